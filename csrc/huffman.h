@@ -1,0 +1,20 @@
+/* Huffman's tree over word counts. Leaves are nodes 0..leaves-1, and merge k makes node leaves + k. */
+#ifndef W2V_HUFFMAN_H
+#define W2V_HUFFMAN_H
+
+#include <stdint.h>
+
+typedef struct {
+    double count;
+    int64_t node;
+} w2v_heap_item;
+
+/* Fills `parents`, `bits` and `depths` (2 * leaves - 1 each); `heap` (leaves) is scratch. */
+void w2v_build_huffman(int64_t *parents, uint8_t *bits, int64_t *depths, const double *counts, w2v_heap_item *heap,
+                       int64_t leaves);
+
+/* Writes each leaf's merges and branches, root first, at starts[leaf]..starts[leaf + 1]. */
+void w2v_trace_paths(uint32_t *points, uint8_t *codes, const int64_t *starts, const int64_t *parents,
+                     const uint8_t *bits, int64_t leaves);
+
+#endif

@@ -1,0 +1,42 @@
+/* What a training routine knows of a model and a corpus. The binding has checked every index in them. */
+#ifndef W2V_MODEL_H
+#define W2V_MODEL_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+/* What an id in the corpus stands for. */
+typedef struct {
+    int32_t row;   /* -1 for a word outside the vocabulary */
+    uint32_t keep; /* an occurrence survives sub-sampling unless this is below a 32-bit draw */
+} w2v_lexeme;
+
+typedef struct {
+    size_t words, dims;
+    float *vectors;     /* (words, dims) */
+    const float *locks; /* (words): scales the updates of `vectors`; NULL for all ones */
+    const w2v_lexeme *lexicon;
+
+    int skip_gram;
+    int cbow_mean;    /* the input is the mean of the context, not its sum */
+    int divide_error; /* each CBOW context word gets its share of the error, not all of it */
+    int shrink_windows;
+    uint32_t left, right; /* the window */
+
+    size_t negative;      /* noise words per target; 0 turns negative sampling off */
+    float *noise_weights; /* (words, dims) */
+
+    float *tree_weights;        /* (words, dims); NULL turns the hierarchical softmax off */
+    const int64_t *path_starts; /* (words + 1), into the next two */
+    const uint32_t *path_nodes;
+    const uint8_t *path_bits;
+} w2v_model;
+
+typedef struct {
+    const int32_t *ids;
+    const int64_t *ends; /* (count): where each sentence ends in `ids` */
+    const float *rates;  /* (count) */
+    size_t count;
+} w2v_sentences;
+
+#endif

@@ -1,0 +1,9 @@
+#include "targets.h"
+
+#if W2V_X86_TILES
+#define KERNEL w2v_kernel_avx512
+#define NAME "avx512"
+#define LANES 16
+#define TARGET __attribute__((target("avx512f,avx2,fma")))
+#include "tile.h"
+#endif

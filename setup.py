@@ -1,0 +1,47 @@
+"""Builds the extensions. Everything else about the package is in pyproject.toml."""
+
+from glob import glob
+
+from Cython.Build import cythonize
+from setuptools import Extension, setup
+from setuptools.command.build_ext import build_ext
+
+C_SOURCES = {
+    "blas": [],
+    "decimals": ["csrc/decimal.c"],
+    "huffman": ["csrc/huffman.c"],
+    "model": [],
+    "text": ["csrc/words.c"],
+    "train": ["csrc/alias.c", "csrc/dispatch.c", "csrc/kernel_blas.c", "csrc/train.c", *sorted(glob("csrc/tile/*.c"))],
+}
+
+# No -march: each tile names its own instruction set, and the choice among them is made at run time.
+GCC_FLAGS = ["-std=c11", "-O3", "-ffp-contract=fast", "-Wno-psabi"]
+
+
+class BuildWithFlags(build_ext):
+    """Adds the flags that suit the compiler."""
+
+    def build_extensions(self) -> None:
+        """Compile."""
+        for extension in self.extensions:
+            extension.extra_compile_args = ["/std:c11"] if self.compiler.compiler_type == "msvc" else GCC_FLAGS
+        super().build_extensions()
+
+
+extensions = [
+    Extension(
+        f"w2vlite._native.{name}",
+        [f"w2vlite/_native/{name}.pyx", *sources],
+        include_dirs=["csrc"],
+        depends=sorted(glob("csrc/**/*.h", recursive=True)),
+    )
+    for name, sources in C_SOURCES.items()
+]
+
+setup(
+    cmdclass={"build_ext": BuildWithFlags},
+    ext_modules=cythonize(
+        extensions, build_dir="build/cython", compiler_directives={"language_level": 3, "wraparound": False}
+    ),
+)

@@ -1,0 +1,1 @@
+"""Cython bindings of csrc. They check every shape, type and index before C sees it."""

@@ -1,0 +1,49 @@
+from cpython.pycapsule cimport PyCapsule_GetPointer
+from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t
+
+
+cdef extern from "blas.h" nogil:
+    ctypedef struct w2v_blas:
+        void (*sgemm)(char *, char *, int *, int *, int *, float *, float *, int *, float *, int *, float *,
+                      float *, int *) noexcept nogil
+        void (*saxpy)(int *, float *, float *, int *, float *, int *) noexcept nogil
+        float (*sdot)(int *, float *, int *, float *, int *) noexcept nogil
+
+cdef extern from "model.h" nogil:
+    ctypedef struct w2v_lexeme:
+        int32_t row
+        uint32_t keep
+    ctypedef struct w2v_model:
+        size_t words, dims
+        float *vectors
+        const float *locks
+        const w2v_lexeme *lexicon
+        int skip_gram, cbow_mean, divide_error, shrink_windows
+        uint32_t left, right
+        size_t negative
+        float *noise_weights
+        float *tree_weights
+        const int64_t *path_starts
+        const uint32_t *path_nodes
+        const uint8_t *path_bits
+    ctypedef struct w2v_sentences:
+        const int32_t *ids
+        const int64_t *ends
+        const float *rates
+        size_t count
+
+
+cdef class Model:
+    cdef w2v_model c
+    cdef list arrays
+    cdef Py_ssize_t id_count
+    cdef readonly size_t longest_path, root
+
+    cdef float *matrix(self, name, float[:, ::1] weights) except NULL
+    cdef bind_tree(self, starts, nodes, bits)
+    cdef w2v_sentences check(self, const int32_t[::1] ids, const int64_t[::1] ends, const float[::1] rates) except *
+
+
+cdef inline const w2v_blas *scipy_blas() except NULL:
+    from w2vlite._native.blas import table
+    return <w2v_blas *>PyCapsule_GetPointer(table, "w2v_blas")

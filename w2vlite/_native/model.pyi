@@ -1,0 +1,25 @@
+import numpy as np
+
+MAX_DIMENSIONS: int
+MAX_WORDS: int
+MAX_WINDOW: int
+MAX_NEGATIVE: int
+
+class Model:
+    def __init__(
+        self,
+        *,
+        vectors: np.ndarray,
+        rows: np.ndarray,
+        keep: np.ndarray,
+        skip_gram: bool,
+        window: tuple[int, int],
+        locks: np.ndarray | None = ...,
+        cbow_mean: bool = ...,
+        divide_error: bool = ...,
+        shrink_windows: bool = ...,
+        negative: int = ...,
+        noise_weights: np.ndarray | None = ...,
+        tree_weights: np.ndarray | None = ...,
+        paths: tuple[np.ndarray, np.ndarray, np.ndarray] | None = ...,
+    ) -> None: ...

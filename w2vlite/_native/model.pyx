@@ -1,0 +1,93 @@
+"""A model's arrays, checked once and then held for the training routines."""
+
+import numpy as np
+
+MAX_DIMENSIONS = 1 << 20
+MAX_WORDS = (1 << 31) - 1
+MAX_WINDOW = (1 << 31) - 1
+MAX_NEGATIVE = 1 << 20
+
+
+cdef class Model:
+    """The weights are shared with the caller and updated in place. Whatever holds indices is copied.
+
+    `rows` gives the row of each id in the corpus, or -1, and the id -1 stands for an unknown word.
+    `keep` gives each row's sub-sampling threshold. `paths` is (starts, nodes, bits) of the tree.
+    """
+
+    def __cinit__(self, *, float[:, ::1] vectors not None, rows, keep, bint skip_gram, window, locks=None,
+                  bint cbow_mean=True, bint divide_error=False, bint shrink_windows=True,
+                  size_t negative=0, noise_weights=None, tree_weights=None, paths=None):
+        cdef Py_ssize_t words = vectors.shape[0]
+        if not (0 < words <= MAX_WORDS and 0 < vectors.shape[1] <= MAX_DIMENSIONS):
+            raise ValueError(f"cannot train vectors of shape ({words}, {vectors.shape[1]})")
+        if not (0 <= min(window) and max(window) <= MAX_WINDOW and negative <= MAX_NEGATIVE):
+            raise ValueError(f"window={window} or negative={negative} is out of range")
+        self.arrays = []
+        self.c.words, self.c.dims = words, vectors.shape[1]
+        self.c.skip_gram, self.c.cbow_mean, self.c.divide_error = skip_gram, cbow_mean, divide_error
+        self.c.left, self.c.right = window
+        self.c.shrink_windows, self.c.negative = shrink_windows, negative
+        self.c.vectors = self.matrix("vectors", vectors)
+        if negative:
+            self.c.noise_weights = self.matrix("syn1neg", noise_weights)
+        if tree_weights is not None:
+            self.c.tree_weights = self.matrix("syn1", tree_weights)
+            self.bind_tree(np.array(paths[0], np.int64), np.array(paths[1], np.uint32), np.array(paths[2], np.uint8))
+
+        cdef const float[::1] lock_view
+        if locks is not None:
+            lock_view = locks
+            if lock_view.shape[0] != words:
+                raise ValueError(f"there are {lock_view.shape[0]} lock factors for {words} words")
+            self.arrays.append(lock_view)
+            self.c.locks = &lock_view[0]
+
+        rows = np.concatenate([[-1], rows]).astype(np.int64)
+        if rows.min() < -1 or rows.max() >= words or np.shape(keep) != (words,):
+            raise ValueError(f"the vocabulary does not match the {words} rows of the vectors")
+        cdef uint32_t[:, ::1] lexicon = np.stack([rows, np.asarray(keep, np.uint32)[rows]], axis=1).astype(np.uint32)
+        self.arrays.append(lexicon)
+        self.c.lexicon = <w2v_lexeme *>&lexicon[0, 0] + 1
+        self.id_count = len(rows) - 1
+
+    cdef float *matrix(self, name, float[:, ::1] weights) except NULL:
+        if weights is None or <size_t>weights.shape[0] != self.c.words or <size_t>weights.shape[1] != self.c.dims:
+            raise ValueError(f"{name} must have the shape ({self.c.words}, {self.c.dims})")
+        if <size_t>&weights[0, 0] % sizeof(float):
+            raise ValueError(f"{name} is not aligned in memory")
+        self.arrays.append(weights)
+        return &weights[0, 0]
+
+    cdef bind_tree(self, starts, nodes, bits):
+        lengths = np.diff(starts)
+        if (starts.shape != (self.c.words + 1,) or starts[0] != 0 or lengths.min() < 0
+                or not nodes.shape == bits.shape == (starts[self.c.words],)
+                or nodes.max(initial=0) >= self.c.words or bits.max(initial=0) > 1):
+            raise ValueError("the words' codes and points do not describe a tree over this vocabulary")
+        cdef const int64_t[::1] start_view = starts
+        cdef const uint32_t[::1] node_view = nodes
+        cdef const uint8_t[::1] bit_view = bits
+        self.arrays += [starts, nodes, bits]
+        self.c.path_starts = &start_view[0]
+        self.longest_path = lengths.max()
+        if self.longest_path:
+            self.c.path_nodes, self.c.path_bits, self.root = &node_view[0], &bit_view[0], node_view[0]
+
+    cdef w2v_sentences check(self, const int32_t[::1] ids, const int64_t[::1] ends, const float[::1] rates) except *:
+        cdef Py_ssize_t k, count = ends.shape[0]
+        cdef int32_t lowest = 0, highest = -1
+        cdef int64_t end = 0
+        cdef bint ordered = True
+        cdef const int32_t *first_id = &ids[0] if ids.shape[0] else NULL
+        with nogil:
+            for k in range(ids.shape[0]):
+                lowest, highest = min(lowest, first_id[k]), max(highest, first_id[k])
+            for k in range(count):
+                ordered &= ends[k] >= end
+                end = ends[k]
+        if lowest < -1 or highest >= self.id_count:
+            raise ValueError("the corpus holds an id that the vocabulary lacks")
+        if count == 0 or not ordered or end != ids.shape[0] or rates.shape[0] != count:
+            raise ValueError("the sentence ends and rates do not match the ids")
+        return w2v_sentences(first_id, &ends[0], &rates[0], count)

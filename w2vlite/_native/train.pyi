@@ -1,0 +1,21 @@
+import numpy as np
+
+from .model import Model
+
+def available_kernels() -> dict[str, int]: ...
+def alias_table(weights: np.ndarray) -> np.ndarray: ...
+def merge_row(kernel: str, shared: np.ndarray, own: np.ndarray, base: np.ndarray) -> None: ...
+
+class Trainer:
+    def __init__(
+        self,
+        model: Model,
+        kernel: str,
+        *,
+        noise_weights: np.ndarray | None = ...,
+        hot_rows: int = ...,
+        merge_after: int = ...,
+        compute_loss: bool = ...,
+    ) -> None: ...
+    def train(self, ids: np.ndarray, ends: np.ndarray, rates: np.ndarray, seed: int) -> tuple[int, float]: ...
+    def stop(self) -> None: ...

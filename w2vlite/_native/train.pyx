@@ -1,0 +1,114 @@
+"""The block kernels and the routine that feeds them."""
+
+from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t, uint64_t
+
+from .model cimport Model, scipy_blas, w2v_blas, w2v_model, w2v_sentences
+
+import threading
+
+import numpy as np
+
+
+cdef extern from "train.h" nogil:
+    ctypedef struct w2v_alias:
+        pass
+    ctypedef struct w2v_kernel:
+        const char *name
+        size_t min_dims
+        void (*merge_row)(float *shared, float *own, float *base, size_t dims)
+    ctypedef struct w2v_trainer:
+        const w2v_model *model
+        const w2v_kernel *kernel
+        const w2v_blas *blas
+        const w2v_alias *noise
+        size_t longest_path, hot_rows, first_hot_node
+        uint32_t merge_after
+        int compute_loss
+        const int *stop
+    ctypedef struct w2v_result:
+        int64_t trained_words
+        double loss
+    const w2v_kernel *w2v_available_kernel(size_t index)
+    void w2v_build_alias(w2v_alias *table, double *weights, uint32_t *stack, uint32_t count)
+    size_t w2v_train_scratch_bytes(const w2v_trainer *trainer, size_t tokens, size_t sentences)
+    w2v_result w2v_train(const w2v_trainer *trainer, const w2v_sentences *sentences, uint64_t seed, void *scratch)
+
+
+def available_kernels():
+    """The kernels that this processor runs, fastest first, each with the fewest dimensions it takes."""
+    kernels = {}
+    cdef const w2v_kernel *kernel = w2v_available_kernel(0)
+    while kernel != NULL:
+        kernels[kernel.name.decode("ascii")] = kernel.min_dims
+        kernel = w2v_available_kernel(len(kernels))
+    return kernels
+
+
+cdef const w2v_kernel *find_kernel(name, size_t dims) except NULL:
+    kernels = available_kernels()
+    if name not in kernels or dims < kernels[name]:
+        raise ValueError(f"there is no kernel {name!r} for {dims} dimensions on this processor")
+    return w2v_available_kernel(list(kernels).index(name))
+
+
+def alias_table(weights):
+    """Walker's table for drawing indices in proportion to `weights`: rows of (own share of 2**32, other)."""
+    weights = np.array(weights, np.float64)
+    if not (weights.ndim == 1 and 0 < len(weights) < 1 << 32 and weights.min() >= 0 and 1e-100 < weights.sum() < 1e100):
+        raise ValueError("noise weights must be finite, not negative and not all zero")
+    cdef double[::1] shares = weights
+    cdef uint32_t[::1] stack = np.empty(len(weights), np.uint32)
+    cdef uint32_t[:, ::1] table = np.empty((len(weights), 2), np.uint32)
+    w2v_build_alias(<w2v_alias *>&table[0, 0], &shares[0], &stack[0], shares.shape[0])
+    return table.base
+
+
+def merge_row(kernel, float[::1] shared not None, float[::1] own not None, float[::1] base not None):
+    """A kernel's merge of a private row, which training reaches only when threads race. For tests."""
+    if not shared.shape[0] == own.shape[0] == base.shape[0]:
+        raise ValueError("the rows differ in length")
+    find_kernel(kernel, shared.shape[0]).merge_row(&shared[0], &own[0], &base[0], shared.shape[0])
+
+
+cdef class Trainer:
+    """Trains a model on units of work. Any number of threads may call `train` at once."""
+
+    cdef w2v_trainer c
+    cdef Model model
+    cdef uint32_t[:, ::1] noise
+    cdef object per_thread
+    cdef int stopped
+
+    def __cinit__(self, Model model not None, kernel, *, noise_weights=None, size_t hot_rows=0,
+                  uint32_t merge_after=1, bint compute_loss=False):
+        self.model, self.per_thread = model, threading.local()
+        self.c.model, self.c.stop = &model.c, &self.stopped
+        self.c.kernel = find_kernel(kernel, model.c.dims)
+        if kernel == "blas":
+            self.c.blas = scipy_blas()
+        if model.c.negative:
+            if np.shape(noise_weights) != (model.c.words,):
+                raise ValueError(f"the noise table must have one entry for each of the {model.c.words} words")
+            self.noise = alias_table(noise_weights)
+            self.c.noise = <w2v_alias *>&self.noise[0, 0]
+        self.c.longest_path, self.c.compute_loss = model.longest_path, compute_loss
+        self.c.hot_rows, self.c.merge_after = min(hot_rows, model.c.words), max(merge_after, 1)
+        self.c.first_hot_node = max(model.root + 1, self.c.hot_rows) - self.c.hot_rows
+
+    def train(self, const int32_t[::1] ids not None, const int64_t[::1] ends not None,
+              const float[::1] rates not None, uint64_t seed):
+        """Train on sentences, each at its own rate. Return (words that survived sub-sampling, loss)."""
+        cdef w2v_sentences sentences = self.model.check(ids, ends, rates)
+        cdef size_t needed = w2v_train_scratch_bytes(&self.c, ids.shape[0], ends.shape[0])
+        if len(getattr(self.per_thread, "scratch", ())) < needed:
+            self.per_thread.scratch = np.empty(needed + needed // 8, np.uint8)
+        cdef uint8_t[::1] scratch = self.per_thread.scratch
+        cdef void *memory = &scratch[0]
+        cdef w2v_result result
+        with nogil:
+            result = w2v_train(&self.c, &sentences, seed, memory)
+        return result.trained_words, result.loss
+
+    def stop(self):
+        """Make every running and later call of `train` return at once."""
+        self.stopped = 1

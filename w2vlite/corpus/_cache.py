@@ -1,0 +1,51 @@
+"""A corpus's ids, kept so that its text is read only once."""
+
+import contextlib
+import os
+import tempfile
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+import numpy as np
+
+from ._ids import Block
+
+_MAX_BYTES_IN_MEMORY = 1 << 24
+
+
+class IdCache:
+    """Blocks of ids in memory, or when they grow large, in a nameless temporary file in `folder`."""
+
+    def __init__(self, folder: str | os.PathLike[str] | None = None) -> None:
+        self._folder = None if folder is None else os.path.expanduser(folder)
+        self._file = tempfile.SpooledTemporaryFile(_MAX_BYTES_IN_MEMORY, dir=self._folder)  # noqa: SIM115
+        self._sizes: list[tuple[int, int]] = []
+        self.words: list[Any] = []  # what each id stands for
+        self.complete = False
+
+    def record(self, blocks: Iterable[Block]) -> Iterator[Block]:
+        """Pass blocks through, and keep them."""
+        for block in blocks:
+            try:
+                self._file.write(block.ids.tobytes() + block.ends.tobytes())
+                self._file.flush()
+            except OSError as error:
+                raise OSError(
+                    error.errno,
+                    f"{error.strerror} while caching the corpus; choose another cache_dir=, or pass cache=False",
+                    self._folder or tempfile.gettempdir(),
+                ) from error
+            self._sizes.append((len(block.ids), len(block.ends)))
+            yield block
+        self.complete = True
+
+    def __iter__(self) -> Iterator[Block]:
+        self._file.seek(0)
+        for tokens, sentences in self._sizes:
+            ids = np.frombuffer(self._file.read(4 * tokens), np.int32)
+            yield Block(ids, np.frombuffer(self._file.read(8 * sentences), np.int64))
+
+    def close(self) -> None:
+        """Free the memory or the file."""
+        with contextlib.suppress(OSError):  # a full disk, which `record` has already reported
+            self._file.close()

@@ -1,0 +1,70 @@
+"""Counting a corpus's words."""
+
+import logging
+from collections import Counter
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from .._native import text as native
+from ..utils._trimming import TrimRule, prune_vocab
+from ._cache import IdCache
+from ._ids import read_blocks
+from ._sources import Corpus, sentences_of
+
+logger = logging.getLogger(__name__)
+
+_PROGRESS = "PROGRESS: at sentence #%i, processed %i words, keeping %i word types"
+
+
+class Census(NamedTuple):
+    """The result of a count."""
+
+    counts: dict[Any, int]  # in first-seen order
+    words: int
+    sentences: int
+
+
+def count_words(corpus: Corpus, threads: int, progress_per: int, cache: IdCache | None = None) -> Census:
+    """Count every word, and fill `cache` in the same pass."""
+    numbers: dict[Any, int] = {}
+    counts = np.zeros(0, np.int64)
+    words = sentences = 0
+    blocks = read_blocks(corpus, numbers, threads, grow=True)
+    for block in blocks if cache is None else cache.record(blocks):
+        if len(numbers) > len(counts):
+            counts = np.concatenate([counts, np.zeros(len(numbers), np.int64)])
+        native.tally(counts, block.ids)
+        words += len(block.ids)
+        sentences += len(block.ends)
+        if sentences % progress_per < len(block.ends):
+            logger.info(_PROGRESS, sentences, words, len(numbers))
+    spellings = list(numbers)
+    if cache is not None:
+        cache.words = spellings
+    numbers.update(zip(spellings, counts[: len(spellings)].tolist(), strict=True))  # saves a second large dict
+    return Census(numbers, words, sentences)
+
+
+def count_and_prune(corpus: Corpus, max_size: int, trim_rule: TrimRule | None, progress_per: int) -> Census:
+    """Count in bounded memory, dropping rare words whenever a sentence takes the table past `max_size`.
+
+    What is dropped depends on the order of the sentences, so this runs on one thread.
+    """
+    counts: Counter[Any] = Counter()
+    words = sentences = 0
+    floor = 1
+    for sentences, sentence in enumerate(sentences_of(corpus), 1):
+        tokens = native.as_tokens(sentence)
+        try:
+            counts.update(tokens)
+        except TypeError:
+            native.number_words(tokens, {}, False)  # raises an error that shows the token
+            raise
+        words += len(tokens)
+        if len(counts) > max_size:
+            prune_vocab(counts, floor, trim_rule)
+            floor += 1
+        if sentences % progress_per == 0:
+            logger.info(_PROGRESS, sentences, words, len(counts))
+    return Census(counts, words, sentences)

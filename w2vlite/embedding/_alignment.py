@@ -1,0 +1,96 @@
+"""Keeps what a model derives from its vocabulary in step with it.
+
+`model.wv` is public: words get added, removed and sorted, and the whole object gets replaced. So the model
+notes which words its output weights and tables were made for, and catches up before it uses them.
+"""
+
+import weakref
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from ._sampling import cumulative_table
+from ._tree import Tree, graft
+from ._vocabulary import set_keep_thresholds, word_counts
+
+if TYPE_CHECKING:
+    from ._word2vec import Word2Vec
+
+
+class Alignment:
+    """The vocabulary and the settings for which a model's derived arrays hold."""
+
+    def __init__(self, model: "Word2Vec") -> None:
+        self.keys = list(model.wv.index_to_key)
+        self.sample, self.ns_exponent = model.sample, model.ns_exponent
+        self._arrays = {
+            name: weakref.ref(array) for name, array in _derived_arrays(model).items() if isinstance(array, np.ndarray)
+        }
+
+    def covers(self, model: "Word2Vec", name: str) -> bool:
+        """Whether the model still has the array that it had. One that the user put in is taken as it comes."""
+        return name in self._arrays and self._arrays[name]() is _derived_arrays(model)[name] is not None
+
+
+def _derived_arrays(model: "Word2Vec") -> dict[str, Any]:
+    return {name: getattr(model, name, None) for name in ("syn1", "syn1neg", "cum_table")}
+
+
+def align(model: "Word2Vec") -> None:
+    """Fit the sampling tables, the tree and the output weights to `model.wv`, keeping what was learned."""
+    wv, known = model.wv, model._alignment
+    wv._check_rows()
+    if len(wv.key_to_index) < len(wv):
+        raise ValueError("model.wv has reserved rows that are still empty; fill them with add_vector")
+    changed = known.keys != wv.index_to_key
+    updates: dict[str, Any] = {"vector_size": wv.vector_size, "layer1_size": wv.vector_size}
+    attributes: dict[str, np.ndarray] = {}
+    if model.negative or getattr(model, "syn1neg", None) is not None:
+        updates["syn1neg"] = _noise_weights(model, changed)
+        is_stale = (changed or known.ns_exponent != model.ns_exponent) and known.covers(model, "cum_table")
+        if is_stale or np.shape(model.cum_table) != (len(wv),):
+            updates["cum_table"] = cumulative_table(word_counts(wv), model.ns_exponent)
+    if model.hs or getattr(model, "syn1", None) is not None:
+        updates["syn1"], attributes = _tree_and_weights(model, changed)
+
+    if changed or known.sample != model.sample or len(wv.expandos.get("sample_int", ())) != len(wv):
+        set_keep_thresholds(wv, model.sample)
+    wv.expandos.update(attributes)
+    vars(model).update(updates)
+    model._alignment = Alignment(model)
+
+
+def _own_weights(model: "Word2Vec", name: str) -> Any:
+    """The output weights, or None if there are none that suit vectors of this size."""
+    weights = getattr(model, name, None)
+    if weights is None or model._alignment.covers(model, name):
+        return weights if weights is not None and weights.shape[1] == model.wv.vector_size else None
+    if np.shape(weights) != model.wv.vectors.shape or np.asarray(weights).dtype.kind not in "biuf":
+        raise ValueError(f"{name} must be numbers in the shape {model.wv.vectors.shape}, not {np.shape(weights)}")
+    return np.asanyarray(weights)
+
+
+def _noise_weights(model: "Word2Vec", changed: bool) -> np.ndarray:
+    old = _own_weights(model, "syn1neg")
+    if old is not None and not (changed and model._alignment.covers(model, "syn1neg")):
+        return old
+    weights = np.zeros(model.wv.vectors.shape, np.float32)
+    if old is not None:
+        rows = np.array([model.wv.key_to_index.get(key, -1) for key in model._alignment.keys], np.int64)
+        weights[rows[rows >= 0]] = old[rows >= 0]
+    return weights
+
+
+def _tree_and_weights(model: "Word2Vec", changed: bool) -> tuple[np.ndarray, dict[str, np.ndarray]]:
+    wv, old = model.wv, _own_weights(model, "syn1")
+    wv.allocate_vecattrs()
+    points, codes = (wv.expandos.get(attr, np.zeros(len(wv))) for attr in ("point", "code"))
+    has_path = np.array([isinstance(point, np.ndarray | list) for point in points], bool)
+    if has_path.all() and not (changed and model._alignment.covers(model, "syn1")):
+        return (np.zeros(wv.vectors.shape, np.float32) if old is None else old), {}
+    weights = np.zeros(wv.vectors.shape, np.float32)
+    tree, old_nodes = Tree.from_paths(points[has_path].tolist(), codes[has_path].tolist()).pruned()
+    if old is None or len(old_nodes) != has_path.sum() - 1 or old_nodes.max(initial=0) >= len(old):
+        return weights, Tree.huffman(word_counts(wv)).as_attributes()
+    weights[: len(old_nodes)] = old[old_nodes]
+    return weights, graft(tree, has_path, word_counts(wv)).as_attributes()

@@ -1,0 +1,67 @@
+"""The binary tree of the hierarchical softmax."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from .._native.huffman import huffman_paths
+from ..formats._values import ragged
+
+
+class Tree(NamedTuple):
+    """Each word's path from the root: the inner nodes (rows of `syn1`), and the branch taken at each."""
+
+    starts: np.ndarray  # word i's path lies at starts[i]:starts[i + 1]
+    nodes: np.ndarray
+    bits: np.ndarray
+
+    @classmethod
+    def huffman(cls, counts: Any) -> "Tree":
+        """The tree with the shortest paths for these counts."""
+        return cls(*huffman_paths(np.array(counts, np.float64)))
+
+    @classmethod
+    def from_paths(cls, points: Sequence[Any], codes: Sequence[Any]) -> "Tree":
+        """Flatten the per-word attributes "point" and "code"."""
+        starts = np.cumsum([0, *map(len, points)], dtype=np.int64)
+        nodes = np.concatenate([np.empty(0, np.uint32), *points], dtype=np.uint32, casting="unsafe")
+        return cls(starts, nodes, np.concatenate([np.empty(0, np.uint8), *codes], dtype=np.uint8, casting="unsafe"))
+
+    def as_attributes(self) -> dict[str, np.ndarray]:
+        """The inverse of `from_paths`."""
+        return {"code": ragged(self.bits, self.starts), "point": ragged(self.nodes, self.starts)}
+
+    def pruned(self) -> tuple["Tree", np.ndarray]:
+        """The tree without the nodes that no longer choose between two branches, and the old numbers of the rest."""
+        taken = np.zeros((int(self.nodes.max(initial=0)) + 1, 2), bool)
+        taken[self.nodes, self.bits] = True
+        is_fork = taken.all(axis=1)
+        stays = is_fork[self.nodes]
+        starts = np.concatenate([[0], np.cumsum(stays)])[self.starts]
+        nodes = (np.cumsum(is_fork) - 1)[self.nodes[stays]].astype(np.uint32)
+        return Tree(starts, nodes, self.bits[stays]), np.flatnonzero(is_fork)
+
+
+def graft(old: Tree, has_path: np.ndarray, counts: np.ndarray) -> Tree:
+    """Extend a tree over the words where `has_path` to all words, so that every old node keeps its meaning.
+
+    Each new word shares the leaf of a rare old word, which then splits. Hosts whose leaves are shallow for
+    their counts go first, so that repeated updates do not pile up in one place.
+    """
+    old_rows, new_rows = np.flatnonzero(has_path), np.flatnonzero(~has_path)
+    points, codes = np.empty(len(counts), object), np.empty(len(counts), object)
+    points[old_rows], codes[old_rows] = ragged(old.nodes, old.starts), ragged(old.bits, old.starts)
+
+    rare = np.argsort(counts[old_rows], kind="stable")[: (len(old_rows) + 1) // 2]
+    crowding = np.diff(old.starts)[rare] + np.log2(np.maximum(counts[old_rows[rare]], 1))
+    hosts = old_rows[rare[np.argsort(crowding, kind="stable")][: len(new_rows)]]
+    next_node = len(old_rows) - 1
+    for number, host in enumerate(hosts):
+        members = [host, *new_rows[number :: len(hosts)]]
+        branch, stem_nodes, stem_bits = Tree.huffman(counts[members]), points[host], codes[host]
+        for member, start, end in zip(members, branch.starts, branch.starts[1:], strict=False):
+            points[member] = np.concatenate([stem_nodes, branch.nodes[start:end] + next_node])
+            codes[member] = np.concatenate([stem_bits, branch.bits[start:end]])
+        next_node += len(members) - 1
+    return Tree.from_paths(points.tolist(), codes.tolist())

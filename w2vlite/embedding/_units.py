@@ -1,0 +1,84 @@
+"""Divides a corpus into batches, which share a learning rate, and units of work, which share a thread.
+
+Both depend on the lengths of the sentences alone. So a corpus trains the same however it is read.
+"""
+
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from ..corpus._ids import Block, cut_sentences, join
+
+# Some tens of milliseconds of work. A corpus below this size has one thread, which is all that it can use.
+UNIT_TOKENS = 100_000
+
+
+class Unit(NamedTuple):
+    """Whole batches of sentences."""
+
+    number: int  # within the epoch
+    ids: np.ndarray
+    ends: np.ndarray
+    batch_starts: np.ndarray  # the first sentence of each batch
+    places: np.ndarray  # where each sentence starts in the corpus, in sentences; a fraction for a later piece
+    words_before: int
+
+    def batch_progress(self, total_examples: int | None, total_words: int | None) -> np.ndarray:
+        """The share of the epoch that lies before each batch."""
+        if total_examples:
+            return self.places[self.batch_starts] / total_examples
+        words = self.words_before + np.concatenate([[0], self.ends])[self.batch_starts]
+        return words / total_words if total_words else np.zeros(len(words))
+
+
+class Planner:
+    """Plans one epoch, and counts what it read. Sentences past `longest` tokens are cut into pieces."""
+
+    def __init__(self, batch_words: int, longest: int, unit_tokens: int = UNIT_TOKENS) -> None:
+        self._batch_words, self._longest, self._unit_tokens = batch_words, longest, unit_tokens
+        self._units = self._planned_words = 0
+        self.sentences = self.words = 0
+
+    def plan(self, blocks: Iterable[Block]) -> Iterator[Unit]:
+        """Yield the units of these blocks."""
+        held: list[Block] = []
+        places: list[np.ndarray] = []
+        for block in blocks:
+            ends, starts = cut_sentences(block.ends, self._longest)
+            held.append(Block(block.ids, ends))
+            places.append(starts + self.sentences)
+            self.sentences += len(block.ends)
+            self.words += len(block.ids)
+            if self.words - self._planned_words > self._unit_tokens + self._batch_words:
+                yield from self._take_units(held, places, is_last=False)
+        if held:
+            yield from self._take_units(held, places, is_last=True)
+
+    def _take_units(self, held: list[Block], places: list[np.ndarray], is_last: bool) -> Iterator[Unit]:
+        """Yield the complete units, and leave the remainder in the two lists."""
+        (ids, ends), all_places = join(held), np.concatenate(places)
+        first = offset = 0
+        while bounds := self._next_batches(ends, first, offset, is_last):
+            last, end = bounds[-1], int(ends[bounds[-1] - 1])
+            starts = np.array(bounds[:-1]) - first
+            yield Unit(
+                self._units,
+                ids[offset:end],
+                ends[first:last] - offset,
+                starts,
+                all_places[first:last],
+                self._planned_words,
+            )
+            self._units += 1
+            self._planned_words += end - offset
+            first, offset = last, end
+        held[:], places[:] = [Block(ids[offset:], ends[first:] - offset)], [all_places[first:]]
+
+    def _next_batches(self, ends: np.ndarray, first: int, offset: int, is_last: bool) -> list[int]:
+        """The bounds of the next unit's batches, or nothing if sentences yet to come might belong to it."""
+        bounds, token = [first], offset
+        while bounds[-1] < len(ends) and token - offset < self._unit_tokens:
+            bounds.append(max(int(ends.searchsorted(token + self._batch_words, "right")), bounds[-1] + 1))
+            token = int(ends[bounds[-1] - 1])
+        return bounds if len(bounds) > 1 and (is_last or bounds[-1] < len(ends)) else []

@@ -1,0 +1,1 @@
+"""File formats. They deal in arrays and plain values, and know nothing of models."""

@@ -1,0 +1,48 @@
+"""Functions in saved files. They are stored by name, and opening a file never imports or calls one."""
+
+import sys
+from dataclasses import dataclass
+from typing import Any
+
+
+def find_imported(module: str, name: str) -> Any:
+    """The object of that dotted name in a module that is already imported, or None."""
+    found: Any = sys.modules.get(module)
+    for part in name.split("."):
+        found = getattr(found, "__dict__", {}).get(part)  # getattr could set off a lazy import
+    return found.__func__ if isinstance(found, staticmethod) else found
+
+
+@dataclass(frozen=True)
+class MissingFunction:
+    """Stands for a saved function whose module was not imported when the file was opened."""
+
+    module: str
+    name: str
+
+    def resolve(self) -> Any:
+        """Return the function, or raise an error that says what to import."""
+        function = find_imported(self.module, self.name)
+        if not callable(function):
+            raise AttributeError(
+                f"the saved function {self.module}.{self.name} is not defined; "
+                f"opening a file never imports code, so import {self.module} first"
+            )
+        return function
+
+    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        return self.resolve()(*args, **kwargs)
+
+
+def function_named(module: str, name: str) -> Any:
+    """The function of that name, or a stand-in for it."""
+    function = find_imported(module, name)
+    return function if callable(function) else MissingFunction(module, name)
+
+
+def name_of_function(function: Any) -> tuple[str, str] | None:
+    """The (module, name) under which `function_named` finds it again, if it has one."""
+    if isinstance(function, MissingFunction):
+        return function.module, function.name
+    module, name = getattr(function, "__module__", None), getattr(function, "__qualname__", None)
+    return (module, name) if module and name and find_imported(module, name) is function else None

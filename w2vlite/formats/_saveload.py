@@ -1,0 +1,156 @@
+"""The base class of everything that can be saved."""
+
+import datetime
+import inspect
+import logging
+import platform
+import sys
+import types
+from collections.abc import Iterable
+from typing import Any, ClassVar, TypeVar
+
+from .._version import __version__
+from ..utils._files import Source, name_of
+from ._container import MAGIC, open_seekable, read_container, write_container
+from ._functions import find_imported
+from ._values import Encoder, decode
+
+logger = logging.getLogger(__name__)
+
+Saved = TypeVar("Saved", bound="SaveLoad")
+
+# Our own classes go by short names in files, so that the modules that define them are free to move.
+_CLASSES: dict[str, type["SaveLoad"]] = {}
+
+
+class _OnClassOnly(classmethod):
+    """`model.load(path)` looks as if it filled `model`, and would silently do nothing of the kind."""
+
+    def __get__(self, instance: Any, owner: Any = None) -> Any:
+        if instance is None:
+            return super().__get__(instance, owner)
+
+        def refuse(*args: Any, **kwargs: Any) -> None:
+            raise AttributeError(f"load returns a new object, so call it on the class: {owner.__name__}.load(...)")
+
+        return refuse
+
+
+class SaveLoad:
+    """Gives a class `save` and `load`, for attributes that are plain data, arrays or other `SaveLoad` objects."""
+
+    _saved_name: ClassVar[str] = "SaveLoad"
+
+    def __init_subclass__(cls, saved_name: str | None = None, **kwargs: Any) -> None:
+        super().__init_subclass__(**kwargs)
+        if saved_name:
+            cls._saved_name = saved_name
+            _CLASSES[saved_name] = cls
+
+    def add_lifecycle_event(self, event_name: str, log_level: int = logging.INFO, **event: Any) -> None:
+        """Add an entry to `lifecycle_events`, unless that is None, and log it."""
+        event.update(
+            datetime=datetime.datetime.now().isoformat(),
+            w2vlite=__version__,
+            python=sys.version,
+            platform=platform.platform(),
+            event=event_name,
+        )
+        if log_level:
+            logger.log(log_level, "%s lifecycle event %s", type(self).__name__, event)
+        if vars(self).setdefault("lifecycle_events", []) is not None:
+            vars(self)["lifecycle_events"].append(event)
+
+    def save(
+        self,
+        fname_or_handle: Source,
+        separately: Iterable[str] | None = None,
+        sep_limit: int = 10 * 1024**2,
+        ignore: Iterable[str] = frozenset(),
+        pickle_protocol: int = 4,
+    ) -> None:
+        """Save to one file. Attributes named in `ignore` are None after loading.
+
+        Every array in the file can be memory-mapped, which is all that gensim's `separately` and `sep_limit`
+        are for, and nothing is pickled; so those two and `pickle_protocol` have nothing left to choose.
+        """
+        self.add_lifecycle_event("saving", logging.DEBUG, fname_or_handle=name_of(fname_or_handle))
+        ignored = {ignore} if isinstance(ignore, str) else set(ignore)
+        encoder = Encoder(lambda value: _describe(value, ignored) if isinstance(value, SaveLoad) else None)
+        try:
+            content = encoder.encode(self)
+        except (TypeError, RecursionError):
+            _blame_attribute(self, ignored, encoder)
+            raise
+        write_container(fname_or_handle, content, encoder.arrays)
+        logger.info("saved %s", name_of(fname_or_handle))
+
+    @classmethod
+    def load(cls, fname: Source, mmap: str | None = None) -> Any:
+        """Load what `save` wrote. With ``mmap="r"`` the arrays stay on disk, read-only and shared."""
+        name = name_of(fname)
+        with open_seekable(fname, mmap) as file:
+            if file.read(len(MAGIC)) != MAGIC:
+                raise ValueError(f"{name} is not a saved model; vector files open with load_word2vec_format")
+            content, arrays = read_container(file, name, mmap)
+        try:
+            loaded = decode(content, arrays, _build)
+        except (AttributeError, LookupError, RecursionError, TypeError, ValueError) as error:
+            raise ValueError(f"{name} is damaged: {error!r}") from error
+        loaded.add_lifecycle_event("loaded", logging.DEBUG, fname=name)
+        logger.info("loaded %s", name)
+        return loaded
+
+    def _saved_state(self) -> dict[str, Any]:
+        """The attributes to save. A subclass leaves out what `_restore` can work out again."""
+        return dict(vars(self))
+
+    def _restore(self, state: dict[str, Any]) -> None:
+        """Become what `_saved_state` described."""
+        vars(self).update(state)
+
+
+def on_class_only(cls: type[Saved]) -> type[Saved]:
+    """Make the class's `load` refuse to be called on an instance."""
+    cls.load = _OnClassOnly(vars(cls)["load"].__func__)  # type: ignore[assignment, method-assign]
+    return cls
+
+
+_CLASSES["SaveLoad"] = SaveLoad
+
+
+def _describe(value: SaveLoad, ignored: set[str]) -> list[Any]:
+    kind = type(value)
+    subclass = None if kind is _CLASSES[value._saved_name] else [kind.__module__, kind.__qualname__]
+    return [
+        value._saved_name,
+        subclass,
+        {name: None if name in ignored else item for name, item in value._saved_state().items()},
+    ]
+
+
+def _blame_attribute(owner: SaveLoad, ignored: set[str], encoder: Encoder) -> None:
+    for name, value in _describe(owner, ignored)[2].items():
+        try:
+            encoder.encode(value)
+        except (TypeError, RecursionError) as error:
+            cause = error if isinstance(error, TypeError) else "it contains itself"
+            raise TypeError(
+                f"cannot save the attribute {name!r}: {cause}; leave it out with ignore=[{name!r}]"
+            ) from None
+
+
+def _build(saved_name: str, subclass: list[str] | None, state: dict[str, Any]) -> SaveLoad:
+    kind = _CLASSES[saved_name]
+    if subclass:
+        found = find_imported(*subclass)
+        if isinstance(found, type) and issubclass(found, kind):
+            kind = found
+        else:
+            logger.warning("%s is not imported, so its attributes are loaded into a %s", ".".join(subclass), saved_name)
+    for name in state:  # an attribute that hid a method would let a file choose what gets called
+        if isinstance(inspect.getattr_static(kind, name, None), types.FunctionType | classmethod | staticmethod):
+            raise ValueError(f"its attribute {name!r} would replace a method")
+    built = object.__new__(kind)
+    built._restore(state)
+    return built

@@ -1,0 +1,221 @@
+"""Reading the vector files of the word2vec tool, GloVe and fastText."""
+
+import itertools
+import logging
+import os
+import re
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from .._native.decimals import parse_row
+from .._native.model import MAX_DIMENSIONS, MAX_WORDS
+from ..utils._files import Source, decode_chunks, is_path, local_path, name_of, read_chunks, split_lines
+from ._container import MAGIC
+
+logger = logging.getLogger(__name__)
+
+MAX_KEY_BYTES = 4_000_000
+
+_HEADER = re.compile(rb"\s*(-?\d{1,30})[ \t]+(-?\d{1,30})\s*")
+_CONTROL_BYTE = re.compile(rb"[\x00-\x08\x0e-\x1b]")
+_PICKLE_STARTS = (b"\x80\x02c", b"\x80\x03c", b"\x80\x04\x95", b"\x80\x05\x95")
+_BINARY_CHUNK_BYTES = 1 << 20
+
+
+class _Table:
+    """The rows read so far. It grows with the data, so a header's claim alone allocates nothing."""
+
+    def __init__(self, dims: int, dtype: Any, expected_rows: int | None, file_bytes: int) -> None:
+        self.keys: list[str] = []
+        self._most_rows = MAX_WORDS if expected_rows is None else expected_rows
+        plausible_rows = 0 if expected_rows is None else min(expected_rows, file_bytes // (2 * dims))
+        self.vectors = np.empty((plausible_rows, dims), dtype)
+
+    def reserve(self, rows: int) -> None:
+        """Make room for more rows. No view of `vectors` may outlive this call."""
+        needed = len(self.keys) + rows
+        if needed > len(self.vectors):
+            self.vectors.resize((min(needed + needed // 4, self._most_rows), self.vectors.shape[1]), refcheck=False)
+
+    def finish(self, name: str) -> tuple[list[str], np.ndarray]:
+        """Return the keys and the rows, of which the first wins where a key is repeated."""
+        self.vectors.resize((len(self.keys), self.vectors.shape[1]), refcheck=False)
+        if len(set(self.keys)) == len(self.keys):
+            return self.keys, self.vectors
+        first_rows: dict[str, int] = {}
+        repeats = [key for row, key in enumerate(self.keys) if first_rows.setdefault(key, row) != row]
+        logger.warning(
+            "%s has %i duplicate words, such as %r; the first of each is kept", name, len(repeats), repeats[0]
+        )
+        return list(first_rows), self.vectors[list(first_rows.values())]
+
+
+def read_vectors(
+    source: Source, *, binary: bool, encoding: str, errors: str, limit: int | None, dtype: Any, no_header: bool
+) -> tuple[list[str], np.ndarray]:
+    """Return a file's keys and vectors, or its first `limit`."""
+    name = name_of(source)
+    chunks = read_chunks(source, _BINARY_CHUNK_BYTES)
+    start = next(chunks, b"")
+    if isinstance(start, bytes) and start.startswith((MAGIC, *_PICKLE_STARTS)):
+        raise ValueError(f"{name} is a saved model or an archive; try Word2Vec.load or KeyedVectors.load")
+    file_bytes = os.path.getsize(local_path(source)) if is_path(source) and os.path.isfile(local_path(source)) else 0
+    if binary:
+        if isinstance(start, str):
+            raise TypeError(f"{name} is open in text mode; open it with 'rb'")
+        return _read_binary(start, chunks, name, encoding, errors, limit, dtype, file_bytes).finish(name)
+    lines = split_lines(decode_chunks(itertools.chain([start], chunks), name, encoding, errors), name)
+    try:
+        return _read_text(lines, name, limit, dtype, no_header, file_bytes).finish(name)
+    except ValueError as error:
+        header, _, body = start.partition(b"\n") if isinstance(start, bytes) else (b"", b"", b"")
+        if _HEADER.fullmatch(header) and _CONTROL_BYTE.search(body[:4096]):
+            advice = f"{name} looks like a binary file, so pass binary=True"
+            if not isinstance(error, UnicodeDecodeError):
+                raise ValueError(advice) from error
+            error.reason = advice
+        raise
+
+
+def _parse_header(line: bytes, name: str) -> tuple[int, int] | None:
+    match = _HEADER.fullmatch(line)
+    if not match:
+        return None
+    rows, dims = int(match[1]), int(match[2])
+    if not (0 <= rows <= MAX_WORDS and 0 < dims <= MAX_DIMENSIONS):
+        raise ValueError(
+            f"{name}, line 1: the header claims {rows:,} rows of {dims:,} numbers; "
+            f"the limits are 0 to {MAX_WORDS:,} rows of 1 to {MAX_DIMENSIONS:,}"
+        )
+    return rows, dims
+
+
+def _is_number(field: bytes) -> bool:
+    try:
+        float(field)
+    except ValueError:
+        return False
+    return True
+
+
+def _count_numbers(line: bytes) -> int:
+    """How many numbers end the line, after at least one field of key."""
+    return sum(1 for _ in itertools.takewhile(_is_number, reversed(line.split()[1:])))
+
+
+def _parse_any_row(line: bytes, row: np.ndarray, place: str) -> bytes:
+    """Fill `row` from the line's last fields, and return the rest as the key. The reference for `parse_row`."""
+    fields = line.rsplit(None, len(row))
+    if len(fields) == len(row) and line[:1].isspace():  # the key is empty or itself a space
+        fields.insert(0, line[: len(line) - len(line.lstrip()) - 1])
+    if len(fields) <= len(row):
+        raise ValueError(f"{place}: expected a word and {len(row)} numbers, but found {len(fields) - 1} after the word")
+    try:
+        row[:] = [float(field) for field in fields[1:]]
+    except ValueError:
+        bad = next(field for field in fields[1:] if not _is_number(field)).decode(errors="replace")
+        raise ValueError(f"{place}: expected a word and {len(row)} numbers, but {bad!r:.40} is not a number") from None
+    return fields[0]
+
+
+def _read_text(lines: Iterator[str], name: str, limit: int | None, dtype: Any, no_header: bool, size: int) -> _Table:
+    encoded = (line.encode("utf-8", "surrogatepass") for line in lines)
+    numbered = ((number, line) for number, line in enumerate(encoded, 1) if line and not line.isspace())
+    number, line = first = next(numbered, (0, b""))
+    if not line:
+        raise EOFError(f"{name} is empty")
+    header = None if no_header else _parse_header(line, name)
+    count, dims = header or (None, _count_numbers(line))
+    if not 0 < dims <= MAX_DIMENSIONS:
+        raise ValueError(f"{name}, line {number}: expected a header, or a word and its numbers, but found {line!r:.60}")
+
+    table = _Table(dims, dtype, count if count is None or not limit else min(count, limit), size)
+    is_float32 = table.vectors.dtype == np.float32
+    lines_with_spare_numbers = []
+    for number, line in itertools.islice(numbered if header else itertools.chain([first], numbered), limit or None):
+        if len(table.keys) == count:
+            raise ValueError(f"{name}, line {number}: there are more rows than the {count} that the header claims")
+        table.reserve(1)
+        key = parse_row(line, table.vectors[len(table.keys)]) if is_float32 else None
+        if key is None:
+            key = _parse_any_row(line, table.vectors[len(table.keys)], f"{name}, line {number}")
+            if _count_numbers(key):
+                lines_with_spare_numbers.append(number)
+        table.keys.append(key.decode("utf-8", "surrogatepass"))
+
+    if lines_with_spare_numbers and len(lines_with_spare_numbers) >= len(table.keys) - (header is None):
+        raise ValueError(
+            f"{name}, line {lines_with_spare_numbers[0]}: every row has more than {dims} numbers, "
+            + ("so the header is wrong" if header else "unlike the first line; is that a header?")
+        )
+    if count is not None and len(table.keys) < min(count, limit or count):
+        raise EOFError(f"{name} ends at line {number}, after {len(table.keys)} of the {count} rows in its header")
+    return table
+
+
+def _read_binary(
+    start: bytes,
+    chunks: Iterator[bytes],
+    name: str,
+    encoding: str,
+    errors: str,
+    limit: int | None,
+    dtype: Any,
+    size: int,
+) -> _Table:
+    line, _, data = start.partition(b"\n")
+    header = _parse_header(line.removeprefix(b"\xef\xbb\xbf"), name)
+    first_row = data.lstrip().partition(b"\n")[0]
+    if header is None or (_count_numbers(first_row) >= header[1] and not _CONTROL_BYTE.search(data[:4096])):
+        raise ValueError(f"{name} is not a binary word2vec file; if it is text, pass binary=False")
+    count, dims = header
+    wanted = min(count, limit or count)
+    table = _Table(dims, dtype, wanted, size)
+    while True:
+        keys, rows, data = _split_records(data, 4 * dims, wanted - len(table.keys))
+        table.reserve(len(keys))
+        table.vectors[len(table.keys) : len(table.keys) + len(keys)] = np.frombuffer(rows, "<f4").reshape(-1, dims)
+        try:
+            for key in keys:
+                table.keys.append(key.decode(encoding, errors))
+        except UnicodeDecodeError as error:
+            error.reason += f" in {name}, row {len(table.keys) + 1}; set encoding= or unicode_errors="
+            raise
+        if len(table.keys) == wanted:
+            break
+        if len(data) > MAX_KEY_BYTES + 4 * dims:
+            raise ValueError(f"{name}, row {len(table.keys) + 1}: the word is longer than {MAX_KEY_BYTES:,} bytes")
+        if not (chunk := next(chunks, b"")):
+            raise EOFError(f"{name} ends after {len(table.keys)} of the {count} rows in its header")
+        data += chunk
+    if wanted != limit and any(chunk.strip() for chunk in itertools.chain([data], chunks)):
+        raise ValueError(f"{name}, row {count + 1}: there is more data than the {count} rows that the header claims")
+    return table
+
+
+def _split_records(data: bytes, row_bytes: int, most: int) -> tuple[list[bytes], bytes, bytes]:
+    """Return the keys and the joined rows of the whole records in `data`, and what is left of it."""
+    keys, rows, view, position = [], [], memoryview(data), 0
+    for _ in range(most):
+        row_start = data.find(b" ", position) + 1
+        if not 0 < row_start <= len(data) - row_bytes:
+            break
+        keys.append(data[position : row_start - 1].lstrip(b"\n"))  # the C tool ends each row with a line feed
+        position = row_start + row_bytes
+        rows.append(view[row_start:position])
+    return keys, b"".join(rows), data[position:]
+
+
+def read_counts(source: Source, encoding: str, errors: str) -> dict[str, int]:
+    """Read a vocabulary file: a word and its count on each line."""
+    name = name_of(source)
+    counts: dict[str, int] = {}
+    for number, line in enumerate(split_lines(decode_chunks(read_chunks(source), name, encoding, errors), name), 1):
+        if line.strip():
+            match = re.fullmatch(r"(.*?)[ \t]+(\d{1,18})[ \t]*", line)
+            if not match:
+                raise ValueError(f"{name}, line {number}: expected a word and its count, but found {line!r:.60}")
+            counts.setdefault(match[1], int(match[2]))
+    return counts

@@ -1,0 +1,5 @@
+"""`KeyedVectors`."""
+
+from ..vectors import KeyedVectors
+
+__all__ = ["KeyedVectors"]

@@ -1,0 +1,24 @@
+"""Second names for keyword arguments."""
+
+import functools
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+def also_accepts(**new_names: str) -> Callable[[Function], Function]:
+    """Let a function take each keyword `old` in place of the parameter `new_names[old]`."""
+
+    def decorate(function: Function) -> Function:
+        @functools.wraps(function)
+        def call(*args: Any, **kwargs: Any) -> Any:
+            for old in new_names.keys() & kwargs.keys():
+                if new_names[old] in kwargs:
+                    raise TypeError(f"{old}= is another name for {new_names[old]}=; give only one of them")
+                kwargs[new_names[old]] = kwargs.pop(old)
+            return function(*args, **kwargs)
+
+        return cast(Function, call)
+
+    return decorate

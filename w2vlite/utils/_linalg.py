@@ -1,0 +1,57 @@
+"""Small array helpers."""
+
+from typing import Any
+
+import numpy as np
+
+
+def argsort(x: Any, topn: int | None = None, reverse: bool = False) -> Any:
+    """The indices of the `topn` smallest values in order, or of the largest if `reverse`."""
+    values = np.asarray(x)
+    if topn is not None and topn <= 0:
+        return []
+    if reverse:
+        values = ~values if values.dtype.kind in "bu" else -values
+    if topn is None or topn >= values.size:
+        return np.argsort(values, kind="stable")
+    chosen = np.sort(np.argpartition(values, topn)[:topn])
+    return chosen[np.argsort(values[chosen], kind="stable")]
+
+
+def _length(values: np.ndarray, norm: str) -> float:
+    if norm == "unique":
+        return float(np.count_nonzero(values))
+    wide = values.astype(np.float64).ravel()
+    return float(np.abs(wide).sum() if norm == "l1" else np.sqrt(wide @ wide))
+
+
+def unitvec(vec: Any, norm: str = "l2", return_norm: bool = False) -> Any:
+    """Scale an array, a sparse matrix or a list of (id, weight) pairs to length 1; zeros stay as they are.
+
+    `norm` is "l2", "l1" or "unique" (the number of entries that are not zero).
+    """
+    if norm not in ("l1", "l2", "unique"):
+        raise ValueError(f"norm must be 'l1', 'l2' or 'unique', not {norm!r}")
+    if isinstance(vec, np.ndarray):
+        length = _length(vec, norm) or 1.0
+        scaled = vec / length
+    elif hasattr(vec, "tocsr"):
+        length = _length(vec.tocsr().data, norm) or 1.0
+        scaled = vec.tocsr() / length
+    else:
+        pairs = list(vec)
+        if not all(isinstance(pair, tuple | list) and len(pair) == 2 for pair in pairs):
+            raise ValueError("vec must be an array, a sparse matrix or a list of (id, weight) pairs")
+        length = _length(np.array([weight for _, weight in pairs]), norm) or 1.0
+        scaled = [(term, weight / length) for term, weight in pairs]
+    return (scaled, length) if return_norm else scaled
+
+
+def row_norms(matrix: np.ndarray) -> np.ndarray:
+    """The length of each row, without a temporary as large as the matrix."""
+    return np.sqrt(np.einsum("ij,ij->i", matrix, matrix, dtype=np.result_type(matrix, np.float32)))
+
+
+def divide_by_norms(values: np.ndarray, norms: np.ndarray) -> np.ndarray:
+    """Divide, but leave what belongs to a zero vector at zero."""
+    return values / np.where(norms == 0, 1, norms)

@@ -1,0 +1,48 @@
+"""Running work on threads."""
+
+import os
+from collections import deque
+from collections.abc import Callable, Generator, Iterable
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import TypeVar
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+
+def core_count() -> int:
+    """The cores that this process may run on."""
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def thread_count(workers: int) -> int:
+    """The threads to run for a `workers` setting. More than one a core would only get in each other's way."""
+    cores = int(os.environ.get("W2VLITE_CORES") or core_count())
+    return max(1, cores if workers == -1 else min(workers, cores))
+
+
+def map_in_order(
+    function: Callable[[Item], Result],
+    items: Iterable[Item],
+    threads: int,
+    backlog: int = 2,
+    abort: Callable[[], None] = lambda: None,
+) -> Generator[Result, None, None]:
+    """Like `map`, but on threads, with at most `backlog` items waiting for each.
+
+    `items` is read on the calling thread, and each thread takes its items in their order. On any error or
+    interrupt, `abort` is called to hurry the running calls, and no thread outlives the generator.
+    """
+    pending: deque[Future[Result]] = deque()
+    with ThreadPoolExecutor(threads, thread_name_prefix="w2vlite") as pool:
+        try:
+            for item in items:
+                pending.append(pool.submit(function, item))
+                if len(pending) >= threads * (backlog + 1):
+                    yield pending.popleft().result()
+            while pending:
+                yield pending.popleft().result()
+        except BaseException:
+            pool.shutdown(wait=False, cancel_futures=True)
+            abort()
+            raise

@@ -1,0 +1,185 @@
+"""Scoring vectors against analogy questions and human ratings of similarity."""
+
+import csv
+import logging
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import numpy as np
+
+from ..utils._files import Source, name_of, read_lines
+from ._queries import SimilarityQueries, cosmul
+
+logger = logging.getLogger(__name__)
+
+Question = tuple[str, ...]  # a is to b as c is to d
+Section = dict[str, Any]
+
+_TRIES = 5  # neighbours to look through for one that is not a word of the question
+_SCORES_AT_ONCE = 1 << 25
+
+_ANALOGY_SCORES: dict[str, Callable[[np.ndarray, np.ndarray, np.ndarray], np.ndarray]] = {
+    "most_similar": lambda a, b, c: b - a + c,
+    "most_similar_cosmul": lambda a, b, c: cosmul([b, c], [a]),
+}
+
+
+class _Lexicon:
+    """The first rows of some vectors by spelling. Where spellings fold together, the first row wins."""
+
+    def __init__(self, vectors: SimilarityQueries, restrict_vocab: int | None, case_insensitive: bool) -> None:
+        self.fold = str.upper if case_insensitive else str
+        self.searched = vectors._searched_rows(restrict_vocab)
+        filled = vectors._filled_rows()
+        self.spellings = {
+            row: self.fold(str(vectors.index_to_key[row])) for row in filled[filled < len(self.searched)].tolist()
+        }
+        self.rows = {spelling: row for row, spelling in reversed(self.spellings.items())}
+        self.reserved = np.setdiff1d(np.arange(len(self.searched)), filled, assume_unique=True)
+
+
+def _read_questions(source: Source, encoding: str, fold: Callable[[str], str]) -> list[tuple[str, list[Question]]]:
+    sections: list[tuple[str, list[Question]]] = []
+    for number, line in enumerate(read_lines(source, encoding), 1):
+        words = fold(line).split()
+        if words[:1] == [":"]:
+            sections.append((line.strip()[1:].strip(), []))
+        elif words and not sections:
+            raise ValueError(f"{name_of(source)}, line {number}: expected a section header, such as ': capitals'")
+        elif len(words) == 4:
+            sections[-1][1].append(tuple(words))
+        elif words:
+            logger.warning("%s, line %i: skipped, as it does not hold four words", name_of(source), number)
+    return sections
+
+
+def _runs(questions: list[Question], most_words: int) -> Iterator[tuple[list[str], list[Question]]]:
+    """Group questions so that each group asks about few distinct words."""
+    words: dict[str, None] = {}
+    run: list[Question] = []
+    for question in questions:
+        if run and len(words) + 3 > most_words:
+            yield list(words), run
+            words, run = {}, []
+        words.update(dict.fromkeys(question[:3]))
+        run.append(question)
+    if run:
+        yield list(words), run
+
+
+def _answer(
+    vectors: SimilarityQueries, lexicon: _Lexicon, questions: list[Question], method: str
+) -> dict[Question, Any]:
+    """Questions share their words, so each word's cosines are computed once and then only combined."""
+    answers: dict[Question, Any] = {}
+    for words, run in _runs(questions, _SCORES_AT_ONCE // max(len(lexicon.searched), 1)):
+        units = np.array([vectors._row(lexicon.rows[word], norm=True) for word in words])
+        cosines = dict(zip(words, vectors._cosines(units, lexicon.searched), strict=True))
+        for question in run:
+            scores = _ANALOGY_SCORES[method](*(cosines[word] for word in question[:3]))
+            scores[[lexicon.rows[word] for word in question[:3]]] = scores[lexicon.reserved] = -np.inf
+            answers[question] = None
+            for _ in range(_TRIES):
+                best = int(scores.argmax())
+                if scores[best] == -np.inf:
+                    break
+                answers[question], scores[best] = lexicon.spellings[best], -np.inf
+                if answers[question] not in question[:3]:
+                    break
+    return answers
+
+
+def log_accuracy(section: Section) -> float:
+    """Log and return the share of a section's questions that were answered correctly."""
+    correct, asked = len(section["correct"]), len(section["correct"]) + len(section["incorrect"])
+    if asked:
+        logger.info("%s: %.1f%% (%i/%i)", section["section"], 100 * correct / asked, correct, asked)
+    return correct / asked if asked else 0.0
+
+
+def evaluate_analogies(
+    vectors: SimilarityQueries,
+    source: Source,
+    encoding: str,
+    restrict_vocab: int | None,
+    case_insensitive: bool,
+    dummy4unknown: bool,
+    method: str,
+) -> tuple[float, list[Section]]:
+    """See `KeyedVectors.evaluate_word_analogies`."""
+    if method not in _ANALOGY_SCORES:
+        raise ValueError(f"similarity_function must be one of {list(_ANALOGY_SCORES)}, not {method!r}")
+    lexicon = _Lexicon(vectors, restrict_vocab, case_insensitive)
+    sections = _read_questions(source, encoding, lexicon.fold)
+    known = [q for _, questions in sections for q in questions if all(word in lexicon.rows for word in q)]
+    answers = _answer(vectors, lexicon, known, method)
+
+    def mark(name: str, questions: list[Question]) -> Section:
+        asked = questions if dummy4unknown else [q for q in questions if q in answers]
+        return {
+            "section": name,
+            "correct": [q for q in asked if answers.get(q) == q[3]],
+            "incorrect": [q for q in asked if answers.get(q) != q[3]],
+        }
+
+    everything = [question for _, questions in sections for question in questions]
+    logger.info("%i of %i questions have an unknown word", len(everything) - len(known), len(everything))
+    results = [*(mark(*section) for section in sections), mark("Total accuracy", everything)]
+    accuracies = [log_accuracy(section) for section in results]
+    return accuracies[-1], results
+
+
+def _read_pairs(source: Source, encoding: str, delimiter: str) -> Iterator[tuple[str, str, float]]:
+    is_first = True
+    for number, line in enumerate(map(str.strip, read_lines(source, encoding)), 1):
+        if delimiter in (",", ";"):  # from a spreadsheet, which may quote
+            fields = next(csv.reader([line], delimiter=delimiter), [])
+        else:
+            fields = line.split(delimiter)
+        fields = [field.strip() for field in fields if field.strip()]
+        if not fields or fields[0].startswith("#"):
+            continue
+        try:
+            first, second, rating = fields
+            yield first, second, float(rating)
+        except ValueError:
+            level = logging.INFO if is_first else logging.WARNING  # a first row of column names is usual
+            logger.log(level, "%s, line %i: skipped, as it is not two words and a rating", name_of(source), number)
+        is_first = False
+
+
+def log_word_pairs(pearson: Any, spearman: Any, oov: float, pairs: Any) -> None:
+    """Log the result of `evaluate_word_pairs`."""
+    logger.info("%s: Pearson %.4f, Spearman %.4f, %.1f%% of pairs unknown", pairs, pearson[0], spearman[0], oov)
+
+
+def evaluate_pairs(
+    vectors: SimilarityQueries,
+    source: Source,
+    delimiter: str,
+    encoding: str,
+    restrict_vocab: int | None,
+    case_insensitive: bool,
+    dummy4unknown: bool,
+) -> tuple[Any, Any, float]:
+    """See `KeyedVectors.evaluate_word_pairs`."""
+    from scipy import stats  # slow to import
+
+    lexicon = _Lexicon(vectors, restrict_vocab, case_insensitive)
+    pairs = list(_read_pairs(source, encoding, delimiter))
+    if not pairs:
+        raise ValueError(
+            f"no line of {name_of(source)} is two words and a rating, separated by delimiter={delimiter!r}"
+        )
+    ratings, similarities, unknown = [], [], 0
+    for *words, rating in pairs:
+        rows = [lexicon.rows.get(lexicon.fold(word), -1) for word in words]
+        unknown += -1 in rows
+        if -1 not in rows or dummy4unknown:
+            ratings.append(rating)
+            similarities.append(0.0 if -1 in rows else vectors.similarity(*(vectors.index_to_key[row] for row in rows)))
+    if len(ratings) < 2:
+        raise ValueError(f"only {len(ratings)} of the {len(pairs)} pairs in {name_of(source)} have two known words")
+    result = stats.pearsonr(ratings, similarities), stats.spearmanr(ratings, similarities), 100 * unknown / len(pairs)
+    log_word_pairs(*result, name_of(source))
+    return result
