@@ -16,7 +16,7 @@ C_SOURCES = {
 }
 
 # No -march: each tile names its own instruction set, and the choice among them is made at run time.
-GCC_FLAGS = ["-std=c11", "-O3", "-ffp-contract=fast", "-Wno-psabi"]
+GCC_FLAGS = ["-std=c11", "-O3", "-ffp-contract=fast", "-Wno-psabi", "-g0"]
 
 
 class BuildWithFlags(build_ext):

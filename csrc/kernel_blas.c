@@ -14,11 +14,12 @@ static void step(const w2v_block *block) {
     for (int j = 0; j < n; j++) memcpy(o + j * dims, block->outputs[j], dims * sizeof(float));
     w2v_matmul(blas, g, o, 'N', x, 'T', n, m, dims);
     for (int j = 0; j < n; j++) {
+        const float label = (float)(block->labels >> j & 1);
         for (float *score = g + j * m; score < g + (j + 1) * m; score++) {
-            const float miss = block->labels[j] ? -*score : *score;
+            const float miss = label ? -*score : *score;
             if (block->loss) *block->loss += fmaxf(miss, 0) + log1pf(expf(-fabsf(miss)));
             const float clamped = fabsf(*score) < W2V_MAX_SCORE ? *score : copysignf(W2V_MAX_SCORE, *score);
-            *score = block->rate * (block->labels[j] - 1 / (1 + expf(-clamped)));
+            *score = block->rate * (label - 1 / (1 + expf(-clamped)));
         }
     }
     w2v_matmul(blas, dx, g, 'T', o, 'N', m, dims, n);

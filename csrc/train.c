@@ -1,11 +1,12 @@
 #include "train.h"
 
+#include "noise.h"
 #include "rows.h"
 
 enum {
-    NOISE_RUN = 256,  /* noise words drawn at a time, so that their table look-ups overlap */
-    NOISE_AHEAD = 10, /* how many draws before its use a noise word's row is prefetched */
-    WORDS_AHEAD = 2,  /* the same for the words of the text */
+    WORDS_AHEAD = 3, /* how many targets before its use a row is prefetched */
+    PAGES_AHEAD = 16,
+    CACHED_LEVELS = 8, /* the top of the tree is always in the cache */
     SHARED_NOISE = 2 * W2V_MAX_INPUTS, /* at most this many context words meet the same noise words */
 };
 
@@ -18,12 +19,13 @@ typedef struct {
     size_t *ends;   /* where each sentence ends in `words` */
 
     float **context, *locks;
-    float **outputs, *labels;
+    float **outputs;
+    uint64_t *labels; /* one for each block of outputs that is not all noise */
     float *hidden, *error; /* CBOW's input row and its gradient */
 
-    uint64_t window_state, noise_state;
-    uint32_t noise[NOISE_RUN + NOISE_AHEAD];
-    size_t next_noise;
+    w2v_noise noise;
+    uint64_t window_state;
+    size_t until_merge;
 } worker;
 
 static inline size_t smaller(size_t a, size_t b) { return a < b ? a : b; }
@@ -38,11 +40,9 @@ static void *carve(uintptr_t *cursor, size_t bytes) {
 static w2v_rows carve_rows(uintptr_t *cursor, const w2v_trainer *trainer, float *shared, size_t first_hot) {
     const size_t dims = trainer->model->dims, row_bytes = whole_lines(dims * sizeof(float));
     w2v_rows rows = {.kernel = trainer->kernel, .shared = shared, .dims = dims, .first_hot = first_hot,
-                     .hot_count = shared ? trainer->hot_rows : 0, .stride = row_bytes / sizeof(float),
-                     .merge_after = trainer->merge_after};
+                     .hot_count = shared ? trainer->hot_rows : 0, .stride = row_bytes / sizeof(float)};
     rows.own = carve(cursor, rows.hot_count * row_bytes);
     rows.base = carve(cursor, rows.hot_count * row_bytes);
-    rows.uses = carve(cursor, (rows.hot_count + 1) * sizeof *rows.uses);
     return rows;
 }
 
@@ -55,12 +55,15 @@ static uintptr_t lay_out(worker *w, const w2v_trainer *trainer, size_t tokens, s
     w->vectors = carve_rows(&cursor, trainer, model->vectors, 0);
     w->noise_rows = carve_rows(&cursor, trainer, model->noise_weights, 0);
     w->tree_rows = carve_rows(&cursor, trainer, model->tree_weights, trainer->first_hot_node);
+    w->noise = (w2v_noise){.table = trainer->noise, .words = (uint32_t)model->words, .rows = &w->noise_rows,
+                           .pool_size = w2v_noise_pool_size(model->negative)};
+    w->noise.pool = carve(&cursor, w->noise.pool_size * sizeof *w->noise.pool);
     w->words = carve(&cursor, (tokens + 1) * sizeof *w->words);
     w->ends = carve(&cursor, sentences * sizeof *w->ends);
     w->context = carve(&cursor, context * sizeof *w->context);
     w->locks = carve(&cursor, context * sizeof *w->locks);
     w->outputs = carve(&cursor, outputs * sizeof *w->outputs);
-    w->labels = carve(&cursor, outputs * sizeof *w->labels);
+    w->labels = carve(&cursor, (trainer->longest_path / W2V_MAX_OUTPUTS + 1) * sizeof *w->labels);
     w->hidden = carve(&cursor, model->dims * sizeof(float));
     w->error = carve(&cursor, model->dims * sizeof(float));
     w->block.scratch = carve(&cursor, trainer->blas ? w2v_block_scratch(model->dims) * sizeof(float) : 0);
@@ -76,8 +79,10 @@ static size_t subsample(worker *w, const w2v_sentences *sentences, uint64_t stat
     const w2v_lexeme *lexicon = w->trainer->model->lexicon;
     size_t kept = 0;
     int64_t token = 0;
+    const int64_t tokens = sentences->ends[sentences->count - 1];
     for (size_t s = 0; s < sentences->count; s++) {
         for (; token < sentences->ends[s]; token++) {
+            w2v_prefetch_to_read(lexicon + sentences->ids[token + 32 < tokens ? token + 32 : token]);
             const w2v_lexeme lexeme = lexicon[sentences->ids[token]];
             w->words[kept] = lexeme.row;
             kept += (lexeme.row >= 0) & (lexeme.keep >= w2v_draw(&state) >> 32);
@@ -87,45 +92,36 @@ static size_t subsample(worker *w, const w2v_sentences *sentences, uint64_t stat
     return kept;
 }
 
-static void draw_noise(worker *w, size_t first) {
-    const w2v_alias *table = w->trainer->noise;
-    const uint32_t words = (uint32_t)w->trainer->model->words;
-    uint64_t state = w->noise_state;
-    for (size_t k = first; k < NOISE_RUN + NOISE_AHEAD; k++) w->noise[k] = w2v_draw_alias(table, words, &state);
-    w->noise_state = state;
-    w->next_noise = 0;
-}
-
-static inline size_t next_noise_word(worker *w) {
-    if (w->next_noise == NOISE_RUN) {
-        memcpy(w->noise, w->noise + NOISE_RUN, NOISE_AHEAD * sizeof *w->noise);
-        draw_noise(w, NOISE_AHEAD);
-    }
-    w2v_prefetch_row(&w->noise_rows, w->noise[w->next_noise + NOISE_AHEAD]);
-    return w->noise[w->next_noise++];
+static inline void add_output(worker *w, size_t n, float *row, int label) {
+    w->outputs[n] = row;
+    w->labels[n / W2V_MAX_OUTPUTS] |= (uint64_t)label << n % W2V_MAX_OUTPUTS;
 }
 
 /* Lists the output rows that predict `target`, with their labels, and returns how many there are. */
 static inline size_t gather_outputs(worker *w, size_t target) {
     const w2v_model *model = w->trainer->model;
     size_t n = 0;
+    w->labels[0] = 0;
+    for (size_t k = W2V_MAX_OUTPUTS; k <= w->trainer->longest_path; k += W2V_MAX_OUTPUTS) w->labels[k / W2V_MAX_OUTPUTS] = 0;
     if (model->tree_weights) {
-        for (int64_t k = model->path_starts[target]; k < model->path_starts[target + 1]; k++) {
-            w->outputs[n] = w2v_use_row(&w->tree_rows, model->path_nodes[k]);
-            w->labels[n++] = (float)(1 - model->path_bits[k]);
-        }
+        const int64_t end = model->path_starts[target + 1];
+        for (int64_t k = model->path_starts[target]; k < end; k++)
+            add_output(w, n++, w2v_row(&w->tree_rows, model->path_nodes[k]), !model->path_bits[k]);
     }
     if (model->negative) {
-        w->outputs[n] = w2v_use_row(&w->noise_rows, target);
-        w->labels[n++] = 1;
-        for (size_t k = 0; k < model->negative; k++) {
-            const size_t noise = next_noise_word(w);
-            if (noise == target) continue;
-            w->outputs[n] = w2v_use_row(&w->noise_rows, noise);
-            w->labels[n++] = 0;
-        }
+        add_output(w, n, w2v_row(&w->noise_rows, target), 1);
+        n += 1 + w2v_take_noise(w->outputs + n + 1, &w->noise, w->outputs[n], model->negative);
     }
     return n;
+}
+
+/* Merging the rows of every k-th block merges each row about once in k uses, with nothing to count. */
+static inline void merge_if_due(worker *w, float *const *inputs, size_t m, size_t n) {
+    if (++w->until_merge < w->trainer->merge_after || !w->trainer->hot_rows) return;
+    w->until_merge = 0;
+    w2v_merge_listed(&w->vectors, inputs, m);
+    w2v_merge_listed(&w->noise_rows, w->outputs, n);
+    w2v_merge_listed(&w->tree_rows, w->outputs, n);
 }
 
 /* Lists the rows of the words first..last-1 other than the centre, and returns how many there are. */
@@ -134,7 +130,7 @@ static inline size_t gather_context(worker *w, size_t first, size_t centre, size
     const size_t m = last - first - 1;
     for (size_t i = 0; i < m; i++) {
         const size_t word = (size_t)w->words[first + i + (first + i >= centre)];
-        w->context[i] = w2v_use_row(&w->vectors, word);
+        w->context[i] = w2v_row(&w->vectors, word);
         w->locks[i] = locks ? scale * locks[word] : scale;
     }
     return m;
@@ -143,7 +139,7 @@ static inline size_t gather_context(worker *w, size_t first, size_t centre, size
 static inline void step_through_outputs(worker *w, size_t n) {
     for (size_t first = 0; first < n; first += W2V_MAX_OUTPUTS) {
         w->block.outputs = w->outputs + first;
-        w->block.labels = w->labels + first;
+        w->block.labels = first <= w->trainer->longest_path ? w->labels[first / W2V_MAX_OUTPUTS] : 0;
         w->block.n = smaller(n - first, W2V_MAX_OUTPUTS);
         w->trainer->kernel->step(&w->block);
     }
@@ -158,6 +154,7 @@ static inline void train_skip_gram(worker *w, size_t first, size_t centre, size_
         w->block.inputs = w->block.errors = w->context + done;
         w->block.scales = w->locks + done;
         step_through_outputs(w, n);
+        merge_if_due(w, w->block.inputs, w->block.m, n);
     }
 }
 
@@ -176,16 +173,30 @@ static inline void train_cbow(worker *w, size_t first, size_t centre, size_t las
     w->block.scales = &whole;
     step_through_outputs(w, n);
     kernel->add_to_rows(w->context, w->error, w->locks, m, model->dims);
+    merge_if_due(w, w->context, m, n);
 }
 
 static inline void prefetch_words(const worker *w, size_t centre, size_t word_count) {
     const w2v_model *model = w->trainer->model;
+    if (centre % PAGES_AHEAD == 0) {
+        for (size_t k = centre + PAGES_AHEAD; k < smaller(centre + 2 * PAGES_AHEAD, word_count); k++) {
+            w2v_prefetch_page(w2v_row(&w->vectors, (size_t)w->words[k]));
+            if (model->negative) w2v_prefetch_page(w2v_row(&w->noise_rows, (size_t)w->words[k]));
+        }
+    }
+    const size_t entering = (size_t)w->words[smaller(centre + model->right + WORDS_AHEAD, word_count - 1)];
     const size_t target = (size_t)w->words[smaller(centre + WORDS_AHEAD, word_count - 1)];
-    w2v_prefetch_row(&w->vectors, (size_t)w->words[smaller(centre + model->right + WORDS_AHEAD, word_count - 1)]);
-    if (model->negative) w2v_prefetch_row(&w->noise_rows, target);
+    w2v_prefetch_row(w2v_row(&w->vectors, entering), model->dims);
+    if (model->negative) w2v_prefetch_row(w2v_row(&w->noise_rows, target), model->dims);
     if (model->tree_weights) {
-        for (int64_t k = model->path_starts[target]; k < model->path_starts[target + 1]; k++)
-            if (model->path_nodes[k] < w->trainer->first_hot_node) w2v_prefetch_row(&w->tree_rows, model->path_nodes[k]);
+        /* Each step of this chain of look-ups would miss the cache, so each is started one target earlier. */
+        const size_t next = (size_t)w->words[smaller(centre + WORDS_AHEAD + 1, word_count - 1)];
+        w2v_prefetch_to_read(model->path_starts + w->words[smaller(centre + WORDS_AHEAD + 2, word_count - 1)]);
+        w2v_prefetch_to_read(model->path_nodes + model->path_starts[next]);
+        w2v_prefetch_to_read(model->path_nodes + model->path_starts[next + 1]);
+        w2v_prefetch_to_read(model->path_bits + model->path_starts[next]);
+        for (int64_t k = model->path_starts[target] + CACHED_LEVELS; k < model->path_starts[target + 1]; k++)
+            w2v_prefetch_row(w2v_row(&w->tree_rows, model->path_nodes[k]), model->dims);
     }
 }
 
@@ -214,8 +225,8 @@ w2v_result w2v_train(const w2v_trainer *trainer, const w2v_sentences *sentences,
     w.block.loss = trainer->compute_loss ? &result.loss : NULL;
     const size_t word_count = subsample(&w, sentences, w2v_draw(&seed));
     w.window_state = w2v_draw(&seed);
-    w.noise_state = w2v_draw(&seed);
-    if (trainer->model->negative) draw_noise(&w, 0);
+    w.noise.state = w2v_draw(&seed);
+    if (trainer->model->negative) w2v_fill_noise(&w.noise);
 
     w2v_rows *const matrices[] = {&w.vectors, &w.noise_rows, &w.tree_rows};
     for (int k = 0; k < 3; k++) w2v_open_rows(matrices[k]);

@@ -5,5 +5,6 @@
 #define NAME "avx2"
 #define LANES 8
 #define TARGET __attribute__((target("avx2,fma")))
+#define X86_REGISTERS
 #include "tile.h"
 #endif

@@ -5,5 +5,6 @@
 #define NAME "avx512"
 #define LANES 16
 #define TARGET __attribute__((target("avx512f,avx2,fma")))
+#define X86_REGISTERS
 #include "tile.h"
 #endif

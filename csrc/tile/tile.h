@@ -8,98 +8,121 @@
  */
 #include "vector.h"
 
-#define ALL_LANES (~(mask){0})
+/* `width` strips side by side. Only `lanes` of each count. */
+typedef struct {
+    size_t column, width;
+    mask lanes;
+} panel;
 
-/* Runs CALL for each strip, with `column` and `lanes` set. The ragged strip goes first: a load that
- * overlaps a very recent store would stall. */
-#define FOR_STRIPS(dims, CALL)                                           \
-    do {                                                                 \
-        if ((dims) % LANES) {                                            \
-            const size_t column = (dims) - LANES;                        \
-            const mask lanes = last_lanes((dims) % LANES);               \
-            CALL;                                                        \
-        }                                                                \
-        for (size_t column = 0; column + LANES <= (dims); column += LANES) { \
-            const mask lanes = ALL_LANES;                                \
-            CALL;                                                        \
-        }                                                                \
+#define PANELS_OF(width, dims, CALL)                                  \
+    for (; column + (width) * LANES <= (dims); column += (width) * LANES) { \
+        const panel part = {column, width, ~(mask){0}};               \
+        CALL;                                                         \
+    }
+
+/* Runs CALL for each `part` of a row, as wide as possible up to `widest`. The ragged strip goes first,
+ * since a load that overlaps a very recent store would stall. */
+#define FOR_PANELS(widest, dims, CALL)                                     \
+    do {                                                                   \
+        if ((dims) % LANES) {                                              \
+            const panel part = {(dims) - LANES, 1, last_lanes((dims) % LANES)}; \
+            CALL;                                                          \
+        }                                                                  \
+        size_t column = 0;                                                 \
+        if ((widest) > 6) PANELS_OF(widest, dims, CALL)                    \
+        if ((widest) >= 6) PANELS_OF(6, dims, CALL)                        \
+        if ((widest) >= 2) PANELS_OF(2, dims, CALL)                        \
+        PANELS_OF(1, dims, CALL)                                           \
     } while (0)
 
 enum {
     SUMS = 12, /* running dot products: enough to hide the latency of a multiply-add, few enough for AVX2 */
-    SCORES = W2V_MAX_OUTPUTS * W2V_MAX_INPUTS + SUMS + 16,
+    SCORES = W2V_MAX_OUTPUTS * W2V_MAX_INPUTS + 16,
 };
 
 /* How many outputs to score at once. Each divides 6, the outputs of a block at the default settings. */
 INLINE size_t group_size(size_t m) { return m <= 2 ? 6 : m <= 4 ? 3 : 2; }
 
-INLINE void dot_strip(vec *sums, float *const *x, const float *const *o, size_t m, size_t column, mask lanes) {
-    UNROLL for (size_t i = 0; i < m; i++) {
-        const vec input = keep(load(x[i] + column), lanes);
-        UNROLL for (size_t j = 0; j < group_size(m); j++) sums[j * m + i] += input * load(o[j] + column);
+INLINE void dot_strip(vec *sums, float *const *x, const float *const *o, size_t m, panel strip) {
+    const size_t group = group_size(m);
+    vec held[3]; /* the shorter side stays in registers while the longer one streams past */
+    if (m <= group) {
+        EACH(i, m) held[i] = keep(load(x[i] + strip.column), strip.lanes);
+        EACH(j, group) {
+            const vec output = in_register(load(o[j] + strip.column));
+            EACH(i, m) sums[j * m + i] += held[i] * output;
+        }
+    } else {
+        EACH(j, group) held[j] = keep(load(o[j] + strip.column), strip.lanes);
+        EACH(i, m) {
+            const vec input = in_register(load(x[i] + strip.column));
+            EACH(j, group) sums[j * m + i] += held[j] * input;
+        }
     }
 }
 
-/* scores (n, m) = O X', followed by finite filler up to the end of a vector. */
-INLINE void score(float *scores, const w2v_block *block, size_t m) {
+/* The labels of a group's scores from the k-th on: each output's bit, m times over. */
+INLINE vec label_lanes(uint64_t labels, size_t m, size_t k) {
+    bits own_bit;
+    EACH(lane, LANES) own_bit[lane] = 1u << (k + lane) / m;
+    return keep(splat(1), (own_bit & (uint32_t)labels) == own_bit);
+}
+
+static TARGET float total_loss(vec scores, vec labels, size_t count) {
+    const vec losses = keep(softplus(scores * (1 - 2 * labels)), ~last_lanes(count < LANES ? LANES - count : 0));
+    return sum_lanes(losses, losses, losses, losses)[0];
+}
+
+/* g (n, m) = rate * (labels - sigmoid(O X')). One group's sigmoid overlaps the next group's products. */
+INLINE void find_gradients(float *g, const w2v_block *block, size_t m) {
     const size_t n = block->n, dims = block->dims, group = group_size(m);
     for (size_t first = 0; first < n; first += group) {
+        const size_t count = n - first < group ? n - first : group;
         const float *o[6];
-        vec sums[SUMS];
-        UNROLL for (size_t j = 0; j < group; j++) o[j] = block->outputs[first + j < n ? first + j : first];
-        UNROLL for (size_t k = 0; k < SUMS; k++) sums[k] = (vec){0};
-        FOR_STRIPS(dims, dot_strip(sums, block->inputs, o, m, column, lanes));
-        UNROLL for (size_t k = 0; k < group * m; k += 4) {
-            const quad four = sum_lanes(sums[k], sums[k + 1], sums[k + 2], sums[k + 3]);
-            memcpy(scores + first * m + k, &four, sizeof four);
+        EACH(j, group) o[j] = block->outputs[first + (j < count ? j : 0)]; /* repeats fill a short group */
+        vec sums[16];
+        EACH(k, 16) sums[k] = (vec){0};
+        FOR_PANELS(1, dims, dot_strip(sums, block->inputs, o, m, part));
+        UNROLL for (size_t k = 0; k < group * m; k += LANES) {
+            const vec scores = sum_each(sums + k, group * m - k), labels = label_lanes(block->labels >> first, m, k);
+            store(g + first * m + k, block->rate * (labels - sigmoid(scores)));
+            if (block->loss && count * m > k) *block->loss += total_loss(scores, labels, count * m - k);
         }
     }
 }
 
-static TARGET float total_loss(const float *scores, const float *labels, size_t count) {
-    vec total = {0};
-    for (size_t k = 0; k < count; k += LANES) {
-        const mask filler = last_lanes(k + LANES > count ? k + LANES - count : 0);
-        total += keep(softplus(load(scores + k) * (1 - 2 * load(labels + k))), ~filler);
-    }
-    return sum_lanes(total, total, total, total)[0];
-}
-
-/* Holds a strip of the inputs and of their errors in registers, and walks the outputs once. */
-INLINE void update_strip(const w2v_block *block, const float *g, size_t m, size_t column, mask lanes) {
-    vec x[W2V_MAX_INPUTS], dx[W2V_MAX_INPUTS];
-    UNROLL for (size_t i = 0; i < m; i++) {
-        x[i] = keep(load(block->inputs[i] + column), lanes);
-        dx[i] = (vec){0};
+/* Holds a panel of the inputs and of their errors in registers, and walks the outputs once. */
+INLINE void update_panel(const w2v_block *block, const float *g, size_t m, panel part) {
+    vec x[SUMS / 2], dx[SUMS / 2];
+    EACH(i, m) EACH(k, part.width) {
+        x[k * m + i] = keep(load(block->inputs[i] + part.column + k * LANES), part.lanes);
+        dx[k * m + i] = (vec){0};
     }
     for (size_t j = 0; j < block->n; j++, g += m) {
-        float *output = block->outputs[j] + column;
-        const vec before = load(output);
-        vec after = before;
-        UNROLL for (size_t i = 0; i < m; i++) {
-            dx[i] += g[i] * before;
-            after += g[i] * x[i];
+        float *output = block->outputs[j] + part.column, gains[W2V_MAX_INPUTS];
+        EACH(i, m) gains[i] = g[i];
+        EACH(k, part.width) {
+            const vec before = in_register(load(output + k * LANES));
+            vec after = before;
+            EACH(i, m) {
+                dx[k * m + i] += gains[i] * before;
+                after += gains[i] * x[k * m + i];
+            }
+            store(output + k * LANES, after);
         }
-        store(output, after);
     }
-    UNROLL for (size_t i = 0; i < m; i++) {
-        float *error = block->errors[i] + column;
-        store(error, load(error) + block->scales[i] * keep(dx[i], lanes));
+    EACH(i, m) {
+        float *error = block->errors[i] + part.column;
+        const float scale = block->scales[i];
+        EACH(k, part.width) add_to(error + k * LANES, scale * keep(dx[k * m + i], part.lanes));
     }
 }
 
 INLINE void step_of_height(const w2v_block *block, size_t m) {
-    const size_t count = block->n * m, dims = block->dims;
-    float g[SCORES], labels[SCORES];
-    store(g + count, (vec){0});
-    store(labels + count, (vec){0});
-    for (size_t j = 0; j < block->n; j++) {
-        UNROLL for (size_t i = 0; i < m; i += LANES) store(labels + j * m + i, splat(block->labels[j]));
-    }
-    score(g, block, m);
-    if (block->loss) *block->loss += total_loss(g, labels, count);
-    for (size_t k = 0; k < count; k += LANES) store(g + k, block->rate * (load(labels + k) - sigmoid(load(g + k))));
-    FOR_STRIPS(dims, update_strip(block, g, m, column, lanes));
+    const size_t dims = block->dims;
+    float g[SCORES];
+    find_gradients(g, block, m);
+    FOR_PANELS(m == 1 ? 6 : m <= 3 ? 2 : 1, dims, update_panel(block, g, m, part));
 }
 
 static TARGET void step(const w2v_block *block) {
@@ -113,32 +136,44 @@ static TARGET void step(const w2v_block *block) {
     }
 }
 
-INLINE void add_strip(float *row, vec change, size_t column, mask lanes) {
-    store(row + column, load(row + column) + keep(change, lanes));
+INLINE void sum_panel(float *sum, float *const *rows, float scale, size_t count, panel part) {
+    vec sums[SUMS];
+    EACH(k, part.width) sums[k] = (vec){0};
+    for (size_t i = 0; i < count; i++) EACH(k, part.width) sums[k] += load(rows[i] + part.column + k * LANES);
+    EACH(k, part.width) store(sum + part.column + k * LANES, scale * sums[k]);
 }
 
 static TARGET void sum_rows(float *sum, float *const *rows, float scale, size_t count, size_t dims) {
-    memset(sum, 0, dims * sizeof(float));
-    for (size_t i = 0; i < count; i++) FOR_STRIPS(dims, add_strip(sum, scale * load(rows[i] + column), column, lanes));
+    FOR_PANELS(SUMS, dims, sum_panel(sum, rows, scale, count, part));
+}
+
+INLINE void add_panel(float *const *rows, const float *error, const float *scales, size_t count, panel part) {
+    vec errors[SUMS];
+    EACH(k, part.width) errors[k] = keep(load(error + part.column + k * LANES), part.lanes);
+    for (size_t i = 0; i < count; i++) {
+        float *row = rows[i] + part.column;
+        const float scale = scales[i];
+        EACH(k, part.width) add_to(row + k * LANES, scale * errors[k]);
+    }
 }
 
 static TARGET void add_to_rows(float *const *rows, const float *error, const float *scales, size_t count, size_t dims) {
-    for (size_t i = 0; i < count; i++) {
-        const float scale = scales[i];
-        FOR_STRIPS(dims, add_strip(rows[i], scale * load(error + column), column, lanes));
-    }
+    FOR_PANELS(SUMS, dims, add_panel(rows, error, scales, count, part));
+}
+
+INLINE vec change(const float *row, const float *base, panel strip) {
+    return keep(load(row + strip.column) - load(base + strip.column), strip.lanes);
 }
 
 static TARGET void merge_row(float *shared, float *own, float *base, size_t dims) {
     vec d_dot_o = {0}, d_dot_d = {0};
-    FOR_STRIPS(dims, {
-        const vec d = keep(load(own + column) - load(base + column), lanes);
-        d_dot_o += d * (load(shared + column) - load(base + column));
-        d_dot_d += d * d;
+    FOR_PANELS(1, dims, {
+        d_dot_o += change(own, base, part) * change(shared, base, part);
+        d_dot_d += change(own, base, part) * change(own, base, part);
     });
     const quad dots = sum_lanes(d_dot_o, d_dot_d, d_dot_o, d_dot_d);
     const float share = w2v_merge_share(dots[0], dots[1]);
-    FOR_STRIPS(dims, add_strip(shared, share * (load(own + column) - load(base + column)), column, lanes));
+    FOR_PANELS(1, dims, add_to(shared + part.column, share * change(own, base, part)));
     memcpy(own, shared, dims * sizeof(float));
     memcpy(base, own, dims * sizeof(float));
 }

@@ -10,6 +10,7 @@
 #else
 #define UNROLL _Pragma("GCC unroll 16")
 #endif
+#define EACH(index, count) UNROLL for (size_t index = 0; index < (count); index++)
 
 typedef float vec __attribute__((vector_size(4 * LANES)));
 typedef int32_t mask __attribute__((vector_size(4 * LANES)));
@@ -19,9 +20,18 @@ typedef float unaligned_vec __attribute__((vector_size(4 * LANES), aligned(4)));
 
 INLINE vec load(const float *p) { return *(const unaligned_vec *)p; }
 INLINE void store(float *p, vec v) { *(unaligned_vec *)p = v; }
+INLINE void add_to(float *p, vec v) { store(p, load(p) + v); }
 INLINE vec splat(float x) { return x - (vec){0}; }
 INLINE vec keep(vec v, mask lanes) { return (vec)((mask)v & lanes); }
 INLINE vec choose(mask lanes, vec yes, vec no) { return (vec)(((mask)yes & lanes) | ((mask)no & ~lanes)); }
+
+/* Keeps GCC from loading a value again for each of its uses, which would make loads the bottleneck. */
+INLINE vec in_register(vec v) {
+#ifdef X86_REGISTERS
+    __asm__("" : "+v"(v));
+#endif
+    return v;
+}
 
 /* True in the last `count` lanes. */
 INLINE mask last_lanes(size_t count) {
@@ -57,6 +67,22 @@ INLINE quad sum_lanes(vec a, vec b, vec c, vec d) {
     quad sums = partial.groups[0];
     UNROLL for (int group = 1; group < LANES / 4; group++) sums += partial.groups[group];
     return sums;
+}
+
+/* Lane k is the sum of the lanes of vectors[k]. Only the first `count` matter, but all must be readable. */
+INLINE vec sum_each(const vec *vectors, size_t count) {
+    quad sums[4] = {{0}};
+    UNROLL for (size_t k = 0; k < LANES; k += 4) {
+        if (k < count) sums[k / 4] = sum_lanes(vectors[k], vectors[k + 1], vectors[k + 2], vectors[k + 3]);
+    }
+#define QUAD(k) sums[k][0], sums[k][1], sums[k][2], sums[k][3]
+#if LANES == 4
+    return sums[0];
+#elif LANES == 8
+    return (vec){QUAD(0), QUAD(1)};
+#else
+    return (vec){QUAD(0), QUAD(1), QUAD(2), QUAD(3)};
+#endif
 }
 
 INLINE vec magnitude(vec x) { return (vec)((mask)x & INT32_MAX); }

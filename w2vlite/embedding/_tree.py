@@ -36,7 +36,7 @@ class Tree(NamedTuple):
         """The tree without the nodes that no longer choose between two branches, and the old numbers of the rest."""
         taken = np.zeros((int(self.nodes.max(initial=0)) + 1, 2), bool)
         taken[self.nodes, self.bits] = True
-        is_fork = taken.all(axis=1)
+        is_fork = taken[:, 0] & taken[:, 1]
         stays = is_fork[self.nodes]
         starts = np.concatenate([[0], np.cumsum(stays)])[self.starts]
         nodes = (np.cumsum(is_fork) - 1)[self.nodes[stays]].astype(np.uint32)

@@ -145,7 +145,7 @@ class Word2Vec(LegacySpellings, VocabularyBuilder, saved_name="Word2Vec"):
         corpus = choose_corpus(sentences, corpus_file, passes=2)
         check_training_request(self, self.epochs)
         with self._new_cache(corpus, self.callbacks) as cache:
-            self._shared_read = cache and (corpus_file if sentences is None else sentences, cache)
+            self._shared_read = (corpus_file if sentences is None else sentences, cache) if cache else None
             try:
                 self.build_vocab(corpus_iterable=sentences, corpus_file=corpus_file, trim_rule=self._trim_rule)
                 self.train(

@@ -100,7 +100,7 @@ def _read_array(archive: zipfile.ZipFile, file: IO[bytes], info: zipfile.ZipInfo
         if mmap and shape and math.prod(shape):
             file.seek(info.header_offset + _HEADER_BYTES - 4)
             start = info.header_offset + _HEADER_BYTES + sum(struct.unpack("<HH", file.read(4))) + member.tell()
-            return np.memmap(file, dtype, mmap, start, shape, order)  # type: ignore[call-overload]
+            return np.memmap(file, dtype, mmap, start, shape, order)
         member.seek(0)
         return npy.read_array(member, allow_pickle=False)
 

@@ -32,6 +32,7 @@ def unitvec(vec: Any, norm: str = "l2", return_norm: bool = False) -> Any:
     """
     if norm not in ("l1", "l2", "unique"):
         raise ValueError(f"norm must be 'l1', 'l2' or 'unique', not {norm!r}")
+    scaled: Any
     if isinstance(vec, np.ndarray):
         length = _length(vec, norm) or 1.0
         scaled = vec / length

@@ -132,10 +132,8 @@ def evaluate_analogies(
 def _read_pairs(source: Source, encoding: str, delimiter: str) -> Iterator[tuple[str, str, float]]:
     is_first = True
     for number, line in enumerate(map(str.strip, read_lines(source, encoding)), 1):
-        if delimiter in (",", ";"):  # from a spreadsheet, which may quote
-            fields = next(csv.reader([line], delimiter=delimiter), [])
-        else:
-            fields = line.split(delimiter)
+        may_quote = delimiter in (",", ";")  # as spreadsheets do
+        fields = next(csv.reader([line], delimiter=delimiter), []) if may_quote else line.split(delimiter)
         fields = [field.strip() for field in fields if field.strip()]
         if not fields or fields[0].startswith("#"):
             continue

@@ -20,7 +20,7 @@ Neighbours = list[tuple[Any, float]]
 def cosmul(positive: Iterable[np.ndarray], negative: Iterable[np.ndarray]) -> np.ndarray:
     """Levy and Goldberg's 3CosMul, from each term's cosines."""
     numerator = np.prod([(1 + cosines) / 2 for cosines in positive], axis=0)
-    return numerator / (np.prod([(1 + cosines) / 2 for cosines in negative], axis=0) + 1e-6).astype(numerator.dtype)
+    return numerator / (np.prod([(1 + cosines) / 2 for cosines in negative], axis=0) + 1e-6)
 
 
 class SimilarityQueries(VectorStore):

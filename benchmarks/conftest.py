@@ -1,0 +1,95 @@
+"""Fixtures for the benchmarks, and the table that they print."""
+
+import multiprocessing
+import shutil
+from concurrent.futures import ProcessPoolExecutor
+from pathlib import Path
+
+import pytest
+
+from benchmarks import jobs
+from w2vlite import utils
+from w2vlite._native.train import available_kernels
+from w2vlite.corpus._stdlib import stdlib_sentences
+
+PREFIX_TOKENS = 2_000_000
+rows = []
+
+
+def pytest_addoption(parser):
+    parser.addoption("--corpus", type=Path, help="a text file, perhaps compressed; by default, the demo's corpus")
+    parser.addoption("--rounds", type=int, default=3, help="runs of each w2vlite job, whose median is shown")
+
+
+@pytest.fixture(scope="session")
+def corpus(pytestconfig, tmp_path_factory):
+    """The corpus as a plain file, as gensim's file mode needs it."""
+    path = tmp_path_factory.mktemp("corpus") / "corpus.txt"
+    if source := pytestconfig.getoption("corpus"):
+        with utils.open(source, "rb") as packed, path.open("wb") as plain:
+            shutil.copyfileobj(packed, plain)
+    else:
+        path.write_text("".join(" ".join(sentence) + "\n" for sentence in stdlib_sentences()), "utf-8")
+    return path
+
+
+@pytest.fixture(scope="session")
+def prefix(corpus):
+    """The first two million tokens."""
+    from w2vlite.corpus import LineSentence
+
+    path, tokens = corpus.with_name("prefix.txt"), 0
+    with path.open("w", encoding="utf-8") as file:
+        for sentence in LineSentence(corpus):
+            file.write(" ".join(sentence) + "\n")
+            if (tokens := tokens + len(sentence)) >= PREFIX_TOKENS:
+                break
+    return path
+
+
+@pytest.fixture
+def record(benchmark):
+    """Adds the finished benchmark to the table. Speed is relative to the first row of its case."""
+
+    def add(case, contender, **details):
+        benchmark.extra_info.update(details)
+        rows.append({"case": case, "contender": contender, "seconds": benchmark.stats["median"], **details})
+
+    return add
+
+
+@pytest.fixture
+def run_job(benchmark, record, pytestconfig):
+    def run(case, contender, job, rounds=None):
+        pools = []
+
+        def start():
+            while pools:
+                pools.pop().shutdown()
+            pools.append(ProcessPoolExecutor(1, multiprocessing.get_context("spawn")))
+            pools[0].submit(jobs.prepare, job).result()
+
+        rounds = rounds or (pytestconfig.getoption("rounds") if job.library == "w2vlite" else 1)
+        benchmark.group = case
+        benchmark.pedantic(lambda: pools[0].submit(jobs.train).result(), setup=start, rounds=rounds)
+        with pools[0] as pool:
+            record(case, contender, **pool.submit(jobs.report).result())
+
+    return run
+
+
+@pytest.hookimpl(trylast=True)
+def pytest_terminal_summary(terminalreporter):
+    if not rows:
+        return
+    write = terminalreporter.write_line
+    write(f"\nKernel variant: {next(iter(available_kernels()))}. Speed is relative to each case's first row.")
+    write("Quality of word vectors: analogies / WordSim-353 / SimLex-999.\n")
+    write("| Case | Contender | Seconds | Speed | Peak MB | Quality |\n|---|---|--:|--:|--:|---|")
+    for case in dict.fromkeys(row["case"] for row in rows):
+        group = [row for row in rows if row["case"] == case]
+        for row in group:
+            memory = f"{row['peak_mb']:.0f}" if "peak_mb" in row else ""
+            quality = row.get("quality", "") + (f" ({row['note']})" if "note" in row else "")
+            speed = group[0]["seconds"] / row["seconds"]
+            write(f"| {case} | {row['contender']} | {row['seconds']:.3g} | {speed:.1f}x | {memory} | {quality} |")

@@ -1,0 +1,106 @@
+"""Training jobs. Each runs in a fresh process, so that its peak memory is its own."""
+
+import importlib
+import logging
+import os
+import resource
+import sys
+from dataclasses import dataclass, field
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any
+
+_state: dict[str, Any] = {}
+
+
+@dataclass(frozen=True)
+class Job:
+    """One library training on one corpus, which it gets as a "file", a "reader", a "list" or an "iterable"."""
+
+    library: str
+    corpus: Path
+    settings: dict[str, Any]
+    source: str = "file"
+    environment: dict[str, str] = field(default_factory=dict)
+
+
+class UserCorpus:
+    """The kind of iterable that users write."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+
+    def __iter__(self) -> Any:
+        with self.path.open(encoding="utf-8") as lines:
+            yield from map(str.split, lines)
+
+
+def gensim_data(name: str) -> Path:
+    """A file that ships with gensim, found without importing it."""
+    return Path(find_spec("gensim").origin).parent / "test" / "test_data" / name
+
+
+def prepare(job: Job) -> None:
+    """Do what is not timed: imports, and reading a list into memory."""
+    os.environ.update(job.environment)
+    logging.disable(logging.WARNING)
+    module = importlib.import_module("fasttext" if job.library == "fastText" else f"{job.library}.models.word2vec")
+    if job.source == "file":
+        corpus = {"corpus_file": str(job.corpus)}
+    elif job.source == "reader":
+        corpus = {"sentences": module.LineSentence(str(job.corpus))}
+    else:
+        corpus = {"sentences": list(UserCorpus(job.corpus)) if job.source == "list" else UserCorpus(job.corpus)}
+    _state.update(job=job, module=module, corpus=corpus)
+
+
+def train() -> None:
+    """The timed part: the vocabulary and all epochs."""
+    job, module = _state["job"], _state["module"]
+    if job.library == "fastText":
+        _state["model"] = module.train_unsupervised(str(job.corpus), **_fasttext_settings(job.settings))
+        return
+
+    class Counted(module.Word2Vec):
+        def train(self, *args: Any, **kwargs: Any) -> Any:
+            _state["words"] = super().train(*args, **kwargs)
+            return _state["words"]
+
+    _state["model"] = Counted(**_state["corpus"], **job.settings)
+
+
+def _fasttext_settings(settings: dict[str, Any]) -> dict[str, Any]:
+    """gensim's defaults, without sub-words. fastText's own learning rate stays, as it suits its updates."""
+    model = "skipgram" if settings["sg"] else "cbow"
+    return {"model": model, "thread": settings["workers"], "t": 1e-3, "minn": 0, "maxn": 0, "bucket": 0, "verbose": 0}
+
+
+def peak_megabytes() -> float:
+    """This process's peak resident memory."""
+    if sys.platform != "linux":
+        return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20
+    # On Linux, ru_maxrss would start from the parent's peak.
+    return int(Path("/proc/self/status").read_text().split("VmHWM:")[1].split()[0]) / 2**10
+
+
+def report() -> dict[str, Any]:
+    """The peak memory and the quality of the trained model."""
+    result: dict[str, Any] = {"peak_mb": peak_megabytes()}
+    from w2vlite import KeyedVectors
+
+    model = _state["model"]
+    if _state["job"].library == "fastText":
+        keys, rows = model.words, model.get_input_matrix()
+    else:
+        keys, rows = model.wv.index_to_key, model.wv.vectors
+        if (share := _state["words"][1] / (model.corpus_total_words * model.epochs)) < 0.99:
+            result["note"] = f"read only {share:.0%} of the words"
+    vectors = KeyedVectors(rows.shape[1])
+    vectors.add_vectors(keys, rows)
+    scores = [vectors.evaluate_word_analogies(gensim_data("questions-words.txt"), restrict_vocab=30000)[0]]
+    for name in ("wordsim353.tsv", "simlex999.txt"):
+        try:
+            scores.append(vectors.evaluate_word_pairs(gensim_data(name))[1][0])
+        except ValueError:  # not an English corpus
+            scores.append(float("nan"))
+    return {**result, "quality": " / ".join(f"{score:.3f}" for score in scores)}

@@ -1,0 +1,35 @@
+import os
+
+import numpy as np
+import pytest
+from gensim.test.utils import datapath
+from hypothesis import HealthCheck, settings
+
+settings.register_profile("repeatable", deadline=None, derandomize=True, suppress_health_check=list(HealthCheck))
+settings.register_profile("explore", settings.get_profile("repeatable"), derandomize=False, max_examples=2000)
+settings.load_profile(os.environ.get("HYPOTHESIS_PROFILE", "repeatable"))
+
+
+@pytest.fixture(scope="session")
+def lee():
+    """60,000 tokens of news."""
+    with open(datapath("lee_background.cor"), encoding="utf-8") as lines:
+        return [line.lower().split() for line in lines]
+
+
+@pytest.fixture(scope="session")
+def topics():
+    """240,000 tokens, several units of work, in which the words "a0" to "a19" meet only each other, and so on."""
+    rng = np.random.default_rng(0)
+    return [[f"{topic}{k}" for k in rng.integers(20, size=12)] for topic in rng.choice(list("abcde"), 20_000)]
+
+
+@pytest.fixture
+def write(tmp_path):
+    def write_file(content, name="file.txt"):
+        path = tmp_path / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content.encode() if isinstance(content, str) else content)
+        return path
+
+    return write_file

@@ -1,0 +1,52 @@
+"""Random training problems, and the comparison of a kernel with the reference."""
+
+import numpy as np
+
+from tests.native.reference import Reference
+from w2vlite._native.huffman import huffman_paths
+from w2vlite._native.train import alias_table
+
+MATRICES = ("vectors", "noise_weights", "tree_weights")
+RATE = 0.025
+
+
+def problem(dims, skip_gram=True, negative=5, tree=False, words=300, tokens=150, **options):
+    """Return (the arguments of a Model, word counts, (ids, ends, rates))."""
+    rng = np.random.default_rng(dims)
+    counts = rng.integers(1, 100, words).astype(float)
+
+    def weights():
+        return (rng.normal(size=(words, dims)) / dims**0.25).astype(np.float32)
+
+    arguments = {
+        "vectors": weights(),
+        "rows": np.append(rng.permutation(words), -1),
+        "keep": rng.integers(2**31, 2**32, words),
+        "skip_gram": skip_gram,
+        "window": (5, 5),
+        "negative": negative,
+        "noise_weights": weights() if negative else None,
+        "tree_weights": weights() if tree else None,
+        "paths": huffman_paths(counts),
+        **options,
+    }
+    ends = np.array([0, 1, 3, 3, 7, tokens // 2, tokens], np.int64)
+    rates = np.linspace(RATE, RATE / 2, len(ends), dtype=np.float32)
+    return arguments, counts, (rng.integers(-1, words + 1, tokens).astype(np.int32), ends, rates)
+
+
+def assert_matches_reference(kernel, run, arguments, counts, sentences, seed=7):
+    """`run(arguments, counts, sentences, seed)` trains the arrays in place and returns (words, loss)."""
+    names = [name for name in MATRICES if arguments[name] is not None]
+    before = {name: arguments[name].astype(np.float64) for name in names}
+    reference = Reference(**{**arguments, **{name: before[name].copy() for name in names}}, in_place=kernel != "blas")
+    expected_words, expected_loss = reference.train(*sentences, seed, alias_table(counts))
+
+    words, loss = run(arguments, counts, sentences, seed)
+
+    assert words == expected_words > 0
+    np.testing.assert_allclose(loss, expected_loss, rtol=1e-5)
+    for name in names:
+        change, expected = arguments[name] - before[name], getattr(reference, name) - before[name]
+        np.testing.assert_allclose(change, expected, atol=2e-4 * np.abs(expected).max(), err_msg=name)
+        assert not change[expected == 0].any(), name

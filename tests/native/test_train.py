@@ -1,0 +1,158 @@
+import numpy as np
+import pytest
+
+from tests.native import reference
+from tests.native.cases import assert_matches_reference, problem
+from w2vlite._native.huffman import huffman_paths
+from w2vlite._native.model import Model
+from w2vlite._native.train import Trainer, alias_table, available_kernels, merge_row
+
+KERNELS = available_kernels()
+OBJECTIVES = [{"negative": 5}, {"negative": 0, "tree": True}, {"negative": 3, "tree": True}]
+each_kernel = pytest.mark.parametrize("kernel", KERNELS)
+
+
+def native(kernel, **options):
+    def run(arguments, counts, sentences, seed):
+        trainer = Trainer(Model(**arguments), kernel, noise_weights=counts, compute_loss=True, **options)
+        return trainer.train(*sentences, seed)
+
+    return run
+
+
+def test_reference_gradients_match_finite_differences():
+    rng = np.random.default_rng(0)
+    matrices, labels = (rng.normal(size=(3, 5)), rng.normal(size=(4, 5))), np.array([1, 0, 0, 1])
+    for matrix, descent in zip(matrices, reference.block_descent(*matrices, labels), strict=True):
+        for index in np.ndindex(matrix.shape):
+            matrix[index] += 1e-6
+            higher = reference.block_loss(*matrices, labels)
+            matrix[index] -= 2e-6
+            lower = reference.block_loss(*matrices, labels)
+            matrix[index] += 1e-6
+            assert descent[index] == pytest.approx((lower - higher) / 2e-6, abs=1e-6)
+
+
+@each_kernel
+@pytest.mark.parametrize("objective", OBJECTIVES, ids=["noise", "tree", "both"])
+@pytest.mark.parametrize("skip_gram", [True, False], ids=["sg", "cbow"])
+@pytest.mark.parametrize("dims", [1, 4, 7, 8, 16, 17, 50, 100, 128, 301])
+def test_kernel_matches_reference(kernel, dims, skip_gram, objective):
+    if dims < KERNELS[kernel]:
+        with pytest.raises(ValueError, match="no kernel"):
+            native(kernel)(*problem(dims), 0)
+    else:
+        assert_matches_reference(kernel, native(kernel), *problem(dims, skip_gram, **objective))
+
+
+@each_kernel
+@pytest.mark.parametrize("skip_gram", [True, False], ids=["sg", "cbow"])
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"window": (30, 30)},
+        {"window": (0, 3)},
+        {"window": (4, 1), "shrink_windows": False},
+        {"window": (2**31 - 1, 2**31 - 1), "tokens": 40},
+        {"negative": 60, "tree": True},
+        {"negative": 1, "tokens": 1500},
+        {"cbow_mean": False, "divide_error": True},
+        {"divide_error": True},
+        {"locks": np.resize(np.float32([0, 0.5, 1]), 300)},
+        {"tree": True, "words": 70, "paths": huffman_paths(2.0 ** np.arange(70)), "tokens": 60},
+    ],
+    ids=lambda options: "-".join(options),
+)
+def test_options_match_reference(kernel, skip_gram, options):
+    assert_matches_reference(kernel, native(kernel), *problem(20, skip_gram, **options))
+
+
+@each_kernel
+@pytest.mark.parametrize("skip_gram", [True, False], ids=["sg", "cbow"])
+@pytest.mark.parametrize("hot_rows", [40, 10_000])
+def test_private_rows_change_nothing_for_a_lone_thread(kernel, skip_gram, hot_rows):
+    run = native(kernel, hot_rows=hot_rows, merge_after=5)
+    assert_matches_reference(kernel, run, *problem(20, skip_gram, tree=True))
+
+
+@each_kernel
+def test_repeated_rows_get_every_update(kernel):
+    assert_matches_reference(kernel, native(kernel), *problem(20, words=3, tokens=30))
+
+
+@each_kernel
+@pytest.mark.parametrize("overlap", [-1, 0, 0.4, 3])
+def test_merge_leaves_out_what_others_already_did(kernel, overlap):
+    base, ours, noise = np.random.default_rng(1).normal(size=(3, 21)).astype(np.float32)
+    shared, own = base + np.float32(overlap) * ours + noise / 10, base + ours
+    expected = reference.merged(shared, own, base)
+    merge_row(kernel, shared, own, base)
+    np.testing.assert_allclose([shared, own, base], [expected] * 3, atol=1e-5)
+
+
+@each_kernel
+@pytest.mark.parametrize("score", [-8, -1000])
+def test_a_badly_wrong_pair_gets_the_full_gradient_and_loss(kernel, score):
+    vectors, outputs = np.zeros((2, 2, 16), np.float32)
+    vectors[0, 0], outputs[1, 0] = 1, score
+    model = Model(
+        vectors=vectors,
+        rows=[0, 1],
+        keep=[2**32 - 1] * 2,
+        skip_gram=True,
+        window=(1, 0),
+        negative=1,
+        noise_weights=outputs,
+    )
+    trainer = Trainer(model, kernel, noise_weights=[0, 1], compute_loss=True)
+    _, loss = trainer.train(np.int32([0, 1]), np.int64([2]), np.float32([0.5]), 0)
+    assert outputs[1, 0] == pytest.approx(score + 0.5, abs=1e-3)
+    assert loss == pytest.approx(-score, abs=1e-3)
+
+
+@pytest.mark.parametrize("weights", [[1], [0, 3, 0, 1], [5] * 7, np.arange(1, 2000) ** -0.75])
+def test_alias_table_gives_each_index_its_share(weights):
+    table = alias_table(weights)
+    own = table[:, 0] / 2**32
+    shares = (own + np.bincount(table[:, 1], 1 - own, len(table))) / len(table)
+    np.testing.assert_allclose(shares, np.divide(weights, np.sum(weights)), atol=1e-9)
+
+
+@pytest.mark.parametrize("weights", [[], [0, 0], [1, -1, 5], [np.nan], [np.inf], [[1]]])
+def test_alias_table_refuses_bad_weights(weights):
+    with pytest.raises(ValueError, match="noise weights"):
+        alias_table(weights)
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        {"noise_weights": np.zeros((299, 8), np.float32)},
+        {"noise_weights": None},
+        {"tree_weights": np.zeros((300, 9), np.float32)},
+        {"vectors": np.zeros((300, 8))},
+        {"vectors": np.zeros((300, 16), np.float32)[:, ::2]},
+        {"rows": [300]},
+        {"rows": [-2]},
+        {"keep": [1, 2]},
+        {"locks": np.ones(5, np.float32)},
+        {"window": (-1, 5)},
+        {"paths": (np.arange(301), np.full(300, 300), np.zeros(300))},
+        {"paths": (np.arange(301), np.zeros(299), np.zeros(299))},
+        {"paths": (np.arange(301)[::-1], [], [])},
+    ],
+    ids=lambda damage: next(iter(damage)),
+)
+def test_binding_refuses_a_model_that_does_not_fit(damage):
+    with pytest.raises(ValueError):  # noqa: PT011
+        Model(**{**problem(8, tree=True)[0], **damage})
+
+
+@pytest.mark.parametrize(
+    ("ids", "ends", "rates"),
+    [([301], [1], [0]), ([-2], [1], [0]), ([0], [2], [0]), ([0, 0], [3, 2], [0, 0]), ([0], [1], []), ([], [], [])],
+)
+def test_binding_refuses_sentences_that_do_not_fit(ids, ends, rates):
+    arguments, counts, _ = problem(8)
+    with pytest.raises(ValueError, match=r"\bids?\b"):
+        native("blas")(arguments, counts, (np.int32(ids), np.int64(ends), np.float32(rates)), 0)
