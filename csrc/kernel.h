@@ -12,7 +12,6 @@
 #define W2V_KERNEL_H
 
 #include <stddef.h>
-#include <stdint.h>
 
 #include "blas.h"
 
@@ -20,7 +19,7 @@ enum {
     /* Six inputs and their errors fill AVX2's registers. Taller blocks also learn worse, since an
      * output row then takes many steps at once from the same stale score. */
     W2V_MAX_INPUTS = 6,
-    W2V_MAX_OUTPUTS = 48, /* a multiple of 6 that `labels` can hold */
+    W2V_MAX_OUTPUTS = 48,
 };
 
 /* The sigmoid is within float rounding of 0 or 1 beyond this score. */
@@ -30,7 +29,7 @@ typedef struct {
     float *const *inputs, *const *errors; /* (m) */
     const float *scales;                  /* (m) */
     float *const *outputs;                /* (n) */
-    uint64_t labels;                      /* bit j is the label of output j */
+    const float *labels;                  /* (n): 1 or 0 */
     size_t m, n, dims;
     float rate;
     double *loss;         /* gains the block's negative log-likelihood, unless NULL */

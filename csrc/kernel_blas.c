@@ -14,7 +14,7 @@ static void step(const w2v_block *block) {
     for (int j = 0; j < n; j++) memcpy(o + j * dims, block->outputs[j], dims * sizeof(float));
     w2v_matmul(blas, g, o, 'N', x, 'T', n, m, dims);
     for (int j = 0; j < n; j++) {
-        const float label = (float)(block->labels >> j & 1);
+        const float label = block->labels[j];
         for (float *score = g + j * m; score < g + (j + 1) * m; score++) {
             const float miss = label ? -*score : *score;
             if (block->loss) *block->loss += fmaxf(miss, 0) + log1pf(expf(-fabsf(miss)));

@@ -19,8 +19,7 @@ typedef struct {
     size_t *ends;   /* where each sentence ends in `words` */
 
     float **context, *locks;
-    float **outputs;
-    uint64_t *labels; /* one for each block of outputs that is not all noise */
+    float **outputs, *labels;
     float *hidden, *error; /* CBOW's input row and its gradient */
 
     w2v_noise noise;
@@ -63,7 +62,7 @@ static uintptr_t lay_out(worker *w, const w2v_trainer *trainer, size_t tokens, s
     w->context = carve(&cursor, context * sizeof *w->context);
     w->locks = carve(&cursor, context * sizeof *w->locks);
     w->outputs = carve(&cursor, outputs * sizeof *w->outputs);
-    w->labels = carve(&cursor, (trainer->longest_path / W2V_MAX_OUTPUTS + 1) * sizeof *w->labels);
+    w->labels = carve(&cursor, outputs * sizeof *w->labels);
     w->hidden = carve(&cursor, model->dims * sizeof(float));
     w->error = carve(&cursor, model->dims * sizeof(float));
     w->block.scratch = carve(&cursor, trainer->blas ? w2v_block_scratch(model->dims) * sizeof(float) : 0);
@@ -92,24 +91,21 @@ static size_t subsample(worker *w, const w2v_sentences *sentences, uint64_t stat
     return kept;
 }
 
-static inline void add_output(worker *w, size_t n, float *row, int label) {
-    w->outputs[n] = row;
-    w->labels[n / W2V_MAX_OUTPUTS] |= (uint64_t)label << n % W2V_MAX_OUTPUTS;
-}
-
 /* Lists the output rows that predict `target`, with their labels, and returns how many there are. */
 static inline size_t gather_outputs(worker *w, size_t target) {
     const w2v_model *model = w->trainer->model;
     size_t n = 0;
-    w->labels[0] = 0;
-    for (size_t k = W2V_MAX_OUTPUTS; k <= w->trainer->longest_path; k += W2V_MAX_OUTPUTS) w->labels[k / W2V_MAX_OUTPUTS] = 0;
     if (model->tree_weights) {
-        const int64_t end = model->path_starts[target + 1];
-        for (int64_t k = model->path_starts[target]; k < end; k++)
-            add_output(w, n++, w2v_row(&w->tree_rows, model->path_nodes[k]), !model->path_bits[k]);
+        const w2v_rows tree = w->tree_rows;
+        for (int64_t k = model->path_starts[target], end = model->path_starts[target + 1]; k < end; k++, n++) {
+            w->outputs[n] = w2v_row(&tree, model->path_nodes[k]);
+            w->labels[n] = (float)(1 - model->path_bits[k]);
+        }
+        if (model->negative) memset(w->labels + n + 1, 0, model->negative * sizeof(float));
     }
     if (model->negative) {
-        add_output(w, n, w2v_row(&w->noise_rows, target), 1);
+        w->outputs[n] = w2v_row(&w->noise_rows, target);
+        w->labels[n] = 1;
         n += 1 + w2v_take_noise(w->outputs + n + 1, &w->noise, w->outputs[n], model->negative);
     }
     return n;
@@ -139,7 +135,7 @@ static inline size_t gather_context(worker *w, size_t first, size_t centre, size
 static inline void step_through_outputs(worker *w, size_t n) {
     for (size_t first = 0; first < n; first += W2V_MAX_OUTPUTS) {
         w->block.outputs = w->outputs + first;
-        w->block.labels = first <= w->trainer->longest_path ? w->labels[first / W2V_MAX_OUTPUTS] : 0;
+        w->block.labels = w->labels + first;
         w->block.n = smaller(n - first, W2V_MAX_OUTPUTS);
         w->trainer->kernel->step(&w->block);
     }
@@ -227,6 +223,7 @@ w2v_result w2v_train(const w2v_trainer *trainer, const w2v_sentences *sentences,
     w.window_state = w2v_draw(&seed);
     w.noise.state = w2v_draw(&seed);
     if (trainer->model->negative) w2v_fill_noise(&w.noise);
+    memset(w.labels, 0, (1 + trainer->model->negative) * sizeof(float)); /* only a tree path overwrites these */
 
     w2v_rows *const matrices[] = {&w.vectors, &w.noise_rows, &w.tree_rows};
     for (int k = 0; k < 3; k++) w2v_open_rows(matrices[k]);

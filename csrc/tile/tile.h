@@ -61,34 +61,26 @@ INLINE void dot_strip(vec *sums, float *const *x, const float *const *o, size_t 
     }
 }
 
-/* The labels of a group's scores from the k-th on: each output's bit, m times over. */
-INLINE vec label_lanes(uint64_t labels, size_t m, size_t k) {
-    bits own_bit;
-    EACH(lane, LANES) own_bit[lane] = 1u << (k + lane) / m;
-    return keep(splat(1), (own_bit & (uint32_t)labels) == own_bit);
-}
-
-static TARGET float total_loss(vec scores, vec labels, size_t count) {
-    const vec losses = keep(softplus(scores * (1 - 2 * labels)), ~last_lanes(count < LANES ? LANES - count : 0));
-    return sum_lanes(losses, losses, losses, losses)[0];
-}
-
-/* g (n, m) = rate * (labels - sigmoid(O X')). One group's sigmoid overlaps the next group's products. */
-INLINE void find_gradients(float *g, const w2v_block *block, size_t m) {
+/* scores (n, m) = O X', followed by finite filler up to the end of a vector. */
+INLINE void score(float *scores, const w2v_block *block, size_t m) {
     const size_t n = block->n, dims = block->dims, group = group_size(m);
     for (size_t first = 0; first < n; first += group) {
-        const size_t count = n - first < group ? n - first : group;
         const float *o[6];
-        EACH(j, group) o[j] = block->outputs[first + (j < count ? j : 0)]; /* repeats fill a short group */
+        EACH(j, group) o[j] = block->outputs[first + j < n ? first + j : first]; /* repeats fill a short group */
         vec sums[16];
         EACH(k, 16) sums[k] = (vec){0};
         FOR_PANELS(1, dims, dot_strip(sums, block->inputs, o, m, part));
-        UNROLL for (size_t k = 0; k < group * m; k += LANES) {
-            const vec scores = sum_each(sums + k, group * m - k), labels = label_lanes(block->labels >> first, m, k);
-            store(g + first * m + k, block->rate * (labels - sigmoid(scores)));
-            if (block->loss && count * m > k) *block->loss += total_loss(scores, labels, count * m - k);
-        }
+        UNROLL for (size_t k = 0; k < group * m; k += LANES) store(scores + first * m + k, sum_each(sums + k, group * m - k));
     }
+}
+
+static TARGET float total_loss(const float *scores, const float *labels, size_t count) {
+    vec total = {0};
+    for (size_t k = 0; k < count; k += LANES) {
+        const mask filler = last_lanes(k + LANES > count ? k + LANES - count : 0);
+        total += keep(softplus(load(scores + k) * (1 - 2 * load(labels + k))), ~filler);
+    }
+    return sum_lanes(total, total, total, total)[0];
 }
 
 /* Holds a panel of the inputs and of their errors in registers, and walks the outputs once. */
@@ -119,9 +111,17 @@ INLINE void update_panel(const w2v_block *block, const float *g, size_t m, panel
 }
 
 INLINE void step_of_height(const w2v_block *block, size_t m) {
-    const size_t dims = block->dims;
-    float g[SCORES];
-    find_gradients(g, block, m);
+    const size_t count = block->n * m, dims = block->dims;
+    float g[SCORES], labels[SCORES];
+    store(g + count, (vec){0});
+    store(labels + count, (vec){0});
+    for (size_t j = 0; j < block->n; j++) {
+        UNROLL for (size_t i = 0; i < m; i += LANES) store(labels + j * m + i, splat(block->labels[j]));
+    }
+    score(g, block, m);
+    if (block->loss) *block->loss += total_loss(g, labels, count);
+    /* A pass of its own: within the loop above, each group would wait out the sigmoid's latency. */
+    for (size_t k = 0; k < count; k += LANES) store(g + k, block->rate * (load(labels + k) - sigmoid(load(g + k))));
     FOR_PANELS(m == 1 ? 6 : m <= 3 ? 2 : 1, dims, update_panel(block, g, m, part));
 }
 
