@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from ._word2vec import Word2Vec
 
 _HOT_ROWS = 1000
+_USES_BETWEEN_MERGES = 128  # of one hot row, by all threads together
 
 
 def choose_variant(kernel: str, dims: int) -> str:
@@ -51,8 +52,8 @@ class BlockKernel:
             bind(model, rows),
             self.variant,
             noise_weights=np.diff(np.asarray(model.cum_table, np.float64), prepend=0) if model.negative else None,
-            hot_rows=int(os.environ.get("HOT", _HOT_ROWS if threads > 1 else 0)),
-            merge_after=int(os.environ.get("MERGE", 32)),
+            hot_rows=_HOT_ROWS if threads > 1 else 0,
+            merge_after=max(_USES_BETWEEN_MERGES // threads, 1),
             compute_loss=bool(model.compute_loss),
         )
         self.stop = self._trainer.stop
