@@ -1,9 +1,25 @@
 """A fast drop-in replacement for gensim's Word2Vec."""
 
-from . import models, utils
+from . import matutils, models, utils
 from ._version import __version__
-from .corpus import TextsCorpus
+from .compat import from_gensim, patch_gensim, to_gensim
+from .corpus import FrozenPhrases, Phrases, TextsCorpus
 from .embedding import Word2Vec
+from .utils._not_included import explain_missing
 from .vectors import KeyedVectors
 
-__all__ = ["KeyedVectors", "TextsCorpus", "Word2Vec", "__version__", "models", "utils"]
+__all__ = [
+    "FrozenPhrases",
+    "KeyedVectors",
+    "Phrases",
+    "TextsCorpus",
+    "Word2Vec",
+    "__version__",
+    "from_gensim",
+    "matutils",
+    "models",
+    "patch_gensim",
+    "to_gensim",
+    "utils",
+]
+__getattr__ = explain_missing(__name__)

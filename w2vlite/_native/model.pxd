@@ -37,9 +37,11 @@ cdef class Model:
     cdef w2v_model c
     cdef list arrays
     cdef Py_ssize_t id_count
+    cdef bint is_read_only
     cdef readonly size_t longest_path, root
 
-    cdef float *matrix(self, name, float[:, ::1] weights) except NULL
+    cdef float *matrix(self, name, array) except NULL
+    cdef check_writable(self)
     cdef bind_tree(self, starts, nodes, bits)
     cdef w2v_sentences check(self, const int32_t[::1] ids, const int64_t[::1] ends, const float[::1] rates) except *
 

@@ -15,16 +15,16 @@ cdef class Model:
     `keep` gives each row's sub-sampling threshold. `paths` is (starts, nodes, bits) of the tree.
     """
 
-    def __cinit__(self, *, float[:, ::1] vectors not None, rows, keep, bint skip_gram, window, locks=None,
+    def __cinit__(self, *, vectors, rows, keep, bint skip_gram, window, locks=None,
                   bint cbow_mean=True, bint divide_error=False, bint shrink_windows=True,
                   size_t negative=0, noise_weights=None, tree_weights=None, paths=None):
-        cdef Py_ssize_t words = vectors.shape[0]
-        if not (0 < words <= MAX_WORDS and 0 < vectors.shape[1] <= MAX_DIMENSIONS):
-            raise ValueError(f"cannot train vectors of shape ({words}, {vectors.shape[1]})")
-        if not (0 <= min(window) and max(window) <= MAX_WINDOW and negative <= MAX_NEGATIVE):
+        words, dims = np.shape(vectors)
+        if not (0 < words <= MAX_WORDS and 0 < dims <= MAX_DIMENSIONS):
+            raise ValueError(f"cannot train vectors of shape ({words}, {dims})")
+        if not (0 <= min(window) and 0 < max(window) <= MAX_WINDOW and negative <= MAX_NEGATIVE):
             raise ValueError(f"window={window} or negative={negative} is out of range")
         self.arrays = []
-        self.c.words, self.c.dims = words, vectors.shape[1]
+        self.c.words, self.c.dims = words, dims
         self.c.skip_gram, self.c.cbow_mean, self.c.divide_error = skip_gram, cbow_mean, divide_error
         self.c.left, self.c.right = window
         self.c.shrink_windows, self.c.negative = shrink_windows, negative
@@ -51,13 +51,19 @@ cdef class Model:
         self.c.lexicon = <w2v_lexeme *>&lexicon[0, 0] + 1
         self.id_count = len(rows) - 1
 
-    cdef float *matrix(self, name, float[:, ::1] weights) except NULL:
+    cdef float *matrix(self, name, array) except NULL:
+        cdef const float[:, ::1] weights = array
         if weights is None or <size_t>weights.shape[0] != self.c.words or <size_t>weights.shape[1] != self.c.dims:
             raise ValueError(f"{name} must have the shape ({self.c.words}, {self.c.dims})")
         if <size_t>&weights[0, 0] % sizeof(float):
             raise ValueError(f"{name} is not aligned in memory")
         self.arrays.append(weights)
-        return &weights[0, 0]
+        self.is_read_only |= memoryview(array).readonly
+        return <float *>&weights[0, 0]
+
+    cdef check_writable(self):
+        if self.is_read_only:
+            raise ValueError("the weights are read-only")
 
     cdef bind_tree(self, starts, nodes, bits):
         lengths = np.diff(starts)

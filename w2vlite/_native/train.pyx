@@ -81,6 +81,7 @@ cdef class Trainer:
 
     def __cinit__(self, Model model not None, kernel, *, noise_weights=None, size_t hot_rows=0,
                   uint32_t merge_after=1, bint compute_loss=False):
+        model.check_writable()
         self.model, self.per_thread = model, threading.local()
         self.c.model, self.c.stop = &model.c, &self.stopped
         self.c.kernel = find_kernel(kernel, model.c.dims)

@@ -1,5 +1,6 @@
-"""Text files as streams of sentences."""
+"""Text files as streams of sentences, and the phrases in them."""
 
+from ._phrases import FrozenPhrases, Phrases
 from ._readers import BrownCorpus, LineSentence, PathLineSentences, Text8Corpus, TextsCorpus
 
-__all__ = ["BrownCorpus", "LineSentence", "PathLineSentences", "Text8Corpus", "TextsCorpus"]
+__all__ = ["BrownCorpus", "FrozenPhrases", "LineSentence", "PathLineSentences", "Phrases", "Text8Corpus", "TextsCorpus"]

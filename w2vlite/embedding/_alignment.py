@@ -45,6 +45,8 @@ def align(model: "Word2Vec") -> None:
     changed = known.keys != wv.index_to_key
     updates: dict[str, Any] = {"vector_size": wv.vector_size, "layer1_size": wv.vector_size}
     attributes: dict[str, np.ndarray] = {}
+    if model.model_trimmed_post_training:
+        return
     if model.negative or getattr(model, "syn1neg", None) is not None:
         updates["syn1neg"] = _noise_weights(model, changed)
         is_stale = (changed or known.ns_exponent != model.ns_exponent) and known.covers(model, "cum_table")

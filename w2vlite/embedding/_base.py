@@ -2,7 +2,7 @@
 
 import logging
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
@@ -196,6 +196,7 @@ class VocabularyBuilder(SaveLoad):
         """Give random vectors to the words that have none, and set the output weights to zero."""
         for name in ("syn1", "syn1neg"):
             vars(self).pop(name, None)
+        vars(self).pop("model_trimmed_post_training", None)
         self.wv.resize_vectors(seed=self.seed)
         align(cast("Word2Vec", self))
 
@@ -230,6 +231,32 @@ class VocabularyBuilder(SaveLoad):
         self.corpus_count, self.corpus_total_words = other_model.corpus_count, other_model.corpus_total_words
         self._alignment = Alignment(cast("Word2Vec", self))
         self.init_weights()
+
+    def start_from(self, vectors: Any, freeze: Iterable[Any] | bool = False, add_words: bool = True) -> None:
+        """Take over any `KeyedVectors`, to fine-tune them. Call this between `build_vocab` and `train`.
+
+        Training leaves the words in `freeze` as they are; True stands for all that were taken over. Words
+        that the model lacks are added, unless `add_words` is false.
+        """
+        if self.wv.key_to_index and not len(self.wv.vectors):
+            raise RuntimeError("the vocabulary has no vectors yet; call prepare_weights")
+        if not hasattr(vectors, "key_to_index"):
+            raise TypeError(f"start_from takes KeyedVectors, such as model.wv, not {vectors!r:.80}")
+        if vectors.vector_size != self.wv.vector_size:
+            raise ValueError(f"those vectors have size {vectors.vector_size}, and the model's {self.wv.vector_size}")
+        taken = {key: row for key, row in vectors.key_to_index.items() if add_words or key in self.wv.key_to_index}
+        frozen = (list(taken) if freeze else []) if isinstance(freeze, bool) else self.wv._as_keys(freeze)
+        if unknown := [key for key in frozen if key not in taken and key not in self.wv.key_to_index]:
+            raise KeyError(f"cannot freeze {unknown[0]!r}, which has no vector")
+        self.wv.add_vectors(list(taken), vectors.vectors[list(taken.values())], replace=True)
+        if frozen:
+            self.wv._locks_for_each_word()[[self.wv.key_to_index[key] for key in frozen]] = 0
+
+    def remove_words(self, words: Iterable[Any]) -> None:
+        """Forget these words. The others keep their vectors and output weights, and training can go on."""
+        self.wv.remove_words(words)
+        if len(self.wv.vectors) and len(self.wv.key_to_index) == len(self.wv):
+            align(cast("Word2Vec", self))
 
     def estimate_memory(self, vocab_size: int | None = None, report: dict[str, int] | None = None) -> dict[str, int]:
         """Roughly how many bytes the model needs, by part."""

@@ -5,9 +5,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from .._native.model import Model
-from ._sampling import ALWAYS_KEEP
 from ._settings import window_sides
 from ._tree import Tree
+from ._vocabulary import keep_column
 
 if TYPE_CHECKING:
     from ._word2vec import Word2Vec
@@ -24,7 +24,11 @@ def make_trainable(model: "Word2Vec") -> None:
         if not getattr(owner, name).flags.writeable:
             raise ValueError(f"the weights are read-only ({name}); to train, load the model without mmap='r'")
     for owner, name in weights_in_use(model):
-        setattr(owner, name, np.require(getattr(owner, name), np.float32, ["C_CONTIGUOUS", "ALIGNED"]))
+        setattr(owner, name, _as_native(getattr(owner, name)))
+
+
+def _as_native(weights: np.ndarray) -> np.ndarray:
+    return np.require(weights, np.float32, ["C_CONTIGUOUS", "ALIGNED"])
 
 
 def _lock_factors(model: "Word2Vec") -> np.ndarray | None:
@@ -34,21 +38,49 @@ def _lock_factors(model: "Word2Vec") -> np.ndarray | None:
     return None if (locks == 1).all() else np.resize(locks, len(model.wv))
 
 
+def check_finite(model: "Word2Vec", epoch: int) -> None:
+    """Raise an error if training has diverged."""
+    for owner, name in weights_in_use(model):
+        weights = getattr(owner, name)
+        if not np.isfinite([weights.min(), weights.max()]).all():
+            raise FloatingPointError(
+                f"training diverged: {name} holds NaN or infinity in epoch {epoch}; "
+                f"start again with an alpha below {model.alpha}"
+            )
+
+
+def _shared_arguments(model: "Word2Vec") -> dict[str, Any]:
+    attributes = model.wv.expandos
+    return {
+        "keep": keep_column(model.wv),
+        "skip_gram": bool(model.sg),
+        "window": window_sides(model.window),
+        "cbow_mean": bool(model.cbow_mean),
+        "paths": Tree.from_paths(attributes["point"].tolist(), attributes["code"].tolist()) if model.hs else None,
+    }
+
+
 def bind(model: "Word2Vec", rows: np.ndarray) -> Model:
     """The native view of an aligned, trainable model, for a corpus in which id i stands for ``rows[i]``."""
-    attributes = model.wv.expandos
     return Model(
         vectors=model.wv.vectors,
         rows=rows,
-        keep=np.clip(attributes["sample_int"], 0, ALWAYS_KEEP, dtype=np.float64),
         locks=_lock_factors(model),
-        skip_gram=bool(model.sg),
-        window=window_sides(model.window),
         shrink_windows=bool(model.shrink_windows),
-        cbow_mean=bool(model.cbow_mean),
-        divide_error=not model.cbow_mean,
+        # The true gradient divides where the input was divided. gensim has it the other way round.
+        divide_error=bool(model.cbow_mean) == bool(model.cbow_corrected),
         negative=model.negative,
         noise_weights=model.syn1neg if model.negative else None,
         tree_weights=model.syn1 if model.hs else None,
-        paths=Tree.from_paths(attributes["point"].tolist(), attributes["code"].tolist()) if model.hs else None,
+        **_shared_arguments(model),
+    )
+
+
+def bind_for_scoring(model: "Word2Vec") -> Model:
+    """The native view of an aligned model's vectors and tree, which may be read-only."""
+    return Model(
+        vectors=_as_native(model.wv.vectors),
+        rows=np.arange(len(model.wv)),
+        tree_weights=_as_native(model.syn1),
+        **_shared_arguments(model),
     )

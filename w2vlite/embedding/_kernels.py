@@ -1,8 +1,10 @@
-"""Chooses and sets up the routine that trains a unit of work."""
+"""The default way to train a unit of work: on blocks of rows, with a register tile or with BLAS."""
 
 import contextlib
+import functools
 import os
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, Protocol
 
 import numpy as np
 
@@ -17,6 +19,27 @@ if TYPE_CHECKING:
 _HOT_ROWS = 1000
 _USES_BETWEEN_MERGES = 128  # of one hot row, by all threads together
 
+Job = Callable[[], tuple[int, float]]  # returns the words that survived sub-sampling, and the loss
+
+
+class Kernel(Protocol):
+    """A way to train."""
+
+    uses_blas: bool
+
+    def planner(self) -> Planner:
+        """What divides an epoch into units."""
+
+    def job(self, unit: Unit, rates: np.ndarray, epoch: int) -> Job:
+        """Called for each unit in turn, on one thread. Any thread may then run the job."""
+
+    def skip(self, unit: Unit) -> None:
+        """Called in place of `job` for a unit that was trained before a checkpoint."""
+        return
+
+    def stop(self) -> None:
+        """Make every running and later job return at once."""
+
 
 def choose_variant(kernel: str, dims: int) -> str:
     """The fastest implementation of a kernel for this processor. W2VLITE_VARIANT names another, for tests."""
@@ -30,9 +53,9 @@ def choose_variant(kernel: str, dims: int) -> str:
     return next(name for name in names[names.index(first) :] if dims >= variants[name])
 
 
-def single_threaded_blas(variant: str) -> contextlib.AbstractContextManager[Any]:
+def single_threaded_blas(is_needed: bool = True) -> contextlib.AbstractContextManager[Any]:
     """Keep BLAS from starting threads under ours."""
-    if variant in native.available_kernels() and variant != "blas":
+    if not is_needed:
         return contextlib.nullcontext()
     from threadpoolctl import threadpool_limits
 
@@ -41,27 +64,31 @@ def single_threaded_blas(variant: str) -> contextlib.AbstractContextManager[Any]
     return threadpool_limits(1, "blas")
 
 
-class BlockKernel:
-    """Trains with a register tile or with BLAS, on blocks of rows."""
+class BlockKernel(Kernel):
+    """With `by_batch`, user code runs between batches, so each is a unit and no thread keeps rows to itself."""
 
-    def __init__(self, model: "Word2Vec", rows: np.ndarray, threads: int, seed: int) -> None:
-        self.variant = choose_variant(model.kernel, model.vector_size)
+    def __init__(self, model: "Word2Vec", rows: np.ndarray, threads: int, seed: int, by_batch: bool) -> None:
+        variant = choose_variant(model.kernel, model.vector_size)
+        self.uses_blas = variant == "blas"
         self._seed = seed
         self._batch_words = min(model.batch_words, UNIT_TOKENS)
+        self._unit_tokens = 1 if by_batch else UNIT_TOKENS
         self._trainer = native.Trainer(
             bind(model, rows),
-            self.variant,
+            variant,
             noise_weights=np.diff(np.asarray(model.cum_table, np.float64), prepend=0) if model.negative else None,
-            hot_rows=_HOT_ROWS if threads > 1 else 0,
+            hot_rows=_HOT_ROWS if threads > 1 and not by_batch else 0,
             merge_after=max(_USES_BETWEEN_MERGES // threads, 1),
             compute_loss=bool(model.compute_loss),
         )
-        self.stop = self._trainer.stop
 
     def planner(self) -> Planner:
         """A very long sentence is cut, so that it too is shared among threads and sees the rate fall."""
-        return Planner(self._batch_words, MAX_SENTENCE_LENGTH)
+        return Planner(self._batch_words, MAX_SENTENCE_LENGTH, self._unit_tokens)
 
-    def train(self, unit: Unit, rates: np.ndarray, epoch: int) -> tuple[int, float]:
-        """Return the words that survived sub-sampling, and the loss."""
-        return self._trainer.train(unit.ids, unit.ends, rates, (self._seed + (epoch << 40) + unit.number) % 2**64)
+    def job(self, unit: Unit, rates: np.ndarray, epoch: int) -> Job:
+        seed = (self._seed + (epoch << 40) + unit.number) % 2**64
+        return functools.partial(self._trainer.train, unit.ids, unit.ends, rates, seed)
+
+    def stop(self) -> None:
+        self._trainer.stop()

@@ -1,8 +1,15 @@
 """gensim 3.8's spellings on `Word2Vec`."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, NoReturn
 
+import numpy as np
+
+from ..utils._aliases import alias_of
 from ..vectors import KeyedVectors
+from ..vectors._initial import pseudorandom_weak_vector
+
+if TYPE_CHECKING:
+    from ._word2vec import Word2Vec
 
 
 def _on_vectors(name: str) -> Any:
@@ -13,10 +20,110 @@ def _on_vectors(name: str) -> Any:
     return call
 
 
+class Heapitem(NamedTuple):
+    """A node of Huffman's tree, for programs that build their own."""
+
+    count: Any
+    index: Any
+    left: Any
+    right: Any
+
+    def __lt__(self, other: Any) -> bool:
+        return self.count < other.count
+
+
+class _Part:
+    """Some of a model's attributes, which 3.8 kept in an object of their own."""
+
+    _shared: ClassVar[tuple[str, ...]]
+    _model: "Word2Vec"
+
+    def __init__(self, model: Any = None) -> None:
+        vars(self)["_model"] = model
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._model, self._checked(name))
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        setattr(self._model, self._checked(name), value)
+
+    def __delattr__(self, name: str) -> None:
+        delattr(self._model, self._checked(name))
+
+    def _checked(self, name: str) -> str:
+        if name not in self._shared:
+            raise AttributeError(f"{type(self).__name__} has no attribute {name!r}")
+        return "syn0_lockf" if name == "vectors_lockf" else name
+
+    def _model_with(self, wv: KeyedVectors, **settings: int) -> "Word2Vec":
+        """3.8 passed these to each call. They can only be the model's own."""
+        for name, value in {"wv": wv, **settings}.items():
+            if value != getattr(self._model, name):
+                raise ValueError(f"{name} must be the model's own; to change it, set model.{name}")
+        return self._model
+
+
+class Word2VecVocab(_Part):
+    """`model.vocabulary`."""
+
+    _shared = (
+        *("min_count", "sample", "max_vocab_size", "max_final_vocab", "sorted_vocab", "null_word", "ns_exponent"),
+        *("raw_vocab", "cum_table", "effective_min_count", "scan_vocab"),
+    )
+
+    def prepare_vocab(self, hs: int, negative: int, wv: KeyedVectors, *args: Any, **kwargs: Any) -> dict[str, int]:
+        """The same as ``model.prepare_vocab``."""
+        return self._model_with(wv, hs=hs, negative=negative).prepare_vocab(*args, **kwargs)
+
+    def make_cum_table(self, wv: KeyedVectors, *args: Any, **kwargs: Any) -> None:
+        """The same as ``model.make_cum_table``."""
+        self._model_with(wv).make_cum_table(*args, **kwargs)
+
+    def create_binary_tree(self, wv: KeyedVectors) -> None:
+        """The same as ``model.create_binary_tree``."""
+        self._model_with(wv).create_binary_tree()
+
+    def add_null_word(self, wv: KeyedVectors) -> None:
+        """The same as ``model.add_null_word``."""
+        self._model_with(wv).add_null_word()
+
+    def sort_vocab(self, wv: KeyedVectors) -> None:
+        """The same as ``wv.sort_by_descending_frequency``."""
+        wv.sort_by_descending_frequency()
+
+
+class Word2VecTrainables(_Part):
+    """`model.trainables`."""
+
+    _shared = ("syn1", "syn1neg", "layer1_size", "seed", "hashfxn", "seeded_vector", "vectors_lockf")
+
+    def prepare_weights(
+        self, hs: int, negative: int, wv: KeyedVectors, update: bool = False, vocabulary: Any = None
+    ) -> None:
+        """The same as ``model.prepare_weights``."""
+        self._model_with(wv, hs=hs, negative=negative).prepare_weights(update)
+
+    def reset_weights(self, hs: int, negative: int, wv: KeyedVectors) -> None:
+        """Forget all that was learned, and keep the vocabulary."""
+        model = self._model_with(wv, hs=hs, negative=negative)
+        wv.vectors, wv.vectors_lockf = np.zeros((0, wv.vector_size), np.float32), np.ones(1, np.float32)
+        model.init_weights()
+
+    def update_weights(self, hs: int, negative: int, wv: KeyedVectors) -> None:
+        """The same as ``model.update_weights``."""
+        self._model_with(wv, hs=hs, negative=negative).update_weights()
+
+
 class LegacySpellings:
     """The part of `Word2Vec` that serves programs written for gensim 3.8."""
 
     wv: KeyedVectors
+    hashfxn: Any
+    model_trimmed_post_training = False
+
+    iter = alias_of("epochs")
+    vocabulary = property(Word2VecVocab)
+    trainables = property(Word2VecTrainables)
 
     __iter__ = None  # or __getitem__ would make a model look like a sequence
     __getitem__ = _on_vectors("__getitem__")
@@ -28,6 +135,46 @@ class LegacySpellings:
     similarity = _on_vectors("similarity")
     n_similarity = _on_vectors("n_similarity")
     doesnt_match = _on_vectors("doesnt_match")
+    wmdistance = _on_vectors("wmdistance")
+    accuracy = _on_vectors("accuracy")
     evaluate_word_pairs = _on_vectors("evaluate_word_pairs")
-    log_accuracy = _on_vectors("log_accuracy")
     intersect_word2vec_format = _on_vectors("intersect_word2vec_format")
+    log_accuracy = staticmethod(KeyedVectors.log_accuracy)
+
+    @property
+    def syn0_lockf(self) -> np.ndarray:
+        """`wv.vectors_lockf`, with an entry for each word."""
+        return self.wv._locks_for_each_word()
+
+    @syn0_lockf.setter
+    def syn0_lockf(self, locks: np.ndarray) -> None:
+        self.wv.vectors_lockf = locks
+
+    def init_sims(self, replace: bool = False) -> None:
+        """The same as ``model.wv.init_sims``."""
+        self.wv.init_sims(replace)
+
+    def clear_sims(self) -> None:
+        """Drop the cached norms."""
+        self.wv.norms = None
+
+    def seeded_vector(self, seed_string: str, vector_size: int) -> np.ndarray:
+        """A small random vector that depends on `hashfxn(seed_string)` alone."""
+        return pseudorandom_weak_vector(vector_size, seed_string, self.hashfxn)
+
+    def delete_temporary_training_data(self, replace_word_vectors_with_normalized: bool = False) -> None:
+        """Free the output weights, after which the model cannot be trained."""
+        if replace_word_vectors_with_normalized:
+            self.wv.unit_normalize_all()
+        for name in ("syn1", "syn1neg"):
+            vars(self).pop(name, None)
+        self.model_trimmed_post_training = True
+
+    def save_word2vec_format(self, *args: Any, **kwargs: Any) -> NoReturn:
+        """Refused, as in gensim 3.8."""
+        raise DeprecationWarning("use model.wv.save_word2vec_format")
+
+    @classmethod
+    def load_word2vec_format(cls, *args: Any, **kwargs: Any) -> NoReturn:
+        """Refused, as in gensim 3.8."""
+        raise DeprecationWarning("use KeyedVectors.load_word2vec_format")

@@ -28,7 +28,8 @@ def keep_thresholds(probabilities: np.ndarray) -> np.ndarray:
 def cumulative_table(counts: np.ndarray, exponent: float, domain: int = NOISE_DOMAIN) -> np.ndarray:
     """The running share of ``count ** exponent``, scaled to end at `domain`."""
     with np.errstate(over="ignore"):
-        running = np.cumsum(np.where(counts > 0, counts, 1).astype(np.float64) ** float(exponent))
+        weights = np.where(counts > 0, counts, 1).astype(np.float64) ** float(exponent)
+    running = np.cumsum(weights * (counts > 0) if counts.any() else weights)  # a word never seen is no noise
     if len(running) and not 0 < running[-1] < math.inf:
         raise ValueError(f"ns_exponent={exponent} is too extreme for these word counts")
     return np.rint(running / running[-1:] * domain).astype(np.uint32)

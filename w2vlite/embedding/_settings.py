@@ -6,13 +6,18 @@ from typing import Any
 from .._native.model import MAX_DIMENSIONS, MAX_NEGATIVE, MAX_WINDOW
 from ..utils._checks import real_number, whole_number
 
-KERNELS = ("auto", "blas")
+KERNELS = ("auto", "blas", "gensim")
 
 
 def window_sides(window: Any) -> tuple[int, int]:
     """How many words to the left and to the right are context."""
-    size = whole_number("window", window, 1, MAX_WINDOW)
-    return size, size
+    if not isinstance(window, tuple | list):
+        size = whole_number("window", window, 1, MAX_WINDOW)
+        return size, size
+    if len(window) != 2 or not any(window):
+        raise ValueError(f"window must be a number, or a pair (left, right) that is not (0, 0), not {window!r:.80}")
+    left, right = (whole_number("each side of window", side, 0, MAX_WINDOW) for side in window)
+    return left, right
 
 
 def check_workers(workers: Any) -> int:
@@ -24,9 +29,10 @@ def check_workers(workers: Any) -> int:
 
 def check_settings(model: Any) -> None:
     """Raise an error that names the first bad setting, or else store each in its plain type."""
+    sides = window_sides(model.window)
     checked: dict[str, Any] = {
         "vector_size": whole_number("vector_size", model.vector_size, 1, MAX_DIMENSIONS),
-        "window": window_sides(model.window)[0],
+        "window": sides if isinstance(model.window, tuple | list) else sides[0],
         "negative": whole_number("negative", model.negative, 0, MAX_NEGATIVE),
         "epochs": whole_number("epochs", model.epochs, 0),
         "batch_words": whole_number("batch_words", model.batch_words, 1),
@@ -42,6 +48,8 @@ def check_settings(model: Any) -> None:
     real_number("min_count", model.min_count)
     real_number("sample", model.sample or 0, 0)
     real_number("ns_exponent", model.ns_exponent)
+    if model.cbow_corrected and model.sg:
+        raise ValueError("cbow_corrected is for CBOW, and sg=1 chooses skip-gram")
     if model.kernel not in KERNELS:
         raise ValueError(f"kernel must be one of {KERNELS}, not {model.kernel!r}")
     if model.cache_dir is not None and not os.path.isdir(os.path.expanduser(model.cache_dir)):

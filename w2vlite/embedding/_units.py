@@ -3,7 +3,7 @@
 Both depend on the lengths of the sentences alone. So a corpus trains the same however it is read.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Generator, Iterable, Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -12,6 +12,7 @@ from ..corpus._ids import Block, cut_sentences, join
 
 # Some tens of milliseconds of work. A corpus below this size has one thread, which is all that it can use.
 UNIT_TOKENS = 100_000
+UNCUT = 2**62  # a length that no sentence reaches
 
 
 class Unit(NamedTuple):
@@ -23,6 +24,13 @@ class Unit(NamedTuple):
     batch_starts: np.ndarray  # the first sentence of each batch
     places: np.ndarray  # where each sentence starts in the corpus, in sentences; a fraction for a later piece
     words_before: int
+
+    def batches(self) -> Iterator[tuple[np.ndarray, np.ndarray, slice]]:
+        """Each batch's ids, its sentence ends, and which of the unit's sentences it has."""
+        offset = 0
+        for first, last in zip(self.batch_starts, [*self.batch_starts[1:], len(self.ends)], strict=True):
+            yield self.ids[offset : self.ends[last - 1]], self.ends[first:last] - offset, slice(first, last)
+            offset = self.ends[last - 1]
 
     def batch_progress(self, total_examples: int | None, total_words: int | None) -> np.ndarray:
         """The share of the epoch that lies before each batch."""
@@ -40,7 +48,7 @@ class Planner:
         self._units = self._planned_words = 0
         self.sentences = self.words = 0
 
-    def plan(self, blocks: Iterable[Block]) -> Iterator[Unit]:
+    def plan(self, blocks: Iterable[Block]) -> Generator[Unit, None, None]:
         """Yield the units of these blocks."""
         held: list[Block] = []
         places: list[np.ndarray] = []

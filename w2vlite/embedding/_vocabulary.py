@@ -8,7 +8,7 @@ import numpy as np
 
 from ..utils._trimming import TrimRule, keep_vocab_item
 from ..vectors import KeyedVectors
-from ._sampling import keep_probabilities, keep_thresholds
+from ._sampling import ALWAYS_KEEP, keep_probabilities, keep_thresholds
 
 logger = logging.getLogger(__name__)
 
@@ -53,6 +53,11 @@ def word_counts(wv: KeyedVectors) -> np.ndarray:
 def set_keep_thresholds(wv: KeyedVectors, sample: float | None) -> None:
     """Compute each word's "sample_int" from the counts."""
     wv.expandos["sample_int"] = keep_thresholds(keep_probabilities(word_counts(wv), sample))
+
+
+def keep_column(wv: KeyedVectors) -> np.ndarray:
+    """Each word's "sample_int", within its range. Programs for gensim 3.8 write 2**32 for a word that always stays."""
+    return np.clip(wv.expandos["sample_int"], 0, ALWAYS_KEEP, dtype=np.float64)
 
 
 def replace_words(wv: KeyedVectors, retained: Mapping[Any, int]) -> None:

@@ -1,6 +1,7 @@
 """The public class."""
 
 import contextlib
+import copy
 import logging
 import os
 from collections.abc import Callable, Iterable, Iterator
@@ -14,30 +15,42 @@ from ..formats._saveload import on_class_only
 from ..utils._aliases import also_accepts
 from ..utils._checks import real_number, whole_number
 from ..utils._files import Source, name_of
+from ..utils._threads import thread_count
 from ..utils._trimming import TrimRule
 from ..vectors import KeyedVectors
 from ._alignment import Alignment, align
 from ._base import VocabularyBuilder
 from ._binding import make_trainable
 from ._callbacks import check_callbacks
+from ._checkpoint import CHECKPOINT_SECONDS, choose_checkpoint
 from ._legacy import LegacySpellings
+from ._prediction import likely_words, score_sentences
+from ._raw_jobs import RawJobs
+from ._schedule import Schedule, check_sentence_weights
 from ._settings import check_settings, check_training_request
 from ._training import Training
+from ._vocabulary import keep_column
 
 logger = logging.getLogger(__name__)
 
 # They belong to one process or one machine, so a saved or copied model goes without them.
-_TRANSIENT = ("callbacks", "cache_dir", "_trim_rule", "_shared_read", "_alignment")
+_TRANSIENT = ("callbacks", "cache_dir", "stop_training", "_trim_rule", "_shared_read", "_alignment", "_raw_jobs")
+
+_CORRECTED_CBOW_ALPHA = 0.075
 
 
-class _NotGiven(int):
-    """Reads as gensim's default of False, yet can be told from a False that the caller wrote."""
-
+# These read as gensim's defaults, yet can be told from the same values written by the caller.
+class _DefaultFalse(int):
     def __repr__(self) -> str:
         return "False"
 
 
-_NOT_GIVEN: Any = _NotGiven()
+class _DefaultRate(float):
+    pass
+
+
+_NOT_GIVEN: Any = _DefaultFalse()
+_DEFAULT_ALPHA = _DefaultRate(0.025)
 
 
 @on_class_only
@@ -49,7 +62,7 @@ class Word2Vec(LegacySpellings, VocabularyBuilder, saved_name="Word2Vec"):
         corpus_file: In its place, the path of a file with one sentence a line.
         vector_size: The number of dimensions; also spelled `size`.
         alpha: The first learning rate. It falls in a line to `min_alpha`.
-        window: How many words on each side are context.
+        window: How many words on each side are context, or a pair (left, right).
         min_count: Rarer words are dropped.
         max_vocab_size: Bounds memory while counting, by pruning rare words along the way.
         sample: Words above this share of the corpus are thinned out; 0 turns that off.
@@ -67,18 +80,24 @@ class Word2Vec(LegacySpellings, VocabularyBuilder, saved_name="Word2Vec"):
         trim_rule: A function of (word, count, min_count) that returns one of `utils.RULE_*`.
         sorted_vocab: 1 to order words by falling count, 0 as first seen.
         batch_words: The learning rate steps down after this many words.
-        compute_loss: Whether to add up the loss, for `get_latest_training_loss`.
+        compute_loss: Whether to add up the loss, for `history` and `get_latest_training_loss`.
         callbacks: Instances of `CallbackAny2Vec`.
         comment: Yours to use.
         max_final_vocab: Raises `min_count` until at most this many words stay.
         shrink_windows: Whether each word's window is drawn from 1 to `window`, to favour near words.
-        kernel: "auto" for the fastest register tile that the processor runs, or "blas".
+        kernel: "auto" for the fastest register tile that the processor runs; "blas"; or "gensim", which is as
+            slow as gensim and reproduces its results.
+        cbow_corrected: Whether CBOW follows its true gradient. `alpha` then defaults to 0.075.
+        sentence_weights: As in `train`, like `checkpoint` and `checkpoint_every`.
         cache: Whether files and lists are read once and kept as ids, at four bytes a token.
         cache_dir: Where those ids go when they are large; by default, the system's temporary folder.
     """
 
     callbacks: Iterable[Any] = ()
     cache_dir: str | os.PathLike[str] | None = None
+    stop_training = False
+    _vectors_class = KeyedVectors
+    _raw_jobs: RawJobs | None = None
 
     @also_accepts(size="vector_size", iter="epochs")
     def __init__(
@@ -86,8 +105,8 @@ class Word2Vec(LegacySpellings, VocabularyBuilder, saved_name="Word2Vec"):
         sentences: Corpus | None = None,
         corpus_file: str | os.PathLike[str] | None = None,
         vector_size: int = 100,
-        alpha: float = 0.025,
-        window: int = 5,
+        alpha: float = _DEFAULT_ALPHA,
+        window: int | tuple[int, int] = 5,
         min_count: float = 5,
         max_vocab_size: int | None = None,
         sample: float = 1e-3,
@@ -112,9 +131,16 @@ class Word2Vec(LegacySpellings, VocabularyBuilder, saved_name="Word2Vec"):
         shrink_windows: bool = True,
         *,
         kernel: str = "auto",
+        cbow_corrected: bool = False,
+        sentence_weights: Any = None,
+        checkpoint: str | os.PathLike[str] | None = None,
+        checkpoint_every: float = CHECKPOINT_SECONDS,
         cache: bool = True,
         cache_dir: str | os.PathLike[str] | None = None,
     ) -> None:
+        if cbow_corrected and alpha is _DEFAULT_ALPHA:
+            alpha = _CORRECTED_CBOW_ALPHA
+        self.cbow_corrected = cbow_corrected
         self.vector_size, self.window, self.shrink_windows = vector_size, window, shrink_windows
         self.sg, self.cbow_mean, self.hs, self.negative, self.ns_exponent = sg, cbow_mean, hs, negative, ns_exponent
         self.alpha, self.min_alpha, self.epochs, self.batch_words = alpha, min_alpha, epochs, batch_words
@@ -128,7 +154,7 @@ class Word2Vec(LegacySpellings, VocabularyBuilder, saved_name="Word2Vec"):
             raise TypeError(f"trim_rule must be a function of (word, count, min_count), not {trim_rule!r}")
 
         if not hasattr(self, "wv"):  # a subclass may have brought its own
-            self.wv = KeyedVectors(self.vector_size)
+            self.wv = self._vectors_class(self.vector_size)
         self.wv.vectors_lockf = np.ones(1, np.float32)
         self.layer1_size = self.vector_size
         self.random = np.random.RandomState(self.seed)
@@ -136,12 +162,20 @@ class Word2Vec(LegacySpellings, VocabularyBuilder, saved_name="Word2Vec"):
         self.effective_min_count, self.min_alpha_yet_reached = min_count, self.alpha
         self.corpus_count = self.corpus_total_words = self.train_count = 0
         self.total_train_time = self.running_training_loss = 0.0
+        self.history: list[dict[str, Any]] = []
         self._alignment = Alignment(self)
+        options: dict[str, Any] = {}  # only those that were given, as a subclass's train may know none of them
+        if sentence_weights is not None:
+            options.update(sentence_weights=check_sentence_weights(sentence_weights))
+        if choose_checkpoint(checkpoint, checkpoint_every):
+            options.update(checkpoint=checkpoint, checkpoint_every=checkpoint_every)
         if sentences is not None or corpus_file is not None:
-            self._build_and_train(sentences, corpus_file)
+            self._build_and_train(sentences, corpus_file, options)
+        elif options:
+            raise TypeError(f"{next(iter(options))}= goes with a corpus; without one, give it to train")
         self.add_lifecycle_event("created", params=str(self))
 
-    def _build_and_train(self, sentences: Any, corpus_file: Any) -> None:
+    def _build_and_train(self, sentences: Any, corpus_file: Any, options: dict[str, Any]) -> None:
         corpus = choose_corpus(sentences, corpus_file, passes=2)
         check_training_request(self, self.epochs)
         with self._new_cache(corpus, self.callbacks) as cache:
@@ -158,6 +192,7 @@ class Word2Vec(LegacySpellings, VocabularyBuilder, saved_name="Word2Vec"):
                     end_alpha=self.min_alpha,
                     compute_loss=self.compute_loss,
                     callbacks=self.callbacks,
+                    **options,
                 )
             finally:
                 del self._shared_read
@@ -188,6 +223,10 @@ class Word2Vec(LegacySpellings, VocabularyBuilder, saved_name="Word2Vec"):
         report_delay: float = 1.0,
         compute_loss: bool = _NOT_GIVEN,
         callbacks: Iterable[Any] = (),
+        *,
+        sentence_weights: Any = None,
+        checkpoint: str | os.PathLike[str] | None = None,
+        checkpoint_every: float = CHECKPOINT_SECONDS,
         **kwargs: Any,
     ) -> tuple[int, int]:
         """Train on a corpus, and return how many words (survived sub-sampling, were read) in all epochs.
@@ -196,6 +235,9 @@ class Word2Vec(LegacySpellings, VocabularyBuilder, saved_name="Word2Vec"):
         `start_alpha`, `end_alpha` and `compute_loss` replace the model's settings, and `callbacks` stand in for
         the constructor's. `queue_factor` units of work wait for each thread, and progress is logged every
         `report_delay` seconds.
+
+        `sentence_weights` has a number for each sentence, which scales its rate. The file `checkpoint` is saved
+        after each epoch and every `checkpoint_every` seconds, and the same call resumes a run that it holds.
         """
         if kwargs:
             raise TypeError(f"train() got an unexpected keyword argument {next(iter(kwargs))!r}")
@@ -205,6 +247,12 @@ class Word2Vec(LegacySpellings, VocabularyBuilder, saved_name="Word2Vec"):
             raise ValueError("corpus_file needs total_words=, usually total_words=model.corpus_total_words")
         callbacks = check_callbacks(callbacks) or check_callbacks(self.callbacks)
         pace = whole_number("queue_factor", queue_factor, 0), real_number("report_delay", report_delay, 0)
+        schedule = Schedule(epochs, total_examples, total_words, sentence_weights)
+        saver = choose_checkpoint(checkpoint, checkpoint_every)
+        if sentence_weights is not None and self._wants_raw_sentences():
+            raise TypeError("sentence_weights cannot pass through a subclass's _do_train_job")
+        if self.kernel == "gensim":  # where 0 means not given
+            start_alpha, end_alpha = start_alpha or None, end_alpha or None
         alpha = self.alpha if start_alpha is None else real_number("start_alpha", start_alpha, 0)
         min_alpha = self.min_alpha if end_alpha is None else real_number("end_alpha", end_alpha, 0)
         align(self)
@@ -216,12 +264,14 @@ class Word2Vec(LegacySpellings, VocabularyBuilder, saved_name="Word2Vec"):
         self._warn_of_odd_settings(word_count)
         shared = self._shared_cache(corpus_iterable, corpus_file)
         with self._new_cache(corpus, callbacks, wanted=shared is None and epochs > 1) as own:
-            training = Training(self, corpus, shared or own, epochs, total_examples, total_words, callbacks, *pace)
-            training.run()
-        return training.trained_words, training.raw_words
+            return Training(
+                self, corpus, corpus_file is not None, shared or own, schedule, saver, callbacks, *pace
+            ).run()
 
     def _check_training(self, epochs: int | None, total_examples: int | None, total_words: int | None) -> int:
         check_settings(self)
+        if self.model_trimmed_post_training:
+            raise RuntimeError("delete_temporary_training_data has dropped the weights that training needs")
         if not self.wv.key_to_index and (self.hs or self.negative):
             if self.raw_vocab is None or self.raw_vocab:
                 raise RuntimeError("you must first build vocabulary before training the model")
@@ -252,6 +302,44 @@ class Word2Vec(LegacySpellings, VocabularyBuilder, saved_name="Word2Vec"):
         if word_count:
             logger.warning("word_count has no effect; to continue a schedule, pass start_alpha")
 
+    def _do_train_job(self, sentences: Iterable[Any], alpha: float, inits: Any) -> tuple[int, int]:
+        """gensim's hook for subclasses: train on one batch, and return the counts that `train` adds up."""
+        if self._raw_jobs is None:
+            raise RuntimeError("_do_train_job can only be called by an override of it, during train")
+        return self._raw_jobs.train(sentences, alpha)
+
+    def _raw_word_count(self, job: Iterable[Any]) -> int:
+        return sum(map(len, job))
+
+    def _wants_raw_sentences(self) -> bool:
+        return getattr(self._do_train_job, "__func__", None) is not Word2Vec._do_train_job
+
+    def score(
+        self,
+        sentences: Corpus,
+        total_sentences: int = 1_000_000,
+        chunksize: int = 100,
+        queue_factor: int = 2,
+        report_delay: float = 1,
+    ) -> np.ndarray:
+        """The log-likelihood of each of the first `total_sentences` under the tree; needs ``hs=1``.
+
+        Threads take `chunksize` sentences at a time. As in gensim, terms whose score is beyond 6 are left out.
+        """
+        check_settings(self)
+        return score_sentences(
+            self,
+            choose_corpus(sentences, None, passes=1),
+            whole_number("total_sentences", total_sentences, 0),
+            whole_number("chunksize", chunksize, 1),
+            whole_number("queue_factor", queue_factor, 0),
+            real_number("report_delay", report_delay, 0),
+        )
+
+    def predict_output_word(self, context_words_list: Iterable[Any], topn: int = 10) -> list[tuple[Any, Any]] | None:
+        """The likeliest (word, probability) pairs amid these words, or None if none is known; needs `negative`."""
+        return likely_words(self, context_words_list, topn)
+
     def get_latest_training_loss(self) -> float:
         """The loss so far in the current or last call of `train`, summed over its epochs; needs `compute_loss`."""
         return self.running_training_loss
@@ -272,7 +360,25 @@ class Word2Vec(LegacySpellings, VocabularyBuilder, saved_name="Word2Vec"):
 
     def _restore(self, state: dict[str, Any]) -> None:
         vars(self).update({name: value for name, value in state.items() if name not in _TRANSIENT})
+        if self.cum_table is None and self.negative and len(self.wv):  # gensim does not save it
+            self.make_cum_table()
         self._alignment = Alignment(self)
+
+    def _gensim_state(self) -> dict[str, Any]:
+        """gensim's C reads these arrays without checking their types or lengths."""
+        if len(self.wv.vectors) and not self.model_trimmed_post_training:
+            align(self)
+        state = self._saved_state() | {"workers": thread_count(-1) if self.workers == -1 else self.workers}
+        for name in state.keys() & {"syn1", "syn1neg"}:
+            state[name] = np.ascontiguousarray(state[name], np.float32)
+        if self.cum_table is not None:
+            state["cum_table"] = np.ascontiguousarray(self.cum_table, np.uint32)
+        state["wv"] = wv = copy.copy(self.wv)
+        wv.vectors = np.ascontiguousarray(wv.vectors, np.float32)
+        wv.vectors_lockf = np.ascontiguousarray(getattr(wv, "vectors_lockf", 1), np.float32)
+        if "sample_int" in wv.expandos:
+            wv.expandos = wv.expandos | {"sample_int": keep_column(wv).astype(np.uint32)}
+        return state
 
     def __getstate__(self) -> dict[str, Any]:
         return self._saved_state()

@@ -54,16 +54,22 @@ def write_container(target: Source, content: Any, arrays: Sequence[np.ndarray]) 
                 npy.write_array(member, array, allow_pickle=False)
 
 
+def _is_plain_file(source: Source) -> bool:
+    return is_path(source) and not is_url(source) and not is_compressed(source)
+
+
+def check_mappable(source: Source, mmap: str | None) -> None:
+    """Raise an error if `mmap` asks for what this file cannot give."""
+    if mmap and not _is_plain_file(source):
+        raise OSError(f"cannot memory-map {name_of(source)}: that needs the path of a local, uncompressed file")
+
+
 @contextlib.contextmanager
-def open_seekable(source: Source, mmap: str | None) -> Iterator[IO[bytes]]:
+def open_seekable(source: Source) -> Iterator[IO[bytes]]:
     """Open a saved object for random access, through a temporary copy unless it is a plain local file."""
-    if mmap not in (None, "r", "c", "r+"):
-        raise ValueError(f"mmap must be None, 'r', 'c' or 'r+', not {mmap!r}")
-    if is_path(source) and not is_url(source) and not is_compressed(source):
+    if _is_plain_file(source):
         with open(local_path(source), "rb") as file:
             yield file
-    elif mmap:
-        raise OSError(f"cannot memory-map {name_of(source)}: that needs the path of a local, uncompressed file")
     else:
         with tempfile.SpooledTemporaryFile(1 << 26) as copy:
             for chunk in read_chunks(source, _READ_BYTES):

@@ -1,5 +1,6 @@
 """The base class of everything that can be saved."""
 
+import copy
 import datetime
 import inspect
 import logging
@@ -11,8 +12,9 @@ from typing import Any, ClassVar, TypeVar
 
 from .._version import __version__
 from ..utils._files import Source, name_of
-from ._container import MAGIC, open_seekable, read_container, write_container
+from ._container import MAGIC, check_mappable, open_seekable, read_container, write_container
 from ._functions import find_imported
+from ._gensim import gensim_class, is_pickle, make_gensim_object, read_gensim_file, read_gensim_object
 from ._values import Encoder, decode
 
 logger = logging.getLogger(__name__)
@@ -87,19 +89,50 @@ class SaveLoad:
 
     @classmethod
     def load(cls, fname: Source, mmap: str | None = None) -> Any:
-        """Load what `save` wrote. With ``mmap="r"`` the arrays stay on disk, read-only and shared."""
+        """Load what `save` wrote, ours or gensim's. With ``mmap="r"`` arrays stay on disk, read-only and shared."""
+        if mmap not in (None, "r", "c", "r+"):
+            raise ValueError(f"mmap must be None, 'r', 'c' or 'r+', not {mmap!r}")
         name = name_of(fname)
-        with open_seekable(fname, mmap) as file:
-            if file.read(len(MAGIC)) != MAGIC:
+        with open_seekable(fname) as file:
+            start = file.read(len(MAGIC))
+            file.seek(0)
+            if is_pickle(start):
+                loaded = read_gensim_file(file, fname, mmap, _build)
+            elif start == MAGIC:
+                check_mappable(fname, mmap)
+                loaded = _decode(*read_container(file, name, mmap), name)
+            else:
                 raise ValueError(f"{name} is not a saved model; vector files open with load_word2vec_format")
-            content, arrays = read_container(file, name, mmap)
-        try:
-            loaded = decode(content, arrays, _build)
-        except (AttributeError, LookupError, RecursionError, TypeError, ValueError) as error:
-            raise ValueError(f"{name} is damaged: {error!r}") from error
         loaded.add_lifecycle_event("loaded", logging.DEBUG, fname=name)
         logger.info("loaded %s", name)
         return loaded
+
+    def to_gensim(self) -> Any:
+        """A copy in gensim's class. Settings that gensim lacks travel along as plain attributes."""
+        return copy.deepcopy(self._as_gensim())
+
+    @classmethod
+    def from_gensim(cls, theirs: Any) -> Any:
+        """A copy of one of gensim's objects, in our class."""
+        ours = copy.deepcopy(theirs) if isinstance(theirs, SaveLoad) else read_gensim_object(theirs, _build)
+        if not isinstance(ours, _CLASSES[cls._saved_name]):
+            raise TypeError(f"expected gensim's {cls._saved_name}, not a {type(theirs).__name__}")
+        if issubclass(cls, type(ours)):
+            ours.__class__ = cls
+        return ours
+
+    def _as_gensim(self) -> Any:
+        """An object of gensim's that shares our data."""
+        gensim_class(self._saved_name)  # says what to install
+        state = {
+            name: value._as_gensim() if isinstance(value, SaveLoad) else value
+            for name, value in self._gensim_state().items()
+        }
+        return make_gensim_object(self._saved_name, state)
+
+    def _gensim_state(self) -> dict[str, Any]:
+        """The attributes that gensim's class needs."""
+        return self._saved_state()
 
     def _saved_state(self) -> dict[str, Any]:
         """The attributes to save. A subclass leaves out what `_restore` can work out again."""
@@ -138,6 +171,13 @@ def _blame_attribute(owner: SaveLoad, ignored: set[str], encoder: Encoder) -> No
             raise TypeError(
                 f"cannot save the attribute {name!r}: {cause}; leave it out with ignore=[{name!r}]"
             ) from None
+
+
+def _decode(content: Any, arrays: list[Any], name: str) -> SaveLoad:
+    try:
+        return decode(content, arrays, _build)
+    except (AttributeError, LookupError, RecursionError, TypeError, ValueError) as error:
+        raise ValueError(f"{name} is damaged: {error!r}") from error
 
 
 def _build(saved_name: str, subclass: list[str] | None, state: dict[str, Any]) -> SaveLoad:

@@ -1,7 +1,10 @@
 """gensim's import paths. Everything here is defined elsewhere."""
 
-from . import callbacks, keyedvectors, word2vec
+from ..utils._not_included import explain_missing
+from . import callbacks, keyedvectors, phrases, word2vec
 from .keyedvectors import KeyedVectors
-from .word2vec import Word2Vec
+from .phrases import Phrases
+from .word2vec import FAST_VERSION, Word2Vec
 
-__all__ = ["KeyedVectors", "Word2Vec", "callbacks", "keyedvectors", "word2vec"]
+__all__ = ["FAST_VERSION", "KeyedVectors", "Phrases", "Word2Vec", "callbacks", "keyedvectors", "phrases", "word2vec"]
+__getattr__ = explain_missing(__name__)

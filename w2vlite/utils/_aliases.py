@@ -1,4 +1,4 @@
-"""Second names for keyword arguments."""
+"""Second names for keyword arguments and attributes."""
 
 import functools
 from collections.abc import Callable
@@ -22,3 +22,10 @@ def also_accepts(**new_names: str) -> Callable[[Function], Function]:
         return cast(Function, call)
 
     return decorate
+
+
+def alias_of(name: str) -> Any:
+    """A second name for an attribute."""
+    return property(
+        lambda self: getattr(self, name), lambda self, value: setattr(self, name, value), doc=f"The same as `{name}`."
+    )

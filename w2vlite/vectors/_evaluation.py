@@ -68,7 +68,7 @@ def _runs(questions: list[Question], most_words: int) -> Iterator[tuple[list[str
 
 
 def _answer(
-    vectors: SimilarityQueries, lexicon: _Lexicon, questions: list[Question], method: str
+    vectors: SimilarityQueries, lexicon: _Lexicon, questions: list[Question], method: Any
 ) -> dict[Question, Any]:
     """Questions share their words, so each word's cosines are computed once and then only combined."""
     answers: dict[Question, Any] = {}
@@ -76,7 +76,11 @@ def _answer(
         units = np.array([vectors._row(lexicon.rows[word], norm=True) for word in words])
         cosines = dict(zip(words, vectors._cosines(units, lexicon.searched), strict=True))
         for question in run:
-            scores = _ANALOGY_SCORES[method](*(cosines[word] for word in question[:3]))
+            if callable(method):  # like KeyedVectors.most_similar, as gensim 3.8 took it
+                a, b, c = (vectors.index_to_key[lexicon.rows[word]] for word in question[:3])
+                scores = np.array(method(vectors, positive=[b, c], negative=[a], topn=None))[: len(lexicon.searched)]
+            else:
+                scores = _ANALOGY_SCORES[method](*(cosines[word] for word in question[:3]))
             scores[[lexicon.rows[word] for word in question[:3]]] = scores[lexicon.reserved] = -np.inf
             answers[question] = None
             for _ in range(_TRIES):
@@ -104,10 +108,10 @@ def evaluate_analogies(
     restrict_vocab: int | None,
     case_insensitive: bool,
     dummy4unknown: bool,
-    method: str,
+    method: Any,
 ) -> tuple[float, list[Section]]:
     """See `KeyedVectors.evaluate_word_analogies`."""
-    if method not in _ANALOGY_SCORES:
+    if not callable(method) and method not in _ANALOGY_SCORES:
         raise ValueError(f"similarity_function must be one of {list(_ANALOGY_SCORES)}, not {method!r}")
     lexicon = _Lexicon(vectors, restrict_vocab, case_insensitive)
     sections = _read_questions(source, encoding, lexicon.fold)

@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, NoReturn
 
 import numpy as np
 
@@ -11,12 +11,13 @@ from ..formats._word2vec_write import encode_keys, write_counts, write_rows
 from ..utils._checks import real_number, whole_number
 from ..utils._files import Source, name_of, writing
 from . import _evaluation
-from ._queries import SimilarityQueries
+from ._legacy import LegacyVectors
+from ._movers import movers_distance
 
 logger = logging.getLogger(__name__)
 
 
-class KeyedVectors(SimilarityQueries, saved_name="KeyedVectors"):
+class KeyedVectors(LegacyVectors, saved_name="KeyedVectors"):
     """A mapping from keys, usually words, to vectors. `count` reserves rows for `add_vector`."""
 
     log_accuracy = staticmethod(_evaluation.log_accuracy)
@@ -42,6 +43,14 @@ class KeyedVectors(SimilarityQueries, saved_name="KeyedVectors"):
             rows = [self.get_index(key) for key in known]
             subset.expandos.update({attr: column[rows] for attr, column in self.expandos.items()})
         return subset
+
+    def wmdistance(self, document1: Iterable[Any], document2: Iterable[Any], norm: bool = True) -> float:
+        """The word mover's distance of two lists of words, without their unknown ones. Needs the extra "wmd"."""
+        return movers_distance(self, document1, document2, norm)
+
+    def similarity_unseen_docs(self, *args: Any, **kwargs: Any) -> NoReturn:
+        """Refused, as in gensim."""
+        raise NotImplementedError("similarity_unseen_docs belongs to gensim's Doc2Vec")
 
     def evaluate_word_analogies(
         self,
@@ -172,10 +181,3 @@ class KeyedVectors(SimilarityQueries, saved_name="KeyedVectors"):
         self._writable_vectors()[rows] = other.vectors[[other.key_to_index[key] for key in shared]]
         self._locks_for_each_word()[rows] = lock
         return rows
-
-    def _locks_for_each_word(self) -> np.ndarray:
-        locks = np.asarray(getattr(self, "vectors_lockf", 1), np.float32)
-        self.vectors_lockf = (
-            locks if locks.shape == (len(self),) and locks.flags.writeable else np.resize(locks, len(self))
-        )
-        return self.vectors_lockf

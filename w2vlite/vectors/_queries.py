@@ -9,7 +9,9 @@ import numpy as np
 
 from ..utils._aliases import also_accepts
 from ..utils._checks import whole_number
+from ..utils._iteration import grouper
 from ..utils._linalg import argsort, divide_by_norms, row_norms, unitvec
+from ._search import QUERIES_AT_ONCE, best_rows
 from ._store import VectorStore
 
 logger = logging.getLogger(__name__)
@@ -72,6 +74,35 @@ class SimilarityQueries(VectorStore):
             return indexer.most_similar(query, topn)
         rows = self._searched_rows(restrict_vocab, clip_start, clip_end)
         return self._best(self._cosines(query, rows), rows, own_rows, topn)
+
+    def most_similar_batch(
+        self,
+        positive: Iterable[Any],
+        negative: Iterable[Any] | None = None,
+        topn: int = 10,
+        restrict_vocab: int | None = None,
+    ) -> list[Neighbours]:
+        """``most_similar(positive[i], negative[i], ...)`` for each i, many times faster than a loop.
+
+        So `positive` may be a list of keys, a matrix with a query in each row, or a list of lists of terms.
+        """
+        if self._is_one_key(positive) or (negative is not None and self._is_one_key(negative)):
+            raise TypeError("most_similar_batch takes lists of queries; for one query, use most_similar")
+        positive = list(positive)
+        negative = [None] * len(positive) if negative is None else list(negative)
+        if len(negative) != len(positive):
+            raise ValueError(f"there are {len(negative)} negative queries for {len(positive)} positive ones")
+        topn, searched = whole_number("topn", topn), len(self._searched_rows(restrict_vocab))
+        if topn < 1 or not searched:
+            return [[] for _ in positive]
+        answers = []
+        for group in grouper(map(self._query, positive, negative), QUERIES_AT_ONCE):
+            queries, own_rows = zip(*group, strict=True)
+            wanted = topn + max(map(len, own_rows)) + self._unlisted_rows()
+            found = best_rows(np.array(queries), np.asarray(self.vectors[:searched]), self._norms()[:searched], wanted)
+            for rows, cosines, own in zip(*found, own_rows, strict=True):
+                answers.append(self._neighbours(rows[cosines > -np.inf], cosines[cosines > -np.inf], own)[:topn])
+        return answers
 
     def most_similar_cosmul(
         self, positive: Any = None, negative: Any = None, topn: int | None = 10, restrict_vocab: int | None = None
@@ -212,14 +243,16 @@ class SimilarityQueries(VectorStore):
     def _best(self, scores: np.ndarray, rows: range, own_rows: set[int], topn: int | None) -> Any:
         if topn is None:
             return scores
-        unwanted = len(own_rows) + max(len(self) - len(self.key_to_index), 0)
-        places = argsort(scores, int(topn) + unwanted, reverse=True)
+        places = argsort(scores, int(topn) + len(own_rows) + self._unlisted_rows(), reverse=True)
         return self._neighbours(places + rows.start, scores[places], own_rows)[: int(topn)]
+
+    def _unlisted_rows(self) -> int:
+        return max(len(self) - len(self.key_to_index), 0)
 
     def _neighbours(self, rows: np.ndarray, scores: np.ndarray, own_rows: set[int]) -> Neighbours:
         keys = self.index_to_key
         return [
             (keys[row], score)
             for row, score in zip(rows.tolist(), scores.tolist(), strict=True)
-            if row not in own_rows and (keys[row] is not None or None in self.key_to_index)
+            if row not in own_rows and keys[row] in self.key_to_index
         ]

@@ -49,6 +49,10 @@ class VectorStore(SaveLoad):
         self.vector_size = self.vectors.shape[1]
         self.norms: np.ndarray | None = None
 
+    @vectors.deleter
+    def vectors(self) -> None:
+        del vars(self)["vectors"]
+
     def __str__(self) -> str:
         return f"{type(self).__name__}<vector_size={self.vector_size}, {len(self)} keys>"
 
@@ -68,6 +72,9 @@ class VectorStore(SaveLoad):
 
     def __setitem__(self, keys: Any, weights: Any) -> None:
         self.add_vectors(keys, weights, replace=True)
+
+    def __delitem__(self, keys: Any) -> None:
+        self.remove_words(keys)
 
     def get_index(self, key: Any, default: Any = None) -> int:
         """The key's row. An integer stands for a row itself, but only if no key is an integer."""
@@ -109,9 +116,7 @@ class VectorStore(SaveLoad):
 
     def set_vecattr(self, key: Any, attr: str, val: Any) -> None:
         """Set one of the key's attributes. A new attribute is 0 for all other keys."""
-        row = self.get_index(key)
-        column = self.expandos.get(attr, np.zeros(0, column_type(type(val))))
-        self.expandos[attr] = with_value(resized(column, len(self)), row, val)
+        self._set_row_attribute(self.get_index(key), attr, val)
 
     def allocate_vecattrs(self, attrs: Sequence[str] | None = None, types: Sequence[Any] | None = None) -> None:
         """Make the named attributes, by default all, exist for every key."""
@@ -148,8 +153,7 @@ class VectorStore(SaveLoad):
         self, keys: Any, weights: Any, extras: Mapping[str, Sequence[Any]] | None = None, replace: bool = False
     ) -> None:
         """Store vectors, and their attributes from `extras`. Known keys stay as they are unless `replace`."""
-        one_key = self._is_one_key(keys)
-        keys = [keys] if one_key else keys.tolist() if isinstance(keys, np.ndarray) else list(keys)
+        keys = self._as_keys(keys)
         weights = self._as_rows(weights, len(keys))
         if any(len(values) != len(keys) for values in (extras or {}).values()):
             raise ValueError(f"each of extras must have one value for each of the {len(keys)} keys")
@@ -166,6 +170,26 @@ class VectorStore(SaveLoad):
         for attr, values in (extras or {}).items():
             for key, value in zip(sources, map(list(values).__getitem__, sources.values()), strict=True):
                 self.set_vecattr(key, attr, value)
+
+    def remove_words(self, words: Any) -> None:
+        """Delete keys with their vectors and attributes. The others keep their order, and reserved rows go."""
+        stays = np.ones(len(self), bool)
+        stays[[self.get_index(word) for word in self._as_keys(words)]] = False
+        self._keep_rows(np.flatnonzero(stays))
+
+    def _as_keys(self, keys: Any) -> list[Any]:
+        return [keys] if self._is_one_key(keys) else keys.tolist() if isinstance(keys, np.ndarray) else list(keys)
+
+    def _set_row_attribute(self, row: int, attr: str, value: Any) -> None:
+        column = self.expandos.get(attr, np.zeros(0, column_type(type(value))))
+        self.expandos[attr] = with_value(resized(column, max(len(self), len(column), row + 1)), row, value)
+
+    def _locks_for_each_word(self) -> np.ndarray:
+        locks = np.asarray(getattr(self, "vectors_lockf", 1), np.float32)
+        self.vectors_lockf = (
+            locks if locks.shape == (len(self),) and locks.flags.writeable else np.resize(locks, len(self))
+        )
+        return self.vectors_lockf
 
     def _as_rows(self, weights: Any, count: int) -> np.ndarray:
         rows = np.asarray(weights, np.result_type(self.vectors, np.float16))
@@ -258,10 +282,19 @@ class VectorStore(SaveLoad):
         return self._integer_keys[1]
 
     def _saved_state(self) -> dict[str, Any]:
-        state = {name: value for name, value in vars(self).items() if name not in ("norms", "_integer_keys")}
+        state = self.__getstate__()
+        del state["norms"]
         if self.key_to_index == dict(zip(self.index_to_key, range(len(self)), strict=True)):
             del state["key_to_index"]
         return state
+
+    def _gensim_state(self) -> dict[str, Any]:
+        columns = {attr: resized(column, len(self)) for attr, column in self.expandos.items()}
+        return self.__getstate__() | {"expandos": columns}
+
+    def __getstate__(self) -> dict[str, Any]:
+        caches = ("_integer_keys", "_unit_vectors")
+        return {name: value for name, value in vars(self).items() if name not in caches} | {"norms": None}
 
     def _restore(self, state: dict[str, Any]) -> None:
         self._set_keys(state["index_to_key"])

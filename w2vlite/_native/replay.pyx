@@ -1,0 +1,96 @@
+"""gensim's arithmetic, for `kernel="gensim"` and for scoring sentences."""
+
+from libc.stdint cimport int32_t, int64_t, uint32_t, uint64_t
+
+from .model cimport Model, scipy_blas, w2v_blas, w2v_model, w2v_sentences
+
+import numpy as np
+
+
+cdef extern from "replay.h" nogil:
+    ctypedef struct w2v_replay:
+        const w2v_model *model
+        const w2v_blas *blas
+        const uint32_t *noise_bounds
+        const int *stop
+    void w2v_replay_fill_tables(w2v_replay *replay)
+    uint32_t w2v_replay_draw(uint64_t *state)
+    void w2v_replay_select(int32_t *rows, int64_t *ends, const w2v_model *model, const w2v_sentences *sentences,
+                           uint64_t *state)
+    double w2v_replay_train(const w2v_replay *replay, const w2v_sentences *selected, const uint32_t *shrinks,
+                            uint64_t *state, float *scratch)
+    void w2v_replay_score(float *scores, const w2v_replay *replay, const w2v_sentences *selected, float *scratch)
+
+
+cdef class Replay:
+    """A model with the tables that gensim's arithmetic needs. Any number of threads may use it at once."""
+
+    cdef w2v_replay c
+    cdef Model model
+    cdef uint32_t[::1] noise_bounds
+    cdef int stopped
+
+    def __cinit__(self, Model model not None, cum_table=None):
+        self.model = model
+        self.c.model, self.c.blas, self.c.stop = &model.c, scipy_blas(), &self.stopped
+        w2v_replay_fill_tables(&self.c)
+        if model.c.negative:
+            self.noise_bounds = np.array(cum_table, np.uint32)
+            if <size_t>self.noise_bounds.shape[0] != model.c.words or not self.noise_bounds[model.c.words - 1]:
+                raise ValueError(f"cum_table must have one entry for each of the {model.c.words} words, and end above 0")
+            self.c.noise_bounds = &self.noise_bounds[0]
+
+    def stop(self):
+        """Make every running and later call return at once."""
+        self.stopped = 1
+
+
+cdef class Batch:
+    """Sentences without their unknown words, thinned out if `subsample`, and the random stream that goes with them."""
+
+    cdef Replay replay
+    cdef w2v_sentences c
+    cdef int32_t[::1] rows
+    cdef int64_t[::1] ends
+    cdef float[::1] rates, scratch
+    cdef readonly uint64_t state
+    cdef readonly Py_ssize_t words
+
+    def __cinit__(self, Replay replay not None, const int32_t[::1] ids not None, const int64_t[::1] ends not None,
+                  rates, bint subsample=False, uint64_t state=0):
+        self.replay, self.state, self.rates = replay, state, np.array(rates, np.float32)
+        cdef w2v_sentences given = replay.model.check(ids, ends, self.rates)
+        self.rows, self.ends = np.empty(ids.shape[0] + 1, np.int32), np.empty(ends.shape[0], np.int64)
+        self.scratch = np.empty(2 * replay.c.model.dims, np.float32)
+        w2v_replay_select(&self.rows[0], &self.ends[0], replay.c.model, &given, &self.state if subsample else NULL)
+        self.c = w2v_sentences(&self.rows[0], &self.ends[0], &self.rates[0], given.count)
+        self.words = self.ends[given.count - 1]
+
+    def draw_for_each_word(self):
+        """The stream's next draws."""
+        cdef uint32_t[::1] draws = np.empty(self.words, np.uint32)
+        cdef Py_ssize_t k
+        for k in range(self.words):
+            draws[k] = w2v_replay_draw(&self.state)
+        return draws.base
+
+    def train(self, const uint32_t[::1] shrinks):
+        """Train, with each word's window shrunk by its entry of `shrinks` unless that is None. Return the loss."""
+        self.replay.model.check_writable()
+        if shrinks is not None and shrinks.shape[0] != self.words:
+            raise ValueError(f"there are {shrinks.shape[0]} window sizes for {self.words} words")
+        cdef const uint32_t *first_shrink = &shrinks[0] if shrinks is not None and self.words else NULL
+        cdef float *scratch = &self.scratch[0]
+        cdef double loss
+        with nogil:
+            loss = w2v_replay_train(&self.replay.c, &self.c, first_shrink, &self.state, scratch)
+        return loss
+
+    def score(self):
+        """Each sentence's log-likelihood under the tree."""
+        cdef float[::1] scores = np.zeros(self.c.count, np.float32)
+        cdef float *first_score = &scores[0]
+        cdef float *scratch = &self.scratch[0]
+        with nogil:
+            w2v_replay_score(first_score, &self.replay.c, &self.c, scratch)
+        return scores.base

@@ -1,0 +1,54 @@
+"""How strongly two words belong together."""
+
+import inspect
+import math
+import pickle
+from collections.abc import Callable
+from typing import Any
+
+NEGATIVE_INFINITY = -math.inf
+
+Scorer = Callable[..., float]
+
+
+def original_scorer(
+    worda_count: int, wordb_count: int, bigram_count: int, len_vocab: int, min_count: int, corpus_word_count: int
+) -> float:
+    """The score of Mikolov et al. (2013)."""
+    if not worda_count * wordb_count:
+        return NEGATIVE_INFINITY
+    return (bigram_count - min_count) / float(worda_count * wordb_count) * len_vocab
+
+
+def npmi_scorer(
+    worda_count: int, wordb_count: int, bigram_count: int, len_vocab: int, min_count: int, corpus_word_count: int
+) -> float:
+    """Bouma's (2009) normalised pointwise mutual information, from -1 to 1; -inf below `min_count`."""
+    if bigram_count < min_count or not worda_count * wordb_count * bigram_count or bigram_count == corpus_word_count:
+        return NEGATIVE_INFINITY
+    first, second, both = (count / corpus_word_count for count in (worda_count, wordb_count, bigram_count))
+    return math.log(both / (first * second)) / -math.log(both)
+
+
+SCORERS: dict[str, Scorer] = {"default": original_scorer, "npmi": npmi_scorer}
+
+
+def choose_scorer(scoring: Any, threshold: float) -> Scorer:
+    """The scorer that `scoring` names or is, if `threshold` suits it and a model with it can be saved."""
+    if isinstance(scoring, str):
+        if scoring not in SCORERS:
+            raise ValueError(f"scoring must be one of {list(SCORERS)} or a function, not {scoring!r}")
+        if not (threshold > 0 if scoring == "default" else -1 <= threshold <= 1):
+            bounds = "above 0" if scoring == "default" else "from -1 to 1"
+            raise ValueError(f"with scoring={scoring!r}, threshold must be {bounds}, not {threshold}")
+        return SCORERS[scoring]
+    parameters = list(inspect.signature(original_scorer).parameters)
+    try:
+        inspect.signature(scoring).bind(**dict.fromkeys(parameters))
+    except TypeError as error:
+        raise ValueError(f"scoring must be a function of {', '.join(parameters)}: {error}") from None
+    try:
+        pickle.dumps(scoring)
+    except (AttributeError, pickle.PicklingError) as error:
+        raise pickle.PicklingError(f"scoring must be defined at the top of a module, to be saved: {error}") from None
+    return scoring

@@ -1,0 +1,171 @@
+"""Learning which neighbouring words form phrases."""
+
+import logging
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from ..utils._aliases import also_accepts
+from ..utils._checks import real_number, whole_number
+from ..utils._tokens import any2unicode, any2utf8
+from ..utils._trimming import prune_vocab
+from ._phrase_joining import Candidate, PhraseJoiner
+from ._phrase_scores import NEGATIVE_INFINITY, Scorer, choose_scorer
+from ._sources import Corpus, choose_corpus, sentences_of
+
+logger = logging.getLogger(__name__)
+
+ENGLISH_CONNECTOR_WORDS = frozenset(
+    ["a", "an", "and", "at", "by", "for", "from", "in", "of", "on", "or", "the", "to", "with", "without"]
+)
+
+
+class Phrases(PhraseJoiner, saved_name="Phrases"):
+    """Counts words and their pairs, so that ``phrases[sentence]`` can join those that belong together.
+
+    Args:
+        sentences: An iterable of token lists, which is read once.
+        min_count: Pairs up to this count score nothing.
+        threshold: A phrase must score above this.
+        max_vocab_size: Bounds memory, by pruning rare words and pairs along the way.
+        delimiter: What joins the words of a phrase.
+        progress_per: Progress is logged after this many sentences.
+        scoring: "default", "npmi", or a function like `original_scorer`.
+        connector_words: Words such as "of" that may stand inside a phrase; also spelled `common_terms`.
+    """
+
+    @also_accepts(common_terms="connector_words")
+    def __init__(
+        self,
+        sentences: Corpus | None = None,
+        min_count: float = 5,
+        threshold: float = 10.0,
+        max_vocab_size: int = 40_000_000,
+        delimiter: str | bytes = "_",
+        progress_per: int = 10000,
+        scoring: str | Scorer = "default",
+        connector_words: Iterable[str] = frozenset(),
+    ) -> None:
+        if real_number("min_count", min_count) <= 0:
+            raise ValueError(f"min_count must be above 0, not {min_count}")
+        if isinstance(connector_words, str | bytes):
+            raise TypeError(f"connector_words must be a collection of words, not the string {connector_words!r:.60}")
+        self.scoring = choose_scorer(scoring, threshold)
+        self.min_count, self.threshold = min_count, threshold
+        self.max_vocab_size = whole_number("max_vocab_size", max_vocab_size, 0)
+        self.progress_per = whole_number("progress_per", progress_per, 1)
+        self.delimiter = any2unicode(delimiter)
+        self.connector_words = frozenset(map(any2unicode, connector_words))
+        self.vocab: dict[str, int] = {}
+        self.min_reduce, self.corpus_word_count = 1, 0
+        if sentences is not None:
+            self.add_vocab(sentences)
+            self.add_lifecycle_event("created", msg=f"built {self}")
+
+    def __str__(self) -> str:
+        return (
+            f"{type(self).__name__}<{len(self.vocab)} vocab, min_count={self.min_count}, "
+            f"threshold={self.threshold}, max_vocab_size={self.max_vocab_size}>"
+        )
+
+    def add_vocab(self, sentences: Corpus) -> None:
+        """Count more sentences."""
+        counts, words, floor = self._count(choose_corpus(sentences, None, passes=1))
+        self.corpus_word_count += words
+        if not self.vocab:
+            self.vocab = counts
+            return
+        for key, count in counts.items():
+            self.vocab[key] = self.vocab.get(key, 0) + count
+        self.min_reduce = self._prune(self.vocab, max(self.min_reduce, floor))
+
+    def _count(self, sentences: Corpus) -> tuple[dict[str, int], int, int]:
+        counts: dict[str, int] = {}
+        words, floor, connectors, delimiter = 0, 1, self.connector_words, self.delimiter
+        for number, sentence in enumerate(sentences_of(sentences), 1):
+            stem = None  # the last word and the connectors since, each followed by the delimiter
+            for word in sentence:
+                if not isinstance(word, str):
+                    raise TypeError(f"phrases are made of strings, but sentence {number} has the token {word!r:.60}")
+                words += 1
+                if word not in connectors:
+                    counts[word] = counts.get(word, 0) + 1
+                    if stem is not None:
+                        stem += word
+                        counts[stem] = counts.get(stem, 0) + 1
+                    stem = word + delimiter
+                elif stem is not None:
+                    stem += word + delimiter
+            floor = self._prune(counts, floor)
+            if number % self.progress_per == 0:
+                logger.info("PROGRESS: at sentence #%i, %i words gave %i word types", number, words, len(counts))
+        return counts, words, floor
+
+    def _prune(self, counts: dict[str, int], floor: int) -> int:
+        """Drop what is rarer than `floor` if there are too many counts, and return the floor for next time."""
+        if len(counts) <= self.max_vocab_size:
+            return floor
+        prune_vocab(counts, floor)
+        return floor + 1
+
+    def score_candidate(self, word_a: str, word_b: str, in_between: list[str]) -> Candidate:
+        """The (phrase, score) of two words and the connectors between them; (None, None) if they form none."""
+        phrase, count = self.delimiter.join([word_a, *in_between, word_b]), self.vocab.get
+        if min(count(phrase, 0), count(word_a, 0), count(word_b, 0)) <= 0:
+            return None, None
+        score = self.scoring(
+            worda_count=count(word_a),
+            wordb_count=count(word_b),
+            bigram_count=count(phrase),
+            len_vocab=len(self.vocab),
+            min_count=self.min_count,
+            corpus_word_count=self.corpus_word_count,
+        )
+        return (phrase, score) if score > self.threshold else (None, None)
+
+    def export_phrases(self, sentences: Any = None, out_delimiter: bytes = b" ", as_tuples: bool = False) -> Any:
+        """All phrases with their scores, as a dict.
+
+        Given `sentences`, it yields (phrase, score) for each occurrence as gensim 3.8 did: the words are UTF-8,
+        joined by `out_delimiter` or, with `as_tuples`, left apart.
+        """
+        if sentences is not None:
+            return self._occurrences(sentences, None if as_tuples else any2utf8(out_delimiter))
+        if as_tuples or out_delimiter != b" ":
+            raise TypeError("out_delimiter and as_tuples go with sentences")
+        split_keys = (key.split(self.delimiter) for key in self.vocab)
+        scored = (self.score_candidate(words[0], words[-1], words[1:-1]) for words in split_keys if len(words) > 1)
+        return {phrase: score for phrase, score in scored if phrase is not None}
+
+    def _occurrences(self, sentences: Corpus, delimiter: bytes | None) -> Iterator[tuple[Any, float]]:
+        for sentence in sentences:
+            for words, _, score in self._matches(sentence):
+                if score is not None:
+                    encoded = tuple(map(any2utf8, words))
+                    yield encoded if delimiter is None else delimiter.join(encoded), score
+
+    def freeze(self) -> "FrozenPhrases":
+        """A smaller and faster copy, which cannot learn any more."""
+        return FrozenPhrases(self)
+
+
+class FrozenPhrases(PhraseJoiner, saved_name="FrozenPhrases"):
+    """The phrases of a `Phrases` model, in `phrasegrams`, without its counts."""
+
+    def __init__(self, phrases_model: Phrases) -> None:
+        self.threshold, self.min_count = phrases_model.threshold, phrases_model.min_count
+        self.delimiter, self.connector_words = phrases_model.delimiter, phrases_model.connector_words
+        self.scoring = phrases_model.scoring
+        self.phrasegrams: dict[str, float] = phrases_model.export_phrases()
+        self.add_lifecycle_event("created", msg=f"exported {self} from {phrases_model}")
+
+    def __str__(self) -> str:
+        return (
+            f"{type(self).__name__}<{len(self.phrasegrams)} phrases, "
+            f"min_count={self.min_count}, threshold={self.threshold}>"
+        )
+
+    def score_candidate(self, word_a: str, word_b: str, in_between: list[str]) -> Candidate:
+        """The (phrase, score) of two words and the connectors between them; (None, None) if they form none."""
+        phrase = self.delimiter.join([word_a, *in_between, word_b])
+        score = self.phrasegrams.get(phrase, NEGATIVE_INFINITY)
+        return (phrase, score) if score > self.threshold else (None, None)

@@ -1,0 +1,103 @@
+"""Saving a run as it goes, and taking it up again."""
+
+import copy
+import logging
+import os
+import time
+import zlib
+from dataclasses import asdict, dataclass, field
+from typing import TYPE_CHECKING, Any
+
+from ..formats._saveload import SaveLoad
+from ..utils._checks import real_number
+from ..utils._files import is_path, is_url, local_path
+from ._alignment import Alignment
+
+if TYPE_CHECKING:
+    from ._word2vec import Word2Vec
+
+logger = logging.getLogger(__name__)
+
+CHECKPOINT_SECONDS = 300
+UNFINISHED_RUN = "_unfinished_run"  # the attribute that makes a saved model a checkpoint
+
+_SETTINGS = (
+    *("sg", "hs", "negative", "ns_exponent", "cbow_mean", "cbow_corrected", "window", "shrink_windows", "sample"),
+    *("vector_size", "alpha", "min_alpha", "epochs", "batch_words", "seed", "kernel", "compute_loss", "train_count"),
+)
+_PROGRESS = (
+    *("syn1", "syn1neg", "cum_table", "random", "history"),
+    *("min_alpha_yet_reached", "running_training_loss", "total_train_time"),
+)
+
+
+@dataclass
+class Position:
+    """How far a run has come. Each unit draws its randomness from the seed and its place, so this is all it takes."""
+
+    seed: int
+    epoch: int = 0
+    unit: int = 0
+    epoch_words: int = 0
+    epoch_loss: float = 0.0
+    trained_words: int = 0  # in the finished epochs, like the next
+    raw_words: int = 0
+    carried: dict[str, int] = field(default_factory=dict)  # a kernel's own
+
+
+class Checkpoint:
+    """A file that holds the model and the position of one run."""
+
+    def __init__(self, path: Any, interval: float) -> None:
+        if not is_path(path) or is_url(path):
+            raise TypeError(f"checkpoint must be the path of a local file, not {path!r:.80}")
+        self._path = local_path(path)
+        if not os.path.isdir(os.path.dirname(os.path.abspath(self._path))):
+            raise FileNotFoundError(f"the folder of checkpoint={self._path!r} does not exist")
+        self._interval = real_number("checkpoint_every", interval, 0)
+        self._saved_at = time.perf_counter()
+
+    def resume(self, model: "Word2Vec", request: dict[str, Any]) -> Position | None:
+        """If the file holds an unfinished run of this model and request, move the model there and say where."""
+        vocabulary = repr((model.wv.index_to_key, model.wv.expandos["count"].tolist()))
+        self._run = {name: getattr(model, name) for name in _SETTINGS} | request
+        self._run["vocabulary"] = zlib.crc32(vocabulary.encode())
+        if not os.path.exists(self._path):
+            return None
+        saved = SaveLoad.load(self._path)
+        if not hasattr(saved, "train_count"):
+            raise ValueError(f"checkpoint={self._path!r} would overwrite a saved {type(saved).__name__}")
+        if UNFINISHED_RUN not in vars(saved):
+            return None
+        run, position = vars(saved)[UNFINISHED_RUN]
+        if differences := [name for name, value in self._run.items() if run.get(name, value) != value]:
+            raise ValueError(
+                f"checkpoint={self._path!r} holds an unfinished run that differs in {', '.join(differences)}; "
+                "name another file, or delete that one"
+            )
+        vars(model.wv).update(vars(saved.wv))
+        for name in vars(saved).keys() & {*_SETTINGS, *_PROGRESS}:  # a callback may have changed the settings
+            setattr(model, name, getattr(saved, name))
+        model._alignment = Alignment(model)
+        logger.info("resuming from %s, in epoch %i", self._path, position["epoch"])
+        return Position(**position)
+
+    def is_due(self) -> bool:
+        """Whether the last save is long enough ago."""
+        return time.perf_counter() - self._saved_at >= self._interval
+
+    def save(self, model: "Word2Vec", position: Position | None) -> None:
+        """Replace the file. Without a position, the run is over and the file becomes an ordinary model."""
+        snapshot = copy.copy(model)
+        vars(snapshot)["lifecycle_events"] = copy.copy(getattr(model, "lifecycle_events", None))
+        if position:
+            vars(snapshot)[UNFINISHED_RUN] = (self._run, asdict(position))
+        SaveLoad.save(snapshot, self._path)
+        self._saved_at = time.perf_counter()
+
+
+def choose_checkpoint(path: Any, interval: float) -> Checkpoint | None:
+    """The checkpoint that these two arguments ask for, if any."""
+    if path is None and interval != CHECKPOINT_SECONDS:
+        raise TypeError("checkpoint_every needs checkpoint=, the file to save to")
+    return None if path is None else Checkpoint(path, interval)

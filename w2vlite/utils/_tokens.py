@@ -1,0 +1,50 @@
+"""From raw text to tokens."""
+
+import re
+import unicodedata
+from collections.abc import Iterator
+
+_LETTERS = re.compile(r"[^\W\d]+")
+
+
+def any2unicode(text: str | bytes, encoding: str = "utf8", errors: str = "strict") -> str:
+    """Decode bytes, and leave a string as it is."""
+    return text if isinstance(text, str) else str(text, encoding, errors)
+
+
+def any2utf8(text: str | bytes, errors: str = "strict", encoding: str = "utf8") -> bytes:
+    """A string, or bytes in `encoding`, as UTF-8."""
+    return any2unicode(text, encoding, errors).encode()
+
+
+def deaccent(text: str | bytes) -> str:
+    """The text without its accents."""
+    parts = unicodedata.normalize("NFD", any2unicode(text))
+    return unicodedata.normalize("NFC", "".join(part for part in parts if unicodedata.category(part) != "Mn"))
+
+
+def simple_tokenize(text: str) -> Iterator[str]:
+    """Yield each run of letters and underscores."""
+    yield from _LETTERS.findall(text)
+
+
+def tokenize(
+    text: str | bytes,
+    lowercase: bool = False,
+    deacc: bool = False,
+    encoding: str = "utf8",
+    errors: str = "strict",
+    to_lower: bool = False,
+    lower: bool = False,
+) -> Iterator[str]:
+    """`simple_tokenize`, after decoding, lower-casing (under any of three names) and `deaccent`."""
+    decoded = any2unicode(text, encoding, errors)
+    if lowercase or to_lower or lower:
+        decoded = decoded.lower()
+    return simple_tokenize(deaccent(decoded) if deacc else decoded)
+
+
+def simple_preprocess(doc: str | bytes, deacc: bool = False, min_len: int = 2, max_len: int = 15) -> list[str]:
+    """The lower-cased tokens of these lengths, other than those that start with an underscore."""
+    tokens = tokenize(doc, lowercase=True, deacc=deacc, errors="ignore")
+    return [token for token in tokens if min_len <= len(token) <= max_len and token[0] != "_"]
