@@ -1,0 +1,63 @@
+"""gensim's own tests of Word2Vec, KeyedVectors and Phrases, run against our classes."""
+
+import os
+import sys
+import unittest
+
+import gensim
+import pytest
+
+import w2vlite
+from tests.gensim_suites.harness import load_suite
+
+EXCLUDED = {
+    "test_simple_analysis": "subclasses the private _PhrasesTransformation",
+    "test_analysis_bigrams": "subclasses the private _PhrasesTransformation",
+    "test_analysis_connector_words": "subclasses the private _PhrasesTransformation",
+    "test_analysis_connector_words_in_between": "subclasses the private _PhrasesTransformation",
+    "test_load_word2vec_format_basic": "calls the private _load_word2vec_format",
+    "test_load_word2vec_format_limit": "calls the private _load_word2vec_format",
+    "test_load_word2vec_format_space_stripping": "calls the private _load_word2vec_format",
+    "test_cython_line_sentence_works_with_filename": "uses gensim's Cython reader",
+    "test_file_should_not_be_compressed": "wants a compressed corpus_file refused, and we read it",
+    "test_word2vec_stand_alone_script": "runs a script of gensim's",
+    "test_evaluate_word_analogies": "wants similarity_function ignored",
+    "test_predict_output_word": "wants integers to be both keys and row numbers",
+}
+
+SUITES = {name: load_suite(name) for name in ("test_word2vec", "test_keyedvectors", "test_phrases")}
+CASES = {
+    f"Test_{suite}_{name}": case
+    for suite, module in SUITES.items()
+    for name, case in vars(module).items()
+    if isinstance(case, type) and issubclass(case, unittest.TestCase)
+}
+globals().update(CASES)
+
+
+@pytest.fixture(autouse=True)
+def exclude_or_watch(request):
+    """Fails a test in which any code of gensim's models runs."""
+    if request.node.name in EXCLUDED:
+        pytest.skip(EXCLUDED[request.node.name])
+    home = os.path.dirname(gensim.models.__file__)
+    files = set()
+    sys.settrace(lambda frame, *_: files.add(frame.f_code.co_filename))
+    yield
+    sys.settrace(None)
+    assert not [file for file in files if file.startswith(home)]
+
+
+def test_the_classes_under_test_are_ours():
+    assert SUITES["test_word2vec"].word2vec.Word2Vec is w2vlite.Word2Vec
+    assert SUITES["test_word2vec"].keyedvectors.KeyedVectors is w2vlite.KeyedVectors
+    assert SUITES["test_keyedvectors"].KeyedVectors is w2vlite.KeyedVectors
+    assert SUITES["test_keyedvectors"].gensim.models.KeyedVectors is w2vlite.KeyedVectors
+    assert SUITES["test_phrases"].Phrases is w2vlite.Phrases
+    assert SUITES["test_phrases"].FrozenPhrases is w2vlite.FrozenPhrases
+
+
+def test_every_case_is_collected():
+    names = [name for case in CASES.values() for name in unittest.TestLoader().getTestCaseNames(case)]
+    assert len(names) == 173
+    assert set(names) >= EXCLUDED.keys()
