@@ -5,8 +5,11 @@
  *
  *     G = rate * (labels - sigmoid(X O'))      errors += scales * G O      O += G' X
  *
- * Skip-gram passes context rows as both inputs and errors; CBOW passes their mean and a row of zeros.
- * A row may occur more than once in a block, and then receives every one of its updates.
+ * Skip-gram passes context rows as both inputs and errors. CBOW passes their mean as the one input, whose
+ * error then goes to each of them. A row may occur more than once, and then receives every one of its updates.
+ *
+ * Each stage of a block waits on the one before, which leaves a core mostly idle. So a step takes a few
+ * unrelated blocks through each stage together: a tile scores them all, and then updates them all.
  */
 #ifndef W2V_KERNEL_H
 #define W2V_KERNEL_H
@@ -20,33 +23,39 @@ enum {
      * output row then takes many steps at once from the same stale score. */
     W2V_MAX_INPUTS = 6,
     W2V_MAX_OUTPUTS = 48,
+    W2V_MAX_BLOCKS = 4,
+    W2V_LABEL_SLACK = 32,
 };
 
 /* The sigmoid is within float rounding of 0 or 1 beyond this score. */
 #define W2V_MAX_SCORE 17.0f
 
 typedef struct {
-    float *const *inputs, *const *errors; /* (m) */
-    const float *scales;                  /* (m) */
-    float *const *outputs;                /* (n) */
-    const float *labels;                  /* (n): 1 or 0 */
-    size_t m, n, dims;
+    float *const *inputs;  /* (m) */
+    float *const *errors;  /* (error_count): one for each input, or any number for a single input */
+    const float *scales;   /* (error_count) */
+    float *const *outputs; /* (n) */
+    const float *labels;   /* (n): 1 or 0; readable for W2V_LABEL_SLACK more */
+    size_t m, n, error_count;
     float rate;
-    double *loss;         /* gains the block's negative log-likelihood, unless NULL */
-    const w2v_blas *blas; /* for the BLAS kernel, as is... */
-    float *scratch;       /* ...this room for w2v_block_scratch(dims) floats */
 } w2v_block;
 
-static inline size_t w2v_block_scratch(size_t dims) { return 2 * (W2V_MAX_INPUTS + W2V_MAX_OUTPUTS) * dims; }
+typedef struct {
+    w2v_block *blocks[W2V_MAX_BLOCKS];
+    size_t count, dims;
+    double *loss;         /* gains the blocks' negative log-likelihood, unless NULL */
+    const w2v_blas *blas; /* for the BLAS kernel, as is... */
+    float *scratch;       /* ...this room for w2v_step_scratch(dims) floats */
+} w2v_step;
+
+static inline size_t w2v_step_scratch(size_t dims) { return 2 * (W2V_MAX_INPUTS + W2V_MAX_OUTPUTS) * dims; }
 
 typedef struct {
     const char *name;
     size_t min_dims;
-    void (*step)(const w2v_block *block);
+    void (*step)(const w2v_step *step);
     /* sum = scale * (rows[0] + ... + rows[count - 1]) */
     void (*sum_rows)(float *sum, float *const *rows, float scale, size_t count, size_t dims);
-    /* rows[i] += scales[i] * error */
-    void (*add_to_rows)(float *const *rows, const float *error, const float *scales, size_t count, size_t dims);
     /* Adds what `own` has learned since it equalled `base` to `shared`, then sets all three alike. */
     void (*merge_row)(float *shared, float *own, float *base, size_t dims);
 } w2v_kernel;

@@ -4,10 +4,10 @@
 
 #include "kernel.h"
 
-static void step(const w2v_block *block) {
-    const w2v_blas *blas = block->blas;
-    const int m = (int)block->m, n = (int)block->n, dims = (int)block->dims;
-    float *x = block->scratch, *o = x + m * dims, *dx = o + n * dims, *d_o = dx + m * dims;
+static void train_block(const w2v_step *step, const w2v_block *block) {
+    const w2v_blas *blas = step->blas;
+    const int m = (int)block->m, n = (int)block->n, dims = (int)step->dims;
+    float *x = step->scratch, *o = x + m * dims, *dx = o + n * dims, *d_o = dx + m * dims;
     float g[W2V_MAX_OUTPUTS * W2V_MAX_INPUTS]; /* (n, m) */
 
     for (int i = 0; i < m; i++) memcpy(x + i * dims, block->inputs[i], dims * sizeof(float));
@@ -17,28 +17,26 @@ static void step(const w2v_block *block) {
         const float label = block->labels[j];
         for (float *score = g + j * m; score < g + (j + 1) * m; score++) {
             const float miss = label ? -*score : *score;
-            if (block->loss) *block->loss += fmaxf(miss, 0) + log1pf(expf(-fabsf(miss)));
+            if (step->loss) *step->loss += fmaxf(miss, 0) + log1pf(expf(-fabsf(miss)));
             const float clamped = fabsf(*score) < W2V_MAX_SCORE ? *score : copysignf(W2V_MAX_SCORE, *score);
             *score = block->rate * (label - 1 / (1 + expf(-clamped)));
         }
     }
     w2v_matmul(blas, dx, g, 'T', o, 'N', m, dims, n);
     w2v_matmul(blas, d_o, g, 'N', x, 'N', n, dims, m);
-    for (int i = 0; i < m; i++) w2v_axpy(blas, block->errors[i], dx + i * dims, block->scales[i], dims);
+    for (size_t i = 0; i < block->error_count; i++)
+        w2v_axpy(blas, block->errors[i], m > 1 ? dx + i * dims : dx, block->scales[i], dims);
     for (int j = 0; j < n; j++) w2v_axpy(blas, block->outputs[j], d_o + j * dims, 1, dims);
+}
+
+static void step(const w2v_step *step) {
+    for (size_t k = 0; k < step->count; k++) train_block(step, step->blocks[k]);
 }
 
 static void sum_rows(float *sum, float *const *rows, float scale, size_t count, size_t dims) {
     memset(sum, 0, dims * sizeof(float));
     for (size_t i = 0; i < count; i++)
         for (size_t c = 0; c < dims; c++) sum[c] += scale * rows[i][c];
-}
-
-static void add_to_rows(float *const *rows, const float *error, const float *scales, size_t count, size_t dims) {
-    for (size_t i = 0; i < count; i++) {
-        const float scale = scales[i];
-        for (size_t c = 0; c < dims; c++) rows[i][c] += scale * error[c];
-    }
 }
 
 static void merge_row(float *shared, float *own, float *base, size_t dims) {
@@ -51,4 +49,4 @@ static void merge_row(float *shared, float *own, float *base, size_t dims) {
     for (size_t c = 0; c < dims; c++) shared[c] = base[c] = own[c] = shared[c] + share * (own[c] - base[c]);
 }
 
-const w2v_kernel w2v_kernel_blas = {"blas", 1, step, sum_rows, add_to_rows, merge_row};
+const w2v_kernel w2v_kernel_blas = {"blas", 1, step, sum_rows, merge_row};

@@ -24,14 +24,14 @@ static inline void w2v_prefetch_line(const char *line) {
 #endif
 }
 
-/* A prefetch holds up the core until its page is looked up. Many look-ups in a row wait together. */
-static inline void w2v_prefetch_page(const float *row) { w2v_prefetch_line((const char *)row); }
-
 static inline void w2v_prefetch_row(const float *row, size_t dims) {
     /* Within a longer row, the processor's own prefetcher takes over. */
     const size_t bytes = dims < 512 ? dims * sizeof(float) : 2048;
-    for (size_t at = 0; at < bytes; at += W2V_CACHE_LINE) w2v_prefetch_line((const char *)row + at);
-    w2v_prefetch_line((const char *)row + bytes - 1);
+    const char *line = (const char *)row, *last = line + bytes - 1;
+    for (; line + 2 * W2V_CACHE_LINE < last; line += 3 * W2V_CACHE_LINE)
+        for (int k = 0; k < 3; k++) w2v_prefetch_line(line + k * W2V_CACHE_LINE);
+    for (; line < last; line += W2V_CACHE_LINE) w2v_prefetch_line(line);
+    w2v_prefetch_line(last);
 }
 
 #endif

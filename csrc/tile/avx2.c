@@ -4,6 +4,7 @@
 #define KERNEL w2v_kernel_avx2
 #define NAME "avx2"
 #define LANES 8
+#define REGISTERS 16
 #define TARGET __attribute__((target("avx2,fma")))
 #define X86_REGISTERS
 #include "tile.h"

@@ -5,8 +5,10 @@
 #define KERNEL w2v_kernel_baseline
 #ifdef __ARM_NEON
 #define NAME "neon"
+#define REGISTERS 32
 #else
 #define NAME "baseline"
+#define REGISTERS 16
 #endif
 #define LANES 4
 #define TARGET

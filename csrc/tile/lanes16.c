@@ -5,6 +5,7 @@
 #define KERNEL w2v_kernel_lanes16
 #define NAME "lanes16"
 #define LANES 16
+#define REGISTERS 32
 #define TARGET
 #include "tile.h"
 #endif

@@ -8,14 +8,13 @@
 #ifdef __clang__
 #define UNROLL _Pragma("clang loop unroll(full)")
 #else
-#define UNROLL _Pragma("GCC unroll 16")
+#define UNROLL _Pragma("GCC unroll 32")
 #endif
 #define EACH(index, count) UNROLL for (size_t index = 0; index < (count); index++)
 
 typedef float vec __attribute__((vector_size(4 * LANES)));
 typedef int32_t mask __attribute__((vector_size(4 * LANES)));
 typedef uint32_t bits __attribute__((vector_size(4 * LANES)));
-typedef float quad __attribute__((vector_size(16)));
 typedef float unaligned_vec __attribute__((vector_size(4 * LANES), aligned(4)));
 
 INLINE vec load(const float *p) { return *(const unaligned_vec *)p; }
@@ -41,48 +40,43 @@ INLINE mask last_lanes(size_t count) {
     return lanes;
 }
 
-/* Picks lanes i and j of each group of four, from a and then from b: one instruction on x86. */
-#define GROUP(at, i, j) at + i, at + j, LANES + at + i, LANES + at + j
 #if LANES == 4
-#define GROUPS(i, j) GROUP(0, i, j)
-#elif LANES == 8
-#define GROUPS(i, j) GROUP(0, i, j), GROUP(4, i, j)
+#define EACH_LANE(F, ...) F(0, __VA_ARGS__), F(1, __VA_ARGS__), F(2, __VA_ARGS__), F(3, __VA_ARGS__)
 #else
-#define GROUPS(i, j) GROUP(0, i, j), GROUP(4, i, j), GROUP(8, i, j), GROUP(12, i, j)
+#define FOUR_LANES(F, k, ...) F(k, __VA_ARGS__), F(k + 1, __VA_ARGS__), F(k + 2, __VA_ARGS__), F(k + 3, __VA_ARGS__)
+#define EIGHT_LANES(F, k, ...) FOUR_LANES(F, k, __VA_ARGS__), FOUR_LANES(F, k + 4, __VA_ARGS__)
+#if LANES == 8
+#define EACH_LANE(F, ...) EIGHT_LANES(F, 0, __VA_ARGS__)
+#else
+#define EACH_LANE(F, ...) EIGHT_LANES(F, 0, __VA_ARGS__), EIGHT_LANES(F, 8, __VA_ARGS__)
 #endif
+#endif
+
+/* Lane k of the result is lane F(k, ...) of a and b laid end to end. */
 #ifdef __clang__
-#define PICK(a, b, i, j) __builtin_shufflevector(a, b, GROUPS(i, j))
+#define SHUFFLE(a, b, ...) __builtin_shufflevector(a, b, EACH_LANE(__VA_ARGS__))
 #else
-#define PICK(a, b, i, j) __builtin_shuffle(a, b, (mask){GROUPS(i, j)})
+#define SHUFFLE(a, b, ...) __builtin_shuffle(a, b, (mask){EACH_LANE(__VA_ARGS__)})
 #endif
 
-INLINE vec add_pairs(vec a, vec b) { return PICK(a, b, 0, 2) + PICK(a, b, 1, 3); }
+/* Every other lane within each group of four, and every other group: one instruction each. */
+#define PAIRED_LANE(k, odd) ((k) / 4 * 4 + (k) % 2 * 2 + (odd) + (k) % 4 / 2 * LANES)
+#define PAIRED_GROUP(k, odd) (((k) / 4 * 2 + (odd)) * 4 + (k) % 4)
 
-/* The sums of the lanes of four vectors, for little more than the price of one. */
-INLINE quad sum_lanes(vec a, vec b, vec c, vec d) {
-    const union {
-        vec whole;
-        quad groups[LANES / 4];
-    } partial = {add_pairs(add_pairs(a, b), add_pairs(c, d))};
-    quad sums = partial.groups[0];
-    UNROLL for (int group = 1; group < LANES / 4; group++) sums += partial.groups[group];
-    return sums;
-}
+INLINE vec add_lanes(vec a, vec b) { return SHUFFLE(a, b, PAIRED_LANE, 0) + SHUFFLE(a, b, PAIRED_LANE, 1); }
+INLINE vec add_groups(vec a, vec b) { return SHUFFLE(a, b, PAIRED_GROUP, 0) + SHUFFLE(a, b, PAIRED_GROUP, 1); }
 
-/* Lane k is the sum of the lanes of vectors[k]. Only the first `count` matter, but all must be readable. */
+/* Lane k is the sum of the lanes of vectors[k] for k below `count`, and otherwise 0. */
 INLINE vec sum_each(const vec *vectors, size_t count) {
-    quad sums[4] = {{0}};
-    UNROLL for (size_t k = 0; k < LANES; k += 4) {
-        if (k < count) sums[k / 4] = sum_lanes(vectors[k], vectors[k + 1], vectors[k + 2], vectors[k + 3]);
+    vec sums[LANES];
+    EACH(k, LANES) sums[k] = k < count ? vectors[k] : (vec){0};
+    UNROLL for (size_t merged = 1; merged < LANES; merged *= 2) {
+        EACH(k, LANES / merged / 2) {
+            const vec a = sums[2 * k], b = sums[2 * k + 1];
+            sums[k] = 2 * k * merged >= count ? (vec){0} : merged < 4 ? add_lanes(a, b) : add_groups(a, b);
+        }
     }
-#define QUAD(k) sums[k][0], sums[k][1], sums[k][2], sums[k][3]
-#if LANES == 4
     return sums[0];
-#elif LANES == 8
-    return (vec){QUAD(0), QUAD(1)};
-#else
-    return (vec){QUAD(0), QUAD(1), QUAD(2), QUAD(3)};
-#endif
 }
 
 INLINE vec magnitude(vec x) { return (vec)((mask)x & INT32_MAX); }
@@ -94,8 +88,8 @@ INLINE vec exp_negative(vec x) {
     /* Adding 1.5 * 2^23 leaves the nearest integer in the low bits. Taylor's series gives 2^f for the rest. */
     const vec whole = power + 12582912.0f;
     const vec f = power - (whole - 12582912.0f), f2 = f * f;
-    const vec series = (1 + 0.693147181f * f) +
-                       f2 * ((0.240226507f + 0.0555041087f * f) + f2 * (0.00961812911f + 0.00133335581f * f));
+    const vec series =
+        (1 + 0.693147181f * f) + f2 * ((0.240226507f + 0.0555041087f * f) + f2 * (0.00961812911f + 0.00133335581f * f));
     return (vec)((bits)series + ((bits)whole << 23));
 }
 

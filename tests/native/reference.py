@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-MAX_INPUTS, MAX_OUTPUTS, SHARED_NOISE, NOISE_GAP, NOISE_TURNS = 6, 48, 12, 48, 8
+MAX_INPUTS, MAX_OUTPUTS, STREAMS, SHARED_NOISE, NOISE_SETS, NOISE_TURNS = 6, 48, 4, 12, 49, 8
 
 
 def block_loss(inputs, outputs, labels):
@@ -40,17 +40,32 @@ def below(draw, bound):
     return (draw >> 32) * bound >> 32
 
 
-def noise_words(table, negative, seed):
+def noise_sets(table, negative, seed):
     def fresh(draw):
         bucket = below(draw, len(table))
         return bucket if draw % 2**32 < table[bucket, 0] else int(table[bucket, 1])
 
     draws = map(fresh, splitmix(seed))
-    pool = list(itertools.islice(draws, negative * NOISE_GAP + 1))
+    pool = [list(itertools.islice(draws, negative)) for _ in range(NOISE_SETS)]
     for use in itertools.count():
-        yield pool[use % len(pool)]
+        yield pool[use % NOISE_SETS]
         if use % NOISE_TURNS == 0:
-            pool[use % len(pool)] = next(draws)
+            pool[use % NOISE_SETS] = list(itertools.islice(draws, negative))
+
+
+@dataclass
+class Block:
+    """Its rows are views of the weights."""
+
+    inputs: list
+    words: list  # who gets the inputs' errors
+    share: float
+    outputs: tuple
+    labels: tuple
+    rate: float
+
+    def arrays(self):
+        return np.array(self.inputs), np.array(self.outputs), np.array(self.labels)
 
 
 @dataclass
@@ -70,59 +85,69 @@ class Reference:
     noise_weights: np.ndarray | None = None
     tree_weights: np.ndarray | None = None
     paths: tuple | None = None
-    in_place: bool = True  # a tile works on the rows themselves, and BLAS on copies
+    in_place: bool = True  # a tile works on the rows themselves; BLAS on copies, a block at a time
 
     def train(self, ids, ends, rates, seed, alias_table):
         sample_seed, window_seed, noise_seed = itertools.islice(splitmix(seed), 3)
         sampling, shrinking = splitmix(sample_seed), splitmix(window_seed)
-        self.noise, self.loss, trained = noise_words(alias_table, self.negative, noise_seed), 0.0, 0
+        self.noise, self.loss, centres = noise_sets(alias_table, self.negative, noise_seed), 0.0, []
         for sentence, rate in zip(np.split(ids, ends[:-1]), rates, strict=True):
             drawn = [(self.rows[k] if k >= 0 else -1, next(sampling) >> 32) for k in sentence]
             words = [row for row, draw in drawn if row >= 0 and self.keep[row] >= draw]
-            trained += len(words)
-            for place, target in enumerate(words):
-                draw = next(shrinking) if self.shrink_windows else 0
-                left, right = (side - below(draw, side) for side in self.window)
-                if context := words[max(place - left, 0) : place] + words[place + 1 : place + 1 + right]:
-                    (self.train_skip_gram if self.skip_gram else self.train_cbow)(context, target, rate)
-        return trained, self.loss
+            centres += [(words, place, rate) for place in range(len(words))]
+
+        stretch = -(-len(centres) // (STREAMS if self.tree_weights is None else 1))
+        for first in range(stretch):
+            draw = next(shrinking) if self.shrink_windows else 0
+            window = [side - below(draw, side) for side in self.window]
+            for blocks in itertools.zip_longest(*(self.blocks(*centre, *window) for centre in centres[first::stretch])):
+                (self.step_in_place if self.in_place else self.step_on_copies)(list(filter(None, blocks)))
+        return len(centres), self.loss
+
+    def blocks(self, words, place, rate, left, right):
+        after = words[place + 1 : place + 1 + right]
+        context = words[max(place - left, 0) : place] + after[-1:] + after[:-1]
+        if self.skip_gram:
+            for first in range(0, len(context), MAX_INPUTS):
+                if first % SHARED_NOISE == 0:
+                    parts = self.outputs(words[place])
+                some = context[first : first + MAX_INPUTS]
+                for outputs, labels in parts:
+                    yield Block([self.vectors[word] for word in some], some, 1, outputs, labels, rate)
+        elif context:
+            hidden = self.vectors[context].sum(axis=0) / (len(context) if self.cbow_mean else 1)
+            for outputs, labels in self.outputs(words[place]):
+                yield Block([hidden], context, 1 / len(context) if self.divide_error else 1, outputs, labels, rate)
 
     def outputs(self, target):
-        """(row, label) pairs; the rows are views."""
+        """(rows, labels) of each block."""
         pairs = []
         if self.tree_weights is not None:
             starts, nodes, bits = self.paths
             pairs += [(self.tree_weights[nodes[k]], 1 - int(bits[k])) for k in range(*starts[target : target + 2])]
         if self.negative:
-            noise = [word for word in itertools.islice(self.noise, self.negative) if word != target]
+            noise = [word for word in next(self.noise) if word != target]
             pairs += [(self.noise_weights[target], 1), *((self.noise_weights[word], 0) for word in noise)]
-        return [pairs[first : first + MAX_OUTPUTS] for first in range(0, len(pairs), MAX_OUTPUTS)]
+        return [tuple(zip(*pairs[k : k + MAX_OUTPUTS], strict=True)) for k in range(0, len(pairs), MAX_OUTPUTS)]
 
-    def step(self, inputs, pairs, rate):
-        """Update the outputs, and return the change for the inputs."""
-        outputs, labels = (np.array(column) for column in zip(*pairs, strict=True))
-        self.loss += block_loss(inputs, outputs, labels)
-        for_inputs, for_outputs = block_descent(inputs, outputs, labels)
-        misses = block_misses(inputs, outputs, labels)
-        for j, (row, _) in enumerate(pairs):
-            if self.in_place:  # a row that occurs twice has already moved when it is met again
-                for_inputs += np.outer(misses[:, j], row - outputs[j])
-            row += rate * for_outputs[j]
-        return rate * for_inputs
+    def step_on_copies(self, blocks):
+        for block in blocks:
+            self.loss += block_loss(*block.arrays())
+            errors, changes = block_descent(*block.arrays())
+            for row, change in zip(block.outputs, changes, strict=True):
+                row += block.rate * change
+            self.add_errors(block, errors)
 
-    def add(self, words, changes):
-        for word, change in zip(words, changes, strict=True):
-            self.vectors[word] += change * (1 if self.locks is None else self.locks[word])
+    def step_in_place(self, blocks):
+        """The same descent, but a row that occurs twice has already moved when it is met again."""
+        self.loss += sum(block_loss(*block.arrays()) for block in blocks)
+        for block, misses in [(block, block_misses(*block.arrays())) for block in blocks]:
+            inputs, errors = np.array(block.inputs), 0
+            for row, column in zip(block.outputs, misses.T, strict=True):
+                errors += np.outer(column, row)
+                row += block.rate * column @ inputs
+            self.add_errors(block, errors)
 
-    def train_skip_gram(self, context, target, rate):
-        for first in range(0, len(context), MAX_INPUTS):
-            if first % SHARED_NOISE == 0:
-                blocks = self.outputs(target)
-            words = context[first : first + MAX_INPUTS]
-            for pairs in blocks:
-                self.add(words, self.step(self.vectors[words], pairs, rate))
-
-    def train_cbow(self, context, target, rate):
-        hidden = self.vectors[context].sum(axis=0, keepdims=True) / (len(context) if self.cbow_mean else 1)
-        error = sum(self.step(hidden, pairs, rate)[0] for pairs in self.outputs(target))
-        self.add(context, [error / (len(context) if self.divide_error else 1)] * len(context))
+    def add_errors(self, block, errors):
+        for word, error in zip(block.words, itertools.cycle(errors)):
+            self.vectors[word] += block.rate * block.share * error * (1 if self.locks is None else self.locks[word])
