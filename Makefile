@@ -17,10 +17,10 @@ lint: .venv/built .venv/dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 
-benchmark: .venv/built .venv/dev
+benchmark: .venv/built .venv/dev .venv/benchmark
 	$(BIN)/pytest benchmarks/test_headline.py $(CORPUS_OPTION) $(ARGS)
 
-benchmark-all: .venv/built .venv/dev
+benchmark-all: .venv/built .venv/dev .venv/benchmark
 	$(BIN)/pytest benchmarks $(CORPUS_OPTION) $(ARGS)
 
 clean:
@@ -35,6 +35,6 @@ clean:
 	$(BIN)/pip install --quiet --editable .
 	touch $@
 
-.venv/dev: .venv/created pyproject.toml
-	$(BIN)/pip install --quiet --group dev
+.venv/dev .venv/benchmark: .venv/created pyproject.toml
+	$(BIN)/pip install --quiet --group $(@F)
 	touch $@

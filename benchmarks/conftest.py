@@ -12,7 +12,6 @@ from w2vlite import utils
 from w2vlite._native.train import available_kernels
 from w2vlite.corpus._stdlib import stdlib_sentences
 
-PREFIX_TOKENS = 2_000_000
 rows = []
 
 
@@ -35,16 +34,7 @@ def corpus(pytestconfig, tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def prefix(corpus):
-    """The first two million tokens."""
-    from w2vlite.corpus import LineSentence
-
-    path, tokens = corpus.with_name("prefix.txt"), 0
-    with path.open("w", encoding="utf-8") as file:
-        for sentence in LineSentence(corpus):
-            file.write(" ".join(sentence) + "\n")
-            if (tokens := tokens + len(sentence)) >= PREFIX_TOKENS:
-                break
-    return path
+    return jobs.write_prefix(corpus, 2_000_000)
 
 
 @pytest.fixture

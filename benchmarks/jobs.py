@@ -3,6 +3,7 @@
 import importlib
 import logging
 import os
+import re
 import resource
 import sys
 from dataclasses import dataclass, field
@@ -25,14 +26,27 @@ class Job:
 
 
 class UserCorpus:
-    """The kind of iterable that users write."""
+    """The kind of iterable that users write: it tokenises in Python, on every pass."""
 
     def __init__(self, path: Path) -> None:
         self.path = path
 
     def __iter__(self) -> Any:
         with self.path.open(encoding="utf-8") as lines:
-            yield from map(str.split, lines)
+            yield from (re.findall(r"\S+", line.lower()) for line in lines)
+
+
+def write_prefix(corpus: Path, tokens: int) -> Path:
+    """Copy the corpus's first sentences, up to about that many tokens, into a file beside it."""
+    from w2vlite.corpus import LineSentence
+
+    path = corpus.with_name(f"first-{tokens}.txt")
+    with path.open("w", encoding="utf-8") as file:
+        for sentence in LineSentence(corpus):
+            file.write(" ".join(sentence) + "\n")
+            if (tokens := tokens - len(sentence)) <= 0:
+                break
+    return path
 
 
 def gensim_data(name: str) -> Path:
