@@ -16,7 +16,7 @@ from ._units import UNIT_TOKENS, Planner, Unit
 if TYPE_CHECKING:
     from ._word2vec import Word2Vec
 
-_HOT_ROWS = 1000
+_HOT_ROWS = {"skip-gram": 1000, "CBOW": 200}  # CBOW gains no speed from more, and loses accuracy
 _USES_BETWEEN_MERGES = 128  # of one hot row, by all threads together
 
 Job = Callable[[], tuple[int, float]]  # returns the words that survived sub-sampling, and the loss
@@ -73,11 +73,12 @@ class BlockKernel(Kernel):
         self._seed = seed
         self._batch_words = min(model.batch_words, UNIT_TOKENS)
         self._unit_tokens = 1 if by_batch else UNIT_TOKENS
+        hot_rows = _HOT_ROWS["skip-gram" if model.sg else "CBOW"]
         self._trainer = native.Trainer(
             bind(model, rows),
             variant,
             noise_weights=np.diff(np.asarray(model.cum_table, np.float64), prepend=0) if model.negative else None,
-            hot_rows=_HOT_ROWS if threads > 1 and not by_batch else 0,
+            hot_rows=hot_rows if threads > 1 and not by_batch else 0,
             merge_after=max(_USES_BETWEEN_MERGES // threads, 1),
             compute_loss=bool(model.compute_loss),
         )
