@@ -1,3 +1,8 @@
+import subprocess
+import sys
+import textwrap
+from pathlib import Path
+
 import numpy as np
 
 from w2vlite import KeyedVectors
@@ -9,6 +14,25 @@ TINY = [
     ["ash", "elm", "yew", "fir", "oak"],
     ["pine", "yew", "elm"],
 ] * 5
+MODES = [{"sg": sg, "hs": hs, "negative": negative} for sg in (0, 1) for hs, negative in ((0, 5), (1, 0), (1, 3))]
+SMALL = {"vector_size": 16, "min_count": 1, "epochs": 2, "workers": 1}
+ROOT = Path(__file__).parent.parent
+
+
+def as_text(sentences):
+    return "".join(" ".join(sentence) + "\n" for sentence in sentences)
+
+
+def python_command(program, *arguments):
+    """The command for a program in a process of its own, where it can import these helpers."""
+    prelude = f"import sys; sys.path.append({str(ROOT)!r})\n"
+    return [sys.executable, "-c", prelude + textwrap.dedent(program), *map(str, arguments)]
+
+
+def run_python(program, *arguments, cwd=None):
+    done = subprocess.run(python_command(program, *arguments), cwd=cwd, capture_output=True, text=True, timeout=120)
+    assert done.returncode == 0, done.stderr
+    return done.stdout
 
 
 def random_vectors(keys=("oak", "elm", "ash", "fir", "yew"), size=8, seed=0, kind=KeyedVectors):

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tests.helpers import TINY, AfterEpoch, Reiterable, assert_same_weights, topic_purity, train
+from tests.helpers import MODES, SMALL, TINY, AfterEpoch, Reiterable, as_text, assert_same_weights, topic_purity, train
 from w2vlite import Word2Vec
 from w2vlite._native.train import available_kernels
 from w2vlite.corpus import LineSentence, TextsCorpus, _cache
@@ -15,13 +15,6 @@ from w2vlite.corpus._ids import Block
 from w2vlite.embedding._kernels import choose_variant
 from w2vlite.embedding._units import Planner
 from w2vlite.models import word2vec
-
-MODES = [{"sg": sg, "hs": hs, "negative": negative} for sg in (0, 1) for hs, negative in ((0, 5), (1, 0), (1, 3))]
-SMALL = {"vector_size": 16, "min_count": 1, "epochs": 2, "workers": 1}
-
-
-def as_text(sentences):
-    return "".join(" ".join(sentence) + "\n" for sentence in sentences)
 
 
 def test_the_textbook_program(write, tmp_path, caplog):

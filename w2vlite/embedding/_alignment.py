@@ -20,20 +20,47 @@ if TYPE_CHECKING:
 class Alignment:
     """The vocabulary and the settings for which a model's derived arrays hold."""
 
-    def __init__(self, model: "Word2Vec") -> None:
-        self.keys = list(model.wv.index_to_key)
+    def __init__(self, model: "Word2Vec", keys: list[Any] | None = None) -> None:
+        self.keys = list(model.wv.index_to_key) if keys is None else keys
         self.sample, self.ns_exponent = model.sample, model.ns_exponent
+        self._key_list = model.wv.index_to_key if keys is None else keys
+        self._key_count = len(model.wv.key_to_index)
         self._arrays = {
-            name: weakref.ref(array) for name, array in _derived_arrays(model).items() if isinstance(array, np.ndarray)
+            name: weakref.ref(array)
+            for name in ("syn1", "syn1neg", "cum_table")
+            if isinstance(array := vars(model).get(name), np.ndarray) and self._fits(model, name)
         }
+        self._assigned_beside: dict[str, weakref.ref[Any]] = {}  # for a user's array, the `wv` of that time
+
+    def has_missed_a_change(self, model: "Word2Vec") -> bool:
+        """A test in constant time, which catches what the methods of `wv` do to its keys."""
+        return model.wv.index_to_key is not self._key_list or len(model.wv.key_to_index) != self._key_count
+
+    def is_current(self, model: "Word2Vec") -> bool:
+        """Whether the vocabulary and those settings are still the same."""
+        return (self.keys, self.sample, self.ns_exponent) == (model.wv.index_to_key, model.sample, model.ns_exponent)
 
     def covers(self, model: "Word2Vec", name: str) -> bool:
-        """Whether the model still has the array that it had. One that the user put in is taken as it comes."""
-        return name in self._arrays and self._arrays[name]() is _derived_arrays(model)[name] is not None
+        """Whether the array's rows are known to stand for `keys`. Any other array is taken as it comes."""
+        array = vars(model).get(name)
+        if array is None or name not in self._arrays or self._arrays[name]() is not array:
+            return False
+        came_before_its_vectors = name in self._assigned_beside and self._assigned_beside[name]() is not model.wv
+        return not (came_before_its_vectors and len(array) == len(model.wv))
+
+    def adopt(self, model: "Word2Vec", name: str) -> None:
+        """Take the rows of an array from the user to stand for `keys`, if they can."""
+        if self._fits(model, name):
+            array = vars(model)[name] = np.asanyarray(vars(model)[name])
+            self._arrays[name], self._assigned_beside[name] = weakref.ref(array), weakref.ref(model.wv)
+
+    def _fits(self, model: "Word2Vec", name: str) -> bool:
+        shape = (len(self.keys), model.layer1_size)
+        return _is_numbers(vars(model)[name], shape[:1] if name == "cum_table" else shape)
 
 
-def _derived_arrays(model: "Word2Vec") -> dict[str, Any]:
-    return {name: getattr(model, name, None) for name in ("syn1", "syn1neg", "cum_table")}
+def _is_numbers(array: Any, shape: tuple[int, ...]) -> bool:
+    return np.shape(array) == shape and np.asarray(array).dtype.kind in "biuf"
 
 
 def align(model: "Word2Vec") -> None:
@@ -47,12 +74,14 @@ def align(model: "Word2Vec") -> None:
     attributes: dict[str, np.ndarray] = {}
     if model.model_trimmed_post_training:
         return
-    if model.negative or getattr(model, "syn1neg", None) is not None:
+    if model.negative or vars(model).get("syn1neg") is not None:
         updates["syn1neg"] = _noise_weights(model, changed)
         is_stale = (changed or known.ns_exponent != model.ns_exponent) and known.covers(model, "cum_table")
-        if is_stale or np.shape(model.cum_table) != (len(wv),):
+        if is_stale or np.shape(vars(model)["cum_table"]) != (len(wv),):
             updates["cum_table"] = cumulative_table(word_counts(wv), model.ns_exponent)
-    if model.hs or getattr(model, "syn1", None) is not None:
+        elif not _is_rising(vars(model)["cum_table"]):
+            raise ValueError("cum_table must be numbers that rise from 0 or more; make_cum_table() builds it anew")
+    if model.hs or vars(model).get("syn1") is not None:
         updates["syn1"], attributes = _tree_and_weights(model, changed)
 
     if changed or known.sample != model.sample or len(wv.expandos.get("sample_int", ())) != len(wv):
@@ -62,12 +91,19 @@ def align(model: "Word2Vec") -> None:
     model._alignment = Alignment(model)
 
 
+def _is_rising(table: Any) -> bool:
+    if not _is_numbers(table, np.shape(table)):
+        return False
+    steps = np.diff(np.asarray(table, np.float64), prepend=0)
+    return not len(steps) or bool(steps.min() >= 0 and 0 < steps.sum() < 2**32)
+
+
 def _own_weights(model: "Word2Vec", name: str) -> Any:
     """The output weights, or None if there are none that suit vectors of this size."""
-    weights = getattr(model, name, None)
+    weights = vars(model).get(name)
     if weights is None or model._alignment.covers(model, name):
         return weights if weights is not None and weights.shape[1] == model.wv.vector_size else None
-    if np.shape(weights) != model.wv.vectors.shape or np.asarray(weights).dtype.kind not in "biuf":
+    if not _is_numbers(weights, model.wv.vectors.shape):
         raise ValueError(f"{name} must be numbers in the shape {model.wv.vectors.shape}, not {np.shape(weights)}")
     return np.asanyarray(weights)
 

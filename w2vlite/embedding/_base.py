@@ -5,8 +5,6 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any, cast
 
-import numpy as np
-
 from ..corpus._cache import IdCache
 from ..corpus._counting import count_and_prune, count_words
 from ..corpus._sources import Corpus, choose_corpus
@@ -18,6 +16,7 @@ from ..utils._trimming import TrimRule
 from ..vectors import KeyedVectors
 from . import _vocabulary
 from ._alignment import Alignment, align
+from ._derived import DerivedArray
 from ._sampling import NOISE_DOMAIN, cumulative_table
 from ._settings import check_settings, check_workers
 from ._tree import Tree
@@ -32,9 +31,9 @@ class VocabularyBuilder(SaveLoad):
     """`build_vocab` and its three steps: `scan_vocab`, `prepare_vocab` and `prepare_weights`."""
 
     wv: KeyedVectors
-    syn1: np.ndarray  # the tree's weights; only with hs
-    syn1neg: np.ndarray  # the output weights; only with negative sampling
-    cum_table: Any
+    syn1 = DerivedArray()  # the tree's weights; only with hs
+    syn1neg = DerivedArray()  # the output weights; only with negative sampling
+    cum_table = DerivedArray()
     raw_vocab: Any
     corpus_count: int
     corpus_total_words: int | None
@@ -72,7 +71,7 @@ class VocabularyBuilder(SaveLoad):
 
         Other keywords go to `prepare_vocab`.
         """
-        self._check_update(update)
+        self._check_whole_update(update)
         before = self.raw_vocab
         totals = self.scan_vocab(corpus_iterable, corpus_file, progress_per=progress_per, trim_rule=trim_rule)
         try:
@@ -93,7 +92,7 @@ class VocabularyBuilder(SaveLoad):
         update: bool = False,
     ) -> None:
         """Like `build_vocab`, from counts that you already have."""
-        self._check_update(update)
+        self._check_whole_update(update)
         counts = dict(word_freq)
         for word, count in counts.items():
             if type(count) is not int or not 0 <= count < 2**62:
@@ -172,7 +171,7 @@ class VocabularyBuilder(SaveLoad):
         return report
 
     def _start_vocabulary(self, retained: Mapping[Any, int]) -> None:
-        self.wv.vector_size = self.vector_size
+        self.wv.vector_size = self.layer1_size = self.vector_size
         _vocabulary.replace_words(self.wv, retained)
         _vocabulary.set_keep_thresholds(self.wv, self.sample)
         for name in ("syn1", "syn1neg"):
@@ -254,8 +253,10 @@ class VocabularyBuilder(SaveLoad):
 
     def remove_words(self, words: Iterable[Any]) -> None:
         """Forget these words. The others keep their vectors and output weights, and training can go on."""
+        if 0 < len(self.wv.vectors) == len(self.wv.key_to_index):
+            align(cast("Word2Vec", self))  # refuses a faulty model before any word is gone
         self.wv.remove_words(words)
-        if len(self.wv.vectors) and len(self.wv.key_to_index) == len(self.wv):
+        if len(self.wv.vectors):
             align(cast("Word2Vec", self))
 
     def estimate_memory(self, vocab_size: int | None = None, report: dict[str, int] | None = None) -> dict[str, int]:
@@ -272,6 +273,12 @@ class VocabularyBuilder(SaveLoad):
     def _check_update(self, update: bool) -> None:
         if update and not len(self.wv.vectors):
             raise RuntimeError("update=True needs an earlier vocabulary; first call build_vocab without it")
+
+    def _check_whole_update(self, update: bool) -> None:
+        """Whatever would stop an update's last step is refused before its first."""
+        self._check_update(update)
+        if update:
+            align(cast("Word2Vec", self))
 
     def _shared_cache(self, corpus_iterable: Any, corpus_file: Any) -> IdCache | None:
         given = corpus_file if corpus_iterable is None else corpus_iterable

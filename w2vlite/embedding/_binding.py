@@ -20,6 +20,7 @@ def weights_in_use(model: "Word2Vec") -> list[tuple[Any, str]]:
 
 def make_trainable(model: "Word2Vec") -> None:
     """Replace weights of any other type or layout with contiguous float32."""
+    _lock_factors(model)
     for owner, name in weights_in_use(model):
         if not getattr(owner, name).flags.writeable:
             raise ValueError(f"the weights are read-only ({name}); to train, load the model without mmap='r'")
@@ -32,10 +33,11 @@ def _as_native(weights: np.ndarray) -> np.ndarray:
 
 
 def _lock_factors(model: "Word2Vec") -> np.ndarray | None:
-    locks = np.asarray(getattr(model.wv, "vectors_lockf", 1), np.float32)
-    if not locks.size or locks.size not in (max(locks.shape, default=1), 1) or not np.isfinite(locks).all():
+    locks = np.asarray(getattr(model.wv, "vectors_lockf", 1))
+    is_flat = locks.size > 0 and locks.size in (max(locks.shape, default=1), 1)
+    if not is_flat or locks.dtype.kind not in "biuf" or not np.isfinite(locks).all():
         raise ValueError("vectors_lockf must be finite numbers: one for all words, or one for each")
-    return None if (locks == 1).all() else np.resize(locks, len(model.wv))
+    return None if (locks == 1).all() else np.resize(locks.astype(np.float32), len(model.wv))
 
 
 def check_finite(model: "Word2Vec", epoch: int) -> None:

@@ -93,6 +93,7 @@ class Word2Vec(LegacySpellings, VocabularyBuilder, saved_name="Word2Vec"):
         cache_dir: Where those ids go when they are large; by default, the system's temporary folder.
     """
 
+    __module__ = "w2vlite.models.word2vec"  # the path that pickles name, so that this module is free to move
     callbacks: Iterable[Any] = ()
     cache_dir: str | os.PathLike[str] | None = None
     stop_training = False
@@ -354,15 +355,19 @@ class Word2Vec(LegacySpellings, VocabularyBuilder, saved_name="Word2Vec"):
         return model
 
     def _saved_state(self) -> dict[str, Any]:
-        if len(self.wv.vectors) and self._alignment.keys != self.wv.index_to_key:
-            align(self)
-        return {name: value for name, value in vars(self).items() if name not in _TRANSIENT}
+        pending = {}
+        if not self._alignment.is_current(self):
+            if 0 < len(self.wv.vectors) == len(self.wv.key_to_index):
+                align(self)
+            else:  # as with reserved rows: the copy has to catch up later
+                pending["_aligned_keys"] = self._alignment.keys
+        return {name: value for name, value in vars(self).items() if name not in _TRANSIENT} | pending
 
     def _restore(self, state: dict[str, Any]) -> None:
         vars(self).update({name: value for name, value in state.items() if name not in _TRANSIENT})
         if self.cum_table is None and self.negative and len(self.wv):  # gensim does not save it
             self.make_cum_table()
-        self._alignment = Alignment(self)
+        self._alignment = Alignment(self, vars(self).pop("_aligned_keys", None))
 
     def _gensim_state(self) -> dict[str, Any]:
         """gensim's C reads these arrays without checking their types or lengths."""

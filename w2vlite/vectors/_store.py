@@ -136,6 +136,9 @@ class VectorStore(SaveLoad):
     def sort_by_descending_frequency(self) -> None:
         """Order the keys by falling count; among equal counts, the last comes first."""
         if len(self):
+            if "count" not in self.expandos:
+                raise KeyError("these keys have no counts to sort by; give them some with set_vecattr")
+            self.allocate_vecattrs()
             self._keep_rows(np.argsort(self.expandos["count"], kind="stable")[::-1])
 
     def add_vector(self, key: Any, vector: Any) -> int:
