@@ -8,6 +8,7 @@ import pathlib
 import pickle
 import zipfile
 
+import joblib
 import numpy as np
 import pytest
 
@@ -43,12 +44,14 @@ def rewrite_document(path, change):
             archive.writestr(name, content)
 
 
-@pytest.mark.parametrize("way", ["model", "model.gz", "model.bz2", "handle", "pickle", "deepcopy"])
+@pytest.mark.parametrize("way", ["model", "model.gz", "model.bz2", "handle", "pickle", "joblib", "deepcopy"])
 def test_a_copy_goes_on_training_like_the_original(model, tmp_path, way):
     if way.startswith("model"):
         model.save(tmp_path / way)
         assert [path.name for path in tmp_path.iterdir()] == [way]
         twin = Word2Vec.load(tmp_path / way)
+    elif way == "joblib":
+        twin = joblib.load(*joblib.dump(model, tmp_path / way))
     else:
         twin = {"handle": reopened, "pickle": lambda m: pickle.loads(pickle.dumps(m)), "deepcopy": copy.deepcopy}[way](
             model

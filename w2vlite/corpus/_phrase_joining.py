@@ -77,6 +77,8 @@ class PhraseJoiner(SaveLoad):
         if isinstance(self.scoring, str):
             self.scoring = SCORERS[self.scoring]
 
+    __getstate__, __setstate__ = _saved_state, _restore
+
     def _gensim_state(self) -> dict[str, Any]:
         from gensim.models import phrases
 

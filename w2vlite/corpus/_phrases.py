@@ -33,6 +33,8 @@ class Phrases(PhraseJoiner, saved_name="Phrases"):
         connector_words: Words such as "of" that may stand inside a phrase; also spelled `common_terms`.
     """
 
+    __module__ = "w2vlite.models.phrases"  # the path that pickles name, so that this module is free to move
+
     @also_accepts(common_terms="connector_words")
     def __init__(
         self,
@@ -150,6 +152,8 @@ class Phrases(PhraseJoiner, saved_name="Phrases"):
 
 class FrozenPhrases(PhraseJoiner, saved_name="FrozenPhrases"):
     """The phrases of a `Phrases` model, in `phrasegrams`, without its counts."""
+
+    __module__ = Phrases.__module__
 
     def __init__(self, phrases_model: Phrases) -> None:
         self.threshold, self.min_count = phrases_model.threshold, phrases_model.min_count

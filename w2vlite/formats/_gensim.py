@@ -137,7 +137,8 @@ def read_gensim_object(source: Any, build: Builder) -> Any:
         state = {attr: describe(value) if attr == "wv" else copy.deepcopy(value) for attr, value in vars(live).items()}
         return Instance(type(live).__module__, type(live).__qualname__, state)
 
-    if not kind_of(getattr(source, "__dict__", {})) or vars(source).keys() & _OTHER_MODELS:
+    own, of_vectors = (getattr(part, "__dict__", {}) for part in (source, getattr(source, "wv", None)))
+    if not kind_of(own) or _OTHER_MODELS & {*own, *of_vectors}:
         raise TypeError(f"expected gensim's Word2Vec, KeyedVectors or phrases, not a {type(source).__name__}")
     return _convert(describe(source), "the object", build, is_live=True)
 

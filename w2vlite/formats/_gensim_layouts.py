@@ -92,7 +92,8 @@ def _model(state: State) -> State:
         "min_alpha_yet_reached": state["alpha"],
         "history": [],
     }
-    current = _without(state, "callbacks", "iter", "load", "neg_labels", "syn0_lockf", "vectors_lockf")
+    current = _without(state, "callbacks", "iter", "neg_labels", "syn0_lockf", "vectors_lockf")
+    current = _without(current, "load", "load_word2vec_format")  # guards against calling these on an instance
     if isinstance(current.get("raw_vocab"), dict):
         current["raw_vocab"] = defaultdict(int, current["raw_vocab"])
     return _MODEL_DEFAULTS | derived | current

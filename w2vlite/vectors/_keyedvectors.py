@@ -20,6 +20,7 @@ logger = logging.getLogger(__name__)
 class KeyedVectors(LegacyVectors, saved_name="KeyedVectors"):
     """A mapping from keys, usually words, to vectors. `count` reserves rows for `add_vector`."""
 
+    __module__ = "w2vlite.models.keyedvectors"  # the path that pickles name, so that this module is free to move
     log_accuracy = staticmethod(_evaluation.log_accuracy)
     log_evaluate_word_pairs = staticmethod(_evaluation.log_word_pairs)
 

@@ -1,0 +1,36 @@
+"""`utils` and `matutils`, against gensim's."""
+
+import gensim
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from w2vlite import matutils, utils
+
+
+@given(st.text(st.sampled_from("aZé_1 ,'ßİ\u0301中\n")) | st.text(), st.booleans(), st.integers(0, 3))
+def test_tokenising(text, deacc, min_len):
+    for doc in (text, text.encode()):
+        assert utils.simple_preprocess(doc, deacc, min_len, 5) == gensim.utils.simple_preprocess(doc, deacc, min_len, 5)
+        assert list(utils.tokenize(doc, deacc=deacc)) == list(gensim.utils.tokenize(doc, deacc=deacc))
+        assert utils.deaccent(doc) == gensim.utils.deaccent(doc)
+
+
+@given(st.lists(st.integers(-50, 50), min_size=1, unique=True), st.none() | st.integers(0, 9), st.booleans())
+def test_argsort(values, topn, reverse):
+    assert list(matutils.argsort(values, topn, reverse)) == list(gensim.matutils.argsort(values, topn, reverse))
+
+
+@given(st.lists(st.integers(-9, 9), min_size=1), st.sampled_from(["l1", "l2"]), st.sampled_from(["f4", "f8", "i8"]))
+def test_unitvec(values, norm, dtype):
+    ours, theirs = (module.unitvec(np.array(values, dtype), norm, True) for module in (matutils, gensim.matutils))
+    np.testing.assert_allclose(ours[0], theirs[0], rtol=1e-6)
+    assert ours[1] == pytest.approx(theirs[1])
+
+
+@pytest.mark.parametrize("name", ["RepeatCorpus", "RepeatCorpusNTimes", "ClippedCorpus", "grouper"])
+@pytest.mark.parametrize("number", [1, 2, 7])
+def test_corpus_wrappers(name, number):
+    corpus = [["oak"], ["elm"], ["ash"]]
+    assert list(getattr(utils, name)(corpus, number)) == list(getattr(gensim.utils, name)(corpus, number))

@@ -1,0 +1,79 @@
+"""Our names and signatures, against gensim's by introspection."""
+
+import importlib
+import inspect
+import operator
+
+import gensim
+import pytest
+
+import w2vlite
+
+CLASSES = [
+    *(f"models.word2vec.{name}" for name in ("Word2Vec", "LineSentence", "PathLineSentences", "Text8Corpus")),
+    "models.word2vec.BrownCorpus",
+    "models.keyedvectors.KeyedVectors",
+    "models.phrases.Phrases",
+    "models.phrases.FrozenPhrases",
+    "models.callbacks.CallbackAny2Vec",
+    "utils.SaveLoad",
+]
+FUNCTIONS = [
+    *(f"utils.{name}" for name in w2vlite.utils.__all__ if name.islower() and name != "open"),
+    *(f"utils.{name}" for name in ("RepeatCorpus", "RepeatCorpusNTimes", "ClippedCorpus")),
+    *(f"matutils.{name}" for name in w2vlite.matutils.__all__),
+    *(f"models.keyedvectors.{name}" for name in ("prep_vectors", "pseudorandom_weak_vector")),
+    *(f"models.phrases.{name}" for name in ("original_scorer", "npmi_scorer")),
+]
+METHODS = [
+    f"{path}.{name}"
+    for path in CLASSES
+    for name, member in inspect.getmembers(operator.attrgetter(path)(gensim))
+    if (inspect.isfunction(member) or inspect.ismethod(member)) and (name == "__init__" or not name.startswith("_"))
+]
+VARIADIC = (inspect.Parameter.VAR_POSITIONAL, inspect.Parameter.VAR_KEYWORD)
+
+
+@pytest.mark.parametrize("path", FUNCTIONS + METHODS)
+def test_gensims_parameters_come_first_with_the_same_defaults(path):
+    ours, theirs = (
+        [p for p in inspect.signature(operator.attrgetter(path)(library)).parameters.values() if p.kind not in VARIADIC]
+        for library in (w2vlite, gensim)
+    )
+    by_name = {p.name: p.default for p in ours}
+    assert {p.name: by_name.get(p.name, "missing") for p in theirs} == {p.name: p.default for p in theirs}
+    positional = [p.name for p in theirs if p.kind is not p.KEYWORD_ONLY]
+    assert [p.name for p in ours if p.kind is not p.KEYWORD_ONLY][: len(positional)] == positional
+
+
+def test_that_comparison_covers_the_classes():
+    assert {"models.word2vec.Word2Vec.train", "models.keyedvectors.KeyedVectors.load_word2vec_format"} < set(METHODS)
+
+
+def test_a_trained_model_has_gensims_attributes():
+    ours, theirs = (library.models.Word2Vec([["oak", "elm"]] * 5, hs=1) for library in (w2vlite, gensim))
+    assert [name for name in vars(theirs) if not hasattr(ours, name)] == []
+    assert [name for name in vars(theirs.wv) if not hasattr(ours.wv, name)] == []
+    assert (str(ours), str(ours.wv)) == (str(theirs), str(theirs.wv))
+
+
+@pytest.mark.parametrize(
+    "statement",
+    [
+        "w2vlite.models.LdaModel",
+        "w2vlite.corpora",
+        "from w2vlite.models import Doc2Vec",
+        "from w2vlite.models.fasttext import FastText",
+        "import w2vlite.downloader",
+        "from w2vlite.matutils import cossim",
+    ],
+)
+def test_a_missing_part_of_gensim_says_so(statement):
+    with pytest.raises((AttributeError, ImportError), match="w2vlite does not include gensim"):
+        exec(statement)
+
+
+def test_a_misspelling_is_an_ordinary_error():
+    assert not hasattr(w2vlite.models, "Word3Vec")
+    with pytest.raises(ModuleNotFoundError, match="No module named"):
+        importlib.import_module("w2vlite.modles")
