@@ -2,6 +2,7 @@
 
 import pytest
 
+import w2vlite
 from benchmarks.jobs import Job
 
 
@@ -17,3 +18,20 @@ def test_growth(run_job, corpus, tmp_path, line_end, copies):
         run_job(case, f"{copies} x the corpus", job, rounds=1 if copies > 1 else None)
     finally:
         path.unlink()
+
+
+def test_more_tokens_than_31_bits_count(benchmark, record, tmp_path):
+    files, tokens_each = 129, 2**24
+    (tmp_path / "text").write_bytes((b"a " * 1023 + b"b\n") * (tokens_each // 1024))
+    for number in range(files):
+        (tmp_path / f"{number}.txt").symlink_to("text")
+    settings = {"vector_size": 8, "sample": 1e-9, "epochs": 1, "workers": 2, "cache": False}
+    model = w2vlite.Word2Vec(**settings)
+
+    def train():
+        model.build_vocab(corpus := w2vlite.TextsCorpus(tmp_path / "*.txt"))
+        return model.train(corpus, total_words=model.corpus_total_words, epochs=1)[1]
+
+    assert benchmark.pedantic(train) == model.corpus_total_words == files * tokens_each
+    assert model.wv.get_vecattr("a", "count") == files * tokens_each // 1024 * 1023 > 2**31
+    record("2.16 billion tokens, nearly all sampled away", "w2vlite", quality="counts exact")

@@ -1,0 +1,59 @@
+"""Files of every released format must open, whole, for ever. Add fixtures for a new format; never replace one."""
+
+import json
+import pickle
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from tests.helpers import TINY, train
+from w2vlite import FrozenPhrases, KeyedVectors, Phrases, Word2Vec
+
+FIXTURES = Path(__file__).with_name("fixtures")
+EXPECTED = json.loads((FIXTURES / "v1.json").read_text())
+
+
+def assert_vectors_are_whole(wv):
+    assert wv.index_to_key == EXPECTED["keys"]
+    np.testing.assert_array_equal(wv.vectors, np.float32(EXPECTED["vectors"]))
+    assert [wv.get_vecattr(key, "count") for key in wv.index_to_key] == EXPECTED["counts"]
+    assert wv.get_vecattr("oak", "height") == 31.5
+
+
+@pytest.mark.parametrize("way", ["read", "mapped", "pickled"])
+def test_model(way):
+    if way == "pickled":
+        model = pickle.loads((FIXTURES / "v1.pickle").read_bytes())
+    else:
+        model = Word2Vec.load(FIXTURES / "v1.model", mmap="c" if way == "mapped" else None)
+    assert_vectors_are_whole(model.wv)
+    for name in ("syn1", "syn1neg"):
+        np.testing.assert_array_equal(getattr(model, name), np.float32(EXPECTED[name]))
+    assert (model.window, model.sg, model.comment) == ((2, 3), 1, {"tags": ("trees", 1)})
+    assert [epoch["loss"] for epoch in model.history] == EXPECTED["losses"]
+    assert model.score(TINY[:4]) == pytest.approx(EXPECTED["scores"], rel=1e-2)
+    assert train(model, TINY) == (75, 75)
+
+
+def test_vectors():
+    assert_vectors_are_whole(KeyedVectors.load(FIXTURES / "v1.vectors"))
+
+
+@pytest.mark.parametrize(("kind", "name"), [(Phrases, "v1.phrases"), (FrozenPhrases, "v1.frozen")])
+def test_phrases(kind, name):
+    phrases = kind.load(FIXTURES / name)
+    assert type(phrases) is kind
+    assert phrases.find_phrases(TINY) == pytest.approx(EXPECTED["phrases"])
+
+
+def test_pickled_phrases():
+    phrases, frozen = pickle.loads((FIXTURES / "v1.phrases.pickle").read_bytes())
+    assert phrases.find_phrases(TINY) == frozen.find_phrases(TINY) == pytest.approx(EXPECTED["phrases"])
+
+
+def test_checkpoint(write):
+    checkpoint = write((FIXTURES / "v1.checkpoint").read_bytes())
+    first_epoch = Word2Vec.load(checkpoint).history
+    model = Word2Vec(TINY, vector_size=4, min_count=1, sample=0, epochs=3, workers=1, checkpoint=checkpoint)
+    assert (len(first_epoch), model.history[:1], len(model.history)) == (1, first_epoch, 3)
