@@ -4,13 +4,39 @@ BIN := .venv/bin
 NATIVE := $(wildcard csrc/*.[ch] csrc/*/*.[ch] w2vlite/_native/*.pyx w2vlite/_native/*.pxd)
 CORPUS_OPTION := $(if $(CORPUS),--corpus "$(CORPUS)")
 
-.PHONY: demo test lint benchmark benchmark-all clean
+SANITIZE := -fsanitize=address,undefined -fno-sanitize-recover=all
+FUZZ_SECONDS ?= 600
+FUZZ_OPTIONS = -max_total_time=$(FUZZ_SECONDS) -max_len=600 -timeout=10 -artifact_prefix=build/fuzz/
+
+.PHONY: demo test test-neon test-sanitized fuzz fuzz-vector-files lint benchmark benchmark-all clean
 
 demo: .venv/built
 	$(BIN)/w2vlite demo $(if $(CORPUS),"$(CORPUS)")
 
 test: .venv/built .venv/dev
 	$(BIN)/pytest $(ARGS)
+
+test-neon: .venv/built .venv/dev
+	$(BIN)/pytest -m neon tests/native/test_neon.py $(ARGS)
+
+# The interpreter itself is not instrumented, so the sanitizer is preloaded, and its leaks are not ours.
+test-sanitized: .venv/built .venv/dev
+	CC=gcc CFLAGS="$(SANITIZE)" $(BIN)/python setup.py --quiet build --parallel 2 \
+		--build-base build/sanitized --build-lib build/sanitized/lib
+	LD_PRELOAD="$$(gcc -print-file-name=libasan.so) $$(gcc -print-file-name=libstdc++.so)" \
+		ASAN_OPTIONS=detect_leaks=0 PYTHONMALLOC=malloc $(BIN)/pytest --capture=sys -o "pythonpath=build/sanitized/lib ." \
+		tests/native tests/formats/test_word2vec.py $(addprefix tests/embedding/test_,replay.py any_order.py vocabulary.py)
+
+fuzz: fuzz-words fuzz-decimal fuzz-vector-files
+
+fuzz-%: tests/fuzz/%.c
+	mkdir -p build/fuzz/$*-inputs
+	clang -g -O1 $(SANITIZE) -fsanitize=fuzzer -Icsrc $< csrc/$*.c -lm -o build/fuzz/$*
+	build/fuzz/$* $(FUZZ_OPTIONS) build/fuzz/$*-inputs
+
+fuzz-vector-files: .venv/built .venv/fuzz
+	mkdir -p build/fuzz/vector-files-inputs
+	$(BIN)/python tests/fuzz/vector_files.py $(FUZZ_OPTIONS) build/fuzz/vector-files-inputs
 
 lint: .venv/built .venv/dev
 	$(BIN)/ruff check .
@@ -35,6 +61,6 @@ clean:
 	$(BIN)/pip install --quiet --editable .
 	touch $@
 
-.venv/dev .venv/benchmark: .venv/created pyproject.toml
+.venv/dev .venv/benchmark .venv/fuzz: .venv/created pyproject.toml
 	$(BIN)/pip install --quiet --group $(@F)
 	touch $@

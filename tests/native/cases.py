@@ -7,6 +7,7 @@ from w2vlite._native.huffman import huffman_paths
 from w2vlite._native.train import alias_table
 
 MATRICES = ("vectors", "noise_weights", "tree_weights")
+OBJECTIVES = {"noise": {"negative": 5}, "tree": {"negative": 0, "tree": True}, "both": {"negative": 3, "tree": True}}
 RATE = 0.025
 
 

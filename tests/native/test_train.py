@@ -2,13 +2,12 @@ import numpy as np
 import pytest
 
 from tests.native import reference
-from tests.native.cases import assert_matches_reference, problem
+from tests.native.cases import OBJECTIVES, assert_matches_reference, problem
 from w2vlite._native.huffman import huffman_paths
 from w2vlite._native.model import Model
 from w2vlite._native.train import Trainer, alias_table, available_kernels, merge_row
 
 KERNELS = available_kernels()
-OBJECTIVES = [{"negative": 5}, {"negative": 0, "tree": True}, {"negative": 3, "tree": True}]
 each_kernel = pytest.mark.parametrize("kernel", KERNELS)
 
 
@@ -34,7 +33,7 @@ def test_reference_gradients_match_finite_differences():
 
 
 @each_kernel
-@pytest.mark.parametrize("objective", OBJECTIVES, ids=["noise", "tree", "both"])
+@pytest.mark.parametrize("objective", OBJECTIVES.values(), ids=OBJECTIVES)
 @pytest.mark.parametrize("skip_gram", [True, False], ids=["sg", "cbow"])
 @pytest.mark.parametrize("dims", [1, 4, 7, 8, 16, 17, 50, 100, 128, 301])
 def test_kernel_matches_reference(kernel, dims, skip_gram, objective):

@@ -1,0 +1,59 @@
+"""The NEON tile, cross-compiled and emulated, against the reference. `make test-neon` runs this."""
+
+import struct
+import subprocess
+
+import numpy as np
+import pytest
+
+from tests.helpers import ROOT
+from tests.native.cases import MATRICES, OBJECTIVES, assert_matches_reference, problem
+from w2vlite._native.train import alias_table
+
+pytestmark = pytest.mark.neon
+
+
+@pytest.fixture(scope="module")
+def driver(tmp_path_factory):
+    program = tmp_path_factory.mktemp("neon") / "driver"
+    sources = ["tests/native/driver.c", "csrc/train.c", "csrc/dispatch.c", "csrc/kernel_blas.c"]
+    flags = ["-std=c11", "-O3", "-ffp-contract=fast", "-static", "-Icsrc"]
+    command = ["aarch64-linux-gnu-gcc", *flags, *sources, *ROOT.glob("csrc/tile/*.c"), "-lm", "-o", program]
+    subprocess.run(command, cwd=ROOT, check=True)
+    return program
+
+
+def emulated(driver, hot_rows=0):
+    def run(arguments, counts, sentences, seed):
+        rows, paths = np.append(-1, arguments["rows"]), arguments["paths"]
+        settings = [*arguments["vectors"].shape, arguments["skip_gram"], arguments["negative"], *arguments["window"]]
+        arrays = [
+            np.int64([*settings, np.diff(paths[0]).max(), hot_rows, len(sentences[1]), seed]),
+            *(arguments.get(name) for name in (*MATRICES, "locks")),
+            np.stack([rows, arguments["keep"][rows]], axis=1).astype(np.uint32),
+            *paths,
+            alias_table(counts),
+            *sentences,
+        ]
+        contents = (b"" if array is None else array.tobytes() for array in arrays)
+        packed = b"".join(struct.pack("<Q", len(content)) + content for content in contents)
+        output = subprocess.check_output(["qemu-aarch64", driver], input=packed)
+        trained = np.frombuffer(output, np.float32, offset=16).reshape(-1, *arguments["vectors"].shape)
+        for name, matrix in zip([name for name in MATRICES if arguments[name] is not None], trained, strict=True):
+            arguments[name][:] = matrix
+        return struct.unpack_from("<qd", output)
+
+    return run
+
+
+@pytest.mark.parametrize("objective", OBJECTIVES.values(), ids=OBJECTIVES)
+@pytest.mark.parametrize("skip_gram", [True, False], ids=["sg", "cbow"])
+@pytest.mark.parametrize("dims", [4, 7, 17, 50, 100, 128, 301])
+def test_kernel_matches_reference(driver, dims, skip_gram, objective):
+    assert_matches_reference("neon", emulated(driver), *problem(dims, skip_gram, **objective))
+
+
+@pytest.mark.parametrize("skip_gram", [True, False], ids=["sg", "cbow"])
+def test_wide_blocks_locks_and_private_rows(driver, skip_gram):
+    options = {"window": (30, 9), "negative": 60, "locks": np.resize(np.float32([0, 0.5, 1]), 300)}
+    assert_matches_reference("neon", emulated(driver, hot_rows=40), *problem(21, skip_gram, **options))
