@@ -100,3 +100,12 @@ def test_sorting_moves_everything_that_belongs_to_a_word():
     assert vectors.index_to_key == ["fir", "elm", "ash", "yew", "oak"]
     assert vectors.vectors_lockf[vectors.get_index("ash")] == 0
     np.testing.assert_array_equal(vectors[before.index_to_key], before.vectors)
+
+
+@pytest.mark.parametrize("query", [lambda wv: wv["b"], lambda wv: wv[["a", "b"]], lambda wv: wv.most_similar("b")])
+def test_too_few_vectors_are_named_as_the_cause(query):
+    wv = KeyedVectors(2)
+    wv.add_vectors(["a", "b"], np.eye(2))
+    wv.vectors = wv.vectors[:1]
+    with pytest.raises(ValueError, match="1 vectors for 2 keys"):
+        query(wv)

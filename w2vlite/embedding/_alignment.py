@@ -46,7 +46,7 @@ class Alignment:
         if array is None or name not in self._arrays or self._arrays[name]() is not array:
             return False
         came_before_its_vectors = name in self._assigned_beside and self._assigned_beside[name]() is not model.wv
-        return not (came_before_its_vectors and len(array) == len(model.wv))
+        return not (came_before_its_vectors and len(vars(model)[name]) == len(model.wv))
 
     def adopt(self, model: "Word2Vec", name: str) -> None:
         """Take the rows of an array from the user to stand for `keys`, if they can."""

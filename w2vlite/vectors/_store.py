@@ -68,7 +68,7 @@ class VectorStore(SaveLoad):
     def __getitem__(self, key_or_keys: Any) -> np.ndarray:
         if self._is_one_key(key_or_keys):
             return self.get_vector(key_or_keys)
-        return np.asarray(self.vectors[[self.get_index(key) for key in key_or_keys]])
+        return self._rows([self.get_index(key) for key in key_or_keys])
 
     def __setitem__(self, keys: Any, weights: Any) -> None:
         self.add_vectors(keys, weights, replace=True)
@@ -262,8 +262,15 @@ class VectorStore(SaveLoad):
             norms = self.norms = row_norms(self.vectors)
         return norms
 
+    def _rows(self, rows: int | list[int]) -> np.ndarray:
+        try:
+            return np.asarray(self.vectors[rows])
+        except IndexError:
+            self._check_rows()
+            raise
+
     def _row(self, row: int, norm: bool = False) -> np.ndarray:
-        vector = np.asarray(self.vectors[row])
+        vector = self._rows(row)
         if norm:
             vector = divide_by_norms(vector, row_norms(vector[np.newaxis]))
         vector.flags.writeable = False
