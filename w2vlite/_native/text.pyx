@@ -45,7 +45,7 @@ cdef class WordSplitter:
 
     cdef forget(self, size_t text_bytes):
         self.slots = np.zeros(self.table.slot_count * sizeof(w2v_word_slot), np.uint8)
-        self.spellings = np.empty(self.table.slot_count * 8 + text_bytes + 1, np.uint8)
+        self.spellings = np.empty(self.table.slot_count * 6 + text_bytes + 1, np.uint8)
         self.table.slots = <w2v_word_slot *>&self.slots[0]
         self.table.spellings = <char *>&self.spellings[0]
         self.table.spelling_capacity = self.spellings.shape[0]

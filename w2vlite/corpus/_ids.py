@@ -65,12 +65,13 @@ def _split_text(pieces: Iterable[str], numbers: dict[Any, int], threads: int, gr
     Each thread numbers words in its own way and reports only those new to it, so Python sees a word once a
     thread and not once an occurrence. Taking the reports in order keeps the words in first-seen order.
     """
+    slot_bits = 19 if threads <= 2 else 18  # the fewer the threads, the more words each of them meets
     own = threading.local()
     translations: dict[native.WordSplitter, np.ndarray] = {}
 
     def split(piece: str) -> tuple[native.WordSplitter, tuple[np.ndarray, np.ndarray, int, list[str]]]:
         if not hasattr(own, "splitter"):
-            own.splitter = native.WordSplitter()
+            own.splitter = native.WordSplitter(slot_bits)
         return own.splitter, own.splitter.split(piece)
 
     for splitter, (ids, line_ends, first_new, new_words) in map_in_order(split, pieces, threads):
