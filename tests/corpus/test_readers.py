@@ -161,6 +161,12 @@ def test_threads_keep_first_seen_order_past_the_size_of_their_tables(write, thre
     assert list(census.counts.items()) == list(Counter(tokens).items())
 
 
+@pytest.mark.parametrize("line_end", ["\r", "\r\n", "\n"])
+def test_lines_that_end_in_cr_alone_get_a_warning(write, caplog, line_end):
+    list(LineSentence(write(TEXT.replace("\n", line_end))))
+    assert ("CR alone" in caplog.text) == (line_end == "\r")
+
+
 def test_real_files_match_gensims():
     folder = datapath("PathLineSentences")
     assert read(PathLineSentences(folder)) == list(gensim_word2vec.PathLineSentences(folder))

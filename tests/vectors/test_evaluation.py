@@ -67,6 +67,7 @@ def test_pairs_from_a_spreadsheet(write):
     vectors = random_vectors()
     quoted = "Word 1,Word 2,Mean\n" + "".join('"' + '","'.join(line.split()) + '"\n' for line in PAIRS.splitlines())
     assert vectors.evaluate_word_pairs(write(quoted), delimiter=",") == vectors.evaluate_word_pairs(write(PAIRS))
+    assert vectors.evaluate_word_pairs(write(quoted.replace(",", "\t"))) == vectors.evaluate_word_pairs(write(PAIRS))
     with pytest.raises(ValueError, match="delimiter="):
         vectors.evaluate_word_pairs(write(quoted))
 
@@ -79,5 +80,12 @@ def test_bad_files_name_the_cause(write, caplog):
         vectors.evaluate_word_pairs(write("larch\tbeech\t3"))
     with pytest.raises(UnicodeDecodeError, match="encoding="):
         vectors.evaluate_word_analogies(write(QUESTIONS.encode("utf-16")))
-    vectors.evaluate_word_pairs(write(PAIRS + "oak\telm\t7,5"))
+    vectors.evaluate_word_analogies(write(""))
+    assert "holds no questions" in caplog.text
+
+
+@pytest.mark.parametrize("rating", ["7,5", "NaN", "inf", "n/a"])
+def test_a_rating_that_is_no_number_is_skipped_with_a_warning(write, caplog, rating):
+    vectors = random_vectors()
+    assert vectors.evaluate_word_pairs(write(f"{PAIRS}oak\telm\t{rating}")) == vectors.evaluate_word_pairs(write(PAIRS))
     assert "line 5: skipped" in caplog.text

@@ -1,10 +1,13 @@
 """Text in bounded pieces that split no token, however long the lines are."""
 
 import io
+import logging
 import re
 from collections.abc import Iterable, Iterator
 
 from ..utils._files import Source, name_of, read_text
+
+logger = logging.getLogger(__name__)
 
 MAX_TOKEN_LENGTH = 1_000_000
 LONGEST_TOKENIZER_INPUT = 1_000_000
@@ -22,7 +25,11 @@ def read_corpus_text(source: Source, encoding: str, limit: int | None) -> Iterat
             raise io.UnsupportedOperation(
                 f"a corpus is read more than once, but {name_of(source)} cannot be"
             ) from error
-    for piece in read_text(source, encoding):
+    for number, piece in enumerate(read_text(source, encoding)):
+        if number == 0 and "\n" not in piece and "\r" in piece.rstrip():
+            logger.warning(
+                "%s seems to end lines with CR alone, which ends no sentence; save it with LF", name_of(source)
+            )
         if limit is not None:
             if piece.count("\n") >= limit:
                 yield "\n".join(piece.split("\n")[:limit])

@@ -2,6 +2,7 @@
 
 import csv
 import logging
+import math
 from collections.abc import Callable, Iterator
 from typing import Any
 
@@ -50,6 +51,8 @@ def _read_questions(source: Source, encoding: str, fold: Callable[[str], str]) -
             sections[-1][1].append(tuple(words))
         elif words:
             logger.warning("%s, line %i: skipped, as it does not hold four words", name_of(source), number)
+    if not any(questions for _, questions in sections):
+        logger.warning("%s holds no questions", name_of(source))
     return sections
 
 
@@ -133,18 +136,25 @@ def evaluate_analogies(
     return accuracies[-1], results
 
 
+def _is_finite_number(text: str) -> bool:
+    try:
+        return math.isfinite(float(text))
+    except ValueError:
+        return False
+
+
 def _read_pairs(source: Source, encoding: str, delimiter: str) -> Iterator[tuple[str, str, float]]:
     is_first = True
     for number, line in enumerate(map(str.strip, read_lines(source, encoding)), 1):
-        may_quote = delimiter in (",", ";")  # as spreadsheets do
+        # Spreadsheets quote. Between tabs a quotation mark may be a word, unless the rating too is quoted.
+        may_quote = delimiter in (",", ";") or (delimiter == "\t" and line.endswith('"'))
         fields = next(csv.reader([line], delimiter=delimiter), []) if may_quote else line.split(delimiter)
         fields = [field.strip() for field in fields if field.strip()]
         if not fields or fields[0].startswith("#"):
             continue
-        try:
-            first, second, rating = fields
-            yield first, second, float(rating)
-        except ValueError:
+        if len(fields) == 3 and _is_finite_number(fields[2]):
+            yield fields[0], fields[1], float(fields[2])
+        else:
             level = logging.INFO if is_first else logging.WARNING  # a first row of column names is usual
             logger.log(level, "%s, line %i: skipped, as it is not two words and a rating", name_of(source), number)
         is_first = False
