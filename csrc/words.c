@@ -20,7 +20,7 @@ static inline size_t space_length(const uint8_t *p, const uint8_t *end) {
     if (first > ' ' && first < 0xC2) return 0;
     if (first <= ' ') return first >= 0x1C || (first >= '\t' && first <= '\r');
     if (first == 0xC2) return end - p >= 2 && (p[1] == 0x85 || p[1] == 0xA0) ? 2 : 0;
-    if (first < 0xE1 || first > 0xE3 || end - p < 3) return 0;
+    if (first < 0xE1 || first > 0xE3 || end - p < 3 || p[1] >> 6 != 2 || p[2] >> 6 != 2) return 0;
     const unsigned code = (first & 0x0Fu) << 12 | (p[1] & 0x3Fu) << 6 | (p[2] & 0x3Fu);
     const int is_space = code == 0x1680 || (code >= 0x2000 && code <= 0x200A) || code == 0x2028 || code == 0x2029 ||
                          code == 0x202F || code == 0x205F || code == 0x3000;

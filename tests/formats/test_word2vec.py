@@ -94,6 +94,8 @@ def test_keys_with_spaces_survive_as_text_and_are_refused_in_binary(tmp_path):
         vectors.save_word2vec_format(tmp_path / "v", binary=True)
     with pytest.raises(ValueError, match="cannot hold the key"):
         random_vectors(["oak\n"]).save_word2vec_format(tmp_path / "v")
+    with pytest.raises(ValueError, match="'user 1' and only others like it"):
+        random_vectors(["user 1", "user 2"]).save_word2vec_format(tmp_path / "v")
     assert_same(load(tmp_path / "v"), vectors)
 
 

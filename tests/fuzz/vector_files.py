@@ -13,6 +13,8 @@ with atheris.instrument_imports(include=["w2vlite"]):
 
 ROW = np.float32([1, -0.5]).tobytes()
 STARTS = [b"", b"2 2\noak 1 -0.5\n", b"oak 1e-3 2\n", b"2 2\noak " + ROW, b"1 1\n"]
+# Floats whose bytes spell a row of numbers pass for text, and keys that are mostly NULs for UTF-16.
+AMBIGUOUS = ("if it is text, pass binary=False", "full of NUL bytes")
 
 
 def read_and_save(data):
@@ -31,7 +33,12 @@ def read_and_save(data):
         if "cannot hold the key" not in str(error):
             raise
         return
-    again = KeyedVectors.load_word2vec_format(io.BytesIO(file.getvalue()), binary=binary)
+    try:
+        again = KeyedVectors.load_word2vec_format(io.BytesIO(file.getvalue()), binary=binary)
+    except ValueError as error:
+        if any(refusal in f"{error} {error.__cause__}" for refusal in AMBIGUOUS):
+            return
+        raise
     assert again.index_to_key == loaded.index_to_key
     assert np.array_equal(again.vectors, loaded.vectors, equal_nan=True)
 

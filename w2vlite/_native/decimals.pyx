@@ -12,7 +12,7 @@ def parse_row(bytes line not None, float[::1] row not None):
     """Fill `row` from a line that is one word and then numbers. Return the word, or None to decline."""
     cdef const char *text = line
     cdef Py_ssize_t size = len(line), key_end = 0
-    while key_end < size and text[key_end] not in b" \t\r":
+    while key_end < size and text[key_end] not in b" \t\r\v\f":
         key_end += 1
     if key_end == 0 or w2v_parse_floats(&row[0], text + key_end, size - key_end, row.shape[0]):
         return None

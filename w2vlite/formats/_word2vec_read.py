@@ -100,7 +100,7 @@ def _is_number(field: bytes) -> bool:
     return True
 
 
-def _count_numbers(line: bytes) -> int:
+def count_numbers(line: bytes) -> int:
     """How many numbers end the line, after at least one field of key."""
     return sum(1 for _ in itertools.takewhile(_is_number, reversed(line.split()[1:])))
 
@@ -127,7 +127,7 @@ def _read_text(lines: Iterator[str], name: str, limit: int | None, dtype: Any, n
     if not line:
         raise EOFError(f"{name} is empty")
     header = None if no_header else _parse_header(line, name)
-    count, dims = header or (None, _count_numbers(line))
+    count, dims = header or (None, count_numbers(line))
     if not 0 < dims <= MAX_DIMENSIONS:
         raise ValueError(f"{name}, line {number}: expected a header, or a word and its numbers, but found {line!r:.60}")
 
@@ -141,7 +141,7 @@ def _read_text(lines: Iterator[str], name: str, limit: int | None, dtype: Any, n
         key = parse_row(line, table.vectors[len(table.keys)]) if is_float32 else None
         if key is None:
             key = _parse_any_row(line, table.vectors[len(table.keys)], f"{name}, line {number}")
-            if _count_numbers(key):
+            if count_numbers(key):
                 lines_with_spare_numbers.append(number)
         table.keys.append(key.decode("utf-8", "surrogatepass"))
 
@@ -168,7 +168,7 @@ def _read_binary(
     line, _, data = start.partition(b"\n")
     header = _parse_header(line.removeprefix(b"\xef\xbb\xbf"), name)
     first_row = data.lstrip().partition(b"\n")[0]
-    if header is None or (_count_numbers(first_row) >= header[1] and not _CONTROL_BYTE.search(data[:4096])):
+    if header is None or (count_numbers(first_row) >= header[1] and not _CONTROL_BYTE.search(data[:4096])):
         raise ValueError(f"{name} is not a binary word2vec file; if it is text, pass binary=False")
     count, dims = header
     wanted = min(count, limit or count)

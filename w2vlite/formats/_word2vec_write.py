@@ -6,6 +6,7 @@ from typing import IO
 import numpy as np
 
 from .._native.decimals import format_row
+from ._word2vec_read import count_numbers
 
 _ROWS_PER_WRITE = 512
 
@@ -23,6 +24,11 @@ def encode_keys(keys: Iterable[str], binary: bool) -> list[bytes]:
                 f"the word2vec {'binary' if binary else 'text'} format cannot hold the key {key.decode()!r}, "
                 "because of its white space; rename it, or use save()"
             )
+    if encoded and not binary and all(map(count_numbers, encoded)):
+        raise ValueError(
+            f"the word2vec text format cannot hold the key {encoded[0].decode()!r} and only others like it, "
+            "whose numbers would pass for part of the vectors; rename them, or use save()"
+        )
     return encoded
 
 
