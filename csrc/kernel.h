@@ -62,9 +62,12 @@ typedef struct {
 
 /* The share of a thread's change d to keep, given the change o that other threads made meanwhile.
  * Threads that start from the same row tend to correct the same error, and the sum of eight such
- * corrections diverges. So the part of d that o has already made is left out. */
-static inline float w2v_merge_share(float d_dot_o, float d_dot_d) {
-    return d_dot_o <= 0 ? 1 : d_dot_o >= d_dot_d ? 0 : 1 - d_dot_o / d_dot_d;
+ * corrections diverges. So the part of d that o has already made is left out, but only if they lie
+ * within 45 degrees. With many threads o dwarfs d, and a chance overlap would cancel half of all
+ * changes: always the half that follows the row's drift, which costs similarity scores up to 0.08. */
+static inline float w2v_merge_share(float d_dot_o, float d_dot_d, float o_dot_o) {
+    if (d_dot_o <= 0 || 2 * d_dot_o * d_dot_o < d_dot_d * o_dot_o) return 1;
+    return d_dot_o >= d_dot_d ? 0 : 1 - d_dot_o / d_dot_d;
 }
 
 /* The kernels that this processor can run, fastest first; NULL past the last, which is "blas". */

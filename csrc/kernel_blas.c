@@ -40,12 +40,13 @@ static void sum_rows(float *sum, float *const *rows, float scale, size_t count, 
 }
 
 static void merge_row(float *shared, float *own, float *base, size_t dims) {
-    float d_dot_o = 0, d_dot_d = 0;
+    float d_dot_o = 0, d_dot_d = 0, o_dot_o = 0;
     for (size_t c = 0; c < dims; c++) {
         d_dot_o += (own[c] - base[c]) * (shared[c] - base[c]);
         d_dot_d += (own[c] - base[c]) * (own[c] - base[c]);
+        o_dot_o += (shared[c] - base[c]) * (shared[c] - base[c]);
     }
-    const float share = w2v_merge_share(d_dot_o, d_dot_d);
+    const float share = w2v_merge_share(d_dot_o, d_dot_d, o_dot_o);
     for (size_t c = 0; c < dims; c++) shared[c] = base[c] = own[c] = shared[c] + share * (own[c] - base[c]);
 }
 

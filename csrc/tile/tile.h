@@ -186,13 +186,14 @@ INLINE vec change(const float *row, const float *base, panel strip) {
 }
 
 static TARGET void merge_row(float *shared, float *own, float *base, size_t dims) {
-    vec products[2] = {{0}};
+    vec products[3] = {{0}};
     FOR_PANELS(1, dims, {
         products[0] += change(own, base, part) * change(shared, base, part);
         products[1] += change(own, base, part) * change(own, base, part);
+        products[2] += change(shared, base, part) * change(shared, base, part);
     });
-    const vec dots = sum_each(products, 2);
-    const float share = w2v_merge_share(dots[0], dots[1]);
+    const vec dots = sum_each(products, 3);
+    const float share = w2v_merge_share(dots[0], dots[1], dots[2]);
     FOR_PANELS(1, dims, add_to(shared + part.lead, share * change(own, base, part)));
     memcpy(own, shared, dims * sizeof(float));
     memcpy(base, own, dims * sizeof(float));

@@ -25,7 +25,9 @@ def block_descent(inputs, outputs, labels):
 
 def merged(shared, own, base):
     ours, theirs = own - base, shared - base
-    return shared + ours * (1 - np.clip(ours @ theirs / (ours @ ours), 0, 1))
+    if ours @ theirs <= np.cos(np.pi / 4) * np.linalg.norm(ours) * np.linalg.norm(theirs):
+        return shared + ours
+    return shared + ours * max(1 - ours @ theirs / (ours @ ours), 0)
 
 
 def splitmix(state):

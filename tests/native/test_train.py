@@ -80,10 +80,10 @@ def test_repeated_rows_get_every_update(kernel):
 
 
 @each_kernel
-@pytest.mark.parametrize("overlap", [-1, 0, 0.4, 3])
-def test_merge_leaves_out_what_others_already_did(kernel, overlap):
+@pytest.mark.parametrize(("overlap", "unrelated"), [(-1, 0.1), (0, 0.1), (0.4, 0.1), (3, 0.1), (3, 10)])
+def test_merge_leaves_out_what_others_already_did(kernel, overlap, unrelated):
     base, ours, noise = np.random.default_rng(1).normal(size=(3, 21)).astype(np.float32)
-    shared, own = base + np.float32(overlap) * ours + noise / 10, base + ours
+    shared, own = base + np.float32(overlap) * ours + np.float32(unrelated) * noise, base + ours
     expected = reference.merged(shared, own, base)
     merge_row(kernel, shared, own, base)
     np.testing.assert_allclose([shared, own, base], [expected] * 3, atol=1e-5)
