@@ -11,6 +11,7 @@ C_SOURCES = {
     "decimals": ["csrc/decimal.c"],
     "huffman": ["csrc/huffman.c"],
     "model": [],
+    "records": [],
     "replay": ["csrc/replay.c"],
     "text": ["csrc/words.c"],
     "train": ["csrc/alias.c", "csrc/dispatch.c", "csrc/kernel_blas.c", "csrc/train.c", *sorted(glob("csrc/tile/*.c"))],

@@ -11,6 +11,7 @@ import numpy as np
 
 from .._native.decimals import parse_row
 from .._native.model import MAX_DIMENSIONS, MAX_WORDS
+from .._native.records import split_records
 from ..utils._files import Source, decode_chunks, is_path, local_path, name_of, read_chunks, split_lines
 from ._container import MAGIC
 
@@ -174,7 +175,7 @@ def _read_binary(
     wanted = min(count, limit or count)
     table = _Table(dims, dtype, wanted, size)
     while True:
-        keys, rows, data = _split_records(data, 4 * dims, wanted - len(table.keys))
+        keys, rows, data = split_records(data, 4 * dims, wanted - len(table.keys))
         table.reserve(len(keys))
         table.vectors[len(table.keys) : len(table.keys) + len(keys)] = np.frombuffer(rows, "<f4").reshape(-1, dims)
         try:
@@ -193,19 +194,6 @@ def _read_binary(
     if wanted != limit and any(chunk.strip() for chunk in itertools.chain([data], chunks)):
         raise ValueError(f"{name}, row {count + 1}: there is more data than the {count} rows that the header claims")
     return table
-
-
-def _split_records(data: bytes, row_bytes: int, most: int) -> tuple[list[bytes], bytes, bytes]:
-    """Return the keys and the joined rows of the whole records in `data`, and what is left of it."""
-    keys, rows, view, position = [], [], memoryview(data), 0
-    for _ in range(most):
-        row_start = data.find(b" ", position) + 1
-        if not 0 < row_start <= len(data) - row_bytes:
-            break
-        keys.append(data[position : row_start - 1].lstrip(b"\n"))  # the C tool ends each row with a line feed
-        position = row_start + row_bytes
-        rows.append(view[row_start:position])
-    return keys, b"".join(rows), data[position:]
 
 
 def read_counts(source: Source, encoding: str, errors: str) -> dict[str, int]:
