@@ -34,3 +34,10 @@ def test_unitvec(values, norm, dtype):
 def test_corpus_wrappers(name, number):
     corpus = [["oak"], ["elm"], ["ash"]]
     assert list(getattr(utils, name)(corpus, number)) == list(getattr(gensim.utils, name)(corpus, number))
+
+
+@pytest.mark.parametrize("share_of_nan", [0, 0.5, 0.999])
+def test_argsort_of_a_long_array(share_of_nan):
+    values, chances = np.random.default_rng(0).random((2, 50_000))
+    values[chances < share_of_nan] = np.nan
+    assert matutils.argsort(values, 10, reverse=True).tolist() == np.argsort(-values)[:10].tolist()

@@ -14,7 +14,12 @@ def argsort(x: Any, topn: int | None = None, reverse: bool = False) -> Any:
         values = ~values if values.dtype.kind in "bu" else -values
     if topn is None or topn >= values.size:
         return np.argsort(values, kind="stable")
-    chosen = np.sort(np.argpartition(values, topn)[:topn])
+    if values.ndim == 1 and values.size > 1000 * topn:
+        # A sample's `topn` best bound the answer, and a comparison is much quicker than a partition.
+        chosen = np.flatnonzero(~(values > np.partition(values[::32], topn)[topn]))
+        chosen = np.sort(chosen[np.argpartition(values[chosen], topn)[:topn]])
+    else:
+        chosen = np.sort(np.argpartition(values, topn)[:topn])
     return chosen[np.argsort(values[chosen], kind="stable")]
 
 
