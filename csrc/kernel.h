@@ -17,6 +17,7 @@
 #include <stddef.h>
 
 #include "blas.h"
+#include "sigmoid.h"
 
 enum {
     /* Six inputs and their errors fill AVX2's registers. Taller blocks also learn worse, since an
@@ -26,9 +27,6 @@ enum {
     W2V_MAX_BLOCKS = 4,
     W2V_LABEL_SLACK = 32,
 };
-
-/* The sigmoid is within float rounding of 0 or 1 beyond this score. */
-#define W2V_MAX_SCORE 17.0f
 
 typedef struct {
     float *const *inputs;  /* (m) */

@@ -1,4 +1,4 @@
-/* The register-tiled kernel, written once. The including file defines KERNEL, NAME, LANES, REGISTERS and TARGET.
+/* The register-tiled kernel, written once. The including file has chosen an instruction set from simd/.
  *
  * Rows are updated where they lie, in strips of LANES columns. The first strip covers a row's last LANES
  * columns, and a mask blanks those that it shares with another strip. So rows need no padding and no
@@ -6,7 +6,7 @@
  *
  * Functions that take `m` or a panel are inlined with a constant m or width, so that their arrays become registers.
  */
-#include "vector.h"
+#include "../kernel.h"
 
 /* `width` strips: one at `lead`, of which only `lanes` count, and the others side by side from `rest` on. */
 typedef struct {
@@ -20,19 +20,19 @@ INLINE size_t column(panel part, size_t k) { return k ? part.rest + (k - 1) * LA
 INLINE vec counted(vec v, panel part, size_t k) { return k ? v : keep(v, part.lanes); }
 
 /* Runs CALL for each `part` of a row. The first takes the strips that the others, all `widest`, leave over. */
-#define FOR_PANELS(widest, dims, CALL)                                                   \
-    do {                                                                                 \
-        const size_t whole = ((dims)-1) / LANES, left = whole % (widest) + 1;            \
-        const mask lanes = last_lanes((dims)-whole * LANES);                             \
-        EACH(strips, widest)                                                             \
-            if (left == strips + 1) {                                                    \
-                const panel part = {strips + 1, (dims)-LANES, 0, lanes};                 \
-                CALL;                                                                    \
-            }                                                                            \
-        for (size_t at = (left - 1) * LANES; at < whole * LANES; at += (widest)*LANES) { \
-            const panel part = {widest, at, at + LANES, ~(mask){0}};                     \
-            CALL;                                                                        \
-        }                                                                                \
+#define FOR_PANELS(widest, dims, CALL)                                                     \
+    do {                                                                                   \
+        const size_t whole = ((dims) - 1) / LANES, left = whole % (widest) + 1;            \
+        const mask lanes = last_lanes((dims) - whole * LANES);                             \
+        EACH(strips, widest)                                                               \
+            if (left == strips + 1) {                                                      \
+                const panel part = {strips + 1, (dims) - LANES, 0, lanes};                 \
+                CALL;                                                                      \
+            }                                                                              \
+        for (size_t at = (left - 1) * LANES; at < whole * LANES; at += (widest) * LANES) { \
+            const panel part = {widest, at, at + LANES, ~(mask){0}};                       \
+            CALL;                                                                          \
+        }                                                                                  \
     } while (0)
 
 /* How many outputs to score at once. Each divides 6, the outputs of a block at the default settings. */
@@ -199,4 +199,4 @@ static TARGET void merge_row(float *shared, float *own, float *base, size_t dims
     memcpy(base, own, dims * sizeof(float));
 }
 
-const w2v_kernel KERNEL = {NAME, LANES, step, sum_rows, merge_row};
+const w2v_kernel VARIANT(w2v_kernel) = {NAME, LANES, step, sum_rows, merge_row};

@@ -10,7 +10,7 @@ from ..corpus._counting import count_and_prune, count_words
 from ..corpus._sources import Corpus, choose_corpus
 from ..formats._saveload import SaveLoad
 from ..utils._aliases import also_accepts
-from ..utils._checks import real_number, whole_number
+from ..utils._checks import check_workers, real_number, whole_number
 from ..utils._threads import thread_count
 from ..utils._trimming import TrimRule
 from ..vectors import KeyedVectors
@@ -18,7 +18,7 @@ from . import _vocabulary
 from ._alignment import Alignment, align
 from ._derived import DerivedArray
 from ._sampling import NOISE_DOMAIN, cumulative_table
-from ._settings import check_settings, check_workers
+from ._settings import check_settings
 from ._tree import Tree
 
 if TYPE_CHECKING:

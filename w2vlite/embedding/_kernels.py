@@ -1,15 +1,14 @@
 """The default way to train a unit of work: on blocks of rows, with a register tile or with BLAS."""
 
-import contextlib
 import functools
-import os
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import TYPE_CHECKING, Protocol
 
 import numpy as np
 
 from .._native import train as native
 from ..corpus._readers import MAX_SENTENCE_LENGTH
+from ..utils._processor import usable_variants
 from ._binding import bind
 from ._units import UNIT_TOKENS, Planner, Unit
 
@@ -42,26 +41,11 @@ class Kernel(Protocol):
 
 
 def choose_variant(kernel: str, dims: int) -> str:
-    """The fastest implementation of a kernel for this processor. W2VLITE_VARIANT names another, for tests."""
+    """The fastest implementation of a kernel for this processor."""
     if kernel != "auto":
         return kernel
     variants = native.available_kernels()
-    names = list(variants)
-    first = os.environ.get("W2VLITE_VARIANT") or names[0]
-    if first not in names:
-        raise ValueError(f"W2VLITE_VARIANT must be one of {names} on this processor, not {first!r}")
-    return next(name for name in names[names.index(first) :] if dims >= variants[name])
-
-
-def single_threaded_blas(is_needed: bool = True) -> contextlib.AbstractContextManager[Any]:
-    """Keep BLAS from starting threads under ours."""
-    if not is_needed:
-        return contextlib.nullcontext()
-    from threadpoolctl import threadpool_limits
-
-    from .._native import blas  # noqa: F401 - only a library that is loaded can be limited
-
-    return threadpool_limits(1, "blas")
+    return next(name for name in usable_variants(list(variants)) if dims >= variants[name])
 
 
 class BlockKernel(Kernel):

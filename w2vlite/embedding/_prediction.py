@@ -13,10 +13,9 @@ from ..corpus._ids import join, read_blocks
 from ..corpus._sources import Corpus
 from ..utils._iteration import grouper
 from ..utils._linalg import argsort
-from ..utils._threads import map_in_order, thread_count
+from ..utils._threads import map_in_order, single_threaded_blas, thread_count
 from ._alignment import align
 from ._binding import bind_for_scoring
-from ._kernels import single_threaded_blas
 
 if TYPE_CHECKING:
     from ._word2vec import Word2Vec

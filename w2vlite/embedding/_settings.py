@@ -4,7 +4,7 @@ import os
 from typing import Any
 
 from .._native.model import MAX_DIMENSIONS, MAX_NEGATIVE, MAX_WINDOW
-from ..utils._checks import real_number, whole_number
+from ..utils._checks import check_workers, real_number, whole_number
 
 KERNELS = ("auto", "blas", "gensim")
 
@@ -18,13 +18,6 @@ def window_sides(window: Any) -> tuple[int, int]:
         raise ValueError(f"window must be a number, or a pair (left, right) that is not (0, 0), not {window!r:.80}")
     left, right = (whole_number("each side of window", side, 0, MAX_WINDOW) for side in window)
     return left, right
-
-
-def check_workers(workers: Any) -> int:
-    """Return a valid `workers` setting as an int."""
-    if whole_number("workers", workers, -1) == 0:
-        raise ValueError("workers must be at least 1, or -1 for all cores, not 0")
-    return int(workers)
 
 
 def check_settings(model: Any) -> None:

@@ -14,12 +14,12 @@ from .._native.text import number_words
 from ..corpus._cache import IdCache
 from ..corpus._ids import Block, read_blocks
 from ..corpus._sources import READ_ONCE, Corpus, is_same_each_pass
-from ..utils._threads import map_in_order, thread_count
+from ..utils._threads import map_in_order, single_threaded_blas, thread_count
 from ._alignment import Alignment, align
 from ._binding import check_finite, make_trainable
 from ._callbacks import notify, watches_batches
 from ._checkpoint import UNFINISHED_RUN, Checkpoint, Position
-from ._kernels import BlockKernel, Job, Kernel, single_threaded_blas
+from ._kernels import BlockKernel, Job, Kernel
 from ._raw_jobs import RawJobs
 from ._replay import FileReplayKernel, ReplayKernel
 from ._schedule import Schedule

@@ -1,7 +1,8 @@
-"""Checks of numeric arguments, with errors that name them."""
+"""Checks of arguments, with errors that name them."""
 
 import math
 import numbers
+from collections.abc import Collection
 from typing import Any
 
 import numpy as np
@@ -25,3 +26,24 @@ def whole_number(name: str, value: Any, low: float = -math.inf, high: float = ma
     if not real_number(name, value, low, high).is_integer():
         raise ValueError(f"{name} must be a whole number, not {value}")
     return int(value)
+
+
+def fraction(name: str, value: Any) -> float:
+    """Return `value` as a float, if it is at least 0 and below 1."""
+    if real_number(name, value, 0) >= 1:
+        raise ValueError(f"{name} must be below 1, not {value}")
+    return float(value)
+
+
+def one_of(name: str, value: Any, choices: Collection[str]) -> str:
+    """Return `value`, if it is among the choices."""
+    if not isinstance(value, str) or value not in choices:
+        raise ValueError(f"{name} must be one of {list(choices)}, not {value!r:.80}")
+    return value
+
+
+def check_workers(workers: Any) -> int:
+    """Return a valid `workers` setting as an int."""
+    if whole_number("workers", workers, -1) == 0:
+        raise ValueError("workers must be at least 1, or -1 for all cores, not 0")
+    return int(workers)

@@ -2,7 +2,7 @@
 #include <stdint.h>
 #include <string.h>
 
-#include "../kernel.h"
+#include "../sigmoid.h"
 
 #define INLINE static inline __attribute__((always_inline)) TARGET
 #ifdef __clang__

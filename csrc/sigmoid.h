@@ -1,0 +1,7 @@
+#ifndef W2V_SIGMOID_H
+#define W2V_SIGMOID_H
+
+/* The sigmoid is within float rounding of 0 or 1 beyond this score. */
+#define W2V_MAX_SCORE 17.0f
+
+#endif
