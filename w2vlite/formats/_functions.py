@@ -44,5 +44,8 @@ def name_of_function(function: Any) -> tuple[str, str] | None:
     """The (module, name) under which `function_named` finds it again, if it has one."""
     if isinstance(function, MissingFunction):
         return function.module, function.name
-    module, name = getattr(function, "__module__", None), getattr(function, "__qualname__", None)
-    return (module, name) if module and name and find_imported(module, name) is function else None
+    module = getattr(getattr(function, "__objclass__", function), "__module__", None)  # such as str.split
+    for attribute in ("__qualname__", "__name__"):  # a module may export a bound method, such as jieba.lcut
+        if module and (name := getattr(function, attribute, None)) and find_imported(module, name) is function:
+            return module, name
+    return None
