@@ -8,13 +8,16 @@ SANITIZE := -fsanitize=address,undefined -fno-sanitize-recover=all
 FUZZ_SECONDS ?= 600
 FUZZ_OPTIONS = -max_total_time=$(FUZZ_SECONDS) -max_len=600 -timeout=10 -artifact_prefix=build/fuzz/
 
-.PHONY: demo test test-neon test-sanitized fuzz fuzz-vector-files lint benchmark benchmark-all clean
+.PHONY: demo test test-torch test-neon test-sanitized fuzz fuzz-vector-files lint benchmark benchmark-all clean
 
 demo: .venv/built
 	$(BIN)/w2vlite demo $(if $(CORPUS),"$(CORPUS)")
 
 test: .venv/built .venv/dev
 	$(BIN)/pytest $(ARGS)
+
+test-torch: .venv/built .venv/dev .venv/torch
+	$(BIN)/pytest -m torch tests/rnn/test_torch.py $(ARGS)
 
 test-neon: .venv/built .venv/dev
 	$(BIN)/pytest -m neon tests/native/test_neon.py $(ARGS)
@@ -25,7 +28,8 @@ test-sanitized: .venv/built .venv/dev
 		--build-base build/sanitized --build-lib build/sanitized/lib
 	LD_PRELOAD="$$(gcc -print-file-name=libasan.so) $$(gcc -print-file-name=libstdc++.so)" \
 		ASAN_OPTIONS=detect_leaks=0 PYTHONMALLOC=malloc $(BIN)/pytest --capture=sys -o "pythonpath=build/sanitized/lib ." \
-		tests/native tests/formats/test_word2vec.py $(addprefix tests/embedding/test_,replay.py any_order.py vocabulary.py)
+		tests/native tests/formats/test_word2vec.py $(addprefix tests/embedding/test_,replay.py any_order.py vocabulary.py) \
+		$(addprefix tests/rnn/test_,recurrent.py feedforward.py optimizers.py)
 
 fuzz: fuzz-words fuzz-decimal fuzz-vector-files
 
@@ -46,7 +50,7 @@ lint: .venv/built .venv/dev
 benchmark: .venv/built .venv/dev .venv/benchmark
 	$(BIN)/pytest benchmarks/test_headline.py $(CORPUS_OPTION) $(ARGS)
 
-benchmark-all: .venv/built .venv/dev .venv/benchmark
+benchmark-all: .venv/built .venv/dev .venv/benchmark .venv/torch
 	$(BIN)/pytest benchmarks $(CORPUS_OPTION) $(ARGS)
 
 clean:
@@ -61,6 +65,6 @@ clean:
 	$(BIN)/pip install --quiet --editable .
 	touch $@
 
-.venv/dev .venv/benchmark .venv/fuzz: .venv/created pyproject.toml
+.venv/dev .venv/benchmark .venv/fuzz .venv/torch: .venv/created pyproject.toml
 	$(BIN)/pip install --quiet --group $(@F)
 	touch $@

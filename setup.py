@@ -7,18 +7,23 @@ from setuptools import Extension, setup
 from setuptools.command.build_ext import build_ext
 
 C_SOURCES = {
+    "batch": [],
     "blas": [],
     "decimals": ["csrc/decimal.c"],
+    "dropout": ["csrc/dropout.c"],
     "huffman": ["csrc/huffman.c"],
     "model": [],
+    "optimizer": ["csrc/optimizer.c"],
+    "pooling": ["csrc/pooling.c"],
     "records": [],
+    "recurrent": sorted(glob("csrc/rnn/*.c")),
     "replay": ["csrc/replay.c"],
     "text": ["csrc/words.c"],
     "train": ["csrc/alias.c", "csrc/dispatch.c", "csrc/kernel_blas.c", "csrc/train.c", *sorted(glob("csrc/tile/*.c"))],
 }
 
 # No -march: each tile names its own instruction set, and the choice among them is made at run time.
-GCC_FLAGS = ["-std=c11", "-O3", "-ffp-contract=fast", "-Wno-psabi", "-g0"]
+GCC_FLAGS = ["-std=c11", "-O3", "-ffp-contract=fast", "-fno-math-errno", "-Wno-psabi", "-g0"]
 
 
 class BuildWithFlags(build_ext):

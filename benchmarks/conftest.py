@@ -17,6 +17,7 @@ rows = []
 
 def pytest_addoption(parser):
     parser.addoption("--corpus", type=Path, help="a text file, perhaps compressed; by default, the demo's corpus")
+    parser.addoption("--labelled", type=Path, help="a folder of labelled texts, as NAME.train.tsv and NAME.test.tsv")
     parser.addoption("--rounds", type=int, default=3, help="runs of each w2vlite job, whose median is shown")
 
 

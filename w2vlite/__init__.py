@@ -1,6 +1,6 @@
 """A fast drop-in replacement for gensim's Word2Vec."""
 
-from . import matutils, models, utils
+from . import matutils, models, rnn, utils
 from ._version import __version__
 from .compat import from_gensim, patch_gensim, to_gensim
 from .corpus import FrozenPhrases, Phrases, TextsCorpus
@@ -19,6 +19,7 @@ __all__ = [
     "matutils",
     "models",
     "patch_gensim",
+    "rnn",
     "to_gensim",
     "utils",
 ]

@@ -1,0 +1,41 @@
+#include "optimizer.h"
+
+#include <math.h>
+
+#include "denormals.h"
+
+void w2v_sgd(float *restrict weights, float *restrict velocity, const w2v_gradient *gradient, float rate,
+             float momentum) {
+    const w2v_gradient g = *gradient;
+    const unsigned mode = w2v_flush_denormals();
+    for (size_t i = 0; i < g.count; i++)
+        for (size_t j = 0, at = g.rows[i] * g.width; j < g.width; j++, at++) {
+            velocity[at] = momentum * velocity[at] + g.scale * g.values[i * g.width + j];
+            weights[at] -= rate * velocity[at];
+        }
+    w2v_restore_denormals(mode);
+}
+
+void w2v_adam(float *restrict weights, float *restrict means, float *restrict squares, const w2v_gradient *gradient,
+              w2v_adam_settings s) {
+    const w2v_gradient g = *gradient;
+    /* The moments start at 0. Their corrections for that are folded into the rate and epsilon. */
+    const double root = sqrt(1 - pow(s.beta2, (double)s.step));
+    const float rate = (float)(s.rate * root / (1 - pow(s.beta1, (double)s.step))), epsilon = (float)(s.epsilon * root);
+    const float mean_share = (float)(1 - s.beta1), square_share = (float)(1 - s.beta2);
+    const unsigned mode = w2v_flush_denormals();
+    for (size_t i = 0; i < g.count; i++)
+        for (size_t j = 0, at = g.rows[i] * g.width; j < g.width; j++, at++) {
+            const float value = g.scale * g.values[i * g.width + j];
+            means[at] += mean_share * (value - means[at]);
+            squares[at] += square_share * (value * value - squares[at]);
+            weights[at] -= rate * means[at] / (sqrtf(squares[at]) + epsilon);
+        }
+    w2v_restore_denormals(mode);
+}
+
+void w2v_add_rows(float *restrict sums, const int64_t *places, const float *restrict values, size_t count,
+                  size_t width) {
+    for (size_t i = 0; i < count; i++)
+        for (size_t j = 0; j < width; j++) sums[places[i] * width + j] += values[i * width + j];
+}

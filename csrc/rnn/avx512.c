@@ -1,0 +1,6 @@
+#include "../simd/targets.h"
+
+#if W2V_X86_TILES
+#include "../simd/avx512.h"
+#include "tile.h"
+#endif

@@ -1,0 +1,6 @@
+#include "../simd/targets.h"
+
+#if W2V_TILES
+#include "../simd/baseline.h"
+#include "tile.h"
+#endif

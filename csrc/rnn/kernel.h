@@ -1,0 +1,42 @@
+/* The arithmetic inside a recurrent layer's time loop, with one implementation per instruction set. */
+#ifndef W2V_RNN_KERNEL_H
+#define W2V_RNN_KERNEL_H
+
+#include <stddef.h>
+
+#include "../blas.h"
+
+typedef enum { W2V_PLAIN, W2V_LSTM, W2V_GRU, W2V_CELLS } w2v_cell;
+
+/* Rows that a product reads or writes in vectors are padded to a multiple of this many floats. */
+enum { W2V_ROW_ALIGNMENT = 16 };
+
+/* C (m, n) = start (m, n) + A (m, k) B (k, n), where n is a multiple of W2V_ROW_ALIGNMENT.
+ * `start` is C itself, or with a stride of 0 a bias. */
+typedef struct {
+    float *c;
+    const float *start, *a, *b;
+    size_t c_stride, start_stride, a_stride, b_stride, m, n, k;
+    const w2v_blas *blas; /* for the BLAS variant */
+} w2v_product;
+
+/* One token of one sequence. H is the hidden size, and G is H times the cell's gates, in PyTorch's order. */
+typedef struct {
+    float *gates;     /* (G) forward: from the input's term to the activations; backward: on to that term's gradient */
+    float *recurrent; /* (G) forward: the last hidden state's term; backward: receives its gradient */
+    float *memo;      /* what else the backward pass needs: (2 H) for an LSTM, (H) for a GRU */
+    const float *last_h; /* (H) the hidden state before this token */
+    float *h, *c;        /* (H) forward: the state, updated; backward: its gradient, less what passes `recurrent` */
+} w2v_token;
+
+typedef struct {
+    const char *name;
+    void (*product)(const w2v_product *product);
+    void (*forward[W2V_CELLS])(w2v_token token, size_t hidden);
+    void (*backward[W2V_CELLS])(w2v_token token, size_t hidden);
+} w2v_rnn_kernel;
+
+/* The kernels that this processor can run, fastest first; NULL past the last, which is "blas". */
+const w2v_rnn_kernel *w2v_available_rnn_kernel(size_t index);
+
+#endif

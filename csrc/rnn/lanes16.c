@@ -1,0 +1,6 @@
+#include "../simd/targets.h"
+
+#if W2V_TILES
+#include "../simd/lanes16.h"
+#include "tile.h"
+#endif

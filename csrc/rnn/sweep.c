@@ -1,0 +1,201 @@
+#include "sweep.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "../denormals.h"
+#include "../squares.h"
+
+static const size_t GATES[W2V_CELLS] = {1, 4, 3}, MEMOS[W2V_CELLS] = {0, 2, 1}, STATES[W2V_CELLS] = {1, 2, 1};
+
+/* An odd number of cache lines, as rows a power of two apart would compete for a few sets of the cache. */
+static size_t padded(size_t floats) {
+    return ((floats + W2V_ROW_ALIGNMENT - 1) / W2V_ROW_ALIGNMENT | 1) * W2V_ROW_ALIGNMENT;
+}
+
+size_t w2v_gate_stride(w2v_cell cell, size_t hidden) { return padded(GATES[cell] * hidden); }
+
+/* What a product computes of a padded row. */
+static size_t columns(size_t floats) {
+    return (floats + W2V_ROW_ALIGNMENT - 1) / W2V_ROW_ALIGNMENT * W2V_ROW_ALIGNMENT;
+}
+
+/* Offsets into the workspace. */
+typedef struct {
+    size_t gate_stride, state_stride, tape_stride;
+    size_t gates;      /* (T, G) */
+    size_t tape;       /* (T, H + memo): each token's last hidden state and memo; one row if no tape is kept */
+    size_t states;     /* (2, B, H) in the batch's order */
+    size_t recurrent;  /* (B, G) */
+    size_t transposed; /* (G, H): weight_hh, for the backward pass */
+    size_t end;
+} layout;
+
+static layout lay_out(const w2v_sweep *s) {
+    layout l = {w2v_gate_stride(s->cell, s->hidden), padded(s->hidden), padded((1 + MEMOS[s->cell]) * s->hidden)};
+    l.tape = l.gates + s->batch->tokens * l.gate_stride;
+    l.states = l.tape + (s->keeps_tape ? s->batch->tokens : 1) * l.tape_stride;
+    l.recurrent = l.states + 2 * s->batch->count * l.state_stride;
+    l.transposed = l.recurrent + s->batch->count * l.gate_stride;
+    l.end = l.transposed + (s->keeps_tape ? GATES[s->cell] * s->hidden * l.state_stride : 0);
+    return l;
+}
+
+size_t w2v_sweep_workspace(const w2v_sweep *sweep) { return lay_out(sweep).end; }
+
+static size_t length_at(const w2v_sweep *s, size_t place) { return w2v_length(s->batch, s->batch->order[place]); }
+static size_t step_count(const w2v_sweep *s) { return s->batch->count ? length_at(s, 0) : 0; }
+
+static size_t row_at(const w2v_sweep *s, size_t place, size_t step) {
+    const int64_t *bounds = s->batch->starts + s->batch->order[place];
+    return s->is_reversed ? bounds[1] - 1 - step : bounds[0] + step;
+}
+
+static float *state_at(const w2v_sweep *s, const layout *l, size_t part, size_t place) {
+    return s->workspace + l->states + (part * s->batch->count + place) * l->state_stride;
+}
+
+static float *tape_at(const w2v_sweep *s, const layout *l, size_t row) {
+    return s->workspace + l->tape + (s->keeps_tape ? row : 0) * l->tape_stride;
+}
+
+static w2v_token token_at(const w2v_sweep *s, const layout *l, size_t place, size_t row) {
+    return (w2v_token){
+        .gates = s->workspace + l->gates + row * l->gate_stride,
+        .recurrent = s->workspace + l->recurrent + place * l->gate_stride,
+        .memo = tape_at(s, l, row) + s->hidden,
+        .last_h = tape_at(s, l, row),
+        .h = state_at(s, l, 0, place),
+        .c = state_at(s, l, 1, place),
+    };
+}
+
+static void read_state(const float *state, const w2v_sweep *s, const layout *l) {
+    memset(s->workspace + l->states, 0, (l->recurrent - l->states) * sizeof(float));
+    for (size_t part = 0; part < STATES[s->cell]; part++)
+        for (size_t place = 0; place < s->batch->count; place++)
+            memcpy(state_at(s, l, part, place), state + (part * s->batch->count + s->batch->order[place]) * s->hidden,
+                   s->hidden * sizeof(float));
+}
+
+static void write_state(float *state, const w2v_sweep *s, const layout *l) {
+    for (size_t part = 0; part < STATES[s->cell]; part++)
+        for (size_t place = 0; place < s->batch->count; place++)
+            memcpy(state + (part * s->batch->count + s->batch->order[place]) * s->hidden, state_at(s, l, part, place),
+                   s->hidden * sizeof(float));
+}
+
+/* terms (m, G) = bias + rows (m, k) weights (k, G) */
+static void project(float *terms, const float *rows, size_t stride, const float *weights, const float *bias, size_t m,
+                    size_t k, const w2v_sweep *s) {
+    const size_t gate_stride = w2v_gate_stride(s->cell, s->hidden), n = columns(GATES[s->cell] * s->hidden);
+    s->kernel->product(
+        &(w2v_product){terms, bias, rows, weights, gate_stride, 0, stride, gate_stride, m, n, k, s->blas});
+}
+
+void w2v_sweep_forward(float *outputs, float *state, const w2v_sweep *s) {
+    const layout l = lay_out(s);
+    const size_t H = s->hidden, steps = step_count(s);
+    const float *hidden_weights = s->weights + s->dims * l.gate_stride, *biases = hidden_weights + H * l.gate_stride;
+    const unsigned mode = w2v_flush_denormals();
+
+    project(s->workspace + l.gates, s->inputs, s->dims, s->weights, biases, s->batch->tokens, s->dims, s);
+    read_state(state, s, &l);
+    for (size_t step = 0, running = s->batch->count; step < steps; step++) {
+        while (length_at(s, running - 1) <= step) running--;
+        project(s->workspace + l.recurrent, state_at(s, &l, 0, 0), l.state_stride, hidden_weights,
+                biases + l.gate_stride, running, H, s);
+        for (size_t place = 0; place < running; place++) {
+            const size_t row = row_at(s, place, step);
+            const w2v_token token = token_at(s, &l, place, row);
+            if (s->keeps_tape) memcpy(tape_at(s, &l, row), token.h, H * sizeof(float));
+            s->kernel->forward[s->cell](token, H);
+            memcpy(outputs + row * s->output_stride, token.h, H * sizeof(float));
+        }
+    }
+    write_state(state, s, &l);
+    w2v_restore_denormals(mode);
+}
+
+static void add_row(float *restrict sum, const float *restrict row, size_t count) {
+    for (size_t j = 0; j < count; j++) sum[j] += row[j];
+}
+
+static void transpose_hidden_weights(const w2v_sweep *s, const layout *l) {
+    const float *weights = s->weights + s->dims * l->gate_stride;
+    for (size_t g = 0; g < GATES[s->cell] * s->hidden; g++) {
+        float *row = s->workspace + l->transposed + g * l->state_stride;
+        for (size_t j = 0; j < s->hidden; j++) row[j] = weights[j * l->gate_stride + g];
+        memset(row + s->hidden, 0, (l->state_stride - s->hidden) * sizeof(float));
+    }
+}
+
+/* Turns each token's activations into the gradients of its two terms. */
+static void back_through_time(const w2v_sweep_gradients *d, const w2v_sweep *s, const layout *l) {
+    const size_t H = s->hidden;
+    float *const dh = state_at(s, l, 0, 0);
+    w2v_product to_last_state = {
+        dh,
+        dh,
+        s->workspace + l->recurrent,
+        s->workspace + l->transposed,
+        l->state_stride,
+        l->state_stride,
+        l->gate_stride,
+        l->state_stride,
+        .n = columns(H),
+        .k = GATES[s->cell] * H,
+        .blas = s->blas,
+    };
+    for (size_t step = step_count(s), running = 0; step--;) {
+        while (running < s->batch->count && length_at(s, running) > step) running++;
+        for (size_t place = 0; place < running; place++) {
+            const size_t row = row_at(s, place, step);
+            const w2v_token token = token_at(s, l, place, row);
+            add_row(token.h, d->outputs + row * s->output_stride, H);
+            d->norms[row] = (float)sqrt(w2v_sum_squares(token.h, H));
+            s->kernel->backward[s->cell](token, H);
+        }
+        to_last_state.m = running;
+        if (step && step % d->window == 0)
+            for (size_t part = 0; part < 2; part++)
+                memset(state_at(s, l, part, 0), 0, running * l->state_stride * sizeof(float));
+        else s->kernel->product(&to_last_state);
+    }
+}
+
+/* Adds the gradients of n columns of a term, rows (T, k) weights (k, n) + bias, from the term's own (T, n). */
+static void differentiate_term(float *d_weights, float *d_bias, const float *rows, size_t stride, w2v_operand d_term,
+                               size_t k, size_t n, const w2v_sweep *s) {
+    const size_t T = s->batch->tokens;
+    w2v_gemm(s->blas, d_weights, w2v_gate_stride(s->cell, s->hidden), 1, (w2v_operand){rows, stride, 'T'}, d_term, k, n,
+             T);
+    if (d_bias)
+        for (size_t row = 0; row < T; row++) add_row(d_bias, d_term.values + row * d_term.stride, n);
+}
+
+void w2v_sweep_backward(const w2v_sweep_gradients *d, const w2v_sweep *s) {
+    const layout l = lay_out(s);
+    const size_t D = s->dims, H = s->hidden, G = GATES[s->cell] * H;
+    float *d_hidden_weights = d->weights + D * l.gate_stride, *d_input_bias = d_hidden_weights + H * l.gate_stride;
+    float *d_hidden_bias = d_input_bias + l.gate_stride;
+    const unsigned mode = w2v_flush_denormals();
+
+    transpose_hidden_weights(s, &l);
+    read_state(d->state, s, &l);
+    back_through_time(d, s, &l);
+    write_state(d->state, s, &l);
+
+    const w2v_operand d_gates = {s->workspace + l.gates, l.gate_stride, 'N'};
+    const float *last_h = tape_at(s, &l, 0);
+    const size_t alike = s->cell == W2V_GRU ? 2 * H : G; /* the columns in which both terms have the same gradient */
+    memset(d->weights, 0, (D + H + 2) * l.gate_stride * sizeof(float));
+    differentiate_term(d->weights, d_input_bias, s->inputs, D, d_gates, D, G, s);
+    differentiate_term(d_hidden_weights, NULL, last_h, l.tape_stride, d_gates, H, alike, s);
+    memcpy(d_hidden_bias, d_input_bias, alike * sizeof(float));
+    if (alike < G)
+        differentiate_term(d_hidden_weights + alike, d_hidden_bias + alike, last_h, l.tape_stride,
+                           (w2v_operand){last_h + H, l.tape_stride, 'N'}, H, H, s);
+    w2v_gemm(s->blas, d->inputs, D, 1, d_gates, (w2v_operand){s->weights, l.gate_stride, 'T'}, s->batch->tokens, D, G);
+    w2v_restore_denormals(mode);
+}

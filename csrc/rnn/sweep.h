@@ -1,0 +1,45 @@
+/* One direction of one recurrent layer over a batch, and backpropagation through time.
+ *
+ * B sequences have T tokens in all. D is the input size, H the hidden size, and G is H times the cell's gates.
+ * All inputs are projected in one product before the time loop, and the weights' gradients are formed after it.
+ */
+#ifndef W2V_RNN_SWEEP_H
+#define W2V_RNN_SWEEP_H
+
+#include "../batch.h"
+#include "kernel.h"
+
+typedef struct {
+    const w2v_rnn_kernel *kernel;
+    const w2v_blas *blas; /* for the backward pass and the BLAS variant */
+    w2v_cell cell;
+    size_t dims, hidden;
+    int is_reversed, keeps_tape;
+    const w2v_batch *batch;
+    /* (D + H + 2, w2v_gate_stride): PyTorch's weight_ih and weight_hh transposed, then bias_ih and bias_hh */
+    const float *weights;
+    const float *inputs;  /* (T, D) */
+    size_t output_stride; /* of the outputs and of their gradient, which the other direction may share */
+    float *workspace;     /* w2v_sweep_workspace floats; after the forward pass it holds the tape */
+} w2v_sweep;
+
+typedef struct {
+    float *weights;       /* like the weights; written */
+    float *inputs;        /* (T, D); added to */
+    float *state;         /* like the state: from the final state's gradient to the first state's */
+    float *norms;         /* (T): receives the norm of the gradient of each token's hidden state */
+    const float *outputs; /* (T, H) */
+    size_t window;        /* the state passes no gradient from one stretch of so many steps to the one before */
+} w2v_sweep_gradients;
+
+/* G and its padding. */
+size_t w2v_gate_stride(w2v_cell cell, size_t hidden);
+size_t w2v_sweep_workspace(const w2v_sweep *sweep);
+
+/* Writes the outputs (T, H), and takes the state from first to final: (2, B, H) for an LSTM, else (1, B, H). */
+void w2v_sweep_forward(float *outputs, float *state, const w2v_sweep *sweep);
+
+/* Overwrites the tape, so it can follow each forward pass only once. */
+void w2v_sweep_backward(const w2v_sweep_gradients *d, const w2v_sweep *sweep);
+
+#endif

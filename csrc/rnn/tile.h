@@ -1,0 +1,46 @@
+/* The vector kernel, written once. The including file has chosen an instruction set from simd/.
+ *
+ * A time step's product has few rows, and BLAS would spend as long on repacking the weights as on multiplying.
+ * This one reads them where they lie. Functions that take `m` or `width` are inlined with constants. */
+#include "gates.h"
+
+enum { TALLEST = 6, WIDEST = 8, ROWS_AT_ONCE = 16 * TALLEST };
+
+/* m rows and `width` vectors of C, summed in registers. */
+INLINE void product_tile(const w2v_product *p, size_t row, size_t column, size_t m, size_t width) {
+    vec sums[TALLEST][WIDEST];
+    EACH(i, m)
+        EACH(j, width) sums[i][j] = load(p->start + (row + i) * p->start_stride + column + j * LANES);
+    const float *a = p->a + row * p->a_stride, *b = p->b + column;
+    for (size_t k = 0; k < p->k; k++, b += p->b_stride) {
+        vec weights[WIDEST];
+        EACH(j, width) weights[j] = m > 1 ? in_register(load(b + j * LANES)) : load(b + j * LANES);
+        EACH(i, m) {
+            const vec factor = splat(a[i * p->a_stride + k]);
+            EACH(j, width) sums[i][j] += factor * weights[j];
+        }
+    }
+    EACH(i, m)
+        EACH(j, width) store(p->c + (row + i) * p->c_stride + column + j * LANES, sums[i][j]);
+}
+
+INLINE void product_panel(const w2v_product *p, size_t row, size_t end, size_t column, size_t width) {
+    for (; row + TALLEST <= end; row += TALLEST) product_tile(p, row, column, TALLEST, width);
+    EACH(m, TALLEST - 1)
+        if (end - row == m + 1) product_tile(p, row, column, m + 1, width);
+}
+
+static TARGET void product(const w2v_product *given) {
+    const w2v_product p = *given;
+    const size_t width = REGISTERS / 8;
+    for (size_t row = 0; row < p.m; row += ROWS_AT_ONCE) {
+        const size_t end = p.m - row < ROWS_AT_ONCE ? p.m : row + ROWS_AT_ONCE;
+        size_t column = 0;
+        if (p.m == 1) /* one row needs more columns to keep the multipliers busy */
+            for (; column + WIDEST * LANES <= p.n; column += WIDEST * LANES) product_tile(&p, 0, column, 1, WIDEST);
+        for (; column + width * LANES <= p.n; column += width * LANES) product_panel(&p, row, end, column, width);
+        for (; column < p.n; column += LANES) product_panel(&p, row, end, column, 1);
+    }
+}
+
+const w2v_rnn_kernel VARIANT(w2v_rnn_kernel) = {NAME, product, GATE_ROUTINES};

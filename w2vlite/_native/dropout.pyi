@@ -1,0 +1,3 @@
+import numpy as np
+
+def dropout(values: np.ndarray, rate: float, seed: int) -> np.ndarray: ...

@@ -1,0 +1,67 @@
+# cython: boundscheck=False
+"""Gradient steps on chosen rows of a matrix."""
+
+from libc.stdint cimport int64_t, uint64_t
+
+
+cdef extern from "optimizer.h" nogil:
+    ctypedef struct w2v_gradient:
+        const int64_t *rows
+        const float *values
+        size_t count, width
+        float scale
+    ctypedef struct w2v_adam_settings:
+        double rate, beta1, beta2, epsilon
+        uint64_t step
+    void w2v_sgd(float *weights, float *velocity, const w2v_gradient *gradient, float rate, float momentum)
+    void w2v_adam(float *weights, float *means, float *squares, const w2v_gradient *gradient, w2v_adam_settings settings)
+    void w2v_add_rows(float *sums, const int64_t *places, const float *values, size_t count, size_t width)
+
+cdef extern from "squares.h" nogil:
+    double w2v_sum_squares(const float *values, size_t count)
+
+
+cdef w2v_gradient checked(const int64_t[::1] rows, const float[:, ::1] values, Py_ssize_t height, Py_ssize_t width,
+                          float scale) except *:
+    cdef Py_ssize_t i
+    if values.shape[0] != rows.shape[0] or values.shape[1] != width:
+        raise ValueError(f"the gradient must have {rows.shape[0]} rows of {width} values")
+    for i in range(rows.shape[0]):
+        if not 0 <= rows[i] < height:
+            raise IndexError(f"there is no row {rows[i]} among {height}")
+    return w2v_gradient(&rows[0], &values[0, 0], rows.shape[0], width, scale)
+
+
+cdef check_moments(float[:, :, ::1] moments, Py_ssize_t count, float[:, ::1] weights):
+    if moments.shape[0] != count or moments.shape[1] != weights.shape[0] or moments.shape[2] != weights.shape[1]:
+        raise ValueError(f"the moments must be {count} arrays shaped like the weights")
+
+
+def sgd(float[:, ::1] weights not None, float[:, :, ::1] moments not None, const int64_t[::1] rows not None,
+        const float[:, ::1] values not None, float scale, float rate, float momentum):
+    """One step with momentum, along `scale` times the gradient `values` of these rows."""
+    check_moments(moments, 1, weights)
+    cdef w2v_gradient gradient = checked(rows, values, weights.shape[0], weights.shape[1], scale)
+    with nogil:
+        w2v_sgd(&weights[0, 0], &moments[0, 0, 0], &gradient, rate, momentum)
+
+
+def adam(float[:, ::1] weights not None, float[:, :, ::1] moments not None, const int64_t[::1] rows not None,
+         const float[:, ::1] values not None, float scale, double rate, double beta1, double beta2, double epsilon,
+         uint64_t step):
+    """Likewise with Adam, whose steps count from 1."""
+    check_moments(moments, 2, weights)
+    cdef w2v_gradient gradient = checked(rows, values, weights.shape[0], weights.shape[1], scale)
+    cdef w2v_adam_settings settings = w2v_adam_settings(rate, beta1, beta2, epsilon, step)
+    with nogil:
+        w2v_adam(&weights[0, 0], &moments[0, 0, 0], &moments[1, 0, 0], &gradient, settings)
+
+
+def add_rows(float[:, ::1] sums not None, const int64_t[::1] places not None, const float[:, ::1] values not None):
+    """``sums[places] += values``, where a place may repeat."""
+    cdef w2v_gradient added = checked(places, values, sums.shape[0], sums.shape[1], 1)
+    w2v_add_rows(&sums[0, 0], added.rows, added.values, added.count, added.width)
+
+
+def sum_squares(const float[:, ::1] values not None):
+    return w2v_sum_squares(&values[0, 0], values.shape[0] * values.shape[1])

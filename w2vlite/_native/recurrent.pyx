@@ -1,0 +1,122 @@
+# cython: boundscheck=False
+"""One direction of one recurrent layer. Shapes are checked first, so that an empty array's address may be taken."""
+
+from libc.stdint cimport uintptr_t
+from libc.stdlib cimport free, malloc
+
+from .batch cimport Batch, w2v_batch
+from .model cimport scipy_blas, w2v_blas
+
+
+cdef extern from "rnn/sweep.h" nogil:
+    ctypedef enum w2v_cell:
+        pass
+    ctypedef struct w2v_rnn_kernel:
+        const char *name
+    ctypedef struct w2v_sweep:
+        const w2v_rnn_kernel *kernel
+        const w2v_blas *blas
+        w2v_cell cell
+        size_t dims, hidden
+        int is_reversed, keeps_tape
+        const w2v_batch *batch
+        const float *weights
+        const float *inputs
+        size_t output_stride
+        float *workspace
+    ctypedef struct w2v_sweep_gradients:
+        float *weights
+        float *inputs
+        float *state
+        float *norms
+        const float *outputs
+        size_t window
+    const w2v_rnn_kernel *w2v_available_rnn_kernel(size_t index)
+    size_t w2v_gate_stride(w2v_cell cell, size_t hidden)
+    size_t w2v_sweep_workspace(const w2v_sweep *sweep)
+    void w2v_sweep_forward(float *outputs, float *state, const w2v_sweep *sweep)
+    void w2v_sweep_backward(const w2v_sweep_gradients *d, const w2v_sweep *sweep)
+
+
+MAX_SIZE = 1 << 20
+cdef tuple CELLS = ("rnn", "lstm", "gru")
+cdef list VARIANTS = []
+while w2v_available_rnn_kernel(len(VARIANTS)) != NULL:
+    VARIANTS.append(w2v_available_rnn_kernel(len(VARIANTS)).name.decode("ascii"))
+
+
+def available_kernels():
+    """The kernels that this processor runs, fastest first."""
+    return list(VARIANTS)
+
+
+def weights_shape(cell, size_t dims, size_t hidden):
+    """The shape of a sweep's weights: weight_ih and weight_hh transposed, bias_ih and bias_hh, with padded rows."""
+    if not (0 < dims <= MAX_SIZE and 0 < hidden <= MAX_SIZE):
+        raise ValueError(f"input and hidden sizes must be from 1 to {MAX_SIZE:,}")
+    return dims + hidden + 2, w2v_gate_stride(<w2v_cell><int>CELLS.index(cell), hidden)
+
+
+cdef check(name, tuple shape, tuple expected):
+    if shape != expected:
+        raise ValueError(f"{name} must have the shape {expected}, not {shape}")
+
+
+cdef class Sweep:
+    """Runs the forward pass: fills this direction's columns of `outputs`, and takes `state` from first to final."""
+
+    cdef w2v_sweep c
+    cdef Batch batch
+    cdef const float[:, ::1] weights, inputs
+    cdef tuple state_shape
+    cdef void *memory
+
+    def __cinit__(self, variant, cell, const float[:, ::1] weights not None, const float[:, ::1] inputs not None,
+                  Batch batch not None, float[:, ::1] outputs not None, float[:, :, ::1] state not None,
+                  bint is_reversed, bint keeps_tape):
+        cdef size_t dims = inputs.shape[1], hidden = state.shape[2], width = outputs.shape[1]
+        self.state_shape = (2 if cell == "lstm" else 1, batch.c.count, hidden)
+        check("weights", (weights.shape[0], weights.shape[1]), weights_shape(cell, dims, hidden))
+        check("inputs", (inputs.shape[0], dims), (batch.c.tokens, dims))
+        check("outputs", (outputs.shape[0], width),
+              (batch.c.tokens, 2 * hidden if is_reversed or width > hidden else hidden))
+        check("state", (state.shape[0], state.shape[1], hidden), self.state_shape)
+        self.batch, self.weights, self.inputs = batch, weights, inputs
+        self.c = w2v_sweep(w2v_available_rnn_kernel(VARIANTS.index(variant)), NULL, <w2v_cell><int>CELLS.index(cell),
+                           dims, hidden, is_reversed, keeps_tape, &batch.c, &weights[0, 0], &inputs[0, 0], width, NULL)
+        if keeps_tape or variant == "blas":
+            self.c.blas = scipy_blas()
+        self.memory = malloc(w2v_sweep_workspace(&self.c) * sizeof(float) + 64)
+        if self.memory == NULL:
+            raise MemoryError(f"there is no memory for a batch of {batch.c.tokens:,} tokens")
+        self.c.workspace = <float *>((<uintptr_t>self.memory | 63) + 1)
+        with nogil:
+            w2v_sweep_forward(&outputs[0, is_reversed * hidden], &state[0, 0, 0], &self.c)
+
+    def __dealloc__(self):
+        free(self.memory)
+
+    def backward(self, const float[:, ::1] d_outputs not None, float[:, :, ::1] d_state not None,
+                 float[:, ::1] d_weights not None, float[:, ::1] d_inputs not None, float[::1] norms not None,
+                 size_t window):
+        """Write `d_weights` and `norms`, add to `d_inputs`, and take `d_state` from final to first."""
+        cdef w2v_sweep sweep = self.c
+        cdef size_t tokens = sweep.batch.tokens
+        if not sweep.keeps_tape:
+            raise RuntimeError("backward can follow each forward pass only once")
+        if window == 0:
+            raise ValueError("the window must be at least 1")
+        check("the outputs' gradient", (d_outputs.shape[0], d_outputs.shape[1]), (tokens, sweep.output_stride))
+        check("the state's gradient", (d_state.shape[0], d_state.shape[1], d_state.shape[2]), self.state_shape)
+        check("the weights' gradient", (d_weights.shape[0], d_weights.shape[1]),
+              (self.weights.shape[0], self.weights.shape[1]))
+        check("the inputs' gradient", (d_inputs.shape[0], d_inputs.shape[1]), (tokens, sweep.dims))
+        check("norms", (norms.shape[0],), (tokens,))
+        cdef w2v_sweep_gradients d = w2v_sweep_gradients(
+            &d_weights[0, 0], &d_inputs[0, 0], &d_state[0, 0, 0], &norms[0],
+            &d_outputs[0, sweep.is_reversed * sweep.hidden], window)
+        cdef void *memory = self.memory
+        self.c.keeps_tape, self.memory = False, NULL
+        with nogil:
+            w2v_sweep_backward(&d, &sweep)
+            free(memory)

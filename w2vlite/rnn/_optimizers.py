@@ -1,0 +1,104 @@
+"""From gradients to new weights."""
+
+import math
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+
+from .._native import optimizer as native
+from ..utils._checks import fraction, real_number
+from ._layer import Gradient, WeightedLayer
+
+
+class Optimizer:
+    """An embedding's rows move, and their moments age, only in the steps that use them."""
+
+    _moment_count: int
+
+    def __init__(self, learning_rate: float, clip_norm: float | None) -> None:
+        self.learning_rate = real_number("learning_rate", learning_rate, 0)
+        if clip_norm is not None and real_number("clip_norm", clip_norm) <= 0:
+            raise ValueError(f"clip_norm must be above 0, or None for no clipping, not {clip_norm}")
+        self.clip_norm = clip_norm
+        self._moments: dict[WeightedLayer, np.ndarray] = {}
+        self._steps: dict[WeightedLayer, int] = {}
+
+    def step(self, gradients: Iterable[Gradient]) -> float:
+        """Update the layers that these gradients belong to, and return their global norm before clipping.
+
+        Several gradients of one layer are summed. If the norm is not finite, no weight changes.
+        """
+        by_layer: dict[WeightedLayer, list[Gradient]] = {}
+        for gradient in gradients:
+            if gradient._values is not None:
+                by_layer.setdefault(gradient.layer, []).append(gradient)
+        totals = {layer: _total(parts) for layer, parts in by_layer.items()}
+        norm = math.sqrt(sum(native.sum_squares(values) for _, values in totals.values()))
+        if not math.isfinite(norm):
+            raise diverged("gradient")
+        scale = self.clip_norm / norm if self.clip_norm and norm > self.clip_norm else 1.0
+        for layer, (rows, values) in totals.items():
+            if layer not in self._moments:
+                self._moments[layer] = np.zeros((self._moment_count, *layer._block.shape), np.float32)
+            self._steps[layer] = self._steps.get(layer, 0) + 1
+            self._update((layer._block, self._moments[layer], rows, values, scale), self._steps[layer])
+        return norm
+
+    def _update(self, arguments: Any, step: int) -> None:
+        raise NotImplementedError
+
+
+class SGD(Optimizer):
+    """Gradient descent with momentum. Gradients whose global norm exceeds `clip_norm` are scaled down to it."""
+
+    __module__, _moment_count = "w2vlite.rnn", 1
+
+    def __init__(self, learning_rate: float = 0.1, momentum: float = 0.9, *, clip_norm: float | None = None) -> None:
+        super().__init__(learning_rate, clip_norm)
+        self.momentum = fraction("momentum", momentum)
+
+    def _update(self, arguments: Any, step: int) -> None:
+        block, moments, rows, values, scale = arguments
+        native.sgd(block, moments, rows, values, scale, self.learning_rate, self.momentum)
+
+
+class Adam(Optimizer):
+    """Kingma and Ba's Adam. Gradients whose global norm exceeds `clip_norm` are scaled down to it."""
+
+    __module__, _moment_count = "w2vlite.rnn", 2
+
+    def __init__(
+        self,
+        learning_rate: float = 0.001,
+        betas: tuple[float, float] = (0.9, 0.999),
+        eps: float = 1e-8,
+        *,
+        clip_norm: float | None = None,
+    ) -> None:
+        super().__init__(learning_rate, clip_norm)
+        first, second = betas
+        self.betas = fraction("betas[0]", first), fraction("betas[1]", second)
+        self.eps = real_number("eps", eps, 1e-30)
+
+    def _update(self, arguments: Any, step: int) -> None:
+        block, moments, rows, values, scale = arguments
+        native.adam(block, moments, rows, values, scale, self.learning_rate, *self.betas, self.eps, step)
+
+
+def diverged(what: str) -> FloatingPointError:
+    """The error for a loss or a gradient that is NaN or infinite."""
+    return FloatingPointError(
+        f"the {what} is no longer finite; lower learning_rate, set a lower clip_norm, or look for NaN in the inputs"
+    )
+
+
+def _total(parts: list[Any]) -> tuple[np.ndarray, np.ndarray]:
+    """The distinct rows that one layer's gradients touch, and their sums."""
+    if parts[0]._rows is None:
+        return np.arange(len(parts[0]._values), dtype=np.int64), sum((p._values for p in parts[1:]), parts[0]._values)
+    rows = np.unique(np.concatenate([part._rows for part in parts]))
+    sums = np.zeros((len(rows), parts[0]._values.shape[1]), np.float32)
+    for part in parts:
+        native.add_rows(sums, rows.searchsorted(part._rows), part._values)
+    return rows, sums

@@ -1,0 +1,27 @@
+"""Saving networks and their layers."""
+
+from typing import Any
+
+from ..formats._saveload import SaveLoad
+from ..utils._files import Source, name_of
+
+
+class Stored(SaveLoad):
+    """Has one description for both our files and pickles, and loads nothing but its own kind."""
+
+    @classmethod
+    def load(cls, fname: Source, mmap: str | None = None) -> Any:
+        """Load what `save` wrote. With ``mmap="r"``, given word vectors stay on disk."""
+        loaded = super().load(fname, mmap)
+        if not isinstance(loaded, Stored) or loaded._saved_name != cls._saved_name:
+            raise ValueError(f"{name_of(fname)} holds a {type(loaded).__name__}, not a {cls.__name__}")
+        return loaded
+
+    def _as_gensim(self) -> Any:
+        raise TypeError(f"gensim has nothing like a {type(self).__name__}")
+
+    def __getstate__(self) -> dict[str, Any]:
+        return self._saved_state()
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        self._restore(state)
