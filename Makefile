@@ -1,7 +1,7 @@
 # Every target sets up what it needs in .venv. It takes Python 3.10 or later and a C compiler.
 PYTHON ?= python3
 BIN := .venv/bin
-NATIVE := $(wildcard csrc/*.[ch] csrc/*/*.[ch] w2vlite/_native/*.pyx w2vlite/_native/*.pxd)
+NATIVE := $(wildcard csrc/*.[ch] csrc/*/*.[ch] w2vlite/_native/*.px[di] w2vlite/_native/*.pyx)
 CORPUS_OPTION := $(if $(CORPUS),--corpus "$(CORPUS)")
 
 SANITIZE := -fsanitize=address,undefined -fno-sanitize-recover=all

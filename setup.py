@@ -14,7 +14,6 @@ C_SOURCES = {
     "huffman": ["csrc/huffman.c"],
     "model": [],
     "optimizer": ["csrc/optimizer.c"],
-    "pooling": ["csrc/pooling.c"],
     "records": [],
     "recurrent": sorted(glob("csrc/rnn/*.c")),
     "replay": ["csrc/replay.c"],

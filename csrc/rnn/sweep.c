@@ -123,10 +123,11 @@ static void add_row(float *restrict sum, const float *restrict row, size_t count
 
 static void transpose_hidden_weights(const w2v_sweep *s, const layout *l) {
     const float *weights = s->weights + s->dims * l->gate_stride;
-    for (size_t g = 0; g < GATES[s->cell] * s->hidden; g++) {
-        float *row = s->workspace + l->transposed + g * l->state_stride;
-        for (size_t j = 0; j < s->hidden; j++) row[j] = weights[j * l->gate_stride + g];
-        memset(row + s->hidden, 0, (l->state_stride - s->hidden) * sizeof(float));
+    const size_t H = s->hidden, stride = l->gate_stride;
+    for (size_t g = 0; g < GATES[s->cell] * H; g++) {
+        float *restrict row = s->workspace + l->transposed + g * l->state_stride;
+        for (size_t j = 0; j < H; j++) row[j] = weights[j * stride + g];
+        memset(row + H, 0, (columns(H) - H) * sizeof(float));
     }
 }
 

@@ -3,6 +3,7 @@ import numpy as np
 from .batch import Batch
 
 MAX_SIZE: int
+POOLING_MODES: tuple[str, ...]
 
 def available_kernels() -> list[str]: ...
 def weights_shape(cell: str, dims: int, hidden: int) -> tuple[int, int]: ...
@@ -29,3 +30,25 @@ class Sweep:
         norms: np.ndarray,
         window: int,
     ) -> None: ...
+
+class Pool:
+    pooled: np.ndarray
+    def __init__(self, mode: str, is_bidirectional: bool, rows: np.ndarray, batch: Batch) -> None: ...
+    def backward(self, d_pooled: np.ndarray) -> np.ndarray: ...
+
+class Scorer:
+    def __init__(
+        self,
+        variant: str,
+        table: np.ndarray,
+        given: np.ndarray,
+        scale: float,
+        cell: str,
+        hidden: int,
+        layers: int,
+        is_bidirectional: bool,
+        weights: np.ndarray,
+        pooling: str,
+        output_weights: np.ndarray,
+    ) -> None: ...
+    def __call__(self, *id_lists: list[int]) -> np.ndarray: ...

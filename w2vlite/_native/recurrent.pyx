@@ -1,11 +1,14 @@
 # cython: boundscheck=False
-"""One direction of one recurrent layer. Shapes are checked first, so that an empty array's address may be taken."""
+"""The routines of csrc/rnn. Shapes are checked first, so that an empty array's address may be taken."""
 
-from libc.stdint cimport uintptr_t
+from libc.stdint cimport int32_t, uintptr_t
 from libc.stdlib cimport free, malloc
+from libc.string cimport memcpy
 
 from .batch cimport Batch, w2v_batch
 from .model cimport scipy_blas, w2v_blas
+
+import numpy as np
 
 
 cdef extern from "rnn/sweep.h" nogil:
@@ -62,8 +65,25 @@ cdef check(name, tuple shape, tuple expected):
         raise ValueError(f"{name} must have the shape {expected}, not {shape}")
 
 
+cdef w2v_sweep new_sweep(variant, cell, size_t dims, size_t hidden, const float *weights, bint keeps_tape) except *:
+    cdef const w2v_blas *blas = NULL
+    if keeps_tape or variant == "blas":
+        blas = scipy_blas()
+    return w2v_sweep(w2v_available_rnn_kernel(VARIANTS.index(variant)), blas, <w2v_cell><int>CELLS.index(cell), dims,
+                     hidden, False, keeps_tape, NULL, weights, NULL, 0, NULL)
+
+
+cdef void *allocate(w2v_sweep *sweep, size_t floats) except NULL:
+    """Give the sweep a workspace that starts on a cache line, and return what to free."""
+    cdef void *memory = malloc(floats * sizeof(float) + 64)
+    if memory == NULL:
+        raise MemoryError(f"there is no memory for a batch of {sweep.batch.tokens:,} tokens")
+    sweep.workspace = <float *>((<uintptr_t>memory | 63) + 1)
+    return memory
+
+
 cdef class Sweep:
-    """Runs the forward pass: fills this direction's columns of `outputs`, and takes `state` from first to final."""
+    """One direction of one layer. Runs the forward pass: fills its columns of `outputs`, and advances `state`."""
 
     cdef w2v_sweep c
     cdef Batch batch
@@ -82,14 +102,10 @@ cdef class Sweep:
               (batch.c.tokens, 2 * hidden if is_reversed or width > hidden else hidden))
         check("state", (state.shape[0], state.shape[1], hidden), self.state_shape)
         self.batch, self.weights, self.inputs = batch, weights, inputs
-        self.c = w2v_sweep(w2v_available_rnn_kernel(VARIANTS.index(variant)), NULL, <w2v_cell><int>CELLS.index(cell),
-                           dims, hidden, is_reversed, keeps_tape, &batch.c, &weights[0, 0], &inputs[0, 0], width, NULL)
-        if keeps_tape or variant == "blas":
-            self.c.blas = scipy_blas()
-        self.memory = malloc(w2v_sweep_workspace(&self.c) * sizeof(float) + 64)
-        if self.memory == NULL:
-            raise MemoryError(f"there is no memory for a batch of {batch.c.tokens:,} tokens")
-        self.c.workspace = <float *>((<uintptr_t>self.memory | 63) + 1)
+        self.c = new_sweep(variant, cell, dims, hidden, &weights[0, 0], keeps_tape)
+        self.c.batch, self.c.inputs = &batch.c, &inputs[0, 0]
+        self.c.is_reversed, self.c.output_stride = is_reversed, width
+        self.memory = allocate(&self.c, w2v_sweep_workspace(&self.c))
         with nogil:
             w2v_sweep_forward(&outputs[0, is_reversed * hidden], &state[0, 0, 0], &self.c)
 
@@ -120,3 +136,7 @@ cdef class Sweep:
         with nogil:
             w2v_sweep_backward(&d, &sweep)
             free(memory)
+
+
+include "pooling.pxi"
+include "scores.pxi"

@@ -33,5 +33,6 @@ def choose_tokenizer(tokenizer: Any, texts: Sequence[Any]) -> Any:
         raise ValueError(f"tokenizer must be a function or one of {['auto', *TOKENIZERS]}, not {tokenizer!r:.80}")
     if tokenizer != "auto":
         return tokenizer
-    chinese = sum(bool(_HAS_HAN(text if isinstance(text, str) else str(text))) for text in texts)
+    written = map(str, texts)  # a list of tokens shows its characters too
+    chinese = sum(not text.isascii() and bool(_HAS_HAN(text)) for text in written)
     return "chinese" if chinese >= len(texts) / 10 else "words"

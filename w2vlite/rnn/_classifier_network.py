@@ -1,23 +1,19 @@
 """The many-to-one network: words, a recurrent layer, pooling, and a score for each class."""
 
-import itertools
+import functools
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
+from .._native.recurrent import Scorer
 from ._feedforward import Dropout, Linear, Pooling
 from ._layer import Gradient, WeightedLayer
 from ._losses import cross_entropy
-from ._recurrent import Recurrent
+from ._recurrent import Recurrent, fastest_variant
 from ._sequences import Sequences
-from ._training import FEWEST_TOKENS, divide, sharing_work
+from ._training import divide, sharing_work
 from ._words import UNKNOWN, Words
-
-
-def join(id_lists: Sequence[Sequence[int]]) -> Sequences:
-    """Lists of ids as one batch."""
-    return Sequences(np.fromiter(itertools.chain.from_iterable(id_lists), np.int64), map(len, id_lists))
 
 
 @dataclass(frozen=True)
@@ -29,24 +25,36 @@ class Network:
     pooling: Pooling
     output: Linear
 
-    def scores(self, id_lists: Sequence[Sequence[int]], threads: int) -> np.ndarray:
+    @functools.cached_property
+    def _scorer(self) -> Scorer:
+        words, layer = self.words, self.recurrent
+        given = words.table._block[:0] if words.given is None else words.given.vectors
+        shape = layer._cell, layer.hidden_size, layer.num_layers, layer.bidirectional
+        return Scorer(
+            fastest_variant(),
+            words.table._block,
+            given,
+            words.scale,
+            *shape,
+            layer._block,
+            self.pooling.mode,
+            self.output._block,
+        )
+
+    def scores(self, id_lists: list[list[int]], threads: int) -> np.ndarray:
         """The logits (texts, classes), of any number of texts."""
-        if len(id_lists) <= 1 or sum(map(len, id_lists)) < FEWEST_TOKENS:
-            return self._score_batch(*id_lists)
+        if len(id_lists) <= 1:
+            return self._scorer(*id_lists)
         parts = divide(np.fromiter(map(len, id_lists), np.int64), threads)
         with sharing_work(threads) as run:
-            pooled = run(self._pool, [tuple(id_lists[at] for at in part) for part in parts])
-        return self.output(np.concatenate(pooled))[np.argsort(np.concatenate(parts))]
-
-    def _pool(self, *id_lists: Sequence[int]) -> np.ndarray:
-        return self.pooling(self.recurrent(self.words(join(id_lists)))[0])
-
-    def _score_batch(self, *id_lists: Sequence[int]) -> np.ndarray:
-        return self.output(self._pool(*id_lists))
+            scores = run(self._scorer, [tuple(id_lists[at] for at in part) for part in parts])
+        return np.concatenate(scores)[np.argsort(np.concatenate(parts))]
 
     def step_norms(self, ids: Sequence[int], target: int) -> np.ndarray:
         """The norm of the loss's gradient at each token's hidden states."""
-        states = self.recurrent._forward(self.words(join([ids])), None, masks=[])
+        states = self.recurrent._forward(
+            self.words.forward(Sequences(np.array(ids, np.int64), [len(ids)])).outputs, None, masks=[]
+        )
         pooled = self.pooling.forward(states.outputs)
         scores = self.output.forward(pooled.outputs)
         d_pooled = scores.backward(cross_entropy(scores.outputs, [target])[1]).inputs
@@ -77,7 +85,8 @@ class Classification:
         """This part's share of the batch's mean loss, and its gradients."""
         network, share = self.network, len(part) / len(batch)
         ids = np.concatenate([self.texts[at] for at in part])
-        ids[rng.random(len(ids)) < self.word_dropout] = UNKNOWN
+        if self.word_dropout:
+            ids[rng.random(len(ids)) < self.word_dropout] = UNKNOWN
         vectors = network.words.forward(Sequences(ids, self.sizes[part].tolist()))
         inputs = self.dropout.forward(vectors.outputs, seed=rng)
         states = network.recurrent.forward(inputs.outputs, seed=rng)

@@ -22,7 +22,7 @@ def as_column(name: str, values: Any) -> list[Any]:
             values = (values[:, 0] if values.shape[1:] == (1,) else values).tolist()
         values = list(values)
     for place, value in enumerate(values):
-        if type(value) is not str and _is_missing(value):
+        if type(value) not in (str, list) and _is_missing(value):
             raise ValueError(f"{name} has a missing value ({value}) at position {place}; drop or fill that row")
     return values
 

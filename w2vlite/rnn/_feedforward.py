@@ -6,7 +6,7 @@ import numpy as np
 
 from .._native.dropout import dropout as drop
 from .._native.model import MAX_DIMENSIONS, MAX_WORDS
-from .._native.pooling import pool_max
+from .._native.recurrent import POOLING_MODES, Pool
 from ..utils._checks import fraction, one_of, whole_number
 from ._layer import Gradient, Trace, WeightedLayer, aligned_zeros, xavier
 from ._sequences import Sequences, as_floats, as_sequences, as_vectors
@@ -115,6 +115,8 @@ class Dropout:
 
     def forward(self, inputs: Any, *, seed: Any = None) -> Trace:
         """Drop the values that `seed` draws."""
+        if not self.rate:
+            return Trace(inputs, lambda d_outputs: Gradient(self, d_outputs))
         rows, mask = _rows_of("the inputs", inputs, (None, None)), int(np.random.default_rng(seed).integers(2**63))
         shape, rate = (len(rows), rows.shape[1]), self.rate
 
@@ -133,44 +135,19 @@ class Pooling:
     __module__ = "w2vlite.rnn"
 
     def __init__(self, mode: str, *, bidirectional: bool = False) -> None:
-        self.mode, self.bidirectional = one_of("pooling", mode, ("max", "mean", "last")), bidirectional
+        self.mode, self.bidirectional = one_of("pooling", mode, POOLING_MODES), bidirectional
 
     def __call__(self, sequences: Any) -> np.ndarray:
-        return self._pool(as_vectors("the inputs", sequences, None))[0]
+        return self.forward(sequences).outputs
 
     def forward(self, sequences: Any) -> Trace:
         """Pool."""
         inputs = as_vectors("the inputs", sequences, None)
-        pooled, steps = self._pool(inputs)
+        pool = Pool(self.mode, self.bidirectional, inputs.rows, inputs._batch)
 
         def backward(d_outputs: Any) -> Gradient:
-            d_pooled, lengths = as_floats("d_outputs", d_outputs, pooled.shape), np.diff(inputs._starts)
-            if steps is None:
-                shares = d_pooled / np.maximum(lengths, 1, dtype=np.float32)[:, np.newaxis]
-                return Gradient(self, inputs._with_rows(shares.repeat(lengths, axis=0)))
-            d_rows, filled = np.zeros_like(inputs.rows), lengths > 0
-            d_rows.put(_places(inputs, steps, filled), d_pooled[filled])
-            return Gradient(self, inputs._with_rows(d_rows))
+            return Gradient(
+                self, inputs._with_rows(pool.backward(as_floats("d_outputs", d_outputs, pool.pooled.shape)))
+            )
 
-        return Trace(pooled, backward)
-
-    def _pool(self, inputs: Sequences) -> tuple[np.ndarray, np.ndarray | None]:
-        """The pooled values, and unless they are means the step that each came from."""
-        if self.mode == "max":
-            return pool_max(inputs.rows, inputs._batch)
-        width = inputs.rows.shape[1]
-        pooled = np.zeros((len(inputs), width), np.float32)
-        if self.mode == "mean":
-            for mean, sequence in zip(pooled, inputs, strict=True):
-                mean[:] = sequence.sum(axis=0, dtype=np.float64) / max(len(sequence), 1)
-            return pooled, None
-        lengths = np.diff(inputs._starts)
-        steps = np.outer(lengths - 1, np.arange(width) < (width // 2 if self.bidirectional else width))
-        pooled[lengths > 0] = inputs.rows.take(_places(inputs, steps, lengths > 0))
-        return pooled, steps
-
-
-def _places(inputs: Sequences, steps: np.ndarray, filled: np.ndarray) -> np.ndarray:
-    """Where in the flattened rows each column's step lies, for the sequences that are `filled`."""
-    width = inputs.rows.shape[1]
-    return (inputs._starts[:-1, np.newaxis] + steps)[filled] * width + np.arange(width)
+        return Trace(pool.pooled, backward)

@@ -17,6 +17,11 @@ from ._sequences import Sequences, as_floats, as_vectors
 MAX_LAYERS = 1000
 
 
+def fastest_variant() -> str:
+    """The kernel variant for this processor."""
+    return usable_variants(native.available_kernels())[0]
+
+
 class Recurrent(WeightedLayer):
     """Takes PyTorch's arguments, and has its weights' names, shapes and gate order.
 
@@ -77,7 +82,7 @@ class Recurrent(WeightedLayer):
     def _run(self, sequences: Any, state: Any, masks: list[int], keeps_tape: bool) -> tuple[Sequences, np.ndarray, Any]:
         inputs = as_vectors("the inputs", sequences, self.input_size)
         rows, batch, states = inputs.rows, inputs._batch, self._own_states("state", state, len(inputs))
-        variant, blocks, sweeps = usable_variants(native.available_kernels())[0], self._split(self._block), []
+        variant, blocks, sweeps = fastest_variant(), self._split(self._block), []
         for layer in range(self.num_layers):
             if layer and masks:
                 rows = drop(rows, self.dropout, masks[layer - 1])

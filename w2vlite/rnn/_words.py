@@ -38,9 +38,10 @@ def split_texts(texts: list[Any], tokenizer: Any) -> list[list[Any]]:
 
 
 def _checked(tokens: Any, complaint: str) -> list[Any]:
-    if isinstance(tokens, str | bytes | Mapping | Set) or not isinstance(tokens, Iterable):
-        raise TypeError(f"{complaint}, not {tokens!r:.80}")
-    tokens = list(itertools.islice(tokens, MAX_TEXT_TOKENS + 1))
+    if type(tokens) is not list:
+        if isinstance(tokens, str | bytes | Mapping | Set) or not isinstance(tokens, Iterable):
+            raise TypeError(f"{complaint}, not {tokens!r:.80}")
+        tokens = list(itertools.islice(tokens, MAX_TEXT_TOKENS + 1))
     for kind in set(map(type, tokens)):
         if not issubclass(kind, KEY_TYPES):
             raise TypeError(f"{complaint}, and a token is a string or an integer, not a {kind.__name__}")
@@ -126,21 +127,18 @@ class Words:
             return UNKNOWN
         return self._own_ids.get(token.lower()) or self._find(token.lower())
 
-    def __call__(self, ids: Sequences) -> Sequences:
-        """The vectors of these ids."""
-        vectors = self.table._block.take(ids.rows, axis=0, mode="clip")
-        if self.given is not None and len(fixed := (ids.rows >= self.table.num_embeddings).nonzero()[0]):
-            vectors[fixed] = self.scale * self.given.vectors[ids.rows[fixed] - self.table.num_embeddings]
-        return ids._with_rows(vectors)
-
     def forward(self, ids: Sequences) -> Trace:
-        """The training pass."""
+        """The training pass, from ids to vectors."""
+        vectors = self.table._block.take(ids.rows, axis=0, mode="clip")
+        trained: Any = slice(None)
+        if self.given is not None and (is_fixed := ids.rows >= self.table.num_embeddings).any():
+            vectors[is_fixed] = self.scale * self.given.vectors[ids.rows[is_fixed] - self.table.num_embeddings]
+            trained = ~is_fixed
 
         def backward(d_vectors: Sequences) -> Gradient:
-            trained = ids.rows < self.table.num_embeddings
             return Gradient(self.table, None, _values=d_vectors.rows[trained], _rows=ids.rows[trained])
 
-        return Trace(self(ids), backward)
+        return Trace(ids._with_rows(vectors), backward)
 
 
 def _scale_of(given: KeyedVectors, used_rows: list[int]) -> float:

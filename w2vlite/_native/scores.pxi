@@ -1,0 +1,66 @@
+# A classifier's prediction. A part of recurrent.pyx.
+
+cdef extern from "rnn/scores.h" nogil:
+    ctypedef struct w2v_classifier:
+        w2v_sweep first
+        size_t layers, directions, classes
+        w2v_pooling_mode pooling
+        const float *output_weights
+    size_t w2v_scores_workspace(const w2v_classifier *classifier)
+    void w2v_scores(float *scores, const w2v_classifier *classifier)
+
+
+cdef class Scorer:
+    """Reads the arrays where they lie, so it follows training. Ids past `table` are rows of `given`, times `scale`."""
+
+    cdef w2v_classifier c
+    cdef const float[:, ::1] table, given, weights, output_weights
+    cdef float scale
+
+    def __cinit__(self, variant, const float[:, ::1] table not None, const float[:, ::1] given not None, float scale,
+                  cell, size_t hidden, size_t layers, bint is_bidirectional, const float[:, ::1] weights not None,
+                  pooling, const float[:, ::1] output_weights not None):
+        dims, directions = table.shape[1], 1 + is_bidirectional
+        first, stride = weights_shape(cell, dims, hidden)
+        other, _ = weights_shape(cell, directions * hidden, hidden)
+        if layers == 0:
+            raise ValueError("there must be a layer")
+        check("the given vectors", (given.shape[0], given.shape[1]), (given.shape[0], dims))
+        check("weights", (weights.shape[0], weights.shape[1]), (directions * (first + (layers - 1) * other), stride))
+        check("the output weights", (output_weights.shape[0],), (directions * hidden + 1,))
+        self.table, self.given, self.scale = table, given, scale
+        self.weights, self.output_weights = weights, output_weights
+        self.c = w2v_classifier(new_sweep(variant, cell, dims, hidden, &weights[0, 0], False), layers, directions,
+                                output_weights.shape[1], <w2v_pooling_mode><int>POOLING_MODES.index(pooling),
+                                &output_weights[0, 0])
+
+    def __call__(self, *id_lists):
+        """The scores (texts, classes) of lists of ids."""
+        cdef list ids = [word for text in id_lists for word in <list?>text]
+        cdef Batch batch = Batch(map(len, id_lists))
+        cdef w2v_classifier c = self.c
+        cdef float[:, ::1] scores = np.empty((batch.c.count, c.classes), np.float32)
+        check("the ids", (len(ids),), (batch.c.tokens,))
+        c.first.batch = &batch.c
+        cdef size_t floats = w2v_scores_workspace(&c)
+        cdef void *memory = allocate(&c.first, floats + batch.c.tokens * c.first.dims)
+        try:
+            self.look_up(c.first.workspace + floats, ids)
+            c.first.inputs = c.first.workspace + floats
+            with nogil:
+                w2v_scores(&scores[0, 0], &c)
+        finally:
+            free(memory)
+        return scores.base
+
+    cdef look_up(self, float *vectors, list ids):
+        cdef Py_ssize_t word, j, own = self.table.shape[0], dims = self.table.shape[1]
+        for word in ids:
+            if not 0 <= word < own + self.given.shape[0]:
+                raise IndexError(f"there is no word {word}")
+            if word < own:
+                memcpy(vectors, &self.table[word, 0], dims * sizeof(float))
+            else:
+                for j in range(dims):
+                    vectors[j] = self.scale * self.given[word - own, j]
+            vectors += dims
