@@ -1,6 +1,7 @@
 #include "optimizer.h"
 
 #include <math.h>
+#include <string.h>
 
 #include "denormals.h"
 
@@ -34,8 +35,16 @@ void w2v_adam(float *restrict weights, float *restrict means, float *restrict sq
     w2v_restore_denormals(mode);
 }
 
-void w2v_add_rows(float *restrict sums, const int64_t *places, const float *restrict values, size_t count,
-                  size_t width) {
-    for (size_t i = 0; i < count; i++)
-        for (size_t j = 0; j < width; j++) sums[places[i] * width + j] += values[i * width + j];
+size_t w2v_merge_rows(int64_t *rows, float *restrict sums, size_t count, uint64_t *places, const w2v_gradient *added) {
+    const w2v_gradient g = *added;
+    for (size_t i = 0; i < g.count; i++) {
+        uint64_t place = places[g.rows[i]];
+        if (place >= count || rows[place] != g.rows[i]) {
+            place = places[g.rows[i]] = count++;
+            rows[place] = g.rows[i];
+            memset(sums + place * g.width, 0, g.width * sizeof *sums);
+        }
+        for (size_t j = 0; j < g.width; j++) sums[place * g.width + j] += g.values[i * g.width + j];
+    }
+    return count;
 }

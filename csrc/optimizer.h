@@ -1,4 +1,4 @@
-/* Gradient steps on chosen rows of a matrix. A layer whose weights all change is one long row. */
+/* Gradient steps on chosen rows of a matrix. */
 #ifndef W2V_OPTIMIZER_H
 #define W2V_OPTIMIZER_H
 
@@ -6,7 +6,7 @@
 #include <stdint.h>
 
 typedef struct {
-    const int64_t *rows; /* (count): distinct rows of the weights */
+    const int64_t *rows; /* (count): rows of the weights */
     const float *values; /* (count, width) */
     size_t count, width;
     float scale; /* multiplies the values, for clipping */
@@ -23,7 +23,8 @@ typedef struct {
 /* Kingma and Ba's Adam. `means` and `squares` are the running moments, shaped like the weights. */
 void w2v_adam(float *weights, float *means, float *squares, const w2v_gradient *gradient, w2v_adam_settings settings);
 
-/* sums[places[i]] += values[i], for `count` rows of `width`. */
-void w2v_add_rows(float *sums, const int64_t *places, const float *values, size_t count, size_t width);
+/* Adds a gradient whose rows may repeat to the `count` distinct `rows` and their `sums`, and returns the new count.
+ * `places` remembers where each row of the weights is listed, and may start with any values. */
+size_t w2v_merge_rows(int64_t *rows, float *sums, size_t count, uint64_t *places, const w2v_gradient *added);
 
 #endif

@@ -49,16 +49,16 @@ INLINE void plain_backward(w2v_token t, strip s) {
 INLINE void lstm_forward(w2v_token t, strip s) {
     const vec i = gate(both_terms(t, 0, s)), f = gate(both_terms(t, 1, s));
     const vec g = squash(both_terms(t, 2, s)), o = gate(both_terms(t, 3, s));
-    const vec last_c = get(t.c, 0, s), c = f * last_c + i * g, tanh_c = squash(c);
+    const vec last_c = get(t.c, 0, s), c = f * last_c + i * g;
     put(t.gates, 0, s, i), put(t.gates, 1, s, f), put(t.gates, 2, s, g), put(t.gates, 3, s, o);
-    put(t.memo, 0, s, last_c), put(t.memo, 1, s, tanh_c);
+    put(t.memo, 0, s, last_c);
     put(t.c, 0, s, c);
-    put(t.h, 0, s, o * tanh_c);
+    put(t.h, 0, s, o * squash(c));
 }
 
 INLINE void lstm_backward(w2v_token t, strip s) {
     const vec i = get(t.gates, 0, s), f = get(t.gates, 1, s), g = get(t.gates, 2, s), o = get(t.gates, 3, s);
-    const vec last_c = get(t.memo, 0, s), tanh_c = get(t.memo, 1, s);
+    const vec last_c = get(t.memo, 0, s), tanh_c = squash(f * last_c + i * g);
     const vec dh = get(t.h, 0, s), dc = get(t.c, 0, s) + dh * o * (1 - tanh_c * tanh_c);
     put_gradient(t, 0, s, dc * g * i * (1 - i));
     put_gradient(t, 1, s, dc * last_c * f * (1 - f));

@@ -24,7 +24,7 @@ typedef struct {
 typedef struct {
     float *gates;     /* (G) forward: from the input's term to the activations; backward: on to that term's gradient */
     float *recurrent; /* (G) forward: the last hidden state's term; backward: receives its gradient */
-    float *memo;      /* what else the backward pass needs: (2 H) for an LSTM, (H) for a GRU */
+    float *memo;      /* (H) what else an LSTM's or a GRU's backward pass needs */
     const float *last_h; /* (H) the hidden state before this token */
     float *h, *c;        /* (H) forward: the state, updated; backward: its gradient, less what passes `recurrent` */
 } w2v_token;

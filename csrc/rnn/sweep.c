@@ -6,7 +6,7 @@
 #include "../denormals.h"
 #include "../squares.h"
 
-static const size_t GATES[W2V_CELLS] = {1, 4, 3}, MEMOS[W2V_CELLS] = {0, 2, 1}, STATES[W2V_CELLS] = {1, 2, 1};
+static const size_t GATES[W2V_CELLS] = {1, 4, 3}, MEMOS[W2V_CELLS] = {0, 1, 1}, STATES[W2V_CELLS] = {1, 2, 1};
 
 /* An odd number of cache lines, as rows a power of two apart would compete for a few sets of the cache. */
 static size_t padded(size_t floats) {
@@ -23,16 +23,17 @@ static size_t columns(size_t floats) {
 /* Offsets into the workspace. */
 typedef struct {
     size_t gate_stride, state_stride, tape_stride;
-    size_t gates;      /* (T, G) */
-    size_t tape;       /* (T, H + memo): each token's last hidden state and memo; one row if no tape is kept */
-    size_t states;     /* (2, B, H) in the batch's order */
+    size_t gates;  /* (T, G) */
+    size_t tape;   /* (T, D + H + 2 + memo): what each row of the weights met, and the memo; else one row of scratch */
+    size_t states; /* (2, B, H) in the batch's order */
     size_t recurrent;  /* (B, G) */
     size_t transposed; /* (G, H): weight_hh, for the backward pass */
     size_t end;
 } layout;
 
 static layout lay_out(const w2v_sweep *s) {
-    layout l = {w2v_gate_stride(s->cell, s->hidden), padded(s->hidden), padded((1 + MEMOS[s->cell]) * s->hidden)};
+    const size_t taped = s->dims + s->hidden + 2 + MEMOS[s->cell] * s->hidden;
+    layout l = {w2v_gate_stride(s->cell, s->hidden), padded(s->hidden), padded(taped)};
     l.tape = l.gates + s->batch->tokens * l.gate_stride;
     l.states = l.tape + (s->keeps_tape ? s->batch->tokens : 1) * l.tape_stride;
     l.recurrent = l.states + 2 * s->batch->count * l.state_stride;
@@ -63,8 +64,8 @@ static w2v_token token_at(const w2v_sweep *s, const layout *l, size_t place, siz
     return (w2v_token){
         .gates = s->workspace + l->gates + row * l->gate_stride,
         .recurrent = s->workspace + l->recurrent + place * l->gate_stride,
-        .memo = tape_at(s, l, row) + s->hidden,
-        .last_h = tape_at(s, l, row),
+        .memo = tape_at(s, l, row) + s->dims + s->hidden + 2,
+        .last_h = tape_at(s, l, row) + s->dims + 1,
         .h = state_at(s, l, 0, place),
         .c = state_at(s, l, 1, place),
     };
@@ -85,30 +86,37 @@ static void write_state(float *state, const w2v_sweep *s, const layout *l) {
                    s->hidden * sizeof(float));
 }
 
-/* terms (m, G) = bias + rows (m, k) weights (k, G) */
-static void project(float *terms, const float *rows, size_t stride, const float *weights, const float *bias, size_t m,
-                    size_t k, const w2v_sweep *s) {
+/* terms (m, G) = rows (m, k) weights (k, G) + the bias, which follows the weights */
+static void project(float *terms, const float *rows, size_t stride, const float *weights, size_t m, size_t k,
+                    const w2v_sweep *s) {
     const size_t gate_stride = w2v_gate_stride(s->cell, s->hidden), n = columns(GATES[s->cell] * s->hidden);
+    const float *bias = weights + k * gate_stride;
     s->kernel->product(
         &(w2v_product){terms, bias, rows, weights, gate_stride, 0, stride, gate_stride, m, n, k, s->blas});
+}
+
+/* A bias meets the input 1, so that one product gives the gradients of all weights and biases. */
+static void record(float *tape, const float *input, const float *last_h, const w2v_sweep *s) {
+    memcpy(tape, input, s->dims * sizeof(float));
+    memcpy(tape + s->dims + 1, last_h, s->hidden * sizeof(float));
+    tape[s->dims] = tape[s->dims + 1 + s->hidden] = 1;
 }
 
 void w2v_sweep_forward(float *outputs, float *state, const w2v_sweep *s) {
     const layout l = lay_out(s);
     const size_t H = s->hidden, steps = step_count(s);
-    const float *hidden_weights = s->weights + s->dims * l.gate_stride, *biases = hidden_weights + H * l.gate_stride;
+    const float *hidden_weights = s->weights + (s->dims + 1) * l.gate_stride;
     const unsigned mode = w2v_flush_denormals();
 
-    project(s->workspace + l.gates, s->inputs, s->dims, s->weights, biases, s->batch->tokens, s->dims, s);
+    project(s->workspace + l.gates, s->inputs, s->dims, s->weights, s->batch->tokens, s->dims, s);
     read_state(state, s, &l);
     for (size_t step = 0, running = s->batch->count; step < steps; step++) {
         while (length_at(s, running - 1) <= step) running--;
-        project(s->workspace + l.recurrent, state_at(s, &l, 0, 0), l.state_stride, hidden_weights,
-                biases + l.gate_stride, running, H, s);
+        project(s->workspace + l.recurrent, state_at(s, &l, 0, 0), l.state_stride, hidden_weights, running, H, s);
         for (size_t place = 0; place < running; place++) {
             const size_t row = row_at(s, place, step);
             const w2v_token token = token_at(s, &l, place, row);
-            if (s->keeps_tape) memcpy(tape_at(s, &l, row), token.h, H * sizeof(float));
+            if (s->keeps_tape) record(tape_at(s, &l, row), s->inputs + row * s->dims, token.h, s);
             s->kernel->forward[s->cell](token, H);
             memcpy(outputs + row * s->output_stride, token.h, H * sizeof(float));
         }
@@ -122,7 +130,7 @@ static void add_row(float *restrict sum, const float *restrict row, size_t count
 }
 
 static void transpose_hidden_weights(const w2v_sweep *s, const layout *l) {
-    const float *weights = s->weights + s->dims * l->gate_stride;
+    const float *weights = s->weights + (s->dims + 1) * l->gate_stride;
     const size_t H = s->hidden, stride = l->gate_stride;
     for (size_t g = 0; g < GATES[s->cell] * H; g++) {
         float *restrict row = s->workspace + l->transposed + g * l->state_stride;
@@ -165,21 +173,17 @@ static void back_through_time(const w2v_sweep_gradients *d, const w2v_sweep *s, 
     }
 }
 
-/* Adds the gradients of n columns of a term, rows (T, k) weights (k, n) + bias, from the term's own (T, n). */
-static void differentiate_term(float *d_weights, float *d_bias, const float *rows, size_t stride, w2v_operand d_term,
-                               size_t k, size_t n, const w2v_sweep *s) {
-    const size_t T = s->batch->tokens;
-    w2v_gemm(s->blas, d_weights, w2v_gate_stride(s->cell, s->hidden), 1, (w2v_operand){rows, stride, 'T'}, d_term, k, n,
-             T);
-    if (d_bias)
-        for (size_t row = 0; row < T; row++) add_row(d_bias, d_term.values + row * d_term.stride, n);
+/* The gradients of `height` rows and `width` columns of the weights, from those of their term (T, width). */
+static void differentiate(float *d_weights, size_t row, size_t height, w2v_operand d_term, size_t width,
+                          const w2v_sweep *s, const layout *l) {
+    const w2v_operand met = {tape_at(s, l, 0) + row, l->tape_stride, 'T'};
+    w2v_gemm(s->blas, d_weights + row * l->gate_stride, l->gate_stride, 0, met, d_term, height, width,
+             s->batch->tokens);
 }
 
 void w2v_sweep_backward(const w2v_sweep_gradients *d, const w2v_sweep *s) {
     const layout l = lay_out(s);
-    const size_t D = s->dims, H = s->hidden, G = GATES[s->cell] * H;
-    float *d_hidden_weights = d->weights + D * l.gate_stride, *d_input_bias = d_hidden_weights + H * l.gate_stride;
-    float *d_hidden_bias = d_input_bias + l.gate_stride;
+    const size_t D = s->dims, H = s->hidden, G = GATES[s->cell] * H, height = D + H + 2;
     const unsigned mode = w2v_flush_denormals();
 
     transpose_hidden_weights(s, &l);
@@ -188,15 +192,16 @@ void w2v_sweep_backward(const w2v_sweep_gradients *d, const w2v_sweep *s) {
     write_state(d->state, s, &l);
 
     const w2v_operand d_gates = {s->workspace + l.gates, l.gate_stride, 'N'};
-    const float *last_h = tape_at(s, &l, 0);
-    const size_t alike = s->cell == W2V_GRU ? 2 * H : G; /* the columns in which both terms have the same gradient */
-    memset(d->weights, 0, (D + H + 2) * l.gate_stride * sizeof(float));
-    differentiate_term(d->weights, d_input_bias, s->inputs, D, d_gates, D, G, s);
-    differentiate_term(d_hidden_weights, NULL, last_h, l.tape_stride, d_gates, H, alike, s);
-    memcpy(d_hidden_bias, d_input_bias, alike * sizeof(float));
-    if (alike < G)
-        differentiate_term(d_hidden_weights + alike, d_hidden_bias + alike, last_h, l.tape_stride,
-                           (w2v_operand){last_h + H, l.tape_stride, 'N'}, H, H, s);
     w2v_gemm(s->blas, d->inputs, D, 1, d_gates, (w2v_operand){s->weights, l.gate_stride, 'T'}, s->batch->tokens, D, G);
+    const size_t alike = s->cell == W2V_GRU ? 2 * H : G; /* the columns in which both terms have the same gradient */
+    differentiate(d->weights, 0, height, d_gates, alike, s, &l);
+    if (alike < G) {
+        const w2v_operand d_input_term = {d_gates.values + alike, l.gate_stride, 'N'};
+        const w2v_operand d_recurrent_term = {tape_at(s, &l, 0) + height, l.tape_stride, 'N'};
+        differentiate(d->weights + alike, 0, D + 1, d_input_term, H, s, &l);
+        differentiate(d->weights + alike, D + 1, H + 1, d_recurrent_term, H, s, &l);
+    }
+    for (size_t row = 0; row < height; row++)
+        memset(d->weights + row * l.gate_stride + G, 0, (l.gate_stride - G) * sizeof(float));
     w2v_restore_denormals(mode);
 }

@@ -16,7 +16,7 @@ typedef struct {
     size_t dims, hidden;
     int is_reversed, keeps_tape;
     const w2v_batch *batch;
-    /* (D + H + 2, w2v_gate_stride): PyTorch's weight_ih and weight_hh transposed, then bias_ih and bias_hh */
+    /* (D + H + 2, w2v_gate_stride): PyTorch's weight_ih transposed, bias_ih, weight_hh transposed, bias_hh */
     const float *weights;
     const float *inputs;  /* (T, D) */
     size_t output_stride; /* of the outputs and of their gradient, which the other direction may share */

@@ -3,6 +3,8 @@
 
 from libc.stdint cimport int64_t, uint64_t
 
+import numpy as np
+
 
 cdef extern from "optimizer.h" nogil:
     ctypedef struct w2v_gradient:
@@ -15,7 +17,7 @@ cdef extern from "optimizer.h" nogil:
         uint64_t step
     void w2v_sgd(float *weights, float *velocity, const w2v_gradient *gradient, float rate, float momentum)
     void w2v_adam(float *weights, float *means, float *squares, const w2v_gradient *gradient, w2v_adam_settings settings)
-    void w2v_add_rows(float *sums, const int64_t *places, const float *values, size_t count, size_t width)
+    size_t w2v_merge_rows(int64_t *rows, float *sums, size_t count, uint64_t *places, const w2v_gradient *added)
 
 cdef extern from "squares.h" nogil:
     double w2v_sum_squares(const float *values, size_t count)
@@ -57,10 +59,18 @@ def adam(float[:, ::1] weights not None, float[:, :, ::1] moments not None, cons
         w2v_adam(&weights[0, 0], &moments[0, 0, 0], &moments[1, 0, 0], &gradient, settings)
 
 
-def add_rows(float[:, ::1] sums not None, const int64_t[::1] places not None, const float[:, ::1] values not None):
-    """``sums[places] += values``, where a place may repeat."""
-    cdef w2v_gradient added = checked(places, values, sums.shape[0], sums.shape[1], 1)
-    w2v_add_rows(&sums[0, 0], added.rows, added.values, added.count, added.width)
+def merge_rows(list parts not None, uint64_t[::1] places not None):
+    """Sum (rows, values) pairs into one whose rows are distinct. `places` is scratch, with a value for each row."""
+    cdef const int64_t[::1] their_rows
+    cdef const float[:, ::1] values = parts[0][1]
+    cdef Py_ssize_t most = sum([len(part[0]) for part in parts]), width = values.shape[1], count = 0
+    cdef int64_t[::1] rows = np.empty(most, np.int64)
+    cdef float[:, ::1] sums = np.empty((most, width), np.float32)
+    cdef w2v_gradient added
+    for their_rows, values in parts:
+        added = checked(their_rows, values, places.shape[0], width, 1)
+        count = w2v_merge_rows(&rows[0], &sums[0, 0], count, &places[0], &added)
+    return rows.base[:count], sums.base[:count]
 
 
 def sum_squares(const float[:, ::1] values not None):

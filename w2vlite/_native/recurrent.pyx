@@ -54,7 +54,7 @@ def available_kernels():
 
 
 def weights_shape(cell, size_t dims, size_t hidden):
-    """The shape of a sweep's weights: weight_ih and weight_hh transposed, bias_ih and bias_hh, with padded rows."""
+    """The shape of a sweep's weights: see csrc/rnn/sweep.h."""
     if not (0 < dims <= MAX_SIZE and 0 < hidden <= MAX_SIZE):
         raise ValueError(f"input and hidden sizes must be from 1 to {MAX_SIZE:,}")
     return dims + hidden + 2, w2v_gate_stride(<w2v_cell><int>CELLS.index(cell), hidden)

@@ -97,8 +97,5 @@ def _total(parts: list[Any]) -> tuple[np.ndarray, np.ndarray]:
     """The distinct rows that one layer's gradients touch, and their sums."""
     if parts[0]._rows is None:
         return np.arange(len(parts[0]._values), dtype=np.int64), sum((p._values for p in parts[1:]), parts[0]._values)
-    rows = np.unique(np.concatenate([part._rows for part in parts]))
-    sums = np.zeros((len(rows), parts[0]._values.shape[1]), np.float32)
-    for part in parts:
-        native.add_rows(sums, rows.searchsorted(part._rows), part._values)
-    return rows, sums
+    places = np.empty(len(parts[0].layer._block), np.uint64)
+    return native.merge_rows([(part._rows, part._values) for part in parts], places)

@@ -158,11 +158,9 @@ class Recurrent(WeightedLayer):
         for layer in range(self.num_layers):
             for at, is_reversed in self._sweeps_of(layer):
                 suffix, part = f"_l{layer}" + "_reverse" * is_reversed, parts[at]
-                named[f"weight_ih{suffix}"], named[f"weight_hh{suffix}"] = (
-                    part[: -hidden - 2].T,
-                    part[-hidden - 2 : -2].T,
-                )
-                named[f"bias_ih{suffix}"], named[f"bias_hh{suffix}"] = part[-2:]
+                of_input, of_state = part[: -hidden - 1], part[-hidden - 1 :]
+                named[f"weight_ih{suffix}"], named[f"weight_hh{suffix}"] = of_input[:-1].T, of_state[:-1].T
+                named[f"bias_ih{suffix}"], named[f"bias_hh{suffix}"] = of_input[-1], of_state[-1]
         return named
 
     def _settings(self) -> dict[str, Any]:

@@ -112,10 +112,9 @@ def divide(sizes: np.ndarray, threads: int) -> list[np.ndarray]:
     tokens = int(sizes.sum())
     busy = max(1, min(threads, tokens // FEWEST_TOKENS))
     count = min(len(sizes), busy * math.ceil(max(tokens, 1) / (busy * MOST_TOKENS)))
-    longest_first = np.argsort(-sizes, kind="stable")
-    rounds, seats = np.divmod(np.arange(len(sizes)), max(count, 1))
-    hands = np.where(rounds % 2, count - 1 - seats, seats)  # back and forth, or the first would always get more
-    return [longest_first[hands == hand] for hand in range(count)]
+    longest_first, lap = np.argsort(-sizes, kind="stable"), 2 * count
+    # Back and forth, or the first part would always get more.
+    return [np.concatenate([longest_first[hand::lap], longest_first[lap - 1 - hand :: lap]]) for hand in range(count)]
 
 
 @contextlib.contextmanager
