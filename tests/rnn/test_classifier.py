@@ -140,8 +140,9 @@ def test_early_stopping_returns_to_the_best_epoch():
     texts, noise = [f"w{number}" for number in range(400)], np.random.default_rng(0).integers(2, size=400)
     settings = SMALL | {"validation_fraction": 0.2, "batch_size": 2, "patience": 2, "epochs": 50}
     model = TextClassifier(**settings).fit(texts, noise)
-    best = min(model.history_, key=lambda epoch: epoch["held_out_loss"])["epoch"]
-    assert len(model.history_) == best + 2 < 50
+    best = max(model.history_, key=lambda epoch: (epoch["held_out_accuracy"], -epoch["held_out_loss"]))["epoch"]
+    lowest = min(model.history_, key=lambda epoch: epoch["held_out_loss"])["epoch"]
+    assert len(model.history_) == max(best, lowest) + 2 < 50
     shorter = TextClassifier(**settings | {"epochs": best}).fit(texts, noise)
     np.testing.assert_array_equal(model.predict_proba(texts), shorter.predict_proba(texts))
 

@@ -12,6 +12,7 @@ from typing import Any, Protocol, TypeVar
 import numpy as np
 
 from ..utils._threads import single_threaded_blas
+from ._averaging import SAMPLES_PER_EPOCH, AveragedWeights
 from ._layer import Gradient, WeightedLayer
 from ._optimizers import Optimizer, diverged
 
@@ -44,7 +45,7 @@ class Task(Protocol):
         """This part's share of the batch's mean loss, and its gradients. Runs on several threads at once."""
 
     def evaluate(self, examples: np.ndarray) -> dict[str, float]:
-        """The "loss" and any other measures, without dropout."""
+        """The "loss", and any "accuracy", without dropout."""
 
 
 @dataclass(frozen=True)
@@ -65,22 +66,32 @@ def train(
     schedule: Schedule,
     rng: np.random.Generator,
 ) -> list[dict[str, float]]:
-    """Train, and return each epoch's figures. With `held_out` examples, end on the weights that did best on them."""
+    """Train, and return each epoch's figures. End on the mean weights that did best on `held_out`, or on the last."""
     history: list[dict[str, float]] = []
     steps = math.ceil(len(examples) / schedule.batch_size)
-    patience, best = max(schedule.patience, math.ceil(PATIENT_STEPS / steps)), _Best(task.layers)
-    with single_threaded_blas(), sharing_work(schedule.threads) as run:
+    patience = max(schedule.patience, math.ceil(PATIENT_STEPS / steps))
+    average, best, last_gain = AveragedWeights(task.layers), (-math.inf, -math.inf), 0
+    with single_threaded_blas(), sharing_work(schedule.threads) as run, np.errstate(all="ignore"):
         for epoch in range(1, schedule.epochs + 1):
             start = time.perf_counter()
-            figures = _train_epoch(task, rng.permutation(examples), optimizer, schedule, rng, run)
+            figures = _train_epoch(task, rng.permutation(examples), optimizer, average, schedule, rng, run)
             if len(held_out):
-                figures.update({f"held_out_{name}": value for name, value in task.evaluate(held_out).items()})
-                best.consider(epoch, figures["held_out_loss"])
+                with average.in_use():
+                    measures = task.evaluate(held_out)
+                if not math.isfinite(measures["loss"]):
+                    raise diverged("held-out loss")
+                # Accuracy goes on rising for a while after confident mistakes have begun to raise the loss.
+                merit = measures.get("accuracy", 0), -measures["loss"]
+                if merit > best:
+                    average.keep()
+                if merit > best or all(measures["loss"] < earlier["held_out_loss"] for earlier in history):
+                    best, last_gain = max(best, merit), epoch
+                figures.update({f"held_out_{name}": value for name, value in measures.items()})
             history.append({"epoch": epoch, **figures, "seconds": time.perf_counter() - start})
             logger.info(", ".join(f"{name} {value:.4g}" for name, value in history[-1].items()))
-            if len(held_out) and epoch - best.epoch >= patience:
+            if len(held_out) and epoch - last_gain >= patience:
                 break
-    best.restore()
+    average.finish()
     if not all(np.isfinite(layer._block).all() for layer in task.layers):
         raise diverged("network")
     return history
@@ -90,12 +101,15 @@ def _train_epoch(
     task: Task,
     order: np.ndarray,
     optimizer: Optimizer,
+    average: AveragedWeights,
     schedule: Schedule,
     rng: np.random.Generator,
     run: Callable[..., list[Any]],
 ) -> dict[str, float]:
     total_loss, norms, streams = 0.0, [], list[np.random.Generator]()
-    for start in range(0, len(order), schedule.batch_size):
+    starts = range(0, len(order), schedule.batch_size)
+    sampled = starts[:: -math.ceil(len(starts) / SAMPLES_PER_EPOCH)]
+    for start in starts:
         batch = order[start : start + schedule.batch_size]
         parts = [batch[part] for part in divide(task.sizes[batch], schedule.threads)]
         streams += rng.spawn(max(len(parts) - len(streams), 0))  # one for each part, so that timing decides nothing
@@ -104,6 +118,8 @@ def _train_epoch(
             raise diverged("loss")
         total_loss += loss * len(batch)
         norms.append(optimizer.step(gradient for _, gradients in results for gradient in gradients))
+        if start in sampled:
+            average.sample()
     return {"loss": total_loss / len(order), "gradient_norm": sum(norms) / len(norms), "max_gradient_norm": max(norms)}
 
 
@@ -135,20 +151,3 @@ def sharing_work(threads: int) -> Iterator[Callable[..., list[Any]]]:
         yield run
     finally:
         pool.shutdown(cancel_futures=True)
-
-
-class _Best:
-    """The weights of the epoch with the lowest held-out loss."""
-
-    def __init__(self, layers: Sequence[WeightedLayer]) -> None:
-        self._layers, self._blocks, self._loss, self.epoch = layers, list[np.ndarray](), math.inf, 0
-
-    def consider(self, epoch: int, loss: float) -> None:
-        if not math.isfinite(loss):
-            raise diverged("held-out loss")
-        if loss < self._loss:
-            self._blocks, self._loss, self.epoch = [layer._block.copy() for layer in self._layers], loss, epoch
-
-    def restore(self) -> None:
-        for layer, block in zip(self._layers, self._blocks, strict=False):
-            layer._block[:] = block

@@ -17,7 +17,7 @@ from ._sequences import Sequences
 MAX_TEXT_TOKENS = 1_000_000
 UNKNOWN = 0
 # Given vectors come in any scale. They are brought to this root mean square, which suits the layers' first weights.
-GIVEN_SCALE = 0.3
+GIVEN_SCALE = 0.6
 NEW_SCALE = 0.1
 
 
@@ -88,13 +88,12 @@ class Words:
         lowercase: bool,
         rng: np.random.Generator,
     ) -> "Words":
-        """Give a row to each of these words, except those whose given vectors are frozen."""
+        """Give each word a row, unless its given vector is frozen or it occurs once: tuning that would only memorise."""
         rows = {} if given is None else given.key_to_index
-        tokens = collections.Counter(itertools.chain.from_iterable(token_lists))
-        spellings = dict.fromkeys(
-            t.lower() if lowercase and t not in rows and isinstance(t, str) else t for t in tokens
-        )
-        keys = [key for key in spellings if not (freeze and key in rows)]
+        spellings = collections.Counter[Any]()
+        for token, count in collections.Counter(itertools.chain.from_iterable(token_lists)).items():
+            spellings[token.lower() if lowercase and token not in rows and isinstance(token, str) else token] += count
+        keys = [key for key, count in spellings.items() if key not in rows or (count > 1 and not freeze)]
         table, scale = Embedding(len(keys) + 1, size if given is None else given.vector_size, seed=rng), 1.0
         table._block *= NEW_SCALE / table._block.std()
         table._block[UNKNOWN] = 0
