@@ -20,7 +20,7 @@ test-torch: .venv/built .venv/dev .venv/torch
 	$(BIN)/pytest -m torch tests/rnn/test_torch.py $(ARGS)
 
 test-neon: .venv/built .venv/dev
-	$(BIN)/pytest -m neon tests/native/test_neon.py $(ARGS)
+	$(BIN)/pytest -m neon tests/native/test_neon.py tests/rnn/test_neon.py $(ARGS)
 
 # The interpreter itself is not instrumented, so the sanitizer is preloaded, and its leaks are not ours.
 test-sanitized: .venv/built .venv/dev
@@ -29,7 +29,7 @@ test-sanitized: .venv/built .venv/dev
 	LD_PRELOAD="$$(gcc -print-file-name=libasan.so) $$(gcc -print-file-name=libstdc++.so)" \
 		ASAN_OPTIONS=detect_leaks=0 PYTHONMALLOC=malloc $(BIN)/pytest --capture=sys -o "pythonpath=build/sanitized/lib ." \
 		tests/native tests/formats/test_word2vec.py $(addprefix tests/embedding/test_,replay.py any_order.py vocabulary.py) \
-		$(addprefix tests/rnn/test_,recurrent.py feedforward.py optimizers.py)
+		$(addprefix tests/rnn/test_,recurrent.py feedforward.py optimizers.py scores.py)
 
 fuzz: fuzz-words fuzz-decimal fuzz-vector-files
 

@@ -71,3 +71,10 @@ class Reiterable:
     def __iter__(self):
         self.passes += 1
         yield from self.sentences
+
+
+def compile_for_arm(tmp_path_factory, *sources):
+    program = tmp_path_factory.mktemp("neon") / "driver"
+    flags = ["-std=c11", "-O3", "-ffp-contract=fast", "-static", "-Icsrc"]
+    subprocess.run(["aarch64-linux-gnu-gcc", *flags, *sources, "-lm", "-o", program], cwd=ROOT, check=True)
+    return program

@@ -2,9 +2,16 @@
 
 #include <string.h>
 
+/* Enough for the sweeps of every layer, whose inputs differ in width. */
+static size_t sweep_workspace(const w2v_classifier *c) {
+    w2v_sweep widest = c->first;
+    if (widest.dims < c->directions * widest.hidden) widest.dims = c->directions * widest.hidden;
+    return w2v_sweep_workspace(&widest);
+}
+
 size_t w2v_scores_workspace(const w2v_classifier *c) {
     const size_t B = c->first.batch->count, T = c->first.batch->tokens, H = c->first.hidden;
-    return w2v_sweep_workspace(&c->first) + 2 * B * H + 2 * (B + T) * c->directions * H;
+    return sweep_workspace(c) + 2 * B * H + 2 * (B + T) * c->directions * H;
 }
 
 static void apply_output_layer(float *restrict scores, const float *features, size_t width, const w2v_classifier *c) {
@@ -16,7 +23,7 @@ static void apply_output_layer(float *restrict scores, const float *features, si
 void w2v_scores(float *scores, const w2v_classifier *c) {
     w2v_sweep sweep = c->first;
     const size_t B = sweep.batch->count, T = sweep.batch->tokens, H = sweep.hidden, width = c->directions * H;
-    float *const rows = sweep.workspace + w2v_sweep_workspace(&sweep); /* (2, T, width): layers take turns */
+    float *const rows = sweep.workspace + sweep_workspace(c); /* (2, T, width): layers take turns */
     float *const state = rows + 2 * T * width, *const pooled = state + 2 * B * H;
 
     sweep.output_stride = width;

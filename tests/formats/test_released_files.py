@@ -9,6 +9,7 @@ import pytest
 
 from tests.helpers import TINY, train
 from w2vlite import FrozenPhrases, KeyedVectors, Phrases, Word2Vec
+from w2vlite.rnn import TextClassifier
 
 FIXTURES = Path(__file__).with_name("fixtures")
 EXPECTED = json.loads((FIXTURES / "v1.json").read_text())
@@ -57,3 +58,13 @@ def test_checkpoint(write):
     first_epoch = Word2Vec.load(checkpoint).history
     model = Word2Vec(TINY, vector_size=4, min_count=1, sample=0, epochs=3, workers=1, checkpoint=checkpoint)
     assert (len(first_epoch), model.history[:1], len(model.history)) == (1, first_epoch, 3)
+
+
+@pytest.mark.parametrize("name", ["v1.classifier", "v1.classifier.pickle"])
+def test_classifier(name):
+    path, expected = FIXTURES / name, json.loads((FIXTURES / "v1.classifier.json").read_text())
+    model = pickle.loads(path.read_bytes()) if name.endswith("pickle") else TextClassifier.load(path)
+    np.testing.assert_allclose(model.predict_proba(expected["texts"]), expected["probabilities"], atol=1e-5)
+    assert (model.classes_.tolist(), model.history_) == (["broadleaf", "conifer"], expected["history"])
+    assert (model.tokenizer_, model.num_layers, model.embeddings.index_to_key) == ("words", 2, ["oak", "fir", "elm"])
+    assert model.fit(["oak", "fir"], [0, 1]).predict_proba(["elm"]).shape == (1, 2)

@@ -6,7 +6,7 @@ import subprocess
 import numpy as np
 import pytest
 
-from tests.helpers import ROOT
+from tests.helpers import ROOT, compile_for_arm
 from tests.native.cases import MATRICES, OBJECTIVES, assert_matches_reference, problem
 from w2vlite._native.train import alias_table
 
@@ -15,12 +15,8 @@ pytestmark = pytest.mark.neon
 
 @pytest.fixture(scope="module")
 def driver(tmp_path_factory):
-    program = tmp_path_factory.mktemp("neon") / "driver"
     sources = ["tests/native/driver.c", "csrc/train.c", "csrc/dispatch.c", "csrc/kernel_blas.c"]
-    flags = ["-std=c11", "-O3", "-ffp-contract=fast", "-static", "-Icsrc"]
-    command = ["aarch64-linux-gnu-gcc", *flags, *sources, *ROOT.glob("csrc/tile/*.c"), "-lm", "-o", program]
-    subprocess.run(command, cwd=ROOT, check=True)
-    return program
+    return compile_for_arm(tmp_path_factory, *sources, *ROOT.glob("csrc/tile/*.c"))
 
 
 def emulated(driver, hot_rows=0):

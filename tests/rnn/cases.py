@@ -92,6 +92,7 @@ def ordered_texts(count, seed=0):
     return texts, labels
 
 
+PETS, KINDS = ["my cat", "my dog"] * 20, [0, 1] * 20
 # Quick to train, and with no randomness beyond the first weights and the order of the texts.
 SMALL = {
     "hidden_size": 16,

@@ -13,12 +13,11 @@ from sklearn.model_selection import GridSearchCV, cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 
-from tests.rnn.cases import SMALL, assert_close, ordered_texts, pet_vectors
-from w2vlite.rnn import NotFittedError, Sequences, TextClassifier
+from tests.rnn.cases import KINDS, PETS, SMALL, ordered_texts, pet_vectors
+from w2vlite.rnn import NotFittedError, TextClassifier
 
 TEXTS, LABELS = ordered_texts(300)
 TEST = ordered_texts(100, seed=1)
-PETS, KINDS = ["my cat", "my dog"] * 20, [0, 1] * 20
 
 
 @pytest.fixture(scope="module")
@@ -262,16 +261,3 @@ def test_other_misuse(fitted):
         TextClassifier(pet_vectors()).fit(["x", "y"], [0, 1])
     with pytest.raises(ValueError, match="not of the same type"):
         fitted.score(["a"], [0])
-
-
-@pytest.mark.parametrize("cell", ["lstm", "gru", "rnn"])
-@pytest.mark.parametrize("pooling", ["max", "mean", "last"])
-@pytest.mark.parametrize(("num_layers", "bidirectional"), [(1, False), (1, True), (3, True)])
-def test_prediction_in_one_call_matches_the_layers(cell, pooling, num_layers, bidirectional):
-    shape = {"cell": cell, "pooling": pooling, "num_layers": num_layers, "bidirectional": bidirectional}
-    network = TextClassifier(pet_vectors(), **SMALL | shape | {"epochs": 1}).fit(PETS, KINDS)._network
-    texts = [network.words.encode(text.split()) for text in ("my kitten or my dog", "", "Puppy", "cat cat my")]
-    vectors = network.words.forward(Sequences(np.concatenate(texts).astype(int), map(len, texts))).outputs
-    assert_close(network.scores(texts, 1), network.output(network.pooling(network.recurrent(vectors)[0])))
-    with pytest.raises(IndexError, match="no word 99"):
-        network.scores([[99]], 1)

@@ -88,7 +88,7 @@ class Words:
         lowercase: bool,
         rng: np.random.Generator,
     ) -> "Words":
-        """Give each word a row, unless its given vector is frozen or it occurs once: tuning that would only memorise."""
+        """Give each word a row, unless its given vector is frozen, or too rarely met to tune."""
         rows = {} if given is None else given.key_to_index
         spellings = collections.Counter[Any]()
         for token, count in collections.Counter(itertools.chain.from_iterable(token_lists)).items():
