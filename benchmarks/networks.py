@@ -81,7 +81,7 @@ def prepare(contender: str, cell: str, folder: Path, name: str, epochs: int) -> 
         from w2vlite.rnn import TextClassifier
 
         sizes = {"embedding_size": DIMENSIONS, "hidden_size": HIDDEN, "batch_size": BATCH, "bidirectional": False}
-        plain = {"dropout": 0, "word_dropout": 0, "validation_fraction": 0, "pooling": "max"}
+        plain = {"dropout": 0, "word_dropout": 0, "validation_fraction": 0, "pooling": "max", "pretrain_epochs": 0}
         rest = {"learning_rate": RATE, "clip_norm": CLIP, "workers": THREADS, "epochs": epochs, "seed": 0}
         _state["model"] = TextClassifier(cell=cell, **sizes, **plain, **rest)
     else:

@@ -1,6 +1,8 @@
 """The text classifier: its speed beside PyTorch's, and its accuracy. `--labelled` names the data's folder."""
 
+import contextlib
 import multiprocessing
+import timeit
 from concurrent.futures import ProcessPoolExecutor
 
 import numpy as np
@@ -19,25 +21,39 @@ def folder(pytestconfig):
 
 
 @pytest.fixture
-def in_process(folder, contender, cell):
-    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
-        pool.submit(networks.prepare, contender, cell, folder, "polarity", epochs=2).result()
-        yield lambda function: pool.submit(function).result()
+def race(benchmark, record, folder, cell):
+    """Times the contenders in turns, so that a slow spell of the machine falls on all of them. Ours comes last."""
+
+    def run(case, contenders, function, rounds, first=None):
+        with contextlib.ExitStack() as stack:
+            context = multiprocessing.get_context("spawn")
+            pools = {name: stack.enter_context(ProcessPoolExecutor(1, context)) for name in contenders}
+            seconds = {name: [] for name in contenders}
+            for name, pool in pools.items():
+                pool.submit(networks.prepare, name, cell, folder, "polarity", epochs=2).result()
+                if first:
+                    pool.submit(first).result()
+
+            def take_turns(*names):
+                for name in names:
+                    seconds[name].append(pools[name].submit(timeit.timeit, function, number=1).result())
+
+            benchmark.pedantic(lambda: take_turns("w2vlite"), setup=lambda: take_turns(*contenders[:-1]), rounds=rounds)
+            for name, pool in pools.items():
+                record(case, name, seconds=np.median(seconds[name]), **pool.submit(networks.report).result())
+
+    return run
 
 
-@pytest.mark.parametrize("contender", ["PyTorch, padded", "PyTorch, packed", "w2vlite"])
 @each_cell
-def test_training(benchmark, record, pytestconfig, in_process, contender, cell):
-    benchmark.pedantic(in_process, (networks.train,), rounds=pytestconfig.getoption("rounds"))
-    record(f"{cell}, two epochs", contender, **in_process(networks.report))
+def test_training(race, pytestconfig, cell):
+    contenders = ["PyTorch, padded", "PyTorch, packed", "w2vlite"]
+    race(f"{cell}, two epochs", contenders, networks.train, pytestconfig.getoption("rounds"))
 
 
-@pytest.mark.parametrize("contender", ["PyTorch", "w2vlite"])
 @each_cell
-def test_prediction(benchmark, record, in_process, contender, cell):
-    in_process(networks.train)
-    benchmark.pedantic(in_process, (networks.predict,), rounds=9, warmup_rounds=1)
-    record(f"{cell}, the test sentences one by one", contender, **in_process(networks.report))
+def test_prediction(race, cell):
+    race(f"{cell}, the test sentences one by one", ["PyTorch", "w2vlite"], networks.predict, 15, first=networks.train)
 
 
 @pytest.fixture(scope="module")

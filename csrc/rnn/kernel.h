@@ -18,6 +18,7 @@ typedef struct {
     const float *start, *a, *b;
     size_t c_stride, start_stride, a_stride, b_stride, m, n, k;
     const w2v_blas *blas; /* for the BLAS variant */
+    int from_right;       /* a hint: B's last columns are still in the cache */
 } w2v_product;
 
 /* One token of one sequence. H is the hidden size, and G is H times the cell's gates, in PyTorch's order. */

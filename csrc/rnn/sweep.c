@@ -87,12 +87,12 @@ static void write_state(float *state, const w2v_sweep *s, const layout *l) {
 }
 
 /* terms (m, G) = rows (m, k) weights (k, G) + the bias, which follows the weights */
-static void project(float *terms, const float *rows, size_t stride, const float *weights, size_t m, size_t k,
-                    const w2v_sweep *s) {
+static w2v_product projection(float *terms, const float *rows, size_t stride, const float *weights, size_t k,
+                              const w2v_sweep *s) {
     const size_t gate_stride = w2v_gate_stride(s->cell, s->hidden), n = columns(GATES[s->cell] * s->hidden);
-    const float *bias = weights + k * gate_stride;
-    s->kernel->product(
-        &(w2v_product){terms, bias, rows, weights, gate_stride, 0, stride, gate_stride, m, n, k, s->blas});
+    return (w2v_product){
+        terms,          weights + k * gate_stride, rows, weights, gate_stride, 0, stride, gate_stride, .n = n, .k = k,
+        .blas = s->blas};
 }
 
 /* A bias meets the input 1, so that one product gives the gradients of all weights and biases. */
@@ -108,11 +108,17 @@ void w2v_sweep_forward(float *outputs, float *state, const w2v_sweep *s) {
     const float *hidden_weights = s->weights + (s->dims + 1) * l.gate_stride;
     const unsigned mode = w2v_flush_denormals();
 
-    project(s->workspace + l.gates, s->inputs, s->dims, s->weights, s->batch->tokens, s->dims, s);
+    w2v_product of_inputs = projection(s->workspace + l.gates, s->inputs, s->dims, s->weights, s->dims, s);
+    w2v_product of_state =
+        projection(s->workspace + l.recurrent, state_at(s, &l, 0, 0), l.state_stride, hidden_weights, H, s);
+    of_inputs.m = s->batch->tokens;
+    s->kernel->product(&of_inputs);
     read_state(state, s, &l);
+    const int starts_at_zero = w2v_sum_squares(state, s->batch->count * H) == 0;
     for (size_t step = 0, running = s->batch->count; step < steps; step++) {
         while (length_at(s, running - 1) <= step) running--;
-        project(s->workspace + l.recurrent, state_at(s, &l, 0, 0), l.state_stride, hidden_weights, running, H, s);
+        of_state.m = running, of_state.k = step == 0 && starts_at_zero ? 0 : H, of_state.from_right = step % 2;
+        s->kernel->product(&of_state);
         for (size_t place = 0; place < running; place++) {
             const size_t row = row_at(s, place, step);
             const w2v_token token = token_at(s, &l, place, row);

@@ -36,8 +36,12 @@ static TARGET void product(const w2v_product *given) {
     for (size_t row = 0; row < p.m; row += ROWS_AT_ONCE) {
         const size_t end = p.m - row < ROWS_AT_ONCE ? p.m : row + ROWS_AT_ONCE;
         size_t column = 0;
-        if (p.m == 1) /* one row needs more columns to keep the multipliers busy */
-            for (; column + WIDEST * LANES <= p.n; column += WIDEST * LANES) product_tile(&p, 0, column, 1, WIDEST);
+        if (p.m == 1) { /* one row needs more columns to keep the multipliers busy */
+            const size_t wide = LANES > 8 ? 4 : WIDEST, panels = p.n / (wide * LANES);
+            for (size_t i = 0; i < panels; i++)
+                product_tile(&p, 0, (p.from_right ? panels - 1 - i : i) * wide * LANES, 1, wide);
+            column = panels * wide * LANES;
+        }
         for (; column + width * LANES <= p.n; column += width * LANES) product_panel(&p, row, end, column, width);
         for (; column < p.n; column += LANES) product_panel(&p, row, end, column, 1);
     }

@@ -12,7 +12,8 @@ static void sgemm(char *op_a, char *op_b, int *m, int *n, int *k, float *alpha, 
         for (int j = 0; j < *n; j++) {
             float sum = *beta ? *beta * c[i + j * *ldc] : 0;
             for (int p = 0; p < *k; p++)
-                sum += *alpha * a[*op_a == 'N' ? i + p * *lda : p + i * *lda] * b[*op_b == 'N' ? p + j * *ldb : j + p * *ldb];
+                sum += *alpha * a[*op_a == 'N' ? i + p * *lda : p + i * *lda] *
+                       b[*op_b == 'N' ? p + j * *ldb : j + p * *ldb];
             c[i + j * *ldc] = sum;
         }
 }

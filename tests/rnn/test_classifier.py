@@ -135,6 +135,15 @@ def test_words_without_a_frozen_vector_are_learned():
     assert model.predict(["cat ?", "cat !"]).tolist() == [0, 1]
 
 
+@pytest.mark.parametrize("pretrain_epochs", [0, 5])
+def test_vectors_from_scratch_start_from_skip_gram(topics, pretrain_epochs):
+    settings = SMALL | {"learning_rate": 0, "epochs": 1, "pretrain_epochs": pretrain_epochs}
+    model = TextClassifier(**settings).fit(topics[:5000], [text[0][0] for text in topics[:5000]])
+    chances = model.predict_proba(["a0", "a1", "b0"])
+    apart = np.linalg.norm(chances[1:] - chances[0], axis=1)
+    assert (apart[0] < apart[1] / 5) == bool(pretrain_epochs)
+
+
 def test_early_stopping_returns_to_the_best_epoch():
     texts, noise = [f"w{number}" for number in range(400)], np.random.default_rng(0).integers(2, size=400)
     settings = SMALL | {"validation_fraction": 0.2, "batch_size": 2, "patience": 2, "epochs": 50}
@@ -234,6 +243,7 @@ def test_bad_data(texts, labels, message):
         {"embeddings": pet_vectors(np.nan)},
         {"embedding_size": 7, "embeddings": pet_vectors()},
         {"freeze_embeddings": True},
+        {"pretrain_epochs": -1},
         {"hidden_size": 0},
         {"dropout": 1},
         {"word_dropout": -1},

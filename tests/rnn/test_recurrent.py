@@ -44,7 +44,7 @@ def test_reference_matches_finite_differences(cell):
 
 @each_cell
 @pytest.mark.parametrize("variant", native.available_kernels())
-@pytest.mark.parametrize(("dims", "hidden", "layers"), [(1, 1, 1), (7, 19, 3), (100, 128, 1), (33, 150, 1)])
+@pytest.mark.parametrize(("dims", "hidden", "layers"), [(3, 1, 1), (7, 19, 3), (100, 128, 1), (33, 150, 1)])
 def test_each_variant_matches_the_reference(monkeypatch, cell, variant, dims, hidden, layers):
     monkeypatch.setenv("W2VLITE_VARIANT", variant)
     problem = Problem.random(cell, dims, hidden, layers, bidirectional=True)

@@ -23,7 +23,9 @@ class AveragedWeights:
         """Take in the present weights. The first samples count more, so that the random start is soon forgotten."""
         self._samples += 1
         for mean, block in zip(self._means, self._blocks, strict=True):
-            mean += max(_NEWEST_SHARE, 2 / (self._samples + 1)) * (block - mean)
+            mean -= block  # in place, as a table may be large
+            mean *= 1 - max(_NEWEST_SHARE, 2 / (self._samples + 1))
+            mean += block
 
     @contextlib.contextmanager
     def in_use(self) -> Iterator[None]:

@@ -18,6 +18,8 @@ from ._words import Words, copy_vectors, split_texts
 
 # A smaller sample would choose the epoch by chance.
 FEWEST_HELD_OUT = 10
+# Skip-gram learns next to nothing from less.
+FEWEST_PRETRAINING_TOKENS = 10_000
 
 
 class TextClassifier(Estimator, saved_name="TextClassifier"):
@@ -31,6 +33,7 @@ class TextClassifier(Estimator, saved_name="TextClassifier"):
         bidirectional: Whether each text is also read backwards.
         pooling: What stands for a text: the "max" or "mean" of its states, or the "last".
         embedding_size: The size of vectors learned from scratch; 100 if None.
+        pretrain_epochs: Vectors learned from scratch start from so many epochs of skip-gram on the training texts.
         freeze_embeddings: Keep the given vectors as they are. Words that they lack are still learned.
         tokenizer: A function from a string to tokens, "words" (and punctuation marks), "characters", or "chinese"
             (with jieba). "auto" is "chinese" if a tenth of the training texts have some, and otherwise "words".
@@ -68,6 +71,7 @@ class TextClassifier(Estimator, saved_name="TextClassifier"):
         bidirectional: bool = True,
         pooling: str = "max",
         embedding_size: int | None = None,
+        pretrain_epochs: int = 10,
         freeze_embeddings: bool = False,
         tokenizer: str | Callable[[str], Iterable[str]] = "auto",
         lowercase: bool = True,
@@ -85,6 +89,7 @@ class TextClassifier(Estimator, saved_name="TextClassifier"):
         seed: int | None = None,
     ) -> None:
         self.embeddings, self.embedding_size, self.freeze_embeddings = embeddings, embedding_size, freeze_embeddings
+        self.pretrain_epochs = pretrain_epochs
         self.cell, self.hidden_size, self.num_layers = cell, hidden_size, num_layers
         self.bidirectional, self.pooling = bidirectional, pooling
         self.tokenizer, self.lowercase = tokenizer, lowercase
@@ -99,6 +104,7 @@ class TextClassifier(Estimator, saved_name="TextClassifier"):
         schedule, optimizer, rng = self._schedule(), self._new_optimizer(), self._new_rng()
         dropout, word_dropout = Dropout(fraction("dropout", self.dropout)), fraction("word_dropout", self.word_dropout)
         window = None if self.bptt_window is None else whole_number("bptt_window", self.bptt_window, 1)
+        pretrain_epochs = whole_number("pretrain_epochs", self.pretrain_epochs, 0)
         texts, labels = paired(texts, labels)
         classes, tokenizer = find_classes(labels), choose_tokenizer(self.tokenizer, texts)
         targets, token_lists = _numbered(labels, classes), split_texts(texts, tokenizer)
@@ -109,6 +115,8 @@ class TextClassifier(Estimator, saved_name="TextClassifier"):
         network = self._new_network([token_lists[at] for at in examples], len(classes), rng)
         ids = [np.array(network.words.encode(tokens), np.int64) for tokens in token_lists]
         sizes = np.fromiter(map(len, ids), np.int64)
+        if self.embeddings is None and pretrain_epochs and sizes[examples].sum() >= FEWEST_PRETRAINING_TOKENS:
+            network.words.pretrain([ids[at] for at in examples], pretrain_epochs, rng)
         task = Classification(network, ids, sizes, targets, dropout, word_dropout, window, schedule.threads)
         self.history_ = train(task, examples, held_out, optimizer, schedule, rng)
         self.classes_, self.tokenizer_, self._network = classes, tokenizer, network

@@ -52,7 +52,9 @@ class Recurrent(WeightedLayer):
         for name, values in self.weights.items():
             if name.startswith("weight"):
                 values[:] = xavier(rng, values.shape, values.shape[1], self.hidden_size)
-            elif name.startswith("bias_ih") and self._cell == "lstm":
+            if name.startswith("weight_hh") and self._cell == "rnn":
+                values /= 2  # with no gate to damp it, the state would start out as an echo of noise, and learn slowly
+            if name.startswith("bias_ih") and self._cell == "lstm":
                 values[self.hidden_size : 2 * self.hidden_size] = 1  # so that the cell starts out remembering
 
     @property

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from ..corpus._tokenizers import TOKENIZERS
+from ..embedding import Word2Vec
 from ..vectors import KeyedVectors
 from ..vectors._store import KEY_TYPES
 from ._feedforward import Embedding
@@ -18,6 +19,7 @@ MAX_TEXT_TOKENS = 1_000_000
 UNKNOWN = 0
 # Given vectors come in any scale. They are brought to this root mean square, which suits the layers' first weights.
 GIVEN_SCALE = 0.6
+PRETRAINED_SCALE = 0.3
 NEW_SCALE = 0.1
 
 
@@ -102,6 +104,19 @@ class Words:
             scale = _scale_of(given, [rows[key] for key in spellings if key in rows])
             table._block[list(known)] = scale * given.vectors[list(known.values())]
         return cls(keys, table, given, scale, lowercase)
+
+    def pretrain(self, texts: list[np.ndarray], epochs: int, rng: np.random.Generator) -> None:
+        """Start the table from skip-gram vectors of these texts' ids, so that like words are alike from the outset."""
+        settings: dict[str, Any] = {
+            "sg": 1,
+            "min_count": 1,
+            "epochs": epochs,
+            "workers": 1,
+            "seed": int(rng.integers(2**31)),
+        }
+        wv = Word2Vec([ids.tolist() for ids in texts], vector_size=self.table.embedding_dim, **settings).wv
+        centred = wv.vectors - wv.vectors.mean(axis=0)
+        self.table._block[wv.index_to_key] = centred * (PRETRAINED_SCALE / (centred.std() or 1))
 
     def started_from(self, embeddings: Any) -> bool:
         """Whether these are still the vectors that were given."""
