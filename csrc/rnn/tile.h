@@ -1,6 +1,6 @@
 /* The vector kernel, written once. The including file has chosen an instruction set from simd/.
  *
- * A time step's product has few rows, and BLAS would spend as long on repacking the weights as on multiplying.
+ * A time step's product has few rows, too few to repay the repacking of the weights that BLAS does on each call.
  * This one reads them where they lie. Functions that take `m` or `width` are inlined with constants. */
 #include "gates.h"
 
