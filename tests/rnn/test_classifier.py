@@ -188,6 +188,7 @@ def test_ctrl_c_leaves_no_thread_behind():
 def test_scikit_learn():
     model = TextClassifier(pet_vectors(), **SMALL)
     assert is_classifier(model)
+    assert model.fit(X=PETS, y=KINDS).predict(X=PETS).tolist() == KINDS
     assert repr(clone(TextClassifier(cell="gru", hidden_size=128))) == "TextClassifier(cell='gru')"
     assert cross_val_score(model, PETS, KINDS, cv=2, scoring="roc_auc").tolist() == [1, 1]
     pipeline = make_pipeline(FunctionTransformer(np.char.upper), model)

@@ -5,7 +5,9 @@ from typing import Any
 
 import numpy as np
 
+from .._native.batch import MAX_TOKENS
 from ..corpus._tokenizers import choose_tokenizer
+from ..utils._aliases import also_accepts
 from ..utils._checks import fraction, one_of, whole_number
 from ._classifier_network import Classification, Network
 from ._columns import as_column, find_classes, paired
@@ -99,11 +101,12 @@ class TextClassifier(Estimator, saved_name="TextClassifier"):
         self.validation_fraction, self.patience = validation_fraction, patience
         self.workers, self.seed = workers, seed
 
+    @also_accepts(X="texts", y="labels")
     def fit(self, texts: Any, labels: Any) -> "TextClassifier":
         """Train afresh. If that fails, an earlier fit stays as it was."""
         schedule, optimizer, rng = self._schedule(), self._new_optimizer(), self._new_rng()
         dropout, word_dropout = Dropout(fraction("dropout", self.dropout)), fraction("word_dropout", self.word_dropout)
-        window = None if self.bptt_window is None else whole_number("bptt_window", self.bptt_window, 1)
+        window = None if self.bptt_window is None else whole_number("bptt_window", self.bptt_window, 1, MAX_TOKENS)
         pretrain_epochs = whole_number("pretrain_epochs", self.pretrain_epochs, 0)
         texts, labels = paired(texts, labels)
         classes, tokenizer = find_classes(labels), choose_tokenizer(self.tokenizer, texts)
@@ -136,15 +139,18 @@ class TextClassifier(Estimator, saved_name="TextClassifier"):
         recurrent = cell(*sizes, bidirectional=self.bidirectional, dropout=self.dropout, seed=rng)
         return Network(words, recurrent, pooling, Linear(recurrent.output_size, classes, seed=rng))
 
+    @also_accepts(X="texts")
     def predict(self, texts: Any) -> np.ndarray:
         """The likeliest label of each text."""
         best = self._scores(texts).argmax(axis=1)
         return self.classes_[best]
 
+    @also_accepts(X="texts")
     def predict_proba(self, texts: Any) -> np.ndarray:
         """The probabilities (texts, classes)."""
         return softmax(self._scores(texts).astype(np.float64))
 
+    @also_accepts(X="texts", y="labels")
     def score(self, texts: Any, labels: Any, sample_weight: Any = None) -> float:
         """The share of the texts that get their label."""
         texts, labels = paired(texts, labels)
