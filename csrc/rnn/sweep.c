@@ -8,17 +8,15 @@
 
 static const size_t GATES[W2V_CELLS] = {1, 4, 3}, MEMOS[W2V_CELLS] = {0, 1, 1}, STATES[W2V_CELLS] = {1, 2, 1};
 
-/* An odd number of cache lines, as rows a power of two apart would compete for a few sets of the cache. */
-static size_t padded(size_t floats) {
-    return ((floats + W2V_ROW_ALIGNMENT - 1) / W2V_ROW_ALIGNMENT | 1) * W2V_ROW_ALIGNMENT;
-}
-
-size_t w2v_gate_stride(w2v_cell cell, size_t hidden) { return padded(GATES[cell] * hidden); }
-
 /* What a product computes of a padded row. */
 static size_t columns(size_t floats) {
     return (floats + W2V_ROW_ALIGNMENT - 1) / W2V_ROW_ALIGNMENT * W2V_ROW_ALIGNMENT;
 }
+
+/* An odd number of cache lines, as rows a power of two apart would compete for a few sets of the cache. */
+static size_t padded(size_t floats) { return columns(floats) | W2V_ROW_ALIGNMENT; }
+
+size_t w2v_gate_stride(w2v_cell cell, size_t hidden) { return padded(GATES[cell] * hidden); }
 
 /* Offsets into the workspace. */
 typedef struct {

@@ -18,7 +18,7 @@ typedef struct {
     const w2v_batch *batch;
     /* (D + H + 2, w2v_gate_stride): PyTorch's weight_ih transposed, bias_ih, weight_hh transposed, bias_hh */
     const float *weights;
-    const float *inputs;  /* (T, D) */
+    const float *inputs;  /* (T, D); the backward pass reads the tape's copy */
     size_t output_stride; /* of the outputs and of their gradient, which the other direction may share */
     float *workspace;     /* w2v_sweep_workspace floats; after the forward pass it holds the tape */
 } w2v_sweep;

@@ -87,7 +87,7 @@ cdef class Sweep:
 
     cdef w2v_sweep c
     cdef Batch batch
-    cdef const float[:, ::1] weights, inputs
+    cdef const float[:, ::1] weights
     cdef tuple state_shape
     cdef void *memory
 
@@ -101,7 +101,7 @@ cdef class Sweep:
         check("outputs", (outputs.shape[0], width),
               (batch.c.tokens, 2 * hidden if is_reversed or width > hidden else hidden))
         check("state", (state.shape[0], state.shape[1], hidden), self.state_shape)
-        self.batch, self.weights, self.inputs = batch, weights, inputs
+        self.batch, self.weights = batch, weights
         self.c = new_sweep(variant, cell, dims, hidden, &weights[0, 0], keeps_tape)
         self.c.batch, self.c.inputs = &batch.c, &inputs[0, 0]
         self.c.is_reversed, self.c.output_stride = is_reversed, width

@@ -103,8 +103,6 @@ class Classification:
 
     def evaluate(self, examples: np.ndarray) -> dict[str, float]:
         """The loss and the accuracy."""
-        scores, targets = (
-            self.network.scores([self.texts[at].tolist() for at in examples], self.threads),
-            self.targets[examples],
-        )
+        scores = self.network.scores([self.texts[at].tolist() for at in examples], self.threads)
+        targets = self.targets[examples]
         return {"loss": cross_entropy(scores, targets)[0], "accuracy": float(np.mean(scores.argmax(axis=1) == targets))}

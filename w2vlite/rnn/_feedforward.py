@@ -82,10 +82,8 @@ class Linear(WeightedLayer, saved_name="Linear"):
         rows = _rows_of("the inputs", inputs, (None, self.in_features))
 
         def backward(d_outputs: Any) -> Gradient:
-            d_rows, d_block = (
-                _rows_of("d_outputs", d_outputs, (len(rows), self.out_features)),
-                np.empty_like(self._block),
-            )
+            d_rows = _rows_of("d_outputs", d_outputs, (len(rows), self.out_features))
+            d_block = np.empty_like(self._block)
             np.matmul(rows.T, d_rows, out=d_block[:-1])
             d_rows.sum(axis=0, out=d_block[-1])
             return Gradient(self, _like(inputs, d_rows @ self._block[:-1].T), _values=d_block)

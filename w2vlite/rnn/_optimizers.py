@@ -42,10 +42,10 @@ class Optimizer:
             if layer not in self._moments:
                 self._moments[layer] = np.zeros((self._moment_count, *layer._block.shape), np.float32)
             self._steps[layer] = self._steps.get(layer, 0) + 1
-            self._update((layer._block, self._moments[layer], rows, values, scale), self._steps[layer])
+            self._update(layer, rows, values, scale)
         return norm
 
-    def _update(self, arguments: Any, step: int) -> None:
+    def _update(self, layer: WeightedLayer, rows: np.ndarray, values: np.ndarray, scale: float) -> None:
         raise NotImplementedError
 
 
@@ -58,9 +58,8 @@ class SGD(Optimizer):
         super().__init__(learning_rate, clip_norm)
         self.momentum = fraction("momentum", momentum)
 
-    def _update(self, arguments: Any, step: int) -> None:
-        block, moments, rows, values, scale = arguments
-        native.sgd(block, moments, rows, values, scale, self.learning_rate, self.momentum)
+    def _update(self, layer: WeightedLayer, rows: np.ndarray, values: np.ndarray, scale: float) -> None:
+        native.sgd(layer._block, self._moments[layer], rows, values, scale, self.learning_rate, self.momentum)
 
 
 class Adam(Optimizer):
@@ -81,9 +80,9 @@ class Adam(Optimizer):
         self.betas = fraction("betas[0]", first), fraction("betas[1]", second)
         self.eps = real_number("eps", eps, 1e-30)
 
-    def _update(self, arguments: Any, step: int) -> None:
-        block, moments, rows, values, scale = arguments
-        native.adam(block, moments, rows, values, scale, self.learning_rate, *self.betas, self.eps, step)
+    def _update(self, layer: WeightedLayer, rows: np.ndarray, values: np.ndarray, scale: float) -> None:
+        moments, step = self._moments[layer], self._steps[layer]
+        native.adam(layer._block, moments, rows, values, scale, self.learning_rate, *self.betas, self.eps, step)
 
 
 def diverged(what: str) -> FloatingPointError:

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from ..utils._checks import one_of
 from ..utils._files import Source, name_of, read_lines
 from ._queries import SimilarityQueries, cosmul
 
@@ -114,8 +115,8 @@ def evaluate_analogies(
     method: Any,
 ) -> tuple[float, list[Section]]:
     """See `KeyedVectors.evaluate_word_analogies`."""
-    if not callable(method) and method not in _ANALOGY_SCORES:
-        raise ValueError(f"similarity_function must be one of {list(_ANALOGY_SCORES)}, not {method!r}")
+    if not callable(method):
+        one_of("similarity_function", method, _ANALOGY_SCORES)
     lexicon = _Lexicon(vectors, restrict_vocab, case_insensitive)
     sections = _read_questions(source, encoding, lexicon.fold)
     known = [q for _, questions in sections for q in questions if all(word in lexicon.rows for word in q)]
