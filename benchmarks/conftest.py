@@ -1,13 +1,16 @@
 """Fixtures for the benchmarks, and the table that they print."""
 
+import contextlib
 import multiprocessing
 import shutil
+import timeit
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
+import numpy as np
 import pytest
 
-from benchmarks import jobs
+from benchmarks import jobs, networks
 from w2vlite import utils
 from w2vlite._native.train import available_kernels
 from w2vlite.corpus._stdlib import stdlib_sentences
@@ -17,7 +20,7 @@ rows = []
 
 def pytest_addoption(parser):
     parser.addoption("--corpus", type=Path, help="a text file, perhaps compressed; by default, the demo's corpus")
-    parser.addoption("--labelled", type=Path, help="a folder of labelled texts, as NAME.train.tsv and NAME.test.tsv")
+    parser.addoption("--labelled", type=Path, help="a folder of labelled sets; see docs/performance.md")
     parser.addoption("--rounds", type=int, default=3, help="runs of each w2vlite job, whose median is shown")
 
 
@@ -65,6 +68,38 @@ def run_job(benchmark, record, pytestconfig):
         benchmark.pedantic(lambda: pools[0].submit(jobs.train).result(), setup=start, rounds=rounds)
         with pools[0] as pool:
             record(case, contender, **pool.submit(jobs.report).result())
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def folder(pytestconfig):
+    return pytestconfig.getoption("labelled") or pytest.skip("needs --labelled")
+
+
+@pytest.fixture
+def race(benchmark, record, pytestconfig):
+    """Times the contenders in turns, so that a slow spell of the machine falls on all of them. Ours comes last."""
+
+    def run(case, contenders, preparation, function=networks.train, rounds=None, first=None):
+        prepare, *arguments = preparation
+        rounds = rounds or pytestconfig.getoption("rounds")
+        with contextlib.ExitStack() as stack:
+            context = multiprocessing.get_context("spawn")
+            pools = {name: stack.enter_context(ProcessPoolExecutor(1, context)) for name in contenders}
+            seconds = {name: [] for name in contenders}
+            for name, pool in pools.items():
+                pool.submit(prepare, name, *arguments).result()
+                if first:
+                    pool.submit(first).result()
+
+            def take_turns(*names):
+                for name in names:
+                    seconds[name].append(pools[name].submit(timeit.timeit, function, number=1).result())
+
+            benchmark.pedantic(lambda: take_turns("w2vlite"), setup=lambda: take_turns(*contenders[:-1]), rounds=rounds)
+            for name, pool in pools.items():
+                record(case, name, seconds=np.median(seconds[name]), **pool.submit(networks.report).result())
 
     return run
 

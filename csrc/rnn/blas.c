@@ -6,9 +6,12 @@ typedef float vec;
 #define INLINE static inline
 #define TARGET
 
+INLINE vec larger(vec a, vec b) { return a > b ? a : b; }
+INLINE vec exponential(vec x) { return expf(x); }
 INLINE vec sigmoid(vec x) { return 1 / (1 + expf(-x)); }
 
 #include "gates.h"
+#include "softmax.h"
 
 static void product(const w2v_product *p) {
     if (p->start != p->c)
@@ -18,4 +21,4 @@ static void product(const w2v_product *p) {
     w2v_gemm(p->blas, p->c, p->c_stride, 1, a, b, p->m, p->n, p->k);
 }
 
-const w2v_rnn_kernel w2v_rnn_kernel_blas = {"blas", product, GATE_ROUTINES};
+const w2v_rnn_kernel w2v_rnn_kernel_blas = {"blas", product, softmax, GATE_ROUTINES};

@@ -1,4 +1,4 @@
-/* The arithmetic inside a recurrent layer's time loop, with one implementation per instruction set. */
+/* The arithmetic inside a network's loops, with one implementation per instruction set. */
 #ifndef W2V_RNN_KERNEL_H
 #define W2V_RNN_KERNEL_H
 
@@ -10,6 +10,14 @@ typedef enum { W2V_PLAIN, W2V_LSTM, W2V_GRU, W2V_CELLS } w2v_cell;
 
 /* Rows that a product reads or writes in vectors are padded to a multiple of this many floats. */
 enum { W2V_ROW_ALIGNMENT = 16 };
+
+/* What a product computes of a padded row. */
+static inline size_t w2v_columns(size_t floats) {
+    return (floats + W2V_ROW_ALIGNMENT - 1) / W2V_ROW_ALIGNMENT * W2V_ROW_ALIGNMENT;
+}
+
+/* An odd number of cache lines, as rows a power of two apart would compete for a few sets of the cache. */
+static inline size_t w2v_padded(size_t floats) { return w2v_columns(floats) | W2V_ROW_ALIGNMENT; }
 
 /* C (m, n) = start (m, n) + A (m, k) B (k, n), where n is a multiple of W2V_ROW_ALIGNMENT.
  * `start` is C itself, or with a stride of 0 a bias. */
@@ -30,9 +38,16 @@ typedef struct {
     float *h, *c;        /* (H) forward: the state, updated; backward: its gradient, less what passes `recurrent` */
 } w2v_token;
 
+/* The log-probability of a score is score - top - log_sum. */
+typedef struct {
+    float top, log_sum;
+} w2v_normaliser;
+
 typedef struct {
     const char *name;
     void (*product)(const w2v_product *product);
+    /* Turns `count` scores, at least one, into probabilities times `total`. */
+    w2v_normaliser (*softmax)(float *row, size_t count, float total);
     void (*forward[W2V_CELLS])(w2v_token token, size_t hidden);
     void (*backward[W2V_CELLS])(w2v_token token, size_t hidden);
 } w2v_rnn_kernel;

@@ -8,15 +8,7 @@
 
 static const size_t GATES[W2V_CELLS] = {1, 4, 3}, MEMOS[W2V_CELLS] = {0, 1, 1}, STATES[W2V_CELLS] = {1, 2, 1};
 
-/* What a product computes of a padded row. */
-static size_t columns(size_t floats) {
-    return (floats + W2V_ROW_ALIGNMENT - 1) / W2V_ROW_ALIGNMENT * W2V_ROW_ALIGNMENT;
-}
-
-/* An odd number of cache lines, as rows a power of two apart would compete for a few sets of the cache. */
-static size_t padded(size_t floats) { return columns(floats) | W2V_ROW_ALIGNMENT; }
-
-size_t w2v_gate_stride(w2v_cell cell, size_t hidden) { return padded(GATES[cell] * hidden); }
+size_t w2v_gate_stride(w2v_cell cell, size_t hidden) { return w2v_padded(GATES[cell] * hidden); }
 
 /* Offsets into the workspace. */
 typedef struct {
@@ -31,7 +23,7 @@ typedef struct {
 
 static layout lay_out(const w2v_sweep *s) {
     const size_t taped = s->dims + s->hidden + 2 + MEMOS[s->cell] * s->hidden;
-    layout l = {w2v_gate_stride(s->cell, s->hidden), padded(s->hidden), padded(taped)};
+    layout l = {w2v_gate_stride(s->cell, s->hidden), w2v_padded(s->hidden), w2v_padded(taped)};
     l.tape = l.gates + s->batch->tokens * l.gate_stride;
     l.states = l.tape + (s->keeps_tape ? s->batch->tokens : 1) * l.tape_stride;
     l.recurrent = l.states + 2 * s->batch->count * l.state_stride;
@@ -87,7 +79,7 @@ static void write_state(float *state, const w2v_sweep *s, const layout *l) {
 /* terms (m, G) = rows (m, k) weights (k, G) + the bias, which follows the weights */
 static w2v_product projection(float *terms, const float *rows, size_t stride, const float *weights, size_t k,
                               const w2v_sweep *s) {
-    const size_t gate_stride = w2v_gate_stride(s->cell, s->hidden), n = columns(GATES[s->cell] * s->hidden);
+    const size_t gate_stride = w2v_gate_stride(s->cell, s->hidden), n = w2v_columns(GATES[s->cell] * s->hidden);
     return (w2v_product){
         terms,          weights + k * gate_stride, rows, weights, gate_stride, 0, stride, gate_stride, .n = n, .k = k,
         .blas = s->blas};
@@ -139,7 +131,7 @@ static void transpose_hidden_weights(const w2v_sweep *s, const layout *l) {
     for (size_t g = 0; g < GATES[s->cell] * H; g++) {
         float *restrict row = s->workspace + l->transposed + g * l->state_stride;
         for (size_t j = 0; j < H; j++) row[j] = weights[j * stride + g];
-        memset(row + H, 0, (columns(H) - H) * sizeof(float));
+        memset(row + H, 0, (w2v_columns(H) - H) * sizeof(float));
     }
 }
 
@@ -156,7 +148,7 @@ static void back_through_time(const w2v_sweep_gradients *d, const w2v_sweep *s, 
         l->state_stride,
         l->gate_stride,
         l->state_stride,
-        .n = columns(H),
+        .n = w2v_columns(H),
         .k = GATES[s->cell] * H,
         .blas = s->blas,
     };

@@ -3,6 +3,7 @@
  * A time step's product has few rows, too few to repay the repacking of the weights that BLAS does on each call.
  * This one reads them where they lie. Functions that take `m` or `width` are inlined with constants. */
 #include "gates.h"
+#include "softmax.h"
 
 enum { TALLEST = 6, WIDEST = 8, ROWS_AT_ONCE = 16 * TALLEST };
 
@@ -47,4 +48,4 @@ static TARGET void product(const w2v_product *given) {
     }
 }
 
-const w2v_rnn_kernel VARIANT(w2v_rnn_kernel) = {NAME, product, GATE_ROUTINES};
+const w2v_rnn_kernel VARIANT(w2v_rnn_kernel) = {NAME, product, softmax, GATE_ROUTINES};

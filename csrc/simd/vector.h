@@ -81,16 +81,24 @@ INLINE vec sum_each(const vec *vectors, size_t count) {
 
 INLINE vec magnitude(vec x) { return (vec)((mask)x & INT32_MAX); }
 
-/* exp(-x), with x clamped to the range of scores; the relative error is below 4e-6. */
-INLINE vec exp_negative(vec x) {
-    const vec limit = (vec)((mask)splat(W2V_MAX_SCORE) | ((mask)x & INT32_MIN));
-    const vec power = choose(magnitude(x) < W2V_MAX_SCORE, x, limit) * -1.44269504f;
+INLINE vec larger(vec a, vec b) { return choose(a > b, a, b); }
+
+/* For powers from -125 to 125. The relative error is below 4e-6. */
+INLINE vec power_of_two(vec power) {
     /* Adding 1.5 * 2^23 leaves the nearest integer in the low bits. Taylor's series gives 2^f for the rest. */
     const vec whole = power + 12582912.0f;
     const vec f = power - (whole - 12582912.0f), f2 = f * f;
     const vec series =
         (1 + 0.693147181f * f) + f2 * ((0.240226507f + 0.0555041087f * f) + f2 * (0.00961812911f + 0.00133335581f * f));
     return (vec)((bits)series + ((bits)whole << 23));
+}
+
+INLINE vec exponential(vec x) { return power_of_two(x * 1.44269504f); }
+
+/* exp(-x), with x clamped to the range of scores. */
+INLINE vec exp_negative(vec x) {
+    const vec limit = (vec)((mask)splat(W2V_MAX_SCORE) | ((mask)x & INT32_MIN));
+    return power_of_two(choose(magnitude(x) < W2V_MAX_SCORE, x, limit) * -1.44269504f);
 }
 
 INLINE vec sigmoid(vec x) { return 1 / (1 + exp_negative(x)); }

@@ -1,7 +1,7 @@
 # cython: boundscheck=False
 """The routines of csrc/rnn. Shapes are checked first, so that an empty array's address may be taken."""
 
-from libc.stdint cimport int32_t, uintptr_t
+from libc.stdint cimport int32_t, int64_t, uintptr_t
 from libc.stdlib cimport free, malloc
 from libc.string cimport memcpy
 
@@ -55,9 +55,18 @@ def available_kernels():
 
 def weights_shape(cell, size_t dims, size_t hidden):
     """The shape of a sweep's weights: see csrc/rnn/sweep.h."""
-    if not (0 < dims <= MAX_SIZE and 0 < hidden <= MAX_SIZE):
-        raise ValueError(f"input and hidden sizes must be from 1 to {MAX_SIZE:,}")
+    check_width(dims)
+    check_width(hidden)
     return dims + hidden + 2, w2v_gate_stride(<w2v_cell><int>CELLS.index(cell), hidden)
+
+
+cdef check_width(size_t width):
+    if not 0 < width <= MAX_SIZE:
+        raise ValueError(f"input and hidden sizes must be from 1 to {MAX_SIZE:,}")
+
+
+cdef const w2v_rnn_kernel *kernel_named(variant) except NULL:
+    return w2v_available_rnn_kernel(VARIANTS.index(variant))
 
 
 cdef check(name, tuple shape, tuple expected):
@@ -69,16 +78,16 @@ cdef w2v_sweep new_sweep(variant, cell, size_t dims, size_t hidden, const float 
     cdef const w2v_blas *blas = NULL
     if keeps_tape or variant == "blas":
         blas = scipy_blas()
-    return w2v_sweep(w2v_available_rnn_kernel(VARIANTS.index(variant)), blas, <w2v_cell><int>CELLS.index(cell), dims,
-                     hidden, False, keeps_tape, NULL, weights, NULL, 0, NULL)
+    return w2v_sweep(kernel_named(variant), blas, <w2v_cell><int>CELLS.index(cell), dims, hidden, False, keeps_tape,
+                     NULL, weights, NULL, 0, NULL)
 
 
-cdef void *allocate(w2v_sweep *sweep, size_t floats) except NULL:
-    """Give the sweep a workspace that starts on a cache line, and return what to free."""
+cdef void *allocate(float **workspace, size_t floats) except NULL:
+    """Set a workspace that starts on a cache line, and return what to free."""
     cdef void *memory = malloc(floats * sizeof(float) + 64)
     if memory == NULL:
-        raise MemoryError(f"there is no memory for a batch of {sweep.batch.tokens:,} tokens")
-    sweep.workspace = <float *>((<uintptr_t>memory | 63) + 1)
+        raise MemoryError(f"there is no memory for a batch that needs {floats * sizeof(float):,} bytes")
+    workspace[0] = <float *>((<uintptr_t>memory | 63) + 1)
     return memory
 
 
@@ -105,7 +114,7 @@ cdef class Sweep:
         self.c = new_sweep(variant, cell, dims, hidden, &weights[0, 0], keeps_tape)
         self.c.batch, self.c.inputs = &batch.c, &inputs[0, 0]
         self.c.is_reversed, self.c.output_stride = is_reversed, width
-        self.memory = allocate(&self.c, w2v_sweep_workspace(&self.c))
+        self.memory = allocate(&self.c.workspace, w2v_sweep_workspace(&self.c))
         with nogil:
             w2v_sweep_forward(&outputs[0, is_reversed * hidden], &state[0, 0, 0], &self.c)
 
@@ -138,5 +147,7 @@ cdef class Sweep:
             free(memory)
 
 
+include "attention.pxi"
+include "output.pxi"
 include "pooling.pxi"
 include "scores.pxi"

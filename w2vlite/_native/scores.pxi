@@ -43,7 +43,7 @@ cdef class Scorer:
         check("the ids", (len(ids),), (batch.c.tokens,))
         c.first.batch = &batch.c
         cdef size_t floats = w2v_scores_workspace(&c)
-        cdef void *memory = allocate(&c.first, floats + batch.c.tokens * c.first.dims)
+        cdef void *memory = allocate(&c.first.workspace, floats + batch.c.tokens * c.first.dims)
         try:
             self.look_up(c.first.workspace + floats, ids)
             c.first.inputs = c.first.workspace + floats

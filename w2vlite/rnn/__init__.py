@@ -1,13 +1,18 @@
-"""Recurrent networks on a CPU: a text classifier, and the layers and optimisers that it is made of."""
+"""Recurrent networks on a CPU: estimators of each shape, and the layers and optimisers that they are made of."""
 
+from ._captioner import Captioner
 from ._classifier import TextClassifier
 from ._estimator import NotFittedError
 from ._feedforward import Dropout, Embedding, Linear, Pooling
+from ._forecaster import Forecaster
+from ._language_model import LanguageModel
 from ._layer import Gradient, Trace
 from ._losses import cross_entropy, softmax
 from ._optimizers import SGD, Adam
 from ._recurrent import GRU, LSTM, RNN
+from ._seq2seq import Seq2Seq
 from ._sequences import Sequences
+from ._tagger import SequenceTagger
 
 __all__ = [
     "GRU",
@@ -15,12 +20,17 @@ __all__ = [
     "RNN",
     "SGD",
     "Adam",
+    "Captioner",
     "Dropout",
     "Embedding",
+    "Forecaster",
     "Gradient",
+    "LanguageModel",
     "Linear",
     "NotFittedError",
     "Pooling",
+    "Seq2Seq",
+    "SequenceTagger",
     "Sequences",
     "TextClassifier",
     "Trace",

@@ -19,7 +19,8 @@ def as_column(name: str, values: Any) -> list[Any]:
         if isinstance(values, Mapping | Set) or not isinstance(values, Iterable) or hasattr(values, "nnz"):
             raise TypeError(f"{name} must be a list, an array or a column, not {type(values).__name__}")
         if isinstance(values, np.ndarray):
-            values = (values[:, 0] if values.shape[1:] == (1,) else values).tolist()
+            values = values[:, 0] if values.shape[1:] == (1,) else values
+            values = values.tolist() if values.ndim < 2 else values
         values = list(values)
     for place, value in enumerate(values):
         if type(value) not in (str, list) and _is_missing(value):
@@ -33,17 +34,30 @@ def _is_missing(value: Any) -> bool:
     return value is None or type(value).__name__ in ("NAType", "NaTType")  # pandas' own, without importing it
 
 
-def paired(texts: Any, labels: Any) -> tuple[list[Any], list[Any]]:
-    """Both as columns, with one label for each of at least one text."""
-    texts, labels = as_column("texts", texts), as_column("labels", labels)
-    if len(texts) != len(labels):
-        raise ValueError(f"there are {len(texts):,} texts but {len(labels):,} labels")
-    if not texts:
-        raise ValueError("there are no texts")
+def paired(**columns: Any) -> tuple[list[Any], list[Any]]:
+    """Two columns of the same length, which is not 0."""
+    (name, first), (other_name, second) = ((name, as_column(name, values)) for name, values in columns.items())
+    if len(first) != len(second):
+        raise ValueError(f"there are {len(first):,} {name} but {len(second):,} {other_name}")
+    if not first:
+        raise ValueError(f"there are no {name}")
+    return first, second
+
+
+def check_labels(labels: list[Any], where: str = "") -> list[Any]:
+    """Return the labels, if each can name a class."""
     for place, label in enumerate(labels):
         if not isinstance(label, str | numbers.Real | np.bool_) or (not isinstance(label, str) and label % 1 != 0):
-            raise ValueError(f"a label must be one string or whole number, not {label!r:.80} at position {place}")
-    return texts, labels
+            raise ValueError(
+                f"a label must be one string or whole number, not {label!r:.80} at position {place}{where}"
+            )
+    return labels
+
+
+def check_same_type(labels: list[Any], classes: np.ndarray) -> None:
+    """Labels that were read as strings, say, would match no prediction, and score 0 without a word."""
+    if {isinstance(label, str) for label in labels} != {isinstance(classes[0], str)}:
+        raise ValueError(f"the labels are not of the same type as the classes, {classes.tolist()!r:.80}")
 
 
 def find_classes(labels: list[Any]) -> np.ndarray:
@@ -52,6 +66,14 @@ def find_classes(labels: list[Any]) -> np.ndarray:
     if len({isinstance(label, str) for label in distinct}) > 1:
         raise ValueError("the labels mix strings and numbers")
     if len(distinct) < 2:
-        raise ValueError(f"every label is {labels[0]!r}, but a classifier needs at least two classes")
+        raise ValueError(f"every label is {labels[0]!r}, but there must be at least two classes")
     classes = np.array(sorted(distinct))
     return classes if set(classes.tolist()) == distinct else np.array(sorted(distinct), object)  # such as huge integers
+
+
+def numbered(labels: list[Any], classes: np.ndarray) -> np.ndarray:
+    """The place of each label among the classes."""
+    numbers = {label: number for number, label in enumerate(classes.tolist())}
+    if unknown := set(labels) - numbers.keys():
+        raise ValueError(f"the label {unknown.pop()!r} is not among the classes, {list(numbers)!r:.200}")
+    return np.array([numbers[label] for label in labels], np.int64)

@@ -5,14 +5,15 @@ from typing import Any
 import numpy as np
 
 
-def _log_softmax(scores: np.ndarray) -> np.ndarray:
+def log_softmax(scores: np.ndarray) -> np.ndarray:
+    """Log-probabilities along the last axis."""
     shifted = scores - scores.max(axis=-1, keepdims=True)
     return shifted - np.log(np.exp(shifted).sum(axis=-1, keepdims=True))
 
 
 def softmax(scores: Any) -> np.ndarray:
     """Probabilities along the last axis."""
-    return np.exp(_log_softmax(np.asarray(scores)))
+    return np.exp(log_softmax(np.asarray(scores)))
 
 
 def cross_entropy(scores: Any, targets: Any) -> tuple[float, np.ndarray]:
@@ -22,7 +23,7 @@ def cross_entropy(scores: Any, targets: Any) -> tuple[float, np.ndarray]:
         raise ValueError(f"expected scores (n, classes) and n targets, not shapes {scores.shape} and {targets.shape}")
     if targets.dtype.kind not in "iu" or targets.min() < 0 or targets.max() >= scores.shape[1]:
         raise ValueError(f"targets must be integers from 0 to {scores.shape[1] - 1}")
-    logs, right = _log_softmax(scores), (np.arange(len(targets)), targets)
+    logs, right = log_softmax(scores), (np.arange(len(targets)), targets)
     d_scores = np.exp(logs)
     d_scores[right] -= 1
     return -float(logs[right].sum()) / len(targets), d_scores / len(targets)

@@ -140,6 +140,18 @@ class Recurrent(WeightedLayer):
     def _public_state(self, states: np.ndarray) -> Any:
         return (states[:, 0], states[:, 1]) if self._cell == "lstm" else states[:, 0]
 
+    @property
+    def _state_width(self) -> int:
+        """Of a state that has one row for each sequence, which is handy for choosing and reordering them."""
+        return (1 + (self._cell == "lstm")) * self.num_layers * self.output_size
+
+    def _state_as_rows(self, state: Any) -> np.ndarray:
+        return np.hstack([*state[0], *state[1]] if self._cell == "lstm" else list(state))
+
+    def _state_from_rows(self, rows: np.ndarray) -> Any:
+        parts = rows.reshape(len(rows), -1, self.hidden_size).swapaxes(0, 1)
+        return np.split(parts, 2) if self._cell == "lstm" else parts
+
     def _sweep_shapes(self) -> list[tuple[int, int]]:
         widths = [self.input_size] + [self.output_size] * (self.num_layers - 1)
         return [native.weights_shape(self._cell, w, self.hidden_size) for w in widths for _ in self._sweeps_of(0)]

@@ -49,6 +49,16 @@ class Sequences(Sequence[np.ndarray]):
         return other
 
 
+def joined(arrays: Sequence[np.ndarray]) -> Sequences:
+    """One or more arrays of the same type and width."""
+    return Sequences(np.concatenate(arrays), map(len, arrays))
+
+
+def ranges(starts: np.ndarray, lengths: np.ndarray) -> Sequences:
+    """So many whole numbers from each start on."""
+    return Sequences(np.arange(lengths.sum()) + np.repeat(starts - np.cumsum(lengths) + lengths, lengths), lengths)
+
+
 def as_sequences(sequences: Any, token_shape: tuple[int, ...]) -> Sequences:
     """Join a list of sequences, or the slices of an array. `token_shape` serves if they hold no token."""
     if isinstance(sequences, Sequences):

@@ -1,13 +1,10 @@
-"""The training loop that all estimators share: batches, threads, the history and early stopping."""
+"""The training loop that all estimators share: batches, the history and early stopping."""
 
-import contextlib
 import logging
 import math
 import time
-from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any, Protocol, TypeVar
 
 import numpy as np
 
@@ -15,81 +12,63 @@ from ..utils._threads import single_threaded_blas
 from ._averaging import SAMPLES_PER_EPOCH, AveragedWeights
 from ._layer import Gradient, WeightedLayer
 from ._optimizers import Optimizer, diverged
+from ._sharing import Run, divide, sharing_work
+from ._tape import Handicap, Outcome, Tape
 
 logger = logging.getLogger(__name__)
 
-Result = TypeVar("Result")
-
-# A part of a batch has at most about this many tokens, unless one example has more. That bounds its memory and time.
-MOST_TOKENS = 4096
-# A thread takes a part only if it has this many tokens. Fewer would not repay waking it and summing its gradient.
-FEWEST_TOKENS = 64
 # However small its epochs, a run goes this many steps without gain before it stops: most start on a plateau.
 PATIENT_STEPS = 200
+# Unless told otherwise, small data gets more epochs, as it is steps that a network learns by.
+USUAL_STEPS, FEWEST_EPOCHS, MOST_EPOCHS = 3000, 10, 300
 
 
-class Task(Protocol):
+@dataclass(frozen=True)
+class Task:
     """A network together with its examples, which the loop knows by their numbers."""
 
-    @property
-    def layers(self) -> Sequence[WeightedLayer]:
-        """Those that train."""
-
-    @property
-    def sizes(self) -> np.ndarray:
-        """The tokens of each example."""
-
-    def differentiate(
-        self, part: np.ndarray, batch: np.ndarray, rng: np.random.Generator
-    ) -> tuple[float, list[Gradient]]:
-        """This part's share of the batch's mean loss, and its gradients. Runs on several threads at once."""
-
-    def evaluate(self, examples: np.ndarray) -> dict[str, float]:
-        """The "loss", and any "accuracy", without dropout."""
+    layers: Sequence[WeightedLayer]
+    measure: Callable[[Tape, np.ndarray], Outcome]  # runs these examples; is called on several threads at once
+    sizes: np.ndarray  # the tokens of each example
+    targets: np.ndarray  # how many each example has; the loss is the mean over them
+    handicap: Handicap
+    is_ordered: bool = False  # whether each batch goes on from the one before
 
 
 @dataclass(frozen=True)
 class Schedule:
-    """How long to train, and in what portions."""
+    """How one run trains."""
 
-    epochs: int
+    epochs: int | None
     batch_size: int
     patience: int
+    least_gain: float  # a smaller fall of the held-out loss is no reason to go on
     threads: int
+    optimizer: Optimizer
+    rng: np.random.Generator
 
 
-def train(
-    task: Task,
-    examples: np.ndarray,
-    held_out: np.ndarray,
-    optimizer: Optimizer,
-    schedule: Schedule,
-    rng: np.random.Generator,
-) -> list[dict[str, float]]:
+def train(task: Task, examples: np.ndarray, held_out: np.ndarray, schedule: Schedule) -> list[dict[str, float]]:
     """Train, and return each epoch's figures. End on the mean weights that did best on `held_out`, or on the last."""
     history: list[dict[str, float]] = []
     steps = math.ceil(len(examples) / schedule.batch_size)
-    patience = max(schedule.patience, math.ceil(PATIENT_STEPS / steps))
-    average, best, last_gain = AveragedWeights(task.layers), (-math.inf, -math.inf), 0
+    epochs = schedule.epochs or min(max(math.ceil(USUAL_STEPS / steps), FEWEST_EPOCHS), MOST_EPOCHS)
+    average = AveragedWeights(task.layers)
+    progress = _Progress(max(schedule.patience, math.ceil(PATIENT_STEPS / steps)), schedule.least_gain)
     with single_threaded_blas(), sharing_work(schedule.threads) as run, np.errstate(all="ignore"):
-        for epoch in range(1, schedule.epochs + 1):
+        for epoch in range(1, epochs + 1):
             start = time.perf_counter()
-            figures = _train_epoch(task, rng.permutation(examples), optimizer, average, schedule, rng, run)
+            order = examples if task.is_ordered else schedule.rng.permutation(examples)
+            figures = _train_epoch(task, order, average, schedule, run)
             if len(held_out):
                 with average.in_use():
-                    measures = task.evaluate(held_out)
-                if not math.isfinite(measures["loss"]):
-                    raise diverged("held-out loss")
-                # Accuracy goes on rising for a while after confident mistakes have begun to raise the loss.
-                merit = measures.get("accuracy", 0), -measures["loss"]
-                if merit > best:
+                    measures = _evaluate(task, held_out, schedule.threads, run)
+                if progress.is_best(**measures):
                     average.keep()
-                if merit > best or all(measures["loss"] < earlier["held_out_loss"] for earlier in history):
-                    best, last_gain = max(best, merit), epoch
                 figures.update({f"held_out_{name}": value for name, value in measures.items()})
             history.append({"epoch": epoch, **figures, "seconds": time.perf_counter() - start})
             logger.info(", ".join(f"{name} {value:.4g}" for name, value in history[-1].items()))
-            if len(held_out) and epoch - last_gain >= patience:
+            if progress.has_stalled:
                 break
     average.finish()
     if not all(np.isfinite(layer._block).all() for layer in task.layers):
@@ -97,57 +76,60 @@ def train(
     return history
 
 
+class _Progress:
+    """Follows the held-out figures. Accuracy goes on rising after confident mistakes have begun to raise the loss."""
+
+    def __init__(self, patience: int, least_gain: float) -> None:
+        self._patience, self._least_gain = patience, least_gain
+        self._best, self._loss_to_beat, self._idle_epochs = (-math.inf, -math.inf), math.inf, 0
+
+    def is_best(self, loss: float, accuracy: float = 0) -> bool:
+        """Take in an epoch's figures."""
+        earlier, self._best = self._best, max(self._best, (accuracy, -loss))
+        has_fallen = loss < self._loss_to_beat
+        if has_fallen:
+            self._loss_to_beat = loss - self._least_gain
+        self._idle_epochs = 0 if has_fallen or (accuracy, -loss - self._least_gain) > earlier else self._idle_epochs + 1
+        return self._best > earlier
+
+    @property
+    def has_stalled(self) -> bool:
+        """Whether to stop."""
+        return self._idle_epochs >= self._patience
+
+
 def _train_epoch(
-    task: Task,
-    order: np.ndarray,
-    optimizer: Optimizer,
-    average: AveragedWeights,
-    schedule: Schedule,
-    rng: np.random.Generator,
-    run: Callable[..., list[Any]],
+    task: Task, order: np.ndarray, average: AveragedWeights, schedule: Schedule, run: Run
 ) -> dict[str, float]:
+    def differentiate(part: np.ndarray, scale: float, rng: np.random.Generator) -> tuple[float, list[Gradient]]:
+        tape = Tape(rng, task.handicap, scale)
+        return task.measure(tape, part).loss, tape.backward()
+
     total_loss, norms, streams = 0.0, [], list[np.random.Generator]()
     starts = range(0, len(order), schedule.batch_size)
     sampled = starts[:: -math.ceil(len(starts) / SAMPLES_PER_EPOCH)]
     for start in starts:
         batch = order[start : start + schedule.batch_size]
         parts = [batch[part] for part in divide(task.sizes[batch], schedule.threads)]
-        streams += rng.spawn(max(len(parts) - len(streams), 0))  # one for each part, so that timing decides nothing
-        results = run(task.differentiate, [(part, batch, stream) for part, stream in zip(parts, streams, strict=False)])
-        if not math.isfinite(loss := sum(share for share, _ in results)):
+        streams += schedule.rng.spawn(max(len(parts) - len(streams), 0))  # one each, so that timing decides nothing
+        scale = 1 / max(int(task.targets[batch].sum()), 1)
+        results = run(differentiate, [(part, scale, stream) for part, stream in zip(parts, streams, strict=False)])
+        total_loss += sum(loss for loss, _ in results)
+        if not math.isfinite(total_loss):
             raise diverged("loss")
-        total_loss += loss * len(batch)
-        norms.append(optimizer.step(gradient for _, gradients in results for gradient in gradients))
+        norms.append(schedule.optimizer.step(gradient for _, gradients in results for gradient in gradients))
         if start in sampled:
             average.sample()
-    return {"loss": total_loss / len(order), "gradient_norm": sum(norms) / len(norms), "max_gradient_norm": max(norms)}
+    loss = total_loss / int(task.targets[order].sum())
+    return {"loss": loss, "gradient_norm": sum(norms) / len(norms), "max_gradient_norm": max(norms)}
 
 
-def divide(sizes: np.ndarray, threads: int) -> list[np.ndarray]:
-    """The places of these sizes, dealt into parts of about equal work."""
-    tokens = int(sizes.sum())
-    busy = max(1, min(threads, tokens // FEWEST_TOKENS))
-    count = min(len(sizes), busy * math.ceil(max(tokens, 1) / (busy * MOST_TOKENS)))
-    longest_first, lap = np.argsort(-sizes, kind="stable"), 2 * count
-    # Back and forth, or the first part would always get more.
-    return [np.concatenate([longest_first[hand::lap], longest_first[lap - 1 - hand :: lap]]) for hand in range(count)]
-
-
-@contextlib.contextmanager
-def sharing_work(threads: int) -> Iterator[Callable[..., list[Any]]]:
-    """Gives a `starmap` in which the calling thread takes its share, as that is quicker than waking another."""
-
-    def quietly(function: Callable[..., Result], arguments: tuple[Any, ...]) -> Result:
-        with np.errstate(all="ignore"):  # divergence gets an error of our own
-            return function(*arguments)
-
-    def run(function: Callable[..., Result], calls: list[tuple[Any, ...]]) -> list[Result]:
-        handed = {at: pool.submit(quietly, function, call) for at, call in enumerate(calls) if at % threads}
-        own = {at: quietly(function, call) for at, call in enumerate(calls) if at not in handed}
-        return [own[at] if at in own else handed[at].result() for at in range(len(calls))]
-
-    pool = ThreadPoolExecutor(max(threads - 1, 1), thread_name_prefix="w2vlite")
-    try:
-        yield run
-    finally:
-        pool.shutdown(cancel_futures=True)
+def _evaluate(task: Task, examples: np.ndarray, threads: int, run: Run) -> dict[str, float]:
+    outcomes = run(task.measure, [(Tape(), examples[part]) for part in divide(task.sizes[examples], threads)])
+    count = int(task.targets[examples].sum())
+    measures = {"loss": sum(outcome.loss for outcome in outcomes) / count}
+    if not math.isfinite(measures["loss"]):
+        raise diverged("held-out loss")
+    if outcomes[0].right is not None:
+        measures["accuracy"] = sum(outcome.right for outcome in outcomes) / count
+    return measures

@@ -1,53 +1,23 @@
-"""From a text to the vectors that a network reads."""
+"""From tokens to the vectors that a network reads."""
 
 import collections
 import itertools
-from collections.abc import Iterable, Mapping, Set
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 
-from ..corpus._tokenizers import TOKENIZERS
 from ..embedding import Word2Vec
 from ..vectors import KeyedVectors
-from ..vectors._store import KEY_TYPES
 from ._feedforward import Embedding
-from ._layer import Gradient, Trace
-from ._sequences import Sequences
+from ._layer import WeightedLayer
+from ._tape import Tape
 
-MAX_TEXT_TOKENS = 1_000_000
 UNKNOWN = 0
 # Given vectors come in any scale. They are brought to this root mean square, which suits the layers' first weights.
 GIVEN_SCALE = 0.6
 PRETRAINED_SCALE = 0.3
 NEW_SCALE = 0.1
-
-
-def split_texts(texts: list[Any], tokenizer: Any) -> list[list[Any]]:
-    """The tokens of each string. Lists of tokens stay as they are."""
-    split, token_lists = TOKENIZERS.get(tokenizer) if isinstance(tokenizer, str) else None, []
-    for place, text in enumerate(texts):
-        if not isinstance(text, str):
-            tokens = _checked(text, f"the text at position {place} must be a string or a list of tokens")
-        elif split:
-            tokens = split(text)
-        else:
-            tokens = _checked(tokenizer(text), "the tokenizer must return a list of tokens")
-        if len(tokens) > MAX_TEXT_TOKENS:
-            raise ValueError(f"the text at position {place} has more than {MAX_TEXT_TOKENS:,} tokens, the limit")
-        token_lists.append(tokens)
-    return token_lists
-
-
-def _checked(tokens: Any, complaint: str) -> list[Any]:
-    if type(tokens) is not list:
-        if isinstance(tokens, str | bytes | Mapping | Set) or not isinstance(tokens, Iterable):
-            raise TypeError(f"{complaint}, not {tokens!r:.80}")
-        tokens = list(itertools.islice(tokens, MAX_TEXT_TOKENS + 1))
-    for kind in set(map(type, tokens)):
-        if not issubclass(kind, KEY_TYPES):
-            raise TypeError(f"{complaint}, and a token is a string or an integer, not a {kind.__name__}")
-    return tokens
 
 
 def _vectors_of(embeddings: Any) -> Any:
@@ -96,17 +66,23 @@ class Words:
         for token, count in collections.Counter(itertools.chain.from_iterable(token_lists)).items():
             spellings[token.lower() if lowercase and token not in rows and isinstance(token, str) else token] += count
         keys = [key for key, count in spellings.items() if key not in rows or (count > 1 and not freeze)]
-        table, scale = Embedding(len(keys) + 1, size if given is None else given.vector_size, seed=rng), 1.0
-        table._block *= NEW_SCALE / table._block.std()
+        scale = _scale_of(given, spellings)
+        table = new_table([None, *keys], given, size, rng, scale)
         table._block[UNKNOWN] = 0
-        if given is not None:
-            known = {at: rows[key] for at, key in enumerate(keys, 1) if key in rows}
-            scale = _scale_of(given, [rows[key] for key in spellings if key in rows])
-            table._block[list(known)] = scale * given.vectors[list(known.values())]
         return cls(keys, table, given, scale, lowercase)
 
-    def pretrain(self, texts: list[np.ndarray], epochs: int, rng: np.random.Generator) -> None:
-        """Start the table from skip-gram vectors of these texts' ids, so that like words are alike from the outset."""
+    @property
+    def width(self) -> int:
+        """Of a token's vector."""
+        return self.table.embedding_dim
+
+    @property
+    def layers(self) -> list[WeightedLayer]:
+        """Those that train."""
+        return [self.table]
+
+    def pretrain(self, texts: list[list[Any]], epochs: int, rng: np.random.Generator) -> None:
+        """Start the table from skip-gram vectors of these texts, so that like words are alike from the outset."""
         settings: dict[str, Any] = {
             "sg": 1,
             "min_count": 1,
@@ -114,7 +90,7 @@ class Words:
             "workers": 1,
             "seed": int(rng.integers(2**31)),
         }
-        wv = Word2Vec([ids.tolist() for ids in texts], vector_size=self.table.embedding_dim, **settings).wv
+        wv = Word2Vec(list(map(self.ids, texts)), vector_size=self.width, **settings).wv
         centred = wv.vectors - wv.vectors.mean(axis=0)
         self.table._block[wv.index_to_key] = centred * (PRETRAINED_SCALE / (centred.std() or 1))
 
@@ -127,7 +103,11 @@ class Words:
             and np.array_equal(source.vectors, given.vectors)
         )
 
-    def encode(self, tokens: list[Any]) -> list[int]:
+    def encode(self, tokens: list[Any]) -> np.ndarray:
+        """Their `ids`, as an array."""
+        return np.array(self.ids(tokens), np.int64)
+
+    def ids(self, tokens: list[Any]) -> list[int]:
         """The id of each token as it is written, or failing that in lower case."""
         own = self._own_ids.get
         return [own(token) or self._find(token) or self._find_lowered(token) for token in tokens]
@@ -141,23 +121,36 @@ class Words:
             return UNKNOWN
         return self._own_ids.get(token.lower()) or self._find(token.lower())
 
-    def forward(self, ids: Sequences) -> Trace:
-        """The training pass, from ids to vectors."""
-        vectors = self.table._block.take(ids.rows, axis=0, mode="clip")
-        trained: Any = slice(None)
-        if self.given is not None and (is_fixed := ids.rows >= self.table.num_embeddings).any():
-            vectors[is_fixed] = self.scale * self.given.vectors[ids.rows[is_fixed] - self.table.num_embeddings]
-            trained = ~is_fixed
+    def vectors(self, tape: Tape, ids: np.ndarray) -> np.ndarray:
+        """With the tape's dropout, of words and of values."""
+        if rate := tape.handicap.word_dropout:
+            ids = np.where(tape.rng.random(len(ids)) < rate, UNKNOWN, ids)
+        own = self.table.num_embeddings
+        fixed = None if self.given is None else self.scale * self.given.vectors[ids[ids >= own] - own]
+        return tape.drop(tape.look_up(self.table, ids, fixed))
 
-        def backward(d_vectors: Sequences) -> Gradient:
-            return Gradient(self.table, None, _values=d_vectors.rows[trained], _rows=ids.rows[trained])
+    def saved(self) -> list[Any]:
+        """The constructor's arguments."""
+        return [self.keys, self.table, self.given, self.scale, self.lowercase]
 
-        return Trace(ids._with_rows(vectors), backward)
+
+def new_table(
+    keys: list[Any], given: KeyedVectors | None, size: int, rng: np.random.Generator, scale: float | None = None
+) -> Embedding:
+    """A row for each key, which starts from its given vector if there is one."""
+    table = Embedding(len(keys), size if given is None else given.vector_size, seed=rng)
+    table._block *= NEW_SCALE / table._block.std()
+    if given is not None:
+        known = {at: given.key_to_index[key] for at, key in enumerate(keys) if key in given.key_to_index}
+        table._block[list(known)] = (scale or _scale_of(given, keys)) * given.vectors[list(known.values())]
+    return table
 
 
-def _scale_of(given: KeyedVectors, used_rows: list[int]) -> float:
+def _scale_of(given: KeyedVectors | None, keys: Iterable[Any]) -> float:
+    if given is None:
+        return 1.0
     if not (is_finite := np.isfinite(given.vectors).all(axis=1)).all():
         raise ValueError(f"the embeddings' vector for {given.index_to_key[is_finite.argmin()]!r} holds NaN or infinity")
-    if not used_rows:
+    if not (used_rows := [given.key_to_index[key] for key in keys if key in given.key_to_index]):
         raise ValueError(f"the embeddings have none of the texts' words; theirs are like {given.index_to_key[:5]}")
     return GIVEN_SCALE / (float(np.sqrt(np.mean(np.square(given.vectors[used_rows], dtype=np.float64)))) or GIVEN_SCALE)

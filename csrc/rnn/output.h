@@ -1,0 +1,40 @@
+/* A linear layer, the softmax and the cross-entropy, with their gradients, for T tokens of D features and V classes.
+ *
+ * With a large vocabulary this is nearly all of a language model's work. Done in one place, the scores (T, V) are
+ * written once, become their own gradient in one pass, and never exist for more than some hundreds of tokens.
+ */
+#ifndef W2V_RNN_OUTPUT_H
+#define W2V_RNN_OUTPUT_H
+
+#include <stdint.h>
+
+#include "kernel.h"
+
+typedef struct {
+    const w2v_rnn_kernel *kernel;
+    const w2v_blas *blas; /* for the BLAS variant */
+    size_t tokens, dims, classes;
+    const float *weights;   /* (D + 1, V): the last row is the bias */
+    const float *inputs;    /* (T, D) */
+    const int64_t *targets; /* (T) */
+    float *workspace;       /* w2v_output_workspace floats */
+} w2v_output;
+
+/* Of `scale` times the summed loss. */
+typedef struct {
+    float *weights; /* like the weights; written, if there is a token */
+    float *inputs;  /* (T, D); written */
+    float scale;
+} w2v_output_gradients;
+
+typedef struct {
+    double loss;  /* summed over the tokens */
+    size_t right; /* the tokens whose target has the top score */
+} w2v_outcome;
+
+size_t w2v_output_workspace(const w2v_output *output);
+
+/* `d` may be NULL. */
+w2v_outcome w2v_output_loss(const w2v_output_gradients *d, const w2v_output *output);
+
+#endif

@@ -1,0 +1,74 @@
+"""Numbers as a network reads them: each variable with a mean of 0 and a standard deviation of 1."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from ._layer import WeightedLayer
+from ._tape import Tape
+
+# The squares of larger numbers would overflow.
+LARGEST_VALUE = 1e150
+# An outlier has saturated every gate long before so many deviations, and must still fit a float32.
+LARGEST_DEVIATION = 1e6
+
+
+def as_table(name: str, values: Any, width: int | None = None) -> np.ndarray:
+    """Finite numbers as float64 rows. A flat sequence is one variable."""
+    try:
+        if isinstance(values, str | bytes) or np.iscomplexobj(values) or _has_dates(values):
+            raise TypeError(f"not {values!r:.80}")
+        table = np.ma.filled(np.asanyarray(values, np.float64), np.nan)
+    except (TypeError, ValueError, OverflowError) as error:
+        raise ValueError(f"{name} must be rows of equally many real numbers: {error}") from None
+    if table.ndim == 1:
+        table = table.reshape(-1, 1 if len(table) else width or 1)
+    if table.ndim != 2 or not table.shape[1] or width not in (None, table.shape[1]):
+        raise ValueError(f"{name} must have the shape (rows, {width or 'variables'}), not {np.shape(values)}")
+    if not (is_usable := np.abs(table) <= LARGEST_VALUE).all():
+        row, column = np.argwhere(~is_usable)[0]
+        raise ValueError(f"{name} has {table[row, column]} in row {row}, column {column}; drop or fill that value")
+    return np.asarray(table)
+
+
+def _has_dates(values: Any) -> bool:
+    return np.asarray(values).dtype.kind in "mM"
+
+
+@dataclass(frozen=True)
+class Features:
+    """Takes the place of `Words` for sequences of vectors."""
+
+    mean: np.ndarray
+    deviation: np.ndarray
+
+    @classmethod
+    def learn(cls, table: np.ndarray) -> "Features":
+        """A constant variable keeps its scale."""
+        deviation = table.std(axis=0)
+        return cls(table.mean(axis=0), np.where((np.ptp(table, axis=0) > 0) & (deviation > 0), deviation, 1))
+
+    @property
+    def width(self) -> int:
+        """The number of variables."""
+        return len(self.mean)
+
+    @property
+    def layers(self) -> list[WeightedLayer]:
+        """Nothing here trains."""
+        return []
+
+    def encode(self, table: np.ndarray) -> np.ndarray:
+        """The rows, scaled."""
+        with np.errstate(over="ignore"):
+            scaled = (table - self.mean) / self.deviation
+        return np.ascontiguousarray(scaled.clip(-LARGEST_DEVIATION, LARGEST_DEVIATION), np.float32)
+
+    def vectors(self, tape: Tape, rows: np.ndarray) -> np.ndarray:
+        """The encoded rows themselves. They get no dropout, as there may be only one variable."""
+        return rows
+
+    def saved(self) -> dict[str, np.ndarray]:
+        """The constructor's arguments."""
+        return {"mean": self.mean, "deviation": self.deviation}

@@ -1,0 +1,63 @@
+"""Sharing sequences out among threads."""
+
+import contextlib
+import math
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any, TypeVar
+
+import numpy as np
+
+from ..utils._threads import single_threaded_blas
+
+Result = TypeVar("Result")
+Run = Callable[..., list[Any]]
+
+# A part of a batch has at most about this many tokens, unless one example has more. That bounds its memory and time.
+MOST_TOKENS = 4096
+# A thread takes a part only if it has this many tokens. Fewer would not repay waking it and summing its gradient.
+FEWEST_TOKENS = 64
+
+
+def divide(sizes: np.ndarray, threads: int) -> list[np.ndarray]:
+    """The places of these sizes, dealt into parts of about equal work."""
+    tokens = int(sizes.sum())
+    busy = max(1, min(threads, tokens // FEWEST_TOKENS))
+    count = min(len(sizes), busy * math.ceil(max(tokens, 1) / (busy * MOST_TOKENS)))
+    longest_first, lap = np.argsort(-sizes, kind="stable"), 2 * count
+    # Back and forth, or the first part would always get more.
+    return [np.concatenate([longest_first[hand::lap], longest_first[lap - 1 - hand :: lap]]) for hand in range(count)]
+
+
+@contextlib.contextmanager
+def sharing_work(threads: int) -> Iterator[Run]:
+    """Gives a `starmap` in which the calling thread takes its share, as that is quicker than waking another."""
+
+    def quietly(function: Callable[..., Result], arguments: tuple[Any, ...]) -> Result:
+        with np.errstate(all="ignore"):  # divergence gets an error of our own
+            return function(*arguments)
+
+    def run(function: Callable[..., Result], calls: list[tuple[Any, ...]]) -> list[Result]:
+        handed = {at: pool.submit(quietly, function, call) for at, call in enumerate(calls) if at % threads}
+        own = {at: quietly(function, call) for at, call in enumerate(calls) if at not in handed}
+        return [own[at] if at in own else handed[at].result() for at in range(len(calls))]
+
+    pool = ThreadPoolExecutor(max(threads - 1, 1), thread_name_prefix="w2vlite")
+    try:
+        yield run
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def map_in_parts(
+    function: Callable[[list[Any]], Any], examples: Sequence[Any], threads: int, sizes: Any = None
+) -> list[Any]:
+    """A result for each example, from a function that takes some of them at a time. `sizes` default to lengths."""
+    parts = divide(np.fromiter(map(len, examples) if sizes is None else sizes, np.int64), threads)
+    with single_threaded_blas(len(parts) > 1 and threads > 1), sharing_work(threads) as run:
+        answers = run(function, [([examples[at] for at in part],) for part in parts])
+    results: list[Any] = [None] * len(examples)
+    for part, answer in zip(parts, answers, strict=True):
+        for at, result in zip(part, answer, strict=True):
+            results[at] = result
+    return results

@@ -1,0 +1,59 @@
+"""Text as one stream of tokens, for a language model."""
+
+import collections
+import numbers
+import sys
+from typing import Any
+
+from ..corpus._tokenizers import TOKENIZERS, choose_tokenizer
+from ._columns import as_column
+from ._reading import split_texts
+
+END, UNKNOWN_TOKEN = "\n", "<unk>"
+END_ID, UNKNOWN_ID = 0, 1
+
+
+def as_texts(name: str, texts: Any) -> list[Any]:
+    """A single string is one text."""
+    return [texts] if isinstance(texts, str) else as_column(name, texts)
+
+
+def settle_tokenizer(tokenizer: Any, texts: list[Any]) -> Any:
+    """Like the classifier's choice, but by lines, since one string may be the whole corpus."""
+    if isinstance(tokenizer, str) and tokenizer == "auto":
+        texts = [line for text in texts for line in (text.splitlines() if isinstance(text, str) else [text]) if line]
+    return choose_tokenizer(tokenizer, texts or [""])
+
+
+def tokens_of(text: Any, tokenizer: Any) -> list[Any]:
+    """A list of tokens as it is, or a string's tokens, among which each line break is END."""
+    if not isinstance(text, str):
+        return split_texts([text], tokenizer, sys.maxsize - 1)[0]
+    text = text.removeprefix("\ufeff").replace("\r\n", END).replace("\r", END)
+    if tokenizer == "characters":
+        return list(text)  # spaces too, unlike the classifier
+    return [token for line in split_texts(text.split(END), tokenizer, sys.maxsize - 1) for token in (*line, END)][:-1]
+
+
+def read_stream(texts: list[Any], tokenizer: Any) -> list[Any]:
+    """The tokens of all texts, each of which ends with END. A list of single tokens is one text."""
+    split: Any = {"characters": list, "chinese": TOKENIZERS["chinese"]}.get(str(tokenizer), str.split)
+    if all(isinstance(text, numbers.Integral) or (isinstance(text, str) and len(split(text)) < 2) for text in texts):
+        texts = [texts]
+    stream: list[Any] = []
+    for place, text in enumerate(texts):
+        try:
+            stream += tokens_of(text, tokenizer)
+        except TypeError as error:
+            raise TypeError(str(error).replace("position 0", f"position {place}", 1)) from None
+        if stream and stream[-1] != END:
+            stream.append(END)
+    if all(token == END for token in stream):
+        raise ValueError("there is no text")
+    return stream
+
+
+def choose_vocabulary(stream: list[Any], size: int) -> list[Any]:
+    """END, the unknown token and the commonest others, `size` in all at most."""
+    common = (token for token, _ in collections.Counter(stream).most_common() if token not in (END, UNKNOWN_TOKEN))
+    return [END, UNKNOWN_TOKEN, *common][:size]
