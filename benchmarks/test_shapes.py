@@ -1,5 +1,7 @@
 """The estimators other than the classifier: their quality, and the speed of two of them beside PyTorch's."""
 
+import functools
+
 import numpy as np
 import pytest
 from sklearn.datasets import load_digits
@@ -11,7 +13,7 @@ from w2vlite import rnn
 
 @pytest.fixture
 def fit_and_score(benchmark, record):
-    """Fits with default settings and the seeds from 0 on."""
+    """Fits with the seeds from 0 on."""
 
     def run(case, kind, training, scores, seeds):
         models = []
@@ -73,4 +75,5 @@ def test_pronunciation(fit_and_score, folder):
         "words wrong": lambda model: 1 - model.score(words, right),
         "with greedy search": lambda model: 1 - model.set_params(beam_width=1).score(words, right),
     }
-    fit_and_score("CMU dictionary", rnn.Seq2Seq, training, scores, seeds=1)
+    kind = functools.partial(rnn.Seq2Seq, batch_size=64, epochs=7)
+    fit_and_score("CMU dictionary", kind, training, scores, seeds=1)

@@ -1,7 +1,7 @@
 /* A linear layer, the softmax and the cross-entropy, with their gradients, for T tokens of D features and V classes.
  *
  * With a large vocabulary this is nearly all of a language model's work. Done in one place, the scores (T, V) are
- * written once, become their own gradient in one pass, and never exist for more than some hundreds of tokens.
+ * written once and read once, and never exist for more than some hundreds of tokens.
  */
 #ifndef W2V_RNN_OUTPUT_H
 #define W2V_RNN_OUTPUT_H

@@ -24,19 +24,22 @@ INLINE vec exponentiate(float *row, size_t count, float top) {
 
 static TARGET w2v_normaliser softmax(float *row, size_t count, float total) {
     const size_t rest = count % LANES, whole = count - rest;
-    float lanes[LANES], top = row[0], sum = 0;
+    float lanes[LANES], top = row[0];
 
-    vec tops = some(row + whole, rest, top);
+    vec tops = rest ? some(row + whole, rest, top) : top - (vec){0};
     for (size_t at = 0; at < whole; at += LANES) tops = larger(tops, some(row + at, LANES, 0));
     memcpy(lanes, &tops, sizeof lanes);
-    for (size_t k = 0; k < LANES; k++) top = lanes[k] > top ? lanes[k] : top;
+    for (size_t half = LANES / 2; half; half /= 2)
+        for (size_t k = 0; k < half; k++) lanes[k] = lanes[k + half] > lanes[k] ? lanes[k + half] : lanes[k];
+    top = lanes[0];
 
-    vec sums = exponentiate(row + whole, rest, top);
+    vec sums = rest ? exponentiate(row + whole, rest, top) : (vec){0};
     for (size_t at = 0; at < whole; at += LANES) sums += exponentiate(row + at, LANES, top);
     memcpy(lanes, &sums, sizeof lanes);
-    for (size_t k = 0; k < LANES; k++) sum += lanes[k];
+    for (size_t half = LANES / 2; half; half /= 2)
+        for (size_t k = 0; k < half; k++) lanes[k] += lanes[k + half];
 
-    const float factor = total / sum;
+    const float sum = lanes[0], factor = total / sum;
     for (size_t at = 0; at < count; at++) row[at] *= factor;
     return (w2v_normaliser){top, logf(sum)};
 }

@@ -74,4 +74,7 @@ def merge_rows(list parts not None, uint64_t[::1] places not None):
 
 
 def sum_squares(const float[:, ::1] values not None):
-    return w2v_sum_squares(&values[0, 0], values.shape[0] * values.shape[1])
+    cdef double total
+    with nogil:
+        total = w2v_sum_squares(&values[0, 0], values.shape[0] * values.shape[1])
+    return total

@@ -118,7 +118,7 @@ class LanguageModel(WordEstimator, saved_name="LanguageModel"):
 
         tokens, rng = choose_vocabulary(stream[:trained], size), schedule.rng
         table = new_table(tokens, *self._given_vectors(), rng)
-        recurrent = self._new_recurrent(table.embedding_dim, rng)
+        recurrent = _forgetful(self._new_recurrent(table.embedding_dim, rng))
         network = LanguageNetwork(tokens, table, recurrent, Linear(recurrent.output_size, len(tokens), seed=rng))
         ids = network.encode(stream)
         # Starting from the tokens' frequencies spares the recurrent layer from saturating to learn them.
@@ -189,3 +189,13 @@ class LanguageModel(WordEstimator, saved_name="LanguageModel"):
     def _after(self, prompt: Any) -> tuple[np.ndarray, np.ndarray]:
         self._check_fitted()
         return self._network.next_scores(self._network.encode(tokens_of(prompt, self.tokenizer_)))
+
+
+def _forgetful(layer: Recurrent) -> Recurrent:
+    """The next token depends most on the last few, so a layer that starts with a long memory learns more slowly."""
+    for name, values in layer.weights.items():
+        if name.startswith("bias"):
+            values[:] = 0
+        if name.startswith("weight_hh"):
+            values /= 2
+    return layer

@@ -9,6 +9,12 @@ import numpy as np
 from .._native import optimizer as native
 from ..utils._checks import fraction, real_number
 from ._layer import Gradient, WeightedLayer
+from ._sharing import Run, in_turn
+
+# A step on fewer weights would not repay waking other threads.
+FEWEST_SHARED_WEIGHTS = 500_000
+
+Total = tuple[WeightedLayer, np.ndarray, np.ndarray]  # distinct rows of a layer, and the sum of their gradients
 
 
 class Optimizer:
@@ -29,21 +35,30 @@ class Optimizer:
 
         Several gradients of one layer are summed. If the norm is not finite, no weight changes.
         """
-        by_layer: dict[WeightedLayer, list[Gradient]] = {}
+        return self._step(gradients, 1, in_turn)
+
+    def _step(self, gradients: Iterable[Gradient], threads: int, run: Run) -> float:
+        by_layer: dict[WeightedLayer, list[Any]] = {}
         for gradient in gradients:
             if gradient._values is not None:
                 by_layer.setdefault(gradient.layer, []).append(gradient)
-        totals = {layer: _total(parts) for layer, parts in by_layer.items()}
-        norm = math.sqrt(sum(native.sum_squares(values) for _, values in totals.values()))
+        if sum(parts[0]._values.size for parts in by_layer.values()) < FEWEST_SHARED_WEIGHTS:
+            threads = 1
+        shares = run(_totals, [(by_layer, share, threads) for share in range(threads)])
+        norm = math.sqrt(sum(squares for _, squares in shares))
         if not math.isfinite(norm):
             raise diverged("gradient")
         scale = self.clip_norm / norm if self.clip_norm and norm > self.clip_norm else 1.0
-        for layer, (rows, values) in totals.items():
+        for layer in by_layer:
             if layer not in self._moments:
                 self._moments[layer] = np.zeros((self._moment_count, *layer._block.shape), np.float32)
             self._steps[layer] = self._steps.get(layer, 0) + 1
-            self._update(layer, rows, values, scale)
+        run(self._update_all, [(totals, scale) for totals, _ in shares])
         return norm
+
+    def _update_all(self, totals: list[Total], scale: float) -> None:
+        for layer, rows, values in totals:
+            self._update(layer, rows, values, scale)
 
     def _update(self, layer: WeightedLayer, rows: np.ndarray, values: np.ndarray, scale: float) -> None:
         raise NotImplementedError
@@ -92,9 +107,16 @@ def diverged(what: str) -> FloatingPointError:
     )
 
 
-def _total(parts: list[Any]) -> tuple[np.ndarray, np.ndarray]:
-    """The distinct rows that one layer's gradients touch, and their sums."""
-    if parts[0]._rows is None:
-        return np.arange(len(parts[0]._values), dtype=np.int64), sum((p._values for p in parts[1:]), parts[0]._values)
-    places = np.empty(len(parts[0].layer._block), np.uint64)
-    return native.merge_rows([(part._rows, part._values) for part in parts], places)
+def _totals(by_layer: dict[WeightedLayer, list[Any]], share: int, shares: int) -> tuple[list[Total], float]:
+    """One thread's share of the summed gradients, and the sum of its squares."""
+    totals = []
+    for layer, parts in by_layer.items():
+        height = len(layer._block)
+        if parts[0]._rows is None:
+            start, stop = share * height // shares, (share + 1) * height // shares
+            first, *others = (part._values[start:stop] for part in parts)
+            totals.append((layer, np.arange(start, stop, dtype=np.int64), sum(others, first)))
+        elif share == 0:
+            pairs = [(part._rows, part._values) for part in parts]
+            totals.append((layer, *native.merge_rows(pairs, np.empty(height, np.uint64))))
+    return totals, sum(native.sum_squares(values) for _, _, values in totals)

@@ -29,6 +29,11 @@ def divide(sizes: np.ndarray, threads: int) -> list[np.ndarray]:
     return [np.concatenate([longest_first[hand::lap], longest_first[lap - 1 - hand :: lap]]) for hand in range(count)]
 
 
+def in_turn(function: Callable[..., Result], calls: list[tuple[Any, ...]]) -> list[Result]:
+    """A `Run` on the calling thread alone."""
+    return [function(*call) for call in calls]
+
+
 @contextlib.contextmanager
 def sharing_work(threads: int) -> Iterator[Run]:
     """Gives a `starmap` in which the calling thread takes its share, as that is quicker than waking another."""

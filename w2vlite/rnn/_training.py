@@ -117,7 +117,8 @@ def _train_epoch(
         total_loss += sum(loss for loss, _ in results)
         if not math.isfinite(total_loss):
             raise diverged("loss")
-        norms.append(schedule.optimizer.step(gradient for _, gradients in results for gradient in gradients))
+        gradients = [gradient for _, of_part in results for gradient in of_part]
+        norms.append(schedule.optimizer._step(gradients, schedule.threads, run))
         if start in sampled:
             average.sample()
     loss = total_loss / int(task.targets[order].sum())
