@@ -8,7 +8,8 @@ import numpy as np
 import pytest
 
 from tests.helpers import TINY, train
-from w2vlite import FrozenPhrases, KeyedVectors, Phrases, Word2Vec
+from tests.rnn.shapes import SHAPES
+from w2vlite import FrozenPhrases, KeyedVectors, Phrases, Word2Vec, rnn
 from w2vlite.rnn import TextClassifier
 
 FIXTURES = Path(__file__).with_name("fixtures")
@@ -68,3 +69,11 @@ def test_classifier(name):
     assert (model.classes_.tolist(), model.history_) == (["broadleaf", "conifer"], expected["history"])
     assert (model.tokenizer_, model.num_layers, model.embeddings.index_to_key) == ("words", 2, ["oak", "fir", "elm"])
     assert model.fit(["oak", "fir"], [0, 1]).predict_proba(["elm"]).shape == (1, 2)
+
+
+@pytest.mark.parametrize("name", SHAPES)
+def test_other_networks(name):
+    model = getattr(rnn, SHAPES[name].kind).load(FIXTURES / f"v1.{name}")
+    expected = json.loads((FIXTURES / "v1.shapes.json").read_text())[name]
+    assert model.history_ == expected["history"]
+    np.testing.assert_allclose(SHAPES[name].fingerprint(model), expected["fingerprint"], rtol=1e-4, atol=1e-5)

@@ -18,6 +18,12 @@ def assert_close(actual, expected, name=""):
     np.testing.assert_allclose(actual, expected, rtol=0, atol=tolerance, err_msg=name, strict=False)
 
 
+def slopes(function, array, change=1e-3):
+    """The gradient, by finite differences."""
+    units = change * np.eye(array.size).reshape(-1, *array.shape)
+    return np.reshape([(function(array + unit) - function(array - unit)) / (2 * change) for unit in units], array.shape)
+
+
 @dataclass
 class Problem:
     """A layer with a batch, and a loss that is linear in its outputs and final state."""

@@ -18,7 +18,15 @@ static void sgemm(char *op_a, char *op_b, int *m, int *n, int *k, float *alpha, 
         }
 }
 
-int main(void) {
+static int run_softmax(void) {
+    static float row[1000];
+    const size_t count = fread(row, sizeof *row, 1000, stdin);
+    w2v_available_rnn_kernel(0)->softmax(row, count, 1);
+    return fwrite(row, sizeof *row, count, stdout) != count;
+}
+
+int main(int argc, char **argv) {
+    if (argc > 1 && !strcmp(argv[1], "softmax")) return run_softmax();
     static int64_t input[1 << 20];
     const char *end = (char *)input + fread(input, 1, sizeof input, stdin);
     const w2v_cell cell = input[0];

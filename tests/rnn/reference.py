@@ -1,4 +1,4 @@
-"""The recurrent layers and the optimisers in plain NumPy and float64, one sequence and one step at a time."""
+"""The layers, attention and the optimisers in plain NumPy and float64, one sequence and one step at a time."""
 
 import numpy as np
 
@@ -103,6 +103,23 @@ def stack(cell, weights, inputs, state):
         return d_outputs, d_state, norms
 
     return inputs, final, backward
+
+
+def softmax(scores):
+    powers = np.exp(scores - scores.max(axis=-1, keepdims=True, initial=-np.inf))
+    return powers / powers.sum(axis=-1, keepdims=True)
+
+
+def attend(queries, memory):
+    return softmax(queries @ memory.T) @ memory
+
+
+def output_loss(weights, inputs, targets):
+    """The summed cross-entropy of a linear layer whose last row is its bias, and the gradients of both arguments."""
+    inputs = np.hstack([inputs, np.ones((len(inputs), 1))])
+    probabilities, right = softmax(inputs @ weights), np.eye(weights.shape[1])[targets]
+    d_scores = probabilities - right
+    return -np.log(probabilities[right == 1]).sum(), inputs.T @ d_scores, d_scores @ weights[:-1].T
 
 
 def sgd(weights, moments, gradient, step, rate=0.1, momentum=0.9):

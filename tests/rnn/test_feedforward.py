@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from tests.rnn.cases import assert_close
+from tests.rnn.cases import assert_close, slopes
 from w2vlite import rnn
 
 RNG = np.random.default_rng(0)
@@ -14,11 +14,6 @@ POOLED = {
     ("last", False): lambda rows: rows[-1],
     ("last", True): lambda rows: np.append(rows[-1, :11], rows[0, 11:]),
 }
-
-
-def slopes(function, array, change=1e-3):
-    units = change * np.eye(array.size).reshape(-1, *array.shape)
-    return np.reshape([(function(array + unit) - function(array - unit)) / (2 * change) for unit in units], array.shape)
 
 
 @pytest.mark.parametrize(("mode", "bidirectional"), POOLED)

@@ -6,7 +6,8 @@ import numpy as np
 import pytest
 
 from tests.helpers import ROOT, compile_for_arm
-from tests.rnn.cases import CELLS, RAGGED, Problem, assert_same_results
+from tests.rnn import reference
+from tests.rnn.cases import CELLS, RAGGED, Problem, assert_close, assert_same_results
 
 pytestmark = pytest.mark.neon
 
@@ -33,3 +34,10 @@ def test_sweep_matches_reference(driver, cell, dims, hidden):
         arrays[name], output = output[: array.size].reshape(array.shape), output[array.size :]
     states = {name: problem.public(arrays[name]) for name in ("state", "d_state")}
     assert_same_results(arrays | states | problem.layer._named(arrays["d_weights"]), problem.by_reference())
+
+
+@pytest.mark.parametrize("count", [1, 4, 67])
+def test_softmax_matches_reference(driver, count):
+    scores = np.float32(np.random.default_rng(0).normal(0, 5, count))
+    output = subprocess.check_output(["qemu-aarch64", driver, "softmax"], input=scores.tobytes())
+    assert_close(np.frombuffer(output, np.float32), reference.softmax(np.float64(scores)))

@@ -5,6 +5,7 @@ from tests.rnn import reference
 from tests.rnn.cases import assert_close
 from w2vlite import rnn
 from w2vlite._native import optimizer as native
+from w2vlite.rnn._sharing import sharing_work
 
 each_optimizer = pytest.mark.parametrize(("kind", "update"), [(rnn.SGD, reference.sgd), (rnn.Adam, reference.adam)])
 
@@ -56,3 +57,15 @@ def test_the_binding_checks_shapes_and_rows(moments, row, values):
     weights, moments, values = (np.zeros(shape, np.float32) for shape in ((3, 2), moments, values))
     with pytest.raises((IndexError, ValueError), match=r"must|no row"):
         native.sgd(weights, moments, np.int64([row]), values, 1, 1, 0)
+
+
+def test_threads_that_share_a_large_step_give_the_same_weights():
+    def stepped(threads):
+        layer, table, rng = rnn.Linear(300, 2000, seed=0), rnn.Embedding(5, 3, seed=0), np.random.default_rng(0)
+        gradients = [layer.forward(rng.normal(size=(2, 300))).backward(rng.normal(size=(2, 2000))) for _ in "ab"]
+        gradients.append(table.forward([[1, 3]]).backward([np.ones((2, 3))]))
+        with sharing_work(threads) as run:
+            return rnn.SGD(clip_norm=1)._step(gradients, threads, run), layer._block, table._block
+
+    for shared, alone in zip(stepped(3), stepped(1), strict=True):
+        assert_close(shared, alone)
