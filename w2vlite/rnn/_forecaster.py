@@ -20,6 +20,8 @@ from ._training import Task, train
 
 # Windows overlap as far as they can, until an epoch has about so many.
 USUAL_WINDOWS = 4000
+# A variable has a trend if a straight line explains more than this share of its variance.
+TREND_SHARE = 0.25
 
 
 @dataclass(frozen=True)
@@ -101,7 +103,7 @@ class Forecaster(Estimator, saved_name="Forecaster"):
         recurrent = self._new_recurrent(2 * width, rng)
         output = Linear(2 * width + recurrent.output_size, width, seed=rng)
         network = ForecasterNetwork(
-            Features.learn(known), Features.learn(np.diff(known, axis=0)), window, recurrent, output
+            _steady_levels(known), Features.learn(np.diff(known, axis=0)), window, recurrent, output
         )
 
         rows, stride = network.encode(table), min(trained // USUAL_WINDOWS + 1, (window + 1) // 2)
@@ -153,6 +155,13 @@ class Forecaster(Estimator, saved_name="Forecaster"):
         if not (varies := np.ptp(actual, axis=0) > 0).any():
             raise ValueError("R² needs a series that varies")
         return float(1 - np.mean(np.square(forecasts - actual).mean(axis=0)[varies] / actual.var(axis=0)[varies]))
+
+
+def _steady_levels(table: np.ndarray) -> Features:
+    """Scales the level of a variable with a trend to 0: it would serve as a clock, which the future runs off."""
+    levels, time = Features.learn(table), np.arange(len(table)) - (len(table) - 1) / 2
+    correlations = time @ levels.encode(table) / (len(table) * time.std())
+    return Features(levels.mean, np.where(correlations**2 > TREND_SHARE, np.inf, levels.deviation))
 
 
 def _read_series(series: Any, width: int | None, fewest: int) -> np.ndarray:

@@ -29,7 +29,7 @@ def tokens_of(text: Any, tokenizer: Any) -> list[Any]:
     """A list of tokens as it is, or a string's tokens, among which each line break is END."""
     if not isinstance(text, str):
         return split_texts([text], tokenizer, sys.maxsize - 1)[0]
-    text = text.removeprefix("\ufeff").replace("\r\n", END).replace("\r", END)
+    text = text.replace("\ufeff", "").replace("\r\n", END).replace("\r", END)
     if tokenizer == "characters":
         return list(text)  # spaces too, unlike the classifier
     return [token for line in split_texts(text.split(END), tokenizer, sys.maxsize - 1) for token in (*line, END)][:-1]
