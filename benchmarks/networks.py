@@ -109,5 +109,4 @@ def _f1(model: Any, texts: list[Any], labels: list[Any]) -> str:
 
 
 def _perplexity(model: Any, lines: list[Any]) -> str:
-    last = f", or {model.perplexity(lines, model.last):.1f} with its last weights" if hasattr(model, "last") else ""
-    return f"perplexity {model.perplexity(lines):.1f}{last}"
+    return f"perplexity {model.perplexity(lines):.1f}"

@@ -1,7 +1,6 @@
 """Our networks as a careful PyTorch user writes them, with sparse updates of the embeddings and a fused optimiser."""
 
 import collections
-import copy
 import itertools
 import math
 from typing import Any
@@ -122,7 +121,7 @@ class Tagger(Reader):
 
 
 class LanguageModel:
-    """An LSTM. It starts its output bias as ours does, and keeps the same running mean of its weights."""
+    """An LSTM. It starts its output bias as ours does."""
 
     def __init__(self, epochs: int) -> None:
         self.epochs = epochs
@@ -133,26 +132,21 @@ class LanguageModel:
         counts = collections.Counter(itertools.chain.from_iterable(lines)).most_common(LANGUAGE["max_vocab_size"] - 2)
         self.ids = {word: at for at, (word, _) in enumerate(counts, 2)} | {"\n": 0}
         ids, size, rate = self._encode(lines), len(counts) + 2, LANGUAGE["dropout"]
-        network = self.last = Network(size, nn.LSTM(DIMENSIONS, LANGUAGE["hidden_size"]), size, padding=None)
+        network = self.network = Network(size, nn.LSTM(DIMENSIONS, LANGUAGE["hidden_size"]), size, padding=None)
         network.output.bias.data = ((ids.bincount(minlength=size) + 1) / len(ids)).log()
-        self.mean, samples = copy.deepcopy(network), 0
         count = (len(ids) - 1) // BATCH * BATCH
         lanes = (ids[at : at + count].view(BATCH, -1).T.contiguous().split(LANGUAGE["bptt_window"]) for at in (0, 1))
         windows = list(zip(*lanes, strict=True))
         for _ in range(self.epochs):
             state = None
-            for step, (inputs, targets) in enumerate(windows, 1):
+            for inputs, targets in windows:
                 states, state = network.recurrent(dropout(network.table(inputs), rate), state)
                 network.learn(cross_entropy(network.output(dropout(states, rate)).view(-1, size), targets.view(-1)))
                 state = tuple(part.detach() for part in state)
-                if (len(windows) - step) % math.ceil(len(windows) / 8) == 0:
-                    samples += 1
-                    for mean, weights in zip(self.mean.parameters(), network.parameters(), strict=True):
-                        mean.data.lerp_(weights.data, max(0.15, 2 / (samples + 1)))
 
-    def perplexity(self, lines: list[list[str]], network: Network | None = None) -> float:
-        """Of the lines as one stream, by default with the mean weights."""
-        network, ids, state, loss = network or self.mean, self._encode(lines), None, 0.0
+    def perplexity(self, lines: list[list[str]]) -> float:
+        """Of the lines as one stream."""
+        network, ids, state, loss = self.network, self._encode(lines), None, 0.0
         with torch.inference_mode():
             for inputs, targets in zip(ids[:-1].split(1024), ids[1:].split(1024), strict=True):
                 states, state = network.recurrent(network.table(inputs), state)

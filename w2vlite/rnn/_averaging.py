@@ -15,7 +15,9 @@ _NEWEST_SHARE = 0.15
 class AveragedWeights:
     """The layers go on training with their own weights, and have the means only when asked."""
 
-    def __init__(self, layers: Sequence[WeightedLayer]) -> None:
+    def __init__(self, layers: Sequence[WeightedLayer], epochs: int) -> None:
+        # A short run is still learning fast at its end, where a long mean would lag behind.
+        self._newest_share = max(_NEWEST_SHARE, 1 / epochs)
         self._blocks, self._samples = [layer._block for layer in layers], 0
         self._means = self._kept = [block.copy() for block in self._blocks]
 
@@ -24,7 +26,7 @@ class AveragedWeights:
         self._samples += 1
         for mean, block in zip(self._means, self._blocks, strict=True):
             mean -= block  # in place, as a table may be large
-            mean *= 1 - max(_NEWEST_SHARE, 2 / (self._samples + 1))
+            mean *= 1 - max(self._newest_share, 2 / (self._samples + 1))
             mean += block
 
     @contextlib.contextmanager
