@@ -9,6 +9,7 @@ from setuptools.command.build_ext import build_ext
 C_SOURCES = {
     "batch": [],
     "blas": [],
+    "cooccurrence": ["csrc/cooccurrence.c"],
     "decimals": ["csrc/decimal.c"],
     "dropout": ["csrc/dropout.c"],
     "huffman": ["csrc/huffman.c"],

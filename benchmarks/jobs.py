@@ -90,7 +90,7 @@ def _fasttext_settings(settings: dict[str, Any]) -> dict[str, Any]:
 
 
 def peak_megabytes() -> float:
-    """This process's peak resident memory."""
+    """This process's peak resident memory. Importing w2vlite's function for it would add to a peer's."""
     if sys.platform != "linux":
         return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20
     # On Linux, ru_maxrss would start from the parent's peak.

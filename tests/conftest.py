@@ -5,6 +5,8 @@ import pytest
 from gensim.test.utils import datapath
 from hypothesis import HealthCheck, settings
 
+from w2vlite.classic import WordNet
+
 settings.register_profile("repeatable", deadline=None, derandomize=True, suppress_health_check=list(HealthCheck))
 settings.register_profile("explore", settings.get_profile("repeatable"), derandomize=False, max_examples=2000)
 settings.load_profile(os.environ.get("HYPOTHESIS_PROFILE", "repeatable"))
@@ -33,3 +35,13 @@ def write(tmp_path):
         return path
 
     return write_file
+
+
+@pytest.fixture(scope="session")
+def wordnet():
+    try:
+        return WordNet()
+    except FileNotFoundError as error:
+        if os.environ.get("CI"):
+            raise
+        pytest.skip(str(error))

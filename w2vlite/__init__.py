@@ -1,9 +1,9 @@
 """A fast drop-in replacement for gensim's Word2Vec."""
 
-from . import matutils, models, rnn, utils
+from . import classic, matutils, models, rnn, utils
 from ._version import __version__
 from .compat import from_gensim, patch_gensim, to_gensim
-from .corpus import FrozenPhrases, Phrases, TextsCorpus
+from .corpus import FrozenPhrases, Phrases, TextsCorpus, skipgram_pairs
 from .embedding import Word2Vec
 from .utils._not_included import explain_missing
 from .vectors import KeyedVectors
@@ -15,11 +15,13 @@ __all__ = [
     "TextsCorpus",
     "Word2Vec",
     "__version__",
+    "classic",
     "from_gensim",
     "matutils",
     "models",
     "patch_gensim",
     "rnn",
+    "skipgram_pairs",
     "to_gensim",
     "utils",
 ]

@@ -9,7 +9,7 @@ import pytest
 
 from tests.helpers import TINY, train
 from tests.rnn.shapes import SHAPES
-from w2vlite import FrozenPhrases, KeyedVectors, Phrases, Word2Vec, rnn
+from w2vlite import FrozenPhrases, KeyedVectors, Phrases, Word2Vec, classic, rnn
 from w2vlite.rnn import TextClassifier
 
 FIXTURES = Path(__file__).with_name("fixtures")
@@ -77,3 +77,18 @@ def test_other_networks(name):
     expected = json.loads((FIXTURES / "v1.shapes.json").read_text())[name]
     assert model.history_ == expected["history"]
     np.testing.assert_allclose(SHAPES[name].fingerprint(model), expected["fingerprint"], rtol=1e-4, atol=1e-5)
+
+
+@pytest.mark.parametrize("name", ["softmax", "wordnet"])
+def test_other_objectives(name):
+    model = Word2Vec.load(FIXTURES / f"v1.{name}")
+    expected = json.loads((FIXTURES / "v1.objectives.json").read_text())[name]
+    assert dict(model.predict_output_word(["oak"])) == pytest.approx(expected, rel=1e-5)
+    assert (model.softmax, model.tree) == {"softmax": (True, "huffman"), "wordnet": (False, "wordnet")}[name]
+    assert train(model, TINY) == (75, 75)
+
+
+def test_classic_methods():
+    assert classic.OneHot.load(FIXTURES / "v1.onehot").decode(np.eye(3)) == ["oak", "elm", "fir"]
+    assert classic.Tfidf.load(FIXTURES / "v1.tfidf").top_words("oak elm elm") == [("elm", 2)]
+    assert classic.Cooccurrence.load(FIXTURES / "v1.cooccurrence").neighbours("oak") == [("elm", 2), ("fir", 1)]

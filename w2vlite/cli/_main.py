@@ -1,47 +1,58 @@
-"""The commands."""
+"""The group of commands, and what becomes of their errors."""
 
-import time
+import contextlib
+import csv
+import pickle
+import re
+from collections.abc import Iterator
+from typing import Any
 
 import click
 
 from .._version import __version__
-from ..corpus import TextsCorpus
-from ..corpus._stdlib import stdlib_sentences
-from ..embedding import Word2Vec
+from ..utils._labels import printable
+from ._compare import compare
+from ._demo import demo
 
-_DEMO_WORDS = ("file", "error", "integer", "thread", "king", "good", "three", "water")
+_USERS_ERRORS = (
+    *(ArithmeticError, EOFError, ImportError, LookupError, MemoryError, OSError, RuntimeError, TypeError, ValueError),
+    *(csv.Error, pickle.UnpicklingError),
+)
+_ARGUMENT = re.compile(r"\b(encoding|delimiter|min_count|vector_size|checkpoint|cache_dir)=")
 
 
-@click.group()
+def _describe(error: Exception) -> str:
+    if isinstance(error, OSError) and error.filename:
+        return f"{error.filename}: {error.strerror}"
+    message = str(error.args[0] if isinstance(error, KeyError) and error.args else error) or type(error).__name__
+    return _ARGUMENT.sub(lambda found: f"--{found[1].replace('_', '-')} ", message).strip()
+
+
+@contextlib.contextmanager
+def _one_line_errors() -> Iterator[None]:
+    try:
+        yield
+    except (BrokenPipeError, click.exceptions.Exit, click.Abort):
+        raise
+    except click.UsageError as error:
+        if error.ctx and error.format_message() == error.ctx.get_help():  # a group without its command
+            raise
+        raise click.UsageError(printable(" ".join(error.format_message().split()))) from error
+    except _USERS_ERRORS as error:
+        raise click.ClickException(printable(_describe(error))) from error
+
+
+class _Commands(click.Group):
+    def make_context(self, *args: Any, **kwargs: Any) -> click.Context:
+        with _one_line_errors():
+            return super().make_context(*args, **kwargs)
+
+    def invoke(self, ctx: click.Context) -> Any:
+        with _one_line_errors():
+            return super().invoke(ctx)
+
+
+@click.group(cls=_Commands, commands=[compare, demo], context_settings={"show_default": True, "max_content_width": 110})
 @click.version_option(__version__, prog_name="w2vlite")
 def main() -> None:
-    """Word vectors, fast."""
-
-
-@main.command()
-@click.argument("corpus", required=False)
-@click.option("--encoding", default="utf-8", show_default=True, help="The encoding of CORPUS.")
-@click.option("--word", "words", multiple=True, help="A word whose neighbours to show; may be repeated.")
-def demo(corpus: str | None, encoding: str, words: tuple[str, ...]) -> None:
-    """Train skip-gram vectors, and show the speed and some nearest words.
-
-    CORPUS is a file, folder or glob with one sentence a line. Without it, the text is the docstrings and
-    comments of Python's standard library.
-    """
-    click.echo(f"Training on {corpus or 'the docstrings and comments of the standard library'} ...", err=True)
-    try:
-        sentences = TextsCorpus(corpus, encoding=encoding) if corpus else list(stdlib_sentences())
-        started = time.perf_counter()
-        model = Word2Vec(sentences, sg=1, workers=-1)
-    except (EOFError, LookupError, OSError, RuntimeError, ValueError) as error:
-        raise click.ClickException(str(error)) from error
-    seconds = time.perf_counter() - started
-
-    tokens, wv = model.corpus_total_words or 0, model.wv
-    click.echo(
-        f"{tokens:,} tokens, {len(wv):,} words, {model.epochs} epochs in {seconds:.1f} s: "
-        f"{tokens * model.epochs / seconds:,.0f} tokens a second\n"
-    )
-    for word in words or [word for word in _DEMO_WORDS if word in wv] or wv.index_to_key[len(wv) // 50 :][:5]:
-        neighbours = [key for key, _ in wv.most_similar(word, topn=6)] if word in wv else ["(not in the vocabulary)"]
-        click.echo(f"{word:>10}  {', '.join(neighbours)}")
+    """Word vectors and text classifiers, fast."""

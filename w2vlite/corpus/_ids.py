@@ -30,6 +30,18 @@ def join(blocks: Sequence[Block]) -> Block:
     )
 
 
+def regroup(blocks: Iterable[Block], tokens: int) -> Iterator[Block]:
+    """Join blocks into ones of at least so many tokens, and a last one with the rest."""
+    held, size = [], 0
+    for block in blocks:
+        held.append(block)
+        if (size := size + len(block.ids)) >= tokens:
+            yield join(held)
+            held, size = [], 0
+    if held:
+        yield join(held)
+
+
 def cut_sentences(ends: np.ndarray, longest: int) -> tuple[np.ndarray, np.ndarray]:
     """Cut sentences into pieces of at most `longest` tokens.
 

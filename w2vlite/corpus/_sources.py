@@ -7,6 +7,7 @@ import warnings
 from collections.abc import Iterable, Iterator
 from typing import Any
 
+from .._native.text import as_tokens
 from ..utils._files import is_path, local_path
 from ._readers import BrownCorpus, LineSentence, PathLineSentences, Text8Corpus, TextsCorpus
 
@@ -70,3 +71,14 @@ def sentences_of(corpus: Corpus) -> Iterator[Any]:
             warnings.warn(message, stacklevel=2)
             warned = True
         yield sentence
+
+
+def tokens_of(sentence: Any) -> list[Any]:
+    """A sentence's tokens. Where gensim's habits need not be kept, a string is split like a line of a file."""
+    return sentence.removeprefix("\ufeff").split() if isinstance(sentence, str) else as_tokens(sentence)
+
+
+def split_strings(corpus: Any) -> Corpus:
+    """A corpus for one pass, whose sentences may be strings too."""
+    corpus = choose_corpus(corpus, None, passes=1)
+    return corpus if is_plain_text(corpus) else map(tokens_of, corpus)

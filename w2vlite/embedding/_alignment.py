@@ -11,7 +11,8 @@ import numpy as np
 
 from ._sampling import cumulative_table
 from ._tree import Tree, graft
-from ._vocabulary import set_keep_thresholds, word_counts
+from ._tree_kinds import build_tree
+from ._vocabulary import output_bias, set_keep_thresholds, word_counts
 
 if TYPE_CHECKING:
     from ._word2vec import Word2Vec
@@ -74,7 +75,7 @@ def align(model: "Word2Vec") -> None:
     attributes: dict[str, np.ndarray] = {}
     if model.model_trimmed_post_training:
         return
-    if model.negative or vars(model).get("syn1neg") is not None:
+    if model.negative or model._is_exact or vars(model).get("syn1neg") is not None:
         updates["syn1neg"] = _noise_weights(model, changed)
         is_stale = (changed or known.ns_exponent != model.ns_exponent) and known.covers(model, "cum_table")
         if is_stale or np.shape(vars(model)["cum_table"]) != (len(wv),):
@@ -87,6 +88,8 @@ def align(model: "Word2Vec") -> None:
     if changed or known.sample != model.sample or len(wv.expandos.get("sample_int", ())) != len(wv):
         set_keep_thresholds(wv, model.sample)
     wv.expandos.update(attributes)
+    if model._is_exact:
+        output_bias(wv)
     vars(model).update(updates)
     model._alignment = Alignment(model)
 
@@ -129,6 +132,6 @@ def _tree_and_weights(model: "Word2Vec", changed: bool) -> tuple[np.ndarray, dic
     weights = np.zeros(wv.vectors.shape, np.float32)
     tree, old_nodes = Tree.from_paths(points[has_path].tolist(), codes[has_path].tolist()).pruned()
     if old is None or len(old_nodes) != has_path.sum() - 1 or old_nodes.max(initial=0) >= len(old):
-        return weights, Tree.huffman(word_counts(wv)).as_attributes()
+        return weights, build_tree(wv, model._tree_kind, model.seed).as_attributes()
     weights[: len(old_nodes)] = old[old_nodes]
     return weights, graft(tree, has_path, word_counts(wv)).as_attributes()

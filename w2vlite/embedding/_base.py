@@ -19,7 +19,7 @@ from ._alignment import Alignment, align
 from ._derived import DerivedArray
 from ._sampling import NOISE_DOMAIN, cumulative_table
 from ._settings import check_settings
-from ._tree import Tree
+from ._tree_kinds import build_tree
 
 if TYPE_CHECKING:
     from ._word2vec import Word2Vec
@@ -32,7 +32,7 @@ class VocabularyBuilder(SaveLoad):
 
     wv: KeyedVectors
     syn1 = DerivedArray()  # the tree's weights; only with hs
-    syn1neg = DerivedArray()  # the output weights; only with negative sampling
+    syn1neg = DerivedArray()  # the output weights of negative sampling, or of the exact softmax
     cum_table = DerivedArray()
     raw_vocab: Any
     corpus_count: int
@@ -53,6 +53,7 @@ class VocabularyBuilder(SaveLoad):
 
     _alignment: Alignment
     _trim_rule: TrimRule | None = None
+    _is_exact, _tree_kind = False, "huffman"
     # While the constructor runs: its corpus argument, and the ids that counting it leaves for training.
     _shared_read: tuple[Any, IdCache] | None = None
 
@@ -196,6 +197,8 @@ class VocabularyBuilder(SaveLoad):
         for name in ("syn1", "syn1neg"):
             vars(self).pop(name, None)
         vars(self).pop("model_trimmed_post_training", None)
+        if self._is_exact:
+            self.wv.expandos.pop(_vocabulary.OUTPUT_BIAS, None)
         self.wv.resize_vectors(seed=self.seed)
         align(cast("Word2Vec", self))
 
@@ -211,8 +214,8 @@ class VocabularyBuilder(SaveLoad):
             _vocabulary.extend_words(self.wv, {_vocabulary.NULL_WORD: 1}, {_vocabulary.NULL_WORD: 1})
 
     def create_binary_tree(self) -> None:
-        """Build Huffman's tree from the counts, into each word's "code" and "point"."""
-        self.wv.expandos.update(Tree.huffman(_vocabulary.word_counts(self.wv)).as_attributes())
+        """Build the tree of the hierarchical softmax, into each word's "code" and "point"."""
+        self.wv.expandos.update(build_tree(self.wv, self._tree_kind, self.seed).as_attributes())
 
     def make_cum_table(self, domain: int = NOISE_DOMAIN) -> None:
         """Build `cum_table`, from which noise words are drawn, from the counts."""
@@ -264,7 +267,7 @@ class VocabularyBuilder(SaveLoad):
         words = vocab_size or len(self.wv)
         report = report or {}
         report["vocab"] = words * (700 if self.hs else 500)
-        for name, is_used in (("vectors", True), ("syn1", self.hs), ("syn1neg", self.negative)):
+        for name, is_used in (("vectors", True), ("syn1", self.hs), ("syn1neg", self.negative or self._is_exact)):
             if is_used:
                 report[name] = words * self.vector_size * 4
         report["total"] = sum(report.values())

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from .._native.model import Model
-from ._settings import window_sides
+from ..corpus._pairs import window_sides
 from ._tree import Tree
 from ._vocabulary import keep_column
 
@@ -15,12 +15,13 @@ if TYPE_CHECKING:
 
 def weights_in_use(model: "Word2Vec") -> list[tuple[Any, str]]:
     """The owner and the name of each matrix that training changes."""
-    return [(model.wv, "vectors"), *[(model, "syn1")] * model.hs, *[(model, "syn1neg")] * bool(model.negative)]
+    has_outputs = bool(model.negative or model._is_exact)
+    return [(model.wv, "vectors"), *[(model, "syn1")] * model.hs, *[(model, "syn1neg")] * has_outputs]
 
 
 def make_trainable(model: "Word2Vec") -> None:
     """Replace weights of any other type or layout with contiguous float32."""
-    _lock_factors(model)
+    lock_factors(model)
     for owner, name in weights_in_use(model):
         if not getattr(owner, name).flags.writeable:
             raise ValueError(f"the weights are read-only ({name}); to train, load the model without mmap='r'")
@@ -32,7 +33,8 @@ def _as_native(weights: np.ndarray) -> np.ndarray:
     return np.require(weights, np.float32, ["C_CONTIGUOUS", "ALIGNED"])
 
 
-def _lock_factors(model: "Word2Vec") -> np.ndarray | None:
+def lock_factors(model: "Word2Vec") -> np.ndarray | None:
+    """What scales each word's updates, or None if nothing does."""
     locks = np.asarray(getattr(model.wv, "vectors_lockf", 1))
     is_flat = locks.size > 0 and locks.size in (max(locks.shape, default=1), 1)
     if not is_flat or locks.dtype.kind not in "biuf" or not np.isfinite(locks).all():
@@ -52,13 +54,12 @@ def check_finite(model: "Word2Vec", epoch: int) -> None:
 
 
 def _shared_arguments(model: "Word2Vec") -> dict[str, Any]:
-    attributes = model.wv.expandos
     return {
         "keep": keep_column(model.wv),
         "skip_gram": bool(model.sg),
         "window": window_sides(model.window),
         "cbow_mean": bool(model.cbow_mean),
-        "paths": Tree.from_paths(attributes["point"].tolist(), attributes["code"].tolist()) if model.hs else None,
+        "paths": Tree.of_words(model.wv) if model.hs else None,
     }
 
 
@@ -67,7 +68,7 @@ def bind(model: "Word2Vec", rows: np.ndarray) -> Model:
     return Model(
         vectors=model.wv.vectors,
         rows=rows,
-        locks=_lock_factors(model),
+        locks=lock_factors(model),
         shrink_windows=bool(model.shrink_windows),
         # The true gradient divides where the input was divided. gensim has it the other way round.
         divide_error=bool(model.cbow_mean) == bool(model.cbow_corrected),

@@ -61,6 +61,7 @@ class Checkpoint:
         """If the file holds an unfinished run of this model and request, move the model there and say where."""
         vocabulary = repr((model.wv.index_to_key, model.wv.expandos["count"].tolist()))
         self._run = {name: getattr(model, name) for name in _SETTINGS} | request
+        self._run.update(softmax=model._is_exact, tree=model._tree_kind)
         self._run["vocabulary"] = zlib.crc32(vocabulary.encode())
         if not os.path.exists(self._path):
             return None
@@ -70,6 +71,7 @@ class Checkpoint:
         if UNFINISHED_RUN not in vars(saved):
             return None
         run, position = vars(saved)[UNFINISHED_RUN]
+        run = {"softmax": False, "tree": "huffman"} | run  # older files do not name them
         if differences := [name for name, value in self._run.items() if run.get(name, value) != value]:
             raise ValueError(
                 f"checkpoint={self._path!r} holds an unfinished run that differs in {', '.join(differences)}; "

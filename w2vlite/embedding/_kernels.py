@@ -48,15 +48,29 @@ def choose_variant(kernel: str, dims: int) -> str:
     return next(name for name in usable_variants(list(variants)) if dims >= variants[name])
 
 
-class BlockKernel(Kernel):
-    """With `by_batch`, user code runs between batches, so each is a unit and no thread keeps rows to itself."""
+class SeededKernel(Kernel):
+    """Each unit draws from the seed and its place. With `by_batch`, user code runs between batches, so each is one."""
 
-    def __init__(self, model: "Word2Vec", rows: np.ndarray, threads: int, seed: int, by_batch: bool) -> None:
-        variant = choose_variant(model.kernel, model.vector_size)
-        self.uses_blas = variant == "blas"
+    def __init__(self, model: "Word2Vec", seed: int, by_batch: bool) -> None:
         self._seed = seed
         self._batch_words = min(model.batch_words, UNIT_TOKENS)
         self._unit_tokens = 1 if by_batch else UNIT_TOKENS
+
+    def planner(self) -> Planner:
+        """A very long sentence is cut, so that it too is shared among threads and sees the rate fall."""
+        return Planner(self._batch_words, MAX_SENTENCE_LENGTH, self._unit_tokens)
+
+    def _seed_of(self, unit: Unit, epoch: int) -> int:
+        return (self._seed + (epoch << 40) + unit.number) % 2**64
+
+
+class BlockKernel(SeededKernel):
+    """With `by_batch`, no thread keeps rows to itself."""
+
+    def __init__(self, model: "Word2Vec", rows: np.ndarray, threads: int, seed: int, by_batch: bool) -> None:
+        super().__init__(model, seed, by_batch)
+        variant = choose_variant(model.kernel, model.vector_size)
+        self.uses_blas = variant == "blas"
         hot_rows = _HOT_ROWS["skip-gram" if model.sg else "CBOW"]
         self._trainer = native.Trainer(
             bind(model, rows),
@@ -67,13 +81,8 @@ class BlockKernel(Kernel):
             compute_loss=bool(model.compute_loss),
         )
 
-    def planner(self) -> Planner:
-        """A very long sentence is cut, so that it too is shared among threads and sees the rate fall."""
-        return Planner(self._batch_words, MAX_SENTENCE_LENGTH, self._unit_tokens)
-
     def job(self, unit: Unit, rates: np.ndarray, epoch: int) -> Job:
-        seed = (self._seed + (epoch << 40) + unit.number) % 2**64
-        return functools.partial(self._trainer.train, unit.ids, unit.ends, rates, seed)
+        return functools.partial(self._trainer.train, unit.ids, unit.ends, rates, self._seed_of(unit, epoch))
 
     def stop(self) -> None:
         self._trainer.stop()

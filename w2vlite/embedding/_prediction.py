@@ -16,11 +16,17 @@ from ..utils._linalg import argsort
 from ..utils._threads import map_in_order, single_threaded_blas, thread_count
 from ._alignment import align
 from ._binding import bind_for_scoring
+from ._softmax import softmax_loss
+from ._tree import Tree
+from ._vocabulary import output_bias
+from ._windows import Windows
 
 if TYPE_CHECKING:
     from ._word2vec import Word2Vec
 
 logger = logging.getLogger(__name__)
+
+_WORDS_AT_ONCE = 256
 
 
 def score_sentences(
@@ -53,8 +59,8 @@ def score_sentences(
 
 def likely_words(model: "Word2Vec", context: Iterable[Any], topn: int) -> list[tuple[Any, Any]] | None:
     """See `Word2Vec.predict_output_word`."""
-    if not model.negative or getattr(model, "syn1neg", None) is None:
-        raise RuntimeError("predict_output_word needs the output weights of a model trained with negative above 0")
+    if getattr(model, "syn1" if _uses_tree(model) else "syn1neg", None) is None:
+        raise RuntimeError("predict_output_word needs the output weights of a trained model")
     if isinstance(context, str):
         raise TypeError(f"the context must be a list of words, not the string {context!r:.60}")
     align(model)
@@ -63,7 +69,44 @@ def likely_words(model: "Word2Vec", context: Iterable[Any], topn: int) -> list[t
     if not rows:
         logger.warning("no word of the context is in the vocabulary")
         return None
-    scores = model.syn1neg @ (wv.vectors[rows].mean(axis=0) if model.cbow_mean else wv.vectors[rows].sum(axis=0))
+    hidden = wv.vectors[rows].mean(axis=0) if model.cbow_mean else wv.vectors[rows].sum(axis=0)
+    scores = _word_scores(model, hidden)
     probabilities = np.exp(scores - scores.max())
     probabilities /= probabilities.sum()
     return [(wv.index_to_key[row], probabilities[row]) for row in argsort(probabilities, topn, reverse=True)]
+
+
+def _uses_tree(model: "Word2Vec") -> bool:
+    return not (model.negative or model._is_exact)
+
+
+def _word_scores(model: "Word2Vec", hidden: np.ndarray) -> np.ndarray:
+    """Each word's log-probability, but for a constant."""
+    if not _uses_tree(model):
+        return model.syn1neg @ hidden + (output_bias(model.wv) if model._is_exact else 0)
+    tree = Tree.of_words(model.wv)
+    return tree.log_probabilities((model.syn1 @ hidden)[tree.nodes])
+
+
+def pair_likelihood(model: "Word2Vec", corpus: Corpus) -> float | None:
+    """The mean log-probability of a word given one of its context, in pairs drawn as training draws them.
+
+    It is None with negative sampling, which learns no probabilities, and if there are no pairs.
+    """
+    blocks = list(read_blocks(corpus, model.wv.key_to_index, threads=1))
+    if model.negative or not blocks:
+        return None
+    windows = Windows(model, *join(blocks), np.random.default_rng(0))
+    total, count = 0.0, 0
+    for start in range(0, len(windows.words), _WORDS_AT_ONCE):
+        places = np.arange(start, min(start + _WORDS_AT_ONCE, len(windows.words)))
+        owners, targets = windows.centres_around(places)
+        hidden = model.wv.vectors[windows.words[places]]
+        if model._is_exact:
+            total -= softmax_loss(hidden, model.syn1neg, output_bias(model.wv), owners, targets)[0]
+        else:
+            paths = Tree.of_words(model.wv, targets)
+            inputs = hidden[np.repeat(owners, np.diff(paths.starts))]
+            total += paths.log_probabilities(np.einsum("ij,ij->i", inputs, model.syn1[paths.nodes])).sum()
+        count += len(targets)
+    return float(total / count) if count else None

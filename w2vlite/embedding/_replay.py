@@ -5,9 +5,9 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from .._native.replay import Batch, Replay
+from ..corpus._pairs import window_sides
 from ._binding import bind
 from ._kernels import Job, Kernel
-from ._settings import window_sides
 from ._units import UNCUT, Planner, Unit
 
 if TYPE_CHECKING:

@@ -3,21 +3,30 @@
 import os
 from typing import Any
 
-from .._native.model import MAX_DIMENSIONS, MAX_NEGATIVE, MAX_WINDOW
-from ..utils._checks import check_workers, real_number, whole_number
+from .._native.model import MAX_DIMENSIONS, MAX_NEGATIVE
+from ..corpus._pairs import window_sides
+from ..utils._checks import check_workers, one_of, real_number, whole_number
 
 KERNELS = ("auto", "blas", "gensim")
+TREES = ("huffman", "random", "wordnet")
 
 
-def window_sides(window: Any) -> tuple[int, int]:
-    """How many words to the left and to the right are context."""
-    if not isinstance(window, tuple | list):
-        size = whole_number("window", window, 1, MAX_WINDOW)
-        return size, size
-    if len(window) != 2 or not any(window):
-        raise ValueError(f"window must be a number, or a pair (left, right) that is not (0, 0), not {window!r:.80}")
-    left, right = (whole_number("each side of window", side, 0, MAX_WINDOW) for side in window)
-    return left, right
+class FixedSetting:
+    """Shows a private attribute under a name that programs written for gensim may use for something of their own."""
+
+    def __init__(self, private_name: str) -> None:
+        self._private_name = private_name
+
+    def __get__(self, model: Any, owner: Any = None) -> Any:
+        return self if model is None else getattr(model, self._private_name)
+
+
+def check_objective(softmax: Any, tree: Any, hs: Any) -> tuple[bool, str]:
+    """Return `softmax` and `tree`, if they go together."""
+    is_exact = bool(whole_number("softmax", softmax, 0, 1))
+    if one_of("tree", tree, TREES) != "huffman" and (is_exact or not hs):
+        raise ValueError(f"tree={tree!r} is for the hierarchical softmax, so it needs hs=1 and softmax=False")
+    return is_exact, tree
 
 
 def check_settings(model: Any) -> None:
@@ -45,6 +54,10 @@ def check_settings(model: Any) -> None:
         raise ValueError("cbow_corrected is for CBOW, and sg=1 chooses skip-gram")
     if model.kernel not in KERNELS:
         raise ValueError(f"kernel must be one of {KERNELS}, not {model.kernel!r}")
+    if model._is_exact:
+        if model.kernel == "gensim":
+            raise ValueError("gensim has no exact softmax for kernel='gensim' to reproduce")
+        checked.update(hs=0, negative=0)
     if model.cache_dir is not None and not os.path.isdir(os.path.expanduser(model.cache_dir)):
         raise NotADirectoryError(f"cache_dir must be an existing folder, and {os.fspath(model.cache_dir)!r} is not")
     vars(model).update(checked)
@@ -52,7 +65,7 @@ def check_settings(model: Any) -> None:
 
 def check_training_request(model: Any, epochs: Any) -> int:
     """Return `epochs` as an int, if there is anything to train."""
-    if not model.hs and not model.negative:
+    if not (model.hs or model.negative or model._is_exact):
         raise ValueError("there is nothing to train with hs=0 and negative=0; set hs=1, or negative above 0")
     if epochs is None:
         raise ValueError("train needs epochs=, usually epochs=model.epochs")

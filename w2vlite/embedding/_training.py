@@ -24,6 +24,7 @@ from ._raw_jobs import RawJobs
 from ._replay import FileReplayKernel, ReplayKernel
 from ._schedule import Schedule
 from ._settings import check_settings, check_training_request
+from ._softmax import SoftmaxKernel
 from ._units import Planner, Unit
 
 if TYPE_CHECKING:
@@ -101,6 +102,8 @@ class Training:
         make_trainable(model)
         model._alignment = Alignment(model)
         self._threads = thread_count(model.workers)
+        if model._is_exact:
+            self._threads = min(self._threads, SoftmaxKernel.most_threads)
         if self.cache is not None and not self.cache.complete:
             self.cache.words = list(model.wv.key_to_index)
         if self.cache is None or model._wants_raw_sentences():
@@ -114,6 +117,8 @@ class Training:
     def _choose_kernel(self, rows: np.ndarray) -> Kernel:
         model = self.model
         by_batch = watches_batches(self.callbacks) or model._wants_raw_sentences()
+        if model._is_exact:
+            return SoftmaxKernel(model, rows, self._at.seed, by_batch)
         if model.kernel != "gensim":
             return BlockKernel(model, rows, self._threads, self._at.seed, by_batch)
         if self.is_corpus_file and self._threads == 1 and not by_batch and (self._at.carried or not self._at.unit):

@@ -28,6 +28,16 @@ class Tree(NamedTuple):
         nodes = np.concatenate([np.empty(0, np.uint32), *points], dtype=np.uint32, casting="unsafe")
         return cls(starts, nodes, np.concatenate([np.empty(0, np.uint8), *codes], dtype=np.uint8, casting="unsafe"))
 
+    @classmethod
+    def of_words(cls, wv: Any, rows: Any = slice(None)) -> "Tree":
+        """The paths of these rows."""
+        return cls.from_paths(wv.expandos["point"][rows].tolist(), wv.expandos["code"][rows].tolist())
+
+    def log_probabilities(self, scores: np.ndarray) -> np.ndarray:
+        """Of each path, given the score at each of `nodes`, whose sigmoid is the chance of branch 0."""
+        steps = -np.logaddexp(0, np.where(self.bits, scores, -scores), dtype=np.float64)
+        return np.diff(np.concatenate([[0], np.cumsum(steps)])[self.starts])
+
     def as_attributes(self) -> dict[str, np.ndarray]:
         """The inverse of `from_paths`."""
         return {"code": ragged(self.bits, self.starts), "point": ragged(self.nodes, self.starts)}

@@ -13,6 +13,7 @@ from ._sampling import ALWAYS_KEEP, keep_probabilities, keep_thresholds
 logger = logging.getLogger(__name__)
 
 NULL_WORD = "\0"
+OUTPUT_BIAS = "output_bias"  # the exact softmax's; as an attribute of the words, it follows them about
 
 
 def effective_min_count(raw_counts: Mapping[Any, int], min_count: float, max_final_vocab: int | None) -> float:
@@ -58,6 +59,20 @@ def set_keep_thresholds(wv: KeyedVectors, sample: float | None) -> None:
 def keep_column(wv: KeyedVectors) -> np.ndarray:
     """Each word's "sample_int", within its range. Programs for gensim 3.8 write 2**32 for a word that always stays."""
     return np.clip(wv.expandos["sample_int"], 0, ALWAYS_KEEP, dtype=np.float64)
+
+
+def kept_shares(wv: KeyedVectors) -> np.ndarray:
+    """Each word's share of the text after sub-sampling. A word that was never seen counts once."""
+    expected = np.maximum(word_counts(wv), 1) * (keep_column(wv) + 1)
+    return expected / expected.sum()
+
+
+def output_bias(wv: KeyedVectors) -> np.ndarray:
+    """The exact softmax's bias. It starts out predicting each word's share, so that no vector is spent on that."""
+    wv.allocate_vecattrs()
+    if OUTPUT_BIAS not in wv.expandos:
+        wv.expandos[OUTPUT_BIAS] = np.log(kept_shares(wv) * len(wv)).astype(np.float32)
+    return wv.expandos[OUTPUT_BIAS]
 
 
 def replace_words(wv: KeyedVectors, retained: Mapping[Any, int]) -> None:

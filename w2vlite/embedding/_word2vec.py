@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from ..classic._wordnet import find_database
 from ..corpus._cache import IdCache
 from ..corpus._sources import Corpus, choose_corpus, is_same_each_pass
 from ..formats._saveload import on_class_only
@@ -27,7 +28,8 @@ from ._legacy import LegacySpellings
 from ._prediction import likely_words, score_sentences
 from ._raw_jobs import RawJobs
 from ._schedule import Schedule, check_sentence_weights
-from ._settings import check_settings, check_training_request
+from ._settings import FixedSetting, check_objective, check_settings, check_training_request
+from ._softmax import warn_of_cost
 from ._training import Training
 from ._vocabulary import keep_column
 
@@ -88,6 +90,9 @@ class Word2Vec(LegacySpellings, VocabularyBuilder, saved_name="Word2Vec"):
         kernel: "auto" for the fastest register tile that the processor runs; "blas"; or "gensim", which is as
             slow as gensim and reproduces its results.
         cbow_corrected: Whether CBOW follows its true gradient. `alpha` then defaults to 0.075.
+        softmax: Whether to train the exact softmax, with `hs` and `negative` set to 0. Each token then costs about
+            6 * words * vector_size operations, so it is for vocabularies of some thousands.
+        tree: The hierarchical softmax's: "huffman", "random" or "wordnet". Like `softmax`, it cannot be changed later.
         sentence_weights: As in `train`, like `checkpoint` and `checkpoint_every`.
         cache: Whether files and lists are read once and kept as ids, at four bytes a token.
         cache_dir: Where those ids go when they are large; by default, the system's temporary folder.
@@ -97,6 +102,7 @@ class Word2Vec(LegacySpellings, VocabularyBuilder, saved_name="Word2Vec"):
     callbacks: Iterable[Any] = ()
     cache_dir: str | os.PathLike[str] | None = None
     stop_training = False
+    softmax, tree = FixedSetting("_is_exact"), FixedSetting("_tree_kind")
     _vectors_class = KeyedVectors
     _raw_jobs: RawJobs | None = None
 
@@ -133,6 +139,8 @@ class Word2Vec(LegacySpellings, VocabularyBuilder, saved_name="Word2Vec"):
         *,
         kernel: str = "auto",
         cbow_corrected: bool = False,
+        softmax: bool = False,
+        tree: str = "huffman",
         sentence_weights: Any = None,
         checkpoint: str | os.PathLike[str] | None = None,
         checkpoint_every: float = CHECKPOINT_SECONDS,
@@ -142,6 +150,9 @@ class Word2Vec(LegacySpellings, VocabularyBuilder, saved_name="Word2Vec"):
         if cbow_corrected and alpha is _DEFAULT_ALPHA:
             alpha = _CORRECTED_CBOW_ALPHA
         self.cbow_corrected = cbow_corrected
+        self._is_exact, self._tree_kind = check_objective(softmax, tree, hs)
+        if tree == "wordnet":
+            find_database(None)  # before hours of counting
         self.vector_size, self.window, self.shrink_windows = vector_size, window, shrink_windows
         self.sg, self.cbow_mean, self.hs, self.negative, self.ns_exponent = sg, cbow_mean, hs, negative, ns_exponent
         self.alpha, self.min_alpha, self.epochs, self.batch_words = alpha, min_alpha, epochs, batch_words
@@ -273,7 +284,7 @@ class Word2Vec(LegacySpellings, VocabularyBuilder, saved_name="Word2Vec"):
         check_settings(self)
         if self.model_trimmed_post_training:
             raise RuntimeError("delete_temporary_training_data has dropped the weights that training needs")
-        if not self.wv.key_to_index and (self.hs or self.negative):
+        if not self.wv.key_to_index and (self.hs or self.negative or self._is_exact):
             if self.raw_vocab is None or self.raw_vocab:
                 raise RuntimeError("you must first build vocabulary before training the model")
             raise RuntimeError(
@@ -300,6 +311,8 @@ class Word2Vec(LegacySpellings, VocabularyBuilder, saved_name="Word2Vec"):
             logger.warning("Effective 'alpha' higher than previous training cycles")
         if self.alpha < self.min_alpha:
             logger.warning("alpha is below min_alpha, so the rate will be min_alpha=%s throughout", self.min_alpha)
+        if self._is_exact:
+            warn_of_cost(len(self.wv), self.vector_size)
         if word_count:
             logger.warning("word_count has no effect; to continue a schedule, pass start_alpha")
 
@@ -338,7 +351,11 @@ class Word2Vec(LegacySpellings, VocabularyBuilder, saved_name="Word2Vec"):
         )
 
     def predict_output_word(self, context_words_list: Iterable[Any], topn: int = 10) -> list[tuple[Any, Any]] | None:
-        """The likeliest (word, probability) pairs amid these words, or None if none is known; needs `negative`."""
+        """The likeliest (word, probability) pairs amid these words, or None if none is known.
+
+        The context's vectors are combined as in CBOW. With the exact or the hierarchical softmax alone, the
+        probabilities are the model's own. With `negative` they are a softmax over its scores, as in gensim.
+        """
         return likely_words(self, context_words_list, topn)
 
     def get_latest_training_loss(self) -> float:

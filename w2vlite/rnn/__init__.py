@@ -1,8 +1,8 @@
 """Recurrent networks on a CPU: estimators of each shape, and the layers and optimisers that they are made of."""
 
+from ..utils._estimators import NotFittedError
 from ._captioner import Captioner
 from ._classifier import TextClassifier
-from ._estimator import NotFittedError
 from ._feedforward import Dropout, Embedding, Linear, Pooling
 from ._forecaster import Forecaster
 from ._language_model import LanguageModel

@@ -1,19 +1,17 @@
-"""scikit-learn's estimator contract, without scikit-learn, and what else all our estimators share."""
+"""What all the networks' estimators share."""
 
-import inspect
 from dataclasses import dataclass
-from typing import Any, ClassVar, TypeVar
+from typing import Any, ClassVar
 
 import numpy as np
 
+from ..formats._stored import Stored
 from ..utils._checks import check_workers, fraction, one_of, whole_number
+from ..utils._estimators import Configured
 from ..utils._threads import thread_count
 from ._optimizers import SGD, Adam, Optimizer
 from ._recurrent import CELLS, Recurrent
-from ._storage import Stored
 from ._training import Schedule
-
-Self = TypeVar("Self", bound="Estimator")
 
 # A smaller sample would choose the epoch by chance.
 FEWEST_HELD_OUT = 10
@@ -39,15 +37,9 @@ After `fit`, `history_` has each epoch's loss, gradient norms, held-out figures 
 """
 
 
-class NotFittedError(ValueError, AttributeError):
-    """An estimator was used before `fit`."""
-
-    __module__ = "w2vlite.rnn"
-
-
 @dataclass(kw_only=True, eq=False, repr=False)
-class Estimator(Stored):
-    """The constructor only stores settings; `fit` checks them, and sets the attributes that end in an underscore."""
+class Estimator(Configured, Stored):
+    """The settings of a network and of its training."""
 
     cell: str = "lstm"
     hidden_size: int = 128
@@ -67,46 +59,10 @@ class Estimator(Stored):
     _network_class: ClassVar[Any]
     _least_gain: ClassVar[float] = 1e-3
 
-    def __init_subclass__(cls, saved_name: str | None = None, **kwargs: Any) -> None:
-        super().__init_subclass__(saved_name, **kwargs)
-        if saved_name and cls.__doc__:
-            cls.__doc__ = f"{inspect.cleandoc(cls.__doc__)}\n{SHARED_SETTINGS}"
-
-    @classmethod
-    def _defaults(cls) -> dict[str, Any]:
-        return {name: parameter.default for name, parameter in inspect.signature(cls).parameters.items()}
-
-    def get_params(self, deep: bool = True) -> dict[str, Any]:
-        """The settings. None of them is an estimator, so `deep` has nothing to add."""
-        return {name: getattr(self, name) for name in self._defaults()}
-
-    def set_params(self: Self, **settings: Any) -> Self:
-        """Change settings, for the next `fit`."""
-        if unknown := settings.keys() - self._defaults().keys():
-            raise ValueError(f"{type(self).__name__} has no setting {min(unknown)!r}; it has {list(self._defaults())}")
-        vars(self).update(settings)
-        return self
-
-    def __repr__(self) -> str:
-        shown = {
-            name: repr(value) if isinstance(value, str) else str(value) for name, value in self.get_params().items()
-        }
-        changed = [
-            f"{name}={shown[name]}" for name, default in self._defaults().items() if shown[name] != repr(default)
-        ]
-        return f"{type(self).__name__}({', '.join(changed)})"
+    _shared_settings = SHARED_SETTINGS
 
     def __sklearn_is_fitted__(self) -> bool:
         return "history_" in vars(self)
-
-    def __sklearn_tags__(self) -> Any:
-        from sklearn.utils import Tags, TargetTags
-
-        return Tags(None, TargetTags(required=False))
-
-    def _check_fitted(self) -> None:
-        if not self.__sklearn_is_fitted__():
-            raise NotFittedError(f"this {type(self).__name__} has not been trained; call fit first")
 
     def _threads(self) -> int:
         return thread_count(check_workers(self.workers))

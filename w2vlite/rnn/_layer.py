@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
+from ..formats._stored import Stored
 from ._sequences import as_floats
-from ._storage import Stored
 
 
 @dataclass(eq=False)

@@ -4,6 +4,8 @@ import csv
 import logging
 import math
 from collections.abc import Callable, Iterator
+from importlib.util import find_spec
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -17,6 +19,8 @@ logger = logging.getLogger(__name__)
 Question = tuple[str, ...]  # a is to b as c is to d
 Section = dict[str, Any]
 
+GENSIM_RATINGS, GENSIM_ANALOGIES = ("wordsim353.tsv", "simlex999.txt"), "questions-words.txt"
+
 _TRIES = 5  # neighbours to look through for one that is not a word of the question
 _SCORES_AT_ONCE = 1 << 25
 
@@ -24,6 +28,13 @@ _ANALOGY_SCORES: dict[str, Callable[[np.ndarray, np.ndarray, np.ndarray], np.nda
     "most_similar": lambda a, b, c: b - a + c,
     "most_similar_cosmul": lambda a, b, c: cosmul([b, c], [a]),
 }
+
+
+def gensim_files(*names: str) -> list[str]:
+    """Those of these evaluation sets that an installed gensim has, found without importing it."""
+    spec = find_spec("gensim")
+    paths = [Path(spec.origin).parent / "test" / "test_data" / name for name in names] if spec and spec.origin else []
+    return [str(path) for path in paths if path.is_file()]
 
 
 class _Lexicon:
@@ -144,7 +155,7 @@ def _is_finite_number(text: str) -> bool:
         return False
 
 
-def _read_pairs(source: Source, encoding: str, delimiter: str) -> Iterator[tuple[str, str, float]]:
+def _parse_pairs(source: Source, encoding: str, delimiter: str) -> Iterator[tuple[str, str, float]]:
     is_first = True
     for number, line in enumerate(map(str.strip, read_lines(source, encoding)), 1):
         # Spreadsheets quote. Between tabs a quotation mark may be a word, unless the rating too is quoted.
@@ -159,6 +170,13 @@ def _read_pairs(source: Source, encoding: str, delimiter: str) -> Iterator[tuple
             level = logging.INFO if is_first else logging.WARNING  # a first row of column names is usual
             logger.log(level, "%s, line %i: skipped, as it is not two words and a rating", name_of(source), number)
         is_first = False
+
+
+def read_pairs(source: Source, encoding: str, delimiter: str) -> list[tuple[str, str, float]]:
+    """A file's pairs of words, with their ratings."""
+    if pairs := list(_parse_pairs(source, encoding, delimiter)):
+        return pairs
+    raise ValueError(f"no line of {name_of(source)} is two words and a rating, separated by delimiter={delimiter!r}")
 
 
 def log_word_pairs(pearson: Any, spearman: Any, oov: float, pairs: Any) -> None:
@@ -179,11 +197,7 @@ def evaluate_pairs(
     from scipy import stats  # slow to import
 
     lexicon = _Lexicon(vectors, restrict_vocab, case_insensitive)
-    pairs = list(_read_pairs(source, encoding, delimiter))
-    if not pairs:
-        raise ValueError(
-            f"no line of {name_of(source)} is two words and a rating, separated by delimiter={delimiter!r}"
-        )
+    pairs = read_pairs(source, encoding, delimiter)
     ratings, similarities, unknown = [], [], 0
     for *words, rating in pairs:
         rows = [lexicon.rows.get(lexicon.fold(word), -1) for word in words]

@@ -1,9 +1,9 @@
-"""Saving networks and their layers."""
+"""Saving the objects that gensim has no class for."""
 
 from typing import Any
 
-from ..formats._saveload import SaveLoad
 from ..utils._files import Source, name_of
+from ._saveload import SaveLoad
 
 
 class Stored(SaveLoad):
@@ -11,7 +11,7 @@ class Stored(SaveLoad):
 
     @classmethod
     def load(cls, fname: Source, mmap: str | None = None) -> Any:
-        """Load what `save` wrote. With ``mmap="r"``, given word vectors stay on disk."""
+        """Load what `save` wrote. With ``mmap="r"``, word vectors and matrices stay on disk."""
         loaded = super().load(fname, mmap)
         if not isinstance(loaded, Stored) or loaded._saved_name != cls._saved_name:
             raise ValueError(f"{name_of(fname)} holds a {type(loaded).__name__}, not a {cls.__name__}")

@@ -1,0 +1,115 @@
+"""A word as the company that it keeps."""
+
+import itertools
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from .._native.cooccurrence import Neighbours
+from ..corpus._ids import Block, regroup
+from ..corpus._pairs import window_sides
+from ..corpus._sources import Corpus
+from ..utils._checks import one_of, real_number, whole_number
+from ..utils._threads import map_in_order
+from ..vectors import KeyedVectors
+from ._counter import WordCounter
+from ._pmi import leading_components, positive_pmi
+from ._sparse import from_rows, largest, stack
+
+_WEIGHTS = {
+    "plain": lambda distances, reach: np.ones_like(distances),
+    "harmonic": lambda distances, reach: 1 / distances,
+    "linear": lambda distances, reach: (reach + 1 - distances) / max(reach, 1),
+}
+_TOKENS_AT_ONCE = 1 << 25  # counting takes about 16 bytes for each
+_ENTRIES_AT_ONCE = 1 << 22
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class Cooccurrence(WordCounter, saved_name="Cooccurrence"):
+    """Counts how often words stand near each other in a sentence. A word without a column still takes up its place.
+
+    Args:
+        window: How many words on each side count, or a pair (left, right).
+        weighting: What a neighbour at the distance d adds: 1 if "plain"; 1 / d if "harmonic", as in GloVe; and if
+            "linear", (window + 1 - d) / window, which word2vec's shrinking windows come to.
+
+    Attributes:
+        matrix_: The counts, with a row for each word and a column for each context. Equal sides make it symmetric.
+        word_counts_: How often each of `words_` occurs.
+    """
+
+    window: int | tuple[int, int] = field(default=5, kw_only=False)
+    weighting: str = "plain"
+
+    __module__ = "w2vlite.classic"
+
+    def fit(self, corpus: Corpus, y: None = None) -> "Cooccurrence":
+        """Count a corpus. `y` is there for scikit-learn."""
+        sides, weigh = window_sides(self.window), _WEIGHTS[one_of("weighting", self.weighting, _WEIGHTS)]
+        with self._fitting(corpus) as (words, blocks):
+            total = None
+            for block in regroup(blocks, _TOKENS_AT_ONCE):
+                farthest = int(np.diff(block.ends, prepend=0).max())
+                left, right = (weigh(np.arange(1.0, min(reach, farthest) + 1), reach) for reach in sides)
+                counted = _count_block(block, len(words), left, right, self._threads())
+                total = counted if total is None else total + counted
+            self.matrix_: Any = total
+            self.word_counts_ = np.array(list(words.values()), np.int64)
+        return self
+
+    def count(self, word: Any, context: Any) -> float:
+        """One cell of the matrix."""
+        row, column = self._column_of(word), self._column_of(context)
+        return float(self.matrix_[row, column])
+
+    def neighbours(self, word: Any, topn: int | None = 10) -> list[tuple[Any, float]]:
+        """The word's commonest (context, count) pairs."""
+        row = self._column_of(word)
+        return largest(self.matrix_, row, self.words_, topn)
+
+    def ppmi(self, smoothing: float = 1.0) -> Any:
+        """Positive pointwise mutual information: log(P(word, context) / (P(word) P(context))), where that is above 0.
+
+        The contexts' counts are raised to the power `smoothing`. Below 1, it curbs the scores of rare ones.
+        """
+        self._check_fitted()
+        return positive_pmi(self.matrix_, real_number("smoothing", smoothing, 0, 1))
+
+    def to_vectors(self, vector_size: int = 100, *, smoothing: float = 0.75, power: float = 0.5) -> KeyedVectors:
+        """Word vectors from a truncated SVD of `ppmi(smoothing)`: U times the singular values to the `power`."""
+        size, power = whole_number("vector_size", vector_size, 1), real_number("power", power, 0, 1)
+        self._check_fitted()
+        if size > len(self.words_):
+            raise ValueError(f"vector_size={size} is more than the {len(self.words_)} words can fill")
+        directions, strengths = leading_components(self.ppmi(smoothing), size)
+        vectors = KeyedVectors._from_rows(list(self.words_), np.ascontiguousarray(directions * strengths**power))
+        vectors.expandos["count"] = self.word_counts_.copy()
+        return vectors
+
+    def _column_of(self, word: Any) -> int:
+        self._check_fitted()
+        if word not in self.vocabulary_:
+            raise KeyError(f"{word!r} is not in the vocabulary")
+        return self.vocabulary_[word]
+
+    def _saved_state(self) -> dict[str, Any]:
+        state = super()._saved_state()
+        if "matrix_" in state:
+            state["matrix_"] = self.matrix_.data, self.matrix_.indices, np.diff(self.matrix_.indptr)
+        return state
+
+    def _restore(self, state: dict[str, Any]) -> None:
+        super()._restore(state)
+        if "matrix_" in state:
+            values, columns, lengths = state["matrix_"]
+            self.matrix_ = from_rows(values, columns, lengths, len(self.words_))
+            self.matrix_.check_format()  # SciPy trusts its indices
+
+
+def _count_block(block: Block, words: int, left: np.ndarray, right: np.ndarray, threads: int) -> Any:
+    neighbours = Neighbours(*block, words, left, right)
+    parts = np.cumsum(neighbours.most_entries(0, words)) // _ENTRIES_AT_ONCE
+    bounds = itertools.pairwise([0, *(np.flatnonzero(np.diff(parts)) + 1).tolist(), words])
+    return stack(map_in_order(lambda rows: neighbours.rows(*rows), bounds, threads, 64, neighbours.stop), words)

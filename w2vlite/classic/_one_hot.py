@@ -1,0 +1,58 @@
+"""A word as a single 1 among zeros."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from .._native.text import number_words
+from ..corpus._sources import Corpus, tokens_of
+from ._counter import WordCounter
+from ._sparse import count_matrix, entries, from_rows
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class OneHot(WordCounter, saved_name="OneHot"):
+    """One-hot vectors of words, and the bags of words that they add up to."""
+
+    __module__ = "w2vlite.classic"
+
+    def fit(self, corpus: Corpus, y: None = None) -> "OneHot":
+        """Give each word a column. `y` is there for scikit-learn."""
+        with self._fitting(corpus):
+            return self
+
+    def encode(self, tokens: Any) -> Any:
+        """A row for each token of a word or a sentence. An unknown word's is all zeros."""
+        self._check_fitted()
+        is_one_word = isinstance(tokens, int | np.integer) or (isinstance(tokens, str) and tokens in self.vocabulary_)
+        columns = number_words([tokens] if is_one_word else tokens_of(tokens), self.vocabulary_, False)
+        known = columns[columns >= 0]
+        return from_rows(np.ones(len(known)), known, columns >= 0, len(self.words_))
+
+    def decode(self, rows: Any) -> list[Any]:
+        """The inverse of `encode`: each row's word, or None for a row of zeros."""
+        bags = self.inverse_transform(rows)
+        if crowded := [row for row, bag in enumerate(bags) if len(bag) > 1]:
+            raise ValueError(f"row {crowded[0]} has {len(bags[crowded[0]])} words; inverse_transform reads such rows")
+        return [bag[0] if bag else None for bag in bags]
+
+    def transform(self, corpus: Corpus) -> Any:
+        """A row for each sentence, with a 1 for each known word in it."""
+        return self._count(corpus).sign()
+
+    def fit_transform(self, corpus: Corpus, y: None = None) -> Any:
+        """`fit` and `transform` in one reading."""
+        with self._fitting(corpus) as (words, blocks):
+            return count_matrix(blocks, len(words)).sign()
+
+    def inverse_transform(self, rows: Any) -> list[list[Any]]:
+        """The words of each row, in the order of the columns. The rows may be sparse or dense."""
+        from scipy import sparse
+
+        self._check_fitted()
+        table = rows if sparse.issparse(rows) else np.asarray(rows, np.float64)
+        if table.ndim not in (1, 2) or table.shape[-1] != len(self.words_):
+            raise ValueError(f"the rows must have {len(self.words_)} columns, not the shape {table.shape}")
+        marks = sparse.csr_array(table.reshape((-1, len(self.words_))) != 0).sorted_indices()
+        return [[self.words_[column] for column in entries(marks, row)[0]] for row in range(marks.shape[0])]

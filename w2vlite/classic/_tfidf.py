@@ -1,0 +1,78 @@
+"""A document as its words' counts, weighted by how few documents have them."""
+
+import math
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from ..corpus._sources import Corpus
+from ..utils._checks import real_number
+from ._counter import WordCounter
+from ._sparse import count_matrix, largest
+
+_POWERS = {"l1": 1, "l2": 2}
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class Tfidf(WordCounter, saved_name="Tfidf"):
+    """Weighs a word's count in a document by idf = log(N / df), where df of the N documents have that word.
+
+    gensim's defaults are ``base=2, norm="l2"``, and scikit-learn's are ``smooth=True, add=1, norm="l2"``.
+
+    Args:
+        smooth: Whether to add 1 to both N and df, as if one more document had every word.
+        add: A constant to add to idf. With 0, a word that is in every document weighs nothing.
+        base: The logarithm's.
+        norm: "l2" or "l1" scales each document to length 1.
+
+    Attributes:
+        idf_: The weight of each of `words_`.
+    """
+
+    smooth: bool = False
+    add: float = 0.0
+    base: float = math.e
+    norm: str | None = None
+
+    __module__ = "w2vlite.classic"
+
+    def fit(self, corpus: Corpus, y: None = None) -> "Tfidf":
+        """Learn the words and their weights. Each sentence is a document. `y` is there for scikit-learn."""
+        self._fit(corpus)
+        return self
+
+    def transform(self, corpus: Corpus) -> Any:
+        """A row for each document. Unknown words are left out."""
+        return self._weigh(self._count(corpus))
+
+    def fit_transform(self, corpus: Corpus, y: None = None) -> Any:
+        """`fit` and `transform` in one reading."""
+        return self._weigh(self._fit(corpus))
+
+    def top_words(self, document: Any, topn: int | None = 10) -> list[tuple[Any, float]]:
+        """The heaviest (word, weight) pairs of one document."""
+        return largest(self.transform([document]), 0, self.words_, topn)
+
+    def _fit(self, corpus: Corpus) -> Any:
+        extra, add = real_number("smooth", self.smooth, 0), real_number("add", self.add)
+        if real_number("base", self.base) <= 1:
+            raise ValueError(f"base must be above 1, not {self.base}")
+        self._power()
+        with self._fitting(corpus) as (words, blocks):
+            counts = count_matrix(blocks, len(words))
+            documents = np.bincount(counts.indices, minlength=len(words))
+            self.idf_ = np.log((counts.shape[0] + extra) / (documents + extra)) / math.log(self.base) + add
+        return counts
+
+    def _power(self) -> int | None:
+        if self.norm not in (None, *_POWERS):
+            raise ValueError(f"norm must be None, 'l1' or 'l2', not {self.norm!r:.80}")
+        return _POWERS[self.norm] if self.norm else None
+
+    def _weigh(self, counts: Any) -> Any:
+        counts.data *= self.idf_[counts.indices]
+        counts.eliminate_zeros()
+        if power := self._power():
+            counts.data /= np.repeat(abs(counts).power(power).sum(axis=1) ** (1 / power), np.diff(counts.indptr))
+        return counts

@@ -1,0 +1,116 @@
+"""Meanings as lexicographers list them."""
+
+import errno
+import os
+from dataclasses import dataclass, field
+from typing import Any
+
+from ..utils._checks import one_of
+from ..utils._extras import import_extra
+from ..utils._files import local_path
+
+_DEBIAN_FOLDER = "/usr/share/wordnet"
+_PARTS_OF_SPEECH = ("n", "v", "a", "r")
+_MEASURES = ("path", "wup", "lch")
+_HOW_TO_GET_IT = "get it with `python -m nltk.downloader wordnet` or `apt install wordnet-base`"
+
+
+def find_database(path: Any) -> str:
+    """The folder or zip file that holds WordNet."""
+    nltk = import_extra("nltk", "wordnet")
+    if path := path or os.environ.get("WNSEARCHDIR"):
+        places = [local_path(path), os.path.join(local_path(path), "dict")]
+    else:
+        names = ("wordnet", "wordnet.zip")
+        places = [*(os.path.join(root, "corpora", name) for root in nltk.data.path for name in names), _DEBIAN_FOLDER]
+    for place in places:
+        if os.path.isfile(place if place.endswith(".zip") else os.path.join(place, "data.noun")):
+            return os.path.abspath(place)
+    if path:
+        raise FileNotFoundError(errno.ENOENT, f"WordNet's data.noun is not here; {_HOW_TO_GET_IT}", places[0])
+    raise FileNotFoundError(f"WordNet is not installed; {_HOW_TO_GET_IT}, or name its folder in WNSEARCHDIR")
+
+
+def _related(doc: str, *relations: str) -> Any:
+    def follow(synset: "Synset") -> list["Synset"]:
+        found = {other for relation in relations for other in getattr(synset._source, relation)()}
+        return [Synset._of(other) for other in sorted(found)]
+
+    return property(follow, doc=doc)
+
+
+@dataclass(frozen=True)
+class Synset:
+    """One meaning, as `WordNet` gives it.
+
+    Attributes:
+        name: Such as "dog.n.01".
+        pos: "n", "v", "a" (adjective) or "r" (adverb).
+        definition: Its gloss.
+        lemmas: The words that have this meaning, with underscores for spaces.
+        examples: Phrases that use them.
+    """
+
+    name: str
+    pos: str = field(repr=False)
+    definition: str
+    lemmas: list[str] = field(repr=False, compare=False)
+    examples: list[str] = field(repr=False, compare=False)
+    _source: Any = field(repr=False, compare=False)
+
+    __module__ = "w2vlite.classic"
+    hypernyms = _related("What this is a kind or an instance of.", "hypernyms", "instance_hypernyms")
+    hyponyms = _related("Its kinds and instances.", "hyponyms", "instance_hyponyms")
+    holonyms = _related("The wholes that it is in.", "part_holonyms", "member_holonyms", "substance_holonyms")
+    meronyms = _related("Its parts, members and substances.", "part_meronyms", "member_meronyms", "substance_meronyms")
+
+    @classmethod
+    def _of(cls, source: Any) -> "Synset":
+        pos = source.pos().replace("s", "a")  # a satellite is an adjective too
+        return cls(source.name(), pos, source.definition(), list(source.lemma_names()), list(source.examples()), source)
+
+
+class WordNet:
+    """Princeton's database of English, through NLTK's reader. Needs the extra "wordnet".
+
+    `path` is its folder or zip file. By default that is the variable WNSEARCHDIR, or else where NLTK's downloader or
+    Debian's wordnet-base puts it. Words may be inflected, and in any case.
+    """
+
+    __module__ = "w2vlite.classic"
+
+    def __init__(self, path: str | os.PathLike[str] | None = None) -> None:
+        self.path = find_database(path)
+        from ._wordnet_reader import open_database
+
+        self._reader = open_database(self.path)
+
+    def __contains__(self, word: Any) -> bool:
+        return isinstance(word, str) and bool(self._senses(word, None))
+
+    def synsets(self, word: str, pos: str | None = None) -> list[Synset]:
+        """A word's meanings: as a noun, verb, adjective and adverb, or as `pos` alone; each commonest first."""
+        return list(map(Synset._of, self._senses(word, pos)))
+
+    def similarity(self, first: str | Synset, second: str | Synset, measure: str = "path") -> float:
+        """That of the closest two meanings with one part of speech, or 0 if there are none.
+
+        "path" is 1 / (1 + the steps between them in the hierarchy), "wup" is Wu and Palmer's, from the depth of their
+        common ancestor, and "lch" is Leacock and Chodorow's. A word that WordNet lacks is a KeyError.
+        """
+        method = f"{one_of('measure', measure, _MEASURES)}_similarity"
+        senses = [[word._source] if isinstance(word, Synset) else self._senses(word, None) for word in (first, second)]
+        if not all(senses):
+            raise KeyError(f"{second if senses[0] else first!r} is not in WordNet")
+        scores = (getattr(a, method)(b) for a in senses[0] for b in senses[1] if a.pos() == b.pos())
+        return float(max(filter(None, scores), default=0))
+
+    def _senses(self, word: str, pos: str | None) -> list[Any]:
+        if not isinstance(word, str):
+            raise TypeError(f"a word must be a string, not {word!r:.80}")
+        pos = None if pos is None else one_of("pos", pos, _PARTS_OF_SPEECH)
+        return list(dict.fromkeys(self._reader.synsets("_".join(word.split()), pos)))
+
+    def _lineages(self, words: list[Any]) -> list[tuple[str, ...]]:
+        """Each word's way down to its commonest meaning. It is empty for a word that WordNet lacks."""
+        return [self._reader.lineage(word) if isinstance(word, str) else () for word in words]

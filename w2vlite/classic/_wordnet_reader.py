@@ -1,0 +1,51 @@
+"""NLTK's reader, fitted to English alone. Importing this needs NLTK."""
+
+import io
+import warnings
+from typing import Any
+
+import nltk
+from nltk.corpus.reader.wordnet import WordNetCorpusReader, WordNetError
+
+_LEXICOGRAPHER_FILES = 45
+
+
+class EnglishReader(WordNetCorpusReader):
+    """Does without `lexnames` and `index.sense`, which Debian's copy lacks."""
+
+    def open(self, file: str) -> Any:
+        """The lexicographers' files are never shown, so any names will do."""
+        if file == "lexnames":
+            return io.StringIO("".join(f"{number} file{number} 0\n" for number in range(_LEXICOGRAPHER_FILES)))
+        return super().open(file)
+
+    def map_wn(self, version: str = "wordnet") -> None:
+        """Only other languages need a map between versions."""
+
+    def lineage(self, word: str) -> tuple[str, ...]:
+        """The part of speech, and the synsets from the top down to the word's commonest meaning."""
+        lemmas = []
+        for pos in "nvar":
+            if form := self.morphy(word.lower(), pos):
+                lemmas += [lemma for lemma in self.synsets(form, pos)[0].lemmas() if lemma.name().lower() == form][:1]
+        if not lemmas:
+            return ()
+        # Or else "was" would be the plural of WA, a state.
+        synset, names = (max(lemmas, key=self.lemma_count) if lemmas[1:] else lemmas[0]).synset(), []
+        while synset.name() not in names:
+            names.append(synset.name())
+            parents = synset.similar_tos() if synset.pos() == "s" else synset.hypernyms() + synset.instance_hypernyms()
+            synset = min(parents, default=synset)
+        return (synset.pos(), *reversed(names))
+
+
+def open_database(path: str) -> EnglishReader:
+    """A reader for a folder, or for the zip file that NLTK's downloader leaves."""
+    if path not in nltk.data.path:
+        nltk.data.path.append(path)  # NLTK reads only from the places on this list
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "The multilingual functions")
+        try:
+            return EnglishReader(f"{path}/wordnet/" if path.endswith(".zip") else path, None)
+        except (WordNetError, IndexError, StopIteration) as error:
+            raise ValueError(f"{path} is not a whole WordNet database: {error}") from error

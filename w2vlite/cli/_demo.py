@@ -1,0 +1,39 @@
+"""`w2vlite demo`."""
+
+import time
+
+import click
+
+from ..corpus import TextsCorpus
+from ..corpus._stdlib import stdlib_sentences
+from ..embedding import Word2Vec
+from ..utils._labels import printable
+from . import _options as options
+
+_DEMO_WORDS = ("file", "error", "integer", "thread", "king", "good", "three", "water")
+
+
+@click.command()
+@click.argument("corpus", required=False)
+@options.encoding
+@click.option("--word", "words", multiple=True, help="A word whose neighbours to show; may be repeated.")
+def demo(corpus: str | None, encoding: str, words: tuple[str, ...]) -> None:
+    """Train skip-gram vectors, and show the speed and some nearest words.
+
+    CORPUS is a file, folder or glob with one sentence a line. Without it, the text is the docstrings and
+    comments of Python's standard library.
+    """
+    click.echo(f"Training on {corpus or 'the docstrings and comments of the standard library'} ...", err=True)
+    sentences = TextsCorpus(corpus, encoding=encoding) if corpus else list(stdlib_sentences())
+    started = time.perf_counter()
+    model = Word2Vec(sentences, sg=1, workers=-1)
+    seconds = time.perf_counter() - started
+
+    tokens, wv = model.corpus_total_words or 0, model.wv
+    click.echo(
+        f"{tokens:,} tokens, {len(wv):,} words, {model.epochs} epochs in {seconds:.1f} s: "
+        f"{tokens * model.epochs / seconds:,.0f} tokens a second\n"
+    )
+    for word in words or [word for word in _DEMO_WORDS if word in wv] or wv.index_to_key[len(wv) // 50 :][:5]:
+        neighbours = [key for key, _ in wv.most_similar(word, topn=6)] if word in wv else ["(not in the vocabulary)"]
+        click.echo(printable(f"{word:>10}  {', '.join(neighbours)}"))

@@ -1,0 +1,21 @@
+"""The options that several commands have."""
+
+from pathlib import Path
+
+import click
+
+FILE = click.Path(exists=True, dir_okay=False)
+COUNT = click.IntRange(min=1)
+
+as_json = click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
+encoding = click.option("--encoding", default="utf-8", help="The encoding of the text that is read.")
+workers = click.option("--workers", default=-1, help="The most threads to use; -1 for all cores.")
+pairs = click.option(
+    "--pairs", multiple=True, type=FILE, help="Lines of two words and a rating; may be repeated. By default, gensim's."
+)
+delimiter = click.option("--delimiter", help="What parts the fields. By default a comma in a .csv file, or else a tab.")
+
+
+def delimiter_of(path: str, given: str | None) -> str:
+    """The --delimiter, or what the file's name calls for."""
+    return given.replace("\\t", "\t") if given else "," if ".csv" in Path(path.lower()).suffixes else "\t"

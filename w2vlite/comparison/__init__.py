@@ -1,0 +1,1 @@
+"""The measurements behind `w2vlite compare`. Nothing here is public."""

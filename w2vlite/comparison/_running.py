@@ -1,0 +1,107 @@
+"""Builds each method in a process of its own, so that its peak memory is its own."""
+
+import collections
+import dataclasses
+import logging
+import multiprocessing
+import os
+import tempfile
+import time
+from collections.abc import Iterator
+from concurrent.futures import ProcessPoolExecutor
+from typing import Any
+
+from ..classic._wordnet import find_database
+from ..corpus._sources import Corpus
+from ..embedding import Word2Vec
+from ..embedding._prediction import pair_likelihood
+from ..embedding._vocabulary import effective_min_count
+from ..utils._processor import peak_megabytes
+from ._methods import METHODS, Setup
+
+logger = logging.getLogger(__name__)
+
+Ratings = dict[str, list[tuple[str, str, float]]]
+
+_HELD_OUT_EVERY, _MOST_HELD_OUT_TOKENS = 50, 200_000
+_SOFTMAX_TOKENS = 20_000_000  # in all epochs, which keeps the exact softmax to minutes
+
+
+def compare(corpus: Corpus, ratings: Ratings, softmax_words: int, **settings: int) -> Iterator[dict[str, Any]]:
+    """Yield the rows of the table. The skip-gram objectives run again on `softmax_words`, beside the exact softmax."""
+    names = list(METHODS)
+    try:
+        find_database(None)
+    except (FileNotFoundError, ImportError) as error:
+        logger.warning("WordNet's rows are left out: %s", error)
+        names = [name for name in names if "WordNet" not in name]
+    with tempfile.TemporaryDirectory() as folder:
+        path = os.path.join(folder, "corpus.txt")
+        counts, held_out = _split(corpus, path)
+        whole = Setup(path, held_out, **settings)
+        if max(counts.values(), default=0) < whole.min_count:
+            raise ValueError(f"no word of the corpus occurs {whole.min_count} times")
+        floor = min(effective_min_count(counts, whole.min_count, softmax_words), max(counts.values()))
+        epochs = min(whole.epochs, max(_SOFTMAX_TOKENS // counts.total(), 1))
+        small = dataclasses.replace(whole, min_count=int(floor), epochs=epochs)
+        parts = [(whole, names[:-1]), (small, [name for name in names if name.startswith("skip-gram")])]
+        for setup, chosen in [(whole, names)] if _words(counts, whole) == _words(counts, small) else parts:
+            words = _words(counts, setup)
+            known = _known_pairs(ratings, words)
+            for name in chosen:
+                logger.info("building %s, for %i words", name, len(words))
+                with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+                    yield {"method": name, "words": len(words), **pool.submit(_measure, name, setup, known).result()}
+
+
+def _split(corpus: Corpus, path: str) -> tuple[collections.Counter[str], list[list[str]]]:
+    """Write the sentences to train on. Return their words' counts, and the other sentences."""
+    counts, held_out, room = collections.Counter[str](), [], _MOST_HELD_OUT_TOKENS
+    with open(path, "w", encoding="utf-8") as file:
+        for number, sentence in enumerate(corpus, 1):
+            if number % _HELD_OUT_EVERY == 0 and room > 0:
+                held_out.append(sentence)
+                room -= len(sentence)
+            else:
+                counts.update(sentence)
+                file.write(" ".join(sentence) + "\n")
+    return counts, held_out
+
+
+def _words(counts: collections.Counter[str], setup: Setup) -> list[str]:
+    return [word for word, count in counts.most_common() if count >= setup.min_count]
+
+
+def _known_pairs(ratings: Ratings, words: list[str]) -> Ratings:
+    """The pairs that every method can judge, with each word in its commonest case."""
+    spellings = {word.upper(): word for word in reversed(words)}
+    return {
+        name: [
+            (spellings[first.upper()], spellings[second.upper()], rating)
+            for first, second, rating in pairs
+            if first.upper() in spellings and second.upper() in spellings and first.upper() != second.upper()
+        ]
+        for name, pairs in ratings.items()
+    }
+
+
+def _measure(name: str, setup: Setup, ratings: Ratings) -> dict[str, Any]:
+    started = time.perf_counter()
+    built = METHODS[name](setup)
+    row: dict[str, Any] = {"seconds": time.perf_counter() - started, "peak_mb": peak_megabytes()}
+    is_trained = isinstance(built, Word2Vec)
+    similarity = built.wv.similarity if isinstance(built, Word2Vec) else built
+    return row | {
+        "epochs": setup.epochs if is_trained else None,
+        "spearman": {title: _correlation(similarity, pairs) for title, pairs in ratings.items()},
+        "pairs": {title: len(pairs) for title, pairs in ratings.items()},
+        "log_likelihood": pair_likelihood(built, setup.held_out) if isinstance(built, Word2Vec) else None,
+    }
+
+
+def _correlation(similarity: Any, pairs: list[tuple[str, str, float]]) -> float | None:
+    """Spearman's, or None if either side gives no order."""
+    from scipy import stats
+
+    ours, theirs = [float(similarity(first, second)) for first, second, _ in pairs], [pair[2] for pair in pairs]
+    return float(stats.spearmanr(ours, theirs)[0]) if len(set(ours)) > 1 and len(set(theirs)) > 1 else None

@@ -1,0 +1,111 @@
+"""`softmax=True`: the objective that the tree and negative sampling approximate. A batch takes three BLAS products."""
+
+import functools
+import logging
+import warnings
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from ..corpus._pairs import window_sides
+from ._binding import lock_factors
+from ._kernels import Job, SeededKernel
+from ._units import Unit
+from ._vocabulary import OUTPUT_BIAS, kept_shares, output_bias
+from ._windows import Windows
+
+if TYPE_CHECKING:
+    from ._word2vec import Word2Vec
+
+logger = logging.getLogger(__name__)
+
+PRACTICAL_WORDS = 20_000
+_LARGEST_BATCH = 128
+# A batch's steps all start from the same weights. More of them on the commonest word's row would overshoot.
+_STALE_STEPS = 6
+
+
+def warn_of_cost(words: int, dims: int) -> None:
+    """Say so if the vocabulary makes the exact softmax impractical."""
+    if words > PRACTICAL_WORDS:
+        message = (
+            f"softmax=True scores all {words:,} words for each token, which takes {6e-6 * words * dims:,.0f} trillion "
+            f"operations for a million tokens; set max_final_vocab={PRACTICAL_WORDS} or less, or use hs=1"
+        )
+        logger.warning(message)
+        warnings.warn(message, RuntimeWarning, stacklevel=5)
+
+
+def softmax_loss(
+    hidden: np.ndarray, weights: np.ndarray, bias: np.ndarray, owners: np.ndarray, targets: np.ndarray
+) -> tuple[float, np.ndarray]:
+    """The loss when ``hidden[owners[i]]`` predicts ``targets[i]``, and its gradient by the scores (hidden, words).
+
+    A row with n targets has the gradient n * probabilities - their one-hot vectors, so it is scored only once.
+    """
+    scores = hidden @ weights.T
+    scores += bias
+    scores -= scores.max(axis=1, keepdims=True)
+    chosen = scores[owners, targets]
+    totals = np.exp(scores, out=scores).sum(axis=1)
+    scores *= (np.bincount(owners, minlength=len(hidden)) / totals).astype(scores.dtype)[:, None]
+    np.subtract.at(scores, (owners, targets), scores.dtype.type(1))
+    return float((np.log(totals)[owners] - chosen).sum(dtype=np.float64)), scores
+
+
+class SoftmaxKernel(SeededKernel):
+    """As with the other objectives, a word is predicted from its context: from each word of it, or from all."""
+
+    uses_blas = True
+    most_threads = 4  # every step writes all the output weights, so more would mostly train on stale ones
+
+    def __init__(self, model: "Word2Vec", rows: np.ndarray, seed: int, by_batch: bool) -> None:
+        super().__init__(model, seed, by_batch)
+        self._model, self._rows, self._locks = model, np.append(rows, -1), lock_factors(model)
+        self._vectors, self._weights, self._has_stopped = model.wv.vectors, model.syn1neg, False
+        self._bias = model.wv.expandos[OUTPUT_BIAS] = np.require(output_bias(model.wv), np.float32, ["WRITEABLE"])
+        context = sum(window_sides(model.window)) / (2 if model.shrink_windows else 1)
+        self._batch_size = int(np.clip(_STALE_STEPS / (context * kept_shares(model.wv).max()), 1, _LARGEST_BATCH))
+
+    def job(self, unit: Unit, rates: np.ndarray, epoch: int) -> Job:
+        return functools.partial(self._train, unit, rates, self._seed_of(unit, epoch))
+
+    def stop(self) -> None:
+        self._has_stopped = True
+
+    def _train(self, unit: Unit, rates: np.ndarray, seed: int) -> tuple[int, float]:
+        windows = Windows(self._model, self._rows[unit.ids], unit.ends, np.random.default_rng(seed))
+        count, loss = len(windows.words), 0.0
+        steps = -(-count // self._batch_size)
+        with np.errstate(all="ignore"):  # divergence is reported at the epoch's end
+            for first in range(steps):
+                if self._has_stopped:
+                    break
+                places = np.arange(first, count, steps)  # far apart, as neighbours would pull on the same rows
+                loss += self._step(windows, places, rates[windows.sentences[places], None])
+        return count, loss if self._model.compute_loss else 0.0
+
+    def _step(self, windows: Windows, places: np.ndarray, rates: np.ndarray) -> float:
+        model = self._model
+        if model.sg:
+            inputs, (owners, targets) = windows.words[places], windows.centres_around(places)
+            hidden = self._vectors[inputs]
+        else:
+            members, inputs = windows.contexts_of(places)
+            membership = (members == np.arange(len(places))[:, None]).astype(np.float32)
+            sizes = membership.sum(axis=1, keepdims=True)
+            means, owners = membership / np.maximum(sizes, 1), np.flatnonzero(sizes)
+            hidden = (means if model.cbow_mean else membership) @ self._vectors[inputs]
+            targets = windows.words[places[owners]]
+
+        loss, d_scores = softmax_loss(hidden, self._weights, self._bias, owners, targets)
+        changes = rates * (d_scores @ self._weights)
+        self._weights -= d_scores.T @ (rates * hidden)
+        self._bias -= rates[:, 0] @ d_scores
+        if not model.sg:
+            changes = (means if bool(model.cbow_mean) == bool(model.cbow_corrected) else membership).T @ changes
+        if self._locks is not None:
+            changes *= self._locks[inputs, None]
+        cells = inputs[:, None].astype(np.int64) * changes.shape[1] + np.arange(changes.shape[1])
+        np.subtract.at(self._vectors.reshape(-1), cells.ravel(), changes.ravel())  # far quicker than by rows
+        return loss

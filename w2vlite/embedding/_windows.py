@@ -1,0 +1,44 @@
+"""Sub-sampling and windows in NumPy, for work whose time goes elsewhere."""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from ..corpus._pairs import window_sides
+from ._vocabulary import keep_column
+
+if TYPE_CHECKING:
+    from ._word2vec import Word2Vec
+
+
+class Windows:
+    """The words of some sentences that survive sub-sampling, each with its window. `rows` has -1 for an unknown one.
+
+    Both queries take places in `words`, and give pairs: an index into those places, and the row of the other word.
+    """
+
+    def __init__(self, model: "Word2Vec", rows: np.ndarray, ends: np.ndarray, rng: np.random.Generator) -> None:
+        kept = np.flatnonzero((rows >= 0) & (keep_column(model.wv)[rows] >= rng.integers(2**32, size=len(rows))))
+        self.words, self.sentences = rows[kept], ends.searchsorted(kept, "right")
+        shrink = rng.random(len(kept)) * bool(model.shrink_windows)
+        left, right = window_sides(model.window)
+        self._left, self._right = (side - (shrink * side).astype(np.int64) for side in (left, right))
+        farthest = int(np.diff(ends, prepend=0).max(initial=0))
+        self._offsets = np.concatenate([np.arange(-min(left, farthest), 0), np.arange(1, min(right, farthest) + 1)])
+
+    def contexts_of(self, places: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The words in the windows of these."""
+        contexts = places[:, None] + self._offsets
+        return self._pairs(places[:, None], contexts, contexts)
+
+    def centres_around(self, places: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The words in whose windows these stand."""
+        centres = places[:, None] - self._offsets
+        return self._pairs(centres, places[:, None], centres)
+
+    def _pairs(self, centres: np.ndarray, contexts: np.ndarray, others: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        is_pair = (others >= 0) & (others < len(self.words))
+        is_pair &= self.sentences.take(centres, mode="clip") == self.sentences.take(contexts, mode="clip")
+        is_pair &= -self._offsets <= self._left.take(centres, mode="clip")
+        is_pair &= self._offsets <= self._right.take(centres, mode="clip")
+        return is_pair.nonzero()[0], self.words[others[is_pair]]

@@ -1,0 +1,59 @@
+"""scikit-learn's estimator contract, without scikit-learn."""
+
+import inspect
+from typing import Any, TypeVar
+
+Self = TypeVar("Self", bound="Configured")
+
+
+class NotFittedError(ValueError, AttributeError):
+    """An estimator was used before `fit`."""
+
+    __module__ = "w2vlite.rnn"
+
+
+class Configured:
+    """The constructor only stores settings; `fit` checks them, and sets the attributes that end in an underscore."""
+
+    _shared_settings = ""  # ends the docstring of each public class
+
+    def __init_subclass__(cls, **kwargs: Any) -> None:
+        super().__init_subclass__(**kwargs)
+        if kwargs.get("saved_name") and cls.__doc__:
+            cls.__doc__ = f"{inspect.cleandoc(cls.__doc__)}\n{cls._shared_settings}"
+
+    @classmethod
+    def _defaults(cls) -> dict[str, Any]:
+        return {name: parameter.default for name, parameter in inspect.signature(cls).parameters.items()}
+
+    def get_params(self, deep: bool = True) -> dict[str, Any]:
+        """The settings. None of them is an estimator, so `deep` has nothing to add."""
+        return {name: getattr(self, name) for name in self._defaults()}
+
+    def set_params(self: Self, **settings: Any) -> Self:
+        """Change settings, for the next `fit`."""
+        if unknown := settings.keys() - self._defaults().keys():
+            raise ValueError(f"{type(self).__name__} has no setting {min(unknown)!r}; it has {list(self._defaults())}")
+        vars(self).update(settings)
+        return self
+
+    def __repr__(self) -> str:
+        shown = {
+            name: repr(value) if isinstance(value, str) else str(value) for name, value in self.get_params().items()
+        }
+        changed = [
+            f"{name}={shown[name]}" for name, default in self._defaults().items() if shown[name] != repr(default)
+        ]
+        return f"{type(self).__name__}({', '.join(changed)})"
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return any(name.endswith("_") for name in vars(self))
+
+    def __sklearn_tags__(self) -> Any:
+        from sklearn.utils import Tags, TargetTags
+
+        return Tags(None, TargetTags(required=False))
+
+    def _check_fitted(self) -> None:
+        if not self.__sklearn_is_fitted__():
+            raise NotFittedError(f"this {type(self).__name__} has not been trained; call fit first")
