@@ -15,9 +15,9 @@ _NEWEST_SHARE = 0.15
 class AveragedWeights:
     """The layers go on training with their own weights, and have the means only when asked."""
 
-    def __init__(self, layers: Sequence[WeightedLayer], epochs: int) -> None:
-        # A short run is still learning fast at its end, where a long mean would lag behind.
-        self._newest_share = max(_NEWEST_SHARE, 1 / epochs)
+    def __init__(self, layers: Sequence[WeightedLayer], fixed_epochs: int | None) -> None:
+        # A run that is cut short is still learning fast at its end, where a long mean would lag behind.
+        self._newest_share = max(_NEWEST_SHARE, 1 / fixed_epochs if fixed_epochs else 0)
         self._blocks, self._samples = [layer._block for layer in layers], 0
         self._means = self._kept = [block.copy() for block in self._blocks]
 

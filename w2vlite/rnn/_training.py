@@ -53,7 +53,7 @@ def train(task: Task, examples: np.ndarray, held_out: np.ndarray, schedule: Sche
     history: list[dict[str, float]] = []
     steps = math.ceil(len(examples) / schedule.batch_size)
     epochs = schedule.epochs or min(max(math.ceil(USUAL_STEPS / steps), FEWEST_EPOCHS), MOST_EPOCHS)
-    average = AveragedWeights(task.layers, epochs)
+    average = AveragedWeights(task.layers, None if len(held_out) else epochs)
     progress = _Progress(max(schedule.patience, math.ceil(PATIENT_STEPS / steps)), schedule.least_gain)
     with single_threaded_blas(), sharing_work(schedule.threads) as run, np.errstate(all="ignore"):
         for epoch in range(1, epochs + 1):
