@@ -9,6 +9,7 @@ from setuptools.command.build_ext import build_ext
 C_SOURCES = {
     "batch": [],
     "blas": [],
+    "changes": ["csrc/changes.c"],
     "cooccurrence": ["csrc/cooccurrence.c"],
     "decimals": ["csrc/decimal.c"],
     "dropout": ["csrc/dropout.c"],

@@ -111,10 +111,15 @@ def report() -> dict[str, Any]:
             result["note"] = f"read only {share:.0%} of the words"
     vectors = KeyedVectors(rows.shape[1])
     vectors.add_vectors(keys, rows)
+    return {**result, "quality": quality(vectors)}
+
+
+def quality(vectors: Any) -> str:
+    """Analogies / WordSim-353 / SimLex-999."""
     scores = [vectors.evaluate_word_analogies(gensim_data("questions-words.txt"), restrict_vocab=30000)[0]]
     for name in ("wordsim353.tsv", "simlex999.txt"):
         try:
             scores.append(vectors.evaluate_word_pairs(gensim_data(name))[1][0])
         except ValueError:  # not an English corpus
             scores.append(float("nan"))
-    return {**result, "quality": " / ".join(f"{score:.3f}" for score in scores)}
+    return " / ".join(f"{score:.3f}" for score in scores)

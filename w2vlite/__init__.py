@@ -1,6 +1,6 @@
 """A fast drop-in replacement for gensim's Word2Vec."""
 
-from . import classic, matutils, models, rnn, utils
+from . import classic, distributed, matutils, models, rnn, utils
 from ._version import __version__
 from .compat import from_gensim, patch_gensim, to_gensim
 from .corpus import FrozenPhrases, Phrases, TextsCorpus, skipgram_pairs
@@ -16,6 +16,7 @@ __all__ = [
     "Word2Vec",
     "__version__",
     "classic",
+    "distributed",
     "from_gensim",
     "matutils",
     "models",

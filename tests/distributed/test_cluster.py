@@ -1,0 +1,182 @@
+import gzip
+import logging
+import os
+import signal
+import subprocess
+
+import dask.bag
+import numpy as np
+import pytest
+from distributed import Client, LocalCluster, WorkerPlugin
+
+from tests.helpers import MODES, SMALL, TINY, as_text, assert_same_weights, python_command, run_python, topic_purity
+from tests.helpers import train as train_further
+from w2vlite import TextsCorpus, Word2Vec
+from w2vlite.distributed import train
+
+EVERY_TOKEN = {**SMALL, "sample": 0, "rounds": 2}
+
+
+@pytest.fixture(scope="module")
+def client():
+    settings = {"n_workers": 2, "threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
+    with LocalCluster(**settings, silence_logs=logging.CRITICAL) as cluster, Client(cluster) as client:
+        yield client
+
+
+@pytest.fixture
+def text(write, topics):
+    return write(as_text(topics))
+
+
+def words_by_epoch(model):
+    return [epoch["words"] for epoch in model.history]
+
+
+@pytest.mark.parametrize("mode", MODES)
+def test_each_architecture_and_objective_learns(client, text, mode):
+    model = train(text, client, compute_loss=True, **mode, **EVERY_TOKEN)
+    assert topic_purity(model.wv) > 0.99
+    assert words_by_epoch(model) == [240_000] * 2
+    assert model.history[1]["loss"] < model.history[0]["loss"]
+
+
+def test_the_vocabulary_is_that_of_one_machine_and_the_model_is_ordinary(client, write, lee, tmp_path):
+    write("\ufeff" + as_text(lee[:250]).replace("\n", "\r\n\ufeff"), "corpus/a.txt")
+    write(gzip.compress(as_text(lee[250:]).encode()), "corpus/b.txt.gz")
+    write(as_text(lee[:150]).replace("\n", " "), "corpus/c.txt")
+    for number in range(9):
+        write("only here " * number, f"corpus/d{number}.txt")
+    settings = {"min_count": 2, "max_final_vocab": 5000, "sample": 0, "vector_size": 8, "epochs": 1, "hs": 1}
+    model = train(str(tmp_path / "corpus" / "*"), replicas=5, rounds=1, **settings)
+    alone = Word2Vec(TextsCorpus(tmp_path / "corpus"), **settings)
+    assert model.wv.index_to_key == alone.wv.index_to_key
+    np.testing.assert_array_equal(model.wv.expandos["count"], alone.wv.expandos["count"])
+    assert (model.corpus_count, model.corpus_total_words) == (alone.corpus_count, alone.corpus_total_words)
+    assert words_by_epoch(model) == words_by_epoch(alone)
+
+    assert type(model) is Word2Vec
+    model.save(tmp_path / "saved")
+    assert_same_weights(model, Word2Vec.load(tmp_path / "saved"))
+    before = model.syn1neg.copy()
+    model.build_vocab(TINY, update=True)
+    np.testing.assert_array_equal(model.syn1neg[: len(before)], before)
+    assert train_further(model, TINY)[1] == 75
+
+
+def test_a_bag_trains_like_its_file(client, text, topics):
+    from_bag = train(dask.bag.read_text(text, blocksize=200_000).map(str.split), client, **EVERY_TOKEN)
+    assert_same_weights(from_bag, train([text], client, **EVERY_TOKEN))
+    few = train(dask.bag.from_sequence([[1, 2], [], [2]], npartitions=3), client, replicas=7, **EVERY_TOKEN)
+    assert (few.wv.index_to_key, few.corpus_count, words_by_epoch(few)) == ([2, 1], 3, [3, 3])
+
+
+def test_each_line_is_read_once_and_on_a_worker(client, write, tmp_path):
+    def tokenizer(line):
+        with open(tmp_path / "readers", "a") as log:
+            print(os.getpid(), file=log)
+        return list(line)
+
+    model = train(
+        write("橡树榆树\n".encode("utf-16"), "wide.txt"), client, tokenizer=tokenizer, encoding="utf-16", **EVERY_TOKEN
+    )
+    assert model.wv.index_to_key[0] == "树"
+    assert int((tmp_path / "readers").read_text()) in client.run(os.getpid).values()
+
+
+@pytest.mark.parametrize(("task", "victims"), [("train_slice", 1), ("add_changes", 1), ("train_slice", 2)])
+def test_workers_killed_in_a_round_cost_no_data(client, text, tmp_path, caplog, task, victims):
+    class Assassin(WorkerPlugin):
+        seen = 0
+
+        def transition(self, key, start, finish, **kwargs):
+            self.seen += finish == "executing" and str(key).startswith(task)
+            for number in range(victims * (self.seen == 5)):
+                if not os.path.exists(marker := tmp_path / f"killed{number}"):
+                    try:
+                        marker.touch(exist_ok=False)
+                    except FileExistsError:
+                        continue
+                    os.kill(os.getpid(), signal.SIGKILL)
+
+    client.wait_for_workers(2)
+    unbroken = train(text, client, replicas=2, **EVERY_TOKEN)
+    client.register_plugin(Assassin(), name="assassin")
+    try:
+        model = train(text, client, replicas=2, **EVERY_TOKEN)
+    finally:
+        client.wait_for_workers(2)
+        client.unregister_worker_plugin("assassin")
+    assert len(list(tmp_path.glob("killed*"))) == victims
+    assert "a worker was lost" in caplog.text
+    assert words_by_epoch(model) == [240_000] * 2
+    assert_same_weights(model, unbroken)
+
+
+def test_a_killed_client_resumes(client, text, tmp_path):
+    program = """
+        import logging, os, signal
+        from distributed import Client
+        from w2vlite.distributed import train
+
+        logging.getLogger("w2vlite").setLevel(logging.INFO)
+        logging.getLogger("w2vlite.distributed._run").addFilter(
+            lambda record: "1 - PROGRESS: round 2" in record.getMessage() and os.kill(os.getpid(), signal.SIGKILL)
+        )
+        train(sys.argv[1], Client(sys.argv[2]), checkpoint=sys.argv[3], checkpoint_every=0, **eval(sys.argv[4]))
+    """
+    path = tmp_path / "run"
+    command = python_command(program, text, client.scheduler.address, path, EVERY_TOKEN)
+    assert subprocess.run(command, timeout=100).returncode == -signal.SIGKILL
+    first_epoch = Word2Vec.load(path).history
+    with pytest.raises(ValueError, match="differs in replicas"):
+        train(text, client, checkpoint=path, replicas=3, **EVERY_TOKEN)
+    with pytest.raises(ValueError, match="differs in kernel"):
+        Word2Vec(corpus_file=text, checkpoint=path, sample=0, **SMALL)
+    model = train(text, client, checkpoint=path, **EVERY_TOKEN)
+    assert (model.history[:1], words_by_epoch(model)) == (first_epoch, [240_000] * 2)
+    assert_same_weights(model, train(text, client, **EVERY_TOKEN))
+    assert_same_weights(model, Word2Vec.load(path))
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [("latin.txt", b"oak elm\n" * 90_000 + b"caf\xe9\n"), ("cut.gz", gzip.compress(b"oak elm\n" * 99)[:-9])],
+    ids=["encoding", "cut"],
+)
+def test_a_bad_shard_is_named(client, write, name, content):
+    with pytest.raises((OSError, ValueError), match=f"cannot read .*{name}"):
+        train([write("oak elm"), write(content, name)], client, **SMALL)
+
+
+def test_other_errors(client, write, text):
+    with pytest.raises(ValueError, match="partition 1 of the bag"):
+        train(dask.bag.from_sequence([["oak"], None], npartitions=2), client, **SMALL)
+    with pytest.raises(FileNotFoundError, match="missing"):
+        train("missing/*.txt", client)
+    with pytest.raises(RuntimeError, match="the corpus is empty"):
+        train(write("", "empty.txt"), client)
+    with pytest.raises(TypeError, match="Dask bag"):
+        train(TINY, client)
+    with pytest.raises(FloatingPointError, match="diverged"):
+        train(text, client, alpha=1e30, **SMALL)
+
+
+@pytest.mark.parametrize(
+    "setting", [{"max_vocab_size": 9}, {"softmax": True}, {"kernel": "gensim"}, {"replicas": 0}, {"client": "tcp://"}]
+)
+def test_refusals(setting):
+    with pytest.raises((TypeError, ValueError), match=next(iter(setting))):
+        train("unread.txt", **setting)
+
+
+def test_without_a_client_a_cluster_starts_and_stops(text):
+    program = """
+        import distributed, w2vlite.distributed
+        print(w2vlite.distributed.train(sys.argv[1], sample=0, epochs=1).history[0]["words"])
+        try:
+            distributed.get_client()
+        except ValueError:
+            print("closed")
+    """
+    assert run_python(program, text).split() == ["240000", "closed"]

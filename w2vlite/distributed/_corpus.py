@@ -1,0 +1,99 @@
+"""On the client: a corpus that it knows only by its shards' names and sizes."""
+
+import bisect
+import functools
+import itertools
+import logging
+import os
+from typing import Any
+
+import dask
+from dask.bag import Bag
+from distributed import Client, Future, as_completed
+
+from ..utils._files import is_path
+from ..utils._iteration import grouper
+from . import _shards
+from ._replica import first_state, take_stretch
+
+logger = logging.getLogger(__name__)
+
+_COUNTS_PER_TASK = 8
+
+
+def submit(client: Client, worker: str | None, function: Any, *futures: Future, given: tuple[Any, ...] = ()) -> Future:
+    """Run ``function(*given, *futures)`` on that worker, or on another if it is gone."""
+    place: dict[str, Any] = {"workers": [worker], "allow_other_workers": True} if worker else {}
+    return client.submit(functools.partial(function, *given), *futures, pure=False, **place)
+
+
+def wait_for_workers(client: Client) -> dict[str, int]:
+    """Each worker's threads, once there is one."""
+    while not (threads := client.nthreads()):
+        logger.warning("waiting for the cluster to have a worker")
+        submit(client, None, int).result()  # an adaptive cluster grows only for a task
+    return threads
+
+
+class RemoteCorpus:
+    """Has the workers encode and count it."""
+
+    def __init__(self, client: Client, source: Any, tokenizer: Any, encoding: str) -> None:
+        self._client = client
+        if isinstance(source, Bag):
+            if tokenizer is not None:
+                raise TypeError("a bag holds token lists; to tokenise its lines, pass bag.map(tokenizer)")
+            self._recipes = [dask.delayed(_shards.encode)(partition) for partition in source.to_delayed()]
+            names = [f"partition {number} of the bag" for number in range(len(self._recipes))]
+        else:
+            search = _patterns(source), encoding, len(wait_for_workers(client))
+            shards = submit(client, None, _shards.find_shards, given=search).result()
+            read = functools.partial(_shards.encode_file, encoding=encoding, tokenizer=tokenizer)
+            self._recipes = [dask.delayed(functools.partial(read, shard))() for shard in shards]
+            names = list(map(str, shards))
+        self._encoded: list[Future] = client.compute(self._recipes)
+        self._offsets = [0, *itertools.accumulate(self._token_counts(names))]
+        self.words = self._offsets[-1]
+        logger.info("encoded %i raw words in %i shards", self.words, len(names))
+
+    def _token_counts(self, names: list[str]) -> list[int]:
+        sizes = [submit(self._client, None, _shards.measure, shard) for shard in self._encoded]
+        for size in as_completed(sizes, loop=self._client.loop):
+            if size.status == "error":
+                error = size.exception()
+                kind = OSError if isinstance(error, OSError) else ValueError
+                raise kind(f"cannot read {names[sizes.index(size)]}: {error}") from error
+        return self._client.gather(sizes)
+
+    def first_state(self, settings: dict[str, Any]) -> Future:
+        """Add the counts up in a tree, and build the model from them."""
+        counts = self._encoded
+        while len(counts) > 1:
+            counts = [
+                submit(self._client, None, _shards.add_counts, *some) for some in grouper(counts, _COUNTS_PER_TASK)
+            ]
+        return submit(self._client, None, first_state, counts[0], given=(settings, self.words))
+
+    def shards_with(self, tokens: range) -> range:
+        """The numbers of the shards that hold these tokens."""
+        return range(
+            bisect.bisect_right(self._offsets, tokens.start) - 1, bisect.bisect_left(self._offsets, tokens.stop)
+        )
+
+    def stretch(self, shard: int, tokens: range, state: Future, worker: str) -> Future:
+        """Bring part of a shard to a worker. After `release`, that reads the shard again."""
+        encoded = self._encoded[shard] if self._encoded else self._client.compute(self._recipes[shard])
+        return submit(self._client, worker, take_stretch, encoded, state, given=(self._offsets[shard], tokens))
+
+    def release(self) -> None:
+        """Let each shard go, once its stretches have been taken."""
+        self._encoded = []
+
+
+def _patterns(source: Any) -> list[str]:
+    paths = list(source) if isinstance(source, list | tuple) else [source]
+    if not paths or not all(map(is_path, paths)):
+        raise TypeError(
+            f"the corpus must be a path, a glob, a list of them or a Dask bag of token lists, not {source!r:.80}"
+        )
+    return list(map(os.fsdecode, paths))

@@ -1,0 +1,146 @@
+"""On the workers: the weights, training from them, and merging. No function changes its arguments.
+
+A row's changes d1...dK are merged as sum(d) * min(1, sum(|d|^2) / |sum(d)|^2). That adds changes which are
+orthogonal and averages those which agree, where summing all would diverge and averaging all would barely learn.
+"""
+
+import itertools
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from .._native import changes as native
+from .._native.text import number_words
+from ..corpus._ids import Block
+from ..embedding import Word2Vec
+from ..embedding._binding import weights_in_use
+from ..embedding._kernels import BlockKernel
+from ..embedding._schedule import Schedule
+from ..utils._threads import map_in_order, single_threaded_blas, thread_count
+from ._shards import Encoded, Stretch
+
+Changes = tuple[np.ndarray, np.ndarray, np.ndarray]  # the rows, their sums, and their sums of squared norms
+
+
+@dataclass(frozen=True)
+class State:
+    """A worker's copy of the model. Only the weights differ from round to round, so `frame` is shared, and has none."""
+
+    frame: Word2Vec
+    weights: dict[str, np.ndarray]
+
+    def __sizeof__(self) -> int:
+        return sum(matrix.nbytes for matrix in self.weights.values())
+
+    @classmethod
+    def of(cls, model: Word2Vec) -> "State":
+        """Shares the model's memory."""
+        weights = {name: getattr(owner, name) for owner, name in weights_in_use(model)}
+        return cls(_with_weights(model, {name: matrix[:0].copy() for name, matrix in weights.items()}), weights)
+
+    def model(self) -> Word2Vec:
+        """The inverse of `of`."""
+        return _with_weights(self.frame, self.weights)
+
+
+def _with_weights(model: Word2Vec, weights: dict[str, np.ndarray]) -> Word2Vec:
+    """A shallow copy. `copy.copy` would index the words anew."""
+    twin, wv = object.__new__(Word2Vec), object.__new__(type(model.wv))
+    vars(twin).update(vars(model), wv=wv, **weights)
+    vars(wv).update(vars(model.wv), vectors=vars(twin).pop("vectors"))
+    return twin
+
+
+def first_state(settings: dict[str, Any], words: int, total: Encoded) -> State:
+    """The untrained model of a corpus of so many words."""
+    model = Word2Vec(**settings)
+    model.build_vocab_from_freq(total.counts, corpus_count=total.sentences)
+    model.corpus_total_words = words
+    model._check_training(model.epochs, total.sentences, words)
+    return State.of(model)
+
+
+def take_stretch(offset: int, tokens: range, shard: Encoded, state: State) -> Stretch:
+    """The part of a shard that a replica owns, with the vocabulary's rows for ids."""
+    part = Stretch(shard.text, offset).within(tokens)
+    rows = number_words(list(shard.counts), state.frame.wv.key_to_index, False)
+    return Stretch(Block(rows.take(part.text.ids), part.text.ends), part.offset)
+
+
+@dataclass(frozen=True)
+class Assignment:
+    """One replica's work in one round."""
+
+    tokens: range
+    rates: tuple[float, float]  # the first and the last
+    seed: int
+    number: int  # which no other assignment of the run has
+    threads: int
+    stripes: int  # of each matrix, which are merged apart
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """What came of an `Assignment`."""
+
+    stripes: list[Changes]
+    words: int
+    loss: float
+
+    def __sizeof__(self) -> int:
+        return sum(array.nbytes for changes in self.stripes for array in changes)
+
+
+def _stripes(weights: dict[str, np.ndarray], count: int) -> list[np.ndarray]:
+    return [stripe for matrix in weights.values() for stripe in np.array_split(matrix, count)]
+
+
+def train_slice(work: Assignment, state: State, *stretches: Stretch) -> Outcome:
+    """Train a copy of the weights, and say what changed."""
+    trained = {name: matrix.copy() for name, matrix in state.weights.items()}
+    model, threads = _with_weights(state.frame, trained), thread_count(work.threads)
+    kernel = BlockKernel(model, np.arange(len(model.wv)), threads, work.seed, by_batch=False)
+    blocks = [stretch.within(work.tokens).text for stretch in stretches]
+    schedule = Schedule(1, None, sum(len(block.ids) for block in blocks))
+    jobs = (
+        kernel.job(unit, schedule.sentence_rates(unit, schedule.batch_rates(unit, 0, *work.rates)), work.number)
+        for unit in kernel.planner().plan(block for block in blocks if len(block.ids))
+    )
+    with single_threaded_blas(kernel.uses_blas):
+        results = list(map_in_order(lambda job: job(), jobs, threads, abort=kernel.stop))
+
+    pairs = zip(_stripes(trained, work.stripes), _stripes(state.weights, work.stripes), strict=True)
+    stripes = list(itertools.starmap(native.find_changes, pairs))
+    if not all(np.isfinite(squares).all() for _, _, squares in stripes):
+        raise FloatingPointError(f"training diverged; start again with an alpha below {model.alpha}")
+    return Outcome(stripes, sum(words for words, _ in results), sum(loss for _, loss in results))
+
+
+def take_stripe(number: int, outcome: Outcome) -> Changes:
+    """So that it can travel without the others."""
+    return outcome.stripes[number]
+
+
+def take_totals(outcome: Outcome) -> tuple[int, float]:
+    """The (words, loss), which are all that the client hears of a round."""
+    return outcome.words, outcome.loss
+
+
+def take_weights(state: State) -> dict[str, np.ndarray]:
+    """So that they can travel without the vocabulary."""
+    return state.weights
+
+
+def add_changes(first: Changes, second: Changes) -> Changes:
+    """One node of the tree."""
+    return native.add_changes(first, second)
+
+
+def next_state(state: State, *merged: Changes) -> State:
+    """Apply all replicas' changes to each stripe."""
+    weights = {name: np.empty_like(matrix) for name, matrix in state.weights.items()}
+    count = len(merged) // len(weights)
+    for out, base, changes in zip(_stripes(weights, count), _stripes(state.weights, count), merged, strict=True):
+        native.apply_changes(out, base, changes)
+    return State(state.frame, weights)

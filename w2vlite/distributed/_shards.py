@@ -1,0 +1,134 @@
+"""On the workers: dividing the input, and turning it into ids."""
+
+import io
+import itertools
+import os
+from collections import Counter
+from dataclasses import dataclass
+from typing import IO, Any
+
+import numpy as np
+
+from .._native import text as native
+from ..corpus import TextsCorpus
+from ..corpus._ids import Block, cut_sentences, join, read_blocks
+from ..corpus._readers import MAX_SENTENCE_LENGTH
+from ..corpus._sources import Corpus
+from ..utils._files import CHUNK_BYTES, is_compressed, is_url
+
+SMALLEST_SHARD_BYTES, LARGEST_SHARD_BYTES = 1 << 16, 1 << 26
+_BYTES_PER_WORD = 120  # in a dict; Dask spills to disk by such estimates
+_NO_SENTENCES = Block(np.zeros(0, np.int32), np.zeros(0, np.int64))
+
+
+@dataclass(frozen=True)
+class Shard:
+    """A file, or the bytes of one from a line end to a line end."""
+
+    path: str
+    part: range | None = None
+
+    def __str__(self) -> str:
+        return f"{self.path} (from byte {self.part.start:,})" if self.part else self.path
+
+
+def find_shards(patterns: list[str], encoding: str, workers: int) -> list[Shard]:
+    """In the order in which one machine would read them."""
+    paths = [str(path) for pattern in patterns for path in TextsCorpus(pattern).input_files]
+    has_plain_line_ends = "\n".encode(encoding) == b"\n"
+    sizes = {path: os.path.getsize(path) for path in paths if not (is_url(path) or is_compressed(path))}
+    target = min(max(sum(sizes.values()) // workers + 1, SMALLEST_SHARD_BYTES), LARGEST_SHARD_BYTES)
+    shards = []
+    for path in paths:
+        if has_plain_line_ends and sizes.get(path, 0) > target:
+            shards += [Shard(path, range(*bounds)) for bounds in itertools.pairwise(_cuts(path, sizes[path], target))]
+        else:
+            shards.append(Shard(path))
+    return shards
+
+
+def _cuts(path: str, size: int, step: int) -> list[int]:
+    """Each cut comes before a line feed, so that no later part has a start that could pass for a file's."""
+    cuts = [0]
+    with open(path, "rb") as file:
+        while cuts[-1] < size:
+            file.seek(cuts[-1] + step)
+            while (line := file.readline(CHUNK_BYTES)) and not line.endswith(b"\n"):
+                pass
+            cuts.append(file.tell() - 1 if line else size)
+    return cuts
+
+
+class _FilePart(io.RawIOBase):
+    def __init__(self, file: IO[bytes], part: range, name: str) -> None:
+        self._file, self._part, self.name = file, part, name
+
+    def seek(self, offset: int, whence: int = 0) -> int:
+        return self._file.seek(self._part.start + offset) - self._part.start
+
+    def read(self, size: int = CHUNK_BYTES) -> bytes:
+        return self._file.read(min(size, self._part.stop - self._file.tell()))
+
+
+@dataclass(frozen=True)
+class Encoded:
+    """A shard, in which id i stands for the i-th word of `counts`."""
+
+    counts: dict[Any, int]
+    sentences: int
+    text: Block
+
+    def __sizeof__(self) -> int:
+        return self.text.ids.nbytes + self.text.ends.nbytes + _BYTES_PER_WORD * len(self.counts)
+
+
+def encode_file(shard: Shard, **reading: Any) -> Encoded:
+    """`reading` goes to `TextsCorpus`."""
+    if shard.part is None:
+        return encode(TextsCorpus(shard.path, **reading))
+    with open(shard.path, "rb") as file:
+        part: Any = _FilePart(file, shard.part, str(shard))
+        return encode(TextsCorpus(part, **reading))
+
+
+def encode(corpus: Corpus) -> Encoded:
+    """Count and encode in one reading. Long sentences are cut as one machine cuts them, so that they can be shared."""
+    numbers: dict[Any, int] = {}
+    ids, ends = join([_NO_SENTENCES, *read_blocks(corpus, numbers, threads=1, grow=True)])
+    counts = np.zeros(len(numbers), np.int64)
+    native.tally(counts, ids)
+    text = Block(ids, cut_sentences(ends[np.diff(ends, prepend=0) > 0], MAX_SENTENCE_LENGTH)[0])
+    return Encoded(dict(zip(numbers, counts.tolist(), strict=True)), len(ends), text)
+
+
+def measure(shard: Encoded) -> int:
+    """Its tokens."""
+    return len(shard.text.ids)
+
+
+def add_counts(*parts: Encoded) -> Encoded:
+    """The counts of consecutive shards, still in first-seen order, without their text."""
+    counts: Counter[Any] = Counter()
+    for part in parts:
+        counts.update(part.counts)
+    return Encoded(counts, sum(part.sentences for part in parts), _NO_SENTENCES)
+
+
+@dataclass(frozen=True)
+class Stretch:
+    """Sentences that begin at the token `offset` of the whole corpus."""
+
+    text: Block
+    offset: int
+
+    def __sizeof__(self) -> int:
+        return self.text.ids.nbytes + self.text.ends.nbytes
+
+    def within(self, tokens: range) -> "Stretch":
+        """Those that start at these tokens. So ranges that adjoin give each sentence to exactly one."""
+        bounds = np.concatenate([[0], self.text.ends])
+        first, last = bounds[:-1].searchsorted([tokens.start - self.offset, tokens.stop - self.offset])
+        start = int(bounds[first])
+        return Stretch(
+            Block(self.text.ids[start : bounds[last]], self.text.ends[first:last] - start), self.offset + start
+        )

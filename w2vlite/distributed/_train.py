@@ -1,0 +1,91 @@
+"""The public function."""
+
+import contextlib
+import os
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any
+
+from ..corpus import TextsCorpus
+from ..embedding import Word2Vec
+from ..embedding._checkpoint import CHECKPOINT_SECONDS, choose_checkpoint
+from ..embedding._settings import check_training_request
+from ..utils._checks import whole_number
+from ..utils._extras import import_extra
+
+MAX_REPLICAS, MAX_ROUNDS = 4096, 100_000
+
+_REFUSED = {
+    "max_vocab_size": "what it drops depends on reading in order; use max_final_vocab",
+    "softmax": "it changes every row in every step",
+    "callbacks": "the model is on the workers; follow the log, or read the checkpoint",
+    "sentence_weights": "the client does not see the sentences",
+    "sentences": "the corpus is the first argument",
+    "corpus_file": "the corpus is the first argument",
+}
+
+
+def train(
+    corpus: Any,
+    client: Any = None,
+    *,
+    replicas: int | None = None,
+    rounds: int | None = None,
+    tokenizer: Callable[[str], Iterable[str]] | None = None,
+    encoding: str = "utf-8",
+    checkpoint: str | os.PathLike[str] | None = None,
+    checkpoint_every: float = CHECKPOINT_SECONDS,
+    **settings: Any,
+) -> Word2Vec:
+    """Train a `Word2Vec` on a Dask cluster. The text never passes through this process.
+
+    Args:
+        corpus: A path, glob or URL that every worker can read, or a list of them; or a Dask bag of token lists.
+        client: A Dask client. By default the current one, or else that of a local cluster, which is then closed.
+        replicas: How many copies of the model train side by side; by default, one for each worker.
+        rounds: How often in an epoch they are merged. The first rounds come sooner. Fewer are faster, and learn less.
+        tokenizer: As for `TextsCorpus`, like `encoding`.
+        checkpoint: A file on this machine. It is saved after each epoch, and after a round once `checkpoint_every`
+            seconds have passed. The same call resumes a run that it holds.
+        **settings: Those of `Word2Vec`. A replica uses its worker's threads, or at most `workers`.
+    """
+    dask = import_extra("distributed", "dask")
+    from ._corpus import RemoteCorpus
+    from ._run import Run
+
+    settings = _check_settings({"workers": -1, **settings})
+    replicas = None if replicas is None else whole_number("replicas", replicas, 1, MAX_REPLICAS)
+    rounds = None if rounds is None else whole_number("rounds", rounds, 1, MAX_ROUNDS)
+    saver = choose_checkpoint(checkpoint, checkpoint_every)
+    TextsCorpus(os.devnull, tokenizer=tokenizer, encoding=encoding)  # checks both
+    with _choose_client(dask, client) as chosen, chosen.as_current():
+        return Run(
+            chosen, RemoteCorpus(chosen, corpus, tokenizer, encoding), settings, replicas, rounds, saver
+        ).finish()
+
+
+def _check_settings(settings: dict[str, Any]) -> dict[str, Any]:
+    for name, reason in _REFUSED.items():
+        value = settings.pop(name, None)
+        if value is not None and not (isinstance(value, int | tuple | list) and not value):
+            raise ValueError(f"{name} cannot be used across machines, as {reason}")
+    model = Word2Vec(**settings)
+    if model.kernel == "gensim":
+        raise ValueError("kernel='gensim' cannot be used across machines, as gensim has no such run to reproduce")
+    check_training_request(model, model.epochs)
+    return settings | {"cache_dir": None}
+
+
+@contextlib.contextmanager
+def _choose_client(dask: Any, client: Any) -> Iterator[Any]:
+    if client is None:
+        with contextlib.suppress(ValueError):
+            client = dask.get_client()
+    if client is None:
+        # One worker with all cores: threads that share a model beat replicas, and need no `__main__` guard.
+        local = {"processes": False, "protocol": "tcp://", "host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
+        with dask.LocalCluster(**local) as cluster, dask.Client(cluster, set_as_default=False) as own:
+            yield own
+    elif isinstance(client, dask.Client):
+        yield client
+    else:
+        raise TypeError(f"client must be a Dask client, such as Client(address), not {client!r:.80}")
