@@ -1,11 +1,10 @@
 """On the workers: the weights, training from them, and merging. No function changes its arguments.
 
-A row's changes d1...dK are merged as sum(d) * min(1, sum(|d|^2) / |sum(d)|^2). That adds changes which are
-orthogonal and averages those which agree, where summing all would diverge and averaging all would barely learn.
+A row's changes d1...dK are merged as sum(d) * min(1, BOLDNESS * sum(|d|^2) / |sum(d)|^2). That adds changes which are
+orthogonal and damps those which agree, where summing all would diverge and averaging all would barely learn.
 """
 
-import itertools
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -18,7 +17,13 @@ from ..embedding._binding import weights_in_use
 from ..embedding._kernels import BlockKernel
 from ..embedding._schedule import Schedule
 from ..utils._threads import map_in_order, single_threaded_blas, thread_count
+from ._buffers import Buffers
 from ._shards import Encoded, Stretch
+
+# Equal changes come to BOLDNESS times one of them. From 2 up, a row that each replica brings to rest would oscillate.
+BOLDNESS = 1.4
+# A sum within so many times the learning rate is too few steps to overshoot, so it is taken whole.
+SAFE_STEPS = 50
 
 Changes = tuple[np.ndarray, np.ndarray, np.ndarray]  # the rows, their sums, and their sums of squared norms
 
@@ -29,6 +34,7 @@ class State:
 
     frame: Word2Vec
     weights: dict[str, np.ndarray]
+    buffers: Buffers = field(default_factory=Buffers)
 
     def __sizeof__(self) -> int:
         return sum(matrix.nbytes for matrix in self.weights.values())
@@ -38,6 +44,14 @@ class State:
         """Shares the model's memory."""
         weights = {name: getattr(owner, name) for owner, name in weights_in_use(model)}
         return cls(_with_weights(model, {name: matrix[:0].copy() for name, matrix in weights.items()}), weights)
+
+    def blank_weights(self) -> dict[str, np.ndarray]:
+        """Room for another copy."""
+        return {name: self.buffers.take(matrix.shape, np.float32) for name, matrix in self.weights.items()}
+
+    def blank_sums(self, stripes: int) -> np.ndarray:
+        """Room for the changes to any one of so many stripes of a matrix."""
+        return self.buffers.take(np.array_split(self.weights["vectors"], stripes)[0].shape, np.uint16)
 
     def model(self) -> Word2Vec:
         """The inverse of `of`."""
@@ -98,7 +112,9 @@ def _stripes(weights: dict[str, np.ndarray], count: int) -> list[np.ndarray]:
 
 def train_slice(work: Assignment, state: State, *stretches: Stretch) -> Outcome:
     """Train a copy of the weights, and say what changed."""
-    trained = {name: matrix.copy() for name, matrix in state.weights.items()}
+    trained = state.blank_weights()
+    for name, matrix in trained.items():
+        matrix[:] = state.weights[name]
     model, threads = _with_weights(state.frame, trained), thread_count(work.threads)
     kernel = BlockKernel(model, np.arange(len(model.wv)), threads, work.seed, by_batch=False)
     blocks = [stretch.within(work.tokens).text for stretch in stretches]
@@ -111,7 +127,7 @@ def train_slice(work: Assignment, state: State, *stretches: Stretch) -> Outcome:
         results = list(map_in_order(lambda job: job(), jobs, threads, abort=kernel.stop))
 
     pairs = zip(_stripes(trained, work.stripes), _stripes(state.weights, work.stripes), strict=True)
-    stripes = list(itertools.starmap(native.find_changes, pairs))
+    stripes = [native.find_changes(state.blank_sums(work.stripes), *pair) for pair in pairs]
     if not all(np.isfinite(squares).all() for _, _, squares in stripes):
         raise FloatingPointError(f"training diverged; start again with an alpha below {model.alpha}")
     return Outcome(stripes, sum(words for words, _ in results), sum(loss for _, loss in results))
@@ -132,15 +148,15 @@ def take_weights(state: State) -> dict[str, np.ndarray]:
     return state.weights
 
 
-def add_changes(first: Changes, second: Changes) -> Changes:
-    """One node of the tree."""
-    return native.add_changes(first, second)
+def add_changes(stripes: int, state: State, first: Changes, second: Changes) -> Changes:
+    """One node of the tree, for one of so many stripes of a matrix."""
+    return native.add_changes(state.blank_sums(stripes), first, second)
 
 
-def next_state(state: State, *merged: Changes) -> State:
+def next_state(rate: float, state: State, *merged: Changes) -> State:
     """Apply all replicas' changes to each stripe."""
-    weights = {name: np.empty_like(matrix) for name, matrix in state.weights.items()}
+    weights = state.blank_weights()
     count = len(merged) // len(weights)
     for out, base, changes in zip(_stripes(weights, count), _stripes(state.weights, count), merged, strict=True):
-        native.apply_changes(out, base, changes)
-    return State(state.frame, weights)
+        native.apply_changes(out, base, changes, BOLDNESS, SAFE_STEPS * rate)
+    return State(state.frame, weights, state.buffers)

@@ -66,7 +66,7 @@ class Team:
                     stripes=stripes,
                 )
                 replica.outcome = replica.outcome or self._start(replica, work)
-            if totals := self._finish(matrices * stripes):
+            if totals := self._finish(matrices, stripes, step.rates[1]):
                 return sum(words for words, _ in totals), sum(loss for _, loss in totals)
             logger.warning("a worker was lost; the others take over its work")
 
@@ -76,12 +76,12 @@ class Team:
         state = self._states[replica.home]
         return submit(self._client, replica.home, _replica.train_slice, state, *stretches, given=(work,))
 
-    def _finish(self, stripes: int) -> list[tuple[int, float]] | None:
+    def _finish(self, matrices: int, stripes: int, rate: float) -> list[tuple[int, float]] | None:
         """Merge, and return each replica's totals; or None if something was lost meanwhile."""
         client = self._client
         totals = [submit(client, each.home, _replica.take_totals, each.outcome) for each in self._replicas]
-        merged = list(map(self._merge, range(stripes)))
-        states = {home: submit(client, home, _replica.next_state, old, *merged) for home, old in self._states.items()}
+        merged = [self._merge(stripe, stripes) for stripe in range(matrices * stripes)]
+        states = {home: submit(client, home, _replica.next_state, old, *merged, given=(rate,)) for home, old in self._states.items()}
         del merged  # so that Dask frees them once they are applied
         awaited = [*totals, *states.values()]
         while True:
@@ -97,7 +97,7 @@ class Team:
                 if future.status in ("error", "cancelled"):
                     future.result()
 
-    def _merge(self, stripe: int) -> Future:
+    def _merge(self, stripe: int, per_matrix: int) -> Future:
         """Add one stripe's changes in pairs. The sums are the same on any cluster; each stripe has its own root."""
         level = [
             (each.home, submit(self._client, each.home, _replica.take_stripe, each.outcome, given=(stripe,)))
@@ -108,7 +108,8 @@ class Team:
             above, is_shared = [], False
             for (left, first), (right, second) in zip(level[::2], level[1::2], strict=False):
                 home, is_shared = (left, right)[turns % 2], is_shared or left != right
-                above.append((home, submit(self._client, home, _replica.add_changes, first, second)))
+                operands = self._states[home], first, second
+                above.append((home, submit(self._client, home, _replica.add_changes, *operands, given=(per_matrix,))))
             level, turns = above + level[2 * len(above) :], turns >> is_shared
         return level[0][1]
 
