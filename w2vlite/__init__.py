@@ -1,6 +1,6 @@
 """A fast drop-in replacement for gensim's Word2Vec."""
 
-from . import classic, distributed, matutils, models, rnn, utils
+from . import classic, distributed, matutils, models, plot, rnn, utils
 from ._version import __version__
 from .compat import from_gensim, patch_gensim, to_gensim
 from .corpus import FrozenPhrases, Phrases, TextsCorpus, skipgram_pairs
@@ -21,6 +21,7 @@ __all__ = [
     "matutils",
     "models",
     "patch_gensim",
+    "plot",
     "rnn",
     "skipgram_pairs",
     "to_gensim",

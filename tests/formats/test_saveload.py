@@ -56,7 +56,13 @@ def test_a_copy_goes_on_training_like_the_original(model, tmp_path, way):
         twin = {"handle": reopened, "pickle": lambda m: pickle.loads(pickle.dumps(m)), "deepcopy": copy.deepcopy}[way](
             model
         )
-    assert vars(twin).keys() >= vars(model).keys() - {"callbacks", "cache_dir", "stop_training", "_trim_rule"}
+    assert vars(twin).keys() >= vars(model).keys() - {
+        "callbacks",
+        "cache_dir",
+        "stop_training",
+        "_trim_rule",
+        "_shows_progress",
+    }
     for each in (model, twin):
         each.build_vocab([["oak", "larch"]], update=True)
         train(each, TINY)

@@ -1,8 +1,9 @@
-"""The representations that came before word2vec. They take the same corpora, and give SciPy's sparse arrays."""
+"""Representations that need no network: counts as SciPy's sparse arrays, WordNet, and means of word vectors."""
 
 from ._cooccurrence import Cooccurrence
+from ._document_vectors import DocumentVectors
 from ._one_hot import OneHot
 from ._tfidf import Tfidf
 from ._wordnet import Synset, WordNet
 
-__all__ = ["Cooccurrence", "OneHot", "Synset", "Tfidf", "WordNet"]
+__all__ = ["Cooccurrence", "DocumentVectors", "OneHot", "Synset", "Tfidf", "WordNet"]

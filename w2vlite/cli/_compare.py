@@ -9,6 +9,7 @@ from ..corpus import TextsCorpus
 from ..vectors._evaluation import GENSIM_RATINGS, gensim_files, read_pairs
 from . import _options as options
 from ._printing import print_json, print_table
+from ._reporting import reports
 
 
 @click.command()
@@ -23,6 +24,7 @@ from ._printing import print_json, print_table
 @click.option("--softmax-words", default=2000, type=options.COUNT, help="The vocabulary of the exact softmax.")
 @options.workers
 @options.as_json
+@reports
 def compare(
     corpus: str, pairs: tuple[str, ...], delimiter: str | None, encoding: str, as_json: bool, **settings: int
 ) -> None:
@@ -38,7 +40,7 @@ def compare(
         title if titles.count(title) == 1 else path: read_pairs(path, encoding, options.delimiter_of(path, delimiter))
         for title, path in zip(titles, paths, strict=True)
     }
-    rows = list(measure_methods(TextsCorpus(corpus, encoding=encoding), ratings, **settings))
+    rows = measure_methods(TextsCorpus(corpus, encoding=encoding), ratings, **settings)
     if as_json:
         print_json(rows)
         return

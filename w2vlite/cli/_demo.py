@@ -9,6 +9,7 @@ from ..corpus._stdlib import stdlib_sentences
 from ..embedding import Word2Vec
 from ..utils._labels import printable
 from . import _options as options
+from ._reporting import reports
 
 _DEMO_WORDS = ("file", "error", "integer", "thread", "king", "good", "three", "water")
 
@@ -17,6 +18,7 @@ _DEMO_WORDS = ("file", "error", "integer", "thread", "king", "good", "three", "w
 @click.argument("corpus", required=False)
 @options.encoding
 @click.option("--word", "words", multiple=True, help="A word whose neighbours to show; may be repeated.")
+@reports
 def demo(corpus: str | None, encoding: str, words: tuple[str, ...]) -> None:
     """Train skip-gram vectors, and show the speed and some nearest words.
 

@@ -11,8 +11,15 @@ import click
 
 from .._version import __version__
 from ..utils._labels import printable
+from ._classify import classify
 from ._compare import compare
+from ._convert import convert
 from ._demo import demo
+from ._evaluate import evaluate
+from ._info import info
+from ._plot import plot
+from ._queries import analogy, similar
+from ._train import train
 
 _USERS_ERRORS = (
     *(ArithmeticError, EOFError, ImportError, LookupError, MemoryError, OSError, RuntimeError, TypeError, ValueError),
@@ -25,6 +32,7 @@ def _describe(error: Exception) -> str:
     if isinstance(error, OSError) and error.filename:
         return f"{error.filename}: {error.strerror}"
     message = str(error.args[0] if isinstance(error, KeyError) and error.args else error) or type(error).__name__
+    message = message.replace("compute_loss=True", "--compute-loss")
     return _ARGUMENT.sub(lambda found: f"--{found[1].replace('_', '-')} ", message).strip()
 
 
@@ -43,6 +51,9 @@ def _one_line_errors() -> Iterator[None]:
 
 
 class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(self.commands)
+
     def make_context(self, *args: Any, **kwargs: Any) -> click.Context:
         with _one_line_errors():
             return super().make_context(*args, **kwargs)
@@ -52,7 +63,11 @@ class _Commands(click.Group):
             return super().invoke(ctx)
 
 
-@click.group(cls=_Commands, commands=[compare, demo], context_settings={"show_default": True, "max_content_width": 110})
+@click.group(
+    cls=_Commands,
+    commands=[demo, train, similar, analogy, evaluate, convert, info, plot, classify, compare],
+    context_settings={"show_default": True, "max_content_width": 110, "help_option_names": ["-h", "--help"]},
+)
 @click.version_option(__version__, prog_name="w2vlite")
 def main() -> None:
     """Word vectors and text classifiers, fast."""

@@ -1,12 +1,15 @@
 """The options that several commands have."""
 
-from pathlib import Path
+from typing import Any
 
 import click
+
+from ..utils._files import content_suffix
 
 FILE = click.Path(exists=True, dir_okay=False)
 COUNT = click.IntRange(min=1)
 
+model = click.argument("model", type=FILE)
 as_json = click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
 encoding = click.option("--encoding", default="utf-8", help="The encoding of the text that is read.")
 workers = click.option("--workers", default=-1, help="The most threads to use; -1 for all cores.")
@@ -16,6 +19,22 @@ pairs = click.option(
 delimiter = click.option("--delimiter", help="What parts the fields. By default a comma in a .csv file, or else a tab.")
 
 
+def output(what: str, required: bool = True) -> Any:
+    """The option that names the file to write."""
+    return click.option("--output", "-o", required=required, type=click.Path(), help=what)
+
+
+def several(*decorators: Any) -> Any:
+    """These options as one, in their order."""
+
+    def decorate(command: Any) -> Any:
+        for decorator in reversed(decorators):
+            command = decorator(command)
+        return command
+
+    return decorate
+
+
 def delimiter_of(path: str, given: str | None) -> str:
     """The --delimiter, or what the file's name calls for."""
-    return given.replace("\\t", "\t") if given else "," if ".csv" in Path(path.lower()).suffixes else "\t"
+    return given.replace("\\t", "\t") if given else "," if content_suffix(path) == ".csv" else "\t"

@@ -7,7 +7,6 @@ import multiprocessing
 import os
 import tempfile
 import time
-from collections.abc import Iterator
 from concurrent.futures import ProcessPoolExecutor
 from typing import Any
 
@@ -17,6 +16,7 @@ from ..embedding import Word2Vec
 from ..embedding._prediction import pair_likelihood
 from ..embedding._vocabulary import effective_min_count
 from ..utils._processor import peak_megabytes
+from ..utils._progress import meter
 from ._methods import METHODS, Setup
 
 logger = logging.getLogger(__name__)
@@ -27,9 +27,9 @@ _HELD_OUT_EVERY, _MOST_HELD_OUT_TOKENS = 50, 200_000
 _SOFTMAX_TOKENS = 20_000_000  # in all epochs, which keeps the exact softmax to minutes
 
 
-def compare(corpus: Corpus, ratings: Ratings, softmax_words: int, **settings: int) -> Iterator[dict[str, Any]]:
-    """Yield the rows of the table. The skip-gram objectives run again on `softmax_words`, beside the exact softmax."""
-    names = list(METHODS)
+def compare(corpus: Corpus, ratings: Ratings, softmax_words: int, **settings: int) -> list[dict[str, Any]]:
+    """The rows of the table. The skip-gram objectives run again on `softmax_words`, beside the exact softmax."""
+    names, rows = list(METHODS), []
     try:
         find_database(None)
     except (FileNotFoundError, ImportError) as error:
@@ -45,13 +45,18 @@ def compare(corpus: Corpus, ratings: Ratings, softmax_words: int, **settings: in
         epochs = min(whole.epochs, max(_SOFTMAX_TOKENS // counts.total(), 1))
         small = dataclasses.replace(whole, min_count=int(floor), epochs=epochs)
         parts = [(whole, names[:-1]), (small, [name for name in names if name.startswith("skip-gram")])]
-        for setup, chosen in [(whole, names)] if _words(counts, whole) == _words(counts, small) else parts:
-            words = _words(counts, setup)
-            known = _known_pairs(ratings, words)
-            for name in chosen:
-                logger.info("building %s, for %i words", name, len(words))
-                with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
-                    yield {"method": name, "words": len(words), **pool.submit(_measure, name, setup, known).result()}
+        parts = [(whole, names)] if _words(counts, whole) == _words(counts, small) else parts
+        with meter("Comparing", sum(len(chosen) for _, chosen in parts), " methods") as advance:
+            for setup, chosen in parts:
+                words = _words(counts, setup)
+                known = _known_pairs(ratings, words)
+                for name in chosen:
+                    logger.info("building %s, for %i words", name, len(words))
+                    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+                        figures = pool.submit(_measure, name, setup, known).result()
+                    rows.append({"method": name, "words": len(words), **figures})
+                    advance(1)
+    return rows
 
 
 def _split(corpus: Corpus, path: str) -> tuple[collections.Counter[str], list[list[str]]]:

@@ -10,6 +10,7 @@ from .._native import text as native
 from ..utils._trimming import TrimRule, prune_vocab
 from ._cache import IdCache
 from ._ids import read_blocks
+from ._metering import reading_meter
 from ._sources import Corpus, sentences_of
 
 logger = logging.getLogger(__name__)
@@ -31,14 +32,16 @@ def count_words(corpus: Corpus, threads: int, progress_per: int, cache: IdCache 
     counts = np.zeros(0, np.int64)
     words = sentences = 0
     blocks = read_blocks(corpus, numbers, threads, grow=True)
-    for block in blocks if cache is None else cache.record(blocks):
-        if len(numbers) > len(counts):
-            counts = np.concatenate([counts, np.zeros(len(numbers), np.int64)])
-        native.tally(counts, block.ids)
-        words += len(block.ids)
-        sentences += len(block.ends)
-        if sentences % progress_per < len(block.ends):
-            logger.info(_PROGRESS, sentences, words, len(numbers))
+    with reading_meter("Counting", corpus) as advance:
+        for block in blocks if cache is None else cache.record(blocks):
+            if len(numbers) > len(counts):
+                counts = np.concatenate([counts, np.zeros(len(numbers), np.int64)])
+            native.tally(counts, block.ids)
+            words += len(block.ids)
+            sentences += len(block.ends)
+            if sentences % progress_per < len(block.ends):
+                logger.info(_PROGRESS, sentences, words, len(numbers))
+            advance(len(block.ends))
     spellings = list(numbers)
     if cache is not None:
         cache.words = spellings
@@ -54,17 +57,19 @@ def count_and_prune(corpus: Corpus, max_size: int, trim_rule: TrimRule | None, p
     counts: Counter[Any] = Counter()
     words = sentences = 0
     floor = 1
-    for sentences, sentence in enumerate(sentences_of(corpus), 1):
-        tokens = native.as_tokens(sentence)
-        try:
-            counts.update(tokens)
-        except TypeError:
-            native.number_words(tokens, {}, False)  # raises an error that shows the token
-            raise
-        words += len(tokens)
-        if len(counts) > max_size:
-            prune_vocab(counts, floor, trim_rule)
-            floor += 1
-        if sentences % progress_per == 0:
-            logger.info(_PROGRESS, sentences, words, len(counts))
+    with reading_meter("Counting", corpus) as advance:
+        for sentences, sentence in enumerate(sentences_of(corpus), 1):
+            tokens = native.as_tokens(sentence)
+            try:
+                counts.update(tokens)
+            except TypeError:
+                native.number_words(tokens, {}, False)  # raises an error that shows the token
+                raise
+            words += len(tokens)
+            if len(counts) > max_size:
+                prune_vocab(counts, floor, trim_rule)
+                floor += 1
+            if sentences % progress_per == 0:
+                logger.info(_PROGRESS, sentences, words, len(counts))
+            advance(1)
     return Census(counts, words, sentences)

@@ -6,8 +6,10 @@ from typing import Any
 
 from ..utils._aliases import also_accepts
 from ..utils._checks import real_number, whole_number
+from ..utils._progress import Advance
 from ..utils._tokens import any2unicode, any2utf8
 from ..utils._trimming import prune_vocab
+from ._metering import reading_meter
 from ._phrase_joining import Candidate, PhraseJoiner
 from ._phrase_scores import NEGATIVE_INFINITY, Scorer, choose_scorer
 from ._sources import Corpus, choose_corpus, sentences_of
@@ -71,7 +73,8 @@ class Phrases(PhraseJoiner, saved_name="Phrases"):
 
     def add_vocab(self, sentences: Corpus) -> None:
         """Count more sentences."""
-        counts, words, floor = self._count(choose_corpus(sentences, None, passes=1))
+        with reading_meter("Finding phrases", sentences) as advance:
+            counts, words, floor = self._count(choose_corpus(sentences, None, passes=1), advance)
         self.corpus_word_count += words
         if not self.vocab:
             self.vocab = counts
@@ -80,7 +83,7 @@ class Phrases(PhraseJoiner, saved_name="Phrases"):
             self.vocab[key] = self.vocab.get(key, 0) + count
         self.min_reduce = self._prune(self.vocab, max(self.min_reduce, floor))
 
-    def _count(self, sentences: Corpus) -> tuple[dict[str, int], int, int]:
+    def _count(self, sentences: Corpus, advance: Advance) -> tuple[dict[str, int], int, int]:
         counts: dict[str, int] = {}
         words, floor, connectors, delimiter = 0, 1, self.connector_words, self.delimiter
         for number, sentence in enumerate(sentences_of(sentences), 1):
@@ -98,6 +101,7 @@ class Phrases(PhraseJoiner, saved_name="Phrases"):
                 elif stem is not None:
                     stem += word + delimiter
             floor = self._prune(counts, floor)
+            advance(1)
             if number % self.progress_per == 0:
                 logger.info("PROGRESS: at sentence #%i, %i words gave %i word types", number, words, len(counts))
         return counts, words, floor

@@ -4,8 +4,9 @@ import codecs
 import errno
 import glob
 import os
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
+from typing import Any
 
 from ..utils._checks import whole_number
 from ..utils._files import Source, is_path, is_url, local_path, name_of, read_lines
@@ -110,15 +111,15 @@ class Text8Corpus(_TextReader):
 
 
 class TextsCorpus(_TextReader):
-    """A file, a folder with its subfolders, or a glob pattern, with one sentence a line.
+    """A file, a folder with its subfolders, a glob pattern, or a list of these, with one sentence a line.
 
-    Files are read in order of name, and a folder's hidden files are left out. `tokenizer` turns a line into
+    Each one's files are read in order of name, and a folder's hidden files are left out. `tokenizer` turns a line into
     tokens, of which blank ones are dropped; by default, lines are split at white space. `limit` is per file.
     """
 
     def __init__(
         self,
-        source: Source,
+        source: Source | Sequence[Source],
         max_sentence_length: int = MAX_SENTENCE_LENGTH,
         limit: int | None = None,
         *,
@@ -130,7 +131,8 @@ class TextsCorpus(_TextReader):
             raise TypeError(f"tokenizer must be a function from a line to its tokens, not {tokenizer!r}")
         self.source = source
         self.tokenizer = tokenizer
-        self.input_files: list[Source] = [*_find_files(source)] if is_path(source) and not is_url(source) else [source]
+        sources: Any = source if isinstance(source, list | tuple) else [source]
+        self.input_files = [file for each in sources for file in _find_files(each)]
 
     def _files(self) -> Iterable[Source]:
         return self.input_files
@@ -170,7 +172,9 @@ def _files_in(folder: str) -> list[str]:
     return sorted(entry.path for entry in os.scandir(folder) if not entry.is_dir())
 
 
-def _find_files(source: Source) -> list[str]:
+def _find_files(source: Source) -> Sequence[Source]:
+    if not is_path(source) or is_url(source):
+        return [source]
     path = local_path(source)
     if os.path.exists(path) and not os.path.isdir(path):
         return [path]

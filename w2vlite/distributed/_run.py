@@ -11,9 +11,10 @@ from distributed import Client
 from ..embedding import Word2Vec
 from ..embedding._binding import weights_in_use
 from ..embedding._checkpoint import Checkpoint, Position
+from ..utils._progress import Advance, meter
 from ._corpus import RemoteCorpus, submit, wait_for_workers
 from ._replica import State
-from ._rounds import Round, plan_epochs, usual_rounds
+from ._rounds import Round, plan_epochs, share, usual_rounds
 from ._team import Team
 
 logger = logging.getLogger(__name__)
@@ -42,7 +43,7 @@ class Run:
         replicas = self._at.carried.setdefault("replicas", replicas or len(wait_for_workers(client)))
         rounds = rounds or usual_rounds(replicas, corpus.words)
         self._plans = plan_epochs(model.epochs, rounds, replicas > 1, model.alpha, model.min_alpha)
-        self._team, self._checkpoint = Team(client, corpus, state, replicas), checkpoint
+        self._team, self._words, self._checkpoint = Team(client, corpus, state, replicas), corpus.words, checkpoint
         logger.info(
             "training %i words with %i replicas, in %i rounds", len(model.wv), replicas, sum(map(len, self._plans))
         )
@@ -50,23 +51,28 @@ class Run:
     def finish(self) -> Word2Vec:
         """Train to the end."""
         model, at = self.model, self._at
-        while at.epoch < model.epochs:
-            plan, started = self._plans[at.epoch], time.perf_counter()
-            for step in plan[at.unit :]:
-                if self._checkpoint and (self._checkpoint.is_due() or not at.unit):
-                    self._save(at)
-                self._train(step)
-                logger.info(
-                    "EPOCH %i - PROGRESS: round %i of %i, at %.2f%%", at.epoch, at.unit, len(plan), 100 * step.stop
-                )
-            seconds, loss = time.perf_counter() - started, at.epoch_loss if model.compute_loss else None
-            model.history.append({"loss": loss, "words": at.epoch_words, "seconds": seconds, "rounds": len(plan)})
-            logger.info("EPOCH %i: training on %i effective words took %.1fs", at.epoch, at.epoch_words, seconds)
-            at.epoch, at.unit, at.epoch_words, at.epoch_loss = at.epoch + 1, 0, 0, 0.0
+        done = self._words * (at.epoch + sum(step.stop - step.start for step in self._plans[at.epoch][: at.unit]))
+        with meter("Training", self._words * model.epochs, " tokens", round(done)) as advance:
+            while at.epoch < model.epochs:
+                self._run_epoch(advance)
         model.train_count += 1
         model.add_lifecycle_event("train", msg=f"trained with {at.carried['replicas']} replicas on Dask")
         self._save(None)
         return model
+
+    def _run_epoch(self, advance: Advance) -> None:
+        model, at = self.model, self._at
+        plan, started = self._plans[at.epoch], time.perf_counter()
+        for step in plan[at.unit :]:
+            if self._checkpoint and (self._checkpoint.is_due() or not at.unit):
+                self._save(at)
+            self._train(step)
+            advance(len(share(range(self._words), step.start, step.stop)))
+            logger.info("EPOCH %i - PROGRESS: round %i of %i, at %.2f%%", at.epoch, at.unit, len(plan), 100 * step.stop)
+        seconds, loss = time.perf_counter() - started, at.epoch_loss if model.compute_loss else None
+        model.history.append({"loss": loss, "words": at.epoch_words, "seconds": seconds, "rounds": len(plan)})
+        logger.info("EPOCH %i: training on %i effective words took %.1fs", at.epoch, at.epoch_words, seconds)
+        at.epoch, at.unit, at.epoch_words, at.epoch_loss = at.epoch + 1, 0, 0, 0.0
 
     def _train(self, step: Round) -> None:
         model, at, started = self.model, self._at, time.perf_counter()

@@ -34,7 +34,7 @@ class Shard:
 
 def find_shards(patterns: list[str], encoding: str, workers: int) -> list[Shard]:
     """In the order in which one machine would read them."""
-    paths = [str(path) for pattern in patterns for path in TextsCorpus(pattern).input_files]
+    paths = list(map(str, TextsCorpus(patterns).input_files))
     has_plain_line_ends = "\n".encode(encoding) == b"\n"
     sizes = {path: os.path.getsize(path) for path in paths if not (is_url(path) or is_compressed(path))}
     target = min(max(sum(sizes.values()) // workers + 1, SMALLEST_SHARD_BYTES), LARGEST_SHARD_BYTES)

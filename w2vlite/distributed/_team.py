@@ -81,7 +81,10 @@ class Team:
         client = self._client
         totals = [submit(client, each.home, _replica.take_totals, each.outcome) for each in self._replicas]
         merged = [self._merge(stripe, stripes) for stripe in range(matrices * stripes)]
-        states = {home: submit(client, home, _replica.next_state, old, *merged, given=(rate,)) for home, old in self._states.items()}
+        states = {
+            home: submit(client, home, _replica.next_state, old, *merged, given=(rate,))
+            for home, old in self._states.items()
+        }
         del merged  # so that Dask frees them once they are applied
         awaited = [*totals, *states.values()]
         while True:

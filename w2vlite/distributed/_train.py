@@ -11,6 +11,7 @@ from ..embedding._checkpoint import CHECKPOINT_SECONDS, choose_checkpoint
 from ..embedding._settings import check_training_request
 from ..utils._checks import whole_number
 from ..utils._extras import import_extra
+from ..utils._progress import showing_progress
 
 MAX_REPLICAS, MAX_ROUNDS = 4096, 100_000
 
@@ -34,6 +35,7 @@ def train(
     encoding: str = "utf-8",
     checkpoint: str | os.PathLike[str] | None = None,
     checkpoint_every: float = CHECKPOINT_SECONDS,
+    progress: bool = False,
     **settings: Any,
 ) -> Word2Vec:
     """Train a `Word2Vec` on a Dask cluster. The text never passes through this process.
@@ -46,6 +48,7 @@ def train(
         tokenizer: As for `TextsCorpus`, like `encoding`.
         checkpoint: A file on this machine. It is saved after each epoch, and after a round once `checkpoint_every`
             seconds have passed. The same call resumes a run that it holds.
+        progress: Whether to show a bar, which moves after each round.
         **settings: Those of `Word2Vec`. A replica uses its worker's threads, or at most `workers`.
     """
     dask = import_extra("distributed", "dask")
@@ -57,7 +60,7 @@ def train(
     rounds = None if rounds is None else whole_number("rounds", rounds, 1, MAX_ROUNDS)
     saver = choose_checkpoint(checkpoint, checkpoint_every)
     TextsCorpus(os.devnull, tokenizer=tokenizer, encoding=encoding)  # checks both
-    with _choose_client(dask, client) as chosen, chosen.as_current():
+    with _choose_client(dask, client) as chosen, chosen.as_current(), showing_progress(progress):
         return Run(
             chosen, RemoteCorpus(chosen, corpus, tokenizer, encoding), settings, replicas, rounds, saver
         ).finish()

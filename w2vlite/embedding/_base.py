@@ -11,6 +11,7 @@ from ..corpus._sources import Corpus, choose_corpus
 from ..formats._saveload import SaveLoad
 from ..utils._aliases import also_accepts
 from ..utils._checks import check_workers, real_number, whole_number
+from ..utils._progress import showing_progress
 from ..utils._threads import thread_count
 from ..utils._trimming import TrimRule
 from ..vectors import KeyedVectors
@@ -53,6 +54,7 @@ class VocabularyBuilder(SaveLoad):
 
     _alignment: Alignment
     _trim_rule: TrimRule | None = None
+    _shows_progress = False
     _is_exact, _tree_kind = False, "huffman"
     # While the constructor runs: its corpus argument, and the ids that counting it leaves for training.
     _shared_read: tuple[Any, IdCache] | None = None
@@ -118,11 +120,12 @@ class VocabularyBuilder(SaveLoad):
         progress_per = whole_number("progress_per", progress_per, 1)
         threads = thread_count(self.workers if workers is None else check_workers(workers))
         logger.info("collecting all words and their counts")
-        if self.max_vocab_size:
-            census = count_and_prune(corpus, self.max_vocab_size, trim_rule or self._trim_rule, progress_per)
-        else:
-            cache = self._shared_cache(corpus_iterable, corpus_file)
-            census = count_words(corpus, threads, progress_per, None if cache is None or cache.complete else cache)
+        with showing_progress(self._shows_progress):
+            if self.max_vocab_size:
+                census = count_and_prune(corpus, self.max_vocab_size, trim_rule or self._trim_rule, progress_per)
+            else:
+                cache = self._shared_cache(corpus_iterable, corpus_file)
+                census = count_words(corpus, threads, progress_per, None if cache is None or cache.complete else cache)
         self.raw_vocab = defaultdict(int, census.counts)
         logger.info("collected %i word types from %i raw words and %i sentences", len(census.counts), *census[1:])
         return census.words, census.sentences

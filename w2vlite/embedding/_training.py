@@ -14,6 +14,7 @@ from .._native.text import number_words
 from ..corpus._cache import IdCache
 from ..corpus._ids import Block, read_blocks
 from ..corpus._sources import READ_ONCE, Corpus, is_same_each_pass
+from ..utils._progress import Advance, meter
 from ..utils._threads import map_in_order, single_threaded_blas, thread_count
 from ._alignment import Alignment, align
 from ._binding import check_finite, make_trainable
@@ -55,13 +56,14 @@ class Training:
         try:
             notify(self.callbacks, "on_train_begin", model)
             first_epoch = at.epoch
-            while at.epoch < self.schedule.epochs and not model.stop_training:
-                self._save_checkpoint()
-                notify(self.callbacks, "on_epoch_begin", model)
-                if at.epoch == first_epoch or self.callbacks:  # a callback may have changed anything
-                    self._prepare()
-                self._run_epoch()
-                notify(self.callbacks, "on_epoch_end", model)
+            with self._meter() as self._advance:
+                while at.epoch < self.schedule.epochs and not model.stop_training:
+                    self._save_checkpoint()
+                    notify(self.callbacks, "on_epoch_begin", model)
+                    if at.epoch == first_epoch or self.callbacks:  # a callback may have changed anything
+                        self._prepare()
+                    self._run_epoch()
+                    notify(self.callbacks, "on_epoch_end", model)
         finally:
             model.wv.norms = None
             vars(model).pop("_raw_jobs", None)
@@ -82,6 +84,13 @@ class Training:
             return position
         model.running_training_loss = 0.0
         return Position(seed=0 if model.kernel == "gensim" else int(model.random.randint(2**63, dtype=np.int64)))
+
+    def _meter(self) -> contextlib.AbstractContextManager[Advance]:
+        """In tokens, whose number in an epoch is taken from the vocabulary's corpus if only the sentences are given."""
+        schedule, model = self.schedule, self.model
+        is_counted = schedule.total_examples == model.corpus_count
+        words = schedule.total_words or (model.corpus_total_words if is_counted else 0) or 0
+        return meter("Training", words * schedule.epochs or None, " tokens", self._at.raw_words)
 
     def _count_time(self) -> None:
         now = time.perf_counter()
@@ -142,6 +151,7 @@ class Training:
         with contextlib.closing(planner.plan(self._blocks())) as units:
             for done in itertools.islice(units, at.unit):  # before the checkpoint that this run resumes from
                 self._kernel.skip(done)
+                self._advance(int(done.ends[-1]))
             while self._train_until_pause(units) and not model.stop_training:
                 at.epoch_loss = model.running_training_loss - loss_before
                 self._save_checkpoint()
@@ -190,6 +200,7 @@ class Training:
         return unit, words, loss
 
     def _report_progress(self, unit: Unit) -> None:
+        self._advance(int(unit.ends[-1]))
         if (now := time.perf_counter()) - self._reported >= self.report_delay:
             percent = 100 * unit.batch_progress(self.schedule.total_examples, self.schedule.total_words)[-1]
             speed = self._at.epoch_words / (now - self._started)

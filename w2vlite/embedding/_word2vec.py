@@ -16,6 +16,7 @@ from ..formats._saveload import on_class_only
 from ..utils._aliases import also_accepts
 from ..utils._checks import real_number, whole_number
 from ..utils._files import Source, name_of
+from ..utils._progress import showing_progress
 from ..utils._threads import thread_count
 from ..utils._trimming import TrimRule
 from ..vectors import KeyedVectors
@@ -36,7 +37,10 @@ from ._vocabulary import keep_column
 logger = logging.getLogger(__name__)
 
 # They belong to one process or one machine, so a saved or copied model goes without them.
-_TRANSIENT = ("callbacks", "cache_dir", "stop_training", "_trim_rule", "_shared_read", "_alignment", "_raw_jobs")
+_TRANSIENT = (
+    *("callbacks", "cache_dir", "stop_training"),
+    *("_trim_rule", "_shared_read", "_alignment", "_raw_jobs", "_shows_progress"),
+)
 
 _CORRECTED_CBOW_ALPHA = 0.075
 
@@ -96,6 +100,7 @@ class Word2Vec(LegacySpellings, VocabularyBuilder, saved_name="Word2Vec"):
         sentence_weights: As in `train`, like `checkpoint` and `checkpoint_every`.
         cache: Whether files and lists are read once and kept as ids, at four bytes a token.
         cache_dir: Where those ids go when they are large; by default, the system's temporary folder.
+        progress: Whether counting and training show a bar, with their speed and the time left.
     """
 
     __module__ = "w2vlite.models.word2vec"  # the path that pickles name, so that this module is free to move
@@ -146,10 +151,11 @@ class Word2Vec(LegacySpellings, VocabularyBuilder, saved_name="Word2Vec"):
         checkpoint_every: float = CHECKPOINT_SECONDS,
         cache: bool = True,
         cache_dir: str | os.PathLike[str] | None = None,
+        progress: bool = False,
     ) -> None:
         if cbow_corrected and alpha is _DEFAULT_ALPHA:
             alpha = _CORRECTED_CBOW_ALPHA
-        self.cbow_corrected = cbow_corrected
+        self.cbow_corrected, self._shows_progress = cbow_corrected, progress
         self._is_exact, self._tree_kind = check_objective(softmax, tree, hs)
         if tree == "wordnet":
             find_database(None)  # before hours of counting
@@ -239,14 +245,15 @@ class Word2Vec(LegacySpellings, VocabularyBuilder, saved_name="Word2Vec"):
         sentence_weights: Any = None,
         checkpoint: str | os.PathLike[str] | None = None,
         checkpoint_every: float = CHECKPOINT_SECONDS,
+        progress: bool | None = None,
         **kwargs: Any,
     ) -> tuple[int, int]:
         """Train on a corpus, and return how many words (survived sub-sampling, were read) in all epochs.
 
         The learning rate follows `total_examples`, the number of sentences, or else `total_words`. `epochs`,
-        `start_alpha`, `end_alpha` and `compute_loss` replace the model's settings, and `callbacks` stand in for
-        the constructor's. `queue_factor` units of work wait for each thread, and progress is logged every
-        `report_delay` seconds.
+        `start_alpha`, `end_alpha` and `compute_loss` replace the model's settings, and `callbacks` and `progress`
+        stand in for the constructor's. `queue_factor` units of work wait for each thread, and progress is logged
+        every `report_delay` seconds.
 
         `sentence_weights` has a number for each sentence, which scales its rate. The file `checkpoint` is saved
         after each epoch and every `checkpoint_every` seconds, and the same call resumes a run that it holds.
@@ -275,7 +282,10 @@ class Word2Vec(LegacySpellings, VocabularyBuilder, saved_name="Word2Vec"):
             self.compute_loss = compute_loss
         self._warn_of_odd_settings(word_count)
         shared = self._shared_cache(corpus_iterable, corpus_file)
-        with self._new_cache(corpus, callbacks, wanted=shared is None and epochs > 1) as own:
+        with (
+            showing_progress(self._shows_progress if progress is None else progress),
+            self._new_cache(corpus, callbacks, wanted=shared is None and epochs > 1) as own,
+        ):
             return Training(
                 self, corpus, corpus_file is not None, shared or own, schedule, saver, callbacks, *pace
             ).run()

@@ -1,8 +1,8 @@
 """Reading the vector files of the word2vec tool, GloVe and fastText."""
 
+import contextlib
 import itertools
 import logging
-import os
 import re
 from collections.abc import Iterator
 from typing import Any
@@ -12,8 +12,9 @@ import numpy as np
 from .._native.decimals import parse_row
 from .._native.model import MAX_DIMENSIONS, MAX_WORDS
 from .._native.records import split_records
-from ..utils._files import Source, decode_chunks, is_path, local_path, name_of, read_chunks, split_lines
+from ..utils._files import Source, decode_chunks, name_of, read_chunks, split_lines, unpacked_size
 from ._container import MAGIC
+from ._gensim import is_pickle
 
 logger = logging.getLogger(__name__)
 
@@ -62,7 +63,7 @@ def read_vectors(
     start = next(chunks, b"")
     if isinstance(start, bytes) and start.startswith((MAGIC, *_PICKLE_STARTS)):
         raise ValueError(f"{name} is a saved model or an archive; try Word2Vec.load or KeyedVectors.load")
-    file_bytes = os.path.getsize(local_path(source)) if is_path(source) and os.path.isfile(local_path(source)) else 0
+    file_bytes = unpacked_size([source]) or 0
     if binary:
         if isinstance(start, str):
             raise TypeError(f"{name} is open in text mode; open it with 'rb'")
@@ -78,6 +79,21 @@ def read_vectors(
                 raise ValueError(advice) from error
             error.reason = advice
         raise
+
+
+def detect_format(source: Source, encoding: str) -> str:
+    """ "w2vlite", "gensim", "word2vec", "word2vec-binary" or "glove", by a file's first bytes."""
+    with contextlib.closing(read_chunks(source, _BINARY_CHUNK_BYTES)) as chunks:
+        start = next(chunks, b"")
+    if start.startswith(MAGIC) or is_pickle(start):
+        return "gensim" if is_pickle(start) else "w2vlite"
+    lines = start.decode(encoding, "replace").lstrip("\ufeff \r\n").encode().splitlines()
+    if not lines or not (header := _HEADER.fullmatch(lines[0])):
+        return "glove"
+    first_row = next(filter(bytes.strip, lines[1:]), None)
+    if first_row is None or (numbers := count_numbers(first_row)) >= int(header[2]):
+        return "word2vec"
+    return "word2vec-binary" if not numbers or _CONTROL_BYTE.search(start[:4096]) else "word2vec"
 
 
 def _parse_header(line: bytes, name: str) -> tuple[int, int] | None:

@@ -6,6 +6,7 @@ from typing import IO
 import numpy as np
 
 from .._native.decimals import format_row
+from ..utils._progress import meter
 from ._word2vec_read import count_numbers
 
 _ROWS_PER_WRITE = 512
@@ -39,15 +40,17 @@ def format_any_row(row: np.ndarray) -> bytes:
 
 def write_rows(file: IO[bytes], keys: Sequence[bytes], vectors: np.ndarray, order: np.ndarray, binary: bool) -> None:
     """Write ``keys[i]`` and ``vectors[order[i]]`` for each i."""
-    for start in range(0, len(keys), _ROWS_PER_WRITE):
-        rows = np.ascontiguousarray(vectors[order[start : start + _ROWS_PER_WRITE]], "<f4" if binary else None)
-        if binary:
-            texts = [b" " + row.tobytes() for row in rows]
-        elif rows.dtype == np.float32:
-            texts = [(format_row(row) or format_any_row(row)) + b"\n" for row in rows]
-        else:
-            texts = [format_any_row(row) + b"\n" for row in rows]
-        file.write(b"".join(map(bytes.__add__, keys[start : start + _ROWS_PER_WRITE], texts)))
+    with meter("Writing", len(keys), " words") as advance:
+        for start in range(0, len(keys), _ROWS_PER_WRITE):
+            rows = np.ascontiguousarray(vectors[order[start : start + _ROWS_PER_WRITE]], "<f4" if binary else None)
+            if binary:
+                texts = [b" " + row.tobytes() for row in rows]
+            elif rows.dtype == np.float32:
+                texts = [(format_row(row) or format_any_row(row)) + b"\n" for row in rows]
+            else:
+                texts = [format_any_row(row) + b"\n" for row in rows]
+            file.write(b"".join(map(bytes.__add__, keys[start : start + _ROWS_PER_WRITE], texts)))
+            advance(len(rows))
 
 
 def write_counts(file: IO[bytes], keys: Iterable[bytes], counts: Iterable[int]) -> None:

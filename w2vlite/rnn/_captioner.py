@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from ..utils._aliases import also_accepts
-from ._columns import paired
+from ..utils._columns import paired
 from ._decoder import Decoder
 from ._features import Features, as_table
 from ._tape import Handicap, Outcome, Tape

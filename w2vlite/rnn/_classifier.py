@@ -6,13 +6,14 @@ from typing import Any
 
 import numpy as np
 
+from ..corpus._token_lists import split_texts
 from ..corpus._tokenizers import choose_tokenizer
 from ..utils._aliases import also_accepts
+from ..utils._columns import as_column, check_labels, check_same_type, find_classes, numbered, paired
 from ._classifier_network import ClassifierNetwork
-from ._columns import as_column, check_labels, check_same_type, find_classes, numbered, paired
+from ._features import holds_vectors, read_tables
 from ._feedforward import Linear, Pooling
 from ._losses import softmax
-from ._reading import holds_vectors, read_tables, split_texts
 from ._tape import Outcome, Tape
 from ._training import Task, train
 from ._word_estimators import EncodingEstimator

@@ -32,6 +32,7 @@ The settings of every estimator:
     patience: The epochs without a better held-out result after which training stops.
     workers: The most threads to use; -1 for all cores.
     seed: With the same number of threads on the same processor, a seed gives the same bits. None varies.
+    progress: Whether training shows a bar, with its speed and the time left.
 
 After `fit`, `history_` has each epoch's loss, gradient norms, held-out figures and seconds.
 """
@@ -54,6 +55,7 @@ class Estimator(Configured, Stored):
     patience: int = 4
     workers: int = -1
     seed: int | None = None
+    progress: bool = False
 
     # Its `saved()` gives plain data and public layers, as files and pickles must not name anything private.
     _network_class: ClassVar[Any]
@@ -79,6 +81,7 @@ class Estimator(Configured, Stored):
             threads=self._threads(),
             optimizer=self._new_optimizer(),
             rng=new_rng(self.seed),
+            shows_progress=self.progress,
         )
 
     def _new_optimizer(self) -> Optimizer:

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from ..corpus._token_lists import MAX_TEXT_TOKENS, within_limit
 from ._layer import WeightedLayer
 from ._tape import Tape
 
@@ -72,3 +73,24 @@ class Features:
     def saved(self) -> dict[str, np.ndarray]:
         """The constructor's arguments."""
         return {"mean": self.mean, "deviation": self.deviation}
+
+
+def holds_vectors(column: list[Any]) -> bool:
+    """Whether the first token in the column is a vector or a float, neither of which can be a word."""
+    for sequence in column:
+        if not isinstance(sequence, list | tuple) and not np.ndim(sequence):
+            return False
+        if len(sequence):
+            first = np.asarray(sequence[:1] if isinstance(sequence, list | tuple) else sequence)
+            return first.dtype.kind == "f" or (first.ndim > 1 and first.dtype.kind not in "SU")
+    return False
+
+
+def read_tables(noun: str, column: list[Any], width: int | None = None) -> list[np.ndarray]:
+    """Tables (length, width). The width defaults to the first one's."""
+    tables = []
+    for place, rows in enumerate(column):
+        table = as_table(f"the {noun} at position {place}", rows, width)
+        tables.append(within_limit(MAX_TEXT_TOKENS, table, noun, place))
+        width = table.shape[1] if len(table) else width
+    return [table if len(table) else np.empty((0, width or 1)) for table in tables]

@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 
+from ..corpus._token_lists import MAX_TEXT_TOKENS
 from ..utils._aliases import also_accepts
 from ..utils._checks import whole_number
 from ._estimator import Estimator
 from ._features import Features, as_table
 from ._feedforward import Linear
-from ._reading import MAX_TEXT_TOKENS
 from ._recurrent import Recurrent
 from ._sequences import Sequences, ranges
 from ._sharing import map_in_parts

@@ -10,13 +10,13 @@ from typing import Any
 
 import numpy as np
 
+from ..corpus._token_lists import MAX_TEXT_TOKENS
 from ..utils._aliases import also_accepts
 from ..utils._checks import real_number, whole_number
-from ._columns import as_column
+from ..utils._columns import as_column
 from ._estimator import new_rng
 from ._feedforward import Embedding, Linear
 from ._losses import softmax
-from ._reading import MAX_TEXT_TOKENS
 from ._recurrent import Recurrent
 from ._sequences import Sequences
 from ._sharing import MOST_TOKENS

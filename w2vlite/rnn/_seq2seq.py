@@ -6,13 +6,13 @@ from typing import Any
 
 import numpy as np
 
+from ..corpus._token_lists import read_token_lists
 from ..utils._aliases import also_accepts
-from ._columns import as_column, paired
+from ..utils._columns import as_column, paired
 from ._decoder import Decoder
 from ._encoder import Encoder
 from ._feedforward import Pooling
 from ._layer import WeightedLayer
-from ._reading import read_token_lists
 from ._sequences import Sequences
 from ._tape import Outcome, Tape
 from ._training import Task, train

@@ -5,9 +5,9 @@ import numbers
 import sys
 from typing import Any
 
+from ..corpus._token_lists import split_texts
 from ..corpus._tokenizers import TOKENIZERS, choose_tokenizer
-from ._columns import as_column
-from ._reading import split_texts
+from ..utils._columns import as_column
 
 END, UNKNOWN_TOKEN = "\n", "<unk>"
 END_ID, UNKNOWN_ID = 0, 1

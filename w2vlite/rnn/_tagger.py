@@ -7,13 +7,14 @@ from typing import Any
 
 import numpy as np
 
+from ..corpus._token_lists import read_token_lists
 from ..utils._aliases import also_accepts
-from ._columns import as_column, check_labels, check_same_type, find_classes, numbered, paired
+from ..utils._columns import as_column, check_labels, check_same_type, find_classes, numbered, paired
 from ._encoder import Encoder
+from ._features import holds_vectors, read_tables
 from ._feedforward import Linear
 from ._layer import WeightedLayer
 from ._losses import softmax
-from ._reading import holds_vectors, read_tables, read_token_lists
 from ._sharing import map_in_parts
 from ._spans import span_f1
 from ._tape import Outcome, Tape

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ..utils._progress import Advance, meter, showing_progress
 from ..utils._threads import single_threaded_blas
 from ._averaging import SAMPLES_PER_EPOCH, AveragedWeights
 from ._layer import Gradient, WeightedLayer
@@ -46,6 +47,7 @@ class Schedule:
     threads: int
     optimizer: Optimizer
     rng: np.random.Generator
+    shows_progress: bool
 
 
 def train(task: Task, examples: np.ndarray, held_out: np.ndarray, schedule: Schedule) -> list[dict[str, float]]:
@@ -54,21 +56,28 @@ def train(task: Task, examples: np.ndarray, held_out: np.ndarray, schedule: Sche
     steps = math.ceil(len(examples) / schedule.batch_size)
     epochs = schedule.epochs or min(max(math.ceil(USUAL_STEPS / steps), FEWEST_EPOCHS), MOST_EPOCHS)
     average = AveragedWeights(task.layers, None if len(held_out) else epochs)
-    progress = _Progress(max(schedule.patience, math.ceil(PATIENT_STEPS / steps)), schedule.least_gain)
-    with single_threaded_blas(), sharing_work(schedule.threads) as run, np.errstate(all="ignore"):
+    stopping = _EarlyStopping(max(schedule.patience, math.ceil(PATIENT_STEPS / steps)), schedule.least_gain)
+    title = f"Training, {'at most ' if len(held_out) else ''}{epochs} epochs"
+    with (
+        showing_progress(schedule.shows_progress),
+        meter(title, epochs * len(examples), " examples") as advance,
+        single_threaded_blas(),
+        sharing_work(schedule.threads) as run,
+        np.errstate(all="ignore"),
+    ):
         for epoch in range(1, epochs + 1):
             start = time.perf_counter()
             order = examples if task.is_ordered else schedule.rng.permutation(examples)
-            figures = _train_epoch(task, order, average, schedule, run)
+            figures = _train_epoch(task, order, average, schedule, run, advance)
             if len(held_out):
                 with average.in_use():
                     measures = _evaluate(task, held_out, schedule.threads, run)
-                if progress.is_best(**measures):
+                if stopping.is_best(**measures):
                     average.keep()
                 figures.update({f"held_out_{name}": value for name, value in measures.items()})
             history.append({"epoch": epoch, **figures, "seconds": time.perf_counter() - start})
             logger.info(", ".join(f"{name} {value:.4g}" for name, value in history[-1].items()))
-            if progress.has_stalled:
+            if stopping.has_stalled:
                 break
     average.finish()
     if not all(np.isfinite(layer._block).all() for layer in task.layers):
@@ -76,7 +85,7 @@ def train(task: Task, examples: np.ndarray, held_out: np.ndarray, schedule: Sche
     return history
 
 
-class _Progress:
+class _EarlyStopping:
     """Follows the held-out figures. Accuracy goes on rising after confident mistakes have begun to raise the loss."""
 
     def __init__(self, patience: int, least_gain: float) -> None:
@@ -99,7 +108,7 @@ class _Progress:
 
 
 def _train_epoch(
-    task: Task, order: np.ndarray, average: AveragedWeights, schedule: Schedule, run: Run
+    task: Task, order: np.ndarray, average: AveragedWeights, schedule: Schedule, run: Run, advance: Advance
 ) -> dict[str, float]:
     def differentiate(part: np.ndarray, scale: float, rng: np.random.Generator) -> tuple[float, list[Gradient]]:
         tape = Tape(rng, task.handicap, scale)
@@ -121,6 +130,7 @@ def _train_epoch(
         norms.append(schedule.optimizer._step(gradients, schedule.threads, run))
         if start in sampled:
             average.sample()
+        advance(len(batch))
     loss = total_loss / int(task.targets[order].sum())
     return {"loss": loss, "gradient_norm": sum(norms) / len(norms), "max_gradient_norm": max(norms)}
 

@@ -8,12 +8,13 @@ import numpy as np
 from .._native.batch import MAX_TOKENS
 from ..utils._checks import fraction, whole_number
 from ..vectors import KeyedVectors
+from ..vectors._borrowing import copy_vectors
 from ._encoder import Encoder
 from ._estimator import Estimator
 from ._features import Features
 from ._spelling import SpelledWords
 from ._tape import Handicap
-from ._words import Words, copy_vectors
+from ._words import Words
 
 # Skip-gram learns next to nothing from less.
 FEWEST_PRETRAINING_TOKENS = 10_000

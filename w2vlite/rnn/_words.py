@@ -9,6 +9,7 @@ import numpy as np
 
 from ..embedding import Word2Vec
 from ..vectors import KeyedVectors
+from ..vectors._borrowing import vectors_of
 from ._feedforward import Embedding
 from ._layer import WeightedLayer
 from ._tape import Tape
@@ -18,23 +19,6 @@ UNKNOWN = 0
 GIVEN_SCALE = 0.6
 PRETRAINED_SCALE = 0.3
 NEW_SCALE = 0.1
-
-
-def _vectors_of(embeddings: Any) -> Any:
-    source = embeddings if hasattr(embeddings, "key_to_index") else getattr(embeddings, "wv", None)
-    if source is None:
-        raise TypeError(f"embeddings must be KeyedVectors, such as model.wv, or None, not {embeddings!r:.80}")
-    return source
-
-
-def copy_vectors(embeddings: Any) -> KeyedVectors:
-    """A copy of anyone's `KeyedVectors`, or of a model's, so that training those further leaves a network alone."""
-    source = _vectors_of(embeddings)
-    if not source.key_to_index or not source.vectors.size:
-        raise ValueError("the embeddings hold no vector")
-    copied = KeyedVectors._from_rows(list(source.index_to_key), np.array(source.vectors, np.float32, order="C"))
-    copied.expandos.update({name: column.copy() for name, column in source.expandos.items()})
-    return copied
 
 
 class Words:
@@ -96,7 +80,7 @@ class Words:
 
     def started_from(self, embeddings: Any) -> bool:
         """Whether these are still the vectors that were given."""
-        source, given = _vectors_of(embeddings), self.given
+        source, given = vectors_of(embeddings), self.given
         return (
             given is not None
             and list(source.index_to_key) == given.index_to_key

@@ -7,11 +7,11 @@ from typing import Any
 
 import numpy as np
 
+from ..corpus._token_lists import read_token_lists
 from ..utils._checks import whole_number
 from ..vectors import KeyedVectors
 from ._decoder import Decoder
 from ._estimator import Estimator
-from ._reading import read_token_lists
 from ._sharing import map_in_parts
 from ._words import new_table
 

@@ -7,10 +7,12 @@ import lzma
 import os
 import shutil
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Generator, Iterable, Iterator
 from typing import IO, Any
 
 import numpy as np
+
+from ._progress import report_bytes
 
 Source = str | os.PathLike[str] | IO[Any]
 
@@ -43,6 +45,22 @@ def is_compressed(path: Any) -> bool:
     from smart_open.compression import get_supported_extensions
 
     return os.path.splitext(os.fsdecode(path))[1].lower() in get_supported_extensions()
+
+
+def content_suffix(source: Source) -> str:
+    """The suffix in lower case, before any that names a compression."""
+    stem, suffix = os.path.splitext(name_of(source).lower())
+    return os.path.splitext(stem)[1] if is_compressed(name_of(source)) else suffix
+
+
+def unpacked_size(sources: Iterable[Source]) -> int | None:
+    """The bytes that reading all of them will give, if that can be told beforehand."""
+    total = 0
+    for source in sources:
+        if not is_path(source) or is_compressed(source) or not os.path.isfile(local_path(source)):
+            return None
+        total += os.path.getsize(local_path(source))
+    return total
 
 
 def open_file(uri: Any, mode: str = "r", *args: Any, **kwargs: Any) -> Any:
@@ -98,13 +116,14 @@ def _replacing(path: str) -> Iterator[str]:
             os.remove(draft)
 
 
-def read_chunks(source: Source, size: int = CHUNK_BYTES) -> Iterator[Any]:
+def read_chunks(source: Source, size: int = CHUNK_BYTES) -> Generator[Any, None, None]:
     """Yield a file's content in pieces: bytes, or strings if it was opened in text mode."""
     position = 0
     with reading(source) as file:
         try:
             while chunk := file.read(size):
                 position += len(chunk)
+                report_bytes(len(chunk))
                 yield chunk
         except EOFError as error:
             raise EOFError(f"{name_of(source)} is cut off after unpacked byte {position}: {error}") from error

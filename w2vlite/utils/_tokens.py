@@ -4,6 +4,10 @@ import re
 import unicodedata
 from collections.abc import Iterator
 
+import numpy as np
+
+KEY_TYPES = (str, bytes, int, np.integer)
+
 _LETTERS = re.compile(r"[^\W\d]+")
 
 

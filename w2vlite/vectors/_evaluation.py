@@ -17,6 +17,7 @@ from ._queries import SimilarityQueries, cosmul
 logger = logging.getLogger(__name__)
 
 Question = tuple[str, ...]  # a is to b as c is to d
+Questions = list[tuple[str, list[Question]]]  # by section
 Section = dict[str, Any]
 
 GENSIM_RATINGS, GENSIM_ANALOGIES = ("wordsim353.tsv", "simlex999.txt"), "questions-words.txt"
@@ -51,10 +52,11 @@ class _Lexicon:
         self.reserved = np.setdiff1d(np.arange(len(self.searched)), filled, assume_unique=True)
 
 
-def _read_questions(source: Source, encoding: str, fold: Callable[[str], str]) -> list[tuple[str, list[Question]]]:
-    sections: list[tuple[str, list[Question]]] = []
+def read_questions(source: Source, encoding: str) -> Questions:
+    """A file's sections, each with its questions."""
+    sections: Questions = []
     for number, line in enumerate(read_lines(source, encoding), 1):
-        words = fold(line).split()
+        words = line.split()
         if words[:1] == [":"]:
             sections.append((line.strip()[1:].strip(), []))
         elif words and not sections:
@@ -118,18 +120,17 @@ def log_accuracy(section: Section) -> float:
 
 def evaluate_analogies(
     vectors: SimilarityQueries,
-    source: Source,
-    encoding: str,
+    written: Questions,
     restrict_vocab: int | None,
     case_insensitive: bool,
-    dummy4unknown: bool,
-    method: Any,
+    dummy4unknown: bool = False,
+    method: Any = "most_similar",
 ) -> tuple[float, list[Section]]:
     """See `KeyedVectors.evaluate_word_analogies`."""
     if not callable(method):
         one_of("similarity_function", method, _ANALOGY_SCORES)
     lexicon = _Lexicon(vectors, restrict_vocab, case_insensitive)
-    sections = _read_questions(source, encoding, lexicon.fold)
+    sections = [(name, [tuple(map(lexicon.fold, q)) for q in questions]) for name, questions in written]
     known = [q for _, questions in sections for q in questions if all(word in lexicon.rows for word in q)]
     answers = _answer(vectors, lexicon, known, method)
 
@@ -184,20 +185,18 @@ def log_word_pairs(pearson: Any, spearman: Any, oov: float, pairs: Any) -> None:
     logger.info("%s: Pearson %.4f, Spearman %.4f, %.1f%% of pairs unknown", pairs, pearson[0], spearman[0], oov)
 
 
-def evaluate_pairs(
+def correlate_pairs(
     vectors: SimilarityQueries,
-    source: Source,
-    delimiter: str,
-    encoding: str,
+    pairs: list[tuple[str, str, float]],
+    name: str,
     restrict_vocab: int | None,
     case_insensitive: bool,
-    dummy4unknown: bool,
+    dummy4unknown: bool = False,
 ) -> tuple[Any, Any, float]:
-    """See `KeyedVectors.evaluate_word_pairs`."""
+    """See `KeyedVectors.evaluate_word_pairs`. The pairs are those of the file `name`."""
     from scipy import stats  # slow to import
 
     lexicon = _Lexicon(vectors, restrict_vocab, case_insensitive)
-    pairs = read_pairs(source, encoding, delimiter)
     ratings, similarities, unknown = [], [], 0
     for *words, rating in pairs:
         rows = [lexicon.rows.get(lexicon.fold(word), -1) for word in words]
@@ -206,7 +205,7 @@ def evaluate_pairs(
             ratings.append(rating)
             similarities.append(0.0 if -1 in rows else vectors.similarity(*(vectors.index_to_key[row] for row in rows)))
     if len(ratings) < 2:
-        raise ValueError(f"only {len(ratings)} of the {len(pairs)} pairs in {name_of(source)} have two known words")
+        raise ValueError(f"only {len(ratings)} of the {len(pairs)} pairs in {name} have two known words")
     result = stats.pearsonr(ratings, similarities), stats.spearmanr(ratings, similarities), 100 * unknown / len(pairs)
-    log_word_pairs(*result, name_of(source))
+    log_word_pairs(*result, name)
     return result

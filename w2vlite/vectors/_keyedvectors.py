@@ -68,8 +68,9 @@ class KeyedVectors(LegacyVectors, saved_name="KeyedVectors"):
         Returns the accuracy, and each section's correct and incorrect questions, with the total last. A question
         with a word outside the first `restrict_vocab` is skipped, or counted as wrong if `dummy4unknown`.
         """
+        questions = _evaluation.read_questions(analogies, encoding)
         return _evaluation.evaluate_analogies(
-            self, analogies, encoding, restrict_vocab, case_insensitive, dummy4unknown, similarity_function
+            self, questions, restrict_vocab, case_insensitive, dummy4unknown, similarity_function
         )
 
     def evaluate_word_pairs(
@@ -85,9 +86,8 @@ class KeyedVectors(LegacyVectors, saved_name="KeyedVectors"):
 
         A pair with an unknown word is skipped, or given the similarity 0 if `dummy4unknown`.
         """
-        return _evaluation.evaluate_pairs(
-            self, pairs, delimiter, encoding, restrict_vocab, case_insensitive, dummy4unknown
-        )
+        rated = _evaluation.read_pairs(pairs, encoding, delimiter)
+        return _evaluation.correlate_pairs(self, rated, name_of(pairs), restrict_vocab, case_insensitive, dummy4unknown)
 
     def save_word2vec_format(
         self,

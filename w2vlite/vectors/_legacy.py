@@ -8,7 +8,7 @@ import numpy as np
 from ..utils._aliases import alias_of, also_accepts
 from ..utils._files import Source
 from ._attributes import with_value
-from ._evaluation import evaluate_analogies
+from ._evaluation import evaluate_analogies, read_questions
 from ._queries import SimilarityQueries
 
 
@@ -185,8 +185,7 @@ class LegacyVectors(SimilarityQueries):
         case_insensitive: bool = True,
     ) -> list[dict[str, Any]]:
         """The sections of `evaluate_word_analogies`, of which the last is named "total"."""
-        sections = evaluate_analogies(self, questions, "utf-8", restrict_vocab, case_insensitive, False, most_similar)[
-            1
-        ]
+        written = read_questions(questions, "utf-8")
+        _, sections = evaluate_analogies(self, written, restrict_vocab, case_insensitive, method=most_similar)
         sections[-1]["section"] = "total"
         return sections

@@ -11,10 +11,9 @@ from ..formats._saveload import SaveLoad
 from ..utils._aliases import also_accepts
 from ..utils._checks import whole_number
 from ..utils._linalg import divide_by_norms, row_norms
+from ..utils._tokens import KEY_TYPES
 from ._attributes import column_type, resized, with_value
 from ._initial import prep_vectors
-
-KEY_TYPES = (str, bytes, int, np.integer)
 
 
 class VectorStore(SaveLoad):

@@ -1,4 +1,4 @@
-"""Each item of a column as a sequence: a list of tokens, or a table of feature vectors."""
+"""Each item of a column of texts as a list of tokens."""
 
 import itertools
 from collections.abc import Iterable, Mapping, Set
@@ -6,9 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from ..corpus._tokenizers import TOKENIZERS
-from ..vectors._store import KEY_TYPES
-from ._features import as_table
+from ..utils._tokens import KEY_TYPES
+from ._tokenizers import TOKENIZERS
 
 MAX_TEXT_TOKENS = 1_000_000
 
@@ -23,7 +22,7 @@ def split_texts(texts: list[Any], tokenizer: Any, limit: int = MAX_TEXT_TOKENS) 
             tokens = split(text)
         else:
             tokens = _tokens(tokenizer(text), limit, "the tokenizer must return a list of tokens")
-        token_lists.append(_within(limit, tokens, "text", place))
+        token_lists.append(within_limit(limit, tokens, "text", place))
     return token_lists
 
 
@@ -31,33 +30,13 @@ def read_token_lists(noun: str, column: list[Any], limit: int = MAX_TEXT_TOKENS)
     """For sequences whose tokens must line up with others, or come back out. How to split a string would be a guess."""
     complaint = "the {} at position {} must be a list of tokens, such as text.split() or list(text)"
     return [
-        _within(limit, _tokens(tokens, limit, complaint.format(noun, place)), noun, place)
+        within_limit(limit, _tokens(tokens, limit, complaint.format(noun, place)), noun, place)
         for place, tokens in enumerate(column)
     ]
 
 
-def holds_vectors(column: list[Any]) -> bool:
-    """Whether the first token in the column is a vector or a float, neither of which can be a word."""
-    for sequence in column:
-        if not isinstance(sequence, list | tuple) and not np.ndim(sequence):
-            return False
-        if len(sequence):
-            first = np.asarray(sequence[:1] if isinstance(sequence, list | tuple) else sequence)
-            return first.dtype.kind == "f" or (first.ndim > 1 and first.dtype.kind not in "SU")
-    return False
-
-
-def read_tables(noun: str, column: list[Any], width: int | None = None) -> list[np.ndarray]:
-    """Tables (length, width). The width defaults to the first one's."""
-    tables = []
-    for place, rows in enumerate(column):
-        table = as_table(f"the {noun} at position {place}", rows, width)
-        tables.append(_within(MAX_TEXT_TOKENS, table, noun, place))
-        width = table.shape[1] if len(table) else width
-    return [table if len(table) else np.empty((0, width or 1)) for table in tables]
-
-
-def _within(limit: int, sequence: Any, noun: str, place: int) -> Any:
+def within_limit(limit: int, sequence: Any, noun: str, place: int) -> Any:
+    """Return the sequence, unless it is too long."""
     if len(sequence) > limit:
         raise ValueError(f"the {noun} at position {place} has more than {limit:,} tokens, the limit")
     return sequence

@@ -1,0 +1,49 @@
+"""`w2vlite convert`."""
+
+import click
+
+from ..utils._labels import printable
+from . import _options as options
+from ._models import FORMATS, choose_format, open_saved, save_as, vectors_in
+from ._outputs import check_outputs, model_files
+from ._printing import print_json
+from ._reporting import reports
+
+
+@click.command()
+@click.argument("source", type=options.FILE)
+@click.argument("target", type=click.Path())
+@click.option("--from", "source_kind", type=click.Choice(FORMATS), help="By default, what SOURCE's content shows.")
+@click.option(
+    "--to",
+    "target_kind",
+    type=click.Choice(FORMATS),
+    help="By default word2vec for .txt and .vec, word2vec-binary for .bin, and otherwise w2vlite.",
+)
+@click.option("--vectors-only", is_flag=True, help="Leave out what only further training needs.")
+@options.encoding
+@options.as_json
+@reports
+def convert(
+    source: str,
+    target: str,
+    source_kind: str | None,
+    target_kind: str | None,
+    vectors_only: bool,
+    encoding: str,
+    as_json: bool,
+) -> None:
+    """Convert a model or its vectors to another format.
+
+    The formats of w2vlite and gensim hold whole models, and the others only vectors. Writing gensim's needs gensim.
+    """
+    check_outputs([target], model_files(source))
+    target_kind = choose_format(target, target_kind)
+    saved, source_kind = open_saved(source, encoding, source_kind)
+    if vectors_only or target_kind not in ("w2vlite", "gensim"):
+        saved = vectors_in(saved, source)
+    save_as(saved, target, target_kind)
+    if as_json:
+        print_json({"output": target, "class": type(saved).__name__, "from": source_kind, "to": target_kind})
+    else:
+        click.echo(printable(f"Saved a {type(saved).__name__} to {target}, from {source_kind} to {target_kind} format"))

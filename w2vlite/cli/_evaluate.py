@@ -1,0 +1,85 @@
+"""`w2vlite evaluate`."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from ..vectors import KeyedVectors
+from ..vectors import _evaluation as evaluation
+from . import _options as options
+from ._models import open_vectors
+from ._printing import print_json, print_table
+from ._reporting import reports
+
+Score = dict[str, Any]
+
+_COMMONEST = 300_000
+
+
+@click.command()
+@options.model
+@options.pairs
+@click.option("--analogies", multiple=True, type=options.FILE, help="Lines of four words under ': headers'; likewise.")
+@click.option(
+    "--restrict-vocab", default=_COMMONEST, type=options.COUNT, help="Use only so many of the commonest words."
+)
+@click.option("--case-insensitive/--case-sensitive", default=True, help="How words are matched.")
+@options.delimiter
+@options.encoding
+@options.as_json
+@reports
+def evaluate(
+    model: str,
+    pairs: tuple[str, ...],
+    analogies: tuple[str, ...],
+    delimiter: str | None,
+    encoding: str,
+    as_json: bool,
+    **matching: Any,
+) -> None:
+    """Score word vectors on analogies and on human ratings of similarity.
+
+    Questions and pairs with an unknown word are left out, so read the score beside the number that were known.
+    """
+    if not pairs and not analogies:
+        pairs = tuple(evaluation.gensim_files(*evaluation.GENSIM_RATINGS))
+        analogies = tuple(evaluation.gensim_files(evaluation.GENSIM_ANALOGIES))
+    if not pairs and not analogies:
+        raise click.UsageError("name a file with --pairs or --analogies, or install gensim for its own")
+    wv = open_vectors(model, encoding)
+    scores = [_score_pairs(wv, path, encoding, options.delimiter_of(path, delimiter), **matching) for path in pairs]
+    scores += [score_analogies(wv, path, encoding, **matching) for path in analogies]
+    (print_json if as_json else print_scores)(scores)
+
+
+def _score_pairs(wv: KeyedVectors, path: str, encoding: str, delimiter: str, **matching: Any) -> Score:
+    pairs = evaluation.read_pairs(path, encoding, delimiter)
+    pearson, spearman, unknown = evaluation.correlate_pairs(wv, pairs, path, **matching)
+    counts = {"known": round(len(pairs) * (1 - unknown / 100)), "total": len(pairs)}
+    return {"file": path, "measure": "Spearman", "score": spearman[0], **counts, "pearson": pearson[0]}
+
+
+def score_analogies(
+    wv: KeyedVectors, path: str, encoding: str, restrict_vocab: int = _COMMONEST, case_insensitive: bool = True
+) -> Score:
+    """The accuracy on a file of questions, in all and by section."""
+    written = evaluation.read_questions(path, encoding)
+    if not (total := sum(len(questions) for _, questions in written)):
+        raise ValueError(f"{path} holds no questions")
+    *sections, whole = evaluation.evaluate_analogies(wv, written, restrict_vocab, case_insensitive)[1]
+    by_section = {section["section"]: _accuracy(section) for section in sections}
+    return {"file": path, "measure": "accuracy", **_accuracy(whole), "total": total, "sections": by_section}
+
+
+def _accuracy(section: dict[str, Any]) -> Score:
+    known = len(section["correct"]) + len(section["incorrect"])
+    return {"score": len(section["correct"]) / known if known else None, "known": known}
+
+
+def print_scores(scores: list[Score]) -> None:
+    """A row for each file."""
+    rows = [
+        [f"{Path(row['file']).name} ({row['measure']})", row["score"], row["known"], row["total"]] for row in scores
+    ]
+    print_table(["Set", "Score", "Known", "Of"], rows)

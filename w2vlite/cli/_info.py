@@ -1,0 +1,58 @@
+"""`w2vlite info`."""
+
+import os
+from typing import Any
+
+import click
+
+from ..embedding import Word2Vec
+from ..embedding._checkpoint import UNFINISHED_RUN
+from ..utils._estimators import Configured
+from ..utils._labels import printable
+from ..vectors import KeyedVectors
+from . import _options as options
+from ._models import open_saved
+from ._printing import print_json
+from ._reporting import reports
+
+_SETTINGS = (
+    *("sg", "hs", "negative", "softmax", "tree", "window", "min_count", "sample", "alpha", "epochs", "seed"),
+    *("corpus_count", "corpus_total_words", "total_train_time"),
+)
+_WORDS_SHOWN = 10
+
+
+@click.command()
+@options.model
+@options.encoding
+@options.as_json
+@reports
+def info(model: str, encoding: str, as_json: bool) -> None:
+    """Describe a saved model, classifier or vector file."""
+    saved, kind = open_saved(model, encoding)
+    facts = {"class": type(saved).__name__, "format": kind, "bytes": os.path.getsize(model), **_describe(saved)}
+    if as_json:
+        print_json(facts)
+        return
+    for name, value in facts.items():
+        click.echo(printable(f"{name:<{max(map(len, facts))}}  {_shown(value)}"))
+
+
+def _describe(saved: Any) -> dict[str, Any]:
+    if isinstance(saved, KeyedVectors):
+        return {"words": len(saved), "dimensions": saved.vector_size, "first_words": saved.index_to_key[:_WORDS_SHOWN]}
+    if isinstance(saved, Word2Vec):
+        settings = {name: getattr(saved, name, None) for name in _SETTINGS}
+        return _describe(saved.wv) | settings | {"is_unfinished_checkpoint": UNFINISHED_RUN in vars(saved)}
+    if isinstance(saved, Configured):
+        facts = {"classes": saved.classes_.tolist()} if hasattr(saved, "classes_") else {}
+        if history := getattr(saved, "history_", None):
+            facts["epochs_trained"] = len(history)
+        return facts | saved.get_params()
+    return {"description": str(saved)} if type(saved).__str__ is not object.__str__ else {}
+
+
+def _shown(value: Any) -> str:
+    if isinstance(value, list):
+        return ", ".join(map(str, value))
+    return f"{value:,.6g}" if isinstance(value, float) else f"{value:,}" if type(value) is int else str(value)

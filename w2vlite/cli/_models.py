@@ -1,0 +1,73 @@
+"""The models that commands read and write, in any format."""
+
+import difflib
+import os
+from typing import Any
+
+from ..formats._saveload import SaveLoad
+from ..formats._word2vec_read import detect_format
+from ..utils._extras import import_extra
+from ..utils._files import content_suffix, unpacked_size, writing
+from ..utils._progress import byte_meter
+from ..vectors import KeyedVectors
+
+FORMATS = ("w2vlite", "gensim", "word2vec", "word2vec-binary", "glove")
+
+_BY_SUFFIX = {".bin": "word2vec-binary", ".txt": "word2vec", ".vec": "word2vec"}
+_SUGGESTED_FROM = 200_000  # of the commonest words, which takes a fraction of a second
+
+
+def open_saved(path: str, encoding: str, kind: str | None = None) -> tuple[Any, str]:
+    """What the file holds, and its format."""
+    if not os.path.isfile(path):
+        raise ValueError(f"{path} must be an ordinary file, as it is read twice")
+    kind = kind or detect_format(path, encoding)
+    if kind in ("w2vlite", "gensim"):
+        return SaveLoad.load(path), kind
+    with byte_meter("Reading", unpacked_size([path])):
+        binary, no_header = kind == "word2vec-binary", kind == "glove"
+        return KeyedVectors.load_word2vec_format(path, binary=binary, encoding=encoding, no_header=no_header), kind
+
+
+def vectors_in(saved: Any, path: str) -> KeyedVectors:
+    """The word vectors of what `open_saved` gave."""
+    if not isinstance(wv := getattr(saved, "wv", saved), KeyedVectors):
+        raise ValueError(f"{path} holds a {type(saved).__name__}, not word vectors")
+    return wv
+
+
+def open_vectors(path: str, encoding: str) -> KeyedVectors:
+    """The word vectors in a file of any format."""
+    return vectors_in(open_saved(path, encoding)[0], path)
+
+
+def find_key(wv: KeyedVectors, word: str) -> Any:
+    """The key that is written like `word`, which may be a number. The error for none suggests near spellings."""
+    if word in wv.key_to_index:
+        return word
+    if (key := next((key for key in wv.key_to_index if str(key) == word), None)) is not None:
+        return key
+    spellings = {str(key).casefold(): str(key) for key in reversed(wv.index_to_key[:_SUGGESTED_FROM])}
+    near = [repr(spellings[match]) for match in difflib.get_close_matches(word.casefold(), spellings)]
+    raise KeyError(f"{word!r} is not in the vocabulary" + (f"; did you mean {' or '.join(near)}?" if near else ""))
+
+
+def choose_format(path: str, kind: str | None) -> str:
+    """The given format, or the one that the name calls for. What writing it needs is checked now."""
+    kind = kind or _BY_SUFFIX.get(content_suffix(path), "w2vlite")
+    if kind == "gensim":
+        import_extra("gensim", "gensim")
+    return kind
+
+
+def save_as(saved: Any, path: str, kind: str) -> None:
+    """Write one of FORMATS. The last three hold vectors alone."""
+    if kind == "w2vlite":
+        saved.save(path)
+    elif kind == "gensim":
+        with writing(path) as file:  # as one file, which is then whole or absent
+            saved.to_gensim().save(file)
+    else:
+        vectors_in(saved, "the input").save_word2vec_format(
+            path, binary=kind == "word2vec-binary", write_header=kind != "glove"
+        )

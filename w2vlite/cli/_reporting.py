@@ -1,0 +1,81 @@
+"""What goes to standard error while a command works: progress and warnings."""
+
+import contextlib
+import functools
+import logging
+import sys
+import time
+import warnings
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import click
+from tqdm import tqdm
+
+from ..utils._labels import printable
+from ..utils._progress import showing_progress
+
+SECONDS_BEFORE_PROGRESS, SECONDS_BETWEEN_LINES = 1.0, 10.0
+
+
+class _LogLines:
+    """In place of a bar, for a file or a pipe."""
+
+    def __init__(self, desc: str, total: float | None, initial: float, unit: str, unit_scale: bool, **_: Any) -> None:
+        self.n, self.total, self._started = initial, total, time.perf_counter()
+        self._due, self._has_spoken = SECONDS_BEFORE_PROGRESS, False
+        layout = (
+            "{desc}: {percentage:.0f}%, {rate_fmt}, {remaining} left" if total else "{desc}: {n_fmt}{unit}, {rate_fmt}"
+        )
+        self._describe = functools.partial(
+            tqdm.format_meter, prefix=desc, unit=unit, unit_scale=unit_scale, initial=initial, bar_format=layout
+        )
+        self._title = desc
+
+    def update(self, amount: float) -> None:
+        self.n += amount
+        if (seconds := time.perf_counter() - self._started) >= self._due:
+            click.echo(self._describe(self.n, self.total, seconds), err=True)
+            self._due, self._has_spoken = seconds + SECONDS_BETWEEN_LINES, True
+
+    def __enter__(self) -> "_LogLines":
+        return self
+
+    def __exit__(self, error: Any, *_: Any) -> None:
+        if self._has_spoken and not error:
+            click.echo(f"{self._title}: done in {tqdm.format_interval(time.perf_counter() - self._started)}", err=True)
+
+
+def warn(message: Any, *_: Any) -> None:
+    """One line, above any bar."""
+    tqdm.write(f"Warning: {printable(message)}", sys.stderr)
+
+
+class _Warnings(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        warn(record.getMessage())
+
+
+@contextlib.contextmanager
+def _reporting(is_quiet: bool) -> Iterator[None]:
+    bar = functools.partial(tqdm, dynamic_ncols=True, delay=SECONDS_BEFORE_PROGRESS)
+    logger, handler = logging.getLogger("w2vlite"), _Warnings(logging.WARNING)
+    logger.addHandler(handler)
+    try:
+        with warnings.catch_warnings(), showing_progress(not is_quiet, bar if sys.stderr.isatty() else _LogLines):
+            warnings.showwarning = warn  # type: ignore[assignment]
+            yield
+    finally:
+        logger.removeHandler(handler)
+
+
+def reports(command: Callable[..., None]) -> Callable[..., None]:
+    """Gives a command --quiet, and shows its warnings and progress."""
+
+    @click.option("--quiet", "-q", is_flag=True, help="Show no progress.")
+    @functools.wraps(command)
+    def run(quiet: bool, **options: Any) -> None:
+        with _reporting(quiet):
+            command(**options)
+
+    return run

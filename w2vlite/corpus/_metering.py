@@ -1,0 +1,20 @@
+"""How far a reading of a corpus has come."""
+
+import contextlib
+from collections.abc import Iterator
+
+from ..utils._files import unpacked_size
+from ..utils._progress import Advance, byte_meter, meter
+from ._readers import _TextReader
+from ._sources import Corpus
+
+
+@contextlib.contextmanager
+def reading_meter(title: str, corpus: Corpus) -> Iterator[Advance]:
+    """Give a function to call with each number of sentences. Files go by their bytes, whose total is known."""
+    if isinstance(corpus, _TextReader):
+        with byte_meter(title, unpacked_size(corpus._files())):
+            yield lambda sentences: None
+    else:
+        with meter(title, len(corpus) if isinstance(corpus, list | tuple) else None, " sentences") as advance:
+            yield advance

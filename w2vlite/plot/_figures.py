@@ -1,0 +1,75 @@
+"""What all pictures share: the figure, users' words as labels, and saving."""
+
+import contextlib
+import os
+import warnings
+from collections.abc import Iterable, Iterator
+from pathlib import PurePath
+from typing import Any
+
+from ..utils._extras import import_extra
+from ..utils._files import writing
+from ..utils._labels import printable
+
+Path = str | os.PathLike[str]
+
+_LONGEST_LABEL = 30
+
+
+def new_figure(width: float, height: float, panels: int = 1) -> tuple[Any, list[Any]]:
+    """A figure of so many inches, and its axes from left to right."""
+    pyplot = import_extra("matplotlib.pyplot", "plot")
+    figure, (axes,) = pyplot.subplots(1, panels, figsize=(width, height), layout="constrained", squeeze=False)
+    for panel in axes:
+        panel.spines[["top", "right"]].set_visible(False)
+    return figure, list(axes)
+
+
+def finish(figure: Any, path: Path | None) -> Any:
+    """Save the figure and take it from pyplot's care, if there is a path."""
+    if path is not None:
+        import_extra("matplotlib.pyplot", "plot").close(figure)
+        with writing(path) as file, quiet_about_glyphs():
+            figure.savefig(file, format=PurePath(path).suffix[1:].lower() or "png", dpi=150)
+    return figure
+
+
+@contextlib.contextmanager
+def quiet_about_glyphs() -> Iterator[None]:
+    """`label_style` has warned once, where matplotlib would for each character."""
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing")
+        yield
+
+
+def label(value: Any) -> str:
+    """One short line."""
+    text = printable(value)
+    return text if len(text) <= _LONGEST_LABEL else text[: _LONGEST_LABEL - 1] + "…"
+
+
+def label_style(labels: Iterable[str]) -> dict[str, Any]:
+    """The text properties that draw these labels as they are written, in whichever installed fonts have them."""
+    fonts = import_extra("matplotlib.font_manager", "plot")
+    usual = fonts.FontProperties()
+    families, missing = list(usual.get_family()), set("".join(labels)) - _characters(fonts.findfont(usual))
+    # "Last Resort" has a placeholder for every character.
+    others = [font for font in fonts.fontManager.ttflist if font.style == "normal" and "Last" not in font.name]
+    for font in sorted(others, key=lambda font: (font.weight != 400, font.name)):
+        if missing and (found := missing & _characters(font.fname)):
+            families.append(font.name)
+            missing -= found
+    if missing:
+        warnings.warn(
+            f"no font has {''.join(sorted(missing))!r:.40}; install one, such as Noto Sans CJK for Chinese, "
+            "and delete matplotlib's list of fonts (fontlist-*.json in its cache)",
+            stacklevel=3,
+        )
+    return {"family": families, "parse_math": False, "usetex": False}
+
+
+def _characters(path: str) -> set[str]:
+    try:
+        return set(map(chr, import_extra("matplotlib.ft2font", "plot").FT2Font(path).get_charmap()))
+    except (OSError, RuntimeError):  # a font that has gone since matplotlib listed it
+        return set()

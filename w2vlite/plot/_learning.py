@@ -1,0 +1,64 @@
+"""How training went."""
+
+from typing import Any
+
+import numpy as np
+
+from ._figures import Path, finish, new_figure
+
+_PANELS = {
+    "Loss": {"loss": "training", "held_out_loss": "held out"},
+    "Loss for each word": {"word_loss": "training"},
+    "Held-out accuracy": {"held_out_accuracy": "held out"},
+    "Gradient norm": {"gradient_norm": "mean", "max_gradient_norm": "largest"},
+}
+
+
+def training_curves(model: Any, *, path: Path | None = None) -> Any:
+    """Draw the history of a fitted network, or of a `Word2Vec` that was trained with ``compute_loss=True``."""
+    history = getattr(model, "history_", None) or [
+        {} if epoch["loss"] is None else {"word_loss": epoch["loss"] / max(epoch["words"], 1)}
+        for epoch in getattr(model, "history", [])
+    ]
+    recorded = {key for epoch in history for key in epoch}
+    if not (panels := {title: curves for title, curves in _PANELS.items() if recorded & curves.keys()}):
+        raise ValueError(f"this {type(model).__name__} has no losses; word vectors need compute_loss=True in training")
+    figure, axes = new_figure(max(4 * len(panels), 6), 3.6, len(panels))
+    for panel, (title, curves) in zip(axes, panels.items(), strict=True):
+        for key in filter(recorded.__contains__, curves):
+            values = [epoch.get(key, np.nan) for epoch in history]
+            colour = "C1" if key.startswith("held_out") else "C7" if key.startswith("max") else "C0"
+            panel.plot(range(1, len(values) + 1), values, ".-", color=colour, label=curves[key])
+        panel.set(title=title, xlabel="Epoch")
+        panel.locator_params(axis="x", integer=True, min_n_ticks=1)
+        if len(panel.lines) > 1:
+            panel.legend(frameon=False)
+    return finish(figure, path)
+
+
+def gradient_norms(classifier: Any, texts: Any, labels: Any, *, path: Path | None = None) -> Any:
+    """Draw the norm of the gradient at each time step of a `TextClassifier`: its median and quartiles over the texts.
+
+    The texts are lined up at their ends. With ``pooling="last"`` this shows the gradient vanish on its way back.
+    """
+    norms = [table for table in classifier.gradient_norms(texts, labels) if len(table)]
+    if not norms:
+        raise ValueError("every text is empty")
+    steps = int(np.quantile(list(map(len, norms)), 0.9, method="higher"))  # further back, too few texts have a token
+    aligned = np.full((len(norms), steps, norms[0].shape[1]), np.nan)
+    for row, table in zip(aligned, norms, strict=True):
+        row[-len(table) :] = table[-steps:]
+    low, median, high = np.nanquantile(aligned, [0.25, 0.5, 0.75], axis=0)
+
+    figure, (axes,) = new_figure(7, 4)
+    times, directions = np.arange(1 - steps, 1), ["forwards", "backwards"][: 1 + bool(classifier.bidirectional)]
+    for column in range(median.shape[1]):
+        layer, direction = divmod(column, len(directions))
+        axes.plot(times, median[:, column], label=f"layer {layer + 1}, {directions[direction]}")
+        axes.fill_between(times, low[:, column], high[:, column], alpha=0.2)
+    if median.any():
+        axes.set_yscale("log", nonpositive="mask")
+    axes.set(title="Gradient norm at the hidden state", xlabel="Time step, counted back from the last token")
+    axes.locator_params(axis="x", integer=True, min_n_ticks=1)
+    axes.legend(frameon=False)
+    return finish(figure, path)
