@@ -3,18 +3,20 @@ PYTHON ?= python3
 BIN := .venv/bin
 NATIVE := $(wildcard csrc/*.[ch] csrc/*/*.[ch] w2vlite/_native/*.px[di] w2vlite/_native/*.pyx)
 CORPUS_OPTION := $(if $(CORPUS),--corpus "$(CORPUS)")
+PARALLEL := --numprocesses auto --maxprocesses 4 --dist loadfile -p no:benchmark
 
 SANITIZE := -fsanitize=address,undefined -fno-sanitize-recover=all
 FUZZ_SECONDS ?= 600
 FUZZ_OPTIONS = -max_total_time=$(FUZZ_SECONDS) -max_len=600 -timeout=10 -artifact_prefix=build/fuzz/
 
-.PHONY: demo test test-torch test-neon test-sanitized fuzz fuzz-vector-files lint benchmark benchmark-all clean
+.PHONY: demo test test-torch test-neon test-sanitized test-windows test-install test-pythons api
+.PHONY: fuzz fuzz-vector-files lint benchmark benchmark-all clean
 
 demo: .venv/built
 	$(BIN)/w2vlite demo $(if $(CORPUS),"$(CORPUS)")
 
 test: .venv/built .venv/dev
-	$(BIN)/pytest $(ARGS)
+	$(BIN)/pytest $(PARALLEL) $(ARGS)
 
 test-torch: .venv/built .venv/dev .venv/torch
 	$(BIN)/pytest -m torch tests/rnn/test_torch.py $(ARGS)
@@ -31,6 +33,22 @@ test-sanitized: .venv/built .venv/dev
 		tests/native tests/classic/test_cooccurrence.py tests/distributed/test_merge.py tests/formats/test_word2vec.py $(addprefix tests/embedding/test_,replay.py any_order.py vocabulary.py) \
 		$(addprefix tests/rnn/test_,recurrent.py feedforward.py optimizers.py scores.py output.py attention.py)
 
+# Linked as one library, so that a function which Windows lacks is an error too.
+test-windows:
+	mkdir -p build/windows
+	x86_64-w64-mingw32-gcc -std=c11 -O2 -Wall -Wextra -Wno-psabi -Werror -Icsrc -shared \
+		$(filter %.c,$(NATIVE)) -o build/windows/w2vlite.dll
+
+test-install: .venv/packaging
+	.ci/check-install
+
+test-pythons:
+	.ci/check-python 3.10 "numpy==1.26.*"
+	.ci/check-python 3.14
+
+api: .venv/built
+	$(BIN)/python docs/make_api.py
+
 fuzz: fuzz-words fuzz-decimal fuzz-vector-files
 
 fuzz-%: tests/fuzz/%.c
@@ -46,6 +64,7 @@ lint: .venv/built .venv/dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/lint-imports
 
 benchmark: .venv/built .venv/dev .venv/benchmark
 	$(BIN)/pytest benchmarks/test_headline.py $(CORPUS_OPTION) $(ARGS)
@@ -65,6 +84,6 @@ clean:
 	$(BIN)/pip install --quiet --editable .
 	touch $@
 
-.venv/dev .venv/benchmark .venv/fuzz .venv/torch: .venv/created pyproject.toml
+.venv/dev .venv/benchmark .venv/fuzz .venv/packaging .venv/torch: .venv/created pyproject.toml
 	$(BIN)/pip install --quiet --group $(@F)
 	touch $@

@@ -1,5 +1,6 @@
 """Builds the extensions. Everything else about the package is in pyproject.toml."""
 
+import shutil
 from glob import glob
 
 from Cython.Build import cythonize
@@ -32,9 +33,19 @@ class BuildWithFlags(build_ext):
 
     def build_extensions(self) -> None:
         """Compile."""
+        flags = self._set_up_for_windows() if self.compiler.compiler_type == "msvc" else GCC_FLAGS
         for extension in self.extensions:
-            extension.extra_compile_args = ["/std:c11"] if self.compiler.compiler_type == "msvc" else GCC_FLAGS
+            extension.extra_compile_args = flags
         super().build_extensions()
+
+    def _set_up_for_windows(self) -> list[str]:
+        """Microsoft's compiler has no vector types, so with it only the slower BLAS kernels are built."""
+        if not (clang := shutil.which("clang-cl")):
+            self.warn("clang-cl is not on the PATH, so training will be several times slower")
+            return ["/std:c11"]
+        self.compiler.initialize()
+        self.compiler.cc = clang
+        return [f"/clang:{flag}" for flag in GCC_FLAGS]
 
 
 extensions = [

@@ -12,6 +12,7 @@ import w2vlite.distributed
 from benchmarks.jobs import Job, peak_megabytes, quality
 
 CASE = "skip-gram, across workers"
+LOOPBACK = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
 
 
 def train(address, path, settings):
@@ -22,6 +23,7 @@ def train(address, path, settings):
 
     logging.disable(logging.WARNING)
     with Client(address) as client:
+        client.run(exec, "import w2vlite.distributed._run")  # as on a cluster that has been used before
         before, started = sent(), time.perf_counter()
         model = w2vlite.distributed.train(path, client, sg=1, **settings)
         figures = {"seconds": time.perf_counter() - started, "peak_mb": peak_megabytes()}
@@ -31,27 +33,35 @@ def train(address, path, settings):
 
 
 @pytest.fixture
-def run_cluster(benchmark, record):
-    def run(case, contender, workers, path, repeats=1, **settings):
-        def once():
-            with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
-                results.append(pool.submit(train, cluster.scheduler_address, path, settings).result())
+def run_clusters(benchmark, record):
+    """`contenders` maps each name to its workers. They take turns, so that a busy spell of the machine hits them all."""
 
-        results, local = [], {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
-        with LocalCluster(n_workers=workers, threads_per_worker=1, **local) as cluster:
-            benchmark.pedantic(once, rounds=repeats)
-        record(case, contender, **sorted(results, key=lambda result: result["seconds"])[repeats // 2])
+    def run(case, contenders, path, repeats=1, **settings):
+        def once():
+            for name, workers in contenders.items():
+                with (
+                    LocalCluster(n_workers=workers, threads_per_worker=1, **LOOPBACK) as cluster,
+                    ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool,
+                ):
+                    results[name].append(pool.submit(train, cluster.scheduler_address, path, settings).result())
+
+        results = {name: [] for name in contenders}
+        benchmark.pedantic(once, rounds=repeats)
+        for name, runs in results.items():
+            runs.sort(key=lambda result: result["seconds"])
+            median = runs[repeats // 2]
+            median["note"] += f"; from {runs[0]['seconds']:.1f} to {runs[-1]['seconds']:.1f} s" * (repeats > 1)
+            record(case, name, **median)
 
     return run
 
 
-@pytest.mark.parametrize("workers", [1, 2])
-def test_workers(run_cluster, corpus, pytestconfig, workers):
-    run_cluster(CASE, f"{workers} workers", workers, corpus, pytestconfig.getoption("rounds"))
+def test_workers(run_clusters, corpus, pytestconfig):
+    run_clusters(CASE, {"1 worker": 1, "2 workers": 2}, corpus, pytestconfig.getoption("rounds"))
 
 
-def test_eight_replicas(run_cluster, corpus):
-    run_cluster(CASE, "8 replicas on 2 workers", 2, corpus, replicas=8)
+def test_eight_replicas(run_clusters, corpus):
+    run_clusters(CASE, {"8 replicas on 2 workers": 2}, corpus, replicas=8)
 
 
 @pytest.mark.parametrize("library", ["w2vlite", "gensim"])
@@ -60,8 +70,6 @@ def test_one_machine(run_job, corpus, library):
 
 
 @pytest.mark.parametrize(("copies", "workers"), [(1, 2), (5, 2), (1, 8)])
-def test_client_memory(run_cluster, corpus, copies, workers):
-    settings = {"min_count": 5 * copies, "epochs": 1, "rounds": 1}
-    run_cluster(
-        "the client, one epoch", f"{copies} x the corpus, {workers} workers", workers, [corpus] * copies, **settings
-    )
+def test_client_memory(run_clusters, corpus, copies, workers):
+    contenders = {f"{copies} x the corpus, {workers} workers": workers}
+    run_clusters("the client, one epoch", contenders, [corpus] * copies, min_count=5 * copies, epochs=1, rounds=1)

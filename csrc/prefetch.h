@@ -7,7 +7,7 @@
 enum { W2V_CACHE_LINE = 64 };
 
 static inline void w2v_prefetch_to_read(const void *address) {
-#ifdef __GNUC__
+#if defined(__GNUC__) || defined(__clang__)
     __builtin_prefetch(address);
 #else
     (void)address;
@@ -15,9 +15,9 @@ static inline void w2v_prefetch_to_read(const void *address) {
 }
 
 static inline void w2v_prefetch_line(const char *line) {
-#if defined(__GNUC__) && defined(__x86_64__)
+#if (defined(__GNUC__) || defined(__clang__)) && defined(__x86_64__)
     __asm__ volatile("prefetchw %0" : : "m"(*line)); /* at the baseline target, the built-in would ask only to read */
-#elif defined(__GNUC__)
+#elif defined(__GNUC__) || defined(__clang__)
     __builtin_prefetch(line, 1);
 #else
     (void)line;

@@ -1,11 +1,15 @@
 import os
+from importlib.util import find_spec
 
 import numpy as np
 import pytest
-from gensim.test.utils import datapath
 from hypothesis import HealthCheck, settings
 
+from tests.peer import datapath
 from w2vlite.classic import WordNet
+
+if not find_spec("gensim"):  # as on a Python that is newer than it
+    collect_ignore = ["compat", "gensim_suites", "formats/test_gensim_files.py"]
 
 settings.register_profile("repeatable", deadline=None, derandomize=True, suppress_health_check=list(HealthCheck))
 settings.register_profile("explore", settings.get_profile("repeatable"), derandomize=False, max_examples=2000)

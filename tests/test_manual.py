@@ -1,14 +1,79 @@
-"""Runs the manual's examples."""
+"""Runs the manual's examples, page by page, on small stand-ins for the files that they name."""
 
 import re
 
+import numpy as np
 import pytest
 
+from docs import make_api
 from tests.helpers import ROOT, run_python
 
+PAGES = {
+    path.relative_to(ROOT).as_posix(): path.read_text("utf-8") for path in [ROOT / "README.md", *ROOT.glob("docs/*.md")]
+}
+BLOCK = re.compile(r"^```(python|sh)\n(.*?)^```", re.DOTALL | re.MULTILINE)
 
-@pytest.mark.parametrize("page", ["docs/shapes.md"])
-def test_examples(page, tmp_path):
-    examples = re.findall(r"^```python\n(.*?)^```", (ROOT / page).read_text("utf-8"), re.DOTALL | re.MULTILINE)
-    assert examples
-    run_python("\n".join(examples), cwd=tmp_path)
+TOPICS = {
+    "person": "who king queen man woman wrote hamlet",
+    "place": "where capital paris london peru is",
+    "food": "what breakfast cereal dinner lunch coffee",
+    "thing": "which guitar computer horse tuesday , .",
+}
+PRELUDE = """
+import shlex
+from w2vlite.cli import main as _main
+
+def _shell(line):
+    _main(shlex.split(line, comments=True)[1:], standalone_mode=False)
+"""
+# What a page takes as given.
+GIVEN = {
+    "docs/distributed.md": """
+from distributed import LocalCluster
+_cluster = LocalCluster(processes=False, protocol="tcp://", host="127.0.0.1", dashboard_address="127.0.0.1:0")
+address = _cluster.scheduler_address
+""",
+}
+NEEDS_GENSIM = ["docs/migration.md"]
+
+
+def program_of(page):
+    """Of shell blocks, only our own commands are run."""
+    parts = []
+    for language, code in BLOCK.findall(PAGES[page]):
+        lines = [line for line in code.splitlines() if line.startswith("w2vlite ")]
+        parts += [code] if language == "python" else [f"_shell({line!r})" for line in lines]
+    return "\n".join(parts)
+
+
+@pytest.fixture
+def stand_ins(write):
+    rng = np.random.default_rng(0)
+    rows = [(name, " ".join(rng.choice(words.split(), 8))) for name, words in TOPICS.items() for _ in range(30)]
+    for name in ("english.txt", "corpus/part.txt"):
+        write("".join(f"{text}\n" for _, text in rows) * 3, name)
+    for name in ("questions.csv", "test.csv"):
+        write("text,label\n" + "".join(f'"{text}",{label}\n' for label, text in rows[::2]), name)
+    write(("这家酒店的房间很干净\n" * 10).encode("gbk"), "reviews/part.txt")
+    write("king\tqueen\t9\nking\tlunch\t1\nparis\tlondon\t7\n", "ratings.tsv")
+
+
+@pytest.mark.parametrize("page", sorted(filter(program_of, PAGES)))
+def test_examples(page, stand_ins, wordnet, tmp_path):
+    if page in NEEDS_GENSIM:
+        pytest.importorskip("gensim")
+    run_python(PRELUDE + GIVEN.get(page, "") + program_of(page), cwd=tmp_path)
+
+
+@pytest.mark.parametrize("page", sorted(PAGES))
+def test_links(page):
+    for target, anchor in re.findall(r"\]\((?!http)([\w./-]*)#?([\w-]*)\)", BLOCK.sub("", PAGES[page])):
+        path = (ROOT / page).parent / target if target else ROOT / page
+        assert path.exists(), target
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", path.read_text("utf-8"), re.MULTILINE)
+            assert anchor in [re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings]
+
+
+def test_the_api_page_is_current():
+    assert make_api.page() == PAGES["docs/api.md"], "run: make api"

@@ -20,21 +20,31 @@
 #endif
 
 /* How many variants at the head of the list this processor lacks. */
-static inline size_t w2v_missing_variants(void) {
 #if W2V_X86_TILES
-    /* These also ask whether the operating system saves the wide registers. */
-    if (!__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("fma")) return 2;
-    if (!__builtin_cpu_supports("avx512f")) return 1;
-#endif
-    return 0;
-}
+#include <cpuid.h>
 
-/* Defines `function(index)`, which gives the tables that this processor can run, fastest first, and then NULL. */
+/* Not __builtin_cpu_supports, which needs a runtime library that clang-cl does not link. */
+static inline int w2v_missing_variants(void) {
+    const unsigned basics = bit_OSXSAVE | bit_AVX | bit_FMA, ymm_state = 0x06, zmm_state = 0xE6;
+    unsigned a, b, c, d, saved; /* the registers that the operating system saves */
+    if (!__get_cpuid(1, &a, &b, &c, &d) || (c & basics) != basics) return 2;
+    __asm__ volatile("xgetbv" : "=a"(saved), "=d"(d) : "c"(0));
+    if (!__get_cpuid_count(7, 0, &a, &b, &c, &d) || !(b & bit_AVX2) || (saved & ymm_state) != ymm_state) return 2;
+    return !(b & bit_AVX512F) || (saved & zmm_state) != zmm_state;
+}
+#else
+static inline int w2v_missing_variants(void) { return 0; }
+#endif
+
+/* Defines `function(index)`, which gives the tables that this processor can run, fastest first, and then NULL.
+   It asks the processor once, which takes a virtual machine tens of microseconds. Callers hold the GIL. */
 #define W2V_DEFINE_DISPATCH(function, table)                                         \
     extern const table W2V_VARIANTS(, table);                                        \
     const table *function(size_t index) {                                            \
         const table *const all[] = {W2V_VARIANTS(&, table)};                         \
-        const size_t first = w2v_missing_variants();                                 \
+        static int missing = -1;                                                     \
+        if (missing < 0) missing = w2v_missing_variants();                           \
+        const size_t first = (size_t)missing;                                        \
         return index < sizeof all / sizeof *all - first ? all[first + index] : NULL; \
     }
 

@@ -1,7 +1,6 @@
 import math
 import pickle
 
-import gensim
 import numpy as np
 import pytest
 from sklearn.base import clone
@@ -10,6 +9,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 
 from tests.helpers import TINY, as_text
+from tests.peer import gensim
 from w2vlite import TextsCorpus
 from w2vlite.classic import Cooccurrence, OneHot, Tfidf
 

@@ -1,10 +1,10 @@
 import io
 
 import pytest
-from gensim.models import phrases as theirs
 from hypothesis import given
 from hypothesis import strategies as st
 
+from tests.peer import gensim
 from w2vlite import FrozenPhrases, Phrases
 
 corpora = st.lists(st.lists(st.sampled_from(["a", "b", "c", "d", "a_b", "of", "the"]), max_size=12), max_size=15)
@@ -27,7 +27,7 @@ def by_count(worda_count, wordb_count, bigram_count, len_vocab, min_count, corpu
 
 @given(corpora, corpora, corpora, options)
 def test_counts_scores_and_joins_match_gensims(first, second, unseen, options):
-    ours, expected = Phrases(first, **options), theirs.Phrases(first, **options)
+    ours, expected = Phrases(first, **options), gensim.models.phrases.Phrases(first, **options)
     ours.add_vocab(second)
     expected.add_vocab(second)
     assert list(ours.vocab.items()) == list(expected.vocab.items())

@@ -7,11 +7,10 @@ from collections import Counter
 
 import numpy as np
 import pytest
-from gensim.models import word2vec as gensim_word2vec
-from gensim.test.utils import datapath
 from hypothesis import given
 from hypothesis import strategies as st
 
+from tests.peer import datapath, gensim
 from w2vlite.corpus import BrownCorpus, LineSentence, PathLineSentences, Text8Corpus, TextsCorpus
 from w2vlite.corpus._counting import count_words
 from w2vlite.corpus._ids import read_blocks
@@ -42,7 +41,7 @@ class Trickle(io.BytesIO):
 
 @given(st.text("ab é中\n\r\t\xa0\u3000", max_size=60), st.integers(1, 5), st.none() | st.integers(0, 4))
 def test_lines_match_gensims_wherever_reads_end(text, longest, limit):
-    expected = list(gensim_word2vec.LineSentence(io.BytesIO(text.encode()), longest, limit))
+    expected = list(gensim.models.word2vec.LineSentence(io.BytesIO(text.encode()), longest, limit))
     assert read(LineSentence(Trickle(text.encode()), longest, limit)) == expected
 
 
@@ -169,9 +168,9 @@ def test_lines_that_end_in_cr_alone_get_a_warning(write, caplog, line_end):
 
 def test_real_files_match_gensims():
     folder = datapath("PathLineSentences")
-    assert read(PathLineSentences(folder)) == list(gensim_word2vec.PathLineSentences(folder))
+    assert read(PathLineSentences(folder)) == list(gensim.models.word2vec.PathLineSentences(folder))
 
 
 def test_brown_matches_gensims(write, tmp_path):
     write("\n\tThe/at Fulton/np-tl said/vbd ``/`` 1/2/cd it's/pps+bez ./. bare\n,/,\nNo/rb\n", "ca01")
-    assert read(BrownCorpus(tmp_path)) == list(gensim_word2vec.BrownCorpus(str(tmp_path))) != []
+    assert read(BrownCorpus(tmp_path)) == list(gensim.models.word2vec.BrownCorpus(str(tmp_path))) != []

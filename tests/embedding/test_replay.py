@@ -1,10 +1,10 @@
 """`kernel="gensim"`, `score` and `predict_output_word`, against gensim itself."""
 
-import gensim
 import numpy as np
 import pytest
 
 from tests.helpers import MODES, as_text, train
+from tests.peer import gensim
 from w2vlite import Word2Vec
 
 SETTINGS = {"vector_size": 24, "min_count": 2, "epochs": 1, "workers": 1}

@@ -1,9 +1,9 @@
-import gensim
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from tests.peer import gensim
 from w2vlite import Word2Vec, utils
 
 corpora = st.lists(st.lists(st.sampled_from("abcdefghijklmnopqrst"), max_size=15), min_size=1, max_size=25)

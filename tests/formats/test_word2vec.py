@@ -2,12 +2,11 @@ import gzip
 import io
 import tracemalloc
 
-import gensim
 import numpy as np
 import pytest
-from gensim.test.utils import datapath
 
 from tests.helpers import random_vectors
+from tests.peer import datapath, gensim
 from w2vlite import KeyedVectors
 
 load = KeyedVectors.load_word2vec_format

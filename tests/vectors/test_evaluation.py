@@ -1,8 +1,7 @@
-import gensim
 import pytest
-from gensim.test.utils import datapath
 
 from tests.helpers import random_vectors
+from tests.peer import datapath, gensim
 from w2vlite import KeyedVectors, Word2Vec
 
 QUESTIONS = ": trees\noak elm ash fir\nelm oak fir ash\n: more\nyew oak elm ash\nyew oak elm larch\n"

@@ -1,10 +1,10 @@
-import gensim
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.helpers import random_vectors
+from tests.peer import gensim
 from w2vlite import KeyedVectors
 
 KEYS = [f"w{k}" for k in range(30)]

@@ -4,7 +4,7 @@ import itertools
 import math
 from dataclasses import dataclass
 
-ROUNDS_PER_REPLICA = 2
+ROUNDS_PER_FURTHER_REPLICA = 3
 MOST_TOKENS_PER_SLICE = 100_000_000
 # Replicas that start from noise each settle on axes of their own, and merging those wastes most of their work. So the
 # first round has this share of the usual length, and each is so much longer than the one before.
@@ -28,9 +28,7 @@ def share(tokens: range, start: float, stop: float) -> range:
 
 def usual_rounds(replicas: int, words: int) -> int:
     """In an epoch. The more replicas, the more their merge loses, and the sooner it has to come."""
-    return max(
-        ROUNDS_PER_REPLICA * replicas if replicas > 1 else 1, math.ceil(words / replicas / MOST_TOKENS_PER_SLICE)
-    )
+    return max(ROUNDS_PER_FURTHER_REPLICA * (replicas - 1), math.ceil(words / replicas / MOST_TOKENS_PER_SLICE), 1)
 
 
 def plan_epochs(epochs: int, rounds: int, warms_up: bool, alpha: float, min_alpha: float) -> list[list[Round]]:

@@ -1,0 +1,58 @@
+import pickle
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import GridSearchCV
+from sklearn.pipeline import make_pipeline
+
+from tests.helpers import TINY, random_vectors
+from w2vlite import Word2Vec
+from w2vlite.classic import DocumentVectors
+
+WV = random_vectors(["oak", "elm", "ash", "fir", "yew", "pine", "Oak"])
+
+
+def test_the_mean_of_known_words():
+    rows = DocumentVectors(WV).fit_transform(iter(["oak, ELM and oak!", ["Oak"], "nothing known", ""]))
+    expected = [WV[["oak", "elm", "oak"]].mean(axis=0), WV["Oak"], np.zeros(8), np.zeros(8)]
+    np.testing.assert_allclose(rows, expected, atol=1e-6)
+    assert DocumentVectors(WV).fit(["oak"]).transform(["unknown"]).tolist() == [[0] * 8]
+
+
+@pytest.mark.parametrize("normalize", [False, True])
+def test_weights_are_scikit_learns(normalize):
+    fitted, texts = [" ".join(words) for words in TINY[:3]], ["oak oak yew Oak", "pine elm"]
+    tfidf = TfidfVectorizer(norm="l1", lowercase=False, vocabulary=WV.index_to_key).fit(fitted)
+    expected = tfidf.transform(texts) @ WV.vectors
+    expected /= np.linalg.norm(expected, axis=1, keepdims=True) if normalize else 1
+    ours = DocumentVectors(WV, weighting="tfidf", normalize=normalize).fit(fitted)
+    np.testing.assert_allclose(ours.transform(texts), expected, atol=1e-6)
+
+
+def test_in_a_grid_search(topics):
+    texts, labels = pd.Series(map(" ".join, topics[:200])), [words[0][0] for words in topics[:200]]
+    pipeline = make_pipeline(DocumentVectors(Word2Vec(topics[:2000], vector_size=8, sample=0)), LogisticRegression())
+    search = GridSearchCV(pipeline, {"documentvectors__weighting": ["mean", "tfidf"]}, cv=2).fit(texts, labels)
+    assert search.best_score_ == 1
+    assert len(search.best_estimator_[:1].get_feature_names_out()) == 8
+
+
+def test_saving(tmp_path):
+    ours = DocumentVectors(WV, weighting="tfidf").fit(TINY)
+    ours.save(tmp_path / "saved")
+    for twin in (DocumentVectors.load(tmp_path / "saved"), pickle.loads(pickle.dumps(ours))):
+        np.testing.assert_array_equal(twin.transform(TINY), ours.transform(TINY))
+
+
+def test_errors():
+    with pytest.raises(ValueError, match="call fit first"):
+        DocumentVectors(WV).transform(["oak"])
+    with pytest.raises(ValueError, match="weighting"):
+        DocumentVectors(WV, weighting="max").fit(["oak"])
+    with pytest.raises(TypeError, match="not a single string"):
+        DocumentVectors(WV).fit("oak elm")
+    with pytest.raises(TypeError, match="embeddings must be"):
+        DocumentVectors("words.model").fit(["oak"])
