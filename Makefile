@@ -36,7 +36,7 @@ test-sanitized: .venv/built .venv/dev
 # Linked as one library, so that a function which Windows lacks is an error too.
 test-windows:
 	mkdir -p build/windows
-	x86_64-w64-mingw32-gcc -std=c11 -O2 -Wall -Wextra -Wno-psabi -Werror -Icsrc -shared \
+	x86_64-w64-mingw32-gcc -std=c11 -O2 -Wall -Wextra -Wno-psabi -Wno-missing-field-initializers -Werror -Icsrc -shared \
 		$(filter %.c,$(NATIVE)) -o build/windows/w2vlite.dll
 
 test-install: .venv/packaging

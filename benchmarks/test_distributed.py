@@ -34,7 +34,7 @@ def train(address, path, settings):
 
 @pytest.fixture
 def run_clusters(benchmark, record):
-    """`contenders` maps each name to its workers. They take turns, so that a busy spell of the machine hits them all."""
+    """`contenders` maps each name to its workers. They take turns, so that a busy spell hits them all."""
 
     def run(case, contenders, path, repeats=1, **settings):
         def once():

@@ -49,7 +49,7 @@ def test_excels_unicode_text(write):
         read(path)
 
 
-@pytest.mark.parametrize("texts", [['" good " film', "bad"], ['"an open quote', "next", 'and an inch, 5"']])
+@pytest.mark.parametrize("texts", [['" good " film', "bad"], ['"an open quote', "next"]])
 def test_tabs_without_quoting_lose_no_row_and_no_mark(write, texts):
     assert read(write("label\ttext\n" + "".join(f"a\t{text}\n" for text in texts))) == [[text, "a"] for text in texts]
 
@@ -65,6 +65,7 @@ def test_a_long_cell(write):
         ("a.csv", 'text,label\n"two\nlines",a\none, two,b\n', "line 4: there are 3 fields"),
         ("a.csv", 'text,label\nfine,a\n"open,a\nnext,b\n', "line 3: a quotation mark"),
         ("a.csv", "text,label,text\na,b,c\n", "more than one column named 'text'"),
+        ("a.tsv", 'label\ttext\na\t"open\nb\tan inch, 5"\n', "line 2: a quotation mark opens either"),
         ("a.json", '[{"text": "a"}]', "line 1: expected one JSON object"),
         ("a.jsonl", '{"text": "a"}\n{"text": ', "line 2: expected one JSON object"),
         ("a.jsonl", "[" * 1_000_000, "line 1: expected one JSON object"),
@@ -77,11 +78,11 @@ def test_errors_name_the_place_and_cause(write, name, content, cause):
         read(write(content, name))
 
 
-@given(
-    st.lists(st.tuples(st.text('a ,;"\t\n', min_size=1).map("a{}".format), st.text('b,;"'))),
-    st.sampled_from(["csv", "tsv"]),
-)
-def test_what_is_written_reads_back(tmp_path, rows, suffix):
+@pytest.mark.parametrize(("suffix", "breaks"), [("csv", "\t\n"), ("tsv", "\t"), ("tsv", "\n")])
+@given(data=st.data())
+def test_what_is_written_reads_back(tmp_path, suffix, breaks, data):
+    texts = st.text('a ,;"' + breaks, min_size=1).map("a{}".format)
+    rows = data.draw(st.lists(st.tuples(texts, st.text('b,;"'))))
     write_table(tmp_path / f"table.{suffix}", ["text", "label"], rows)
     assert read(tmp_path / f"table.{suffix}") == list(map(list, rows))
 

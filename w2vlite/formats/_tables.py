@@ -108,8 +108,15 @@ def _split_at_tabs(lines: list[tuple[int, str]], name: str) -> list[Record]:
         if min(tabs) < lines[0][1].count("\t"):  # so some text does run over several lines
             raise
         return plain
-    has_swallowed_rows = len(quoted) < len(plain) and len(tabs) == 1 and tabs != {0}
-    return plain if has_swallowed_rows else quoted
+    every_line_is_a_row = len(tabs) == 1 and tabs != {0}
+    if every_line_is_a_row and not any('""' in line for _, line in lines):  # only a writer that quotes doubles them
+        for start, cells in quoted:
+            if any("\t" in cell and "\n" in cell for cell in cells):
+                raise ValueError(
+                    f"{name}, line {start}: a quotation mark opens either one text of several lines, or the first of "
+                    "several rows; remove it, or save the table as CSV"
+                )
+    return quoted
 
 
 def _read_json_lines(lines: list[tuple[int, str]], name: str) -> Table:
