@@ -2,6 +2,7 @@
 
 import inspect
 import re
+from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -34,8 +35,8 @@ def signature(name: str, function: Any) -> str:
         parameters = inspect.signature(function).parameters.values()
     except ValueError:  # an exception's
         return name
-    bare = [each.replace(annotation=each.empty) for each in parameters if each.name not in ("self", "cls")]
-    return name + re.sub(r"<built-in function (\w+)>", r"\1", str(inspect.Signature(bare)))
+    bare = [each.replace(annotation=each.empty) for each in parameters if not re.match("self$|cls$|_", each.name)]
+    return name + re.sub(r"<(?:built-in function|class) '?([\w.]+)'?>", r"\1", str(inspect.Signature(bare)))
 
 
 def as_markdown(docstring: str) -> str:
@@ -64,8 +65,21 @@ def own_methods(kind: type) -> Iterator[str]:
                 yield name
 
 
+def method_list(kind: type, first_owners: dict[str, str]) -> list[str]:
+    """An entry that an earlier class has too is only named."""
+    entries, inherited = [], defaultdict(list)
+    for name in own_methods(kind):
+        entry = method_entry(kind, name)
+        if (owner := first_owners.setdefault(entry, kind.__name__)) == kind.__name__:
+            entries.append(entry)
+        else:
+            inherited[owner].append(f"`{name}`")
+    return entries + [f"- {', '.join(names)}: As in [{owner}](#{owner.lower()})." for owner, names in inherited.items()]
+
+
 def paragraphs() -> Iterator[str]:
     """Of the page."""
+    first_owners: dict[str, str] = {}
     yield INTRODUCTION
     yield " · ".join(f"[{module.__name__}](#{module.__name__.replace('.', '')})" for module in NAMES)
     for module, names in NAMES.items():
@@ -77,7 +91,7 @@ def paragraphs() -> Iterator[str]:
             docstring = inspect.getdoc(member) or ""
             yield f"### {name}\n\n`{signature(name, member)}`"
             yield as_markdown(docstring.removesuffix(getattr(member, "_shared_settings", "").strip()))
-            if inspect.isclass(member) and (entries := [method_entry(member, each) for each in own_methods(member)]):
+            if inspect.isclass(member) and (entries := method_list(member, first_owners)):
                 yield "Methods:\n\n" + "\n".join(entries)
     yield "## Shared methods"
     for owners, (kind, names) in SHARED_METHODS.items():

@@ -92,3 +92,9 @@ def test_classic_methods():
     assert classic.OneHot.load(FIXTURES / "v1.onehot").decode(np.eye(3)) == ["oak", "elm", "fir"]
     assert classic.Tfidf.load(FIXTURES / "v1.tfidf").top_words("oak elm elm") == [("elm", 2)]
     assert classic.Cooccurrence.load(FIXTURES / "v1.cooccurrence").neighbours("oak") == [("elm", 2), ("fir", 1)]
+
+
+def test_document_vectors():
+    weights = np.array([[1, np.log(3 / 2) + 1]])
+    rows = classic.DocumentVectors.load(FIXTURES / "v1.documents").transform(["Oak, elm"])
+    np.testing.assert_allclose(rows, weights / weights.sum(), rtol=1e-6)

@@ -31,6 +31,7 @@ FORMS = {
     "hint.csv": "sep=|\r\n" + saved(WHOLE, "|"),
     "mac.csv": saved(WHOLE).replace("\r\n", "\r"),
     "padded.csv": "\n,,\n" + saved([[" Text", "LABEL ", ""], [], *([*row, ""] for row in ROWS), ["", "", ""]]),
+    "titled.csv": "Trees, by kind\r\nExported on Monday;\r\n;\r\n" + saved(WHOLE, ";"),
     "tabs.txt": saved(WHOLE, "\t"),
     "packed.tsv.gz": gzip.compress(saved([row[::-1] for row in WHOLE], "\t").encode()),
     "lines.jsonl": "".join(json.dumps({"label": label, "text": text}) + "\r\n\n" for text, label in ROWS),
@@ -52,6 +53,12 @@ def test_excels_unicode_text(write):
 @pytest.mark.parametrize("texts", [['" good " film', "bad"], ['"an open quote', "next"]])
 def test_tabs_without_quoting_lose_no_row_and_no_mark(write, texts):
     assert read(write("label\ttext\n" + "".join(f"a\t{text}\n" for text in texts))) == [[text, "a"] for text in texts]
+
+
+@pytest.mark.parametrize("content", ["body,kind\noak,a\ntext,b\nelm,c\n", "oak\ntext\nelm\n"])
+def test_a_row_is_not_taken_for_the_header(write, content):
+    with pytest.raises(ValueError, match="no column named 'text'"):
+        read_table(write(content), ["text"], "utf-8").column("text")
 
 
 def test_a_long_cell(write):

@@ -1,6 +1,7 @@
 """Tables with named columns: CSV and TSV as spreadsheets save them, and JSON Lines."""
 
 import csv
+import functools
 import io
 import json
 import re
@@ -17,6 +18,7 @@ _JSON_SUFFIXES = (".jsonl", ".ndjson", ".json")
 _EXCEL_HINT = re.compile(r"sep=(.)")
 _FORMULA = re.compile(r"(?![-+]?[\d.]+\Z)(\s*[-=+@]|[\t\r])")
 _LONGEST_CELL = 1 << 26
+_HEADER_WITHIN_LINES = 20
 
 
 @dataclass
@@ -42,7 +44,7 @@ def _places(header: Sequence[str], title: str) -> list[int]:
 
 
 def read_table(source: Source, titles: Sequence[str], encoding: str, delimiter: str | None = None) -> Table:
-    """Read a whole file. Unless a `delimiter` is given, it is the one that parts the header into these `titles`."""
+    """Read a whole file, from the header that has these `titles`. Unless given, the delimiter is the one there."""
     name, suffix = name_of(source), content_suffix(source)
     if suffix in (".xls", ".xlsx", ".ods", ".numbers"):
         raise ValueError(f"{name} is a workbook; save its sheet as CSV")
@@ -58,17 +60,35 @@ def read_table(source: Source, titles: Sequence[str], encoding: str, delimiter: 
         raise ValueError(f"a delimiter is one character, not {delimiter!r:.40}")
     earlier_limit = csv.field_size_limit(_LONGEST_CELL)
     try:
-        return _read_delimited(lines, name, delimiter or _choose_delimiter(lines[0][1], titles, suffix))
+        start, delimiter = _find_header(lines, titles, delimiter or ("," if suffix == ".csv" else "\t") + _DELIMITERS)
+        return _read_delimited(lines[start:], name, delimiter)
     finally:
         csv.field_size_limit(earlier_limit)
 
 
-def _choose_delimiter(header_line: str, titles: Sequence[str], suffix: str) -> str:
-    def fitness(delimiter: str) -> tuple[int, int]:
-        header = next(csv.reader([header_line], delimiter=delimiter))
+def _find_header(lines: list[tuple[int, str]], titles: Sequence[str], delimiters: str) -> tuple[int, str]:
+    """The first line that one of the `delimiters` parts into all the titles, or else the first that is not blank."""
+
+    def fitness(line: str, delimiter: str) -> tuple[int, int]:
+        header = next(csv.reader([line], delimiter=delimiter))
         return sum(bool(_places(header, title)) for title in titles), len(header)
 
-    return max(("," if suffix == ".csv" else "\t") + _DELIMITERS, key=fitness)
+    choices = []
+    for at, (_, line) in enumerate(lines[:_HEADER_WITHIN_LINES]):
+        choices.append(delimiter := max(delimiters, key=functools.partial(fitness, line)))
+        if fitness(line, delimiter)[0] == len(titles):
+            if at and _is_a_row(lines[at - 1][1], line, delimiter):
+                break
+            return at, delimiter
+    return 0, choices[0]
+
+
+def _is_a_row(line: str, header: str, delimiter: str) -> bool:
+    """Unlike a title, it fills as many cells as the header. So that header is just a row with the word "text" in it."""
+    filled = [
+        sum(bool(cell.strip()) for cell in next(csv.reader([each], delimiter=delimiter))) for each in (line, header)
+    ]
+    return filled[0] >= filled[1]
 
 
 def _read_delimited(lines: list[tuple[int, str]], name: str, delimiter: str) -> Table:
@@ -108,10 +128,10 @@ def _split_at_tabs(lines: list[tuple[int, str]], name: str) -> list[Record]:
         if min(tabs) < lines[0][1].count("\t"):  # so some text does run over several lines
             raise
         return plain
-    every_line_is_a_row = len(tabs) == 1 and tabs != {0}
-    if every_line_is_a_row and not any('""' in line for _, line in lines):  # only a writer that quotes doubles them
+    if len(tabs) == 1:  # so every line could be a row
         for start, cells in quoted:
-            if any("\t" in cell and "\n" in cell for cell in cells):
+            # A mark that is left in a cell was doubled, which only a writer that quotes does.
+            if any("\t" in cell and "\n" in cell and '"' not in cell for cell in cells):
                 raise ValueError(
                     f"{name}, line {start}: a quotation mark opens either one text of several lines, or the first of "
                     "several rows; remove it, or save the table as CSV"
