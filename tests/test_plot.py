@@ -26,6 +26,14 @@ def test_a_map_has_each_word_once_and_no_label_hides_another(topics, path):
     assert not any(a.overlaps(b) for a, b in itertools.combinations([t.get_window_extent() for t in axes.texts], 2))
 
 
+def test_a_map_keeps_more_groups_apart_than_two_components_can(topics, path):
+    wv = Word2Vec(topics, vector_size=16, sample=0, workers=1).wv
+    (axes,) = plot.word_map(wv, [f"{topic}1" for topic in "abcde"], topn=5, path=path).axes
+    points, groups = np.array([text.xy for text in axes.texts]), np.array([text.get_text()[0] for text in axes.texts])
+    distances, is_kin = np.linalg.norm(points[:, None] - points, axis=2), groups[:, None] == groups
+    assert distances[~is_kin].min() > max(distances[is_kin].max(), distances.max() / 3)
+
+
 def test_words_stay_text(path):
     words = [r"$\frac$", "_a\nb", "<script>"]
     (axes,) = plot.word_map(random_vectors(words), words, topn=0, path=path.with_suffix(".svg")).axes

@@ -20,7 +20,7 @@ _DEMO_WORDS = ("file", "error", "integer", "thread", "king", "good", "three", "w
 @click.option("--word", "words", multiple=True, help="A word whose neighbours to show; may be repeated.")
 @reports
 def demo(corpus: str | None, encoding: str, words: tuple[str, ...]) -> None:
-    """Train skip-gram vectors, and show the speed and some nearest words.
+    """Train vectors, and show the speed and some neighbours.
 
     CORPUS is a file, folder or glob with one sentence a line. Without it, the text is the docstrings and
     comments of Python's standard library.

@@ -38,7 +38,7 @@ def evaluate(
     as_json: bool,
     **matching: Any,
 ) -> None:
-    """Score word vectors on analogies and on human ratings of similarity.
+    """Score word vectors on analogies and rated pairs.
 
     Questions and pairs with an unknown word are left out, so read the score beside the number that were known.
     """

@@ -11,11 +11,12 @@ from ._figures import Path, finish, label, label_style, new_figure, quiet_about_
 
 MAX_WORDS = 500
 
+_SCALING_STEPS = 100
 _RINGS, _DIRECTIONS = 12, 12  # of the places around its dot that a label tries
 
 
 def word_map(vectors: Any, words: Iterable[Any], topn: int = 8, *, path: Path | None = None) -> Any:
-    """Draw `words`, each with its `topn` neighbours in its colour, on the first two principal components.
+    """Draw `words`, each with its `topn` neighbours in its colour, as near to their cosine distances as can be.
 
     `vectors` are any `KeyedVectors`, or a model.
     """
@@ -45,9 +46,15 @@ def word_map(vectors: Any, words: Iterable[Any], topn: int = 8, *, path: Path | 
 
 
 def _project(rows: np.ndarray) -> np.ndarray:
+    """Multidimensional scaling by SMACOF. It starts from two principal components, on which groups often overlap."""
     left, spread, _ = np.linalg.svd(rows - rows.mean(axis=0), full_matrices=False)
     points = (left * spread)[:, :2]
-    return np.pad(points, [(0, 0), (0, 2 - points.shape[1])])
+    points, wanted = np.pad(points, [(0, 0), (0, 2 - points.shape[1])]), 1 - rows @ rows.T
+    for _ in range(_SCALING_STEPS):
+        gaps = points[:, None] - points
+        lengths = np.maximum(np.linalg.norm(gaps, axis=2), 1e-9)
+        points = np.einsum("ij,ijk->ik", wanted / lengths, gaps) / len(points)
+    return points
 
 
 class _Labeller:
