@@ -1,5 +1,6 @@
 import csv
 import json
+import unicodedata
 from pathlib import Path
 
 import pytest
@@ -104,3 +105,17 @@ def test_pictures(cli, classifier, table, model):
     cli("plot", "projector", model, "-o", "logs", "--limit", 7)
     assert len(Path("logs/metadata.tsv").read_text().splitlines()) == 7
     assert cli.json("info", classifier)["classes"] == list("abcde")
+
+
+def test_an_accent_reads_alike_however_it_is_written(cli, write):
+    content = "text,label\n" + "café crème,thé\nrosé,vin\n" * 5
+    joined, apart = write(content, "joined.csv"), write(unicodedata.normalize("NFD", content), "apart.csv")
+    assert cli.json("classify", "train", apart, "-o", "classifier", *FAST)["classes"] == ["thé", "vin"]
+    assert cli.json("classify", "predict", "classifier", joined) == cli.json("classify", "predict", "classifier", apart)
+
+
+def test_likely_slips_get_a_warning(cli, write):
+    table = write("text,label\noak,Tree\nelm,tree.\n ,herb\n", "slips.csv")
+    warnings = cli.result("classify", "train", table, "-o", "classifier", *FAST).stderr
+    assert "1 of the 3 texts" in warnings
+    assert "'Tree' and 'tree.'" in warnings

@@ -88,3 +88,16 @@ def test_a_rating_that_is_no_number_is_skipped_with_a_warning(write, caplog, rat
     vectors = random_vectors()
     assert vectors.evaluate_word_pairs(write(f"{PAIRS}oak\telm\t{rating}")) == vectors.evaluate_word_pairs(write(PAIRS))
     assert "line 5: skipped" in caplog.text
+
+
+def test_a_bad_first_pair_is_not_taken_for_a_header(write, caplog):
+    random_vectors().evaluate_word_pairs(write(f"word\tword\trating\n{PAIRS}"))
+    assert not caplog.text
+    random_vectors().evaluate_word_pairs(write(f"oak\telm\t7,5\n{PAIRS}"))
+    assert "line 1: skipped" in caplog.text
+
+
+def test_the_wrong_delimiter_is_one_error(write, caplog):
+    with pytest.raises(ValueError, match="line 4 is 'larch;oak;1'"):
+        random_vectors().evaluate_word_pairs(write(PAIRS.replace("\t", ";")))
+    assert not caplog.text

@@ -6,6 +6,7 @@ from typing import Any
 import click
 import numpy as np
 
+from ..corpus._preparing import composed
 from ..corpus._tokenizers import TOKENIZERS
 from ..formats._tables import write_table
 from ..rnn import TextClassifier
@@ -92,7 +93,7 @@ def predict(
         raise click.UsageError("give either a TABLE or --text")
     check_outputs([output], [model, table])
     classifier, examples = TextClassifier.load(model), Examples(table, **reading) if table else None
-    answers = predict_texts(classifier, examples.texts if examples else list(texts))
+    answers = predict_texts(classifier, examples.texts if examples else list(map(composed, texts)))
     if output:
         header = examples.content.header if examples else [reading["text_column"]]
         rows = [cells for _, cells in examples.content.records] if examples else [[text] for text in texts]

@@ -1,11 +1,13 @@
 """The labelled texts that commands read from a table."""
 
 import json
+import unicodedata
 from dataclasses import dataclass
 from typing import Any
 
 import click
 
+from ..corpus._preparing import composed
 from ..formats._tables import Table, read_table
 from ..rnn import TextClassifier
 from ..utils._progress import meter
@@ -45,9 +47,22 @@ class Examples:
             self.labels = [self._label(*cell) for cell in self.content.column(self.label_column)]
             if not self.labels:
                 raise ValueError(f"{self.table} has no rows under its header")
+            self._warn_of_slips()
+
+    def _warn_of_slips(self) -> None:
+        if empty := sum(not str(text or "").strip() for text in self.texts):
+            warn(f"{empty:,} of the {len(self.texts):,} texts in {self.table} are empty")
+        spellings: dict[str, str] = {}
+        for label in dict.fromkeys(self.labels):
+            if (
+                earlier := spellings.setdefault(unicodedata.normalize("NFKC", label).casefold().rstrip("."), label)
+            ) != label:
+                warn(f"{earlier!r} and {label!r} in {self.table} count as two classes")
 
     def _text(self, line: int, cell: Any) -> Any:
-        if isinstance(cell, str) or (isinstance(cell, list) and all(isinstance(token, str | int) for token in cell)):
+        if isinstance(cell, str):
+            return composed(cell)
+        if isinstance(cell, list) and all(isinstance(token, str | int) for token in cell):
             return cell
         if not isinstance(cell, int | float):
             raise ValueError(
@@ -61,7 +76,7 @@ class Examples:
             raise ValueError(f"{self.table}, line {line}: {self.label_column!r} is empty; fill it in or drop the row")
         if isinstance(cell, list | dict):
             raise ValueError(f"{self.table}, line {line}: a label is one string or number, not {json.dumps(cell):.60}")
-        return str(cell).strip()
+        return composed(str(cell).strip())
 
     def labels_for(self, classifier: TextClassifier) -> list[str]:
         """The labels as `str` writes the classes, which are numbers if the classifier was trained so from Python."""
@@ -77,7 +92,9 @@ class Examples:
 
 
 def _spellings(label: Any) -> list[str]:
-    return [label] if isinstance(label, str) else [str(label), str(label).upper(), str(int(label)), str(float(label))]
+    if isinstance(label, str):
+        return [composed(label)]
+    return [str(label), str(label).upper(), str(int(label)), str(float(label))]
 
 
 def predict(classifier: TextClassifier, texts: list[Any]) -> list[tuple[Any, float]]:

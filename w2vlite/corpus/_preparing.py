@@ -1,9 +1,15 @@
 """From a line of raw text to the tokens that are trained on."""
 
+import unicodedata
 from dataclasses import dataclass
 
 from ._phrases import FrozenPhrases
 from ._tokenizers import TOKENIZERS
+
+
+def composed(text: str) -> str:
+    """With each accent joined to its letter, as most programs write it. The tokenizers would split off the others."""
+    return unicodedata.normalize("NFC", text)
 
 
 @dataclass(frozen=True)
@@ -16,7 +22,7 @@ class Preparation:
 
     def __call__(self, line: str) -> list[str]:
         """The line's tokens."""
-        line = line.lower() if self.lowercase else line
+        line = composed(line.lower() if self.lowercase else line)
         tokens = TOKENIZERS[self.tokenizer](line) if self.tokenizer else line.split()
         return tokens if self.phrases is None else self.phrases._joined(tokens)
 

@@ -156,28 +156,31 @@ def _is_finite_number(text: str) -> bool:
         return False
 
 
-def _parse_pairs(source: Source, encoding: str, delimiter: str) -> Iterator[tuple[str, str, float]]:
-    is_first = True
-    for number, line in enumerate(map(str.strip, read_lines(source, encoding)), 1):
-        # Spreadsheets quote. Between tabs a quotation mark may be a word, unless the rating too is quoted.
-        may_quote = delimiter in (",", ";") or (delimiter == "\t" and line.endswith('"'))
-        fields = next(csv.reader([line], delimiter=delimiter), []) if may_quote else line.split(delimiter)
-        fields = [field.strip() for field in fields if field.strip()]
-        if not fields or fields[0].startswith("#"):
-            continue
-        if len(fields) == 3 and _is_finite_number(fields[2]):
-            yield fields[0], fields[1], float(fields[2])
-        else:
-            level = logging.INFO if is_first else logging.WARNING  # a first row of column names is usual
-            logger.log(level, "%s, line %i: skipped, as it is not two words and a rating", name_of(source), number)
-        is_first = False
+def _fields(line: str, delimiter: str) -> list[str]:
+    # Spreadsheets quote. Between tabs a quotation mark may be a word, unless the rating too is quoted.
+    may_quote = delimiter in (",", ";") or (delimiter == "\t" and line.endswith('"'))
+    fields = next(csv.reader([line], delimiter=delimiter), []) if may_quote else line.split(delimiter)
+    return [field.strip() for field in fields if field.strip()]
 
 
 def read_pairs(source: Source, encoding: str, delimiter: str) -> list[tuple[str, str, float]]:
     """A file's pairs of words, with their ratings."""
-    if pairs := list(_parse_pairs(source, encoding, delimiter)):
-        return pairs
-    raise ValueError(f"no line of {name_of(source)} is two words and a rating, separated by delimiter={delimiter!r}")
+    pairs, skipped, name = list[tuple[str, str, float]](), list[tuple[int, int, str]](), name_of(source)
+    for number, line in enumerate(map(str.strip, read_lines(source, encoding)), 1):
+        fields = _fields(line, delimiter)
+        if not fields or fields[0].startswith("#"):
+            continue
+        if len(fields) == 3 and _is_finite_number(fields[2]):
+            pairs.append((fields[0], fields[1], float(fields[2])))
+        else:
+            is_header = not (pairs or skipped or fields[-1][-1].isdigit())
+            skipped.append((logging.INFO if is_header else logging.WARNING, number, line[:60]))
+    if not pairs:
+        example = f"; line {skipped[-1][1]} is {skipped[-1][2]!r}" if skipped else ""
+        raise ValueError(f"no line of {name} is two words and a rating, separated by delimiter={delimiter!r}{example}")
+    for level, number, _ in skipped:
+        logger.log(level, "%s, line %i: skipped, as it is not two words and a rating", name, number)
+    return pairs
 
 
 def log_word_pairs(pearson: Any, spearman: Any, oov: float, pairs: Any) -> None:
