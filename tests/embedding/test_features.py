@@ -48,6 +48,7 @@ def test_fine_tuning_leaves_frozen_words_alone(kernel, mode):
 
 
 def test_fine_tuning_starts_from_gensims_vectors_too():
+    pytest.importorskip("gensim")
     model = Word2Vec(TINY, sample=0, **SMALL)
     model.start_from(random_vectors(["oak", "elm", "larch"], size=16).to_gensim(), freeze=True, add_words=False)
     assert moved_words(model, TINY) == {"ash", "fir", "pine", "yew"}

@@ -24,7 +24,10 @@ def reopened(model, path, **options):
 @pytest.mark.parametrize("way", ["read", "mapped", "compressed", "pickled", "copied"])
 @pytest.mark.parametrize("kind", ["none", "ours", "gensim's"])
 def test_round_trip(tmp_path, way, kind):
-    vectors = {"none": None, "ours": pet_vectors(), "gensim's": pet_vectors().to_gensim()}[kind]
+    vectors = None if kind == "none" else pet_vectors()
+    if kind == "gensim's":
+        pytest.importorskip("gensim")
+        vectors = vectors.to_gensim()
     model = TextClassifier(vectors, **SMALL, cell="gru", num_layers=2, pooling="last").fit(TEXTS, LABELS)
     other = {
         "read": lambda: reopened(model, tmp_path / "model"),
