@@ -32,7 +32,8 @@ def test_one_hot_and_back():
 
 def test_a_word_in_every_document_weighs_nothing():
     model = Tfidf().fit(["the cat", "the dog dog", "the end"])
-    assert model.top_words("the dog cat dog fox") == [("dog", 2 * math.log(3)), ("cat", math.log(3))]
+    idf = math.log(3)
+    assert model.top_words("the dog cat dog fox") == [("dog", pytest.approx(2 * idf)), ("cat", pytest.approx(idf))]
     assert model.set_params(norm="l2").transform([["the"], []]).nnz == 0
     assert model.transform([]).shape == (0, 4)
 

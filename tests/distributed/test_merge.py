@@ -21,7 +21,7 @@ def merge(base, replicas, *rule):
 
 
 def merge_slowly(base, replicas, boldness, safe_norm):
-    changes = np.float64(replicas) - base
+    changes = replicas.astype(np.float64) - base
     total, allowed = changes.sum(axis=0), np.maximum(boldness * (changes**2).sum(axis=(0, 2)), safe_norm**2)
     return base + total * np.minimum(1, allowed / np.maximum((total**2).sum(axis=1), 1e-99))[:, None]
 
@@ -31,7 +31,7 @@ def test_the_merge_matches_the_reference(count, rows, dims, density, boldness, s
     rng, rule = np.random.default_rng(dims), (boldness, safe_norm)
     base = rng.normal(size=(rows, dims)).astype(np.float32)
     is_changed = rng.random((count, rows, 1)) < density
-    replicas = np.float32(base + rng.uniform(0.1, 1, size=(count, rows, dims)) * is_changed)
+    replicas = (base + rng.uniform(0.1, 1, size=(count, rows, dims)) * is_changed).astype(np.float32)
     expected = merge_slowly(base, replicas, *rule) - base
     np.testing.assert_allclose(merge(base, replicas, *rule) - base, expected, rtol=count * 2**-7)  # of bfloat16
     assert find_changes(room(base), replicas[0], base)[0].tolist() == np.flatnonzero(is_changed[0]).tolist()

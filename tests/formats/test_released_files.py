@@ -23,10 +23,13 @@ def assert_vectors_are_whole(wv):
     assert wv.get_vecattr("oak", "height") == 31.5
 
 
-@pytest.mark.parametrize("way", ["read", "mapped", "pickled"])
+@pytest.mark.parametrize("way", ["read", "mapped", "pickled", "pickled, by load"])
 def test_model(way):
     if way == "pickled":
+        pytest.importorskip("numpy", "2", "NumPy 1 cannot unpickle the random state that NumPy 2 wrote")
         model = pickle.loads((FIXTURES / "v1.pickle").read_bytes())
+    elif way == "pickled, by load":
+        model = Word2Vec.load(FIXTURES / "v1.pickle")
     else:
         model = Word2Vec.load(FIXTURES / "v1.model", mmap="c" if way == "mapped" else None)
     assert_vectors_are_whole(model.wv)

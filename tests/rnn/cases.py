@@ -15,7 +15,7 @@ def assert_close(actual, expected, name=""):
     """Each tensor is held to its own scale."""
     expected = np.asarray(expected)
     tolerance = 3e-5 * np.abs(expected).max(initial=0) + 1e-12
-    np.testing.assert_allclose(actual, expected, rtol=0, atol=tolerance, err_msg=name, strict=False)
+    np.testing.assert_allclose(actual, expected, rtol=0, atol=tolerance, err_msg=name)
 
 
 def slopes(function, array, change=1e-3):
@@ -50,7 +50,7 @@ class Problem:
         return tuple(state) if isinstance(self.layer, rnn.LSTM) else state[0]
 
     def weights(self):
-        return {name: np.float64(values).copy() for name, values in self.layer.weights.items()}
+        return {name: values.astype(np.float64) for name, values in self.layer.weights.items()}
 
     def by_layer(self, window=None):
         trace = self.layer.forward(self.inputs, self.public(self.state))

@@ -26,7 +26,10 @@ QUERIES = {
         st.none() | st.integers(6, 40),
         limits,
     ),
-    "most_similar_cosmul": st.tuples(keys | key_lists, st.none() | key_lists, topns),
+    # With the same words on both sides every score is 1, and rounding alone orders them.
+    "most_similar_cosmul": st.tuples(keys | key_lists, st.none() | key_lists, topns).filter(
+        lambda arguments: set(np.ravel(arguments[0])) != set(arguments[1] or ())
+    ),
     "similar_by_word": st.tuples(keys, topns, limits),
     "similar_by_key": st.tuples(keys, topns, limits),
     "similar_by_vector": st.tuples(arrays, topns, limits),
@@ -61,7 +64,8 @@ def assert_alike(ours, theirs):
     elif isinstance(theirs, str | int):
         assert ours == theirs
     else:
-        np.testing.assert_allclose(ours, theirs, rtol=2e-4, atol=2e-6, strict=True)
+        assert (np.shape(ours), np.asarray(ours).dtype) == (np.shape(theirs), np.asarray(theirs).dtype)
+        np.testing.assert_allclose(ours, theirs, rtol=2e-4, atol=2e-6)
 
 
 @pytest.mark.parametrize("query", QUERIES)
