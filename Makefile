@@ -3,7 +3,9 @@ PYTHON ?= python3
 BIN := .venv/bin
 NATIVE := $(wildcard csrc/*.[ch] csrc/*/*.[ch] w2vlite/_native/*.px[di] w2vlite/_native/*.pyx)
 CORPUS_OPTION := $(if $(CORPUS),--corpus "$(CORPUS)")
-PARALLEL := --numprocesses auto --maxprocesses 4 --dist loadfile -p no:benchmark
+# Reordering would put the files with few tests last, and they are the slow ones.
+PARALLEL := --numprocesses auto --maxprocesses 4 --dist loadfile --no-loadscope-reorder -p no:benchmark
+NO_HANGS := -o faulthandler_timeout=300 -o faulthandler_exit_on_timeout=true
 
 SANITIZE := -fsanitize=address,undefined -fno-sanitize-recover=all
 FUZZ_SECONDS ?= 600
@@ -16,7 +18,8 @@ demo: .venv/built
 	$(BIN)/w2vlite demo $(if $(CORPUS),"$(CORPUS)")
 
 test: .venv/built .venv/dev
-	$(BIN)/pytest $(PARALLEL) $(ARGS)
+	$(BIN)/python -m compileall -q w2vlite
+	$(BIN)/pytest $(PARALLEL) $(NO_HANGS) $(ARGS)
 
 test-torch: .venv/built .venv/dev .venv/torch
 	$(BIN)/pytest -m torch tests/rnn/test_torch.py $(ARGS)

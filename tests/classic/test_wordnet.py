@@ -31,7 +31,8 @@ def test_similarity(wordnet):
     assert wordnet.similarity("car", "automobile") == 1
     assert wordnet.similarity("dog", "cat") == 0.2
     assert wordnet.similarity("dog", "cat", "wup") == pytest.approx(6 / 7)
-    assert wordnet.similarity(wordnet.synsets("dog")[0], "cat", "lch") == pytest.approx(math.log(38 / 5))
+    # Verbs, as this measure reads a whole hierarchy to find its depth.
+    assert wordnet.similarity(wordnet.synsets("hit", "v")[0], "slap", "lch") == pytest.approx(math.log(26 / 7))
     assert wordnet.similarity("oak", "quickly") == 0
 
 

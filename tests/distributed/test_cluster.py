@@ -20,7 +20,9 @@ EVERY_TOKEN = {**SMALL, "sample": 0, "rounds": 2}
 @pytest.fixture(scope="module")
 def client():
     settings = {"n_workers": 2, "threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
-    with LocalCluster(**settings, silence_logs=logging.CRITICAL) as cluster, Client(cluster) as client:
+    # Dask gives up a worker that is absent this long after it died, even if it came back and a later test killed it.
+    patience = dask.config.set({"distributed.deploy.lost-worker-timeout": "1h"})
+    with patience, LocalCluster(**settings, silence_logs=logging.CRITICAL) as cluster, Client(cluster) as client:
         yield client
 
 
@@ -99,13 +101,13 @@ def test_workers_killed_in_a_round_cost_no_data(client, text, tmp_path, caplog, 
                         continue
                     os.kill(os.getpid(), signal.SIGKILL)
 
-    client.wait_for_workers(2)
+    client.wait_for_workers(2, timeout=100)
     unbroken = train(text, client, replicas=2, **EVERY_TOKEN)
     client.register_plugin(Assassin(), name="assassin")
     try:
         model = train(text, client, replicas=2, **EVERY_TOKEN)
     finally:
-        client.wait_for_workers(2)
+        client.wait_for_workers(2, timeout=100)
         client.unregister_worker_plugin("assassin")
     assert len(list(tmp_path.glob("killed*"))) == victims
     assert "a worker was lost" in caplog.text

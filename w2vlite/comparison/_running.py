@@ -53,8 +53,8 @@ def compare(corpus: Corpus, ratings: Ratings, softmax_words: int, **settings: in
                 for name in chosen:
                     logger.info("building %s, for %i words", name, len(words))
                     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
-                        figures = pool.submit(_measure, name, setup, known).result()
-                    rows.append({"method": name, "words": len(words), **figures})
+                        figures, similarities = pool.submit(_measure, name, setup, known).result()
+                    rows.append({"method": name, "words": len(words), **figures, **_agreement(similarities, known)})
                     advance(1)
     return rows
 
@@ -90,23 +90,30 @@ def _known_pairs(ratings: Ratings, words: list[str]) -> Ratings:
     }
 
 
-def _measure(name: str, setup: Setup, ratings: Ratings) -> dict[str, Any]:
+def _measure(name: str, setup: Setup, ratings: Ratings) -> tuple[dict[str, Any], dict[str, list[float]]]:
+    """A method's figures, and its similarity for each rated pair."""
     started = time.perf_counter()
     built = METHODS[name](setup)
-    row: dict[str, Any] = {"seconds": time.perf_counter() - started, "peak_mb": peak_megabytes()}
-    is_trained = isinstance(built, Word2Vec)
-    similarity = built.wv.similarity if isinstance(built, Word2Vec) else built
-    return row | {
-        "epochs": setup.epochs if is_trained else None,
-        "spearman": {title: _correlation(similarity, pairs) for title, pairs in ratings.items()},
-        "pairs": {title: len(pairs) for title, pairs in ratings.items()},
+    figures = {
+        "seconds": time.perf_counter() - started,
+        "peak_mb": peak_megabytes(),
+        "epochs": setup.epochs if isinstance(built, Word2Vec) else None,
         "log_likelihood": pair_likelihood(built, setup.held_out) if isinstance(built, Word2Vec) else None,
+    }
+    similarity = built.wv.similarity if isinstance(built, Word2Vec) else built
+    return figures, {title: [float(similarity(a, b)) for a, b, _ in pairs] for title, pairs in ratings.items()}
+
+
+def _agreement(similarities: dict[str, list[float]], ratings: Ratings) -> dict[str, Any]:
+    return {
+        "spearman": {title: _correlation(similarities[title], pairs) for title, pairs in ratings.items()},
+        "pairs": {title: len(pairs) for title, pairs in ratings.items()},
     }
 
 
-def _correlation(similarity: Any, pairs: list[tuple[str, str, float]]) -> float | None:
+def _correlation(ours: list[float], pairs: list[tuple[str, str, float]]) -> float | None:
     """Spearman's, or None if either side gives no order."""
     from scipy import stats
 
-    ours, theirs = [float(similarity(first, second)) for first, second, _ in pairs], [pair[2] for pair in pairs]
+    theirs = [rating for _, _, rating in pairs]
     return float(stats.spearmanr(ours, theirs)[0]) if len(set(ours)) > 1 and len(set(theirs)) > 1 else None
