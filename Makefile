@@ -11,15 +11,17 @@ SANITIZE := -fsanitize=address,undefined -fno-sanitize-recover=all
 FUZZ_SECONDS ?= 600
 FUZZ_OPTIONS = -max_total_time=$(FUZZ_SECONDS) -max_len=600 -timeout=10 -artifact_prefix=build/fuzz/
 
-.PHONY: demo test test-torch test-neon test-sanitized test-windows test-install test-pythons api
+.PHONY: demo test test-slow test-torch test-neon test-sanitized test-windows test-install test-pythons api
 .PHONY: fuzz fuzz-vector-files lint benchmark benchmark-all clean
 
 demo: .venv/built
 	$(BIN)/w2vlite demo $(if $(CORPUS),"$(CORPUS)")
 
 test: .venv/built .venv/dev
-	$(BIN)/python -m compileall -q w2vlite
 	$(BIN)/pytest $(PARALLEL) $(NO_HANGS) $(ARGS)
+
+test-slow: .venv/built .venv/dev
+	$(BIN)/pytest $(PARALLEL) $(NO_HANGS) -m slow $(ARGS)
 
 test-torch: .venv/built .venv/dev .venv/torch
 	$(BIN)/pytest -m torch tests/rnn/test_torch.py $(ARGS)

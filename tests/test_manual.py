@@ -58,6 +58,7 @@ def stand_ins(write):
     write("king\tqueen\t9\nking\tlunch\t1\nparis\tlondon\t7\n", "ratings.tsv")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("page", sorted(filter(program_of, PAGES)))
 def test_examples(page, stand_ins, wordnet, tmp_path):
     if page in NEEDS_GENSIM:

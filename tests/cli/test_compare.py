@@ -17,6 +17,7 @@ def compare(write, topics, *flags):
     return result.stdout
 
 
+@pytest.mark.slow
 def test_every_method_gets_a_row(write, topics, wordnet):
     rows = {row["method"]: row for row in json.loads(compare(write, topics, "--json"))}
     assert list(rows) == list(_running.METHODS)

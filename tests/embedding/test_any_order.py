@@ -13,7 +13,7 @@ from hypothesis.stateful import RuleBasedStateMachine, initialize, rule
 from tests.helpers import MODES, TINY
 from w2vlite import KeyedVectors, Word2Vec
 
-pytestmark = pytest.mark.filterwarnings("ignore:Adding vectors one at a time")
+pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("ignore:Adding vectors one at a time")]
 
 words = st.sampled_from(["oak", "elm", "ash", "fir", "larch", "birch", 70, ("pair", 1)])
 word_lists = st.lists(words, unique=True, max_size=4)
