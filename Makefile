@@ -35,7 +35,7 @@ test-sanitized: .venv/built .venv/dev
 		--build-base build/sanitized --build-lib build/sanitized/lib
 	LD_PRELOAD="$$(gcc -print-file-name=libasan.so) $$(gcc -print-file-name=libstdc++.so)" \
 		ASAN_OPTIONS=detect_leaks=0 PYTHONMALLOC=malloc $(BIN)/pytest --capture=sys -o "pythonpath=build/sanitized/lib ." \
-		tests/native tests/classic/test_cooccurrence.py tests/distributed/test_merge.py tests/formats/test_word2vec.py $(addprefix tests/embedding/test_,replay.py any_order.py vocabulary.py) \
+		-m "not neon and not torch" tests/native tests/classic/test_cooccurrence.py tests/distributed/test_merge.py tests/formats/test_word2vec.py $(addprefix tests/embedding/test_,replay.py any_order.py vocabulary.py) \
 		$(addprefix tests/rnn/test_,recurrent.py feedforward.py optimizers.py scores.py output.py attention.py)
 
 # Linked as one library, so that a function which Windows lacks is an error too.
