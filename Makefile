@@ -3,8 +3,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 NATIVE := $(wildcard csrc/*.[ch] csrc/*/*.[ch] w2vlite/_native/*.px[di] w2vlite/_native/*.pyx)
 CORPUS_OPTION := $(if $(CORPUS),--corpus "$(CORPUS)")
-# Reordering would put the files with few tests last, and they are the slow ones.
-PARALLEL := --numprocesses auto --maxprocesses 4 --dist loadfile --no-loadscope-reorder -p no:benchmark
+PARALLEL := --numprocesses auto --maxprocesses 4 --dist loadfile -p no:benchmark
 NO_HANGS := -o faulthandler_timeout=300 -o faulthandler_exit_on_timeout=true
 
 SANITIZE := -fsanitize=address,undefined -fno-sanitize-recover=all

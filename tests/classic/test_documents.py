@@ -32,8 +32,9 @@ def test_one_hot_and_back():
 
 def test_a_word_in_every_document_weighs_nothing():
     model = Tfidf().fit(["the cat", "the dog dog", "the end"])
-    idf = math.log(3)
-    assert model.top_words("the dog cat dog fox") == [("dog", pytest.approx(2 * idf)), ("cat", pytest.approx(idf))]
+    words, weights = zip(*model.top_words("the dog cat dog fox"), strict=True)
+    assert words == ("dog", "cat")
+    np.testing.assert_array_max_ulp(weights, [2 * math.log(3), math.log(3)])  # NumPy's log may differ in the last bit
     assert model.set_params(norm="l2").transform([["the"], []]).nnz == 0
     assert model.transform([]).shape == (0, 4)
 

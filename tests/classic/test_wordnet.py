@@ -31,9 +31,13 @@ def test_similarity(wordnet):
     assert wordnet.similarity("car", "automobile") == 1
     assert wordnet.similarity("dog", "cat") == 0.2
     assert wordnet.similarity("dog", "cat", "wup") == pytest.approx(6 / 7)
-    # Verbs, as this measure reads a whole hierarchy to find its depth.
     assert wordnet.similarity(wordnet.synsets("hit", "v")[0], "slap", "lch") == pytest.approx(math.log(26 / 7))
     assert wordnet.similarity("oak", "quickly") == 0
+
+
+@pytest.mark.slow  # it reads every noun to find the hierarchy's depth
+def test_leacock_and_chodorows_similarity_of_nouns(wordnet):
+    assert wordnet.similarity(wordnet.synsets("dog")[0], "cat", "lch") == pytest.approx(math.log(38 / 5))
 
 
 def test_unknown_words(wordnet):
