@@ -43,7 +43,7 @@ class State:
     def of(cls, model: Word2Vec) -> "State":
         """Shares the model's memory."""
         weights = {name: getattr(owner, name) for owner, name in weights_in_use(model)}
-        return cls(_with_weights(model, {name: matrix[:0].copy() for name, matrix in weights.items()}), weights)
+        return cls(_emptied(model, weights), weights)
 
     def blank_weights(self) -> dict[str, np.ndarray]:
         """Room for another copy."""
@@ -53,10 +53,6 @@ class State:
         """Room for the changes to any one of so many stripes of a matrix."""
         return self.buffers.take(np.array_split(self.weights["vectors"], stripes)[0].shape, np.uint16)
 
-    def model(self) -> Word2Vec:
-        """The inverse of `of`."""
-        return _with_weights(self.frame, self.weights)
-
 
 def _with_weights(model: Word2Vec, weights: dict[str, np.ndarray]) -> Word2Vec:
     """A shallow copy. `copy.copy` would index the words anew."""
@@ -64,6 +60,10 @@ def _with_weights(model: Word2Vec, weights: dict[str, np.ndarray]) -> Word2Vec:
     vars(twin).update(vars(model), wv=wv, **weights)
     vars(wv).update(vars(model.wv), vectors=vars(twin).pop("vectors"))
     return twin
+
+
+def _emptied(model: Word2Vec, weights: dict[str, np.ndarray]) -> Word2Vec:
+    return _with_weights(model, {name: matrix[:0].copy() for name, matrix in weights.items()})
 
 
 def first_state(settings: dict[str, Any], words: int, total: Encoded) -> State:
@@ -141,6 +141,11 @@ def take_stripe(number: int, outcome: Outcome) -> Changes:
 def take_totals(outcome: Outcome) -> tuple[int, float]:
     """The (words, loss), which are all that the client hears of a round."""
     return outcome.words, outcome.loss
+
+
+def take_frame(state: State) -> Word2Vec:
+    """So that the vocabulary can travel without the weights. A copy, as the client may share this process."""
+    return _emptied(state.frame, state.weights)
 
 
 def take_weights(state: State) -> dict[str, np.ndarray]:

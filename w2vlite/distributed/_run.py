@@ -13,7 +13,7 @@ from ..embedding._binding import weights_in_use
 from ..embedding._checkpoint import Checkpoint, Position
 from ..utils._progress import Advance, meter
 from ._corpus import RemoteCorpus, submit, wait_for_workers
-from ._replica import State
+from ._replica import State, take_frame
 from ._rounds import Round, plan_epochs, share, usual_rounds
 from ._team import Team
 
@@ -33,7 +33,7 @@ class Run:
         checkpoint: Checkpoint | None,
     ) -> None:
         state = corpus.first_state(settings)
-        self.model = model = state.result().model()
+        self.model = model = submit(client, None, take_frame, state).result()
         request = {"kernel": "distributed", "replicas": replicas, "rounds": rounds, "total_words": corpus.words}
         if position := checkpoint.resume(model, request) if checkpoint else None:
             with warnings.catch_warnings():  # unlike scattered data, a task's arguments outlive any worker
