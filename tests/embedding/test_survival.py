@@ -13,6 +13,7 @@ import pytest
 from tests.helpers import SMALL, TINY, Reiterable, as_text, assert_same_weights, python_command, run_python, train
 from w2vlite import Word2Vec
 from w2vlite.embedding._checkpoint import Checkpoint
+from w2vlite.utils._threads import map_in_order
 
 
 class Crash(Exception):
@@ -39,6 +40,26 @@ def test_an_interrupt_ends_even_one_endless_unit_and_leaves_a_usable_model(kerne
     model.window, model.negative = 2, 2
     assert train(model, corpus[:1]) == (10_000, 10_000)
     assert len(model.wv.most_similar("w1")) == 10
+
+
+def test_an_interrupt_while_a_thread_starts_waits_for_its_work(monkeypatch):
+    start, is_running, is_aborted, finished = threading.Thread.start, threading.Event(), threading.Event(), []
+
+    def interrupted_start(thread):
+        start(thread)
+        is_running.wait(60)
+        raise KeyboardInterrupt
+
+    def work(item):
+        is_running.set()
+        is_aborted.wait(60)
+        time.sleep(0.1)  # a kernel takes a moment to stop
+        finished.append(item)
+
+    monkeypatch.setattr(threading.Thread, "start", interrupted_start)
+    with pytest.raises(KeyboardInterrupt):
+        list(map_in_order(work, ["unit"], 1, abort=is_aborted.set))
+    assert finished == ["unit"]
 
 
 @pytest.mark.parametrize("saves", [1, 2, 4, 6])

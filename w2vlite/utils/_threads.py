@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import threading
 from collections import deque
 from collections.abc import Callable, Generator, Iterable
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -35,7 +36,8 @@ def map_in_order(
     interrupt, `abort` is called to hurry the running calls, and no thread outlives the generator.
     """
     pending: deque[Future[Result]] = deque()
-    with ThreadPoolExecutor(threads, thread_name_prefix="w2vlite") as pool:
+    started: list[threading.Thread] = []  # the pool loses track of a thread whose start is interrupted
+    with ThreadPoolExecutor(threads, "w2vlite", lambda: started.append(threading.current_thread())) as pool:
         try:
             for item in items:
                 pending.append(pool.submit(function, item))
@@ -46,6 +48,8 @@ def map_in_order(
         except BaseException:
             pool.shutdown(wait=False, cancel_futures=True)
             abort()
+            for thread in started:
+                thread.join()
             raise
 
 
