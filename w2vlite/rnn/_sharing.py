@@ -3,12 +3,11 @@
 import contextlib
 import math
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from typing import Any, TypeVar
 
 import numpy as np
 
-from ..utils._threads import single_threaded_blas
+from ..utils._threads import ThreadPool, single_threaded_blas
 
 Result = TypeVar("Result")
 Run = Callable[..., list[Any]]
@@ -47,7 +46,7 @@ def sharing_work(threads: int) -> Iterator[Run]:
         own = {at: quietly(function, call) for at, call in enumerate(calls) if at not in handed}
         return [own[at] if at in own else handed[at].result() for at in range(len(calls))]
 
-    pool = ThreadPoolExecutor(max(threads - 1, 1), thread_name_prefix="w2vlite")
+    pool = ThreadPool(max(threads - 1, 1))
     try:
         yield run
     finally:

@@ -23,6 +23,21 @@ def thread_count(workers: int) -> int:
     return max(1, cores if workers == -1 else min(workers, cores))
 
 
+class ThreadPool(ThreadPoolExecutor):
+    """Also waits for a thread whose start was interrupted, of which the plain executor loses track."""
+
+    def __init__(self, threads: int) -> None:
+        started: list[threading.Thread] = []
+        super().__init__(threads, "w2vlite", lambda: started.append(threading.current_thread()))
+        self._started = started
+
+    def shutdown(self, wait: bool = True, *, cancel_futures: bool = False) -> None:
+        super().shutdown(wait, cancel_futures=cancel_futures)
+        if wait:
+            for thread in self._started:
+                thread.join()
+
+
 def map_in_order(
     function: Callable[[Item], Result],
     items: Iterable[Item],
@@ -36,8 +51,7 @@ def map_in_order(
     interrupt, `abort` is called to hurry the running calls, and no thread outlives the generator.
     """
     pending: deque[Future[Result]] = deque()
-    started: list[threading.Thread] = []  # the pool loses track of a thread whose start is interrupted
-    with ThreadPoolExecutor(threads, "w2vlite", lambda: started.append(threading.current_thread())) as pool:
+    with ThreadPool(threads) as pool:
         try:
             for item in items:
                 pending.append(pool.submit(function, item))
@@ -48,8 +62,6 @@ def map_in_order(
         except BaseException:
             pool.shutdown(wait=False, cancel_futures=True)
             abort()
-            for thread in started:
-                thread.join()
             raise
 
 
