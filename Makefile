@@ -7,6 +7,9 @@ PARALLEL := --numprocesses auto --maxprocesses 4 --dist loadfile -p no:benchmark
 NO_HANGS := -o faulthandler_timeout=300 -o faulthandler_exit_on_timeout=true
 
 SANITIZE := -fsanitize=address,undefined -fno-sanitize-recover=all
+NATIVE_TESTS := tests/native tests/classic/test_cooccurrence.py tests/distributed/test_merge.py tests/formats/test_word2vec.py \
+	$(addprefix tests/embedding/test_,replay.py any_order.py vocabulary.py) \
+	$(addprefix tests/rnn/test_,recurrent.py feedforward.py optimizers.py scores.py output.py attention.py)
 FUZZ_SECONDS ?= 600
 FUZZ_OPTIONS = -max_total_time=$(FUZZ_SECONDS) -max_len=600 -timeout=10 -artifact_prefix=build/fuzz/
 
@@ -26,16 +29,14 @@ test-torch: .venv/built .venv/dev .venv/torch
 	$(BIN)/pytest -m torch tests/rnn/test_torch.py $(ARGS)
 
 test-neon: .venv/built .venv/dev
-	$(BIN)/pytest -m neon tests/native/test_neon.py tests/rnn/test_neon.py $(ARGS)
+	$(BIN)/pytest $(PARALLEL) -m neon tests/native/test_neon.py tests/rnn/test_neon.py $(ARGS)
 
 # The interpreter itself is not instrumented, so the sanitizer is preloaded, and its leaks are not ours.
 test-sanitized: .venv/built .venv/dev
-	CC=gcc CFLAGS="$(SANITIZE)" $(BIN)/python setup.py --quiet build --parallel 2 \
-		--build-base build/sanitized --build-lib build/sanitized/lib
+	CC=gcc CFLAGS="$(SANITIZE)" $(BIN)/python setup.py --quiet build --build-base build/sanitized --build-lib build/sanitized/lib
 	LD_PRELOAD="$$(gcc -print-file-name=libasan.so) $$(gcc -print-file-name=libstdc++.so)" \
-		ASAN_OPTIONS=detect_leaks=0 PYTHONMALLOC=malloc $(BIN)/pytest --capture=sys -o "pythonpath=build/sanitized/lib ." \
-		-m "not neon and not torch" tests/native tests/classic/test_cooccurrence.py tests/distributed/test_merge.py tests/formats/test_word2vec.py $(addprefix tests/embedding/test_,replay.py any_order.py vocabulary.py) \
-		$(addprefix tests/rnn/test_,recurrent.py feedforward.py optimizers.py scores.py output.py attention.py)
+		ASAN_OPTIONS=detect_leaks=0 PYTHONMALLOC=malloc $(BIN)/pytest $(PARALLEL) --capture=sys \
+		-o "pythonpath=build/sanitized/lib ." -m "not neon and not torch" $(NATIVE_TESTS) $(ARGS)
 
 # Linked as one library, so that a function which Windows lacks is an error too.
 test-windows:

@@ -1,5 +1,6 @@
 """Builds the extensions. Everything else about the package is in pyproject.toml."""
 
+import os
 import shutil
 from glob import glob
 
@@ -27,12 +28,16 @@ C_SOURCES = {
 # No -march: each tile names its own instruction set, and the choice among them is made at run time.
 GCC_FLAGS = ["-std=c11", "-O3", "-ffp-contract=fast", "-fno-math-errno", "-Wno-psabi", "-g0"]
 
+# Cython's support for typed arrays takes longer to compile than any binding, so all the bindings share one copy.
+SHARED_MODULE = "w2vlite._native.shared"
+
 
 class BuildWithFlags(build_ext):
-    """Adds the flags that suit the compiler."""
+    """Builds the extensions in parallel, with the flags that suit the compiler."""
 
     def build_extensions(self) -> None:
-        """Compile."""
+        """Set the flags and the number of jobs, and then compile."""
+        self.parallel = self.parallel or os.cpu_count()
         flags = self._set_up_for_windows() if self.compiler.compiler_type == "msvc" else GCC_FLAGS
         for extension in self.extensions:
             extension.extra_compile_args = flags
@@ -58,9 +63,14 @@ extensions = [
     for name, sources in C_SOURCES.items()
 ]
 
+extensions.append(Extension(SHARED_MODULE, []))
+
 setup(
     cmdclass={"build_ext": BuildWithFlags},
     ext_modules=cythonize(
-        extensions, build_dir="build/cython", compiler_directives={"language_level": 3, "wraparound": False}
+        extensions,
+        build_dir="build/cython",
+        compiler_directives={"language_level": 3, "wraparound": False},
+        shared_utility_qualified_name=SHARED_MODULE,
     ),
 )

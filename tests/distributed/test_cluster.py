@@ -35,6 +35,7 @@ def words_by_epoch(model):
     return [epoch["words"] for epoch in model.history]
 
 
+@pytest.mark.once
 @pytest.mark.parametrize("mode", MODES)
 def test_each_architecture_and_objective_learns(client, text, mode):
     model = train(text, client, compute_loss=True, **mode, **EVERY_TOKEN)
@@ -86,6 +87,7 @@ def test_each_line_is_read_once_and_on_a_worker(client, write, tmp_path):
     assert int((tmp_path / "readers").read_text()) in client.run(os.getpid).values()
 
 
+@pytest.mark.once
 @pytest.mark.parametrize(("task", "victims"), [("train_slice", 1), ("add_changes", 1), ("train_slice", 2)])
 def test_workers_killed_in_a_round_cost_no_data(client, text, tmp_path, caplog, task, victims):
     class Assassin(WorkerPlugin):

@@ -62,6 +62,7 @@ def test_an_interrupt_while_a_thread_starts_waits_for_its_work(monkeypatch):
     assert finished == ["unit"]
 
 
+@pytest.mark.once
 @pytest.mark.parametrize("saves", [1, 2, 4, 6])
 @pytest.mark.parametrize(
     ("kernel", "source"),

@@ -37,6 +37,7 @@ def test_the_textbook_program(write, tmp_path, caplog):
 @pytest.mark.parametrize("mode", MODES, ids=str)
 @pytest.mark.parametrize("kernel", ["auto", "blas"])
 @pytest.mark.parametrize("workers", [1, 4])
+@pytest.mark.once
 def test_every_mode_learns(topics, mode, kernel, workers, monkeypatch):
     monkeypatch.setenv("W2VLITE_CORES", "4")
     model = Word2Vec(topics, vector_size=20, epochs=1, workers=workers, kernel=kernel, **mode)

@@ -10,6 +10,8 @@ import pytest
 import w2vlite
 from tests.gensim_suites.harness import load_suite
 
+pytestmark = pytest.mark.once
+
 EXCLUDED = {
     "test_simple_analysis": "subclasses the private _PhrasesTransformation",
     "test_analysis_bigrams": "subclasses the private _PhrasesTransformation",

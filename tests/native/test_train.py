@@ -32,6 +32,7 @@ def test_reference_gradients_match_finite_differences():
             assert descent[index] == pytest.approx((lower - higher) / 2e-6, abs=1e-6)
 
 
+@pytest.mark.once
 @each_kernel
 @pytest.mark.parametrize("objective", OBJECTIVES.values(), ids=OBJECTIVES)
 @pytest.mark.parametrize("skip_gram", [True, False], ids=["sg", "cbow"])

@@ -25,6 +25,7 @@ def fitted():
     return TextClassifier(**SMALL).fit(TEXTS, LABELS)
 
 
+@pytest.mark.once
 def test_the_defaults_learn_word_order():
     assert TextClassifier(seed=0).fit(TEXTS, LABELS).score(*TEST) > 0.95
 

@@ -14,6 +14,7 @@ from w2vlite.rnn._tape import Tape
 pytestmark = pytest.mark.parametrize("shape", SHAPES.values(), ids=SHAPES)
 
 
+@pytest.mark.once
 def test_the_defaults_learn_a_small_task(shape):
     model = getattr(rnn, shape.kind)(seed=0).fit(*shape.data(300))
     assert model.score(*shape.data(100, seed=1)) >= shape.good_score

@@ -42,6 +42,7 @@ def test_the_vocabulary_keeps_the_commonest():
 
 
 @pytest.mark.parametrize(("gap", "window", "is_learned"), [(12, 2, False), (12, 40, True), (1, 4, True)])
+@pytest.mark.once
 def test_truncation_loses_a_dependency_longer_than_the_window(gap, window, is_learned):
     def lines(count, rng):
         return [[key, *rng.choice(list("wxyz"), gap), "?", key.lower()] for key in rng.choice(["A", "B"], count)]

@@ -17,6 +17,7 @@ each_cell = pytest.mark.parametrize("cell", CELLS)
 
 
 @each_cell
+@pytest.mark.once
 def test_reference_matches_finite_differences(cell):
     problem = Problem.random(cell, 2, 3, layers=2, bidirectional=True, lengths=(3, 1))
     weights, expected = problem.weights(), problem.by_reference()
