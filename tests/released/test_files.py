@@ -7,9 +7,10 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from tests.helpers import TINY, train
+from tests.helpers import TINY, as_text, run_python, train
+from tests.released.runs import CORPUS, RUNS, SETTINGS
 from tests.rnn.shapes import SHAPES
-from w2vlite import FrozenPhrases, KeyedVectors, Phrases, Word2Vec, classic, rnn
+from w2vlite import FrozenPhrases, KeyedVectors, Phrases, Word2Vec, classic, distributed, rnn, utils
 from w2vlite.rnn import TextClassifier
 
 FIXTURES = Path(__file__).with_name("fixtures")
@@ -101,3 +102,56 @@ def test_document_vectors():
     weights = np.array([[1, np.log(3 / 2) + 1]])
     rows = classic.DocumentVectors.load(FIXTURES / "v1.documents").transform(["Oak, elm"])
     np.testing.assert_allclose(rows, weights / weights.sum(), rtol=1e-6)
+
+
+@pytest.mark.parametrize("name", RUNS)
+def test_a_checkpoint_from_within_an_epoch(write, name, caplog):
+    caplog.set_level("INFO")
+    model = Word2Vec(CORPUS, checkpoint=write((FIXTURES / name).read_bytes()), **SETTINGS | RUNS[name])
+    assert "resuming" in caplog.text
+    expected = json.loads((FIXTURES / "v1.checkpoints.json").read_text()).get(name, {"words": [150_000] * 2})
+    assert [epoch["words"] for epoch in model.history] == expected["words"]
+    if "vectors" in expected:  # only gensim's arithmetic is promised to stay
+        np.testing.assert_allclose(model.wv.vectors, expected["vectors"], atol=0.02)
+
+
+def test_a_checkpoint_of_a_cluster(write, caplog):
+    caplog.set_level("INFO", "w2vlite")
+    checkpoint = write((FIXTURES / "v1.checkpoint-dask").read_bytes(), "run")
+    model = distributed.train(write(as_text(CORPUS)), replicas=2, rounds=1, checkpoint=checkpoint, **SETTINGS)
+    assert "resuming" in caplog.text
+    assert [epoch["words"] for epoch in model.history] == [150_000] * 2
+
+
+def test_a_model_that_was_saved_while_its_words_were_being_replaced():
+    model = Word2Vec.load(FIXTURES / "v1.reserved")
+    oak, elm = model.syn1neg[0].copy(), model.syn1neg[1].copy()
+    model.wv.add_vector("larch", np.ones(4))
+    np.testing.assert_array_equal(model.syn1neg, [elm, oak, np.zeros(4)])
+    assert (model.mine, model.tree) == ({"a": 1}, "mine")
+
+
+def test_a_helper_that_was_saved_by_name():
+    assert classic.DocumentVectors.load(FIXTURES / "v1.documents-tokenizer").tokenizer is utils.simple_preprocess
+
+
+def test_pickles_of_everything_else():
+    things = pickle.loads((FIXTURES / "v1.others.pickle").read_bytes())
+    assert (things["vocab"]["oak"].count, things["heap"].index, things["vocabulary"].min_count) == (20, 2, 1)
+    assert (list(things["repeated"]), len(list(things["joined"]))) == (TINY * 2, len(TINY))
+    assert (things["reader"].source, things["texts"].tokenizer) == ("corpus.txt", utils.simple_preprocess)
+    wv = things["vectors"]
+    np.testing.assert_array_equal(things["documents"].transform(["Oak!"]), wv[["oak"]])
+    wv.add_vectors(["larch"], [wv["oak"]])
+    assert wv.most_similar("oak")[0] == ("larch", pytest.approx(1))
+
+
+def test_a_pickle_of_a_patched_model_opens_in_a_new_process():
+    pytest.importorskip("numpy", "2", "NumPy 1 cannot unpickle the random state that NumPy 2 wrote")
+    program = """
+        import pickle
+        model = pickle.load(open(sys.argv[1], "rb"))
+        from tests.helpers import TINY, train
+        print(train(model, TINY))
+    """
+    assert run_python(program, FIXTURES / "v1.patched.pickle") == "(75, 75)\n"
