@@ -16,13 +16,13 @@ C_SOURCES = {
     "decimals": ["csrc/decimal.c"],
     "dropout": ["csrc/dropout.c"],
     "huffman": ["csrc/huffman.c"],
-    "model": [],
+    "model": ["csrc/alias.c"],
     "optimizer": ["csrc/optimizer.c"],
     "records": [],
     "recurrent": sorted(glob("csrc/rnn/*.c")),
     "replay": ["csrc/replay.c"],
     "text": ["csrc/words.c"],
-    "train": ["csrc/alias.c", "csrc/dispatch.c", "csrc/kernel_blas.c", "csrc/train.c", *sorted(glob("csrc/tile/*.c"))],
+    "train": ["csrc/dispatch.c", "csrc/kernel_blas.c", "csrc/train.c", *sorted(glob("csrc/tile/*.c"))],
 }
 
 # No -march: each tile names its own instruction set, and the choice among them is made at run time.

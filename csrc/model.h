@@ -1,9 +1,12 @@
-/* What a training routine knows of a model and a corpus. The binding has checked every index in them. */
+/* What a training routine knows of a model and a corpus. The binding has checked every index in them.
+ * Tables have an entry for each id of the corpus, so a short corpus needs only short tables. */
 #ifndef W2V_MODEL_H
 #define W2V_MODEL_H
 
 #include <stddef.h>
 #include <stdint.h>
+
+#include "alias.h"
 
 /* What an id in the corpus stands for. */
 typedef struct {
@@ -14,8 +17,8 @@ typedef struct {
 typedef struct {
     size_t words, dims;
     float *vectors;     /* (words, dims) */
-    const float *locks; /* (words): scales the updates of `vectors`; NULL for all ones */
-    const w2v_lexeme *lexicon;
+    const float *locks; /* (ids): scales the updates of `vectors`; NULL for all ones */
+    const w2v_lexeme *lexicon; /* (ids) */
 
     int skip_gram;
     int cbow_mean;    /* the input is the mean of the context, not its sum */
@@ -25,9 +28,11 @@ typedef struct {
 
     size_t negative;      /* noise words per target; 0 turns negative sampling off */
     float *noise_weights; /* (words, dims) */
+    const w2v_alias *noise_table; /* (words): for drawing them */
+    const uint32_t *noise_bounds; /* (words): the same distribution as a running total, which ends above 0 */
 
     float *tree_weights;        /* (words, dims); NULL turns the hierarchical softmax off */
-    const int64_t *path_starts; /* (words + 1), into the next two */
+    const int64_t *path_starts; /* (ids + 1), into the next two */
     const uint32_t *path_nodes;
     const uint8_t *path_bits;
 } w2v_model;

@@ -11,7 +11,7 @@ enum {
 typedef struct {
     const w2v_replay *replay;
     const w2v_model *model;
-    const int32_t *rows;
+    const int32_t *ids;
     float *hidden, *error;
     float rate;
     uint64_t state;
@@ -24,8 +24,8 @@ typedef struct {
 
 /* Meets one output row. It adds to the loss, and it may also learn. */
 typedef void visitor(walk *w, const float *input, float *output, int label);
-/* Visits the output rows that predict `target`. */
-typedef void objective(walk *w, const float *input, size_t target, visitor *visit);
+/* Visits the output rows that predict the word with this id. */
+typedef void objective(walk *w, const float *input, size_t id, visitor *visit);
 
 void w2v_replay_fill_tables(w2v_replay *replay) {
     for (int k = 0; k < W2V_SIGMOID_STEPS; k++) {
@@ -35,13 +35,13 @@ void w2v_replay_fill_tables(w2v_replay *replay) {
     }
 }
 
-void w2v_replay_select(int32_t *rows, int64_t *ends, const w2v_model *model, const w2v_sentences *sentences,
+void w2v_replay_select(int32_t *ids, int64_t *ends, const w2v_model *model, const w2v_sentences *sentences,
                        uint64_t *state) {
     int64_t token = 0, kept = 0;
     for (size_t s = 0; s < sentences->count; s++) {
         for (; token < sentences->ends[s]; token++) {
             const w2v_lexeme lexeme = model->lexicon[sentences->ids[token]];
-            if (lexeme.row >= 0 && (!state || lexeme.keep >= w2v_replay_draw(state))) rows[kept++] = lexeme.row;
+            if (lexeme.row >= 0 && (!state || lexeme.keep >= w2v_replay_draw(state))) ids[kept++] = sentences->ids[token];
         }
         ends[s] = kept;
     }
@@ -70,14 +70,14 @@ static void learn(walk *w, const float *input, float *output, int label) {
     w2v_axpy(w->replay->blas, output, input, gain, (int)w->model->dims);
 }
 
-static void down_the_tree(walk *w, const float *input, size_t target, visitor *visit) {
+static void down_the_tree(walk *w, const float *input, size_t id, visitor *visit) {
     const w2v_model *model = w->model;
-    for (int64_t k = model->path_starts[target]; k < model->path_starts[target + 1]; k++)
+    for (int64_t k = model->path_starts[id]; k < model->path_starts[id + 1]; k++)
         visit(w, input, model->tree_weights + model->path_nodes[k] * model->dims, !model->path_bits[k]);
 }
 
 static size_t draw_noise(walk *w) {
-    const uint32_t *bounds = w->replay->noise_bounds;
+    const uint32_t *bounds = w->model->noise_bounds;
     size_t low = 0, high = w->model->words - 1;
     const uint32_t point = w2v_replay_draw(&w->state) % bounds[high];
     while (low < high) {
@@ -88,8 +88,9 @@ static size_t draw_noise(walk *w) {
     return low;
 }
 
-static void against_noise(walk *w, const float *input, size_t target, visitor *visit) {
+static void against_noise(walk *w, const float *input, size_t id, visitor *visit) {
     const w2v_model *model = w->model;
+    const size_t target = (size_t)model->lexicon[id].row;
     visit(w, input, model->noise_weights + target * model->dims, 1);
     for (size_t k = 0; k < model->negative; k++) {
         const size_t noise = draw_noise(w);
@@ -98,11 +99,11 @@ static void against_noise(walk *w, const float *input, size_t target, visitor *v
 }
 
 static inline float *vector_at(const walk *w, int64_t place) {
-    return w->model->vectors + (size_t)w->rows[place] * w->model->dims;
+    return w->model->vectors + (size_t)w->model->lexicon[w->ids[place]].row * w->model->dims;
 }
 
 static void add_error(const walk *w, int64_t place) {
-    const float lock = w->model->locks ? w->model->locks[w->rows[place]] : 1;
+    const float lock = w->model->locks ? w->model->locks[w->ids[place]] : 1;
     w2v_axpy(w->replay->blas, vector_at(w, place), w->error, lock, (int)w->model->dims);
 }
 
@@ -114,7 +115,7 @@ static void divide_by_context(float *row, size_t dims, window span) {
 
 static void predict_from_word(walk *w, int64_t place, int64_t centre, objective *outputs, visitor *visit) {
     memset(w->error, 0, w->model->dims * sizeof(float));
-    outputs(w, vector_at(w, place), (size_t)w->rows[centre], visit);
+    outputs(w, vector_at(w, place), (size_t)w->ids[centre], visit);
     if (visit == learn) add_error(w, place);
 }
 
@@ -125,7 +126,7 @@ static void predict_from_bag(walk *w, window span, objective *outputs, visitor *
     for (int64_t place = span.first; place < span.last; place++)
         if (place != span.centre) w2v_axpy(w->replay->blas, w->hidden, vector_at(w, place), 1, (int)dims);
     if (w->model->cbow_mean) divide_by_context(w->hidden, dims, span);
-    outputs(w, w->hidden, (size_t)w->rows[span.centre], visit);
+    outputs(w, w->hidden, (size_t)w->ids[span.centre], visit);
     if (visit != learn) return;
     if (w->model->divide_error) divide_by_context(w->error, dims, span);
     for (int64_t place = span.first; place < span.last; place++)

@@ -10,8 +10,7 @@ enum { W2V_SIGMOID_STEPS = 1000 };
 typedef struct {
     const w2v_model *model;
     const w2v_blas *blas;
-    const uint32_t *noise_bounds; /* (words): the running total of the noise weights, which ends above 0 */
-    const volatile int *stop;     /* another thread sets this to end a call early */
+    const volatile int *stop; /* another thread sets this to end a call early */
     float sigmoids[W2V_SIGMOID_STEPS], log_sigmoids[W2V_SIGMOID_STEPS];
 } w2v_replay;
 
@@ -24,11 +23,11 @@ static inline uint32_t w2v_replay_draw(uint64_t *state) {
     return draw;
 }
 
-/* Writes the rows of the known words that survive sub-sampling, or of all of them if `state` is NULL. */
-void w2v_replay_select(int32_t *rows, int64_t *ends, const w2v_model *model, const w2v_sentences *sentences,
+/* Writes the ids of the known words that survive sub-sampling, or of all of them if `state` is NULL. */
+void w2v_replay_select(int32_t *ids, int64_t *ends, const w2v_model *model, const w2v_sentences *sentences,
                        uint64_t *state);
 
-/* In the next two, the ids of `selected` are such rows, and `scratch` has room for 2 * dims floats. */
+/* In the next two, `selected` holds such ids, and `scratch` has room for 2 * dims floats. */
 
 /* Each word's window shrinks by its entry of `shrinks`, modulo the window's size. Returns the loss. */
 double w2v_replay_train(const w2v_replay *replay, const w2v_sentences *selected, const uint32_t *shrinks,

@@ -23,6 +23,7 @@ static size_t subsample(worker *w, const w2v_sentences *sentences, uint64_t stat
             w2v_prefetch_to_read(lexicon + sentences->ids[token + 32 < tokens ? token + 32 : token]);
             const w2v_lexeme lexeme = lexicon[sentences->ids[token]];
             w->words[kept] = lexeme.row;
+            w->ids[kept] = sentences->ids[token];
             kept += (lexeme.row >= 0) & (lexeme.keep >= w2v_draw(&state) >> 32);
         }
         w->ends[s] = kept;
@@ -37,7 +38,8 @@ static inline void gather_outputs(worker *w, stream *s) {
     size_t n = 0;
     if (model->tree_weights) {
         const w2v_rows tree = w->tree_rows;
-        for (int64_t k = model->path_starts[target], end = model->path_starts[target + 1]; k < end; k++, n++) {
+        const int64_t *path = model->path_starts + w->ids[s->centre];
+        for (int64_t k = path[0]; k < path[1]; k++, n++) {
             s->outputs[n] = w2v_row(&tree, model->path_nodes[k]);
             s->labels[n] = (float)(1 - model->path_bits[k]);
         }
@@ -69,7 +71,7 @@ static inline void gather_context(worker *w, stream *s, size_t left, size_t righ
 
     const int divides = model->divide_error && !model->skip_gram;
     for (size_t i = 0; (model->locks || divides) && i < m; i++) {
-        const size_t word = (size_t)w->words[first + (first + i == centre ? m : i)];
+        const size_t word = (size_t)w->ids[first + (first + i == centre ? m : i)];
         s->scales[i] = (model->locks ? model->locks[word] : 1) / (divides ? (float)m : 1);
     }
 }
@@ -81,12 +83,13 @@ static inline void prefetch_words(const worker *w, size_t centre) {
     if (model->negative) w2v_prefetch_row(w2v_row(&w->noise_rows, target), model->dims);
     if (model->tree_weights) {
         /* Each step of this chain of look-ups would miss the cache, so each is started one target earlier. */
-        const size_t next = (size_t)w->words[smaller(centre + WORDS_AHEAD + 1, last)];
-        w2v_prefetch_to_read(model->path_starts + w->words[smaller(centre + WORDS_AHEAD + 2, last)]);
+        const size_t next = (size_t)w->ids[smaller(centre + WORDS_AHEAD + 1, last)];
+        w2v_prefetch_to_read(model->path_starts + w->ids[smaller(centre + WORDS_AHEAD + 2, last)]);
         w2v_prefetch_to_read(model->path_nodes + model->path_starts[next]);
         w2v_prefetch_to_read(model->path_nodes + model->path_starts[next + 1]);
         w2v_prefetch_to_read(model->path_bits + model->path_starts[next]);
-        for (int64_t k = model->path_starts[target] + CACHED_LEVELS; k < model->path_starts[target + 1]; k++)
+        const int64_t *path = model->path_starts + w->ids[smaller(centre + WORDS_AHEAD, last)];
+        for (int64_t k = path[0] + CACHED_LEVELS; k < path[1]; k++)
             w2v_prefetch_row(w2v_row(&w->tree_rows, model->path_nodes[k]), model->dims);
     }
 }

@@ -2,7 +2,6 @@
 #ifndef W2V_TRAIN_H
 #define W2V_TRAIN_H
 
-#include "alias.h"
 #include "kernel.h"
 #include "model.h"
 
@@ -10,7 +9,6 @@ typedef struct {
     const w2v_model *model;
     const w2v_kernel *kernel;
     const w2v_blas *blas;
-    const w2v_alias *noise; /* (words) */
     size_t longest_path;
     size_t hot_rows;       /* how many rows of each matrix a thread keeps to itself; at most `words` */
     size_t first_hot_node; /* words are hottest from row 0 on, and tree nodes just below the root */

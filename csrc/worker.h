@@ -25,6 +25,7 @@ typedef struct {
 
     size_t word_count;
     int32_t *words; /* the rows of the tokens that survived sub-sampling */
+    int32_t *ids;   /* their ids */
     float **inputs; /* their vectors */
     size_t *ends;   /* where each sentence ends in `words` */
     const float *rates;
@@ -69,9 +70,10 @@ static uintptr_t lay_out(worker *w, const w2v_trainer *trainer, size_t tokens, s
     w->noise_rows = carve_rows(&cursor, trainer, model->noise_weights, 0);
     w->tree_rows = carve_rows(&cursor, trainer, model->tree_weights, trainer->first_hot_node);
     w->noise = (w2v_noise){
-        .table = trainer->noise, .words = (uint32_t)model->words, .rows = &w->noise_rows, .set_size = model->negative};
+        .table = model->noise_table, .words = (uint32_t)model->words, .rows = &w->noise_rows, .set_size = model->negative};
     w->noise.pool = carve(&cursor, W2V_NOISE_SETS * model->negative * sizeof *w->noise.pool);
     w->words = carve(&cursor, (tokens + 1) * sizeof *w->words);
+    w->ids = carve(&cursor, (tokens + 1) * sizeof *w->ids);
     w->inputs = carve(&cursor, (tokens + COPIED_AT_ONCE) * sizeof *w->inputs);
     w->ends = carve(&cursor, sentences * sizeof *w->ends);
     for (stream *s = w->streams; s < w->streams + W2V_MAX_BLOCKS; s++) {

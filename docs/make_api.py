@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 import w2vlite
+from w2vlite.compat import _model_38, _vectors_38
 from w2vlite.models import callbacks, word2vec
 
 PAGE = Path(__file__).with_name("api.md")
@@ -22,6 +23,7 @@ NAMES = {
     callbacks: ["CallbackAny2Vec"],
     **{module: module.__all__ for module in (w2vlite.distributed, w2vlite.classic, w2vlite.rnn, w2vlite.plot)},
 }
+OLD_SPELLINGS = {id(member) for part in (_model_38, _vectors_38) for member in vars(part._Spellings).values()}
 SHARED_METHODS = {
     "Whatever can be saved": (w2vlite.utils.SaveLoad, ["save", "load", "add_lifecycle_event"]),
     "Models, vectors and phrases": (w2vlite.utils.SaveLoad, ["to_gensim", "from_gensim"]),
@@ -58,7 +60,7 @@ def own_methods(kind: type) -> Iterator[str]:
     seen = {name for _, names in SHARED_METHODS.values() for name in names}
     for base in kind.__mro__:
         for name, member in vars(base).items():
-            is_ours = base.__module__.startswith("w2vlite") and not base.__module__.endswith("_legacy")
+            is_ours = base.__module__.startswith("w2vlite") and id(member) not in OLD_SPELLINGS
             is_method = inspect.isfunction(member) or isinstance(member, classmethod | staticmethod | property)
             if is_ours and is_method and name not in seen and not name.startswith("_") and inspect.getdoc(member):
                 seen.add(name)

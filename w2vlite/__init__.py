@@ -2,10 +2,9 @@
 
 from . import classic, distributed, matutils, models, plot, rnn, utils
 from ._version import __version__
-from .compat import from_gensim, patch_gensim, to_gensim
+from .compat import explain_missing, from_gensim, patch_gensim, to_gensim
 from .corpus import FrozenPhrases, Phrases, TextsCorpus, skipgram_pairs
 from .embedding import Word2Vec
-from .utils._not_included import explain_missing
 from .vectors import KeyedVectors
 
 __all__ = [

@@ -1,7 +1,7 @@
 """gensim's array helpers."""
 
-from .utils._linalg import argsort, unitvec
-from .utils._not_included import explain_missing
+from .compat import explain_missing
+from .vectors import argsort, unitvec
 
 __all__ = ["argsort", "unitvec"]
 __getattr__ = explain_missing(__name__)

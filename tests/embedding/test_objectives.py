@@ -7,12 +7,11 @@ from hypothesis import strategies as st
 
 from tests.helpers import SMALL, TINY, AfterEpoch, assert_same_weights, topic_purity, train
 from w2vlite import Word2Vec, skipgram_pairs
+from w2vlite._training import _softmax, pair_likelihood
+from w2vlite._training._tree import Tree
+from w2vlite._training._tree_kinds import bisect
+from w2vlite._training._windows import Windows
 from w2vlite.classic import _wordnet
-from w2vlite.embedding import _softmax
-from w2vlite.embedding._prediction import pair_likelihood
-from w2vlite.embedding._tree import Tree
-from w2vlite.embedding._tree_kinds import bisect
-from w2vlite.embedding._windows import Windows
 
 PLAIN = {**SMALL, "sample": 0, "shrink_windows": False}
 TREE = {"hs": 1, "negative": 0}
@@ -59,7 +58,10 @@ def test_a_step_of_the_exact_softmax_follows_finite_differences(mode, window, mo
 
 def test_shrunk_windows_give_the_same_pairs_from_both_ends():
     model = Word2Vec([list(range(300))], sample=0, window=(2, 7), sorted_vocab=0, **SMALL)
-    windows, places = Windows(model, np.arange(300), np.array([0, 100, 300]), np.random.default_rng(0)), np.arange(300)
+    windows, places = (
+        Windows(model._state(), np.arange(300), np.array([0, 100, 300]), np.random.default_rng(0)),
+        np.arange(300),
+    )
     pairs = set(zip(*windows.contexts_of(places), strict=True))
     assert pairs == set(zip(*windows.centres_around(places)[::-1], strict=True))
     assert all((centre < 100) == (other < 100) and -2 <= other - centre <= 7 for centre, other in pairs)
@@ -74,7 +76,7 @@ def test_each_objective_learns_the_topics_and_their_probabilities(topics, object
     predicted = model.predict_output_word(["c3"] if sg else ["c3", "c4", "c5"], topn=1000)
     assert sum(share for _, share in predicted) == pytest.approx(1)
     assert sum(share for word, share in predicted if word[0] == "c") > 0.95
-    assert pair_likelihood(model, topics[-300:]) == pytest.approx(-math.log(20), abs=0.1 if sg else 0.5)
+    assert pair_likelihood(model._state(), topics[-300:]) == pytest.approx(-math.log(20), abs=0.1 if sg else 0.5)
 
 
 @pytest.mark.parametrize("objective", OWN_PROBABILITIES)
@@ -82,7 +84,7 @@ def test_predictions_are_the_probabilities_that_training_uses(objective):
     model = Word2Vec(TINY, sg=1, window=(1, 0), alpha=0.2, **objective, **PLAIN)
     logs = {word: math.log(share) for word, share in model.predict_output_word(["oak"])}
     for word, expected in logs.items():
-        assert pair_likelihood(model, [["oak", word]]) == pytest.approx(expected, abs=1e-5)
+        assert pair_likelihood(model._state(), [["oak", word]]) == pytest.approx(expected, abs=1e-5)
         train(model, [["oak", word]], start_alpha=0, end_alpha=0, compute_loss=True)
         assert model.get_latest_training_loss() == pytest.approx(-expected, abs=1e-3)
 
@@ -115,7 +117,7 @@ def test_the_exact_softmax_heeds_locks_and_stays_stable_on_few_words():
     before = model.wv.vectors.copy()
     train(model, TINY * 100)
     assert (model.wv.vectors == before).all(axis=1).tolist() == [word == "oak" for word in model.wv.index_to_key]
-    assert pair_likelihood(model, TINY) > -math.log(6)
+    assert pair_likelihood(model._state(), TINY) > -math.log(6)
 
 
 def test_a_large_vocabulary_gets_a_warning(monkeypatch):
@@ -154,7 +156,8 @@ def test_any_hierarchy_becomes_a_full_binary_tree_of_bounded_depth(leaves, depth
 
 
 def test_the_random_tree_is_balanced_and_follows_the_seed(lee):
-    trees = [Tree.of_words(Word2Vec(lee[:9], tree="random", seed=seed, **TREE, **SMALL).wv) for seed in (1, 1, 2)]
+    stores = [Word2Vec(lee[:9], tree="random", seed=seed, **TREE, **SMALL).wv for seed in (1, 1, 2)]
+    trees = [Tree.of_words(wv.expandos, np.arange(len(wv))) for wv in stores]
     assert np.ptp(np.diff(trees[0].starts)) == 1
     assert [np.array_equal(trees[0].bits, tree.bits) for tree in trees[1:]] == [True, False]
 

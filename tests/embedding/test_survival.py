@@ -12,8 +12,8 @@ import pytest
 
 from tests.helpers import SMALL, TINY, Reiterable, as_text, assert_same_weights, python_command, run_python, train
 from w2vlite import Word2Vec
+from w2vlite._support import map_in_order
 from w2vlite.embedding._checkpoint import Checkpoint
-from w2vlite.utils._threads import map_in_order
 
 
 class Crash(Exception):

@@ -4,15 +4,21 @@ import numpy as np
 
 from tests.native.reference import Reference
 from w2vlite._native.huffman import huffman_paths
-from w2vlite._native.train import alias_table
+from w2vlite._native.model import Noise
 
 MATRICES = ("vectors", "noise_weights", "tree_weights")
 OBJECTIVES = {"noise": {"negative": 5}, "tree": {"negative": 0, "tree": True}, "both": {"negative": 3, "tree": True}}
 RATE = 0.025
 
 
+def paths_by_id(counts):
+    """A tree in which the last id, which stands for no word, has an empty path."""
+    starts, nodes, bits = huffman_paths(counts)
+    return np.append(starts, starts[-1]), nodes, bits
+
+
 def problem(dims, skip_gram=True, negative=5, tree=False, words=300, tokens=150, **options):
-    """Return (the arguments of a Model, word counts, (ids, ends, rates))."""
+    """Return (the arguments of a Model, (ids, ends, rates))."""
     rng = np.random.default_rng(dims)
     counts = rng.integers(1, 100, words).astype(float)
 
@@ -22,28 +28,29 @@ def problem(dims, skip_gram=True, negative=5, tree=False, words=300, tokens=150,
     arguments = {
         "vectors": weights(),
         "rows": np.append(rng.permutation(words), -1),
-        "keep": rng.integers(2**31, 2**32, words),
+        "keep": rng.integers(2**31, 2**32, words + 1),
         "skip_gram": skip_gram,
         "window": (5, 5),
         "negative": negative,
         "noise_weights": weights() if negative else None,
         "tree_weights": weights() if tree else None,
-        "paths": huffman_paths(counts),
+        "paths": paths_by_id(counts),
+        "noise": Noise(np.cumsum(counts)),
         **options,
     }
     ends = np.array([0, 1, 3, 3, 7, tokens // 2, tokens], np.int64)
     rates = np.linspace(RATE, RATE / 2, len(ends), dtype=np.float32)
-    return arguments, counts, (rng.integers(-1, words + 1, tokens).astype(np.int32), ends, rates)
+    return arguments, (rng.integers(-1, words + 1, tokens).astype(np.int32), ends, rates)
 
 
-def assert_matches_reference(kernel, run, arguments, counts, sentences, seed=7):
-    """`run(arguments, counts, sentences, seed)` trains the arrays in place and returns (words, loss)."""
+def assert_matches_reference(kernel, run, arguments, sentences, seed=7):
+    """`run(arguments, sentences, seed)` trains the arrays in place and returns (words, loss)."""
     names = [name for name in MATRICES if arguments[name] is not None]
     before = {name: arguments[name].astype(np.float64) for name in names}
     reference = Reference(**{**arguments, **{name: before[name].copy() for name in names}}, in_place=kernel != "blas")
-    expected_words, expected_loss = reference.train(*sentences, seed, alias_table(counts))
+    expected_words, expected_loss = reference.train(*sentences, seed)
 
-    words, loss = run(arguments, counts, sentences, seed)
+    words, loss = run(arguments, sentences, seed)
 
     assert words == expected_words > 0
     np.testing.assert_allclose(loss, expected_loss, rtol=1e-5)

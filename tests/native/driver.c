@@ -34,7 +34,7 @@ int main(void) {
     model.path_starts = read_array(&bytes);
     model.path_nodes = read_array(&bytes);
     model.path_bits = read_array(&bytes);
-    trainer.noise = read_array(&bytes);
+    model.noise_table = read_array(&bytes);
     sentences.ids = read_array(&bytes);
     sentences.ends = read_array(&bytes);
     sentences.rates = read_array(&bytes);

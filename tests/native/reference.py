@@ -85,17 +85,18 @@ class Reference:
     shrink_windows: bool = True
     negative: int = 0
     noise_weights: np.ndarray | None = None
+    noise: object = None
     tree_weights: np.ndarray | None = None
     paths: tuple | None = None
     in_place: bool = True  # a tile works on the rows themselves; BLAS on copies, a block at a time
 
-    def train(self, ids, ends, rates, seed, alias_table):
+    def train(self, ids, ends, rates, seed):
         sample_seed, window_seed, noise_seed = itertools.islice(splitmix(seed), 3)
         sampling, shrinking = splitmix(sample_seed), splitmix(window_seed)
-        self.noise, self.loss, centres = noise_sets(alias_table, self.negative, noise_seed), 0.0, []
+        self.sets, self.loss, centres = noise_sets(self.noise.alias_table(), self.negative, noise_seed), 0.0, []
         for sentence, rate in zip(np.split(ids, ends[:-1]), rates, strict=True):
-            drawn = [(self.rows[k] if k >= 0 else -1, next(sampling) >> 32) for k in sentence]
-            words = [row for row, draw in drawn if row >= 0 and self.keep[row] >= draw]
+            drawn = [(k, next(sampling) >> 32) for k in sentence]
+            words = [k for k, draw in drawn if k >= 0 and self.rows[k] >= 0 and self.keep[k] >= draw]
             centres += [(words, place, rate) for place in range(len(words))]
 
         stretch = -(-len(centres) // (STREAMS if self.tree_weights is None else 1))
@@ -115,9 +116,9 @@ class Reference:
                     parts = self.outputs(words[place])
                 some = context[first : first + MAX_INPUTS]
                 for outputs, labels in parts:
-                    yield Block([self.vectors[word] for word in some], some, 1, outputs, labels, rate)
+                    yield Block([self.vectors[self.rows[word]] for word in some], some, 1, outputs, labels, rate)
         elif context:
-            hidden = self.vectors[context].sum(axis=0) / (len(context) if self.cbow_mean else 1)
+            hidden = self.vectors[self.rows[context]].sum(axis=0) / (len(context) if self.cbow_mean else 1)
             for outputs, labels in self.outputs(words[place]):
                 yield Block([hidden], context, 1 / len(context) if self.divide_error else 1, outputs, labels, rate)
 
@@ -128,7 +129,8 @@ class Reference:
             starts, nodes, bits = self.paths
             pairs += [(self.tree_weights[nodes[k]], 1 - int(bits[k])) for k in range(*starts[target : target + 2])]
         if self.negative:
-            noise = [word for word in next(self.noise) if word != target]
+            target = self.rows[target]
+            noise = [word for word in next(self.sets) if word != target]
             pairs += [(self.noise_weights[target], 1), *((self.noise_weights[word], 0) for word in noise)]
         return [tuple(zip(*pairs[k : k + MAX_OUTPUTS], strict=True)) for k in range(0, len(pairs), MAX_OUTPUTS)]
 
@@ -152,4 +154,6 @@ class Reference:
 
     def add_errors(self, block, errors):
         for word, error in zip(block.words, itertools.cycle(errors)):
-            self.vectors[word] += block.rate * block.share * error * (1 if self.locks is None else self.locks[word])
+            self.vectors[self.rows[word]] += (
+                block.rate * block.share * error * (1 if self.locks is None else self.locks[word])
+            )

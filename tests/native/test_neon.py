@@ -8,7 +8,6 @@ import pytest
 
 from tests.helpers import ROOT, compile_for_arm
 from tests.native.cases import MATRICES, OBJECTIVES, assert_matches_reference, problem
-from w2vlite._native.train import alias_table
 
 pytestmark = pytest.mark.neon
 
@@ -20,15 +19,15 @@ def driver(tmp_path_factory):
 
 
 def emulated(driver, hot_rows=0):
-    def run(arguments, counts, sentences, seed):
+    def run(arguments, sentences, seed):
         rows, paths = np.append(-1, arguments["rows"]), arguments["paths"]
         settings = [*arguments["vectors"].shape, arguments["skip_gram"], arguments["negative"], *arguments["window"]]
         arrays = [
             np.int64([*settings, np.diff(paths[0]).max(), hot_rows, len(sentences[1]), seed]),
             *(arguments.get(name) for name in (*MATRICES, "locks")),
-            np.stack([rows, arguments["keep"][rows]], axis=1).astype(np.uint32),
+            np.stack([rows, np.append(0, arguments["keep"])], axis=1).astype(np.uint32),
             *paths,
-            alias_table(counts),
+            arguments["noise"].alias_table(),
             *sentences,
         ]
         contents = (b"" if array is None else array.tobytes() for array in arrays)
@@ -51,5 +50,5 @@ def test_kernel_matches_reference(driver, dims, skip_gram, objective):
 
 @pytest.mark.parametrize("skip_gram", [True, False], ids=["sg", "cbow"])
 def test_wide_blocks_locks_and_private_rows(driver, skip_gram):
-    options = {"window": (30, 9), "negative": 60, "locks": np.resize(np.float32([0, 0.5, 1]), 300)}
+    options = {"window": (30, 9), "negative": 60, "locks": np.resize(np.float32([0, 0.5, 1]), 301)}
     assert_matches_reference("neon", emulated(driver, hot_rows=40), *problem(21, skip_gram, **options))

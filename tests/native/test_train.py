@@ -2,18 +2,17 @@ import numpy as np
 import pytest
 
 from tests.native import reference
-from tests.native.cases import OBJECTIVES, assert_matches_reference, problem
-from w2vlite._native.huffman import huffman_paths
-from w2vlite._native.model import Model
-from w2vlite._native.train import Trainer, alias_table, available_kernels, merge_row
+from tests.native.cases import OBJECTIVES, assert_matches_reference, paths_by_id, problem
+from w2vlite._native.model import Model, Noise
+from w2vlite._native.train import Trainer, available_kernels, merge_row
 
 KERNELS = available_kernels()
 each_kernel = pytest.mark.parametrize("kernel", KERNELS)
 
 
 def native(kernel, **options):
-    def run(arguments, counts, sentences, seed):
-        trainer = Trainer(Model(**arguments), kernel, noise_weights=counts, compute_loss=True, **options)
+    def run(arguments, sentences, seed):
+        trainer = Trainer(Model(**arguments), kernel, compute_loss=True, **options)
         return trainer.train(*sentences, seed)
 
     return run
@@ -58,8 +57,8 @@ def test_kernel_matches_reference(kernel, dims, skip_gram, objective):
         {"negative": 1, "tokens": 1500},
         {"cbow_mean": False, "divide_error": True},
         {"divide_error": True},
-        {"locks": np.resize(np.float32([0, 0.5, 1]), 300)},
-        {"tree": True, "words": 70, "paths": huffman_paths(2.0 ** np.arange(70)), "tokens": 60},
+        {"locks": np.resize(np.float32([0, 0.5, 1]), 301)},
+        {"tree": True, "words": 70, "paths": paths_by_id(2.0 ** np.arange(70)), "tokens": 60},
     ],
     ids=lambda options: "-".join(options),
 )
@@ -103,8 +102,9 @@ def test_a_badly_wrong_pair_gets_the_full_gradient_and_loss(kernel, score):
         window=(1, 0),
         negative=1,
         noise_weights=outputs,
+        noise=Noise([0, 1]),
     )
-    trainer = Trainer(model, kernel, noise_weights=[0, 1], compute_loss=True)
+    trainer = Trainer(model, kernel, compute_loss=True)
     _, loss = trainer.train(np.int32([0, 1]), np.int64([2]), np.float32([0.5]), 0)
     assert outputs[1, 0] == pytest.approx(score + 0.5, abs=1e-3)
     assert loss == pytest.approx(-score, abs=1e-3)
@@ -112,7 +112,7 @@ def test_a_badly_wrong_pair_gets_the_full_gradient_and_loss(kernel, score):
 
 @pytest.mark.parametrize("weights", [[1], [0, 3, 0, 1], [5] * 7, np.arange(1, 2000) ** -0.75])
 def test_alias_table_gives_each_index_its_share(weights):
-    table = alias_table(weights)
+    table = Noise(np.cumsum(weights)).alias_table()
     own = table[:, 0] / 2**32
     shares = (own + np.bincount(table[:, 1], 1 - own, len(table))) / len(table)
     np.testing.assert_allclose(shares, np.divide(weights, np.sum(weights)), atol=1e-9)
@@ -120,8 +120,8 @@ def test_alias_table_gives_each_index_its_share(weights):
 
 @pytest.mark.parametrize("weights", [[], [0, 0], [1, -1, 5], [np.nan], [np.inf], [[1]]])
 def test_alias_table_refuses_bad_weights(weights):
-    with pytest.raises(ValueError, match="noise weights"):
-        alias_table(weights)
+    with pytest.raises(ValueError, match="weights must"):
+        Noise(np.cumsum(weights, axis=-1))
 
 
 @pytest.mark.parametrize(
@@ -132,14 +132,16 @@ def test_alias_table_refuses_bad_weights(weights):
         {"tree_weights": np.zeros((300, 9), np.float32)},
         {"vectors": np.zeros((300, 8))},
         {"vectors": np.zeros((300, 16), np.float32)[:, ::2]},
-        {"rows": [300]},
-        {"rows": [-2]},
+        {"rows": np.full(301, 300)},
+        {"rows": np.full(301, -2)},
+        {"noise": None},
+        {"noise": Noise([1, 2])},
         {"keep": [1, 2]},
         {"locks": np.ones(5, np.float32)},
         {"window": (-1, 5)},
-        {"paths": (np.arange(301), np.full(300, 300), np.zeros(300))},
-        {"paths": (np.arange(301), np.zeros(299), np.zeros(299))},
-        {"paths": (np.arange(301)[::-1], [], [])},
+        {"paths": (np.arange(302), np.full(301, 300), np.zeros(301))},
+        {"paths": (np.arange(302), np.zeros(299), np.zeros(299))},
+        {"paths": (np.arange(302)[::-1], [], [])},
     ],
     ids=lambda damage: next(iter(damage)),
 )
@@ -153,6 +155,6 @@ def test_binding_refuses_a_model_that_does_not_fit(damage):
     [([301], [1], [0]), ([-2], [1], [0]), ([0], [2], [0]), ([0, 0], [3, 2], [0, 0]), ([0], [1], []), ([], [], [])],
 )
 def test_binding_refuses_sentences_that_do_not_fit(ids, ends, rates):
-    arguments, counts, _ = problem(8)
+    arguments, _ = problem(8)
     with pytest.raises(ValueError, match=r"\bids?\b"):
-        native("blas")(arguments, counts, (np.int32(ids), np.int64(ends), np.float32(rates)), 0)
+        native("blas")(arguments, (np.int32(ids), np.int64(ends), np.float32(rates)), 0)

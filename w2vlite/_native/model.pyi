@@ -5,6 +5,10 @@ MAX_WORDS: int
 MAX_WINDOW: int
 MAX_NEGATIVE: int
 
+class Noise:
+    def __init__(self, running_total: np.ndarray) -> None: ...
+    def alias_table(self) -> np.ndarray: ...
+
 class Model:
     def __init__(
         self,
@@ -20,6 +24,7 @@ class Model:
         shrink_windows: bool = ...,
         negative: int = ...,
         noise_weights: np.ndarray | None = ...,
+        noise: Noise | None = ...,
         tree_weights: np.ndarray | None = ...,
         paths: tuple[np.ndarray, np.ndarray, np.ndarray] | None = ...,
     ) -> None: ...

@@ -8,22 +8,50 @@ MAX_WINDOW = (1 << 31) - 1
 MAX_NEGATIVE = 1 << 20
 
 
+cdef extern from "alias.h" nogil:
+    void w2v_build_alias(w2v_alias *table, double *weights, uint32_t *stack, uint32_t count)
+
+
+cdef class Noise:
+    """The distribution of negative samples, from the running total of the words' weights."""
+
+    cdef uint32_t[:, ::1] table
+    cdef uint32_t[::1] bounds
+
+    def __cinit__(self, running_total):
+        weights = np.diff(np.asarray(running_total, np.float64), prepend=0)
+        if not (weights.ndim == 1 and 0 < len(weights) <= MAX_WORDS and weights.min() >= 0 and 0 < weights.sum() < 2.0**32):
+            raise ValueError("the words' weights must not be negative, and must add up to more than 0 and less than 2**32")
+        cdef double[::1] shares = weights
+        cdef uint32_t[::1] stack = np.empty(len(weights), np.uint32)
+        self.table, self.bounds = np.empty((len(weights), 2), np.uint32), np.array(running_total).astype(np.uint32)
+        self.bounds[len(weights) - 1] = max(self.bounds[len(weights) - 1], 1)  # it is a divisor
+        w2v_build_alias(<w2v_alias *>&self.table[0, 0], &shares[0], &stack[0], shares.shape[0])
+
+    def alias_table(self):
+        """A copy of Walker's table, whose rows are (the share of 2**32 that yields this index, the other index)."""
+        return np.array(self.table)
+
+
 cdef class Model:
     """The weights are shared with the caller and updated in place. Whatever holds indices is copied.
 
     `rows` gives the row of each id in the corpus, or -1, and the id -1 stands for an unknown word.
-    `keep` gives each row's sub-sampling threshold. `paths` is (starts, nodes, bits) of the tree.
+    `keep` gives each id's threshold for sub-sampling, `locks` its lock factor, and `paths` its way through the tree, as
+    (starts, nodes, bits).
     """
 
     def __cinit__(self, *, vectors, rows, keep, bint skip_gram, window, locks=None,
                   bint cbow_mean=True, bint divide_error=False, bint shrink_windows=True,
-                  size_t negative=0, noise_weights=None, tree_weights=None, paths=None):
+                  size_t negative=0, noise_weights=None, Noise noise=None, tree_weights=None, paths=None):
         words, dims = np.shape(vectors)
         if not (0 < words <= MAX_WORDS and 0 < dims <= MAX_DIMENSIONS):
             raise ValueError(f"cannot train vectors of shape ({words}, {dims})")
         if not (0 <= min(window) and 0 < max(window) <= MAX_WINDOW and negative <= MAX_NEGATIVE):
             raise ValueError(f"window={window} or negative={negative} is out of range")
-        self.arrays = []
+        if np.ndim(rows) != 1 or np.shape(keep) != np.shape(rows):
+            raise ValueError("there must be one row and one threshold for each id")
+        self.arrays, self.id_count = [], len(rows)
         self.c.words, self.c.dims = words, dims
         self.c.skip_gram, self.c.cbow_mean, self.c.divide_error = skip_gram, cbow_mean, divide_error
         self.c.left, self.c.right = window
@@ -31,25 +59,30 @@ cdef class Model:
         self.c.vectors = self.matrix("vectors", vectors)
         if negative:
             self.c.noise_weights = self.matrix("syn1neg", noise_weights)
+            if noise is None or noise.bounds.shape[0] != words:
+                raise ValueError(f"the noise table must have one entry for each of the {words} words")
+            self.arrays.append(noise)
+            self.c.noise_table, self.c.noise_bounds = <w2v_alias *>&noise.table[0, 0], &noise.bounds[0]
         if tree_weights is not None:
             self.c.tree_weights = self.matrix("syn1", tree_weights)
             self.bind_tree(np.array(paths[0], np.int64), np.array(paths[1], np.uint32), np.array(paths[2], np.uint8))
 
         cdef const float[::1] lock_view
-        if locks is not None:
+        if locks is not None and self.id_count:
             lock_view = locks
-            if lock_view.shape[0] != words:
-                raise ValueError(f"there are {lock_view.shape[0]} lock factors for {words} words")
+            if lock_view.shape[0] != self.id_count:
+                raise ValueError(f"there are {lock_view.shape[0]} lock factors for {self.id_count} ids")
             self.arrays.append(lock_view)
             self.c.locks = &lock_view[0]
 
-        rows = np.concatenate([[-1], rows]).astype(np.int64)
-        if rows.min() < -1 or rows.max() >= words or np.shape(keep) != (words,):
+        rows = np.asarray(rows, np.int64)
+        if rows.min(initial=0) < -1 or rows.max(initial=0) >= words:
             raise ValueError(f"the vocabulary does not match the {words} rows of the vectors")
-        cdef uint32_t[:, ::1] lexicon = np.stack([rows, np.asarray(keep, np.uint32)[rows]], axis=1).astype(np.uint32)
+        table = np.full((self.id_count + 1, 2), -1, np.int32).view(np.uint32)
+        table[1:, 0], table[1:, 1] = rows, keep
+        cdef uint32_t[:, ::1] lexicon = table
         self.arrays.append(lexicon)
         self.c.lexicon = <w2v_lexeme *>&lexicon[0, 0] + 1
-        self.id_count = len(rows) - 1
 
     cdef float *matrix(self, name, array) except NULL:
         cdef const float[:, ::1] weights = array
@@ -67,8 +100,8 @@ cdef class Model:
 
     cdef bind_tree(self, starts, nodes, bits):
         lengths = np.diff(starts)
-        if (starts.shape != (self.c.words + 1,) or starts[0] != 0 or lengths.min() < 0
-                or not nodes.shape == bits.shape == (starts[self.c.words],)
+        if (starts.shape != (self.id_count + 1,) or starts[0] != 0 or lengths.min(initial=0) < 0
+                or not nodes.shape == bits.shape == (starts[self.id_count],)
                 or nodes.max(initial=0) >= self.c.words or bits.max(initial=0) > 1):
             raise ValueError("the words' codes and points do not describe a tree over this vocabulary")
         cdef const int64_t[::1] start_view = starts
@@ -76,7 +109,7 @@ cdef class Model:
         cdef const uint8_t[::1] bit_view = bits
         self.arrays += [starts, nodes, bits]
         self.c.path_starts = &start_view[0]
-        self.longest_path = lengths.max()
+        self.longest_path = lengths.max(initial=0)
         if self.longest_path:
             self.c.path_nodes, self.c.path_bits, self.root = &node_view[0], &bit_view[0], node_view[0]
 

@@ -11,11 +11,10 @@ cdef extern from "replay.h" nogil:
     ctypedef struct w2v_replay:
         const w2v_model *model
         const w2v_blas *blas
-        const uint32_t *noise_bounds
         const int *stop
     void w2v_replay_fill_tables(w2v_replay *replay)
     uint32_t w2v_replay_draw(uint64_t *state)
-    void w2v_replay_select(int32_t *rows, int64_t *ends, const w2v_model *model, const w2v_sentences *sentences,
+    void w2v_replay_select(int32_t *ids, int64_t *ends, const w2v_model *model, const w2v_sentences *sentences,
                            uint64_t *state)
     double w2v_replay_train(const w2v_replay *replay, const w2v_sentences *selected, const uint32_t *shrinks,
                             uint64_t *state, float *scratch)
@@ -27,18 +26,12 @@ cdef class Replay:
 
     cdef w2v_replay c
     cdef Model model
-    cdef uint32_t[::1] noise_bounds
     cdef int stopped
 
-    def __cinit__(self, Model model not None, cum_table=None):
+    def __cinit__(self, Model model not None):
         self.model = model
         self.c.model, self.c.blas, self.c.stop = &model.c, scipy_blas(), &self.stopped
         w2v_replay_fill_tables(&self.c)
-        if model.c.negative:
-            self.noise_bounds = np.array(cum_table, np.uint32)
-            if <size_t>self.noise_bounds.shape[0] != model.c.words or not self.noise_bounds[model.c.words - 1]:
-                raise ValueError(f"cum_table must have one entry for each of the {model.c.words} words, and end above 0")
-            self.c.noise_bounds = &self.noise_bounds[0]
 
     def stop(self):
         """Make every running and later call return at once."""
@@ -50,7 +43,7 @@ cdef class Batch:
 
     cdef Replay replay
     cdef w2v_sentences c
-    cdef int32_t[::1] rows
+    cdef int32_t[::1] ids
     cdef int64_t[::1] ends
     cdef float[::1] rates, scratch
     cdef readonly uint64_t state
@@ -60,10 +53,10 @@ cdef class Batch:
                   rates, bint subsample=False, uint64_t state=0):
         self.replay, self.state, self.rates = replay, state, np.array(rates, np.float32)
         cdef w2v_sentences given = replay.model.check(ids, ends, self.rates)
-        self.rows, self.ends = np.empty(ids.shape[0] + 1, np.int32), np.empty(ends.shape[0], np.int64)
+        self.ids, self.ends = np.empty(ids.shape[0] + 1, np.int32), np.empty(ends.shape[0], np.int64)
         self.scratch = np.empty(2 * replay.c.model.dims, np.float32)
-        w2v_replay_select(&self.rows[0], &self.ends[0], replay.c.model, &given, &self.state if subsample else NULL)
-        self.c = w2v_sentences(&self.rows[0], &self.ends[0], &self.rates[0], given.count)
+        w2v_replay_select(&self.ids[0], &self.ends[0], replay.c.model, &given, &self.state if subsample else NULL)
+        self.c = w2v_sentences(&self.ids[0], &self.ends[0], &self.rates[0], given.count)
         self.words = self.ends[given.count - 1]
 
     def draw_for_each_word(self):

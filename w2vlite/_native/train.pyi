@@ -3,7 +3,6 @@ import numpy as np
 from .model import Model
 
 def available_kernels() -> dict[str, int]: ...
-def alias_table(weights: np.ndarray) -> np.ndarray: ...
 def merge_row(kernel: str, shared: np.ndarray, own: np.ndarray, base: np.ndarray) -> None: ...
 
 class Trainer:
@@ -12,7 +11,6 @@ class Trainer:
         model: Model,
         kernel: str,
         *,
-        noise_weights: np.ndarray | None = ...,
         hot_rows: int = ...,
         merge_after: int = ...,
         compute_loss: bool = ...,

@@ -10,8 +10,6 @@ import numpy as np
 
 
 cdef extern from "train.h" nogil:
-    ctypedef struct w2v_alias:
-        pass
     ctypedef struct w2v_kernel:
         const char *name
         size_t min_dims
@@ -20,7 +18,6 @@ cdef extern from "train.h" nogil:
         const w2v_model *model
         const w2v_kernel *kernel
         const w2v_blas *blas
-        const w2v_alias *noise
         size_t longest_path, hot_rows, first_hot_node
         uint32_t merge_after
         int compute_loss
@@ -29,7 +26,6 @@ cdef extern from "train.h" nogil:
         int64_t trained_words
         double loss
     const w2v_kernel *w2v_available_kernel(size_t index)
-    void w2v_build_alias(w2v_alias *table, double *weights, uint32_t *stack, uint32_t count)
     size_t w2v_train_scratch_bytes(const w2v_trainer *trainer, size_t tokens, size_t sentences)
     w2v_result w2v_train(const w2v_trainer *trainer, const w2v_sentences *sentences, uint64_t seed, void *scratch)
 
@@ -51,18 +47,6 @@ cdef const w2v_kernel *find_kernel(name, size_t dims) except NULL:
     return w2v_available_kernel(list(kernels).index(name))
 
 
-def alias_table(weights):
-    """Walker's table for drawing indices in proportion to `weights`: rows of (own share of 2**32, other)."""
-    weights = np.array(weights, np.float64)
-    if not (weights.ndim == 1 and 0 < len(weights) < 1 << 32 and weights.min() >= 0 and 1e-100 < weights.sum() < 1e100):
-        raise ValueError("noise weights must be finite, not negative and not all zero")
-    cdef double[::1] shares = weights
-    cdef uint32_t[::1] stack = np.empty(len(weights), np.uint32)
-    cdef uint32_t[:, ::1] table = np.empty((len(weights), 2), np.uint32)
-    w2v_build_alias(<w2v_alias *>&table[0, 0], &shares[0], &stack[0], shares.shape[0])
-    return table.base
-
-
 def merge_row(kernel, float[::1] shared not None, float[::1] own not None, float[::1] base not None):
     """A kernel's merge of a private row, which training reaches only when threads race. For tests."""
     if not shared.shape[0] == own.shape[0] == base.shape[0]:
@@ -75,11 +59,10 @@ cdef class Trainer:
 
     cdef w2v_trainer c
     cdef Model model
-    cdef uint32_t[:, ::1] noise
     cdef object per_thread
     cdef int stopped
 
-    def __cinit__(self, Model model not None, kernel, *, noise_weights=None, size_t hot_rows=0,
+    def __cinit__(self, Model model not None, kernel, *, size_t hot_rows=0,
                   uint32_t merge_after=1, bint compute_loss=False):
         model.check_writable()
         self.model, self.per_thread = model, threading.local()
@@ -87,11 +70,6 @@ cdef class Trainer:
         self.c.kernel = find_kernel(kernel, model.c.dims)
         if kernel == "blas":
             self.c.blas = scipy_blas()
-        if model.c.negative:
-            if np.shape(noise_weights) != (model.c.words,):
-                raise ValueError(f"the noise table must have one entry for each of the {model.c.words} words")
-            self.noise = alias_table(noise_weights)
-            self.c.noise = <w2v_alias *>&self.noise[0, 0]
         self.c.longest_path, self.c.compute_loss = model.longest_path, compute_loss
         self.c.hot_rows, self.c.merge_after = min(hot_rows, model.c.words), max(merge_after, 1)
         self.c.first_hot_node = max(model.root + 1, self.c.hot_rows) - self.c.hot_rows
@@ -101,7 +79,7 @@ cdef class Trainer:
         """Train on sentences, each at its own rate. Return (words that survived sub-sampling, loss)."""
         cdef w2v_sentences sentences = self.model.check(ids, ends, rates)
         cdef size_t needed = w2v_train_scratch_bytes(&self.c, ids.shape[0], ends.shape[0])
-        if len(getattr(self.per_thread, "scratch", ())) < needed:
+        if <size_t>len(getattr(self.per_thread, "scratch", ())) < needed:
             self.per_thread.scratch = np.empty(needed + needed // 8, np.uint8)
         cdef uint8_t[::1] scratch = self.per_thread.scratch
         cdef void *memory = &scratch[0]

@@ -7,11 +7,9 @@ from typing import Any
 import numpy as np
 
 from .._native.cooccurrence import Neighbours
-from ..corpus._ids import Block, regroup
-from ..corpus._pairs import window_sides
-from ..corpus._sources import Corpus
-from ..utils._checks import one_of, real_number, whole_number
-from ..utils._threads import map_in_order
+from .._support import map_in_order, one_of, real_number, whole_number
+from ..corpus import Block, Corpus, regroup, window_sides
+from ..formats import fields
 from ..vectors import KeyedVectors
 from ._counter import WordCounter
 from ._pmi import leading_components, positive_pmi
@@ -42,8 +40,11 @@ class Cooccurrence(WordCounter, saved_name="Cooccurrence"):
 
     window: int | tuple[int, int] = field(default=5, kw_only=False)
     weighting: str = "plain"
+    matrix_: Any = field(init=False)
+    word_counts_: np.ndarray = field(init=False)
 
     __module__ = "w2vlite.classic"
+    _saved_fields = WordCounter._saved_fields | fields("window weighting matrix_ word_counts_")
 
     def fit(self, corpus: Corpus, y: None = None) -> "Cooccurrence":
         """Count a corpus. `y` is there for scikit-learn."""
@@ -55,8 +56,7 @@ class Cooccurrence(WordCounter, saved_name="Cooccurrence"):
                 left, right = (weigh(np.arange(1.0, min(reach, farthest) + 1), reach) for reach in sides)
                 counted = _count_block(block, len(words), left, right, self._threads())
                 total = counted if total is None else total + counted
-            self.matrix_: Any = total
-            self.word_counts_ = np.array(list(words.values()), np.int64)
+        self._adopt(words, matrix_=total, word_counts_=np.array(list(words.values()), np.int64))
         return self
 
     def count(self, word: Any, context: Any) -> float:

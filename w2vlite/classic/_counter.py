@@ -2,20 +2,16 @@
 
 import contextlib
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
+from .._estimators import Configured
 from .._native.text import number_words
-from ..corpus._cache import IdCache
-from ..corpus._counting import count_words
-from ..corpus._ids import Block, read_blocks
-from ..corpus._sources import Corpus, split_strings
-from ..formats._stored import Stored
-from ..utils._checks import check_workers, whole_number
-from ..utils._estimators import Configured
-from ..utils._threads import thread_count
+from .._support import check_workers, thread_count, whole_number
+from ..corpus import Block, Corpus, IdCache, count_words, read_blocks, split_strings
+from ..formats import Stored, fields
 from ._sparse import count_matrix
 
 _SENTENCES_PER_REPORT = 100_000
@@ -39,15 +35,19 @@ class WordCounter(Configured, Stored):
     min_count: int = 1
     max_words: int | None = None
     workers: int = -1
+    words_: list[Any] = field(init=False)
+    vocabulary_: dict[Any, int] = field(init=False)
 
     _shared_settings = SHARED_SETTINGS
+    _saved_fields = Stored._saved_fields | fields("min_count max_words workers words_")
+    _unsaved_fields = ("vocabulary_",)
 
     def _threads(self) -> int:
         return thread_count(check_workers(self.workers))
 
     @contextlib.contextmanager
     def _fitting(self, corpus: Corpus) -> Iterator[tuple[dict[Any, int], Iterator[Block]]]:
-        """Give the corpus's words with their counts, and its sentences. The words are adopted if all goes well."""
+        """Give the corpus's words with their counts, and its sentences as columns."""
         least = whole_number("min_count", self.min_count, 0)
         most = None if self.max_words is None else whole_number("max_words", self.max_words, 1)
         with contextlib.closing(IdCache()) as cache:
@@ -58,7 +58,10 @@ class WordCounter(Configured, Stored):
             vocabulary = {word: column for column, word in enumerate(words[:most])}
             columns = number_words(cache.words, vocabulary, False)
             yield {word: counts[word] for word in vocabulary}, (Block(columns.take(ids), ends) for ids, ends in cache)
-        self.words_, self.vocabulary_ = list(vocabulary), vocabulary
+
+    def _adopt(self, words: dict[Any, int], **learned: Any) -> None:
+        """Set all that `fit` has learned in one step, so that an interrupted `fit` changes nothing."""
+        vars(self).update(learned, words_=list(words), vocabulary_=dict(zip(words, range(len(words)), strict=True)))
 
     def _count(self, corpus: Corpus) -> Any:
         self._check_fitted()
@@ -69,10 +72,7 @@ class WordCounter(Configured, Stored):
         self._check_fitted()
         return np.fromiter(self.words_, object, len(self.words_))
 
-    def _saved_state(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if name != "vocabulary_"}
-
     def _restore(self, state: dict[str, Any]) -> None:
-        vars(self).update(state)
+        super()._restore(state)
         if "words_" in state:
             self.vocabulary_ = {word: column for column, word in enumerate(self.words_)}

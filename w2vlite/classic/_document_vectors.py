@@ -8,15 +8,11 @@ from typing import Any
 
 import numpy as np
 
-from ..corpus._ids import read_blocks
-from ..corpus._token_lists import split_texts
-from ..corpus._tokenizers import choose_tokenizer
-from ..formats._stored import Stored
-from ..utils._aliases import also_accepts
-from ..utils._checks import one_of
-from ..utils._columns import as_column
-from ..utils._estimators import Configured
-from ..vectors._borrowing import copy_vectors, vectors_of
+from .._estimators import Configured, as_column
+from .._support import also_accepts, one_of
+from ..corpus import choose_tokenizer, read_blocks, split_texts
+from ..formats import Stored, fields
+from ..vectors import copy_vectors, vectors_of
 from ._sparse import count_matrix
 
 
@@ -44,6 +40,9 @@ class DocumentVectors(Configured, Stored, saved_name="DocumentVectors"):
     lowercase: bool = True
 
     __module__ = "w2vlite.classic"
+    _saved_fields = Stored._saved_fields | fields(
+        "embeddings weighting normalize tokenizer lowercase tokenizer_ document_counts_", _documents="_text_count"
+    )
 
     @also_accepts(X="texts")
     def fit(self, texts: Any, y: Any = None) -> "DocumentVectors":
@@ -55,7 +54,7 @@ class DocumentVectors(Configured, Stored, saved_name="DocumentVectors"):
         if one_of("weighting", self.weighting, ("mean", "tfidf")) == "tfidf":
             for words in self._known_words(texts, tokenizer):
                 counts.update(dict.fromkeys(words, 1))
-        self.tokenizer_, self.document_counts_, self._documents = tokenizer, dict(counts), len(texts) if counts else 0
+        self.tokenizer_, self.document_counts_, self._text_count = tokenizer, dict(counts), len(texts) if counts else 0
         return self
 
     @also_accepts(X="texts")
@@ -68,7 +67,7 @@ class DocumentVectors(Configured, Stored, saved_name="DocumentVectors"):
         if not columns:
             return np.zeros((len(documents), wv.vector_size), np.float32)
         weights.data *= np.array(list(map(self._idf, columns)))[weights.indices]
-        sums = weights @ wv.vectors[[wv.key_to_index[word] for word in columns]]
+        sums = weights @ wv[list(columns)]
         sizes = np.linalg.norm(sums, axis=1) if self.normalize else weights.sum(axis=1)
         return (sums / np.where(sizes, sizes, 1)[:, None]).astype(np.float32)
 
@@ -83,7 +82,7 @@ class DocumentVectors(Configured, Stored, saved_name="DocumentVectors"):
         return np.array([f"dimension{at}" for at in range(vectors_of(self.embeddings).vector_size)], object)
 
     def _idf(self, word: Any) -> float:
-        return math.log((1 + self._documents) / (1 + self.document_counts_.get(word, 0))) + 1
+        return math.log((1 + self._text_count) / (1 + self.document_counts_.get(word, 0))) + 1
 
     def _known_words(self, texts: list[Any], tokenizer: Any) -> list[list[Any]]:
         known = vectors_of(self.embeddings).key_to_index
@@ -94,7 +93,7 @@ class DocumentVectors(Configured, Stored, saved_name="DocumentVectors"):
         return [[word for word in map(spelling, tokens) if word in known] for tokens in split_texts(texts, tokenizer)]
 
     def _saved_state(self) -> dict[str, Any]:
-        return vars(self) | {"embeddings": copy_vectors(self.embeddings)}
+        return super()._saved_state() | {"embeddings": copy_vectors(self.embeddings)}
 
     def __sklearn_tags__(self) -> Any:
         from sklearn.utils import InputTags, Tags, TargetTags, TransformerTags

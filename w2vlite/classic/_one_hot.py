@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from .._native.text import number_words
-from ..corpus._sources import Corpus, tokens_of
+from ..corpus import Corpus, tokens_of
 from ._counter import WordCounter
 from ._sparse import count_matrix, entries, from_rows
 
@@ -19,8 +19,9 @@ class OneHot(WordCounter, saved_name="OneHot"):
 
     def fit(self, corpus: Corpus, y: None = None) -> "OneHot":
         """Give each word a column. `y` is there for scikit-learn."""
-        with self._fitting(corpus):
-            return self
+        with self._fitting(corpus) as (words, _):
+            self._adopt(words)
+        return self
 
     def encode(self, tokens: Any) -> Any:
         """A row for each token of a word or a sentence. An unknown word's is all zeros."""
@@ -44,7 +45,9 @@ class OneHot(WordCounter, saved_name="OneHot"):
     def fit_transform(self, corpus: Corpus, y: None = None) -> Any:
         """`fit` and `transform` in one reading."""
         with self._fitting(corpus) as (words, blocks):
-            return count_matrix(blocks, len(words)).sign()
+            bags = count_matrix(blocks, len(words)).sign()
+        self._adopt(words)
+        return bags
 
     def inverse_transform(self, rows: Any) -> list[list[Any]]:
         """The words of each row, in the order of the columns. The rows may be sparse or dense."""

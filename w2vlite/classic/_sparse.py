@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from ..corpus._ids import Block, regroup
-from ..utils._checks import whole_number
-from ..utils._linalg import argsort
+from .._support import whole_number
+from ..corpus import Block, regroup
+from ..vectors import argsort
 
 _TOKENS_AT_ONCE = 1 << 20
 

@@ -1,13 +1,14 @@
 """A document as its words' counts, weighted by how few documents have them."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
-from ..corpus._sources import Corpus
-from ..utils._checks import real_number
+from .._support import real_number
+from ..corpus import Corpus
+from ..formats import fields
 from ._counter import WordCounter
 from ._sparse import count_matrix, largest
 
@@ -34,8 +35,10 @@ class Tfidf(WordCounter, saved_name="Tfidf"):
     add: float = 0.0
     base: float = math.e
     norm: str | None = None
+    idf_: np.ndarray = field(init=False)
 
     __module__ = "w2vlite.classic"
+    _saved_fields = WordCounter._saved_fields | fields("smooth add base norm idf_")
 
     def fit(self, corpus: Corpus, y: None = None) -> "Tfidf":
         """Learn the words and their weights. Each sentence is a document. `y` is there for scikit-learn."""
@@ -62,7 +65,7 @@ class Tfidf(WordCounter, saved_name="Tfidf"):
         with self._fitting(corpus) as (words, blocks):
             counts = count_matrix(blocks, len(words))
             documents = np.bincount(counts.indices, minlength=len(words))
-            self.idf_ = np.log((counts.shape[0] + extra) / (documents + extra)) / math.log(self.base) + add
+        self._adopt(words, idf_=np.log((counts.shape[0] + extra) / (documents + extra)) / math.log(self.base) + add)
         return counts
 
     def _power(self) -> int | None:

@@ -5,9 +5,7 @@ import os
 from dataclasses import dataclass, field
 from typing import Any
 
-from ..utils._checks import one_of
-from ..utils._extras import import_extra
-from ..utils._files import local_path
+from .._support import import_extra, local_path, one_of
 
 _DEBIAN_FOLDER = "/usr/share/wordnet"
 _PARTS_OF_SPEECH = ("n", "v", "a", "r")

@@ -6,13 +6,11 @@ from typing import Any
 import click
 import numpy as np
 
-from ..corpus._preparing import composed
-from ..corpus._tokenizers import TOKENIZERS
-from ..formats._tables import write_table
-from ..rnn import TextClassifier
-from ..rnn._recurrent import CELLS
-from ..utils._confusion import count_confusions
-from ..utils._labels import printable
+from .._estimators import count_confusions
+from .._support import printable
+from ..corpus import TOKENIZERS, composed
+from ..formats import write_table
+from ..rnn import CELLS, TextClassifier
 from . import _options as options
 from ._examples import Examples, labelled_table_options, labels_and_predictions, table_options
 from ._examples import predict as predict_texts

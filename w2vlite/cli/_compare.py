@@ -4,9 +4,9 @@ from pathlib import Path
 
 import click
 
-from ..comparison._running import compare as measure_methods
+from ..comparison import compare as measure_methods
 from ..corpus import TextsCorpus
-from ..vectors._evaluation import GENSIM_RATINGS, gensim_files, read_pairs
+from ..vectors import GENSIM_RATINGS, gensim_files, read_pairs
 from . import _options as options
 from ._printing import print_json, print_table
 from ._reporting import reports

@@ -2,7 +2,7 @@
 
 import click
 
-from ..utils._labels import printable
+from .._support import printable
 from . import _options as options
 from ._models import FORMATS, choose_format, open_saved, save_as, vectors_in
 from ._outputs import check_outputs, model_files

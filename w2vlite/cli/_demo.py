@@ -4,10 +4,9 @@ import time
 
 import click
 
-from ..corpus import TextsCorpus
-from ..corpus._stdlib import stdlib_sentences
+from .._support import printable
+from ..corpus import TextsCorpus, stdlib_sentences
 from ..embedding import Word2Vec
-from ..utils._labels import printable
 from . import _options as options
 from ._reporting import reports
 

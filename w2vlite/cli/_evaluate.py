@@ -5,8 +5,16 @@ from typing import Any
 
 import click
 
-from ..vectors import KeyedVectors
-from ..vectors import _evaluation as evaluation
+from ..vectors import (
+    GENSIM_ANALOGIES,
+    GENSIM_RATINGS,
+    KeyedVectors,
+    correlate_pairs,
+    evaluate_analogies,
+    gensim_files,
+    read_pairs,
+    read_questions,
+)
 from . import _options as options
 from ._models import open_vectors
 from ._printing import print_json, print_table
@@ -43,8 +51,8 @@ def evaluate(
     Questions and pairs with an unknown word are left out, so read the score beside the number that were known.
     """
     if not pairs and not analogies:
-        pairs = tuple(evaluation.gensim_files(*evaluation.GENSIM_RATINGS))
-        analogies = tuple(evaluation.gensim_files(evaluation.GENSIM_ANALOGIES))
+        pairs = tuple(gensim_files(*GENSIM_RATINGS))
+        analogies = tuple(gensim_files(GENSIM_ANALOGIES))
     if not pairs and not analogies:
         raise click.UsageError("name a file with --pairs or --analogies, or install gensim for its own")
     wv = open_vectors(model, encoding)
@@ -54,8 +62,8 @@ def evaluate(
 
 
 def _score_pairs(wv: KeyedVectors, path: str, encoding: str, delimiter: str, **matching: Any) -> Score:
-    pairs = evaluation.read_pairs(path, encoding, delimiter)
-    pearson, spearman, unknown = evaluation.correlate_pairs(wv, pairs, path, **matching)
+    pairs = read_pairs(path, encoding, delimiter)
+    pearson, spearman, unknown = correlate_pairs(wv, pairs, path, **matching)
     counts = {"known": round(len(pairs) * (1 - unknown / 100)), "total": len(pairs)}
     return {"file": path, "measure": "Spearman", "score": spearman[0], **counts, "pearson": pearson[0]}
 
@@ -64,10 +72,10 @@ def score_analogies(
     wv: KeyedVectors, path: str, encoding: str, restrict_vocab: int = _COMMONEST, case_insensitive: bool = True
 ) -> Score:
     """The accuracy on a file of questions, in all and by section."""
-    written = evaluation.read_questions(path, encoding)
+    written = read_questions(path, encoding)
     if not (total := sum(len(questions) for _, questions in written)):
         raise ValueError(f"{path} holds no questions")
-    *sections, whole = evaluation.evaluate_analogies(wv, written, restrict_vocab, case_insensitive)[1]
+    *sections, whole = evaluate_analogies(wv, written, restrict_vocab, case_insensitive)[1]
     by_section = {section["section"]: _accuracy(section) for section in sections}
     return {"file": path, "measure": "accuracy", **_accuracy(whole), "total": total, "sections": by_section}
 

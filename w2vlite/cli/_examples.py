@@ -7,10 +7,10 @@ from typing import Any
 
 import click
 
-from ..corpus._preparing import composed
-from ..formats._tables import Table, read_table
+from .._support import meter
+from ..corpus import composed
+from ..formats import Table, read_table
 from ..rnn import TextClassifier
-from ..utils._progress import meter
 from . import _options as options
 from ._reporting import warn
 

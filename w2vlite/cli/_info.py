@@ -5,10 +5,9 @@ from typing import Any
 
 import click
 
+from .._estimators import Configured
+from .._support import printable
 from ..embedding import Word2Vec
-from ..embedding._checkpoint import UNFINISHED_RUN
-from ..utils._estimators import Configured
-from ..utils._labels import printable
 from ..vectors import KeyedVectors
 from . import _options as options
 from ._models import open_saved
@@ -43,7 +42,7 @@ def _describe(saved: Any) -> dict[str, Any]:
         return {"words": len(saved), "dimensions": saved.vector_size, "first_words": saved.index_to_key[:_WORDS_SHOWN]}
     if isinstance(saved, Word2Vec):
         settings = {name: getattr(saved, name, None) for name in _SETTINGS}
-        return _describe(saved.wv) | settings | {"is_unfinished_checkpoint": UNFINISHED_RUN in vars(saved)}
+        return _describe(saved.wv) | settings | {"is_unfinished_checkpoint": saved._unfinished_run is not None}
     if isinstance(saved, Configured):
         facts = {"classes": saved.classes_.tolist()} if hasattr(saved, "classes_") else {}
         if history := getattr(saved, "history_", None):

@@ -9,8 +9,8 @@ from typing import Any
 
 import click
 
+from .._support import printable
 from .._version import __version__
-from ..utils._labels import printable
 from ._classify import classify
 from ._compare import compare
 from ._convert import convert

@@ -4,11 +4,8 @@ import difflib
 import os
 from typing import Any
 
-from ..formats._saveload import SaveLoad
-from ..formats._word2vec_read import detect_format
-from ..utils._extras import import_extra
-from ..utils._files import content_suffix, unpacked_size, writing
-from ..utils._progress import byte_meter
+from .._support import byte_meter, content_suffix, import_extra, unpacked_size, writing
+from ..formats import SaveLoad, detect_format
 from ..vectors import KeyedVectors
 
 FORMATS = ("w2vlite", "gensim", "word2vec", "word2vec-binary", "glove")

@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from ..utils._files import content_suffix
+from .._support import content_suffix
 
 FILE = click.Path(exists=True, dir_okay=False)
 COUNT = click.IntRange(min=1)

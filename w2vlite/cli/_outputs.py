@@ -5,7 +5,7 @@ import os
 from collections.abc import Iterable
 from typing import Any
 
-from ..utils._files import is_url, local_path
+from .._support import is_url, local_path
 
 
 def check_outputs(outputs: Iterable[str | None], inputs: Iterable[Any]) -> None:

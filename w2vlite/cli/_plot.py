@@ -6,9 +6,9 @@ from typing import Any
 import click
 
 from .. import plot as pictures
-from ..plot._projector import FILES
+from .._support import printable
+from ..plot import FILES
 from ..rnn import TextClassifier
-from ..utils._labels import printable
 from . import _options as options
 from ._examples import Examples, labelled_table_options, labels_and_predictions
 from ._models import find_key, open_saved, open_vectors

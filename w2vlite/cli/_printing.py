@@ -8,7 +8,7 @@ from typing import Any
 
 import click
 
-from ..utils._labels import printable
+from .._support import printable
 
 
 def print_json(result: Any) -> None:

@@ -12,8 +12,7 @@ from typing import Any
 import click
 from tqdm import tqdm
 
-from ..utils._labels import printable
-from ..utils._progress import showing_progress
+from .._support import printable, showing_progress
 
 SECONDS_BEFORE_PROGRESS, SECONDS_BETWEEN_LINES = 1.0, 10.0
 

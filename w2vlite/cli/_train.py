@@ -8,15 +8,10 @@ from typing import Any
 import click
 
 from .. import distributed
-from ..corpus import Phrases, TextsCorpus
-from ..corpus._phrases import ENGLISH_CONNECTOR_WORDS
-from ..corpus._preparing import Preparation
-from ..corpus._tokenizers import TOKENIZERS
+from .._support import import_extra, printable, writing
+from ..corpus import ENGLISH_CONNECTOR_WORDS, TOKENIZERS, Phrases, Preparation, TextsCorpus
 from ..embedding import Word2Vec
-from ..formats._word2vec_write import encode_keys, write_counts
-from ..utils._extras import import_extra
-from ..utils._files import writing
-from ..utils._labels import printable
+from ..formats import encode_keys, write_counts
 from . import _options as options
 from ._evaluate import print_scores, score_analogies
 from ._models import FORMATS, choose_format, save_as

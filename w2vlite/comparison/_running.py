@@ -10,13 +10,11 @@ import time
 from concurrent.futures import ProcessPoolExecutor
 from typing import Any
 
-from ..classic._wordnet import find_database
-from ..corpus._sources import Corpus
+from .._support import meter, peak_megabytes
+from .._training import effective_min_count, pair_likelihood
+from ..classic import find_database
+from ..corpus import Corpus
 from ..embedding import Word2Vec
-from ..embedding._prediction import pair_likelihood
-from ..embedding._vocabulary import effective_min_count
-from ..utils._processor import peak_megabytes
-from ..utils._progress import meter
 from ._methods import METHODS, Setup
 
 logger = logging.getLogger(__name__)
@@ -98,7 +96,7 @@ def _measure(name: str, setup: Setup, ratings: Ratings) -> tuple[dict[str, Any],
         "seconds": time.perf_counter() - started,
         "peak_mb": peak_megabytes(),
         "epochs": setup.epochs if isinstance(built, Word2Vec) else None,
-        "log_likelihood": pair_likelihood(built, setup.held_out) if isinstance(built, Word2Vec) else None,
+        "log_likelihood": pair_likelihood(built._state(), setup.held_out) if isinstance(built, Word2Vec) else None,
     }
     similarity = built.wv.similarity if isinstance(built, Word2Vec) else built
     return figures, {title: [float(similarity(a, b)) for a, b, _ in pairs] for title, pairs in ratings.items()}

@@ -1,6 +1,10 @@
-"""Living beside gensim: converting objects, and standing in for its Word2Vec."""
+"""Living beside gensim: converting objects, standing in for its Word2Vec, and imitating its old and private names."""
 
+from . import _moved, _raw_jobs  # imported for what they add to other modules and classes
 from ._conversion import from_gensim, to_gensim
+from ._model_38 import Heapitem, Word2VecTrainables, Word2VecVocab
+from ._not_included import explain_missing
 from ._patch import patch_gensim
+from ._vectors_38 import Vocab
 
 __all__ = ["from_gensim", "patch_gensim", "to_gensim"]

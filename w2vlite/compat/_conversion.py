@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from ..formats._saveload import SaveLoad
+from ..formats import SaveLoad
 
 
 def to_gensim(ours: SaveLoad) -> Any:

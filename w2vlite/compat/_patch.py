@@ -13,7 +13,7 @@ import types
 from collections.abc import Callable
 from typing import Any
 
-from ..formats._gensim import gensim_class
+from ..formats import gensim_class
 from ..vectors import KeyedVectors
 from . import _stand_ins
 

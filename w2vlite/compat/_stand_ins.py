@@ -5,9 +5,8 @@ import tempfile
 from typing import Any
 
 from .. import embedding, vectors
-from ..formats._gensim import gensim_class
-from ..formats._saveload import SaveLoad, on_class_only
-from ..utils._files import Source, is_path, is_url, local_path
+from .._support import Source, is_path, is_url, local_path
+from ..formats import SaveLoad, gensim_class, on_class_only
 
 
 class _SavesLikeGensim(SaveLoad):
@@ -65,6 +64,6 @@ class Word2Vec(_SavesLikeGensim, embedding.Word2Vec, metaclass=_AlsoGensims):
         if not isinstance(state["wv"], vectors.KeyedVectors):  # gensim's own model, in a plain pickle
             theirs = object.__new__(gensim_class("Word2Vec"))
             vars(theirs).update(state)
-            state = vars(SaveLoad.from_gensim(theirs))
+            state = SaveLoad.from_gensim(theirs)._saved_state()
             state["wv"].__class__ = KeyedVectors
         super().__setstate__(state)

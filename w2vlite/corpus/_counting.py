@@ -7,11 +7,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .._native import text as native
-from ..utils._trimming import TrimRule, prune_vocab
 from ._cache import IdCache
 from ._ids import read_blocks
 from ._metering import reading_meter
 from ._sources import Corpus, sentences_of
+from ._trimming import TrimRule, prune_vocab
 
 logger = logging.getLogger(__name__)
 

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, cast
 import numpy as np
 
 from .._native import text as native
-from ..utils._threads import map_in_order
+from .._support import map_in_order
 from ._readers import _TextReader
 from ._sources import Corpus, is_plain_text, sentences_of
 

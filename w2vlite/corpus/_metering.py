@@ -3,8 +3,7 @@
 import contextlib
 from collections.abc import Iterator
 
-from ..utils._files import unpacked_size
-from ..utils._progress import Advance, byte_meter, meter
+from .._support import Advance, byte_meter, meter, unpacked_size
 from ._readers import _TextReader
 from ._sources import Corpus
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from .._native.model import MAX_WINDOW
-from ..utils._checks import whole_number
+from .._support import whole_number
 from ._sources import tokens_of
 
 

@@ -4,8 +4,8 @@ import itertools
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from ..formats._saveload import SaveLoad
-from ..utils._aliases import alias_of
+from .._support import alias_of
+from ..formats import SaveLoad, fields
 from ._phrase_scores import SCORERS
 
 Candidate = tuple[str, float] | tuple[None, None]
@@ -13,6 +13,8 @@ Candidate = tuple[str, float] | tuple[None, None]
 
 class PhraseJoiner(SaveLoad):
     """What `Phrases` and `FrozenPhrases` share."""
+
+    _saved_fields = SaveLoad._saved_fields | fields("min_count threshold delimiter connector_words scoring")
 
     connector_words: frozenset[str]
     scoring: Any
@@ -70,10 +72,10 @@ class PhraseJoiner(SaveLoad):
 
     def _saved_state(self) -> dict[str, Any]:
         names = [name for name, scorer in SCORERS.items() if scorer is self.scoring]
-        return vars(self) | {"scoring": names[0] if names else self.scoring}
+        return super()._saved_state() | {"scoring": names[0] if names else self.scoring}
 
     def _restore(self, state: dict[str, Any]) -> None:
-        vars(self).update(state)
+        super()._restore(state)
         if isinstance(self.scoring, str):
             self.scoring = SCORERS[self.scoring]
 
@@ -83,7 +85,8 @@ class PhraseJoiner(SaveLoad):
         from gensim.models import phrases
 
         is_ours = self.scoring in SCORERS.values()
-        return vars(self) | {"scoring": getattr(phrases, self.scoring.__name__) if is_ours else self.scoring}
+        scoring = getattr(phrases, self.scoring.__name__) if is_ours else self.scoring
+        return self._saved_state() | {"scoring": scoring}
 
 
 class _JoinedCorpus:

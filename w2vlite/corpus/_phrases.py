@@ -1,20 +1,22 @@
 """Learning which neighbouring words form phrases."""
 
 import logging
+import threading
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from ..utils._aliases import also_accepts
-from ..utils._checks import real_number, whole_number
-from ..utils._progress import Advance
-from ..utils._tokens import any2unicode, any2utf8
-from ..utils._trimming import prune_vocab
+from .._support import Advance, Change, also_accepts, real_number, whole_number
+from ..formats import fields
 from ._metering import reading_meter
 from ._phrase_joining import Candidate, PhraseJoiner
 from ._phrase_scores import NEGATIVE_INFINITY, Scorer, choose_scorer
 from ._sources import Corpus, choose_corpus, sentences_of
+from ._tokens import any2unicode, any2utf8
+from ._trimming import prune_vocab
 
 logger = logging.getLogger(__name__)
+
+_merging = threading.RLock()  # so that threads which call add_vocab at once lose none of their counts
 
 ENGLISH_CONNECTOR_WORDS = frozenset(
     ["a", "an", "and", "at", "by", "for", "from", "in", "of", "on", "or", "the", "to", "with", "without"]
@@ -36,6 +38,9 @@ class Phrases(PhraseJoiner, saved_name="Phrases"):
     """
 
     __module__ = "w2vlite.models.phrases"  # the path that pickles name, so that this module is free to move
+    _saved_fields = PhraseJoiner._saved_fields | fields(
+        "max_vocab_size progress_per vocab min_reduce corpus_word_count"
+    )
 
     @also_accepts(common_terms="connector_words")
     def __init__(
@@ -75,13 +80,20 @@ class Phrases(PhraseJoiner, saved_name="Phrases"):
         """Count more sentences."""
         with reading_meter("Finding phrases", sentences) as advance:
             counts, words, floor = self._count(choose_corpus(sentences, None, passes=1), advance)
-        self.corpus_word_count += words
+        with _merging:
+            self._merge(counts, floor).assign(self, corpus_word_count=self.corpus_word_count + words).commit()
+
+    def _merge(self, counts: dict[str, int], floor: int) -> Change:
+        """The change that adds these counts to `vocab`, and prunes it if it grows too large."""
         if not self.vocab:
-            self.vocab = counts
-            return
-        for key, count in counts.items():
-            self.vocab[key] = self.vocab.get(key, 0) + count
-        self.min_reduce = self._prune(self.vocab, max(self.min_reduce, floor))
+            return Change().assign(self, vocab=counts)
+        floor = max(self.min_reduce, floor)
+        known = {key: self.vocab[key] + counts.pop(key) for key in counts.keys() & self.vocab.keys()}
+        if len(self.vocab) + len(counts) <= self.max_vocab_size:
+            return Change().extend(self.vocab, counts).update(self.vocab, known).assign(self, min_reduce=floor)
+        merged = self.vocab | known
+        merged.update(counts)
+        return Change().assign(self, vocab=merged, min_reduce=self._prune(merged, floor))
 
     def _count(self, sentences: Corpus, advance: Advance) -> tuple[dict[str, int], int, int]:
         counts: dict[str, int] = {}
@@ -158,6 +170,7 @@ class FrozenPhrases(PhraseJoiner, saved_name="FrozenPhrases"):
     """The phrases of a `Phrases` model, in `phrasegrams`, without its counts."""
 
     __module__ = Phrases.__module__
+    _saved_fields = PhraseJoiner._saved_fields | fields("phrasegrams")
 
     def __init__(self, phrases_model: Phrases) -> None:
         self.threshold, self.min_count = phrases_model.threshold, phrases_model.min_count

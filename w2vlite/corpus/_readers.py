@@ -8,8 +8,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from ..utils._checks import whole_number
-from ..utils._files import Source, is_path, is_url, local_path, name_of, read_lines
+from .._support import Source, is_path, is_url, local_path, name_of, read_lines, whole_number
 from ._text import read_corpus_text, whole_lines, whole_tokens
 
 MAX_SENTENCE_LENGTH = 10_000

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from .._native.text import as_tokens
-from ..utils._files import is_path, local_path
+from .._support import is_path, local_path
 from ._readers import BrownCorpus, LineSentence, PathLineSentences, Text8Corpus, TextsCorpus
 
 logger = logging.getLogger(__name__)

@@ -5,7 +5,7 @@ import logging
 import re
 from collections.abc import Iterable, Iterator
 
-from ..utils._files import Source, name_of, read_text
+from .._support import Source, name_of, read_text
 
 logger = logging.getLogger(__name__)
 

@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from ..utils._tokens import KEY_TYPES
 from ._tokenizers import TOKENIZERS
+from ._tokens import KEY_TYPES
 
 MAX_TEXT_TOKENS = 1_000_000
 

@@ -11,10 +11,9 @@ import dask
 from dask.bag import Bag
 from distributed import Client, Future, as_completed
 
-from ..utils._files import is_path
-from ..utils._iteration import grouper
+from .._support import grouper, is_path
 from . import _shards
-from ._replica import first_state, take_stretch
+from ._replica import build_vocabulary, take_stretch
 
 logger = logging.getLogger(__name__)
 
@@ -65,14 +64,14 @@ class RemoteCorpus:
                 raise kind(f"cannot read {names[sizes.index(size)]}: {error}") from error
         return self._client.gather(sizes)
 
-    def first_state(self, settings: dict[str, Any]) -> Future:
-        """Add the counts up in a tree, and build the model from them."""
+    def model(self, settings: dict[str, Any]) -> Future:
+        """Add the counts up in a tree, and build from them a model without weights."""
         counts = self._encoded
         while len(counts) > 1:
             counts = [
                 submit(self._client, None, _shards.add_counts, *some) for some in grouper(counts, _COUNTS_PER_TASK)
             ]
-        return submit(self._client, None, first_state, counts[0], given=(settings, self.words))
+        return submit(self._client, None, build_vocabulary, counts[0], given=(settings, self.words))
 
     def shards_with(self, tokens: range) -> range:
         """The numbers of the shards that hold these tokens."""

@@ -4,6 +4,7 @@ A row's changes d1...dK are merged as sum(d) * min(1, BOLDNESS * sum(|d|^2) / |s
 orthogonal and damps those which agree, where summing all would diverge and averaging all would barely learn.
 """
 
+import copy
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -11,12 +12,9 @@ import numpy as np
 
 from .._native import changes as native
 from .._native.text import number_words
-from ..corpus._ids import Block
-from ..embedding import Word2Vec
-from ..embedding._binding import weights_in_use
-from ..embedding._kernels import BlockKernel
-from ..embedding._schedule import Schedule
-from ..utils._threads import map_in_order, single_threaded_blas, thread_count
+from .._training import ModelState, train_blocks
+from ..corpus import Block
+from ..embedding import Word2Vec, check_can_train
 from ._buffers import Buffers
 from ._shards import Encoded, Stretch
 
@@ -30,20 +28,18 @@ Changes = tuple[np.ndarray, np.ndarray, np.ndarray]  # the rows, their sums, and
 
 @dataclass(frozen=True)
 class State:
-    """A worker's copy of the model. Only the weights differ from round to round, so `frame` is shared, and has none."""
+    """A worker's copy of the model. Only the weights differ from round to round, so the rest is shared."""
 
-    frame: Word2Vec
-    weights: dict[str, np.ndarray]
+    model: ModelState
     buffers: Buffers = field(default_factory=Buffers)
 
     def __sizeof__(self) -> int:
         return sum(matrix.nbytes for matrix in self.weights.values())
 
-    @classmethod
-    def of(cls, model: Word2Vec) -> "State":
-        """Shares the model's memory."""
-        weights = {name: getattr(owner, name) for owner, name in weights_in_use(model)}
-        return cls(_emptied(model, weights), weights)
+    @property
+    def weights(self) -> dict[str, np.ndarray]:
+        """The matrices, by name."""
+        return self.model.matrices()
 
     def blank_weights(self) -> dict[str, np.ndarray]:
         """Room for another copy."""
@@ -54,31 +50,37 @@ class State:
         return self.buffers.take(np.array_split(self.weights["vectors"], stripes)[0].shape, np.uint16)
 
 
-def _with_weights(model: Word2Vec, weights: dict[str, np.ndarray]) -> Word2Vec:
-    """A shallow copy. `copy.copy` would index the words anew."""
-    twin, wv = object.__new__(Word2Vec), object.__new__(type(model.wv))
-    vars(twin).update(vars(model), wv=wv, **weights)
-    vars(wv).update(vars(model.wv), vectors=vars(twin).pop("vectors"))
+def build_vocabulary(settings: dict[str, Any], words: int, total: Encoded) -> Word2Vec:
+    """The model of a corpus of so many words. It has no weights yet, so it is light enough to send to the client."""
+    model = Word2Vec(**settings)
+    model.raw_vocab, model.corpus_count, model.corpus_total_words = dict(total.counts), total.sentences, words
+    model.prepare_vocab()
+    if not len(model.wv):
+        check_can_train(model)  # which says why there are no words
+    return model
+
+
+def own_copy(model: Word2Vec) -> Word2Vec:
+    """A model that can be given weights while the original stays as it is."""
+    twin = copy.copy(model)
+    twin.wv = copy.copy(model.wv)
+    twin.wv.expandos, twin.history = dict(model.wv.expandos), list(model.history)
+    twin.random, twin.lifecycle_events = copy.deepcopy(model.random), list(model.lifecycle_events)
     return twin
 
 
-def _emptied(model: Word2Vec, weights: dict[str, np.ndarray]) -> Word2Vec:
-    return _with_weights(model, {name: matrix[:0].copy() for name, matrix in weights.items()})
-
-
-def first_state(settings: dict[str, Any], words: int, total: Encoded) -> State:
-    """The untrained model of a corpus of so many words."""
-    model = Word2Vec(**settings)
-    model.build_vocab_from_freq(total.counts, corpus_count=total.sentences)
-    model.corpus_total_words = words
-    model._check_training(model.epochs, total.sentences, words)
-    return State.of(model)
+def first_state(model: Word2Vec) -> State:
+    """The state of a model that is resumed; or, if it has no weights, its initial state."""
+    if not len(model.wv.vectors):
+        model = own_copy(model)
+        model.prepare_weights()
+    return State(model._trainable_state())
 
 
 def take_stretch(offset: int, tokens: range, shard: Encoded, state: State) -> Stretch:
     """The part of a shard that a replica owns, with the vocabulary's rows for ids."""
     part = Stretch(shard.text, offset).within(tokens)
-    rows = number_words(list(shard.counts), state.frame.wv.key_to_index, False)
+    rows = number_words(list(shard.counts), state.model.vocabulary.rows, False)
     return Stretch(Block(rows.take(part.text.ids), part.text.ends), part.offset)
 
 
@@ -115,26 +117,20 @@ def train_slice(work: Assignment, state: State, *stretches: Stretch) -> Outcome:
     trained = state.blank_weights()
     for name, matrix in trained.items():
         matrix[:] = state.weights[name]
-    model, threads = _with_weights(state.frame, trained), thread_count(work.threads)
-    kernel = BlockKernel(model, np.arange(len(model.wv)), threads, work.seed, by_batch=False)
     blocks = [stretch.within(work.tokens).text for stretch in stretches]
-    schedule = Schedule(1, None, sum(len(block.ids) for block in blocks))
-    jobs = (
-        kernel.job(unit, schedule.sentence_rates(unit, schedule.batch_rates(unit, 0, *work.rates)), work.number)
-        for unit in kernel.planner().plan(block for block in blocks if len(block.ids))
+    words, loss = train_blocks(
+        state.model.with_matrices(trained), blocks, work.rates, work.seed, work.number, work.threads
     )
-    with single_threaded_blas(kernel.uses_blas):
-        results = list(map_in_order(lambda job: job(), jobs, threads, abort=kernel.stop))
 
     pairs = zip(_stripes(trained, work.stripes), _stripes(state.weights, work.stripes), strict=True)
     stripes = [native.find_changes(state.blank_sums(work.stripes), *pair) for pair in pairs]
     if not all(np.isfinite(squares).all() for _, _, squares in stripes):
-        raise FloatingPointError(f"training diverged; start again with an alpha below {model.alpha}")
-    return Outcome(stripes, sum(words for words, _ in results), sum(loss for _, loss in results))
+        raise FloatingPointError(f"training diverged; start again with an alpha below {work.rates[0]}")
+    return Outcome(stripes, words, loss)
 
 
 def take_stripe(number: int, outcome: Outcome) -> Changes:
-    """So that it can travel without the others."""
+    """Select one stripe, so that Dask sends only that stripe to the worker that merges it."""
     return outcome.stripes[number]
 
 
@@ -143,13 +139,8 @@ def take_totals(outcome: Outcome) -> tuple[int, float]:
     return outcome.words, outcome.loss
 
 
-def take_frame(state: State) -> Word2Vec:
-    """So that the vocabulary can travel without the weights. A copy, as the client may share this process."""
-    return _emptied(state.frame, state.weights)
-
-
 def take_weights(state: State) -> dict[str, np.ndarray]:
-    """So that they can travel without the vocabulary."""
+    """Select the weights, so that Dask sends them to the client without the vocabulary."""
     return state.weights
 
 
@@ -164,4 +155,4 @@ def next_state(rate: float, state: State, *merged: Changes) -> State:
     count = len(merged) // len(weights)
     for out, base, changes in zip(_stripes(weights, count), _stripes(state.weights, count), merged, strict=True):
         native.apply_changes(out, base, changes, BOLDNESS, SAFE_STEPS * rate)
-    return State(state.frame, weights, state.buffers)
+    return State(state.model.with_matrices(weights), state.buffers)

@@ -10,11 +10,8 @@ from typing import IO, Any
 import numpy as np
 
 from .._native import text as native
-from ..corpus import TextsCorpus
-from ..corpus._ids import Block, cut_sentences, join, read_blocks
-from ..corpus._readers import MAX_SENTENCE_LENGTH
-from ..corpus._sources import Corpus
-from ..utils._files import CHUNK_BYTES, is_compressed, is_url
+from .._support import CHUNK_BYTES, is_compressed, is_url
+from ..corpus import MAX_SENTENCE_LENGTH, Block, Corpus, TextsCorpus, cut_sentences, join, read_blocks
 
 SMALLEST_SHARD_BYTES, LARGEST_SHARD_BYTES = 1 << 16, 1 << 26
 _BYTES_PER_WORD = 120  # in a dict; Dask spills to disk by such estimates

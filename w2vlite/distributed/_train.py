@@ -5,13 +5,9 @@ import os
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
+from .._support import import_extra, showing_progress, whole_number
 from ..corpus import TextsCorpus
-from ..embedding import Word2Vec
-from ..embedding._checkpoint import CHECKPOINT_SECONDS, choose_checkpoint
-from ..embedding._settings import check_training_request
-from ..utils._checks import whole_number
-from ..utils._extras import import_extra
-from ..utils._progress import showing_progress
+from ..embedding import CHECKPOINT_SECONDS, Word2Vec, check_training_request, choose_checkpoint
 
 MAX_REPLICAS, MAX_ROUNDS = 4096, 100_000
 
@@ -53,7 +49,7 @@ def train(
     """
     dask = import_extra("distributed", "dask")
     from ._corpus import RemoteCorpus
-    from ._run import Run
+    from ._run import train_on_cluster
 
     settings = _check_settings({"workers": -1, **settings})
     replicas = None if replicas is None else whole_number("replicas", replicas, 1, MAX_REPLICAS)
@@ -61,9 +57,8 @@ def train(
     saver = choose_checkpoint(checkpoint, checkpoint_every)
     TextsCorpus(os.devnull, tokenizer=tokenizer, encoding=encoding)  # checks both
     with _choose_client(dask, client) as chosen, chosen.as_current(), showing_progress(progress):
-        return Run(
-            chosen, RemoteCorpus(chosen, corpus, tokenizer, encoding), settings, replicas, rounds, saver
-        ).finish()
+        remote = RemoteCorpus(chosen, corpus, tokenizer, encoding)
+        return train_on_cluster(chosen, remote, settings, replicas, rounds, saver)
 
 
 def _check_settings(settings: dict[str, Any]) -> dict[str, Any]:

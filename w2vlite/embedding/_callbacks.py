@@ -1,6 +1,6 @@
 """Hooks into training."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 _EVENTS = ("on_train_begin", "on_epoch_begin", "on_epoch_end", "on_train_end", "on_batch_begin", "on_batch_end")
@@ -42,19 +42,13 @@ def check_callbacks(callbacks: Iterable[Any] | None) -> tuple[Any, ...]:
     return checked
 
 
-def _handles(callback: Any, event: str) -> bool:
-    handler = getattr(callback, event, None)
-    return handler is not None and getattr(handler, "__func__", None) is not getattr(CallbackAny2Vec, event)
+def handlers_of(callbacks: Iterable[Any], event: str) -> list[Callable[[Any], None]]:
+    """The callbacks' methods for an event, without those that they only inherit."""
+    handlers = (getattr(callback, event, None) for callback in callbacks)
+    inherited = getattr(CallbackAny2Vec, event)
+    return [each for each in handlers if each is not None and getattr(each, "__func__", None) is not inherited]
 
 
 def watches_batches(callbacks: Iterable[Any]) -> bool:
     """Whether any callback wants to hear of each batch."""
-    return any(_handles(callback, event) for callback in callbacks for event in ("on_batch_begin", "on_batch_end"))
-
-
-def notify(callbacks: Iterable[Any], event: str, model: Any) -> None:
-    """Tell each callback that handles the event."""
-    for callback in callbacks:
-        if _handles(callback, event):
-            model.wv.norms = None  # training writes straight into the vectors
-            getattr(callback, event)(model)
+    return any(handlers_of(callbacks, event) for event in ("on_batch_begin", "on_batch_end"))

@@ -5,44 +5,22 @@ import logging
 import os
 import time
 import zlib
-from dataclasses import asdict, dataclass, field
-from typing import TYPE_CHECKING, Any
+from dataclasses import asdict, replace
+from typing import Any
 
-from ..formats._saveload import SaveLoad
-from ..utils._checks import real_number
-from ..utils._files import is_path, is_url, local_path
-from ._alignment import Alignment
-
-if TYPE_CHECKING:
-    from ._word2vec import Word2Vec
+from .._support import is_path, is_url, local_path, real_number
+from .._training import Position
+from ..formats import SaveLoad
 
 logger = logging.getLogger(__name__)
 
 CHECKPOINT_SECONDS = 300
-UNFINISHED_RUN = "_unfinished_run"  # the attribute that makes a saved model a checkpoint
 
 _SETTINGS = (
     *("sg", "hs", "negative", "ns_exponent", "cbow_mean", "cbow_corrected", "window", "shrink_windows", "sample"),
     *("vector_size", "alpha", "min_alpha", "epochs", "batch_words", "seed", "kernel", "compute_loss", "train_count"),
 )
-_PROGRESS = (
-    *("syn1", "syn1neg", "cum_table", "random", "history"),
-    *("min_alpha_yet_reached", "running_training_loss", "total_train_time"),
-)
-
-
-@dataclass
-class Position:
-    """How far a run has come. Each unit draws its randomness from the seed and its place, so this is all it takes."""
-
-    seed: int
-    epoch: int = 0
-    unit: int = 0
-    epoch_words: int = 0
-    epoch_loss: float = 0.0
-    trained_words: int = 0  # in the finished epochs, like the next
-    raw_words: int = 0
-    carried: dict[str, int] = field(default_factory=dict)  # a kernel's own
+_PROGRESS = ("random", "history", "min_alpha_yet_reached", "running_training_loss", "total_train_time")
 
 
 class Checkpoint:
@@ -57,8 +35,9 @@ class Checkpoint:
         self._interval = real_number("checkpoint_every", interval, 0)
         self._saved_at = time.perf_counter()
 
-    def resume(self, model: "Word2Vec", request: dict[str, Any]) -> Position | None:
+    def resume(self, model: Any, request: dict[str, Any]) -> Position | None:
         """If the file holds an unfinished run of this model and request, move the model there and say where."""
+        self._model = model
         vocabulary = repr((model.wv.index_to_key, model.wv.expandos["count"].tolist()))
         self._run = {name: getattr(model, name) for name in _SETTINGS} | request
         self._run.update(softmax=model._is_exact, tree=model._tree_kind)
@@ -68,19 +47,22 @@ class Checkpoint:
         saved = SaveLoad.load(self._path)
         if not hasattr(saved, "train_count"):
             raise ValueError(f"checkpoint={self._path!r} would overwrite a saved {type(saved).__name__}")
-        if UNFINISHED_RUN not in vars(saved):
+        if saved._unfinished_run is None:
             return None
-        run, position = vars(saved)[UNFINISHED_RUN]
+        run, position = saved._unfinished_run
         run = {"softmax": False, "tree": "huffman"} | run  # older files do not name them
         if differences := [name for name, value in self._run.items() if run.get(name, value) != value]:
             raise ValueError(
                 f"checkpoint={self._path!r} holds an unfinished run that differs in {', '.join(differences)}; "
                 "name another file, or delete that one"
             )
-        vars(model.wv).update(vars(saved.wv))
-        for name in vars(saved).keys() & {*_SETTINGS, *_PROGRESS}:  # a callback may have changed the settings
-            setattr(model, name, getattr(saved, name))
-        model._alignment = Alignment(model)
+        with model.wv._guard.lock:
+            change = model.wv._replacing(
+                **{name: value for name, value in saved.wv.__getstate__().items() if name != "norms"}
+            )
+            # The settings are taken too, because a callback may have changed them before the file was saved.
+            change.assign(model, **{name: getattr(saved, name) for name in (*_SETTINGS, *_PROGRESS)})
+            change.assign(model, _outputs=replace(saved._outputs, version=None)).commit()
         logger.info("resuming from %s, in epoch %i", self._path, position["epoch"])
         return Position(**position)
 
@@ -88,12 +70,12 @@ class Checkpoint:
         """Whether the last save is long enough ago."""
         return time.perf_counter() - self._saved_at >= self._interval
 
-    def save(self, model: "Word2Vec", position: Position | None) -> None:
+    def save(self, position: Position | None) -> None:
         """Replace the file. Without a position, the run is over and the file becomes an ordinary model."""
-        snapshot = copy.copy(model)
-        vars(snapshot)["lifecycle_events"] = copy.copy(getattr(model, "lifecycle_events", None))
+        snapshot = copy.copy(self._model)
+        snapshot.lifecycle_events = copy.copy(getattr(snapshot, "lifecycle_events", None))
         if position:
-            vars(snapshot)[UNFINISHED_RUN] = (self._run, asdict(position))
+            snapshot._unfinished_run = (self._run, asdict(position))
         SaveLoad.save(snapshot, self._path)
         self._saved_at = time.perf_counter()
 

@@ -1,24 +1,27 @@
 """A model's settings, checked. They are public attributes, so each training call checks them anew."""
 
+import logging
 import os
 from typing import Any
 
+import numpy as np
+
 from .._native.model import MAX_DIMENSIONS, MAX_NEGATIVE
-from ..corpus._pairs import window_sides
-from ..utils._checks import check_workers, one_of, real_number, whole_number
+from .._support import check_workers, one_of, real_number, whole_number
+from .._training import KERNELS, TREES, Settings, warn_of_cost
+from ..corpus import window_sides
 
-KERNELS = ("auto", "blas", "gensim")
-TREES = ("huffman", "random", "wordnet")
+logger = logging.getLogger(__name__)
 
 
-class FixedSetting:
-    """Shows a private attribute under a name that programs written for gensim may use for something of their own."""
+def is_switch(value: Any) -> bool:
+    """Whether a value could be meant for `softmax`."""
+    return isinstance(value, int | np.integer | np.bool_) and value in (0, 1)
 
-    def __init__(self, private_name: str) -> None:
-        self._private_name = private_name
 
-    def __get__(self, model: Any, owner: Any = None) -> Any:
-        return self if model is None else getattr(model, self._private_name)
+def is_tree_kind(value: Any) -> bool:
+    """Whether a value could be meant for `tree`."""
+    return isinstance(value, str) and value in TREES
 
 
 def check_objective(softmax: Any, tree: Any, hs: Any) -> tuple[bool, str]:
@@ -29,8 +32,8 @@ def check_objective(softmax: Any, tree: Any, hs: Any) -> tuple[bool, str]:
     return is_exact, tree
 
 
-def check_settings(model: Any) -> None:
-    """Raise an error that names the first bad setting, or else store each in its plain type."""
+def check_settings(model: Any) -> Settings:
+    """Return the engine's settings, and store each attribute in its plain type. An error names the first bad one."""
     sides = window_sides(model.window)
     checked: dict[str, Any] = {
         "vector_size": whole_number("vector_size", model.vector_size, 1, MAX_DIMENSIONS),
@@ -57,16 +60,64 @@ def check_settings(model: Any) -> None:
     if model._is_exact:
         if model.kernel == "gensim":
             raise ValueError("gensim has no exact softmax for kernel='gensim' to reproduce")
-        checked.update(hs=0, negative=0)
+        if checked["hs"] or checked["negative"]:
+            raise ValueError("a model with softmax=True trains no other objective, so hs and negative must stay 0")
     if model.cache_dir is not None and not os.path.isdir(os.path.expanduser(model.cache_dir)):
         raise NotADirectoryError(f"cache_dir must be an existing folder, and {os.fspath(model.cache_dir)!r} is not")
     vars(model).update(checked)
+    return Settings(
+        sg=bool(model.sg),
+        window=sides,
+        shrink_windows=bool(model.shrink_windows),
+        cbow_mean=bool(model.cbow_mean),
+        cbow_corrected=bool(model.cbow_corrected),
+        hs=bool(model.hs),
+        negative=model.negative,
+        softmax=model._is_exact,
+        sample=model.sample or 0,
+        batch_words=model.batch_words,
+        kernel=model.kernel,
+        workers=model.workers,
+        compute_loss=bool(model.compute_loss),
+    )
+
+
+def check_has_objective(model: Any) -> None:
+    """Raise an error if the settings leave nothing to train."""
+    if not (model.hs or model.negative or model._is_exact):
+        raise ValueError("there is nothing to train with hs=0 and negative=0; set hs=1, or negative above 0")
 
 
 def check_training_request(model: Any, epochs: Any) -> int:
     """Return `epochs` as an int, if there is anything to train."""
-    if not (model.hs or model.negative or model._is_exact):
-        raise ValueError("there is nothing to train with hs=0 and negative=0; set hs=1, or negative above 0")
+    check_has_objective(model)
     if epochs is None:
         raise ValueError("train needs epochs=, usually epochs=model.epochs")
     return whole_number("epochs", epochs, 1)
+
+
+def check_can_train(model: Any) -> None:
+    """Raise an error that names the step that has to come first, if the model has no words or no weights."""
+    if model.model_trimmed_post_training:
+        raise RuntimeError("delete_temporary_training_data has dropped the weights that training needs")
+    if not model.wv.key_to_index and (model.hs or model.negative or model._is_exact):
+        message = "you must first build vocabulary before training the model"
+        if model.raw_vocab is None or model.raw_vocab:
+            raise RuntimeError(message)
+        if not model.corpus_total_words:
+            raise RuntimeError(f"{message}: the corpus is empty")
+        raise RuntimeError(f"{message}: no word of the corpus was kept at min_count={model.effective_min_count}")
+    if model.wv.key_to_index and not len(model.wv.vectors):
+        raise RuntimeError("the vocabulary has no vectors yet; call prepare_weights")
+
+
+def warn_of_odd_settings(model: Any) -> None:
+    """Log what is allowed, but is probably not meant."""
+    if model.hs and model.negative:
+        logger.warning("Both hierarchical softmax and negative sampling are activated. One is usually enough.")
+    if model.alpha > model.min_alpha_yet_reached:
+        logger.warning("Effective 'alpha' higher than previous training cycles")
+    if model.alpha < model.min_alpha:
+        logger.warning("alpha is below min_alpha, so the rate will be min_alpha=%s throughout", model.min_alpha)
+    if model._is_exact:
+        warn_of_cost(len(model.wv), model.vector_size)

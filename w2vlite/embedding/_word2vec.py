@@ -1,73 +1,87 @@
-"""The public class."""
+"""`Word2Vec`: gensim's class, as a front that translates its attributes and methods for the engine."""
 
 import contextlib
 import copy
+import functools
 import logging
 import os
-from collections.abc import Callable, Iterable, Iterator
-from typing import Any
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import replace
+from typing import Any, TypeVar, cast
 
 import numpy as np
 
-from ..classic._wordnet import find_database
-from ..corpus._cache import IdCache
-from ..corpus._sources import Corpus, choose_corpus, is_same_each_pass
-from ..formats._saveload import on_class_only
-from ..utils._aliases import also_accepts
-from ..utils._checks import real_number, whole_number
-from ..utils._files import Source, name_of
-from ..utils._progress import showing_progress
-from ..utils._threads import thread_count
-from ..utils._trimming import TrimRule
-from ..vectors import KeyedVectors
-from ._alignment import Alignment, align
-from ._base import VocabularyBuilder
-from ._binding import make_trainable
-from ._callbacks import check_callbacks
+from .. import _training as engine
+from .._support import (
+    Change,
+    Source,
+    all_or_nothing,
+    also_accepts,
+    check_workers,
+    if_omitted,
+    name_of,
+    real_number,
+    showing_progress,
+    thread_count,
+    whole_number,
+)
+from ..classic import find_database
+from ..corpus import Corpus, IdCache, TrimRule, choose_corpus, count_and_prune, count_words, is_same_each_pass
+from ..formats import SaveLoad, fields, on_class_only
+from ..vectors import KeyedVectors, argsort
+from ._attributes import FixedSetting, OutputArray, Store
+from ._callbacks import check_callbacks, watches_batches
 from ._checkpoint import CHECKPOINT_SECONDS, choose_checkpoint
-from ._legacy import LegacySpellings
-from ._prediction import likely_words, score_sentences
-from ._raw_jobs import RawJobs
-from ._schedule import Schedule, check_sentence_weights
-from ._settings import FixedSetting, check_objective, check_settings, check_training_request
-from ._softmax import warn_of_cost
-from ._training import Training
-from ._vocabulary import keep_column
+from ._outputs import ARRAY_NAMES, MATRIX_NAMES, Outputs
+from ._run import ModelRun
+from ._settings import (
+    check_can_train,
+    check_has_objective,
+    check_objective,
+    check_settings,
+    check_training_request,
+    is_switch,
+    is_tree_kind,
+    warn_of_odd_settings,
+)
+from ._words import extend_words, replace_words, word_counts
 
 logger = logging.getLogger(__name__)
 
-# They belong to one process or one machine, so a saved or copied model goes without them.
-_TRANSIENT = (
-    *("callbacks", "cache_dir", "stop_training"),
-    *("_trim_rule", "_shared_read", "_alignment", "_raw_jobs", "_shows_progress"),
-)
+Method = TypeVar("Method", bound=Callable[..., Any])
 
-_CORRECTED_CBOW_ALPHA = 0.075
+_NULL_WORD = "\0"
+_ALPHA, _CORRECTED_CBOW_ALPHA = 0.025, 0.075
 
 
-# These read as gensim's defaults, yet can be told from the same values written by the caller.
-class _DefaultFalse(int):
-    def __repr__(self) -> str:
-        return "False"
+def _whole_or_not_at_all(method: Method) -> Method:
+    """For a method of several steps, which subclasses may override: undo them all if one fails or is interrupted."""
 
+    @functools.wraps(method)
+    def call(model: "Word2Vec", *args: Any, **kwargs: Any) -> Any:
+        def work() -> Any:
+            if "lifecycle_events" in vars(model):  # the steps append to this list
+                vars(model)["lifecycle_events"] = copy.copy(vars(model)["lifecycle_events"])
+            return method(model, *args, **kwargs)
 
-class _DefaultRate(float):
-    pass
+        wv = model.wv
+        with wv._guard.lock:
+            wv._guard.check_not_training()
+            return all_or_nothing(work, vars(model), vars(wv), wv.expandos)
 
-
-_NOT_GIVEN: Any = _DefaultFalse()
-_DEFAULT_ALPHA = _DefaultRate(0.025)
+    return cast(Method, call)
 
 
 @on_class_only
-class Word2Vec(LegacySpellings, VocabularyBuilder, saved_name="Word2Vec"):
+class Word2Vec(SaveLoad, saved_name="Word2Vec"):
     """Learns word vectors, which end up in `wv`. Given a corpus, it builds the vocabulary and trains at once.
 
     Args:
         sentences: A re-iterable of token lists, such as a list or a `TextsCorpus`.
         corpus_file: In its place, the path of a file with one sentence a line.
         vector_size: The number of dimensions; also spelled `size`.
-        alpha: The first learning rate. It falls in a line to `min_alpha`.
+        alpha: The first learning rate. It decays linearly to `min_alpha`.
         window: How many words on each side are context, or a pair (left, right).
         min_count: Rarer words are dropped.
         max_vocab_size: Bounds memory while counting, by pruning rare words along the way.
@@ -77,8 +91,8 @@ class Word2Vec(LegacySpellings, VocabularyBuilder, saved_name="Word2Vec"):
         min_alpha: The last learning rate.
         sg: 1 for skip-gram, 0 for CBOW.
         hs: 1 for the hierarchical softmax.
-        negative: Noise words per target; 0 turns negative sampling off.
-        ns_exponent: Noise words are drawn in proportion to their counts to this power.
+        negative: Negative samples for each target; 0 turns negative sampling off.
+        ns_exponent: Negative samples are drawn in proportion to their counts to this power.
         cbow_mean: 1 to average the context, 0 to sum it.
         hashfxn: Used by `seeded_vector` alone.
         epochs: Passes over the corpus; also spelled `iter`.
@@ -104,20 +118,53 @@ class Word2Vec(LegacySpellings, VocabularyBuilder, saved_name="Word2Vec"):
     """
 
     __module__ = "w2vlite.models.word2vec"  # the path that pickles name, so that this module is free to move
+    _saved_fields = SaveLoad._saved_fields | fields(
+        """
+        vector_size layer1_size window shrink_windows sg cbow_mean cbow_corrected hs negative ns_exponent
+        alpha min_alpha epochs batch_words seed workers kernel cache compute_loss hashfxn comment
+        min_count effective_min_count max_vocab_size max_final_vocab sample sorted_vocab null_word
+        wv raw_vocab corpus_count corpus_total_words model_trimmed_post_training
+        random train_count total_train_time running_training_loss min_alpha_yet_reached history
+        _is_exact _tree_kind _unfinished_run
+        """
+    )
+    # The objectives save their own fields. The rest belong to one process or one machine.
+    _unsaved_fields = (
+        "_outputs",
+        "callbacks",
+        "cache_dir",
+        "stop_training",
+        "_trim_rule",
+        "_shared_read",
+        "_shows_progress",
+    )
+
+    wv: KeyedVectors = cast(Any, Store())
+    syn1: Any = OutputArray()  # the weights of the hierarchical softmax
+    syn1neg: Any = OutputArray()  # the output weights of negative sampling, or of the exact softmax
+    cum_table: Any = OutputArray()
+    softmax, tree = FixedSetting("_is_exact", is_switch), FixedSetting("_tree_kind", is_tree_kind)
     callbacks: Iterable[Any] = ()
     cache_dir: str | os.PathLike[str] | None = None
     stop_training = False
-    softmax, tree = FixedSetting("_is_exact"), FixedSetting("_tree_kind")
+    model_trimmed_post_training = False
+
     _vectors_class = KeyedVectors
-    _raw_jobs: RawJobs | None = None
+    _outputs = Outputs()
+    _is_exact, _tree_kind = False, "huffman"
+    _trim_rule: TrimRule | None = None
+    _shows_progress = False
+    _unfinished_run: Any = None  # in a checkpoint: the call that was being made, and how far it had come
+    _shared_read: tuple[Any, IdCache] | None = None  # in the constructor: its corpus, and the ids that counting made
 
     @also_accepts(size="vector_size", iter="epochs")
+    @if_omitted("alpha", lambda self, given: _CORRECTED_CBOW_ALPHA if given.get("cbow_corrected") else _ALPHA)
     def __init__(
         self,
         sentences: Corpus | None = None,
         corpus_file: str | os.PathLike[str] | None = None,
         vector_size: int = 100,
-        alpha: float = _DEFAULT_ALPHA,
+        alpha: float = _ALPHA,
         window: int | tuple[int, int] = 5,
         min_count: float = 5,
         max_vocab_size: int | None = None,
@@ -153,10 +200,10 @@ class Word2Vec(LegacySpellings, VocabularyBuilder, saved_name="Word2Vec"):
         cache_dir: str | os.PathLike[str] | None = None,
         progress: bool = False,
     ) -> None:
-        if cbow_corrected and alpha is _DEFAULT_ALPHA:
-            alpha = _CORRECTED_CBOW_ALPHA
         self.cbow_corrected, self._shows_progress = cbow_corrected, progress
         self._is_exact, self._tree_kind = check_objective(softmax, tree, hs)
+        if self._is_exact:
+            hs = negative = 0
         if tree == "wordnet":
             find_database(None)  # before hours of counting
         self.vector_size, self.window, self.shrink_windows = vector_size, window, shrink_windows
@@ -174,17 +221,18 @@ class Word2Vec(LegacySpellings, VocabularyBuilder, saved_name="Word2Vec"):
         if not hasattr(self, "wv"):  # a subclass may have brought its own
             self.wv = self._vectors_class(self.vector_size)
         self.wv.vectors_lockf = np.ones(1, np.float32)
+        self.raw_vocab: Any = None
         self.layer1_size = self.vector_size
         self.random = np.random.RandomState(self.seed)
-        self.raw_vocab = self.cum_table = None
         self.effective_min_count, self.min_alpha_yet_reached = min_count, self.alpha
-        self.corpus_count = self.corpus_total_words = self.train_count = 0
+        self.corpus_count = self.train_count = 0
+        self.corpus_total_words: int | None = 0
         self.total_train_time = self.running_training_loss = 0.0
         self.history: list[dict[str, Any]] = []
-        self._alignment = Alignment(self)
+        self._outputs = Outputs.made_for(self, self._outputs.arrays())
         options: dict[str, Any] = {}  # only those that were given, as a subclass's train may know none of them
         if sentence_weights is not None:
-            options.update(sentence_weights=check_sentence_weights(sentence_weights))
+            options.update(sentence_weights=engine.check_sentence_weights(sentence_weights))
         if choose_checkpoint(checkpoint, checkpoint_every):
             options.update(checkpoint=checkpoint, checkpoint_every=checkpoint_every)
         if sentences is not None or corpus_file is not None:
@@ -227,6 +275,251 @@ class Word2Vec(LegacySpellings, VocabularyBuilder, saved_name="Word2Vec"):
         return f"{type(self).__name__}<vocab={len(self.wv)}, vector_size={self.wv.vector_size}, alpha={self.alpha}>"
 
     @also_accepts(sentences="corpus_iterable")
+    def build_vocab(
+        self,
+        corpus_iterable: Corpus | None = None,
+        corpus_file: Any = None,
+        update: bool = False,
+        progress_per: int = 10000,
+        keep_raw_vocab: bool = False,
+        trim_rule: TrimRule | None = None,
+        **kwargs: Any,
+    ) -> None:
+        """Count a corpus and make the model ready to train, from scratch or, with `update`, adding new words.
+
+        Other keywords go to `prepare_vocab`.
+        """
+        with self.wv._guard.counting:
+            self.wv._guard.check_not_training()
+            self._check_update(update, refresh=True)
+            earlier_counts, earlier_version = self.raw_vocab, self.wv._version
+            try:
+                totals = self.scan_vocab(corpus_iterable, corpus_file, progress_per=progress_per, trim_rule=trim_rule)
+                self._adopt_counts(totals, update=update, keep_raw_vocab=keep_raw_vocab, trim_rule=trim_rule, **kwargs)
+            except BaseException:
+                if self.wv._version == earlier_version:  # or else the interrupt came after the last step
+                    self.raw_vocab = earlier_counts
+                raise
+
+    @_whole_or_not_at_all
+    def _adopt_counts(self, totals: tuple[int, int], update: bool, **options: Any) -> None:
+        self.prepare_vocab(update=update, **options)
+        self.corpus_total_words, self.corpus_count = totals
+        if not options.get("dry_run"):
+            self.prepare_weights(update=update)
+
+    @_whole_or_not_at_all
+    def build_vocab_from_freq(
+        self,
+        word_freq: Mapping[Any, int],
+        keep_raw_vocab: bool = False,
+        corpus_count: int | None = None,
+        trim_rule: TrimRule | None = None,
+        update: bool = False,
+    ) -> None:
+        """Like `build_vocab`, from counts that you already have."""
+        self._check_update(update, refresh=True)
+        counts = dict(word_freq)
+        for word, count in counts.items():
+            if type(count) is not int or not 0 <= count < 2**62:
+                real_number(f"the count of {word!r}", count, 0, 2**62)
+        self.raw_vocab = counts
+        self.prepare_vocab(update=update, keep_raw_vocab=keep_raw_vocab, trim_rule=trim_rule)
+        self.corpus_count = corpus_count or 0
+        self.prepare_weights(update=update)
+
+    @also_accepts(sentences="corpus_iterable")
+    def scan_vocab(
+        self,
+        corpus_iterable: Corpus | None = None,
+        corpus_file: Any = None,
+        progress_per: int = 10000,
+        workers: int | None = None,
+        trim_rule: TrimRule | None = None,
+    ) -> tuple[int, int]:
+        """Count a corpus into `raw_vocab`, and return how many (words, sentences) it has."""
+        check_settings(self)
+        corpus = choose_corpus(corpus_iterable, corpus_file, passes=1)
+        progress_per = whole_number("progress_per", progress_per, 1)
+        threads = thread_count(self.workers if workers is None else check_workers(workers))
+        logger.info("collecting all words and their counts")
+        with showing_progress(self._shows_progress):
+            if self.max_vocab_size:
+                census = count_and_prune(corpus, self.max_vocab_size, trim_rule or self._trim_rule, progress_per)
+            else:
+                cache = self._shared_cache(corpus_iterable, corpus_file)
+                census = count_words(corpus, threads, progress_per, None if cache is None or cache.complete else cache)
+        self.raw_vocab = defaultdict(int, census.counts)
+        logger.info("collected %i word types from %i raw words and %i sentences", len(census.counts), *census[1:])
+        return census.words, census.sentences
+
+    @_whole_or_not_at_all
+    def prepare_vocab(
+        self,
+        update: bool = False,
+        keep_raw_vocab: bool = False,
+        trim_rule: TrimRule | None = None,
+        min_count: float | None = None,
+        sample: float | None = None,
+        dry_run: bool = False,
+    ) -> dict[str, int]:
+        """Turn `raw_vocab` into the vocabulary and its tables, and report the effect; with `dry_run`, only report."""
+        check_settings(self)
+        self._check_update(update)
+        if self.raw_vocab is None:
+            raise RuntimeError("there are no word counts to prepare; call scan_vocab first")
+        min_count = self.min_count if min_count is None else min_count
+        sample = self.sample if sample is None else real_number("sample", sample, 0)
+        real_number("min_count", min_count)
+        floor = engine.effective_min_count(self.raw_vocab, min_count, self.max_final_vocab)
+        retained = engine.retain(self.raw_vocab, floor, trim_rule or self._trim_rule)
+        report = engine.trimming_report(self.raw_vocab, retained, sample)
+        self.effective_min_count = floor
+        if dry_run:
+            return report
+
+        self.sample = sample
+        if update:
+            extend_words(self.wv, self.raw_vocab, retained)
+            self._set_keep_thresholds()
+        else:
+            self.min_count = min_count
+            self._start_vocabulary(retained)
+        if self.negative:
+            self.make_cum_table()
+        if not update:
+            self._outputs = Outputs.made_for(self, self._outputs.arrays())
+        if not keep_raw_vocab:
+            self.raw_vocab = defaultdict(int)
+        self.add_lifecycle_event(
+            "prepare_vocab",
+            msg=f"effective_min_count={floor} retains {len(retained)} word types and drops {report['drop_unique']}; "
+            f"sample={sample} leaves about {report['downsample_total']} of their {report['retain_total']} words",
+        )
+        return report
+
+    def _start_vocabulary(self, retained: Mapping[Any, int]) -> None:
+        replace_words(self.wv, retained, self.vector_size)
+        self._set_keep_thresholds()
+        self.layer1_size, self._outputs = self.vector_size, Outputs()
+        if self.null_word:
+            self.add_null_word()
+        if self.sorted_vocab:
+            self.wv.sort_by_descending_frequency()
+        if self.hs:
+            self.create_binary_tree()
+
+    def _set_keep_thresholds(self) -> None:
+        self.wv.expandos["sample_int"] = engine.keep_thresholds(word_counts(self.wv), self.sample)
+
+    def prepare_weights(self, update: bool = False) -> None:
+        """`update_weights` if `update`, and otherwise `init_weights`."""
+        if update:
+            self.update_weights()
+        else:
+            self.init_weights()
+
+    @_whole_or_not_at_all
+    def init_weights(self) -> None:
+        """Give random vectors to the words that have none, and set the output weights to zero."""
+        self._outputs = self._outputs.with_arrays(dict.fromkeys(MATRIX_NAMES))
+        vars(self).pop("model_trimmed_post_training", None)
+        if self._is_exact:
+            self.wv.expandos.pop(engine.OUTPUT_BIAS, None)
+        self.wv.resize_vectors(seed=self.seed)
+        self._refresh()
+
+    @_whole_or_not_at_all
+    def update_weights(self) -> None:
+        """Give weights to the words that are new, and keep the others'."""
+        self._check_update(True)
+        self.wv.resize_vectors(seed=self.seed)
+        self._refresh()
+
+    def add_null_word(self) -> None:
+        """Add the key NUL, with the count 1."""
+        with self.wv._guard.lock:
+            if _NULL_WORD not in self.wv.key_to_index:
+                extend_words(self.wv, {_NULL_WORD: 1}, {_NULL_WORD: 1})
+
+    def create_binary_tree(self) -> None:
+        """Build the tree of the hierarchical softmax, into each word's "code" and "point"."""
+        wv = self.wv
+        with wv._guard.lock:
+            vocabulary = engine.Vocabulary(wv.index_to_key, wv.key_to_index, {"count": word_counts(wv)})
+            wv.expandos.update(engine.build_tree(vocabulary, self._tree_kind, self.seed).as_attributes())
+
+    def make_cum_table(self, domain: int = engine.NOISE_DOMAIN) -> None:
+        """Build `cum_table`, from which negative samples are drawn, from the counts."""
+        domain = whole_number("domain", domain, 1, 2**32 - 1)
+        with self.wv._guard.lock:
+            table = engine.cumulative_table(word_counts(self.wv), self.ns_exponent, domain)
+            self._catch_up()
+            self._outputs = self._outputs.with_arrays({"cum_table": table})
+
+    @_whole_or_not_at_all
+    def reset_from(self, other_model: Any) -> None:
+        """Take over another model's vocabulary, with fresh weights."""
+        attributes = {attr: column.copy() for attr, column in other_model.wv.expandos.items()}
+        keys = list(other_model.wv.index_to_key)
+        self.wv = type(self.wv)(self.vector_size)
+        replace_words(self.wv, dict.fromkeys(keys, 0), self.vector_size)
+        self.wv.expandos.update(attributes)
+        self._outputs = Outputs.made_for(self, {"cum_table": copy.copy(other_model.cum_table)})
+        self.corpus_count, self.corpus_total_words = other_model.corpus_count, other_model.corpus_total_words
+        self.init_weights()
+
+    def start_from(self, vectors: Any, freeze: Iterable[Any] | bool = False, add_words: bool = True) -> None:
+        """Take over any `KeyedVectors`, to fine-tune them. Call this between `build_vocab` and `train`.
+
+        Training leaves the words in `freeze` as they are; True stands for all that were taken over. Words
+        that the model lacks are added, unless `add_words` is false.
+        """
+        if self.wv.key_to_index and not len(self.wv.vectors):
+            raise RuntimeError("the vocabulary has no vectors yet; call prepare_weights")
+        if not hasattr(vectors, "key_to_index"):
+            raise TypeError(f"start_from takes KeyedVectors, such as model.wv, not {vectors!r:.80}")
+        if vectors.vector_size != self.wv.vector_size:
+            raise ValueError(f"those vectors have size {vectors.vector_size}, and the model's {self.wv.vector_size}")
+        taken = {key: row for key, row in vectors.key_to_index.items() if add_words or key in self.wv.key_to_index}
+        frozen = (list(taken) if freeze else []) if isinstance(freeze, bool) else self.wv._as_keys(freeze)
+        if unknown := [key for key in frozen if key not in taken and key not in self.wv.key_to_index]:
+            raise KeyError(f"cannot freeze {unknown[0]!r}, which has no vector")
+        self.wv._add(list(taken), vectors.vectors[list(taken.values())], {}, True, dict.fromkeys(frozen, 0.0))
+
+    @_whole_or_not_at_all
+    def remove_words(self, words: Iterable[Any]) -> None:
+        """Forget these words. The others keep their vectors and output weights, and training can go on."""
+        if 0 < len(self.wv.vectors) == len(self.wv.key_to_index):
+            self._refresh()  # refuses a faulty model before any word is gone
+        self.wv.remove_words(words)
+        if len(self.wv.vectors):
+            self._refresh()
+
+    def estimate_memory(self, vocab_size: int | None = None, report: dict[str, int] | None = None) -> dict[str, int]:
+        """Roughly how many bytes the model needs, by part."""
+        words = vocab_size or len(self.wv)
+        report = report or {}
+        report["vocab"] = words * (700 if self.hs else 500)
+        for name, is_used in (("vectors", True), ("syn1", self.hs), ("syn1neg", self.negative or self._is_exact)):
+            if is_used:
+                report[name] = words * self.vector_size * 4
+        report["total"] = sum(report.values())
+        return report
+
+    def _check_update(self, update: bool, refresh: bool = False) -> None:
+        """With `refresh`, also find any fault in the output layers now, and not after a long count."""
+        if update and not len(self.wv.vectors):
+            raise RuntimeError("update=True needs an earlier vocabulary; first call build_vocab without it")
+        if update and refresh:
+            self._refresh()
+
+    def _shared_cache(self, corpus_iterable: Any, corpus_file: Any) -> IdCache | None:
+        given = corpus_file if corpus_iterable is None else corpus_iterable
+        return self._shared_read[1] if self._shared_read and self._shared_read[0] is given else None
+
+    @also_accepts(sentences="corpus_iterable")
+    @if_omitted("compute_loss", lambda self, given: self.compute_loss)
     def train(
         self,
         corpus_iterable: Corpus | None = None,
@@ -239,7 +532,7 @@ class Word2Vec(LegacySpellings, VocabularyBuilder, saved_name="Word2Vec"):
         word_count: int = 0,
         queue_factor: int = 2,
         report_delay: float = 1.0,
-        compute_loss: bool = _NOT_GIVEN,
+        compute_loss: bool = False,
         callbacks: Iterable[Any] = (),
         *,
         sentence_weights: Any = None,
@@ -260,83 +553,100 @@ class Word2Vec(LegacySpellings, VocabularyBuilder, saved_name="Word2Vec"):
         """
         if kwargs:
             raise TypeError(f"train() got an unexpected keyword argument {next(iter(kwargs))!r}")
-        epochs = self._check_training(epochs, total_examples, total_words)
+        check_settings(self)
+        check_can_train(self)
+        epochs = check_training_request(self, epochs)
+        schedule = engine.Schedule(epochs, total_examples, total_words, sentence_weights)
         corpus = choose_corpus(corpus_iterable, corpus_file, passes=epochs)
         if corpus_file is not None and total_words is None:
             raise ValueError("corpus_file needs total_words=, usually total_words=model.corpus_total_words")
         callbacks = check_callbacks(callbacks) or check_callbacks(self.callbacks)
-        pace = whole_number("queue_factor", queue_factor, 0), real_number("report_delay", report_delay, 0)
-        schedule = Schedule(epochs, total_examples, total_words, sentence_weights)
+        report_delay = real_number("report_delay", report_delay, 0)
         saver = choose_checkpoint(checkpoint, checkpoint_every)
-        if sentence_weights is not None and self._wants_raw_sentences():
-            raise TypeError("sentence_weights cannot pass through a subclass's _do_train_job")
         if self.kernel == "gensim":  # where 0 means not given
             start_alpha, end_alpha = start_alpha or None, end_alpha or None
         alpha = self.alpha if start_alpha is None else real_number("start_alpha", start_alpha, 0)
         min_alpha = self.min_alpha if end_alpha is None else real_number("end_alpha", end_alpha, 0)
-        align(self)
-        make_trainable(self)
+        if word_count:
+            logger.warning("word_count has no effect; to continue a schedule, pass start_alpha")
 
-        self.alpha, self.min_alpha, self.epochs = alpha, min_alpha, epochs
-        if compute_loss is not _NOT_GIVEN:
-            self.compute_loss = compute_loss
-        self._warn_of_odd_settings(word_count)
         shared = self._shared_cache(corpus_iterable, corpus_file)
         with (
             showing_progress(self._shows_progress if progress is None else progress),
             self._new_cache(corpus, callbacks, wanted=shared is None and epochs > 1) as own,
         ):
-            return Training(
-                self, corpus, corpus_file is not None, shared or own, schedule, saver, callbacks, *pace
-            ).run()
-
-    def _check_training(self, epochs: int | None, total_examples: int | None, total_words: int | None) -> int:
-        check_settings(self)
-        if self.model_trimmed_post_training:
-            raise RuntimeError("delete_temporary_training_data has dropped the weights that training needs")
-        if not self.wv.key_to_index and (self.hs or self.negative or self._is_exact):
-            if self.raw_vocab is None or self.raw_vocab:
-                raise RuntimeError("you must first build vocabulary before training the model")
-            raise RuntimeError(
-                "you must first build vocabulary before training the model: "
-                + (
-                    f"no word of the corpus was kept at min_count={self.effective_min_count}"
-                    if self.corpus_total_words
-                    else "the corpus is empty"
-                )
+            runner = self._new_runner(
+                corpus=corpus,
+                is_corpus_file=corpus_file is not None,
+                cache=shared or own,
+                schedule=schedule,
+                queue_factor=whole_number("queue_factor", queue_factor, 0),
+                by_batch=watches_batches(callbacks),
             )
-        if self.wv.key_to_index and not len(self.wv.vectors):
-            raise RuntimeError("the vocabulary has no vectors yet; call prepare_weights")
-        epochs = check_training_request(self, epochs)
-        if total_examples is None and total_words is None:
-            raise ValueError("train needs total_examples= or total_words=, usually total_examples=model.corpus_count")
-        real_number("total_examples", total_examples or 0, 0)
-        real_number("total_words", total_words or 0, 0)
-        return epochs
+            self._trainable_state()  # refuses a faulty model before any of its settings is replaced
+            self.alpha, self.min_alpha, self.epochs, self.compute_loss = alpha, min_alpha, epochs, compute_loss
+            warn_of_odd_settings(self)
+            run = ModelRun(self, callbacks)
+            position = run.starting_position(saver, schedule.description())
+            tokens = total_words or (self.corpus_total_words if total_examples == self.corpus_count else None)
+            return engine.Driver(run, runner, position, epochs, tokens, saver, report_delay).run()
 
-    def _warn_of_odd_settings(self, word_count: int) -> None:
-        if self.hs and self.negative:
-            logger.warning("Both hierarchical softmax and negative sampling are activated. One is usually enough.")
-        if self.alpha > self.min_alpha_yet_reached:
-            logger.warning("Effective 'alpha' higher than previous training cycles")
-        if self.alpha < self.min_alpha:
-            logger.warning("alpha is below min_alpha, so the rate will be min_alpha=%s throughout", self.min_alpha)
-        if self._is_exact:
-            warn_of_cost(len(self.wv), self.vector_size)
-        if word_count:
-            logger.warning("word_count has no effect; to continue a schedule, pass start_alpha")
+    def _new_runner(self, **arguments: Any) -> engine.ThreadRunner:
+        """`compat` replaces this method, to serve subclasses that override gensim's private hooks."""
+        return engine.ThreadRunner(**arguments)
 
-    def _do_train_job(self, sentences: Iterable[Any], alpha: float, inits: Any) -> tuple[int, int]:
-        """gensim's hook for subclasses: train on one batch, and return the counts that `train` adds up."""
-        if self._raw_jobs is None:
-            raise RuntimeError("_do_train_job can only be called by an override of it, during train")
-        return self._raw_jobs.train(sentences, alpha)
+    def _refresh(self) -> None:
+        """Fit the objectives and the sampling tables to `wv` and the settings. An unchanged model costs nothing."""
+        wv = self.wv
+        with wv._guard.lock:
+            wv._check_rows()
+            if len(wv.key_to_index) < len(wv):
+                raise ValueError("model.wv has reserved rows that are still empty; fill them with add_vector")
+            if not self.model_trimmed_post_training and self._outputs.checked_for != self._refit_inputs():
+                outputs, columns = self._outputs.refitted(self)
+                change = Change().update(wv.expandos, columns)
+                change.assign(self, _outputs=outputs, vector_size=wv.vector_size, layer1_size=wv.vector_size).commit()
+                self._outputs = replace(outputs, checked_for=self._refit_inputs())
 
-    def _raw_word_count(self, job: Iterable[Any]) -> int:
-        return sum(map(len, job))
+    def _refit_inputs(self) -> tuple[Any, ...]:
+        wv = self.wv
+        columns = [(name, len(column), column.dtype) for name, column in wv.expandos.items()]
+        settings = self.sample, self.ns_exponent, self.vector_size, bool(self.hs), bool(self.negative)
+        return wv._version, wv.vector_size, columns, settings
 
-    def _wants_raw_sentences(self) -> bool:
-        return getattr(self._do_train_job, "__func__", None) is not Word2Vec._do_train_job
+    def _catch_up(self) -> None:
+        """`_refresh` if the words have changed, for callers that have to work on an unfinished model too."""
+        if "layer1_size" in vars(self) and self._outputs.version != self.wv._version and len(self.wv.vectors):
+            with contextlib.suppress(ValueError):  # a change is half done, or the next call will report the fault
+                self._refresh()
+
+    def _state(self) -> engine.ModelState:
+        """The model as the engine's plain values, which share its arrays."""
+        settings, wv = check_settings(self), self.wv
+        with wv._guard.lock:
+            self._refresh()
+            vocabulary = engine.Vocabulary(self._outputs.keys, wv.key_to_index, wv.expandos)
+            locks = engine.check_locks(getattr(wv, "vectors_lockf", 1))
+            return engine.ModelState(settings, vocabulary, wv.vectors, locks, self._outputs.in_use(self), self.random)
+
+    def _trainable_state(self) -> engine.ModelState:
+        """`_state`, after replacing any matrix that C cannot train in place."""
+        check_has_objective(self)
+        with self.wv._guard.lock:
+            state = self._state()
+            for name, matrix in (given := state.matrices()).items():
+                if not matrix.flags.writeable:
+                    raise ValueError(f"the weights are read-only ({name}); to train, load the model without mmap='r'")
+            native = {name: engine.as_native(matrix) for name, matrix in given.items()}
+            if all(native[name] is given[name] for name in given):
+                return state
+            self._take_matrices(native)
+            return self._state()
+
+    def _take_matrices(self, matrices: dict[str, np.ndarray]) -> None:
+        """Replace the vectors and the output weights with others for the same words."""
+        change = self.wv._replacing(vectors=matrices["vectors"])
+        change.assign(self, _outputs=self._outputs.with_arrays(matrices)).commit()
 
     def score(
         self,
@@ -350,9 +660,12 @@ class Word2Vec(LegacySpellings, VocabularyBuilder, saved_name="Word2Vec"):
 
         Threads take `chunksize` sentences at a time. As in gensim, terms whose score is beyond 6 are left out.
         """
-        check_settings(self)
-        return score_sentences(
-            self,
+        if not self.wv.key_to_index:
+            raise RuntimeError("you must first build vocabulary before scoring new data")
+        if not self.hs or getattr(self, "syn1", None) is None:
+            raise RuntimeError("score needs the hierarchical softmax; train the model with hs=1")
+        return engine.score_sentences(
+            self._state(),
             choose_corpus(sentences, None, passes=1),
             whole_number("total_sentences", total_sentences, 0),
             whole_number("chunksize", chunksize, 1),
@@ -366,7 +679,19 @@ class Word2Vec(LegacySpellings, VocabularyBuilder, saved_name="Word2Vec"):
         The context's vectors are combined as in CBOW. With the exact or the hierarchical softmax alone, the
         probabilities are the model's own. With `negative` they are a softmax over its scores, as in gensim.
         """
-        return likely_words(self, context_words_list, topn)
+        if getattr(self, "syn1neg" if self.negative or self._is_exact else "syn1", None) is None:
+            raise RuntimeError("predict_output_word needs the output weights of a trained model")
+        if isinstance(context_words_list, str):
+            raise TypeError(f"the context must be a list of words, not the string {context_words_list!r:.60}")
+        with self.wv._guard.lock:
+            state, context = self._state(), self.wv[[word for word in context_words_list if word in self.wv]]
+            state = replace(state, objectives=state.objectives or self._outputs.objectives[:1])
+            keys = self.wv.index_to_key
+        if not len(context):
+            logger.warning("no word of the context is in the vocabulary")
+            return None
+        probabilities = engine.word_probabilities(state, context)
+        return [(keys[row], probabilities[row]) for row in argsort(probabilities, topn, reverse=True)]
 
     def get_latest_training_loss(self) -> float:
         """The loss so far in the current or last call of `train`, summed over its epochs; needs `compute_loss`."""
@@ -381,35 +706,40 @@ class Word2Vec(LegacySpellings, VocabularyBuilder, saved_name="Word2Vec"):
             raise AttributeError(f"{name_of(fname)} holds a {kind}, not a Word2Vec; open it with {kind}.load")
         return model
 
+    def _while_saving(self) -> Any:
+        return self.wv._guard.lock
+
     def _saved_state(self) -> dict[str, Any]:
-        pending = {}
-        if not self._alignment.is_current(self):
-            if 0 < len(self.wv.vectors) == len(self.wv.key_to_index):
-                align(self)
-            else:  # as with reserved rows: the copy has to catch up later
-                pending["_aligned_keys"] = self._alignment.keys
-        return {name: value for name, value in vars(self).items() if name not in _TRANSIENT} | pending
+        wv, outputs, pending = self.wv, self._outputs, {}
+        if (outputs.keys, outputs.sample, outputs.ns_exponent) != (wv.index_to_key, self.sample, self.ns_exponent):
+            if 0 < len(wv.vectors) == len(wv.key_to_index):
+                self._refresh()
+            else:  # as with reserved rows, where the copy has to catch up later
+                pending["_aligned_keys"] = outputs.keys
+        return super()._saved_state() | {"cum_table": None} | self._outputs.arrays() | pending
 
     def _restore(self, state: dict[str, Any]) -> None:
-        vars(self).update({name: value for name, value in state.items() if name not in _TRANSIENT})
-        if self.cum_table is None and self.negative and len(self.wv):  # gensim does not save it
-            self.make_cum_table()
-        self._alignment = Alignment(self, vars(self).pop("_aligned_keys", None))
+        arrays = {name: state[name] for name in ARRAY_NAMES if state.get(name) is not None}
+        super()._restore(
+            {name: value for name, value in state.items() if name not in (*arrays, "cum_table", "_aligned_keys")}
+        )
+        if "cum_table" not in arrays and self.negative and len(self.wv):  # gensim does not save it
+            arrays["cum_table"] = engine.cumulative_table(word_counts(self.wv), self.ns_exponent)
+        self._outputs = Outputs.made_for(self, arrays, state.get("_aligned_keys"))
 
     def _gensim_state(self) -> dict[str, Any]:
         """gensim's C reads these arrays without checking their types or lengths."""
         if len(self.wv.vectors) and not self.model_trimmed_post_training:
-            align(self)
+            self._refresh()
         state = self._saved_state() | {"workers": thread_count(-1) if self.workers == -1 else self.workers}
-        for name in state.keys() & {"syn1", "syn1neg"}:
-            state[name] = np.ascontiguousarray(state[name], np.float32)
-        if self.cum_table is not None:
-            state["cum_table"] = np.ascontiguousarray(self.cum_table, np.uint32)
+        for name, array in self._outputs.arrays().items():
+            state[name] = np.ascontiguousarray(array, np.float32 if name in MATRIX_NAMES else np.uint32)
         state["wv"] = wv = copy.copy(self.wv)
         wv.vectors = np.ascontiguousarray(wv.vectors, np.float32)
         wv.vectors_lockf = np.ascontiguousarray(getattr(wv, "vectors_lockf", 1), np.float32)
         if "sample_int" in wv.expandos:
-            wv.expandos = wv.expandos | {"sample_int": keep_column(wv).astype(np.uint32)}
+            thresholds = engine.Vocabulary(wv.index_to_key, wv.key_to_index, wv.expandos).keep_thresholds(slice(None))
+            wv.expandos = wv.expandos | {"sample_int": thresholds.astype(np.uint32)}
         return state
 
     def __getstate__(self) -> dict[str, Any]:

@@ -13,7 +13,7 @@ from typing import IO, Any
 import numpy as np
 from numpy.lib import format as npy
 
-from ..utils._files import Source, is_compressed, is_path, is_url, local_path, name_of, read_chunks, writing
+from .._support import Source, is_compressed, is_path, is_url, local_path, name_of, read_chunks, writing
 
 VERSION = 1
 MAGIC = b"PK\x03\x04"

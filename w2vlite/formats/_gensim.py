@@ -10,8 +10,7 @@ from typing import IO, Any
 
 import numpy as np
 
-from ..utils._extras import import_extra
-from ..utils._files import Source, is_compressed, is_path, local_path, name_of
+from .._support import Source, import_extra, is_compressed, is_path, local_path, name_of
 from ._container import check_mappable, open_seekable, read_array_header
 from ._functions import MissingFunction
 from ._gensim_layouts import LAYOUTS, State, kind_of

@@ -1,5 +1,6 @@
 """The base class of everything that can be saved."""
 
+import contextlib
 import copy
 import datetime
 import inspect
@@ -10,8 +11,8 @@ import types
 from collections.abc import Iterable
 from typing import Any, ClassVar, TypeVar
 
+from .._support import Source, name_of
 from .._version import __version__
-from ..utils._files import Source, name_of
 from ._container import MAGIC, check_mappable, open_seekable, read_container, write_container
 from ._functions import find_imported
 from ._gensim import gensim_class, is_pickle, make_gensim_object, read_gensim_file, read_gensim_object
@@ -38,10 +39,21 @@ class _OnClassOnly(classmethod):
         return refuse
 
 
+def fields(names: str, **attributes: str) -> dict[str, str]:
+    """Declare saved fields. Each of `names` is saved from the attribute of that name; a keyword names another."""
+    return {name: name for name in names.split()} | attributes
+
+
 class SaveLoad:
     """Gives a class `save` and `load`, for attributes that are plain data, arrays or other `SaveLoad` objects."""
 
     _saved_name: ClassVar[str] = "SaveLoad"
+    # A field's name in files is fixed for ever, while the attribute that holds it may be renamed. An attribute that
+    # neither list has belongs to the user, and is saved under its own name.
+    _saved_fields: ClassVar[dict[str, str]] = fields("lifecycle_events")
+    _unsaved_fields: ClassVar[tuple[str, ...]] = ()
+
+    lifecycle_events: Any
 
     def __init_subclass__(cls, saved_name: str | None = None, **kwargs: Any) -> None:
         super().__init_subclass__(**kwargs)
@@ -80,7 +92,8 @@ class SaveLoad:
         ignored = {ignore} if isinstance(ignore, str) else set(ignore)
         encoder = Encoder(lambda value: _describe(value, ignored) if isinstance(value, SaveLoad) else None)
         try:
-            content = encoder.encode(self)
+            with self._while_saving():
+                content = encoder.encode(self)
         except (TypeError, RecursionError):
             _blame_attribute(self, ignored, encoder)
             raise
@@ -134,13 +147,20 @@ class SaveLoad:
         """The attributes that gensim's class needs."""
         return self._saved_state()
 
+    def _while_saving(self) -> contextlib.AbstractContextManager[Any]:
+        """A lock that keeps other threads from changing the object while its fields are collected."""
+        return contextlib.nullcontext()
+
     def _saved_state(self) -> dict[str, Any]:
-        """The attributes to save. A subclass leaves out what `_restore` can work out again."""
-        return dict(vars(self))
+        """The fields to save. A subclass may convert some, or leave out what `_restore` can work out again."""
+        names = {attribute: field for field, attribute in self._saved_fields.items()}
+        attributes = vars(self).copy()
+        return {names.get(name, name): value for name, value in attributes.items() if name not in self._unsaved_fields}
 
     def _restore(self, state: dict[str, Any]) -> None:
         """Become what `_saved_state` described."""
-        vars(self).update(state)
+        attributes = {self._saved_fields.get(field, field): value for field, value in state.items()}
+        vars(self).update({name: value for name, value in attributes.items() if name not in self._unsaved_fields})
 
 
 def on_class_only(cls: type[Saved]) -> type[Saved]:

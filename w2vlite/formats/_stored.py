@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from ..utils._files import Source, name_of
+from .._support import Source, name_of
 from ._saveload import SaveLoad
 
 

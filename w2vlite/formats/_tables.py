@@ -9,7 +9,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from ..utils._files import Source, content_suffix, name_of, read_lines, writing
+from .._support import Source, content_suffix, name_of, read_lines, writing
 
 Record = tuple[int, list[Any]]  # the line on which it starts, and its cells
 

@@ -63,7 +63,7 @@ class Encoder:
         if kind in _NATIVE or (kind is float and math.isfinite(value)):
             return value
         if kind is list:
-            return value if set(map(type, value)) <= _NATIVE else [self.encode(item) for item in value]
+            return value.copy() if set(map(type, value)) <= _NATIVE else [self.encode(item) for item in value]
         if isinstance(value, np.ndarray | np.generic):
             return self._encode_array(value)
         tag, parts = self._take_apart(value)

@@ -12,7 +12,7 @@ import numpy as np
 from .._native.decimals import parse_row
 from .._native.model import MAX_DIMENSIONS, MAX_WORDS
 from .._native.records import split_records
-from ..utils._files import Source, decode_chunks, name_of, read_chunks, split_lines, unpacked_size
+from .._support import Source, decode_chunks, name_of, read_chunks, split_lines, unpacked_size
 from ._container import MAGIC
 from ._gensim import is_pickle
 

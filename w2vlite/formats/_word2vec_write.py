@@ -6,7 +6,7 @@ from typing import IO
 import numpy as np
 
 from .._native.decimals import format_row
-from ..utils._progress import meter
+from .._support import meter
 from ._word2vec_read import count_numbers
 
 _ROWS_PER_WRITE = 512

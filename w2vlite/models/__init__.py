@@ -1,6 +1,6 @@
 """gensim's import paths. Everything here is defined elsewhere."""
 
-from ..utils._not_included import explain_missing
+from ..compat import explain_missing
 from . import callbacks, keyedvectors, phrases, word2vec
 from .keyedvectors import KeyedVectors
 from .phrases import Phrases

@@ -1,7 +1,7 @@
 """`CallbackAny2Vec`."""
 
+from ..compat import explain_missing
 from ..embedding import CallbackAny2Vec
-from ..utils._not_included import explain_missing
 
 __all__ = ["CallbackAny2Vec"]
 __getattr__ = explain_missing(__name__)

@@ -2,10 +2,8 @@
 
 from numpy import float32 as REAL
 
-from ..utils._not_included import explain_missing
-from ..vectors import KeyedVectors
-from ..vectors._initial import prep_vectors, pseudorandom_weak_vector
-from ..vectors._legacy import Vocab
+from ..compat import Vocab, explain_missing
+from ..vectors import KeyedVectors, prep_vectors, pseudorandom_weak_vector
 
 Word2VecKeyedVectors = Doc2VecKeyedVectors = EuclideanKeyedVectors = KeyedVectors
 CompatVocab = Vocab

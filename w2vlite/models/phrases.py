@@ -1,8 +1,6 @@
 """`Phrases`, `FrozenPhrases` and their scorers."""
 
-from ..corpus import FrozenPhrases, Phrases
-from ..corpus._phrase_scores import NEGATIVE_INFINITY, npmi_scorer, original_scorer
-from ..corpus._phrases import ENGLISH_CONNECTOR_WORDS
+from ..corpus import ENGLISH_CONNECTOR_WORDS, NEGATIVE_INFINITY, FrozenPhrases, Phrases, npmi_scorer, original_scorer
 
 Phraser = FrozenPhrases
 

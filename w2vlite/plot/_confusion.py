@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from ..utils._confusion import count_confusions
+from .._estimators import count_confusions
 from ._figures import Path, finish, label, label_style, new_figure
 
 MAX_CLASSES = 100

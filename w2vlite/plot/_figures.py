@@ -7,9 +7,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import PurePath
 from typing import Any
 
-from ..utils._extras import import_extra
-from ..utils._files import writing
-from ..utils._labels import printable
+from .._support import import_extra, printable, writing
 
 Path = str | os.PathLike[str]
 

@@ -5,11 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from ..formats._word2vec_write import format_any_row
-from ..utils._checks import whole_number
-from ..utils._files import local_path, writing
-from ..utils._labels import printable
-from ..vectors._borrowing import vectors_of
+from .._support import local_path, printable, whole_number, writing
+from ..formats import format_any_row
+from ..vectors import vectors_of
 from ._figures import Path
 
 FILES = VECTORS, METADATA, CONFIG = "vectors.tsv", "metadata.tsv", "projector_config.pbtxt"

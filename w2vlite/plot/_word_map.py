@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from ..utils._checks import whole_number
-from ..vectors._borrowing import vectors_of
+from .._support import whole_number
+from ..vectors import vectors_of
 from ._figures import Path, finish, label, label_style, new_figure, quiet_about_glyphs
 
 MAX_WORDS = 500

@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from ..utils._aliases import also_accepts
-from ..utils._columns import paired
+from .._estimators import paired
+from .._support import also_accepts
 from ._decoder import Decoder
 from ._features import Features, as_table
 from ._tape import Handicap, Outcome, Tape

@@ -5,10 +5,9 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from ..formats._stored import Stored
-from ..utils._checks import check_workers, fraction, one_of, whole_number
-from ..utils._estimators import Configured
-from ..utils._threads import thread_count
+from .._estimators import Configured
+from .._support import check_workers, fraction, one_of, thread_count, whole_number
+from ..formats import Stored
 from ._optimizers import SGD, Adam, Optimizer
 from ._recurrent import CELLS, Recurrent
 from ._training import Schedule

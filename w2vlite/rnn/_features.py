@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from ..corpus._token_lists import MAX_TEXT_TOKENS, within_limit
+from ..corpus import MAX_TEXT_TOKENS, within_limit
 from ._layer import WeightedLayer
 from ._tape import Tape
 

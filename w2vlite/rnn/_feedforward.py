@@ -7,7 +7,7 @@ import numpy as np
 from .._native.dropout import dropout as drop
 from .._native.model import MAX_DIMENSIONS, MAX_WORDS
 from .._native.recurrent import POOLING_MODES, Pool
-from ..utils._checks import fraction, one_of, whole_number
+from .._support import fraction, one_of, whole_number
 from ._layer import Gradient, Trace, WeightedLayer, aligned_zeros, xavier
 from ._sequences import Sequences, as_floats, as_sequences, as_vectors
 

@@ -6,9 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from ..corpus._token_lists import MAX_TEXT_TOKENS
-from ..utils._aliases import also_accepts
-from ..utils._checks import whole_number
+from .._support import also_accepts, whole_number
+from ..corpus import MAX_TEXT_TOKENS
 from ._estimator import Estimator
 from ._features import Features, as_table
 from ._feedforward import Linear

@@ -10,10 +10,9 @@ from typing import Any
 
 import numpy as np
 
-from ..corpus._token_lists import MAX_TEXT_TOKENS
-from ..utils._aliases import also_accepts
-from ..utils._checks import real_number, whole_number
-from ..utils._columns import as_column
+from .._estimators import as_column
+from .._support import also_accepts, real_number, whole_number
+from ..corpus import MAX_TEXT_TOKENS
 from ._estimator import new_rng
 from ._feedforward import Embedding, Linear
 from ._losses import softmax

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from ..formats._stored import Stored
+from ..formats import Stored
 from ._sequences import as_floats
 
 

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from .._native import optimizer as native
-from ..utils._checks import fraction, real_number
+from .._support import fraction, real_number
 from ._layer import Gradient, WeightedLayer
 from ._sharing import Run, in_turn
 

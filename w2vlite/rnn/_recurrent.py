@@ -8,9 +8,7 @@ import numpy as np
 from .._native import recurrent as native
 from .._native.batch import MAX_TOKENS
 from .._native.dropout import dropout as drop
-from ..utils._checks import fraction, whole_number
-from ..utils._extras import import_extra
-from ..utils._processor import usable_variants
+from .._support import fraction, import_extra, usable_variants, whole_number
 from ._layer import Gradient, Trace, WeightedLayer, aligned_zeros, xavier
 from ._sequences import Sequences, as_floats, as_vectors
 

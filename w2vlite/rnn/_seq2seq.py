@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from ..corpus._token_lists import read_token_lists
-from ..utils._aliases import also_accepts
-from ..utils._columns import as_column, paired
+from .._estimators import as_column, paired
+from .._support import also_accepts
+from ..corpus import read_token_lists
 from ._decoder import Decoder
 from ._encoder import Encoder
 from ._feedforward import Pooling

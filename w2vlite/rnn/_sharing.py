@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from ..utils._threads import ThreadPool, single_threaded_blas
+from .._support import ThreadPool, single_threaded_blas
 
 Result = TypeVar("Result")
 Run = Callable[..., list[Any]]

@@ -5,9 +5,8 @@ import numbers
 import sys
 from typing import Any
 
-from ..corpus._token_lists import split_texts
-from ..corpus._tokenizers import TOKENIZERS, choose_tokenizer
-from ..utils._columns import as_column
+from .._estimators import as_column
+from ..corpus import TOKENIZERS, choose_tokenizer, split_texts
 
 END, UNKNOWN_TOKEN = "\n", "<unk>"
 END_ID, UNKNOWN_ID = 0, 1

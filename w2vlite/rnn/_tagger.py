@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from ..corpus._token_lists import read_token_lists
-from ..utils._aliases import also_accepts
-from ..utils._columns import as_column, check_labels, check_same_type, find_classes, numbered, paired
+from .._estimators import as_column, check_labels, check_same_type, find_classes, numbered, paired
+from .._support import also_accepts
+from ..corpus import read_token_lists
 from ._encoder import Encoder
 from ._features import holds_vectors, read_tables
 from ._feedforward import Linear

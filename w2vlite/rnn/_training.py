@@ -8,8 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..utils._progress import Advance, meter, showing_progress
-from ..utils._threads import single_threaded_blas
+from .._support import Advance, meter, showing_progress, single_threaded_blas
 from ._averaging import SAMPLES_PER_EPOCH, AveragedWeights
 from ._layer import Gradient, WeightedLayer
 from ._optimizers import Optimizer, diverged

@@ -6,9 +6,8 @@ from typing import Any
 import numpy as np
 
 from .._native.batch import MAX_TOKENS
-from ..utils._checks import fraction, whole_number
-from ..vectors import KeyedVectors
-from ..vectors._borrowing import copy_vectors
+from .._support import fraction, whole_number
+from ..vectors import KeyedVectors, copy_vectors
 from ._encoder import Encoder
 from ._estimator import Estimator
 from ._features import Features

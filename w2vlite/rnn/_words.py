@@ -8,8 +8,7 @@ from typing import Any
 import numpy as np
 
 from ..embedding import Word2Vec
-from ..vectors import KeyedVectors
-from ..vectors._borrowing import vectors_of
+from ..vectors import KeyedVectors, vectors_of
 from ._feedforward import Embedding
 from ._layer import WeightedLayer
 from ._tape import Tape

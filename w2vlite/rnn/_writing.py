@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from ..corpus._token_lists import read_token_lists
-from ..utils._checks import whole_number
+from .._support import whole_number
+from ..corpus import read_token_lists
 from ..vectors import KeyedVectors
 from ._decoder import Decoder
 from ._estimator import Estimator

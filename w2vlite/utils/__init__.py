@@ -1,13 +1,13 @@
-"""Small helpers, under gensim's names."""
+"""gensim's helpers, at gensim's paths."""
 
-from typing import Any
-
-from ._files import open_file as open
-from ._iteration import ClippedCorpus, RepeatCorpus, RepeatCorpusNTimes, grouper
-from ._not_included import explain_missing
+from .._support import grouper
+from .._support import open_file as open
+from ..compat import explain_missing
+from ..corpus import RULE_DEFAULT, RULE_DISCARD, RULE_KEEP, any2unicode, any2utf8, keep_vocab_item, prune_vocab
+from ..formats import SaveLoad
+from ._iteration import ClippedCorpus, RepeatCorpus, RepeatCorpusNTimes
 from ._storing import pickle, save_as_line_sentence, unpickle
-from ._tokens import any2unicode, any2utf8, deaccent, simple_preprocess, simple_tokenize, tokenize
-from ._trimming import RULE_DEFAULT, RULE_DISCARD, RULE_KEEP, keep_vocab_item, prune_vocab
+from ._tokens import deaccent, simple_preprocess, simple_tokenize, tokenize
 
 to_unicode = any2unicode
 to_utf8 = any2utf8
@@ -36,13 +36,4 @@ __all__ = [
     "tokenize",
     "unpickle",
 ]
-
-_refuse = explain_missing(__name__)
-
-
-def __getattr__(name: str) -> Any:
-    if name != "SaveLoad":
-        return _refuse(name)
-    from ..formats._saveload import SaveLoad  # which itself builds on this package
-
-    return SaveLoad
+__getattr__ = explain_missing(__name__)

@@ -4,7 +4,7 @@ import pickle as pickling
 from collections.abc import Iterable
 from typing import Any
 
-from ._files import Source, reading, writing
+from .._support import Source, reading, writing
 from ._tokens import any2unicode
 
 

@@ -1,24 +1,12 @@
-"""From raw text to tokens."""
+"""gensim's tokenisers."""
 
 import re
 import unicodedata
 from collections.abc import Iterator
 
-import numpy as np
-
-KEY_TYPES = (str, bytes, int, np.integer)
+from ..corpus import any2unicode, any2utf8  # noqa: F401 - released pickles name both in this module
 
 _LETTERS = re.compile(r"[^\W\d]+")
-
-
-def any2unicode(text: str | bytes, encoding: str = "utf8", errors: str = "strict") -> str:
-    """Decode bytes, and leave a string as it is."""
-    return text if isinstance(text, str) else str(text, encoding, errors)
-
-
-def any2utf8(text: str | bytes, errors: str = "strict", encoding: str = "utf8") -> bytes:
-    """A string, or bytes in `encoding`, as UTF-8."""
-    return any2unicode(text, encoding, errors).encode()
 
 
 def deaccent(text: str | bytes) -> str:

@@ -1,5 +1,19 @@
 """Vectors looked up by key, and the questions that can be asked of them."""
 
+from ._attributes import with_values
+from ._borrowing import copy_vectors, vectors_of
+from ._evaluation import (
+    GENSIM_ANALOGIES,
+    GENSIM_RATINGS,
+    correlate_pairs,
+    evaluate_analogies,
+    gensim_files,
+    read_pairs,
+    read_questions,
+)
+from ._initial import prep_vectors, pseudorandom_weak_vector
 from ._keyedvectors import KeyedVectors
+from ._linalg import argsort, unitvec
+from ._store import key_tables
 
 __all__ = ["KeyedVectors"]

@@ -1,8 +1,11 @@
 """Per-word attributes: one array for each, as long as the vocabulary."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+
+from .._support import Change
 
 
 def column_type(kind: Any) -> np.dtype:
@@ -19,18 +22,26 @@ def resized(column: np.ndarray, length: int, fill: Any = 0) -> np.ndarray:
     return np.concatenate([column[:length], padding])
 
 
-def with_value(column: np.ndarray, row: int, value: Any) -> np.ndarray:
-    """Store a value, in a wider copy of the column if this one would change it."""
+def _widened(dtype: np.dtype, value: Any) -> np.dtype:
+    """The dtype itself if it can hold the value, and otherwise a wider one that can."""
     kind = column_type(type(value))
-    if column.dtype.kind == "O":
-        wide = column.dtype
-    elif kind.kind == "O" or column.dtype.kind not in "biufc" or (type(value) is int and abs(value) >= 2**63):
-        wide = np.dtype(object)
-    elif column.dtype.kind in "iu" and kind.kind in "iu":
-        limits = np.iinfo(column.dtype)
-        wide = column.dtype if limits.min <= value <= limits.max else np.result_type(column.dtype, kind)
+    if kind.kind == "O" or dtype.kind not in "biufc" or (type(value) is int and abs(value) >= 2**63):
+        return np.dtype(object)
+    if dtype.kind in "iu" and kind.kind in "iu":
+        fits = np.iinfo(dtype).min <= value <= np.iinfo(dtype).max
     else:
-        wide = column.dtype if np.can_cast(kind, column.dtype, "same_kind") else np.result_type(column.dtype, kind)
-    column = column.astype(wide, copy=not column.flags.writeable)
-    column[row] = value
+        fits = np.can_cast(kind, dtype, "same_kind")
+    return dtype if fits else np.result_type(dtype, kind)
+
+
+def with_values(
+    change: Change, column: np.ndarray | None, length: int, rows: Sequence[int], values: Sequence[Any]
+) -> np.ndarray:
+    """Have `change` write values into a column, and return that: a copy, if it was too short or too narrow."""
+    column = np.zeros(0, column_type(type(values[0]))) if column is None else column
+    dtype = column.dtype
+    for value in values:
+        dtype = _widened(dtype, value)
+    column = resized(column, max(length, len(column))).astype(dtype, copy=not column.flags.writeable)
+    change.write(column, rows, np.fromiter(values, dtype, len(values)))
     return column

@@ -10,9 +10,9 @@ from typing import Any
 
 import numpy as np
 
-from ..utils._checks import one_of
-from ..utils._files import Source, name_of, read_lines
-from ._queries import SimilarityQueries, cosmul
+from .._support import Source, name_of, one_of, read_lines
+from ._search import Search, cosmul
+from ._store import VectorStore
 
 logger = logging.getLogger(__name__)
 
@@ -41,15 +41,15 @@ def gensim_files(*names: str) -> list[str]:
 class _Lexicon:
     """The first rows of some vectors by spelling. Where spellings fold together, the first row wins."""
 
-    def __init__(self, vectors: SimilarityQueries, restrict_vocab: int | None, case_insensitive: bool) -> None:
+    def __init__(self, vectors: VectorStore, restrict_vocab: int | None, case_insensitive: bool) -> None:
         self.fold = str.upper if case_insensitive else str
-        self.searched = vectors._searched_rows(restrict_vocab)
-        filled = vectors._filled_rows()
-        self.spellings = {
-            row: self.fold(str(vectors.index_to_key[row])) for row in filled[filled < len(self.searched)].tolist()
-        }
+        with vectors._guard.lock:
+            self.search, self.keys = Search(vectors, restrict_vocab), vectors.index_to_key
+            filled = vectors._filled_rows()
+        self.size = len(self.search.rows)
+        self.spellings = {row: self.fold(str(self.keys[row])) for row in filled[filled < self.size].tolist()}
         self.rows = {spelling: row for row, spelling in reversed(self.spellings.items())}
-        self.reserved = np.setdiff1d(np.arange(len(self.searched)), filled, assume_unique=True)
+        self.reserved = np.setdiff1d(np.arange(self.size), filled, assume_unique=True)
 
 
 def read_questions(source: Source, encoding: str) -> Questions:
@@ -84,18 +84,16 @@ def _runs(questions: list[Question], most_words: int) -> Iterator[tuple[list[str
         yield list(words), run
 
 
-def _answer(
-    vectors: SimilarityQueries, lexicon: _Lexicon, questions: list[Question], method: Any
-) -> dict[Question, Any]:
+def _answer(vectors: VectorStore, lexicon: _Lexicon, questions: list[Question], method: Any) -> dict[Question, Any]:
     """Questions share their words, so each word's cosines are computed once and then only combined."""
     answers: dict[Question, Any] = {}
-    for words, run in _runs(questions, _SCORES_AT_ONCE // max(len(lexicon.searched), 1)):
-        units = np.array([vectors._row(lexicon.rows[word], norm=True) for word in words])
-        cosines = dict(zip(words, vectors._cosines(units, lexicon.searched), strict=True))
+    for words, run in _runs(questions, _SCORES_AT_ONCE // max(lexicon.size, 1)):
+        units = np.array([vectors.get_vector(lexicon.keys[lexicon.rows[word]], True) for word in words])
+        cosines = dict(zip(words, lexicon.search.cosines(units), strict=True))
         for question in run:
             if callable(method):  # like KeyedVectors.most_similar, as gensim 3.8 took it
-                a, b, c = (vectors.index_to_key[lexicon.rows[word]] for word in question[:3])
-                scores = np.array(method(vectors, positive=[b, c], negative=[a], topn=None))[: len(lexicon.searched)]
+                a, b, c = (lexicon.keys[lexicon.rows[word]] for word in question[:3])
+                scores = np.array(method(vectors, positive=[b, c], negative=[a], topn=None))[: lexicon.size]
             else:
                 scores = _ANALOGY_SCORES[method](*(cosines[word] for word in question[:3]))
             scores[[lexicon.rows[word] for word in question[:3]]] = scores[lexicon.reserved] = -np.inf
@@ -119,7 +117,7 @@ def log_accuracy(section: Section) -> float:
 
 
 def evaluate_analogies(
-    vectors: SimilarityQueries,
+    vectors: VectorStore,
     written: Questions,
     restrict_vocab: int | None,
     case_insensitive: bool,
@@ -189,7 +187,7 @@ def log_word_pairs(pearson: Any, spearman: Any, oov: float, pairs: Any) -> None:
 
 
 def correlate_pairs(
-    vectors: SimilarityQueries,
+    vectors: Any,
     pairs: list[tuple[str, str, float]],
     name: str,
     restrict_vocab: int | None,
@@ -206,7 +204,7 @@ def correlate_pairs(
         unknown += -1 in rows
         if -1 not in rows or dummy4unknown:
             ratings.append(rating)
-            similarities.append(0.0 if -1 in rows else vectors.similarity(*(vectors.index_to_key[row] for row in rows)))
+            similarities.append(0.0 if -1 in rows else vectors.similarity(*(lexicon.keys[row] for row in rows)))
     if len(ratings) < 2:
         raise ValueError(f"only {len(ratings)} of the {len(pairs)} pairs in {name} have two known words")
     result = stats.pearsonr(ratings, similarities), stats.spearmanr(ratings, similarities), 100 * unknown / len(pairs)

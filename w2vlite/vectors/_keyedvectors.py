@@ -1,24 +1,29 @@
-"""The public class: a store with its queries, evaluations and vector files."""
+"""The public class: a store of vectors with its similarity queries, evaluations and vector files."""
 
 import logging
-from collections.abc import Iterable
+import numbers
+from collections.abc import Iterable, Sequence
 from typing import Any, NoReturn
 
 import numpy as np
 
-from ..formats._word2vec_read import read_counts, read_vectors
-from ..formats._word2vec_write import encode_keys, write_counts, write_rows
-from ..utils._checks import real_number, whole_number
-from ..utils._files import Source, name_of, writing
+from .._support import Source, also_accepts, grouper, name_of, real_number, whole_number
+from ..formats import read_counts, read_vectors
 from . import _evaluation
-from ._legacy import LegacyVectors
+from ._export import write_word2vec_format
+from ._linalg import divide_by_norms, row_norms, unitvec
 from ._movers import movers_distance
+from ._search import QUERIES_AT_ONCE, Neighbours, Search, cosmul
+from ._store import VectorStore, key_tables
 
 logger = logging.getLogger(__name__)
 
 
-class KeyedVectors(LegacyVectors, saved_name="KeyedVectors"):
-    """A mapping from keys, usually words, to vectors. `count` reserves rows for `add_vector`."""
+class KeyedVectors(VectorStore, saved_name="KeyedVectors"):
+    """A mapping from keys, usually words, to vectors. `count` reserves rows for `add_vector`.
+
+    Similarity means the cosine, and is 0 for a zero vector.
+    """
 
     __module__ = "w2vlite.models.keyedvectors"  # the path that pickles name, so that this module is free to move
     log_accuracy = staticmethod(_evaluation.log_accuracy)
@@ -26,10 +31,9 @@ class KeyedVectors(LegacyVectors, saved_name="KeyedVectors"):
 
     @classmethod
     def _from_rows(cls, keys: list[Any], vectors: np.ndarray) -> Any:
-        """Vectors whose counts are unknown, and so merely keep their order."""
+        """Make a store of these rows. Their counts are unknown, so they get falling ones, which keep their order."""
         built = cls(vectors.shape[1], 0, dtype=vectors.dtype)
-        built._set_keys(keys)
-        built.vectors = vectors
+        built._replacing(vectors=vectors, **key_tables(keys)).commit()
         built.expandos["count"] = np.arange(len(keys), 0, -1, dtype=np.int64)
         return built
 
@@ -38,12 +42,187 @@ class KeyedVectors(LegacyVectors, saved_name="KeyedVectors"):
 
         `allow_inference` also admits what a subclass can find without its being a key, and row numbers.
         """
-        known = [key for key in dict.fromkeys(keys) if key in (self if allow_inference else self.key_to_index)]
-        subset = KeyedVectors._from_rows(known, self[known])
-        if copy_vecattrs:
-            rows = [self.get_index(key) for key in known]
-            subset.expandos.update({attr: column[rows] for attr, column in self.expandos.items()})
+        keys = dict.fromkeys(keys)
+        with self._guard.lock:
+            known = [key for key in keys if key in (self if allow_inference else self.key_to_index)]
+            subset = KeyedVectors._from_rows(known, self[known])
+            if copy_vecattrs:
+                rows = [self.get_index(key, len(self)) for key in known]  # past the end, every attribute is 0
+                columns = self._columns(len(self) + (len(self) in rows))
+                subset.expandos.update({attr: column[rows] for attr, column in columns.items()})
         return subset
+
+    def get_mean_vector(
+        self,
+        keys: Any,
+        weights: Any = None,
+        pre_normalize: bool = True,
+        post_normalize: bool = False,
+        ignore_missing: bool = True,
+    ) -> np.ndarray:
+        """The weighted sum of keys' vectors and plain arrays, divided by the sum of the absolute weights."""
+        if len(keys) == 0:
+            raise ValueError("cannot compute a mean with no input")
+        weights = np.ones(len(keys)) if weights is None else np.asarray(list(weights), np.float64)
+        if len(weights) != len(keys):
+            raise ValueError(f"there are {len(weights)} weights for {len(keys)} keys")
+        mean = np.zeros(self.vector_size, np.result_type(self.vectors, np.float32))
+        total_weight = 0.0
+        for key, weight in zip(keys, weights, strict=True):
+            if isinstance(key, np.ndarray) or key in self or not ignore_missing:
+                mean += weight * self._vector_of(key, pre_normalize)
+                total_weight += abs(float(weight))
+        mean /= total_weight or 1
+        return unitvec(mean) if post_normalize else mean
+
+    def most_similar(
+        self,
+        positive: Any = None,
+        negative: Any = None,
+        topn: int | None = 10,
+        clip_start: int = 0,
+        clip_end: int | None = None,
+        restrict_vocab: int | None = None,
+        indexer: Any = None,
+    ) -> Any:
+        """The `topn` (key, similarity) pairs nearest to the sum of `positive` less the sum of `negative`.
+
+        Each term is a key, an array or a (term, weight) pair, and the keys are left out of the answer. Only
+        rows `clip_start` to `clip_end`, or the first `restrict_vocab`, are searched. With ``topn=None`` the
+        result is the array of all their similarities.
+        """
+        if topn is not None and whole_number("topn", topn) < 1:
+            return []
+        if indexer is not None and topn is not None:
+            return indexer.most_similar(self._query(positive, negative)[0], topn)
+        with self._guard.lock:
+            query, own_rows = self._query(positive, negative)
+            search = Search(self, restrict_vocab, clip_start, clip_end)
+        return search.best(search.cosines(query), own_rows, topn)
+
+    def most_similar_batch(
+        self,
+        positive: Iterable[Any],
+        negative: Iterable[Any] | None = None,
+        topn: int = 10,
+        restrict_vocab: int | None = None,
+    ) -> list[Neighbours]:
+        """``most_similar(positive[i], negative[i], ...)`` for each i, many times faster than a loop.
+
+        So `positive` may be a list of keys, a matrix with a query in each row, or a list of lists of terms.
+        """
+        if self._is_one_key(positive) or (negative is not None and self._is_one_key(negative)):
+            raise TypeError("most_similar_batch takes lists of queries; for one query, use most_similar")
+        positive = list(positive)
+        negative = [None] * len(positive) if negative is None else list(negative)
+        if len(negative) != len(positive):
+            raise ValueError(f"there are {len(negative)} negative queries for {len(positive)} positive ones")
+        if (topn := whole_number("topn", topn)) < 1:
+            return [[] for _ in positive]
+        answers = []
+        for group in grouper(zip(positive, negative, strict=True), QUERIES_AT_ONCE):
+            with self._guard.lock:
+                queries, own_rows = zip(*(self._query(*terms) for terms in group), strict=True)
+                search = Search(self, restrict_vocab)
+            answers += search.best_for_each(np.array(queries), own_rows, topn)
+        return answers
+
+    def most_similar_cosmul(
+        self, positive: Any = None, negative: Any = None, topn: int | None = 10, restrict_vocab: int | None = None
+    ) -> Any:
+        """Like `most_similar`, but multiplies and divides similarities, so that no one term dominates."""
+        if topn is not None and whole_number("topn", topn) < 1:
+            return []
+        positive, negative = self._terms(positive), self._terms(negative)
+        if not positive:
+            raise ValueError("cannot compute a similarity with no positive input")
+        with self._guard.lock:
+            sides = [[self._vector_of(term, True) for term in terms] for terms in (positive, negative)]
+            search, own_rows = Search(self, restrict_vocab), self._rows_of(positive + negative)
+        return search.best(cosmul(*(map(search.cosines, vectors) for vectors in sides)), own_rows, topn)
+
+    def similar_by_word(self, word: Any, topn: int | None = 10, restrict_vocab: int | None = None) -> Any:
+        """`most_similar` for one word."""
+        return self.similar_by_key(word, topn, restrict_vocab)
+
+    def similar_by_key(self, key: Any, topn: int | None = 10, restrict_vocab: int | None = None) -> Any:
+        """`most_similar` for one key."""
+        return self.most_similar([key], topn=topn, restrict_vocab=restrict_vocab)
+
+    def similar_by_vector(self, vector: Any, topn: int | None = 10, restrict_vocab: int | None = None) -> Any:
+        """`most_similar` for one vector."""
+        return self.most_similar([np.asarray(vector)], topn=topn, restrict_vocab=restrict_vocab)
+
+    @also_accepts(entity1="w1", entity2="w2")
+    def similarity(self, w1: Any, w2: Any) -> Any:
+        """The similarity of two keys."""
+        return np.dot(unitvec(self[w1]), unitvec(self[w2]))
+
+    @also_accepts(entity1="w1", entity2="w2")
+    def distance(self, w1: Any, w2: Any) -> Any:
+        """One minus the similarity of two keys."""
+        return 1 - self.similarity(w1, w2)
+
+    def distances(self, word_or_vector: Any, other_words: Iterable[Any] = ()) -> np.ndarray:
+        """The distance from a key or a vector to each of `other_words`, or to every key."""
+        is_key = self._is_one_key(word_or_vector)
+        vector = self._vector_of(word_or_vector if is_key else np.asarray(word_or_vector), False)
+        others = list(other_words)
+        return 1 - self.cosine_similarities(vector, self[others] if others else self.vectors)
+
+    @staticmethod
+    def cosine_similarities(vector_1: Any, vectors_all: Any) -> np.ndarray:
+        """The similarity of one vector to each row of a matrix."""
+        matrix = np.asarray(vectors_all)
+        return divide_by_norms(matrix @ unitvec(np.asarray(vector_1)), row_norms(matrix))
+
+    def n_similarity(self, ws1: Sequence[Any], ws2: Sequence[Any]) -> Any:
+        """The similarity of the mean vectors of two lists of keys. Unknown keys are skipped."""
+        if len(ws1) == 0 or len(ws2) == 0:
+            raise ZeroDivisionError("at least one of the lists is empty")
+        return np.dot(*(self.get_mean_vector(keys, pre_normalize=False, post_normalize=True) for keys in (ws1, ws2)))
+
+    @also_accepts(entity1="key1", entity2="key2")
+    def closer_than(self, key1: Any, key2: Any) -> list[Any]:
+        """The keys that are closer to `key1` than `key2` is."""
+        with self._guard.lock:
+            distances, rows = self.distances(key1), self._filled_rows()
+            limit = distances[self.get_index(key2)] if self.has_index_for(key2) else self.distance(key1, key2)
+            closer = rows[(distances[rows] < limit) & (rows != self.get_index(key1, -1))]
+            return [self.index_to_key[row] for row in closer]
+
+    @also_accepts(entity1="key1", entity2="key2")
+    def rank(self, key1: Any, key2: Any) -> int:
+        """The place of `key2` among the neighbours of `key1`, from 1."""
+        return len(self.closer_than(key1, key2)) + 1
+
+    @also_accepts(entity1="key1", entities_list="keys_list")
+    def most_similar_to_given(self, key1: Any, keys_list: Iterable[Any]) -> Any:
+        """The one of `keys_list` that is nearest to `key1`."""
+        return max(keys_list, key=lambda key: self.similarity(key1, key))
+
+    def rank_by_centrality(self, words: Iterable[Any], use_norm: bool = True) -> list[tuple[Any, Any]]:
+        """(score, word) pairs, from the most to the least like the words' mean. Unknown words are skipped."""
+        words = list(words)
+        known = [word for word in words if word in self]
+        if len(known) < len(words):
+            logger.warning("ignoring words that have no vector: %s", [word for word in words if word not in self])
+        if not known:
+            raise ValueError("cannot select a word from an empty list")
+        vectors = np.array([self.get_vector(word, use_norm) for word in known], np.float32)
+        pairs = list(zip(vectors @ self.get_mean_vector(vectors, post_normalize=True), known, strict=True))
+        return sorted(pairs, key=lambda pair: (pair[0], str(pair[1])), reverse=True)
+
+    def doesnt_match(self, words: Iterable[Any]) -> Any:
+        """The word that is least like the others."""
+        return self.rank_by_centrality(words)[-1][1]
+
+    def relative_cosine_similarity(self, wa: Any, wb: Any, topn: int = 10) -> float:
+        """The similarity of two words, divided by the summed similarities of `wa`'s nearest neighbours."""
+        neighbours = self.similar_by_word(wa, topn)
+        if not neighbours:
+            raise ValueError(f"{wa!r} has no neighbours to compare with")
+        return float(self.similarity(wa, wb)) / sum(similarity for _, similarity in neighbours)
 
     def wmdistance(self, document1: Iterable[Any], document2: Iterable[Any], norm: bool = True) -> float:
         """The word mover's distance of two lists of words, without their unknown ones. Needs the extra "wmd"."""
@@ -104,23 +283,7 @@ class KeyedVectors(LegacyVectors, saved_name="KeyedVectors"):
 
         `total_vec` is the row count for the header, for a file to which more will be appended.
         """
-        self._check_rows()
-        order = self._filled_rows()
-        if sort_attr in self.expandos:
-            backwards = order[::-1]  # so that the sort falls, yet keeps ties in their order
-            order = backwards[np.argsort(self.expandos[sort_attr][backwards], kind="stable")[::-1]]
-        elif fvocab is not None:
-            raise ValueError(f"cannot write fvocab, as the words have no attribute {sort_attr!r}")
-        keys = encode_keys((f"{prefix}{self.index_to_key[row]}" for row in order.tolist()), binary)
-        count = len(keys) if total_vec is None else whole_number("total_vec", total_vec, 0)
-        with writing(fname, append) as file:
-            if write_header:
-                file.write(b"%d %d\n" % (count, self.vector_size))
-            write_rows(file, keys, self.vectors, order, binary)
-            if fvocab is not None:
-                with writing(fvocab, append) as counts_file:
-                    write_counts(counts_file, keys, self.expandos[sort_attr][order].tolist())
-        logger.info("stored %ix%i vectors in %s", len(keys), self.vector_size, name_of(fname))
+        write_word2vec_format(self, fname, fvocab, binary, total_vec, write_header, prefix, append, sort_attr)
 
     @classmethod
     def load_word2vec_format(
@@ -171,14 +334,37 @@ class KeyedVectors(LegacyVectors, saved_name="KeyedVectors"):
     ) -> None:
         """Take over a file's vectors for the words that both have, and scale their later updates by `lockf`."""
         other = KeyedVectors.load_word2vec_format(fname, None, binary, encoding, unicode_errors)
-        rows = self._take_shared(other, real_number("lockf", lockf))
-        self.add_lifecycle_event("intersect_word2vec_format", msg=f"merged {len(rows)} vectors from {name_of(fname)}")
-
-    def _take_shared(self, other: Any, lock: float) -> list[int]:
         if other.vector_size != self.vector_size:
             raise ValueError(f"those vectors have size {other.vector_size}, and these {self.vector_size}")
-        shared = [key for key in self.key_to_index if key in other.key_to_index]
-        rows = [self.key_to_index[key] for key in shared]
-        self._writable_vectors()[rows] = other.vectors[[other.key_to_index[key] for key in shared]]
-        self._locks_for_each_word()[rows] = lock
-        return rows
+        with self._guard.lock:
+            shared = [key for key in self.key_to_index if key in other.key_to_index]
+            self._add(shared, other[shared], {}, True, dict.fromkeys(shared, real_number("lockf", lockf)))
+        self.add_lifecycle_event("intersect_word2vec_format", msg=f"merged {len(shared)} vectors from {name_of(fname)}")
+
+    def _terms(self, terms: Any) -> list[Any]:
+        if terms is None:
+            return []
+        is_vector = isinstance(terms, np.ndarray) and terms.ndim == 1 and terms.dtype.kind not in "USO"
+        return [terms] if is_vector or self._is_one_key(terms) else list(terms)
+
+    def _vector_of(self, term: Any, norm: bool) -> np.ndarray:
+        if not isinstance(term, np.ndarray):
+            return self.get_vector(term, norm)
+        if term.shape != (self.vector_size,):
+            raise ValueError(f"expected a vector of size {self.vector_size}, not an array of shape {term.shape}")
+        return term
+
+    def _rows_of(self, terms: Iterable[Any]) -> set[int]:
+        return {self.get_index(term, -1) for term in terms if not isinstance(term, np.ndarray)}
+
+    def _query(self, positive: Any, negative: Any) -> tuple[np.ndarray, set[int]]:
+        """The unit vector to search for, and the rows of the keys that it was made from."""
+        terms, weights = [], []
+        for side, weight in ((positive, 1.0), (negative, -1.0)):
+            for term in self._terms(side):
+                is_bare = isinstance(term, np.ndarray) or self._is_one_key(term)
+                if not is_bare and (len(term) != 2 or not isinstance(term[1], numbers.Real)):
+                    raise TypeError(f"a term must be a key, an array or a (term, weight) pair, not {term!r:.80}")
+                terms.append(term if is_bare else term[0])
+                weights.append(weight if is_bare else term[1])
+        return self.get_mean_vector(terms, weights, post_normalize=True, ignore_missing=False), self._rows_of(terms)

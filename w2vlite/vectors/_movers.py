@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from ..utils._extras import import_extra
+from .._support import import_extra
 from ._store import VectorStore
 
 logger = logging.getLogger(__name__)

@@ -1,5 +1,9 @@
-"""Keys, their vectors and their attributes."""
+"""Keys, their vectors and their attributes.
 
+Every change first builds what it needs, and then commits it in one step under the store's lock.
+"""
+
+import itertools
 import warnings
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
@@ -7,20 +11,42 @@ from typing import Any
 import numpy as np
 
 from .._native.model import MAX_DIMENSIONS, MAX_WORDS
-from ..formats._saveload import SaveLoad
-from ..utils._aliases import also_accepts
-from ..utils._checks import whole_number
-from ..utils._linalg import divide_by_norms, row_norms
-from ..utils._tokens import KEY_TYPES
-from ._attributes import column_type, resized, with_value
+from .._support import Change, also_accepts, whole_number
+from ..corpus import KEY_TYPES
+from ..formats import SaveLoad, fields
+from ._attributes import column_type, resized, with_values
+from ._guard import Guard
 from ._initial import prep_vectors
+from ._linalg import divide_by_norms, row_norms
+
+_version_numbers = itertools.count(1)  # shared by all stores, so that a version also tells one store from another
+
+
+def _any_integers(keys: Iterable[Any]) -> bool:
+    return any(issubclass(kind, int | np.integer) for kind in set(map(type, keys)))
+
+
+def key_tables(keys: list[Any]) -> dict[str, Any]:
+    """The attributes of a store whose rows have these keys."""
+    return {
+        "index_to_key": keys,
+        "key_to_index": dict(zip(keys, range(len(keys)), strict=True)),
+        "next_index": len(keys),
+    }
 
 
 class VectorStore(SaveLoad):
-    """The part of `KeyedVectors` that holds and changes data."""
+    """A mapping from keys to vectors, without the similarity queries of `KeyedVectors`."""
+
+    _saved_fields = SaveLoad._saved_fields | fields(
+        "vector_size mapfile_path vectors index_to_key key_to_index next_index expandos vectors_lockf"
+    )
+    _unsaved_fields = ("norms", "_guard", "_version_number", "_integer_keys", "_unit_vectors")
 
     vectors_lockf: np.ndarray  # only within a model: scales each word's updates, and repeats if it is short
-    _integer_keys: tuple[tuple[int, int], bool] | None = None
+    norms: np.ndarray | None = None
+    _version_number = 0
+    _integer_keys: tuple[Any, bool] = (None, False)  # a version, and whether any of its keys is an integer
 
     def __init__(self, vector_size: int, count: int = 0, dtype: Any = np.float32, mapfile_path: Any = None) -> None:
         self.vector_size = whole_number("vector_size", vector_size, 0, MAX_DIMENSIONS)
@@ -44,13 +70,32 @@ class VectorStore(SaveLoad):
         matrix = np.asanyarray(vectors).view(np.ndarray) if isinstance(vectors, np.matrix) else np.asanyarray(vectors)
         if matrix.dtype.kind not in "biuf" or (matrix.ndim != 2 and matrix.size):
             raise ValueError(f"vectors must be a matrix of real numbers, not {matrix.dtype} of shape {matrix.shape}")
-        vars(self)["vectors"] = matrix if matrix.ndim == 2 else matrix.reshape(0, self.vector_size)
-        self.vector_size = self.vectors.shape[1]
-        self.norms: np.ndarray | None = None
+        matrix = matrix if matrix.ndim == 2 else matrix.reshape(0, self.vector_size)
+        with self._guard.lock:
+            if matrix is vars(self).get("vectors"):  # as after ``wv.vectors *= 2``
+                self.norms = None
+            else:
+                self._replacing(vectors=matrix, vector_size=matrix.shape[1]).commit()
 
     @vectors.deleter
     def vectors(self) -> None:
+        self._guard.check_not_training()
         del vars(self)["vectors"]
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        if name in ("index_to_key", "key_to_index"):
+            self._version_number = next(_version_numbers)
+        super().__setattr__(name, value)
+
+    @property
+    def _guard(self) -> Guard:
+        """Made at first use, because loading and unpickling do not call the constructor."""
+        return vars(self).get("_guard") or vars(self).setdefault("_guard", Guard())
+
+    @property
+    def _version(self) -> tuple[int, int, int]:
+        """Differs whenever the keys change. The sizes also catch a program that appends by hand."""
+        return self._version_number, len(self.index_to_key), len(self.key_to_index)
 
     def __str__(self) -> str:
         return f"{type(self).__name__}<vector_size={self.vector_size}, {len(self)} keys>"
@@ -59,7 +104,7 @@ class VectorStore(SaveLoad):
         return len(self.index_to_key)
 
     def __iter__(self) -> Iterator[np.ndarray]:
-        return (self._row(row) for row in self._filled_rows())
+        return (self.get_vector(key) for key in self.index_to_key if key in self.key_to_index)
 
     def __contains__(self, key: Any) -> bool:
         return self.has_index_for(key)
@@ -67,7 +112,11 @@ class VectorStore(SaveLoad):
     def __getitem__(self, key_or_keys: Any) -> np.ndarray:
         if self._is_one_key(key_or_keys):
             return self.get_vector(key_or_keys)
-        return self._rows([self.get_index(key) for key in key_or_keys])
+        keys = list(key_or_keys)
+        with self._guard.lock:
+            if keys and getattr(self.get_vector, "__func__", None) is not VectorStore.get_vector:
+                return np.array([self.get_vector(key) for key in keys])
+            return self._rows([self.get_index(key) for key in keys])  # the same result, ten times as fast
 
     def __setitem__(self, keys: Any, weights: Any) -> None:
         self.add_vectors(keys, weights, replace=True)
@@ -92,53 +141,67 @@ class VectorStore(SaveLoad):
 
     @also_accepts(word="key", entity="key", use_norm="norm")
     def get_vector(self, key: Any, norm: bool = False) -> np.ndarray:
-        """The key's vector, read-only; scaled to length 1 if `norm`."""
-        return self._row(self.get_index(key), norm)
+        """The key's vector, read-only; scaled to length 1 if `norm`.
+
+        Every method that takes keys finds their vectors here, so a subclass can give vectors to unknown keys.
+        """
+        with self._guard.lock:
+            vector = self._rows(self.get_index(key))
+        if norm:
+            vector = divide_by_norms(vector, row_norms(vector[np.newaxis]))
+        vector.flags.writeable = False
+        return vector
 
     def get_normed_vectors(self) -> np.ndarray:
         """A copy of all vectors, each scaled to length 1."""
-        return divide_by_norms(self.vectors, self._norms()[:, np.newaxis])
+        with self._guard.lock:
+            vectors, norms = self.vectors, self._norms()
+        return divide_by_norms(vectors, norms[:, np.newaxis])
 
     def fill_norms(self, force: bool = False) -> None:
         """Compute `norms`, the length of each vector, unless it is known."""
-        if force or self.norms is None:
-            self.norms = row_norms(self.vectors)
+        with self._guard.lock:
+            if force or self.norms is None:
+                self.norms = row_norms(self.vectors)
 
     def unit_normalize_all(self) -> None:
         """Scale every vector to length 1, in place."""
-        vectors = self._writable_vectors()
-        vectors[:] = divide_by_norms(vectors, row_norms(vectors)[:, np.newaxis])
+        with self._guard.lock:
+            self._normalizing().commit()
 
     def get_vecattr(self, key: Any, attr: str) -> Any:
         """One of the key's attributes, such as its "count"."""
-        return self.expandos[attr][self.get_index(key)]
+        with self._guard.lock:
+            return self.expandos[attr][self.get_index(key)]
 
     def set_vecattr(self, key: Any, attr: str, val: Any) -> None:
         """Set one of the key's attributes. A new attribute is 0 for all other keys."""
-        self._set_row_attribute(self.get_index(key), attr, val)
+        with self._guard.lock:
+            self._setting_attributes(self.get_index(key), {attr: val}).commit()
 
     def allocate_vecattrs(self, attrs: Sequence[str] | None = None, types: Sequence[Any] | None = None) -> None:
         """Make the named attributes, by default all, exist for every key."""
         if attrs is not None and (types is None or len(types) != len(attrs)):
             raise TypeError("allocate_vecattrs needs one type for each attribute")
-        for attr, kind in zip(attrs or (), types or (), strict=True):
-            self.expandos.setdefault(attr, np.zeros(0, column_type(kind)))
-        for attr in self.expandos if attrs is None else attrs:
-            self.expandos[attr] = resized(self.expandos[attr], len(self))
+        empty = {attr: np.zeros(0, column_type(kind)) for attr, kind in zip(attrs or (), types or (), strict=True)}
+        with self._guard.lock:
+            columns = self.expandos if attrs is None else {attr: self.expandos.get(attr, empty[attr]) for attr in empty}
+            self.expandos.update({attr: resized(column, len(self)) for attr, column in columns.items()})
 
     def resize_vectors(self, seed: Any = 0) -> None:
         """Give random vectors to the keys that have none yet."""
-        self._grow_locks(len(self.vectors))
-        self.vectors = prep_vectors((len(self), self.vector_size), self.vectors[: len(self)], seed)
-        self.allocate_vecattrs()
+        with self._guard.lock:
+            vectors = prep_vectors((len(self), self.vector_size), self.vectors[: len(self)], seed)
+            change = self._replacing(vectors=vectors, **self._grown_locks(len(self)))
+            change.update(self.expandos, self._columns(len(self))).commit()
 
     def sort_by_descending_frequency(self) -> None:
         """Order the keys by falling count; among equal counts, the last comes first."""
-        if len(self):
-            if "count" not in self.expandos:
-                raise KeyError("these keys have no counts to sort by; give them some with set_vecattr")
-            self.allocate_vecattrs()
-            self._keep_rows(np.argsort(self.expandos["count"], kind="stable")[::-1])
+        with self._guard.lock:
+            if len(self):
+                if "count" not in self.expandos:
+                    raise KeyError("these keys have no counts to sort by; give them some with set_vecattr")
+                self._keep_rows(np.argsort(resized(self.expandos["count"], len(self)), kind="stable")[::-1])
 
     def add_vector(self, key: Any, vector: Any) -> int:
         """Store one vector, in a reserved row if there is one, and return its row."""
@@ -148,94 +211,156 @@ class VectorStore(SaveLoad):
                 "use add_vectors, or reserve rows with KeyedVectors(vector_size, count=...).",
                 stacklevel=2,
             )
-        self.add_vectors([key], [vector], replace=True)
-        return self.key_to_index[key]
+        with self._guard.lock:
+            self.add_vectors([key], [vector], replace=True)
+            return self.key_to_index[key]
 
     def add_vectors(
         self, keys: Any, weights: Any, extras: Mapping[str, Sequence[Any]] | None = None, replace: bool = False
     ) -> None:
         """Store vectors, and their attributes from `extras`. Known keys stay as they are unless `replace`."""
-        keys = self._as_keys(keys)
-        weights = self._as_rows(weights, len(keys))
-        if any(len(values) != len(keys) for values in (extras or {}).values()):
-            raise ValueError(f"each of extras must have one value for each of the {len(keys)} keys")
-        sources: dict[Any, int] = {}
-        for position, key in enumerate(keys):
-            if replace or (key not in sources and key not in self.key_to_index):
-                sources[key] = position
-        if not sources:
-            return
-
-        self._check_rows()
-        self._add_keys([key for key in sources if key not in self.key_to_index])
-        self._writable_vectors()[[self.key_to_index[key] for key in sources]] = weights[list(sources.values())]
-        for attr, values in (extras or {}).items():
-            for key, value in zip(sources, map(list(values).__getitem__, sources.values()), strict=True):
-                self.set_vecattr(key, attr, value)
+        self._add(self._as_keys(keys), weights, extras or {}, replace)
 
     def remove_words(self, words: Any) -> None:
         """Delete keys with their vectors and attributes. The others keep their order, and reserved rows go."""
-        stays = np.ones(len(self), bool)
-        stays[[self.get_index(word) for word in self._as_keys(words)]] = False
-        self._keep_rows(np.flatnonzero(stays))
+        words = self._as_keys(words)
+        with self._guard.lock:
+            stays = np.ones(len(self), bool)
+            stays[[self.get_index(word) for word in words]] = False
+            self._keep_rows(np.flatnonzero(stays))
+
+    def _replacing(self, **attributes: Any) -> Change:
+        """Begin a change that gives the store other keys or another matrix."""
+        self._guard.check_not_training()
+        if "index_to_key" in attributes:
+            attributes["_version_number"] = next(_version_numbers)
+        return Change().assign(self, norms=None, **attributes)
+
+    def _writing(self, vectors: np.ndarray) -> Change:
+        """Begin a change that writes into the matrix from `_writable_vectors`."""
+        return Change().assign(self, norms=None) if vectors is self.vectors else self._replacing(vectors=vectors)
+
+    def _normalizing(self) -> Change:
+        vectors = self._writable_vectors(len(self.vectors))
+        units = divide_by_norms(vectors, row_norms(vectors)[:, np.newaxis])
+        return self._writing(vectors).write(vectors, slice(None), units)
+
+    def _writable_vectors(self, length: int) -> np.ndarray:
+        """The matrix itself, or a copy if it needs more rows or floating-point values."""
+        vectors = self.vectors
+        if length > len(vectors):
+            vectors = np.concatenate([vectors, np.zeros((length - len(vectors), self.vector_size), vectors.dtype)])
+        if not vectors.flags.writeable:
+            raise ValueError("the vectors are read-only; load them without mmap='r' to change them")
+        return vectors if vectors.dtype.kind == "f" else vectors.astype(np.float32)
+
+    def _add(
+        self,
+        keys: list[Any],
+        weights: Any,
+        extras: Mapping[str, Sequence[Any]],
+        replace: bool,
+        lock_factors: Mapping[Any, float] | None = None,
+    ) -> None:
+        """`add_vectors`, which can set the lock factors of any keys in the same step."""
+        weights = self._as_rows(weights, len(keys))
+        if any(len(values) != len(keys) for values in extras.values()):
+            raise ValueError(f"each of extras must have one value for each of the {len(keys)} keys")
+        with self._guard.lock:
+            positions: dict[Any, int] = {}  # where in `keys` each key that is to be stored has its data
+            for position, key in enumerate(keys):
+                if replace or (key not in positions and key not in self.key_to_index):
+                    positions[key] = position
+            if not positions and not lock_factors:
+                return
+            self._check_rows()
+            new_rows = self._free_rows([key for key in positions if key not in self.key_to_index])
+            length = max(len(self), max(new_rows.values(), default=-1) + 1)
+
+            def rows_of(keys: Iterable[Any]) -> list[int]:
+                return [new_rows[key] if key in new_rows else self.key_to_index[key] for key in keys]
+
+            rows, vectors = rows_of(positions), self._writable_vectors(length)
+            change = self._writing(vectors).write(vectors, rows, weights[list(positions.values())])
+            if new_rows:
+                self._add_keys(change, new_rows, length)
+            for attr, values in extras.items():
+                chosen = list(map(list(values).__getitem__, positions.values()))
+                change.update(self.expandos, {attr: with_values(change, self.expandos.get(attr), length, rows, chosen)})
+            if lock_factors:
+                locks = self._lock_for_each_word(length)
+                change.write(locks, rows_of(lock_factors), np.array(list(lock_factors.values()), np.float32))
+                change.assign(self, vectors_lockf=locks)
+            change.commit()
+
+    def _free_rows(self, keys: list[Any]) -> dict[Any, int]:
+        """A row for each of these new keys: first the reserved rows, and then rows past the end."""
+        size, first = len(self), min(self.next_index, len(self.key_to_index), len(self))
+        reserved = (
+            row
+            for row in itertools.chain(range(first, size), range(first))
+            if self.index_to_key[row] is None and self.key_to_index.get(None) != row
+        )
+        rows = itertools.chain(itertools.islice(reserved, max(size - len(self.key_to_index), 0)), itertools.count(size))
+        return dict(zip(keys, rows, strict=False))
+
+    def _add_keys(self, change: Change, new_rows: dict[Any, int], length: int) -> None:
+        self._guard.check_not_training()
+        size, number = len(self), next(_version_numbers)
+        change.extend(self.key_to_index, new_rows)
+        change.assign(self, _version_number=number, next_index=next(reversed(new_rows.values())) + 1)
+        for key, row in itertools.takewhile(lambda item: item[1] < size, new_rows.items()):
+            change.write(self.index_to_key, row, key)
+        if length > size:
+            change.extend(self.index_to_key, list(new_rows)[size - length :])
+            change.assign(self, **self._grown_locks(length)).update(self.expandos, self._columns(length))
+        version, has_integers = self._integer_keys
+        if version == self._version:  # carried forward, so that no later look-up has to scan all the keys
+            version = number, length, len(self.key_to_index) + len(new_rows)
+            change.assign(self, _integer_keys=(version, has_integers or _any_integers(new_rows)))
+
+    def _keep_rows(self, rows: np.ndarray) -> None:
+        """Keep only these rows, in this order, and no reserved ones."""
+        rows = rows[np.isin(rows, self._filled_rows())]
+        kept = key_tables([self.index_to_key[row] for row in rows.tolist()])
+        kept["expandos"] = {attr: column[rows] for attr, column in self._columns(len(self)).items()}
+        if len(self.vectors):  # a vocabulary is sorted before it has vectors
+            self._check_rows()
+            kept["vectors"] = self.vectors[rows]
+        if np.size(getattr(self, "vectors_lockf", ())) > 1:
+            kept["vectors_lockf"] = np.resize(self.vectors_lockf, len(self))[rows]
+        self._replacing(**kept).commit()
+
+    def _setting_attributes(self, row: int, values: Mapping[str, Any]) -> Change:
+        change, length = Change(), max(len(self), row + 1)
+        columns = {attr: with_values(change, self.expandos.get(attr), length, [row], [values[attr]]) for attr in values}
+        return change.update(self.expandos, columns)
+
+    def _columns(self, length: int) -> dict[str, np.ndarray]:
+        """The per-word attributes, each cut or padded to `length`."""
+        return {attr: resized(column, length) for attr, column in self.expandos.items()}
+
+    def _grown_locks(self, length: int) -> dict[str, np.ndarray]:
+        """`vectors_lockf` for a longer matrix, if it has a factor for each row. New words are free to learn."""
+        if 1 < np.size(getattr(self, "vectors_lockf", ())) == len(self.vectors):
+            return {"vectors_lockf": resized(np.asarray(self.vectors_lockf), length, fill=1)}
+        return {}
+
+    def _lock_for_each_word(self, length: int) -> np.ndarray:
+        """`vectors_lockf` if it is a writable array of this length, and otherwise such an array of its values."""
+        locks = np.asarray(
+            self._grown_locks(length).get("vectors_lockf", getattr(self, "vectors_lockf", 1)), np.float32
+        )
+        return locks if locks.shape == (length,) and locks.flags.writeable else np.resize(locks, length)
 
     def _as_keys(self, keys: Any) -> list[Any]:
         return [keys] if self._is_one_key(keys) else keys.tolist() if isinstance(keys, np.ndarray) else list(keys)
-
-    def _set_row_attribute(self, row: int, attr: str, value: Any) -> None:
-        column = self.expandos.get(attr, np.zeros(0, column_type(type(value))))
-        self.expandos[attr] = with_value(resized(column, max(len(self), len(column), row + 1)), row, value)
-
-    def _locks_for_each_word(self) -> np.ndarray:
-        locks = np.asarray(getattr(self, "vectors_lockf", 1), np.float32)
-        self.vectors_lockf = (
-            locks if locks.shape == (len(self),) and locks.flags.writeable else np.resize(locks, len(self))
-        )
-        return self.vectors_lockf
 
     def _as_rows(self, weights: Any, count: int) -> np.ndarray:
         rows = np.asarray(weights, np.result_type(self.vectors, np.float16))
         if rows.shape != (count, self.vector_size) and not (count <= 1 and rows.shape == (count * self.vector_size,)):
             raise ValueError(f"expected {count} vectors of size {self.vector_size}, not an array of shape {rows.shape}")
         return rows.reshape(count, self.vector_size)
-
-    def _add_keys(self, keys: list[Any]) -> None:
-        reserved = min(len(keys), len(self) - len(self.key_to_index))
-        if (extra := len(keys) - reserved) > 0:
-            self.vectors = np.concatenate([self.vectors, np.zeros((extra, self.vector_size), self.vectors.dtype)])
-            self.index_to_key.extend([None] * extra)
-            self._grow_locks(len(self) - extra)
-            self.allocate_vecattrs()
-        self._writable_vectors()
-        row = min(self.next_index, len(self.key_to_index))
-        for key in keys:
-            while self.index_to_key[row] is not None or self.key_to_index.get(None) == row:
-                row = (row + 1) % len(self)
-            self.index_to_key[row], self.key_to_index[key] = key, row
-            self.next_index = row + 1
-
-    def _grow_locks(self, old_length: int) -> None:
-        """New words are free to learn, whichever old ones are locked."""
-        if 1 < np.size(getattr(self, "vectors_lockf", ())) == old_length:
-            self.vectors_lockf = resized(np.asarray(self.vectors_lockf), len(self), fill=1)
-
-    def _set_keys(self, keys: list[Any]) -> None:
-        self.index_to_key = keys
-        self.key_to_index = dict(zip(keys, range(len(keys)), strict=True))
-        self.next_index = len(keys)
-        self._integer_keys = None
-
-    def _keep_rows(self, rows: np.ndarray) -> None:
-        """Keep only these rows, in this order, and no reserved ones."""
-        rows = rows[np.isin(rows, self._filled_rows())]
-        self.allocate_vecattrs()
-        if len(self.vectors):  # a vocabulary is sorted before it has vectors
-            self._check_rows()
-            self.vectors = self.vectors[rows]
-        if np.size(getattr(self, "vectors_lockf", ())) > 1:
-            self.vectors_lockf = np.resize(self.vectors_lockf, len(self))[rows]
-        self.expandos = {attr: column[rows] for attr, column in self.expandos.items()}
-        self._set_keys([self.index_to_key[row] for row in rows.tolist()])
 
     def _filled_rows(self) -> np.ndarray:
         if len(self.key_to_index) >= len(self):
@@ -246,17 +371,8 @@ class VectorStore(SaveLoad):
         if len(self.vectors) != len(self):
             raise ValueError(f"there are {len(self.vectors)} vectors for {len(self)} keys")
 
-    def _writable_vectors(self) -> np.ndarray:
-        """The vectors, for a change that makes the norms stale."""
-        if not self.vectors.flags.writeable:
-            raise ValueError("the vectors are read-only; load them without mmap='r' to change them")
-        if self.vectors.dtype.kind != "f":
-            self.vectors = self.vectors.astype(np.float32)
-        self.norms = None
-        return self.vectors
-
     def _norms(self) -> np.ndarray:
-        norms = self.norms  # read once: another thread may reset it
+        norms = self.norms  # read once, because another thread may set it to None
         if norms is None or len(norms) != len(self.vectors):
             norms = self.norms = row_norms(self.vectors)
         return norms
@@ -268,13 +384,6 @@ class VectorStore(SaveLoad):
             self._check_rows()
             raise
 
-    def _row(self, row: int, norm: bool = False) -> np.ndarray:
-        vector = self._rows(row)
-        if norm:
-            vector = divide_by_norms(vector, row_norms(vector[np.newaxis]))
-        vector.flags.writeable = False
-        return vector
-
     def _is_one_key(self, value: Any) -> bool:
         if isinstance(value, tuple | frozenset):
             try:
@@ -284,27 +393,30 @@ class VectorStore(SaveLoad):
         return isinstance(value, KEY_TYPES) or not isinstance(value, Iterable)
 
     def _has_integer_keys(self) -> bool:
-        stamp = (id(self.key_to_index), len(self.key_to_index))
-        if self._integer_keys is None or self._integer_keys[0] != stamp:
-            found = any(issubclass(kind, int | np.integer) for kind in set(map(type, self.key_to_index)))
-            self._integer_keys = (stamp, found)
-        return self._integer_keys[1]
+        with self._guard.lock:
+            if self._integer_keys[0] != self._version:
+                self._integer_keys = (self._version, _any_integers(self.key_to_index))
+            return self._integer_keys[1]
+
+    def _while_saving(self) -> Any:
+        return self._guard.lock
 
     def _saved_state(self) -> dict[str, Any]:
-        state = self.__getstate__()
-        del state["norms"]
-        if self.key_to_index == dict(zip(self.index_to_key, range(len(self)), strict=True)):
+        state = super()._saved_state()
+        if self.key_to_index == key_tables(self.index_to_key)["key_to_index"]:
             del state["key_to_index"]
         return state
 
+    def _restore(self, state: dict[str, Any]) -> None:
+        self.__setstate__(key_tables(state["index_to_key"]) | state)
+
     def _gensim_state(self) -> dict[str, Any]:
-        columns = {attr: resized(column, len(self)) for attr, column in self.expandos.items()}
-        return self.__getstate__() | {"expandos": columns}
+        return self.__getstate__() | {"expandos": self._columns(len(self))}
 
     def __getstate__(self) -> dict[str, Any]:
-        caches = ("_integer_keys", "_unit_vectors")
-        return {name: value for name, value in vars(self).items() if name not in caches} | {"norms": None}
+        with self._guard.lock:
+            return super()._saved_state() | {"norms": None}
 
-    def _restore(self, state: dict[str, Any]) -> None:
-        self._set_keys(state["index_to_key"])
-        vars(self).update(state, norms=None)
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        super()._restore(state)
+        self.norms, self._version_number = None, next(_version_numbers)

@@ -1,14 +1,8 @@
 """Sub-sampling and windows in NumPy, for work whose time goes elsewhere."""
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 
-from ..corpus._pairs import window_sides
-from ._vocabulary import keep_column
-
-if TYPE_CHECKING:
-    from ._word2vec import Word2Vec
+from ._state import ModelState
 
 
 class Windows:
@@ -17,11 +11,13 @@ class Windows:
     Both queries take places in `words`, and give pairs: an index into those places, and the row of the other word.
     """
 
-    def __init__(self, model: "Word2Vec", rows: np.ndarray, ends: np.ndarray, rng: np.random.Generator) -> None:
-        kept = np.flatnonzero((rows >= 0) & (keep_column(model.wv)[rows] >= rng.integers(2**32, size=len(rows))))
+    def __init__(self, state: ModelState, rows: np.ndarray, ends: np.ndarray, rng: np.random.Generator) -> None:
+        kept = np.flatnonzero(
+            (rows >= 0) & (state.vocabulary.keep_thresholds(rows) >= rng.integers(2**32, size=len(rows)))
+        )
         self.words, self.sentences = rows[kept], ends.searchsorted(kept, "right")
-        shrink = rng.random(len(kept)) * bool(model.shrink_windows)
-        left, right = window_sides(model.window)
+        shrink = rng.random(len(kept)) * state.settings.shrink_windows
+        left, right = state.settings.window
         self._left, self._right = (side - (shrink * side).astype(np.int64) for side in (left, right))
         farthest = int(np.diff(ends, prepend=0).max(initial=0))
         self._offsets = np.concatenate([np.arange(-min(left, farthest), 0), np.arange(1, min(right, farthest) + 1)])

@@ -1,42 +1,36 @@
 """`kernel="gensim"`: gensim's batches and random stream, around its arithmetic in csrc/replay.c."""
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 
 from .._native.replay import Batch, Replay
-from ..corpus._pairs import window_sides
-from ._binding import bind
 from ._kernels import Job, Kernel
+from ._state import ModelState
 from ._units import UNCUT, Planner, Unit
-
-if TYPE_CHECKING:
-    from ._word2vec import Word2Vec
 
 _FILE_BATCH_WORDS = 10_000
 
 
 class ReplayKernel(Kernel):
-    """As gensim trains on an iterable: `model.random` starts a stream for each batch, and shrinks the windows."""
+    """As gensim trains on an iterable: the model's generator seeds each batch's stream, and shrinks the windows."""
 
     uses_blas = True
 
-    def __init__(self, model: "Word2Vec", rows: np.ndarray) -> None:
-        self._model = model
-        self._replay = Replay(bind(model, rows), model.cum_table)
+    def __init__(self, state: ModelState, rows: np.ndarray) -> None:
+        self._settings, self._random = state.settings, state.random
+        self._replay = Replay(state.bind(rows))
 
     def planner(self) -> Planner:
-        return Planner(self._model.batch_words, UNCUT, unit_tokens=1)
+        return Planner(self._settings.batch_words, UNCUT, unit_tokens=1)
 
     def job(self, unit: Unit, rates: np.ndarray, epoch: int) -> Job:
-        model, batches = self._model, []
-        if unit.number == 0 and unit.ends[0] > model.batch_words:
+        settings, batches = self._settings, []
+        if unit.number == 0 and unit.ends[0] > settings.batch_words:
             self._new_stream()  # for the empty batch that gensim sends ahead of an over-long first sentence
         for ids, ends, sentences in unit.batches():
-            batch = Batch(self._replay, ids, ends, rates[sentences], bool(model.sample), self._new_stream())
+            batch = Batch(self._replay, ids, ends, rates[sentences], bool(settings.sample), self._new_stream())
             shrinks = None
-            if model.shrink_windows:
-                shrinks = model.random.randint(0, max(window_sides(model.window)), batch.words).astype(np.uint32)
+            if settings.shrink_windows:
+                shrinks = self._random.randint(0, max(settings.window), batch.words).astype(np.uint32)
             batches.append((batch, shrinks))
         return lambda: self._result([(batch.words, batch.train(shrinks)) for batch, shrinks in batches])
 
@@ -44,13 +38,13 @@ class ReplayKernel(Kernel):
         self._replay.stop()
 
     def _new_stream(self) -> int:
-        if not (self._model.negative or self._model.sample):
+        if not (self._settings.negative or self._settings.sample):
             return 0
-        high = int(self._model.random.randint(0, 2**24))
-        return high << 24 | int(self._model.random.randint(0, 2**24))
+        high = int(self._random.randint(0, 2**24))
+        return high << 24 | int(self._random.randint(0, 2**24))
 
     def _result(self, batches: list[tuple[int, float]]) -> tuple[int, float]:
-        loss = sum(loss for _, loss in batches) if self._model.compute_loss else 0.0
+        loss = sum(loss for _, loss in batches) if self._settings.compute_loss else 0.0
         return sum(words for words, _ in batches), loss
 
 
@@ -60,8 +54,8 @@ class FileReplayKernel(ReplayKernel):
     `carried` holds the stream between units, where a checkpoint can save it.
     """
 
-    def __init__(self, model: "Word2Vec", rows: np.ndarray, carried: dict[str, int]) -> None:
-        super().__init__(model, rows)
+    def __init__(self, state: ModelState, rows: np.ndarray, carried: dict[str, int]) -> None:
+        super().__init__(state, rows)
         self._carried = carried
 
     def planner(self) -> Planner:
@@ -73,7 +67,7 @@ class FileReplayKernel(ReplayKernel):
         return lambda: self._result([self._train(ids, ends, rates[part]) for ids, ends, part in unit.batches()])
 
     def _train(self, ids: np.ndarray, ends: np.ndarray, rates: np.ndarray) -> tuple[int, float]:
-        batch = Batch(self._replay, ids, ends, rates, bool(self._model.sample), self._carried["stream"])
-        loss = batch.train(batch.draw_for_each_word() if self._model.shrink_windows else None)
+        batch = Batch(self._replay, ids, ends, rates, bool(self._settings.sample), self._carried["stream"])
+        loss = batch.train(batch.draw_for_each_word() if self._settings.shrink_windows else None)
         self._carried["stream"] = batch.state
         return batch.words, loss

@@ -1,19 +1,17 @@
 """gensim 3.8's spellings on `Word2Vec`."""
 
-from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, NoReturn
+from typing import Any, ClassVar, NamedTuple, NoReturn, cast
 
 import numpy as np
 
-from ..utils._aliases import alias_of
-from ..vectors import KeyedVectors
-from ..vectors._initial import pseudorandom_weak_vector
-
-if TYPE_CHECKING:
-    from ._word2vec import Word2Vec
+from .._support import Change, alias_of, all_or_nothing
+from ..embedding import Word2Vec
+from ..vectors import KeyedVectors, pseudorandom_weak_vector
+from ._members import adds_to
 
 
 def _on_vectors(name: str) -> Any:
-    def call(self: "LegacySpellings", *args: Any, **kwargs: Any) -> Any:
+    def call(self: Word2Vec, *args: Any, **kwargs: Any) -> Any:
         return getattr(self.wv, name)(*args, **kwargs)
 
     call.__name__, call.__doc__ = name, f"The same as ``model.wv.{name}``."
@@ -36,13 +34,14 @@ class _Part:
     """Some of a model's attributes, which 3.8 kept in an object of their own."""
 
     _shared: ClassVar[tuple[str, ...]]
-    _model: "Word2Vec"
+    _model: Word2Vec
 
     def __init__(self, model: Any = None) -> None:
         vars(self)["_model"] = model
 
     def __getattr__(self, name: str) -> Any:
-        return getattr(self._model, self._checked(name))
+        checked = self._checked(name)  # first, because unpickling asks before there is a model
+        return getattr(self._model, checked)
 
     def __setattr__(self, name: str, value: Any) -> None:
         setattr(self._model, self._checked(name), value)
@@ -55,7 +54,7 @@ class _Part:
             raise AttributeError(f"{type(self).__name__} has no attribute {name!r}")
         return "syn0_lockf" if name == "vectors_lockf" else name
 
-    def _model_with(self, wv: KeyedVectors, **settings: int) -> "Word2Vec":
+    def _model_with(self, wv: KeyedVectors, **settings: int) -> Word2Vec:
         """3.8 passed these to each call. They can only be the model's own."""
         for name, value in {"wv": wv, **settings}.items():
             if value != getattr(self._model, name):
@@ -106,20 +105,24 @@ class Word2VecTrainables(_Part):
     def reset_weights(self, hs: int, negative: int, wv: KeyedVectors) -> None:
         """Forget all that was learned, and keep the vocabulary."""
         model = self._model_with(wv, hs=hs, negative=negative)
-        wv.vectors, wv.vectors_lockf = np.zeros((0, wv.vector_size), np.float32), np.ones(1, np.float32)
-        model.init_weights()
+
+        def reset() -> None:
+            wv.vectors, wv.vectors_lockf = np.zeros((0, wv.vector_size), np.float32), np.ones(1, np.float32)
+            model.init_weights()
+
+        with wv._guard.lock:
+            all_or_nothing(reset, vars(model), vars(wv), wv.expandos)
 
     def update_weights(self, hs: int, negative: int, wv: KeyedVectors) -> None:
         """The same as ``model.update_weights``."""
         self._model_with(wv, hs=hs, negative=negative).update_weights()
 
 
-class LegacySpellings:
-    """The part of `Word2Vec` that serves programs written for gensim 3.8."""
-
+@adds_to(Word2Vec)
+class _Spellings:
     wv: KeyedVectors
     hashfxn: Any
-    model_trimmed_post_training = False
+    _outputs: Any
 
     iter = alias_of("epochs")
     vocabulary = property(Word2VecVocab)
@@ -144,7 +147,8 @@ class LegacySpellings:
     @property
     def syn0_lockf(self) -> np.ndarray:
         """`wv.vectors_lockf`, with an entry for each word."""
-        return self.wv._locks_for_each_word()
+        self.wv.vectors_lockf = self.wv._lock_for_each_word(len(self.wv))
+        return self.wv.vectors_lockf
 
     @syn0_lockf.setter
     def syn0_lockf(self, locks: np.ndarray) -> None:
@@ -152,7 +156,7 @@ class LegacySpellings:
 
     def init_sims(self, replace: bool = False) -> None:
         """The same as ``model.wv.init_sims``."""
-        self.wv.init_sims(replace)
+        cast(Any, self.wv).init_sims(replace)
 
     def clear_sims(self) -> None:
         """Drop the cached norms."""
@@ -164,11 +168,11 @@ class LegacySpellings:
 
     def delete_temporary_training_data(self, replace_word_vectors_with_normalized: bool = False) -> None:
         """Free the output weights, after which the model cannot be trained."""
-        if replace_word_vectors_with_normalized:
-            self.wv.unit_normalize_all()
-        for name in ("syn1", "syn1neg"):
-            vars(self).pop(name, None)
-        self.model_trimmed_post_training = True
+        with self.wv._guard.lock:
+            self.wv._guard.check_not_training()
+            change = self.wv._normalizing() if replace_word_vectors_with_normalized else Change()
+            outputs = self._outputs.with_arrays({"syn1": None, "syn1neg": None})
+            change.assign(self, _outputs=outputs, model_trimmed_post_training=True).commit()
 
     def save_word2vec_format(self, *args: Any, **kwargs: Any) -> NoReturn:
         """Refused, as in gensim 3.8."""

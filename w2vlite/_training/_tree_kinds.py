@@ -8,22 +8,24 @@ from typing import Any
 import numpy as np
 
 from ..classic import WordNet
-from ..vectors import KeyedVectors
 from ._tree import Tree
-from ._vocabulary import word_counts
+from ._vocabulary import Vocabulary
 
+TREES = ("huffman", "random", "wordnet")
 MAX_DEPTH = 32  # which has room for any vocabulary
 
 
-def build_tree(wv: KeyedVectors, kind: str, seed: int | None) -> Tree:
+def build_tree(vocabulary: Vocabulary, kind: str, seed: int | None) -> Tree:
     """A tree over the words. The random one is balanced; WordNet's is balanced by counts, as far as kinship allows."""
-    counts = word_counts(wv)
+    counts = vocabulary.counts
     if kind == "huffman" or len(counts) < 2:
         return Tree.huffman(counts)
     if kind == "random":
-        return bisect(np.random.default_rng(seed).permutation(len(wv)), np.zeros(len(wv) - 1), np.ones(len(wv)))
-    lineages: list[Any] = WordNet()._lineages(wv.index_to_key)
-    order = sorted(range(len(wv)), key=lambda row: (lineages[row], -counts[row]))
+        return bisect(
+            np.random.default_rng(seed).permutation(len(counts)), np.zeros(len(counts) - 1), np.ones(len(counts))
+        )
+    lineages: list[Any] = WordNet()._lineages(vocabulary.keys)
+    order = sorted(range(len(counts)), key=lambda row: (lineages[row], -counts[row]))
     kinship = [
         sum(itertools.takewhile(bool, map(operator.eq, lineages[a], lineages[b]))) for a, b in itertools.pairwise(order)
     ]

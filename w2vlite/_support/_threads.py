@@ -1,12 +1,11 @@
 """Running work on threads."""
 
-import contextlib
 import os
 import threading
 from collections import deque
 from collections.abc import Callable, Generator, Iterable
 from concurrent.futures import Future, ThreadPoolExecutor
-from typing import Any, TypeVar
+from typing import TypeVar
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -63,14 +62,3 @@ def map_in_order(
             pool.shutdown(wait=False, cancel_futures=True)
             abort()
             raise
-
-
-def single_threaded_blas(is_needed: bool = True) -> contextlib.AbstractContextManager[Any]:
-    """Keep BLAS from starting threads under ours."""
-    if not is_needed:
-        return contextlib.nullcontext()
-    from threadpoolctl import threadpool_limits
-
-    from .._native import blas  # noqa: F401 - only a library that is loaded can be limited
-
-    return threadpool_limits(1, "blas")

@@ -1,15 +1,18 @@
 """gensim 3.8's spellings on `KeyedVectors`."""
 
 from collections.abc import Iterator, Mapping, MutableMapping
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ..utils._aliases import alias_of, also_accepts
-from ..utils._files import Source
-from ._attributes import with_value
-from ._evaluation import evaluate_analogies, read_questions
-from ._queries import SimilarityQueries
+from .._support import Change, Source, alias_of, also_accepts
+from ..vectors import KeyedVectors, evaluate_analogies, read_questions, with_values
+from ._members import adds_to
+
+if TYPE_CHECKING:
+    _Typed = KeyedVectors
+else:
+    _Typed = object
 
 
 class Vocab:
@@ -32,10 +35,10 @@ class _LiveVocab(Vocab):
     __slots__ = ("_columns", "_key", "_owner", "_row")
     _columns: dict[str, np.ndarray]
     _key: Any
-    _owner: "LegacyVectors"
+    _owner: KeyedVectors
     _row: int
 
-    def __init__(self, owner: "LegacyVectors", key: Any) -> None:
+    def __init__(self, owner: KeyedVectors, key: Any) -> None:
         row, columns = owner.key_to_index[key], owner.expandos
         for name, value in {"_owner": owner, "_key": key, "_row": row, "_columns": columns}.items():
             object.__setattr__(self, name, value)
@@ -50,7 +53,7 @@ class _LiveVocab(Vocab):
         if is_current and name == "index":
             self._owner.key_to_index[self._key] = value
         elif is_current:
-            self._owner._set_row_attribute(self._row, name, value)
+            self._owner._setting_attributes(self._row, {name: value}).commit()
         vars(self)[name] = value
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -64,7 +67,7 @@ def _attributes_of(entry: Any) -> dict[str, Any]:
 class _VocabView(MutableMapping[Any, Vocab]):
     """`wv.vocab`."""
 
-    def __init__(self, owner: "LegacyVectors") -> None:
+    def __init__(self, owner: KeyedVectors) -> None:
         self._owner = owner
 
     def __len__(self) -> int:
@@ -81,9 +84,8 @@ class _VocabView(MutableMapping[Any, Vocab]):
 
     def __setitem__(self, key: Any, entry: Vocab) -> None:
         attributes = _attributes_of(entry)
-        row = self._owner.key_to_index[key] = attributes.pop("index")
-        for attr, value in attributes.items():
-            self._owner._set_row_attribute(row, attr, value)
+        row = attributes.pop("index")
+        self._owner._setting_attributes(row, attributes).update(self._owner.key_to_index, {key: row}).commit()
 
     def __delitem__(self, key: Any) -> None:
         del self._owner.key_to_index[key]
@@ -99,9 +101,8 @@ class _VocabView(MutableMapping[Any, Vocab]):
         return dict(self)
 
 
-class LegacyVectors(SimilarityQueries):
-    """The part of `KeyedVectors` that serves programs written for gensim 3.8."""
-
+@adds_to(KeyedVectors)
+class _Spellings(_Typed):
     _unit_vectors: tuple[Any, Any] = (None, None)  # the norms that they were made with, and the vectors
 
     syn0 = alias_of("vectors")
@@ -130,14 +131,15 @@ class LegacyVectors(SimilarityQueries):
     @vocab.setter
     def vocab(self, entries: Mapping[Any, Vocab]) -> None:
         attributes = {key: _attributes_of(entry) for key, entry in entries.items()}
-        self.key_to_index = {key: values.pop("index") for key, values in attributes.items()}
-        size = max(self.key_to_index.values(), default=-1) + 1
-        old, self.expandos = self.expandos, {}
-        for key, values in attributes.items():
-            for attr, value in values.items():
-                if attr not in self.expandos:
-                    self.expandos[attr] = np.zeros(size, old[attr].dtype if attr in old else np.int64)
-                self.expandos[attr] = with_value(self.expandos[attr], self.key_to_index[key], value)
+        rows = {key: values.pop("index") for key, values in attributes.items()}
+        size, change, columns = max(rows.values(), default=-1) + 1, Change(), {}
+        for attr in dict.fromkeys(attr for values in attributes.values() for attr in values):
+            cells = {rows[key]: values[attr] for key, values in attributes.items() if attr in values}
+            blank = np.zeros(size, self.expandos[attr].dtype if attr in self.expandos else np.int64)
+            columns[attr] = with_values(change, blank, size, list(cells), list(cells.values()))
+        change.commit()
+        with self._guard.lock:
+            self._replacing(index_to_key=self.index_to_key, key_to_index=rows, expandos=columns).commit()
 
     @property
     def vectors_norm(self) -> np.ndarray | None:
@@ -172,10 +174,10 @@ class LegacyVectors(SimilarityQueries):
     def add(self, entities: Any, weights: Any, replace: bool = False) -> None:
         """Like `add_vectors`, but new words get the count 1."""
         keys = self._as_keys(entities)
-        new_keys = [key for key in keys if key not in self.key_to_index]
-        self.add_vectors(keys, weights, replace=replace)
-        for key in new_keys:
-            self.set_vecattr(key, "count", 1)
+        with self._guard.lock:
+            rows, counts = [self.key_to_index.get(key) for key in keys], self._columns(len(self)).get("count")
+            kept = [1 if row is None else 0 if counts is None else counts[row] for row in rows]
+            self.add_vectors(keys, weights, extras={"count": kept} if None in rows else None, replace=replace)
 
     def accuracy(
         self,

@@ -3,21 +3,16 @@
 import functools
 import logging
 import warnings
-from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ..corpus._pairs import window_sides
-from ._binding import lock_factors
 from ._kernels import Job, SeededKernel
+from ._objectives import OUTPUT_BIAS
+from ._state import ModelState
 from ._units import Unit
-from ._vocabulary import OUTPUT_BIAS, kept_shares, output_bias
 from ._windows import Windows
 
-if TYPE_CHECKING:
-    from ._word2vec import Word2Vec
-
-logger = logging.getLogger(__name__)
+logger = logging.getLogger("w2vlite.embedding.training")
 
 PRACTICAL_WORDS = 20_000
 _LARGEST_BATCH = 128
@@ -33,7 +28,7 @@ def warn_of_cost(words: int, dims: int) -> None:
             f"operations for a million tokens; set max_final_vocab={PRACTICAL_WORDS} or less, or use hs=1"
         )
         logger.warning(message)
-        warnings.warn(message, RuntimeWarning, stacklevel=5)
+        warnings.warn(message, RuntimeWarning, stacklevel=6)
 
 
 def softmax_loss(
@@ -59,13 +54,17 @@ class SoftmaxKernel(SeededKernel):
     uses_blas = True
     most_threads = 4  # every step writes all the output weights, so more would mostly train on stale ones
 
-    def __init__(self, model: "Word2Vec", rows: np.ndarray, seed: int, by_batch: bool) -> None:
-        super().__init__(model, seed, by_batch)
-        self._model, self._rows, self._locks = model, np.append(rows, -1), lock_factors(model)
-        self._vectors, self._weights, self._has_stopped = model.wv.vectors, model.syn1neg, False
-        self._bias = model.wv.expandos[OUTPUT_BIAS] = np.require(output_bias(model.wv), np.float32, ["WRITEABLE"])
-        context = sum(window_sides(model.window)) / (2 if model.shrink_windows else 1)
-        self._batch_size = int(np.clip(_STALE_STEPS / (context * kept_shares(model.wv).max()), 1, _LARGEST_BATCH))
+    def __init__(self, state: ModelState, rows: np.ndarray, seed: int, by_batch: bool) -> None:
+        super().__init__(state, seed, by_batch)
+        self._state, self._rows, self._has_stopped = state, np.append(rows, -1), False
+        self._vectors, self._weights = state.vectors, state.objectives[0].weights
+        self._bias, self._locks = (
+            state.vocabulary.columns[OUTPUT_BIAS],
+            state.lock_factors(np.arange(len(state.vectors))),
+        )
+        context = sum(state.settings.window) / (2 if state.settings.shrink_windows else 1)
+        steps_on_top_row = context * state.vocabulary.kept_shares().max()
+        self._batch_size = int(np.clip(_STALE_STEPS / steps_on_top_row, 1, _LARGEST_BATCH))
 
     def job(self, unit: Unit, rates: np.ndarray, epoch: int) -> Job:
         return functools.partial(self._train, unit, rates, self._seed_of(unit, epoch))
@@ -74,7 +73,7 @@ class SoftmaxKernel(SeededKernel):
         self._has_stopped = True
 
     def _train(self, unit: Unit, rates: np.ndarray, seed: int) -> tuple[int, float]:
-        windows = Windows(self._model, self._rows[unit.ids], unit.ends, np.random.default_rng(seed))
+        windows = Windows(self._state, self._rows[unit.ids], unit.ends, np.random.default_rng(seed))
         count, loss = len(windows.words), 0.0
         steps = -(-count // self._batch_size)
         with np.errstate(all="ignore"):  # divergence is reported at the epoch's end
@@ -83,11 +82,11 @@ class SoftmaxKernel(SeededKernel):
                     break
                 places = np.arange(first, count, steps)  # far apart, as neighbours would pull on the same rows
                 loss += self._step(windows, places, rates[windows.sentences[places], None])
-        return count, loss if self._model.compute_loss else 0.0
+        return count, loss if self._state.settings.compute_loss else 0.0
 
     def _step(self, windows: Windows, places: np.ndarray, rates: np.ndarray) -> float:
-        model = self._model
-        if model.sg:
+        settings = self._state.settings
+        if settings.sg:
             inputs, (owners, targets) = windows.words[places], windows.centres_around(places)
             hidden = self._vectors[inputs]
         else:
@@ -95,15 +94,15 @@ class SoftmaxKernel(SeededKernel):
             membership = (members == np.arange(len(places))[:, None]).astype(np.float32)
             sizes = membership.sum(axis=1, keepdims=True)
             means, owners = membership / np.maximum(sizes, 1), np.flatnonzero(sizes)
-            hidden = (means if model.cbow_mean else membership) @ self._vectors[inputs]
+            hidden = (means if settings.cbow_mean else membership) @ self._vectors[inputs]
             targets = windows.words[places[owners]]
 
         loss, d_scores = softmax_loss(hidden, self._weights, self._bias, owners, targets)
         changes = rates * (d_scores @ self._weights)
         self._weights -= d_scores.T @ (rates * hidden)
         self._bias -= rates[:, 0] @ d_scores
-        if not model.sg:
-            changes = (means if bool(model.cbow_mean) == bool(model.cbow_corrected) else membership).T @ changes
+        if not settings.sg:
+            changes = (means if settings.divides_error else membership).T @ changes
         if self._locks is not None:
             changes *= self._locks[inputs, None]
         cells = inputs[:, None].astype(np.int64) * changes.shape[1] + np.arange(changes.shape[1])

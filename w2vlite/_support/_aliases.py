@@ -1,6 +1,7 @@
-"""Second names for keyword arguments and attributes."""
+"""Second names for keyword arguments and attributes, and defaults that depend on the call."""
 
 import functools
+import inspect
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
@@ -18,6 +19,23 @@ def also_accepts(**new_names: str) -> Callable[[Function], Function]:
                     raise TypeError(f"{old}= is another name for {new_names[old]}=; give only one of them")
                 kwargs[new_names[old]] = kwargs.pop(old)
             return function(*args, **kwargs)
+
+        return cast(Function, call)
+
+    return decorate
+
+
+def if_omitted(name: str, choose: Callable[[Any, dict[str, Any]], Any]) -> Callable[[Function], Function]:
+    """Let ``choose(self, keywords)`` supply an argument that is left out, while the signature keeps its default."""
+
+    def decorate(method: Function) -> Function:
+        position = list(inspect.signature(method).parameters).index(name)
+
+        @functools.wraps(method)
+        def call(self: Any, *args: Any, **kwargs: Any) -> Any:
+            if len(args) < position and name not in kwargs:
+                kwargs[name] = choose(self, kwargs)
+            return method(self, *args, **kwargs)
 
         return cast(Function, call)
 

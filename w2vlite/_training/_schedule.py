@@ -6,12 +6,13 @@ from typing import Any
 
 import numpy as np
 
+from .._support import real_number
 from ._units import Unit
 
 
 @dataclass
 class Schedule:
-    """The rate falls in a line, but holds within a batch. On a tiny corpus that is worth some accuracy."""
+    """The learning rate decays linearly, in one step for each batch. On a tiny corpus, steps beat a smooth decay."""
 
     epochs: int
     total_examples: int | None
@@ -19,6 +20,10 @@ class Schedule:
     weights: np.ndarray | None = None
 
     def __post_init__(self) -> None:
+        if self.total_examples is None and self.total_words is None:
+            raise ValueError("train needs total_examples= or total_words=, usually total_examples=model.corpus_count")
+        real_number("total_examples", self.total_examples or 0, 0)
+        real_number("total_words", self.total_words or 0, 0)
         if self.weights is not None:
             self.weights = check_sentence_weights(self.weights)
             self.check_sentence_count(self.total_examples or len(self.weights))

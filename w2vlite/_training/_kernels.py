@@ -2,18 +2,15 @@
 
 import functools
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Protocol
+from typing import Protocol
 
 import numpy as np
 
 from .._native import train as native
-from ..corpus._readers import MAX_SENTENCE_LENGTH
-from ..utils._processor import usable_variants
-from ._binding import bind
+from .._support import usable_variants
+from ..corpus import MAX_SENTENCE_LENGTH
+from ._state import ModelState
 from ._units import UNIT_TOKENS, Planner, Unit
-
-if TYPE_CHECKING:
-    from ._word2vec import Word2Vec
 
 _HOT_ROWS = {"skip-gram": 1000, "CBOW": 200}  # CBOW gains no speed from more, and loses accuracy
 _USES_BETWEEN_MERGES = 128  # of one hot row, by all threads together
@@ -51,9 +48,9 @@ def choose_variant(kernel: str, dims: int) -> str:
 class SeededKernel(Kernel):
     """Each unit draws from the seed and its place. With `by_batch`, user code runs between batches, so each is one."""
 
-    def __init__(self, model: "Word2Vec", seed: int, by_batch: bool) -> None:
+    def __init__(self, state: ModelState, seed: int, by_batch: bool) -> None:
         self._seed = seed
-        self._batch_words = min(model.batch_words, UNIT_TOKENS)
+        self._batch_words = min(state.settings.batch_words, UNIT_TOKENS)
         self._unit_tokens = 1 if by_batch else UNIT_TOKENS
 
     def planner(self) -> Planner:
@@ -64,21 +61,20 @@ class SeededKernel(Kernel):
         return (self._seed + (epoch << 40) + unit.number) % 2**64
 
 
-class BlockKernel(SeededKernel):
-    """With `by_batch`, no thread keeps rows to itself."""
+class TunedKernel(SeededKernel):
+    """The default kernel. With `by_batch`, no thread keeps rows to itself, so that user code sees every update."""
 
-    def __init__(self, model: "Word2Vec", rows: np.ndarray, threads: int, seed: int, by_batch: bool) -> None:
-        super().__init__(model, seed, by_batch)
-        variant = choose_variant(model.kernel, model.vector_size)
+    def __init__(self, state: ModelState, rows: np.ndarray, threads: int, seed: int, by_batch: bool) -> None:
+        super().__init__(state, seed, by_batch)
+        variant = choose_variant(state.settings.kernel, state.vectors.shape[1])
         self.uses_blas = variant == "blas"
-        hot_rows = _HOT_ROWS["skip-gram" if model.sg else "CBOW"]
+        hot_rows = _HOT_ROWS["skip-gram" if state.settings.sg else "CBOW"]
         self._trainer = native.Trainer(
-            bind(model, rows),
+            state.bind(rows),
             variant,
-            noise_weights=np.diff(np.asarray(model.cum_table, np.float64), prepend=0) if model.negative else None,
             hot_rows=hot_rows if threads > 1 and not by_batch else 0,
             merge_after=max(_USES_BETWEEN_MERGES // threads, 1),
-            compute_loss=bool(model.compute_loss),
+            compute_loss=state.settings.compute_loss,
         )
 
     def job(self, unit: Unit, rates: np.ndarray, epoch: int) -> Job:

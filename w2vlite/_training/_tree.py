@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .._native.huffman import huffman_paths
-from ..formats._values import ragged
+from ..formats import ragged
 
 
 class Tree(NamedTuple):
@@ -29,12 +29,14 @@ class Tree(NamedTuple):
         return cls(starts, nodes, np.concatenate([np.empty(0, np.uint8), *codes], dtype=np.uint8, casting="unsafe"))
 
     @classmethod
-    def of_words(cls, wv: Any, rows: Any = slice(None)) -> "Tree":
-        """The paths of these rows."""
-        return cls.from_paths(wv.expandos["point"][rows].tolist(), wv.expandos["code"][rows].tolist())
+    def of_words(cls, columns: dict[str, np.ndarray], rows: np.ndarray) -> "Tree":
+        """The paths of these rows. The row -1 stands for an unknown word, which gets an empty path."""
+        is_known = rows >= 0
+        known = cls.from_paths(columns["point"][rows[is_known]].tolist(), columns["code"][rows[is_known]].tolist())
+        return known._replace(starts=known.starts[np.concatenate([[0], np.cumsum(is_known)])])
 
     def log_probabilities(self, scores: np.ndarray) -> np.ndarray:
-        """Of each path, given the score at each of `nodes`, whose sigmoid is the chance of branch 0."""
+        """The log-probability of each path, given the score at each of `nodes`, whose sigmoid is the chance of branch 0."""
         steps = -np.logaddexp(0, np.where(self.bits, scores, -scores), dtype=np.float64)
         return np.diff(np.concatenate([[0], np.cumsum(steps)])[self.starts])
 

@@ -3,12 +3,13 @@
 Both depend on the lengths of the sentences alone. So a corpus trains the same however it is read.
 """
 
+import itertools
 from collections.abc import Generator, Iterable, Iterator
 from typing import NamedTuple
 
 import numpy as np
 
-from ..corpus._ids import Block, cut_sentences, join
+from ..corpus import Block, cut_sentences, join
 
 # Some tens of milliseconds of work. A corpus below this size has one thread, which is all that it can use.
 UNIT_TOKENS = 100_000
@@ -38,6 +39,22 @@ class Unit(NamedTuple):
             return self.places[self.batch_starts] / total_examples
         words = self.words_before + np.concatenate([[0], self.ends])[self.batch_starts]
         return words / total_words if total_words else np.zeros(len(words))
+
+
+def renumber_if_short(blocks: Iterator[Block], words: int) -> tuple[Iterable[Block], np.ndarray | None]:
+    """If a corpus has fewer tokens than the vocabulary has `words`, number its own words from 0.
+
+    Tables then need entries for those words alone, so that a small call costs little however large the model is.
+    Returns the blocks, and the old id of each new one; or None, if the corpus is long and keeps its ids.
+    """
+    head, size = [], 0
+    for block in blocks:
+        head.append(block)
+        size += len(block.ids) + len(block.ends)
+        if size >= words:
+            return itertools.chain(head, blocks), None
+    old_ids = np.unique(np.concatenate([np.zeros(0, np.int32), *(block.ids for block in head)]))
+    return [Block(old_ids.searchsorted(ids).astype(np.int32), ends) for ids, ends in head], old_ids
 
 
 class Planner:

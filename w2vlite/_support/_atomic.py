@@ -1,0 +1,72 @@
+"""Changes that happen whole or not at all, whether Ctrl-C, a lack of memory or another thread comes between."""
+
+import functools
+import operator
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+Result = TypeVar("Result")
+
+
+class Change:
+    """Collects writes, and then makes them in one step.
+
+    Python handles signals and switches threads only between bytecode instructions. Each write is a call of a built-in
+    function, and `map` makes those calls from C, so nothing can come between them.
+    """
+
+    def __init__(self) -> None:
+        self._additions: list[functools.partial[Any]] = []  # the only writes that need memory, so they go first
+        self._writes: list[functools.partial[Any]] = []
+        self._earlier_sizes: list[tuple[Any, int]] = []
+
+    def assign(self, owner: object, **attributes: Any) -> "Change":
+        """Set attributes, past any property of the same name."""
+        return self.update(vars(owner), attributes)
+
+    def update(self, mapping: dict[Any, Any], items: dict[Any, Any]) -> "Change":
+        """Set items of a dict. For many new keys, use `extend`."""
+        return self.call(mapping.update, items)
+
+    def write(self, container: Any, index: Any, value: Any) -> "Change":
+        """Do ``container[index] = value``, on a list or an array. The value must already fit."""
+        return self.call(operator.setitem, container, index, value)
+
+    def extend(self, container: list[Any] | dict[Any, Any], items: Any) -> "Change":
+        """Append items to a list, or new keys to a dict."""
+        add = container.update if isinstance(container, dict) else container.extend
+        self._additions.append(functools.partial(add, items))
+        self._earlier_sizes.append((container, len(container)))
+        return self
+
+    def call(self, built_in: Callable[..., Any], *arguments: Any) -> "Change":
+        """Call a function that runs no Python code and cannot fail."""
+        self._writes.append(functools.partial(built_in, *arguments))
+        return self
+
+    def commit(self) -> None:
+        """Make all the writes."""
+        done: list[Any] = []
+        try:
+            done.extend(map(functools.partial.__call__, self._additions + self._writes))
+        except MemoryError:
+            for container, size in self._earlier_sizes if len(done) < len(self._additions) else ():
+                while len(container) > size:
+                    container.popitem() if isinstance(container, dict) else container.pop()
+            raise
+
+
+def all_or_nothing(work: Callable[[], Result], *namespaces: dict[str, Any]) -> Result:
+    """Do work of several steps, and put these dicts back as they were if it fails.
+
+    The work must replace the values in the dicts, and never change one in place. This is no context manager, because
+    Ctrl-C can keep one from running its exit code.
+    """
+    rollback = Change()
+    for namespace in namespaces:
+        rollback.call(namespace.clear).update(namespace, dict(namespace))
+    try:
+        return work()
+    except BaseException:
+        rollback.commit()
+        raise

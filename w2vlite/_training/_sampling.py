@@ -1,0 +1,71 @@
+"""How often each word is kept in the text, and how often it is drawn as a negative sample."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from .._native.model import Noise
+
+NOISE_DOMAIN = 2**31 - 1
+ALWAYS_KEEP = 2**32 - 1
+
+
+def keep_probabilities(counts: np.ndarray, sample: float | None) -> np.ndarray:
+    """The chance that an occurrence of each word survives sub-sampling.
+
+    A `sample` below 1 is a share of the corpus. From 1 up, it is the count at which thinning starts.
+    """
+    if not sample:
+        return np.ones(len(counts))
+    threshold = sample * counts.sum().item() if sample < 1 else int(sample * (3 + math.sqrt(5)) / 2)
+    with np.errstate(divide="ignore", invalid="ignore"):
+        return np.fmin(1, (np.sqrt(counts / threshold) + 1) * (threshold / counts))
+
+
+def keep_thresholds(counts: np.ndarray, sample: float | None) -> np.ndarray:
+    """`keep_probabilities` in the form of gensim's "sample_int", which is compared with 32-bit random numbers."""
+    return (keep_probabilities(counts, sample) * ALWAYS_KEEP).astype(np.uint32)
+
+
+def cumulative_table(counts: np.ndarray, exponent: float, domain: int = NOISE_DOMAIN) -> np.ndarray:
+    """The running share of ``count ** exponent``, scaled to end at `domain`."""
+    with np.errstate(over="ignore"):
+        weights = np.where(counts > 0, counts, 1).astype(np.float64) ** float(exponent)
+    running = np.cumsum(weights * (counts > 0) if counts.any() else weights)  # a word never seen is never drawn
+    if len(running) and not 0 < running[-1] < math.inf:
+        raise ValueError(f"ns_exponent={exponent} is too extreme for these word counts")
+    return np.rint(running / running[-1:] * domain).astype(np.uint32)
+
+
+def check_cumulative_table(table: Any) -> np.ndarray:
+    """Return a table, which may be the user's, as an array."""
+    table = np.asanyarray(table)
+    steps = np.diff(table.astype(np.float64), prepend=0) if table.dtype.kind in "biuf" else None
+    if steps is None or (len(steps) and not (steps.min() >= 0 and 0 < steps.sum() < 2**32)):
+        raise ValueError("cum_table must be numbers that rise from 0 or more; make_cum_table() builds it anew")
+    return table
+
+
+class NoiseTables:
+    """Keeps the native form of a cumulative table from call to call, since making it costs more than a small call."""
+
+    def __init__(self) -> None:
+        self._watched: Any = None
+        self._made: tuple[Any, Any, Noise | None] = (None, None, None)  # the table, a copy of it, and the result
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return NoiseTables, ()
+
+    def watch(self, table: Any) -> None:
+        """From now on, look for changes within this table, because the user has it."""
+        self._watched = table
+
+    def native(self, table: np.ndarray) -> Noise:
+        """The tables that the kernels draw negative samples from."""
+        source, copy, noise = self._made
+        if noise is None or table is not source or (table is self._watched and not np.array_equal(table, copy)):
+            copy = check_cumulative_table(table).copy()
+            noise = Noise(copy)
+            self._made = table, copy, noise
+        return noise

@@ -1,0 +1,173 @@
+"""Trains on this machine. The calling thread reads the corpus and plans units of work, and a pool of threads trains."""
+
+import contextlib
+import functools
+import itertools
+from collections.abc import Generator, Iterable, Iterator, Sized
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from .._native.text import number_words
+from .._support import map_in_order, single_threaded_blas, thread_count
+from ..corpus import READ_ONCE, Block, Corpus, IdCache, is_same_each_pass, read_blocks
+from ._driver import Driver, logger
+from ._kernels import Job, Kernel, TunedKernel
+from ._replay import FileReplayKernel, ReplayKernel
+from ._schedule import Schedule
+from ._softmax import SoftmaxKernel
+from ._state import ModelState
+from ._units import UNIT_TOKENS, Planner, Unit, renumber_if_short
+
+
+@dataclass
+class ThreadRunner:
+    """A `Runner` whose threads share one copy of the weights."""
+
+    corpus: Corpus
+    is_corpus_file: bool
+    cache: IdCache | None
+    schedule: Schedule
+    queue_factor: int
+    by_batch: bool  # whether user code runs around each batch
+
+    def __post_init__(self) -> None:
+        self._bound_state: ModelState | None = None  # the state for which `_kernel` has all the words
+
+    def run_epoch(self, driver: Driver) -> dict[str, Any]:
+        """Read the corpus once, and train on it."""
+        driver.owner.while_training(functools.partial(self._run_epoch, driver))
+        return {}
+
+    def prepare_to_save(self, driver: Driver) -> None:
+        """Keep weights that have diverged out of the checkpoint."""
+        driver.owner.while_training(functools.partial(_check_finite, driver))
+
+    def _run_epoch(self, driver: Driver, state: ModelState) -> None:
+        self._threads = thread_count(state.settings.workers)
+        if state.settings.softmax:
+            self._threads = min(self._threads, SoftmaxKernel.most_threads)
+        with contextlib.closing(self._read(state)) as reading:
+            blocks, short_rows = self._start_kernel(driver, state, reading)
+            planner = self._kernel.planner()
+            units = planner.plan(blocks)
+            for done in itertools.islice(units, driver.position.unit):  # before the checkpoint that this run resumes
+                self._kernel.skip(done)
+                driver.count_tokens(len(done.ids))
+            while self._train_until_pause(driver, units) and not driver.owner.should_stop():
+                driver.save_checkpoint()
+        if not driver.owner.should_stop():
+            self._check_corpus(driver, planner)
+        _check_finite(driver, state, short_rows)
+
+    def _read(self, state: ModelState) -> Generator[Block, None, None]:
+        if self.cache is not None and self.cache.complete:
+            yield from self.cache
+            return
+        blocks = read_blocks(self.corpus, state.vocabulary.rows, self._threads)
+        if self.cache is not None:
+            self.cache.words, blocks = state.vocabulary.keys, self.cache.record(blocks)
+        yield from blocks
+
+    def _start_kernel(
+        self, driver: Driver, state: ModelState, blocks: Iterator[Block]
+    ) -> tuple[Iterable[Block], np.ndarray | None]:
+        """Return the blocks in the kernel's ids and, if the corpus is short, the rows of its words."""
+        vocabulary = state.vocabulary
+        renumbered, ids = renumber_if_short(blocks, len(vocabulary))
+        if ids is None and state is self._bound_state:
+            return renumbered, None
+        if self.cache is None or self.cache.words is vocabulary.keys:  # then each id is its own row
+            rows = np.arange(len(vocabulary)) if ids is None else ids
+        else:
+            rows = number_words(self.cache.words, vocabulary.rows, False)
+            rows = rows if ids is None else np.append(rows, -1)[ids]
+        is_one_unit = ids is not None and sum(len(block.ids) for block in renumbered) <= UNIT_TOKENS
+        self._kernel = self._new_kernel(driver, state, rows, 1 if is_one_unit else self._threads)
+        self._bound_state = state if ids is None else None
+        return renumbered, None if ids is None else rows[rows >= 0]
+
+    def _new_kernel(self, driver: Driver, state: ModelState, rows: np.ndarray, busy_threads: int) -> Kernel:
+        position = driver.position
+        if state.settings.softmax:
+            return SoftmaxKernel(state, rows, position.seed, self.by_batch)
+        if state.settings.kernel != "gensim":
+            return TunedKernel(state, rows, busy_threads, position.seed, self.by_batch)
+        if self.is_corpus_file and self._threads == 1 and not self.by_batch and (position.carried or not position.unit):
+            return FileReplayKernel(state, rows, position.carried)
+        return ReplayKernel(state, rows)
+
+    def _train_until_pause(self, driver: Driver, units: Iterator[Unit]) -> bool:
+        """Train until a checkpoint is due or a stop is asked for, and return True; or else to the end of the epoch."""
+        owner, schedule, epoch, has_paused = driver.owner, self.schedule, driver.position.epoch, False
+
+        def jobs() -> Iterator[tuple[Unit, float, Job]]:
+            nonlocal has_paused
+            for unit in units:
+                rates = schedule.batch_rates(unit, epoch, *owner.learning_rates())
+                yield unit, float(rates[-1]), self._kernel.job(unit, schedule.sentence_rates(unit, rates), epoch)
+                if owner.should_stop() or driver.is_checkpoint_due():
+                    has_paused = True
+                    return
+
+        def run(work: tuple[Unit, float, Job]) -> tuple[Unit, float, int, float]:
+            unit, rate, job = work
+            if owner.should_stop():
+                return unit, rate, 0, 0.0
+            owner.notify("on_batch_begin")
+            words, loss = job()
+            owner.notify("on_batch_end")
+            return unit, rate, words, loss
+
+        results = map_in_order(run, jobs(), self._threads, self.queue_factor, self._kernel.stop)
+        with single_threaded_blas(self._kernel.uses_blas), contextlib.closing(results):
+            for unit, rate, words, loss in results:
+                share = unit.batch_progress(schedule.total_examples, schedule.total_words)[-1]
+                driver.finish_step(len(unit.ids), words, loss, rate, share)
+        return has_paused
+
+    def _check_corpus(self, driver: Driver, read: Planner) -> None:
+        epoch, schedule = driver.position.epoch, self.schedule
+        if not read.sentences:
+            is_plainly_empty = is_same_each_pass(self.corpus, False) or (
+                isinstance(self.corpus, Sized) and not len(self.corpus)
+            )
+            if (schedule.total_examples or schedule.total_words or driver.position.raw_words) and not is_plainly_empty:
+                raise TypeError(f"the corpus was empty in epoch {epoch}: {READ_ONCE}")
+            logger.warning("EPOCH %i: the corpus is empty, so nothing was trained", epoch)
+        schedule.check_sentence_count(read.sentences)
+        for what, found, expected in (
+            ("example", read.sentences, schedule.total_examples),
+            ("raw word", read.words, schedule.total_words),
+        ):
+            if expected and found != expected:
+                logger.warning(
+                    "EPOCH %i: supplied %s count (%i) did not equal expected count (%i)", epoch, what, found, expected
+                )
+
+
+def train_blocks(
+    state: ModelState, blocks: list[Block], rates: tuple[float, float], seed: int, number: int, workers: int
+) -> tuple[int, float]:
+    """Train once on sentences whose ids are rows, as the learning rate decays between two `rates`.
+
+    This is one replica's share of a round, and `number` gives it randomness of its own. Returns (words, loss).
+    """
+    threads, schedule = thread_count(workers), Schedule(1, None, sum(len(block.ids) for block in blocks))
+    kernel = TunedKernel(state, np.arange(len(state.vocabulary)), threads, seed, by_batch=False)
+    jobs = (
+        kernel.job(unit, schedule.sentence_rates(unit, schedule.batch_rates(unit, 0, *rates)), number)
+        for unit in kernel.planner().plan(block for block in blocks if len(block.ids))
+    )
+    with single_threaded_blas(kernel.uses_blas):
+        results = list(map_in_order(lambda job: job(), jobs, threads, abort=kernel.stop))
+    return sum(words for words, _ in results), sum(loss for _, loss in results)
+
+
+def _check_finite(driver: Driver, state: ModelState, rows: np.ndarray | None = None) -> None:
+    if name := state.diverged_matrix(rows):
+        raise FloatingPointError(
+            f"training diverged: {name} holds NaN or infinity in epoch {driver.position.epoch}; "
+            f"start again with an alpha below {driver.owner.learning_rates()[0]}"
+        )

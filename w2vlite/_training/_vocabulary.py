@@ -1,0 +1,67 @@
+"""From word counts to a vocabulary."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from ..corpus import TrimRule, keep_vocab_item
+from ._sampling import ALWAYS_KEEP, keep_probabilities
+
+Columns = dict[str, np.ndarray]  # attributes of the words, each with a value for every row
+
+
+@dataclass(frozen=True)
+class Vocabulary:
+    """The words, with their counts and the per-word tables that are derived from them."""
+
+    keys: list[Any]  # the word of each row
+    rows: dict[Any, int]
+    columns: Columns  # under gensim's names: "count", "sample_int", and any that an objective needs
+
+    def __len__(self) -> int:
+        return len(self.keys)
+
+    @property
+    def counts(self) -> np.ndarray:
+        """How often each word occurs."""
+        return self.columns["count"]
+
+    def keep_thresholds(self, rows: np.ndarray | slice) -> np.ndarray:
+        """These words' thresholds for sub-sampling. gensim 3.8 writes 2**32 for a word that always stays."""
+        return np.clip(self.columns["sample_int"][rows], 0, ALWAYS_KEEP, dtype=np.float64)
+
+    def kept_shares(self) -> np.ndarray:
+        """Each word's share of the text after sub-sampling. A word that was never seen counts once."""
+        expected = np.maximum(self.counts, 1) * (self.keep_thresholds(slice(None)) + 1)
+        return expected / expected.sum()
+
+
+def effective_min_count(raw_counts: Mapping[Any, int], min_count: float, max_final_vocab: int | None) -> float:
+    """The lowest count, from `min_count` up, that admits at most `max_final_vocab` words."""
+    if max_final_vocab is None:
+        return min_count
+    if len(raw_counts) <= max_final_vocab:
+        return max(1, min_count)
+    return max(sorted(raw_counts.values(), reverse=True)[max_final_vocab] + 1, min_count)
+
+
+def retain(raw_counts: Mapping[Any, int], min_count: float, trim_rule: TrimRule | None) -> dict[Any, int]:
+    """The words that stay, with their counts, in first-seen order."""
+    if trim_rule is None:
+        return {word: count for word, count in raw_counts.items() if count >= min_count}
+    return {word: count for word, count in raw_counts.items() if keep_vocab_item(word, count, min_count, trim_rule)}
+
+
+def trimming_report(raw_counts: Mapping[Any, int], retained: Mapping[Any, int], sample: float | None) -> dict[str, int]:
+    """What trimming and sub-sampling do to a corpus."""
+    counts = np.array(list(retained.values()), np.float64)
+    probabilities = keep_probabilities(counts, sample)
+    return {
+        "drop_unique": len(raw_counts) - len(retained),
+        "retain_total": sum(retained.values()),
+        "downsample_unique": int(np.count_nonzero(probabilities < 1)),
+        "downsample_total": int(np.cumsum(probabilities * counts)[-1]) if retained else 0,
+        "num_retained_words": len(retained),
+    }

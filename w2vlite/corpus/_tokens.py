@@ -1,0 +1,15 @@
+"""What a token may be, and how gensim turns bytes into one."""
+
+import numpy as np
+
+KEY_TYPES = (str, bytes, int, np.integer)
+
+
+def any2unicode(text: str | bytes, encoding: str = "utf8", errors: str = "strict") -> str:
+    """Decode bytes, and leave a string as it is."""
+    return text if isinstance(text, str) else str(text, encoding, errors)
+
+
+def any2utf8(text: str | bytes, errors: str = "strict", encoding: str = "utf8") -> bytes:
+    """A string, or bytes in `encoding`, as UTF-8."""
+    return any2unicode(text, encoding, errors).encode()

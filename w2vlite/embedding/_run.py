@@ -1,0 +1,88 @@
+"""A model's side of one run of the engine: its callbacks, its checkpoint and the attributes that record the run."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from .._support import Change
+from .._training import ModelState, Position
+from ._callbacks import handlers_of
+from ._checkpoint import Checkpoint
+
+
+class ModelRun:
+    """The engine's `Owner`, for a model with gensim's attributes."""
+
+    def __init__(self, model: Any, callbacks: tuple[Any, ...] = ()) -> None:
+        self._model, self._callbacks = model, callbacks
+        self._state: ModelState | None = None
+        self._outputs = None  # those of `_state`
+
+    def starting_position(self, checkpoint: Checkpoint | None, request: dict[str, Any]) -> Position:
+        """Resume the run in the checkpoint, if it is the same as this request; or else begin a new one."""
+        model = self._model
+        position = checkpoint.resume(model, request) if checkpoint else None
+        change = Change().assign(model, stop_training=False).call(vars(model).pop, "_unfinished_run", None)
+        (change if position else change.assign(model, running_training_loss=0.0)).commit()
+        return position or Position(0 if model.kernel == "gensim" else int(model.random.randint(2**63, dtype=np.int64)))
+
+    def while_training(self, train: Callable[[ModelState], None]) -> None:
+        """Hold the model's store while `train` runs."""
+        wv = self._model.wv
+        try:
+            wv._guard.while_training(self._current_state, train)
+        finally:
+            self._forget_norms()
+
+    def _current_state(self) -> ModelState:
+        """The same object as before, unless a callback or another thread may have changed the model."""
+        model = self._model
+        model._refresh()
+        if (
+            not self._state
+            or self._callbacks
+            or (self._outputs is not model._outputs or self._state.vectors is not model.wv.vectors)
+        ):
+            self._state = model._trainable_state()
+            self._outputs = model._outputs
+        return self._state
+
+    def _forget_norms(self) -> None:
+        """Training writes straight into the vectors. The lock waits for any query that is computing the norms."""
+        wv = self._model.wv
+        with wv._guard.lock:
+            wv.norms = None
+
+    def learning_rates(self) -> tuple[float, float]:
+        """Read anew for each unit, because a callback may change them."""
+        return self._model.alpha, self._model.min_alpha
+
+    def should_stop(self) -> bool:
+        """Whether a callback or another thread has set `stop_training`."""
+        return self._model.stop_training
+
+    def notify(self, event: str) -> None:
+        """Call each callback that handles the event."""
+        for handler in handlers_of(self._callbacks, event):
+            self._forget_norms()
+            handler(self._model)
+
+    def record_step(self, loss: float, learning_rate: float) -> None:
+        """Update the loss and the lowest learning rate so far."""
+        self._model.running_training_loss += loss
+        self._model.min_alpha_yet_reached = learning_rate
+
+    def record_epoch(self, words: int, loss: float, seconds: float, details: dict[str, Any]) -> None:
+        """Add an entry to `history`."""
+        entry = {"loss": loss if self._model.compute_loss else None, "words": words, "seconds": seconds}
+        self._model.history.append(entry | details)
+
+    def record_seconds(self, seconds: float) -> None:
+        """Add to `total_train_time`."""
+        self._model.total_train_time += seconds
+
+    def record_run(self, summary: str) -> None:
+        """Count the call, and add it to the lifecycle events."""
+        self._model.train_count += 1
+        self._model.add_lifecycle_event("train", msg=summary)
