@@ -76,8 +76,8 @@ def test_the_corpus_is_never_overwritten(cli, text, flag, corpus):
 
 
 def test_the_same_command_resumes(cli, text, monkeypatch):
-    def save_and_stop(self, model, position):
-        save(self, model, position)
+    def save_and_stop(self, position):
+        save(self, position)
         if position and position.epoch == 1:
             raise KeyboardInterrupt
 

@@ -174,3 +174,19 @@ def test_the_wordnet_tree_keeps_kin_together_and_loads_without_wordnet(wordnet, 
     model.build_vocab([["new"]], update=True)
     assert train(model, corpus)[1] == 45
     assert len(model.predict_output_word(["car"], topn=99)) == 10
+
+
+@pytest.mark.parametrize(("name", "value"), [("softmax", True), ("tree", "random")])
+def test_the_objective_cannot_be_changed_later(name, value):
+    model = Word2Vec(TINY, **TREE, **SMALL)
+    setattr(model, name, getattr(model, name))
+    with pytest.raises(AttributeError, match=f"new model with {name}="):
+        setattr(model, name, value)
+    assert (model.softmax, model.tree) == (False, "huffman")
+
+
+def test_the_exact_softmax_refuses_a_second_objective_that_is_assigned_later():
+    model = Word2Vec(TINY, softmax=True, **SMALL)
+    model.negative = 5
+    with pytest.raises(ValueError, match="must stay 0"):
+        train(model, TINY)

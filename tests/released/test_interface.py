@@ -8,9 +8,9 @@ import re
 
 import pytest
 
-from tests.helpers import TINY
+from tests.helpers import TINY, AfterEpoch, random_vectors
 from tests.released import interface
-from w2vlite import Word2Vec
+from w2vlite import Phrases, Word2Vec, classic
 
 RELEASED = json.loads(interface.RECORD.read_text())
 
@@ -64,3 +64,21 @@ def test_a_trained_model_keeps_its_attributes():
 
 def test_files_keep_their_fields():
     assert dict(interface.saved_fields()) == RELEASED["saved fields"]
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        lambda: Word2Vec(TINY, hs=1, callbacks=[AfterEpoch(lambda model: model.wv.most_similar(0))]),
+        lambda: Word2Vec(TINY).wv,
+        lambda: Phrases(TINY),
+        lambda: Phrases(TINY).freeze(),
+        lambda: classic.OneHot().fit(TINY),
+        lambda: classic.Tfidf().fit(TINY),
+        lambda: classic.Cooccurrence().fit(TINY),
+        lambda: classic.DocumentVectors(random_vectors()).fit(TINY),
+    ],
+)
+def test_each_attribute_is_declared_as_saved_or_unsaved(make):
+    made = make()
+    assert vars(made).keys() <= {*made._saved_fields.values(), *made._unsaved_fields}

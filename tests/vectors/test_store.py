@@ -109,3 +109,33 @@ def test_too_few_vectors_are_named_as_the_cause(query):
     wv.vectors = wv.vectors[:1]
     with pytest.raises(ValueError, match="1 vectors for 2 keys"):
         query(wv)
+
+
+class Plurals(KeyedVectors):
+    """Gives "oaks" the vector of "oak"."""
+
+    def __contains__(self, key):
+        return self.has_index_for(key.removesuffix("s"))
+
+    def get_vector(self, key, norm=False):
+        return super().get_vector(key.removesuffix("s"), norm)
+
+
+@pytest.mark.parametrize(
+    "query",
+    [
+        lambda wv, word: wv[[word, "elm"]],
+        lambda wv, word: wv.vectors_for_all([word, "elm"], copy_vecattrs=True).vectors,
+        lambda wv, word: wv.most_similar(word, topn=None),
+        lambda wv, word: wv.most_similar_cosmul([word], ["elm"], topn=None),
+        lambda wv, word: dict(wv.most_similar_batch([word])[0])["elm"],
+        lambda wv, word: wv.distances("elm", [word, "ash"]),
+        lambda wv, word: wv.n_similarity([word], ["elm"]),
+        lambda wv, word: sorted({*wv.closer_than(word, "elm"), "oak"}),
+        lambda wv, word: sorted({*wv.closer_than("elm", word), "oak"}),
+    ],
+)
+def test_every_query_finds_vectors_through_get_vector(query):
+    vectors = random_vectors(kind=Plurals)
+    vectors.set_vecattr("elm", "count", 3)
+    np.testing.assert_array_equal(query(vectors, "oaks"), query(random_vectors(), "oak"))

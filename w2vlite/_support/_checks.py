@@ -7,10 +7,12 @@ from typing import Any
 
 import numpy as np
 
+_NUMBERS = (int, float, np.bool_, numbers.Real)  # the abstract class is slow to test, so it comes last
+
 
 def real_number(name: str, value: Any, low: float = -math.inf, high: float = math.inf) -> float:
     """Return `value` as a float, if it is a finite number from `low` to `high`."""
-    if not isinstance(value, numbers.Real | np.bool_):
+    if not isinstance(value, _NUMBERS):
         raise TypeError(f"{name} must be a number, not {value!r:.80}")
     if not math.isfinite(value):
         raise ValueError(f"{name} must be finite, not {value}")

@@ -48,7 +48,11 @@ def map_in_order(
 
     `items` is read on the calling thread, and each thread takes its items in their order. On any error or
     interrupt, `abort` is called to hurry the running calls, and no thread outlives the generator.
+    With 0 threads it is plain `map`, for work that takes less time than starting a thread.
     """
+    if not threads:
+        yield from map(function, items)
+        return
     pending: deque[Future[Result]] = deque()
     with ThreadPool(threads) as pool:
         try:

@@ -65,10 +65,6 @@ class Objective:
         """This objective's part of the native model, for a corpus of these words."""
         raise NotImplementedError
 
-    def weights_of(self, vocabulary: Vocabulary, rows: np.ndarray) -> np.ndarray:
-        """The rows of the matrix that predict these words."""
-        return self.weights[rows]
-
     def word_scores(self, vocabulary: Vocabulary, hidden: np.ndarray) -> np.ndarray:
         """The log-probability of each word given an input vector, but for a constant."""
         return self.weights @ hidden
@@ -166,9 +162,6 @@ class HierarchicalSoftmax(Objective):
 
     def kernel_arguments(self, settings: Settings, vocabulary: Vocabulary, rows: np.ndarray) -> dict[str, Any]:
         return {"tree_weights": self.weights, "paths": Tree.of_words(vocabulary.columns, rows)}
-
-    def weights_of(self, vocabulary: Vocabulary, rows: np.ndarray) -> np.ndarray:
-        return self.weights[np.unique(Tree.of_words(vocabulary.columns, rows).nodes)]
 
     def word_scores(self, vocabulary: Vocabulary, hidden: np.ndarray) -> np.ndarray:
         tree = Tree.of_words(vocabulary.columns, np.arange(len(vocabulary)))

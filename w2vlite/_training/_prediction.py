@@ -40,8 +40,10 @@ def score_sentences(
 
     blocks, rows = renumber_if_short(chunks(), len(vocabulary))
     replay = Replay(state.bind(np.arange(len(vocabulary)) if rows is None else rows))
-    batches = (Batch(replay, ids, ends, np.zeros(len(ends))) for ids, ends in blocks)
     threads, scores, reported = thread_count(state.settings.workers), [np.zeros(0, np.float32)], time.perf_counter()
+    if rows is not None and state.is_quick(sum(len(block.ids) for block in blocks)):
+        threads = 0
+    batches = (Batch(replay, ids, ends, np.zeros(len(ends))) for ids, ends in blocks)
     with single_threaded_blas():
         for chunk_scores in map_in_order(Batch.score, batches, threads, backlog, replay.stop):
             scores.append(chunk_scores)

@@ -10,6 +10,7 @@ from ._objectives import Objective
 from ._settings import Settings
 from ._vocabulary import Vocabulary
 
+_LONG_PATH, _QUICK_OPERATIONS = 32, 1e7  # nodes of the tree; multiplications
 _BAD_LOCKS = "vectors_lockf must be finite numbers: one for all words, or one for each"
 
 
@@ -75,12 +76,18 @@ class ModelState:
             **arguments,
         )
 
+    def is_quick(self, tokens: int) -> bool:
+        """Whether so many tokens take a few milliseconds at most, so that Ctrl-C can wait for them."""
+        pairs = tokens * min(sum(self.settings.window), tokens)
+        outputs = self.settings.negative + _LONG_PATH + len(self.vocabulary) * self.settings.softmax
+        return pairs * outputs * self.vectors.shape[1] < _QUICK_OPERATIONS
+
     def diverged_matrix(self, rows: np.ndarray | None = None) -> str | None:
-        """The name of a matrix that holds NaN or infinity. With `rows`, only those words' weights are looked at."""
-        matrices = self.matrices()
-        if rows is not None:
-            matrices = {"vectors": self.vectors[rows]}
-            matrices |= {each.matrix_name: each.weights_of(self.vocabulary, rows) for each in self.objectives}
+        """The name of a matrix that holds NaN or infinity.
+
+        With `rows`, only those words' vectors are looked at. An output row that diverges takes them with it.
+        """
+        matrices = self.matrices() if rows is None else {"vectors": self.vectors[rows]}
         for name, weights in matrices.items():
             if not np.isfinite([weights.min(initial=0), weights.max(initial=0)]).all():
                 return name

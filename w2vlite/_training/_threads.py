@@ -18,7 +18,7 @@ from ._replay import FileReplayKernel, ReplayKernel
 from ._schedule import Schedule
 from ._softmax import SoftmaxKernel
 from ._state import ModelState
-from ._units import UNIT_TOKENS, Planner, Unit, renumber_if_short
+from ._units import Planner, Unit, renumber_if_short
 
 
 @dataclass
@@ -48,6 +48,7 @@ class ThreadRunner:
         self._threads = thread_count(state.settings.workers)
         if state.settings.softmax:
             self._threads = min(self._threads, SoftmaxKernel.most_threads)
+        self._busy_threads = self._threads
         with contextlib.closing(self._read(state)) as reading:
             blocks, short_rows = self._start_kernel(driver, state, reading)
             planner = self._kernel.planner()
@@ -63,12 +64,11 @@ class ThreadRunner:
 
     def _read(self, state: ModelState) -> Generator[Block, None, None]:
         if self.cache is not None and self.cache.complete:
-            yield from self.cache
-            return
+            return self.cache.read()
         blocks = read_blocks(self.corpus, state.vocabulary.rows, self._threads)
         if self.cache is not None:
             self.cache.words, blocks = state.vocabulary.keys, self.cache.record(blocks)
-        yield from blocks
+        return blocks
 
     def _start_kernel(
         self, driver: Driver, state: ModelState, blocks: Iterator[Block]
@@ -83,17 +83,19 @@ class ThreadRunner:
         else:
             rows = number_words(self.cache.words, vocabulary.rows, False)
             rows = rows if ids is None else np.append(rows, -1)[ids]
-        is_one_unit = ids is not None and sum(len(block.ids) for block in renumbered) <= UNIT_TOKENS
-        self._kernel = self._new_kernel(driver, state, rows, 1 if is_one_unit else self._threads)
+        if ids is not None and not self.by_batch:
+            tokens = sum(len(block.ids) for block in renumbered)
+            self._busy_threads = 0 if state.is_quick(tokens) else self._threads
+        self._kernel = self._new_kernel(driver, state, rows)
         self._bound_state = state if ids is None else None
         return renumbered, None if ids is None else rows[rows >= 0]
 
-    def _new_kernel(self, driver: Driver, state: ModelState, rows: np.ndarray, busy_threads: int) -> Kernel:
+    def _new_kernel(self, driver: Driver, state: ModelState, rows: np.ndarray) -> Kernel:
         position = driver.position
         if state.settings.softmax:
             return SoftmaxKernel(state, rows, position.seed, self.by_batch)
         if state.settings.kernel != "gensim":
-            return TunedKernel(state, rows, busy_threads, position.seed, self.by_batch)
+            return TunedKernel(state, rows, max(self._busy_threads, 1), position.seed, self.by_batch)
         if self.is_corpus_file and self._threads == 1 and not self.by_batch and (position.carried or not position.unit):
             return FileReplayKernel(state, rows, position.carried)
         return ReplayKernel(state, rows)
@@ -120,7 +122,7 @@ class ThreadRunner:
             owner.notify("on_batch_end")
             return unit, rate, words, loss
 
-        results = map_in_order(run, jobs(), self._threads, self.queue_factor, self._kernel.stop)
+        results = map_in_order(run, jobs(), self._busy_threads, self.queue_factor, self._kernel.stop)
         with single_threaded_blas(self._kernel.uses_blas), contextlib.closing(results):
             for unit, rate, words, loss in results:
                 share = unit.batch_progress(schedule.total_examples, schedule.total_words)[-1]

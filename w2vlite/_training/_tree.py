@@ -32,11 +32,11 @@ class Tree(NamedTuple):
     def of_words(cls, columns: dict[str, np.ndarray], rows: np.ndarray) -> "Tree":
         """The paths of these rows. The row -1 stands for an unknown word, which gets an empty path."""
         is_known = rows >= 0
-        known = cls.from_paths(columns["point"][rows[is_known]].tolist(), columns["code"][rows[is_known]].tolist())
-        return known._replace(starts=known.starts[np.concatenate([[0], np.cumsum(is_known)])])
+        known = cls.from_paths(*(columns[attr][rows[is_known]].tolist() for attr in ("point", "code")))
+        return known if is_known.all() else known._replace(starts=known.starts[np.append(0, np.cumsum(is_known))])
 
     def log_probabilities(self, scores: np.ndarray) -> np.ndarray:
-        """The log-probability of each path, given the score at each of `nodes`, whose sigmoid is the chance of branch 0."""
+        """Each path's log-probability, given the score at each of `nodes`, whose sigmoid is the chance of branch 0."""
         steps = -np.logaddexp(0, np.where(self.bits, scores, -scores), dtype=np.float64)
         return np.diff(np.concatenate([[0], np.cumsum(steps)])[self.starts])
 

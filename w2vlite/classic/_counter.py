@@ -57,7 +57,10 @@ class WordCounter(Configured, Stored):
                 raise ValueError(f"no word occurs min_count={least} times" if counts else "the corpus is empty")
             vocabulary = {word: column for column, word in enumerate(words[:most])}
             columns = number_words(cache.words, vocabulary, False)
-            yield {word: counts[word] for word in vocabulary}, (Block(columns.take(ids), ends) for ids, ends in cache)
+            yield (
+                {word: counts[word] for word in vocabulary},
+                (Block(columns.take(ids), ends) for ids, ends in cache.read()),
+            )
 
     def _adopt(self, words: dict[Any, int], **learned: Any) -> None:
         """Set all that `fit` has learned in one step, so that an interrupted `fit` changes nothing."""

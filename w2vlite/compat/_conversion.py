@@ -1,8 +1,15 @@
-"""The methods `to_gensim` and `from_gensim`, as functions."""
+"""Converting objects to gensim's classes and back."""
 
+import copy
 from typing import Any
 
+import numpy as np
+
+from .._support import thread_count
+from .._training import Vocabulary
+from ..embedding import Word2Vec
 from ..formats import SaveLoad
+from ._members import adds_to
 
 
 def to_gensim(ours: SaveLoad) -> Any:
@@ -13,3 +20,21 @@ def to_gensim(ours: SaveLoad) -> Any:
 def from_gensim(theirs: Any) -> Any:
     """A copy of gensim's model, vectors or phrases, in our class."""
     return SaveLoad.from_gensim(theirs)
+
+
+@adds_to(Word2Vec)
+class _GensimsLayout:
+    def _gensim_state(self: Any) -> dict[str, Any]:
+        """gensim's C reads these arrays without checking their types or lengths."""
+        if len(self.wv.vectors) and not self.model_trimmed_post_training:
+            self._refresh()
+        state = self._saved_state() | {"workers": thread_count(-1) if self.workers == -1 else self.workers}
+        for name, array in self._outputs.arrays().items():
+            state[name] = np.ascontiguousarray(array, np.float32 if name != "cum_table" else np.uint32)
+        state["wv"] = wv = copy.copy(self.wv)
+        wv.vectors = np.ascontiguousarray(wv.vectors, np.float32)
+        wv.vectors_lockf = np.ascontiguousarray(getattr(wv, "vectors_lockf", 1), np.float32)
+        if "sample_int" in wv.expandos:
+            thresholds = Vocabulary(wv.index_to_key, wv.key_to_index, wv.expandos).keep_thresholds(slice(None))
+            wv.expandos = wv.expandos | {"sample_int": thresholds.astype(np.uint32)}
+        return state

@@ -3,7 +3,7 @@
 import contextlib
 import os
 import tempfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Generator, Iterable
 from typing import Any
 
 import numpy as np
@@ -23,7 +23,7 @@ class IdCache:
         self.words: list[Any] = []  # what each id stands for
         self.complete = False
 
-    def record(self, blocks: Iterable[Block]) -> Iterator[Block]:
+    def record(self, blocks: Iterable[Block]) -> Generator[Block, None, None]:
         """Pass blocks through, and keep them."""
         for block in blocks:
             try:
@@ -39,7 +39,8 @@ class IdCache:
             yield block
         self.complete = True
 
-    def __iter__(self) -> Iterator[Block]:
+    def read(self) -> Generator[Block, None, None]:
+        """Yield the blocks that were kept."""
         self._file.seek(0)
         for tokens, sentences in self._sizes:
             ids = np.frombuffer(self._file.read(4 * tokens), np.int32)

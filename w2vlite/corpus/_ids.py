@@ -1,7 +1,7 @@
 """A corpus as blocks of integer ids."""
 
 import threading
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Generator, Iterable, Iterator, Sequence
 from typing import Any, NamedTuple, cast
 
 import numpy as np
@@ -57,7 +57,9 @@ def cut_sentences(ends: np.ndarray, longest: int) -> tuple[np.ndarray, np.ndarra
     return piece_ends, sentence + skipped / np.maximum(lengths[sentence], 1)
 
 
-def read_blocks(corpus: Corpus, numbers: dict[Any, int], threads: int, grow: bool = False) -> Iterator[Block]:
+def read_blocks(
+    corpus: Corpus, numbers: dict[Any, int], threads: int, grow: bool = False
+) -> Generator[Block, None, None]:
     """Read a corpus once, as whole sentences of ``numbers[word]``.
 
     With `grow`, new words are added to `numbers` in the order in which they first appear.

@@ -727,21 +727,6 @@ class Word2Vec(SaveLoad, saved_name="Word2Vec"):
             arrays["cum_table"] = engine.cumulative_table(word_counts(self.wv), self.ns_exponent)
         self._outputs = Outputs.made_for(self, arrays, state.get("_aligned_keys"))
 
-    def _gensim_state(self) -> dict[str, Any]:
-        """gensim's C reads these arrays without checking their types or lengths."""
-        if len(self.wv.vectors) and not self.model_trimmed_post_training:
-            self._refresh()
-        state = self._saved_state() | {"workers": thread_count(-1) if self.workers == -1 else self.workers}
-        for name, array in self._outputs.arrays().items():
-            state[name] = np.ascontiguousarray(array, np.float32 if name in MATRIX_NAMES else np.uint32)
-        state["wv"] = wv = copy.copy(self.wv)
-        wv.vectors = np.ascontiguousarray(wv.vectors, np.float32)
-        wv.vectors_lockf = np.ascontiguousarray(getattr(wv, "vectors_lockf", 1), np.float32)
-        if "sample_int" in wv.expandos:
-            thresholds = engine.Vocabulary(wv.index_to_key, wv.key_to_index, wv.expandos).keep_thresholds(slice(None))
-            wv.expandos = wv.expandos | {"sample_int": thresholds.astype(np.uint32)}
-        return state
-
     def __getstate__(self) -> dict[str, Any]:
         return self._saved_state()
 

@@ -5,7 +5,7 @@ Every change first builds what it needs, and then commits it in one step under t
 
 import itertools
 import warnings
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -205,13 +205,16 @@ class VectorStore(SaveLoad):
 
     def add_vector(self, key: Any, vector: Any) -> int:
         """Store one vector, in a reserved row if there is one, and return its row."""
-        if key not in self.key_to_index and len(self.key_to_index) >= len(self):
-            warnings.warn(
-                "Adding vectors one at a time copies all of them each time; "
-                "use add_vectors, or reserve rows with KeyedVectors(vector_size, count=...).",
-                stacklevel=2,
-            )
         with self._guard.lock:
+            if key not in self.key_to_index:
+                if len(self.key_to_index) >= len(self):
+                    warnings.warn(
+                        "Adding vectors one at a time copies all of them each time; "
+                        "use add_vectors, or reserve rows with KeyedVectors(vector_size, count=...).",
+                        stacklevel=2,
+                    )
+                elif self._fill_next_row(key, vector):
+                    return self.key_to_index[key]
             self.add_vectors([key], [vector], replace=True)
             return self.key_to_index[key]
 
@@ -293,6 +296,25 @@ class VectorStore(SaveLoad):
                 change.assign(self, vectors_lockf=locks)
             change.commit()
 
+    def _fill_next_row(self, key: Any, vector: Any) -> bool:
+        """The usual case of `add_vector`, which programs call in a loop. Returns False if this is not that case."""
+        keys, vectors, row = self.index_to_key, self.vectors, self.next_index
+        is_free = row == len(self.key_to_index) and keys[row] is None and None not in self.key_to_index
+        is_plain = type(vector) is np.ndarray and (vector.dtype, vector.shape) == (vectors.dtype, vectors.shape[1:])
+        if not (is_free and is_plain and len(vectors) == len(keys) and vectors.flags.writeable):
+            return False
+        change = Change().extend(self.key_to_index, {key: row}).write(keys, row, key).write(vectors, row, vector)
+        change.assign(self, norms=None, next_index=row + 1, **self._next_version([key], len(keys))).commit()
+        return True
+
+    def _next_version(self, new_keys: Collection[Any], length: int) -> dict[str, Any]:
+        """The attributes that mark an addition. What is known of the keys is kept, so that no look-up scans them."""
+        number, (version, has_integers) = next(_version_numbers), self._integer_keys
+        if version != self._version:
+            return {"_version_number": number}
+        version = number, length, len(self.key_to_index) + len(new_keys)
+        return {"_version_number": number, "_integer_keys": (version, has_integers or _any_integers(new_keys))}
+
     def _free_rows(self, keys: list[Any]) -> dict[Any, int]:
         """A row for each of these new keys: first the reserved rows, and then rows past the end."""
         size, first = len(self), min(self.next_index, len(self.key_to_index), len(self))
@@ -306,18 +328,14 @@ class VectorStore(SaveLoad):
 
     def _add_keys(self, change: Change, new_rows: dict[Any, int], length: int) -> None:
         self._guard.check_not_training()
-        size, number = len(self), next(_version_numbers)
+        size = len(self)
         change.extend(self.key_to_index, new_rows)
-        change.assign(self, _version_number=number, next_index=next(reversed(new_rows.values())) + 1)
+        change.assign(self, next_index=next(reversed(new_rows.values())) + 1, **self._next_version(new_rows, length))
         for key, row in itertools.takewhile(lambda item: item[1] < size, new_rows.items()):
             change.write(self.index_to_key, row, key)
         if length > size:
             change.extend(self.index_to_key, list(new_rows)[size - length :])
             change.assign(self, **self._grown_locks(length)).update(self.expandos, self._columns(length))
-        version, has_integers = self._integer_keys
-        if version == self._version:  # carried forward, so that no later look-up has to scan all the keys
-            version = number, length, len(self.key_to_index) + len(new_rows)
-            change.assign(self, _integer_keys=(version, has_integers or _any_integers(new_rows)))
 
     def _keep_rows(self, rows: np.ndarray) -> None:
         """Keep only these rows, in this order, and no reserved ones."""
@@ -393,10 +411,12 @@ class VectorStore(SaveLoad):
         return isinstance(value, KEY_TYPES) or not isinstance(value, Iterable)
 
     def _has_integer_keys(self) -> bool:
-        with self._guard.lock:
-            if self._integer_keys[0] != self._version:
-                self._integer_keys = (self._version, _any_integers(self.key_to_index))
-            return self._integer_keys[1]
+        version, has_integers = self._integer_keys
+        if version != self._version:
+            with self._guard.lock:
+                has_integers = _any_integers(self.key_to_index)
+                self._integer_keys = (self._version, has_integers)
+        return has_integers
 
     def _while_saving(self) -> Any:
         return self._guard.lock
