@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tests.helpers import SMALL, TINY, AfterEpoch, assert_same_weights, topic_purity, train
+from tests.helpers import ROOT, SMALL, TINY, AfterEpoch, assert_same_weights, topic_purity, train
 from w2vlite import Word2Vec, skipgram_pairs
 from w2vlite._training import _softmax, pair_likelihood
 from w2vlite._training._tree import Tree
@@ -59,7 +59,7 @@ def test_a_step_of_the_exact_softmax_follows_finite_differences(mode, window, mo
 def test_shrunk_windows_give_the_same_pairs_from_both_ends():
     model = Word2Vec([list(range(300))], sample=0, window=(2, 7), sorted_vocab=0, **SMALL)
     windows, places = (
-        Windows(model._state(), np.arange(300), np.array([0, 100, 300]), np.random.default_rng(0)),
+        Windows(model._engine_state(), np.arange(300), np.array([0, 100, 300]), np.random.default_rng(0)),
         np.arange(300),
     )
     pairs = set(zip(*windows.contexts_of(places), strict=True))
@@ -76,7 +76,7 @@ def test_each_objective_learns_the_topics_and_their_probabilities(topics, object
     predicted = model.predict_output_word(["c3"] if sg else ["c3", "c4", "c5"], topn=1000)
     assert sum(share for _, share in predicted) == pytest.approx(1)
     assert sum(share for word, share in predicted if word[0] == "c") > 0.95
-    assert pair_likelihood(model._state(), topics[-300:]) == pytest.approx(-math.log(20), abs=0.1 if sg else 0.5)
+    assert pair_likelihood(model._engine_state(), topics[-300:]) == pytest.approx(-math.log(20), abs=0.1 if sg else 0.5)
 
 
 @pytest.mark.parametrize("objective", OWN_PROBABILITIES)
@@ -84,7 +84,7 @@ def test_predictions_are_the_probabilities_that_training_uses(objective):
     model = Word2Vec(TINY, sg=1, window=(1, 0), alpha=0.2, **objective, **PLAIN)
     logs = {word: math.log(share) for word, share in model.predict_output_word(["oak"])}
     for word, expected in logs.items():
-        assert pair_likelihood(model._state(), [["oak", word]]) == pytest.approx(expected, abs=1e-5)
+        assert pair_likelihood(model._engine_state(), [["oak", word]]) == pytest.approx(expected, abs=1e-5)
         train(model, [["oak", word]], start_alpha=0, end_alpha=0, compute_loss=True)
         assert model.get_latest_training_loss() == pytest.approx(-expected, abs=1e-3)
 
@@ -117,7 +117,7 @@ def test_the_exact_softmax_heeds_locks_and_stays_stable_on_few_words():
     before = model.wv.vectors.copy()
     train(model, TINY * 100)
     assert (model.wv.vectors == before).all(axis=1).tolist() == [word == "oak" for word in model.wv.index_to_key]
-    assert pair_likelihood(model._state(), TINY) > -math.log(6)
+    assert pair_likelihood(model._engine_state(), TINY) > -math.log(6)
 
 
 def test_a_large_vocabulary_gets_a_warning(monkeypatch):
@@ -178,7 +178,7 @@ def test_the_wordnet_tree_keeps_kin_together_and_loads_without_wordnet(wordnet, 
 
 @pytest.mark.parametrize(("name", "value"), [("softmax", True), ("tree", "random")])
 def test_the_objective_cannot_be_changed_later(name, value):
-    model = Word2Vec(TINY, **TREE, **SMALL)
+    model = Word2Vec.load(ROOT / "tests/released/fixtures/v1.model")  # which, like gensim's, has neither field
     setattr(model, name, getattr(model, name))
     with pytest.raises(AttributeError, match=f"new model with {name}="):
         setattr(model, name, value)

@@ -21,6 +21,7 @@ REPLACEMENTS = {
     "vectors": lambda model: setattr(model.wv, "vectors", model.wv.vectors.copy()),
     "syn1neg": lambda model: setattr(model, "syn1neg", model.syn1neg.copy()),
     "wv": lambda model: setattr(model, "wv", model.wv.vectors_for_all(model.wv.index_to_key, copy_vecattrs=True)),
+    "index_to_key": lambda model: setattr(model.wv, "index_to_key", list(model.wv.index_to_key)),
     "build_vocab": lambda model: model.build_vocab([["a1", "b1"]], update=True),
 }
 
@@ -74,6 +75,8 @@ def test_a_callback_may_write_into_the_arrays_within_an_epoch():
     def pin_oak(model):
         model.wv.vectors *= 1
         model.syn1neg *= 1
+        model.wv.resize_vectors()
+        model.build_vocab(TINY, dry_run=True)
         model.wv["oak"] = np.ones(16)
 
     assert (Word2Vec(TINY, sample=0, callbacks=[AfterBatch(pin_oak)], **SMALL).wv["oak"] == 1).all()

@@ -1,7 +1,7 @@
 """What every package needs: checks of arguments, files, threads and progress."""
 
 from ._aliases import alias_of, also_accepts, if_omitted
-from ._atomic import Change, all_or_nothing
+from ._atomic import Change, all_or_nothing, locked
 from ._blas import single_threaded_blas
 from ._checks import check_workers, fraction, one_of, real_number, whole_number
 from ._extras import import_extra

@@ -1,5 +1,6 @@
 """Changes that happen whole or not at all, whether Ctrl-C, a lack of memory or another thread comes between."""
 
+import contextlib
 import functools
 import operator
 from collections.abc import Callable
@@ -54,6 +55,14 @@ class Change:
                 while len(container) > size:
                     container.popitem() if isinstance(container, dict) else container.pop()
             raise
+
+
+def locked(lock: contextlib.AbstractContextManager[Any], work: Callable[[], Result]) -> Result:
+    """Do work under a lock that the whole process shares.
+
+    It is all on one line, because a debugger or a test that raises at the start of a line could skip the release.
+    """
+    with lock: return work()  # noqa: E701  # fmt: skip
 
 
 def all_or_nothing(work: Callable[[], Result], *namespaces: dict[str, Any]) -> Result:

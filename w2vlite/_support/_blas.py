@@ -7,6 +7,8 @@ import threading
 from collections.abc import Iterator
 from typing import Any
 
+from ._atomic import locked
+
 # The thread count is a setting of the whole process, so the first caller lowers it and the last one restores it.
 _lock = threading.RLock()
 _callers: set[object] = set()
@@ -23,29 +25,35 @@ def _libraries() -> list[Any]:
     return ThreadpoolController().select(user_api="blas").lib_controllers
 
 
+def _enter(caller: object) -> None:
+    _callers.add(caller)
+    for library in _libraries():
+        _original_counts.setdefault(library, library.num_threads)
+        library.set_num_threads(1)
+
+
 def _leave(caller: object) -> None:
-    with _lock:
-        _callers.discard(caller)
-        if not _callers:
-            for library, count in _original_counts.items():
-                library.set_num_threads(count)
-            _original_counts.clear()
+    _callers.discard(caller)
+    if not _callers:
+        for library, count in _original_counts.items():
+            library.set_num_threads(count)
+        _original_counts.clear()
 
 
 @contextlib.contextmanager
 def single_threaded_blas(is_needed: bool = True) -> Iterator[None]:
     """Limit BLAS to one thread within this context."""
-    caller = object()
-    try:
-        if is_needed:
-            with _lock:
-                _callers.add(caller)
-                for library in _libraries():
-                    _original_counts.setdefault(library, library.num_threads)
-                    library.set_num_threads(1)
+    if not is_needed:
         yield
-    finally:
-        _leave(caller)
+        return
+    caller = object()
+    try:  # not with `finally`, in which an interrupt would leave the limit for ever
+        locked(_lock, functools.partial(_enter, caller))
+        yield
+        locked(_lock, functools.partial(_leave, caller))
+    except BaseException:
+        locked(_lock, functools.partial(_leave, caller))
+        raise
 
 
 def _forget_other_threads() -> None:

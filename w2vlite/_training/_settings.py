@@ -14,7 +14,6 @@ class Settings:
     shrink_windows: bool
     cbow_mean: bool
     cbow_corrected: bool
-    hs: bool
     negative: int
     softmax: bool
     sample: float

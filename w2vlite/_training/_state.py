@@ -1,5 +1,6 @@
 """All that the engine knows of a model, and the form in which C gets it."""
 
+import operator
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -24,7 +25,7 @@ def check_locks(locks: Any) -> np.ndarray:
     array = np.asarray(locks)
     if not array.size or array.size not in (max(array.shape, default=1), 1) or array.dtype.kind not in "biuf":
         raise ValueError(_BAD_LOCKS)
-    return array.reshape(-1)
+    return array.reshape(-1) if array.size > 1 else array.flatten()  # a copy, so that `is_same` sees a change
 
 
 @dataclass(frozen=True)
@@ -37,6 +38,12 @@ class ModelState:
     locks: np.ndarray  # scales the updates of each vector, and repeats if it is short
     objectives: tuple[Objective, ...]
     random: np.random.RandomState  # only kernel="gensim" draws from it
+
+    def is_same(self, other: "ModelState") -> bool:
+        """Whether both have the same settings and the very same words, weights and single lock factor."""
+        ours, theirs = ([state.vocabulary.keys, state.vectors, *state.objectives] for state in (self, other))
+        has_same_lock = len(self.locks) == len(other.locks) == 1 and self.locks[0] == other.locks[0]
+        return self.settings == other.settings and has_same_lock and all(map(operator.is_, ours, theirs))
 
     def matrices(self) -> dict[str, np.ndarray]:
         """The weights that training changes, by name."""

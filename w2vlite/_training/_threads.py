@@ -63,11 +63,14 @@ class ThreadRunner:
         _check_finite(driver, state, short_rows)
 
     def _read(self, state: ModelState) -> Generator[Block, None, None]:
+        if self.cache is not None and self.cache.lacks_words_of(state.vocabulary.keys):  # a callback has added some
+            self.cache.clear()
         if self.cache is not None and self.cache.complete:
             return self.cache.read()
         blocks = read_blocks(self.corpus, state.vocabulary.rows, self._threads)
         if self.cache is not None:
-            self.cache.words, blocks = state.vocabulary.keys, self.cache.record(blocks)
+            self.cache.words, self.cache.has_every_word = state.vocabulary.keys, False
+            blocks = self.cache.record(blocks)
         return blocks
 
     def _start_kernel(

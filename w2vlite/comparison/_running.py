@@ -96,7 +96,9 @@ def _measure(name: str, setup: Setup, ratings: Ratings) -> tuple[dict[str, Any],
         "seconds": time.perf_counter() - started,
         "peak_mb": peak_megabytes(),
         "epochs": setup.epochs if isinstance(built, Word2Vec) else None,
-        "log_likelihood": pair_likelihood(built._state(), setup.held_out) if isinstance(built, Word2Vec) else None,
+        "log_likelihood": pair_likelihood(built._engine_state(), setup.held_out)
+        if isinstance(built, Word2Vec)
+        else None,
     }
     similarity = built.wv.similarity if isinstance(built, Word2Vec) else built
     return figures, {title: [float(similarity(a, b)) for a, b, _ in pairs] for title, pairs in ratings.items()}

@@ -27,9 +27,9 @@ class _GensimsLayout:
     def _gensim_state(self: Any) -> dict[str, Any]:
         """gensim's C reads these arrays without checking their types or lengths."""
         if len(self.wv.vectors) and not self.model_trimmed_post_training:
-            self._refresh()
+            self._refit_outputs()
         state = self._saved_state() | {"workers": thread_count(-1) if self.workers == -1 else self.workers}
-        for name, array in self._outputs.arrays().items():
+        for name, array in self._output_layers.arrays().items():
             state[name] = np.ascontiguousarray(array, np.float32 if name != "cum_table" else np.uint32)
         state["wv"] = wv = copy.copy(self.wv)
         wv.vectors = np.ascontiguousarray(wv.vectors, np.float32)

@@ -110,7 +110,7 @@ class Word2VecTrainables(_Part):
             wv.vectors, wv.vectors_lockf = np.zeros((0, wv.vector_size), np.float32), np.ones(1, np.float32)
             model.init_weights()
 
-        with wv._guard.lock:
+        with wv._store_guard.lock:
             all_or_nothing(reset, vars(model), vars(wv), wv.expandos)
 
     def update_weights(self, hs: int, negative: int, wv: KeyedVectors) -> None:
@@ -122,7 +122,7 @@ class Word2VecTrainables(_Part):
 class _Spellings:
     wv: KeyedVectors
     hashfxn: Any
-    _outputs: Any
+    _output_layers: Any
 
     iter = alias_of("epochs")
     vocabulary = property(Word2VecVocab)
@@ -168,11 +168,11 @@ class _Spellings:
 
     def delete_temporary_training_data(self, replace_word_vectors_with_normalized: bool = False) -> None:
         """Free the output weights, after which the model cannot be trained."""
-        with self.wv._guard.lock:
-            self.wv._guard.check_not_training()
-            change = self.wv._normalizing() if replace_word_vectors_with_normalized else Change()
-            outputs = self._outputs.with_arrays({"syn1": None, "syn1neg": None})
-            change.assign(self, _outputs=outputs, model_trimmed_post_training=True).commit()
+        with self.wv._store_guard.lock:
+            self.wv._store_guard.check_not_training()
+            change = self.wv._begin_normalizing() if replace_word_vectors_with_normalized else Change()
+            outputs = self._output_layers.with_arrays({"syn1": None, "syn1neg": None})
+            change.assign(self, _output_layers=outputs, model_trimmed_post_training=True).commit()
 
     def save_word2vec_format(self, *args: Any, **kwargs: Any) -> NoReturn:
         """Refused, as in gensim 3.8."""

@@ -138,8 +138,8 @@ class _Spellings(_Typed):
             blank = np.zeros(size, self.expandos[attr].dtype if attr in self.expandos else np.int64)
             columns[attr] = with_values(change, blank, size, list(cells), list(cells.values()))
         change.commit()
-        with self._guard.lock:
-            self._replacing(index_to_key=self.index_to_key, key_to_index=rows, expandos=columns).commit()
+        with self._store_guard.lock:
+            self._begin_replacement(index_to_key=self.index_to_key, key_to_index=rows, expandos=columns).commit()
 
     @property
     def vectors_norm(self) -> np.ndarray | None:
@@ -174,8 +174,8 @@ class _Spellings(_Typed):
     def add(self, entities: Any, weights: Any, replace: bool = False) -> None:
         """Like `add_vectors`, but new words get the count 1."""
         keys = self._as_keys(entities)
-        with self._guard.lock:
-            rows, counts = [self.key_to_index.get(key) for key in keys], self._columns(len(self)).get("count")
+        with self._store_guard.lock:
+            rows, counts = [self.key_to_index.get(key) for key in keys], self._attribute_columns(len(self)).get("count")
             kept = [1 if row is None else 0 if counts is None else counts[row] for row in rows]
             self.add_vectors(keys, weights, extras={"count": kept} if None in rows else None, replace=replace)
 

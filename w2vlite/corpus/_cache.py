@@ -21,7 +21,17 @@ class IdCache:
         self._file = tempfile.SpooledTemporaryFile(_MAX_BYTES_IN_MEMORY, dir=self._folder)  # noqa: SIM115
         self._sizes: list[tuple[int, int]] = []
         self.words: list[Any] = []  # what each id stands for
+        self.has_every_word = True  # or else the others have the id -1
         self.complete = False
+
+    def lacks_words_of(self, vocabulary: list[Any]) -> bool:
+        """Whether some of these words may have been kept as unknown."""
+        return not (self.has_every_word or vocabulary is self.words or set(vocabulary) <= set(self.words))
+
+    def clear(self) -> None:
+        """Forget the blocks, so that they can be recorded again."""
+        self._file.seek(0)
+        self._sizes, self.complete = [], False
 
     def record(self, blocks: Iterable[Block]) -> Generator[Block, None, None]:
         """Pass blocks through, and keep them."""

@@ -5,7 +5,7 @@ import threading
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from .._support import Advance, Change, also_accepts, real_number, whole_number
+from .._support import Advance, Change, also_accepts, locked, real_number, whole_number
 from ..formats import fields
 from ._metering import reading_meter
 from ._phrase_joining import Candidate, PhraseJoiner
@@ -80,8 +80,11 @@ class Phrases(PhraseJoiner, saved_name="Phrases"):
         """Count more sentences."""
         with reading_meter("Finding phrases", sentences) as advance:
             counts, words, floor = self._count(choose_corpus(sentences, None, passes=1), advance)
-        with _merging:
+
+        def merge() -> None:
             self._merge(counts, floor).assign(self, corpus_word_count=self.corpus_word_count + words).commit()
+
+        locked(_merging, merge)
 
     def _merge(self, counts: dict[str, int], floor: int) -> Change:
         """The change that adds these counts to `vocab`, and prunes it if it grows too large."""

@@ -64,7 +64,7 @@ def own_copy(model: Word2Vec) -> Word2Vec:
     """A model that can be given weights while the original stays as it is."""
     twin = copy.copy(model)
     twin.wv = copy.copy(model.wv)
-    twin.wv.expandos, twin.history = dict(model.wv.expandos), list(model.history)
+    twin.history = list(model.history)
     twin.random, twin.lifecycle_events = copy.deepcopy(model.random), list(model.lifecycle_events)
     return twin
 

@@ -27,7 +27,7 @@ class RoundRunner:
     def run_epoch(self, driver: Driver) -> dict[str, Any]:
         """Train the epoch's remaining rounds."""
         model, position = self._model, driver.position
-        plan, shape = self._plans[position.epoch], (1 + model.hs + bool(model.negative), len(model.wv))
+        plan, shape = self._plans[position.epoch], (1 + len(model._output_layers.in_use(model)), len(model.wv))
         for step in plan[: position.unit]:  # before the checkpoint that this run resumes
             driver.count_tokens(len(share(self._tokens, step.start, step.stop)))
         for step in plan[position.unit :]:

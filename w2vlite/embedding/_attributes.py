@@ -26,7 +26,7 @@ class _Attribute:
 
 def _unless_training(model: Any, change: Callable[[], None]) -> None:
     """Make a change under the lock of the model's store, if it has one."""
-    if guard := getattr(vars(model).get("wv"), "_guard", None):
+    if guard := getattr(vars(model).get("wv"), "_store_guard", None):
         with guard.lock:
             guard.check_not_training()
             change()
@@ -49,29 +49,31 @@ class OutputArray(_Attribute):
     """
 
     def _read(self, model: Any) -> Any:
-        if self._name not in model._outputs.arrays():
+        if self._name not in model._output_layers.arrays():
             return super()._read(model) if self._name in MATRIX_NAMES else None
-        model._catch_up()
-        model._outputs.note_shared(self._name)
-        return model._outputs.arrays()[self._name]
+        model._follow_new_words()
+        model._output_layers.note_shared(self._name)
+        return model._output_layers.arrays()[self._name]
 
     def __set__(self, model: Any, array: Any) -> None:
         def assign() -> None:
-            model._catch_up()
-            change = Change().assign(model, _outputs=model._outputs.with_users_array(self._name, array, wv))
+            model._follow_new_words()
+            change = Change().assign(model, _output_layers=model._output_layers.with_users_array(self._name, array, wv))
             if array is None and self._name in MATRIX_NAMES:
                 change.assign(model, **{self._name: None})
             change.commit()
 
         wv = vars(model).get("wv")
-        if self._name in MATRIX_NAMES and array is not model._outputs.arrays().get(self._name):
+        if array is not None and array is model._output_layers.arrays().get(self._name):  # as after ``*=``
+            return
+        if self._name in MATRIX_NAMES:
             _unless_training(model, assign)
         else:
             assign()
 
     def __delete__(self, model: Any) -> None:
         self._read(model)
-        change = Change().assign(model, _outputs=model._outputs.with_arrays({self._name: None}))
+        change = Change().assign(model, _output_layers=model._output_layers.with_arrays({self._name: None}))
         _unless_training(model, change.call(vars(model).pop, self._name, None).commit)
 
 
@@ -88,7 +90,7 @@ class FixedSetting(_Attribute):
         return vars(model).get(self._name, getattr(model, self._private_name))
 
     def __set__(self, model: Any, value: Any) -> None:
-        if self._private_name in vars(model) and self._is_setting(value) and value != vars(model)[self._private_name]:
+        if "alpha" in vars(model) and self._is_setting(value) and value != getattr(model, self._private_name):
             raise _CannotChange(f"{self._name} cannot be changed; make a new model with {self._name}={value!r}")
         vars(model)[self._name] = value
 

@@ -56,13 +56,13 @@ class Checkpoint:
                 f"checkpoint={self._path!r} holds an unfinished run that differs in {', '.join(differences)}; "
                 "name another file, or delete that one"
             )
-        with model.wv._guard.lock:
-            change = model.wv._replacing(
+        with model.wv._store_guard.lock:
+            change = model.wv._begin_replacement(
                 **{name: value for name, value in saved.wv.__getstate__().items() if name != "norms"}
             )
             # The settings are taken too, because a callback may have changed them before the file was saved.
             change.assign(model, **{name: getattr(saved, name) for name in (*_SETTINGS, *_PROGRESS)})
-            change.assign(model, _outputs=replace(saved._outputs, version=None)).commit()
+            change.assign(model, _output_layers=replace(saved._output_layers, version=None)).commit()
         logger.info("resuming from %s, in epoch %i", self._path, position["epoch"])
         return Position(**position)
 

@@ -49,7 +49,7 @@ class Outputs:
             model.layer1_size,
             model.sample,
             model.ns_exponent,
-            getattr(model.wv, "_version", None) if keys is None else None,
+            getattr(model.wv, "_keys_version", None) if keys is None else None,
         )
 
     def arrays(self) -> dict[str, Any]:
@@ -68,7 +68,7 @@ class Outputs:
             array = np.asanyarray(array)
         outputs = self.with_arrays({name: array})
         outputs.note_shared(name)
-        return replace(outputs, assigned_beside=outputs.assigned_beside | {name: getattr(wv, "_guard", None)})
+        return replace(outputs, assigned_beside=outputs.assigned_beside | {name: getattr(wv, "_store_guard", None)})
 
     def note_shared(self, name: str) -> None:
         """Note that the user has this array, and so may write into it at any time."""
@@ -84,7 +84,7 @@ class Outputs:
         """The outputs for the model's present words and settings, and the words' attributes that go with them."""
         wv = model.wv
         keys = self.keys if self.keys == wv.index_to_key else list(wv.index_to_key)
-        columns = {"count": np.zeros(len(wv), np.int64)} | wv._columns(len(wv))
+        columns = {"count": np.zeros(len(wv), np.int64)} | wv._attribute_columns(len(wv))
         if keys is not self.keys or model.sample != self.sample or len(wv.expandos.get("sample_int", ())) != len(wv):
             columns["sample_int"] = keep_thresholds(columns["count"], model.sample)
         refit = Refit(
@@ -103,12 +103,14 @@ class Outputs:
                 objective, its_columns = objective.refitted(refit)
                 columns |= its_columns
             objectives.append(objective)
-        return Outputs(tuple(objectives), keys, wv.vector_size, model.sample, model.ns_exponent, wv._version), columns
+        return Outputs(
+            tuple(objectives), keys, wv.vector_size, model.sample, model.ns_exponent, wv._keys_version
+        ), columns
 
     def _fits(self, name: str, array: Any) -> bool:
         return is_numbers(array, (len(self.keys), self.dims) if name in MATRIX_NAMES else (len(self.keys),))
 
     def _is_ours(self, name: str, array: Any, wv: KeyedVectors) -> bool:
         """Whether the array's rows stand for `keys`. One that was assigned ahead of a new `wv` is meant for that."""
-        came_ahead = self.assigned_beside.get(name, wv._guard) is not wv._guard
+        came_ahead = self.assigned_beside.get(name, wv._store_guard) is not wv._store_guard
         return self._fits(name, array) and not (came_ahead and len(array) == len(wv))

@@ -17,7 +17,6 @@ class ModelRun:
     def __init__(self, model: Any, callbacks: tuple[Any, ...] = ()) -> None:
         self._model, self._callbacks = model, callbacks
         self._state: ModelState | None = None
-        self._outputs = None  # those of `_state`
 
     def starting_position(self, checkpoint: Checkpoint | None, request: dict[str, Any]) -> Position:
         """Resume the run in the checkpoint, if it is the same as this request; or else begin a new one."""
@@ -31,27 +30,24 @@ class ModelRun:
         """Hold the model's store while `train` runs."""
         wv = self._model.wv
         try:
-            wv._guard.while_training(self._current_state, train)
+            wv._store_guard.while_training(self._current_state, train)
         finally:
             self._forget_norms()
 
     def _current_state(self) -> ModelState:
-        """The same object as before, unless a callback or another thread may have changed the model."""
-        model = self._model
-        model._refresh()
-        if (
-            not self._state
-            or self._callbacks
-            or (self._outputs is not model._outputs or self._state.vectors is not model.wv.vectors)
-        ):
-            self._state = model._trainable_state()
-            self._outputs = model._outputs
-        return self._state
+        """The same object as before, so that the kernel can be kept, unless something has changed."""
+        model, earlier = self._model, self._state
+        if self._callbacks:
+            model._refit_outputs(compare_keys=model._may_be_reordered())
+        state = model._trainable_state()
+        if self._callbacks or not earlier or not state.is_same(earlier):
+            earlier = self._state = state
+        return earlier
 
     def _forget_norms(self) -> None:
         """Training writes straight into the vectors. The lock waits for any query that is computing the norms."""
         wv = self._model.wv
-        with wv._guard.lock:
+        with wv._store_guard.lock:
             wv.norms = None
 
     def learning_rates(self) -> tuple[float, float]:

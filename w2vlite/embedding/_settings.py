@@ -71,7 +71,6 @@ def check_settings(model: Any) -> Settings:
         shrink_windows=bool(model.shrink_windows),
         cbow_mean=bool(model.cbow_mean),
         cbow_corrected=bool(model.cbow_corrected),
-        hs=bool(model.hs),
         negative=model.negative,
         softmax=model._is_exact,
         sample=model.sample or 0,

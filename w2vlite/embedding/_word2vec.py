@@ -52,6 +52,7 @@ logger = logging.getLogger(__name__)
 Method = TypeVar("Method", bound=Callable[..., Any])
 
 _NULL_WORD = "\0"
+_SPOT_CHECKS = 1000  # few enough for a small call
 _ALPHA, _CORRECTED_CBOW_ALPHA = 0.025, 0.075
 
 
@@ -66,8 +67,7 @@ def _whole_or_not_at_all(method: Method) -> Method:
             return method(model, *args, **kwargs)
 
         wv = model.wv
-        with wv._guard.lock:
-            wv._guard.check_not_training()
+        with wv._store_guard.lock:
             return all_or_nothing(work, vars(model), vars(wv), wv.expandos)
 
     return cast(Method, call)
@@ -130,7 +130,7 @@ class Word2Vec(SaveLoad, saved_name="Word2Vec"):
     )
     # The objectives save their own fields. The rest belong to one process or one machine.
     _unsaved_fields = (
-        "_outputs",
+        "_output_layers",
         "callbacks",
         "cache_dir",
         "stop_training",
@@ -150,7 +150,8 @@ class Word2Vec(SaveLoad, saved_name="Word2Vec"):
     model_trimmed_post_training = False
 
     _vectors_class = KeyedVectors
-    _outputs = Outputs()
+    _new_runner: Callable[..., engine.ThreadRunner] = engine.ThreadRunner  # `compat` wraps it, for gensim's hooks
+    _output_layers = Outputs()
     _is_exact, _tree_kind = False, "huffman"
     _trim_rule: TrimRule | None = None
     _shows_progress = False
@@ -229,7 +230,7 @@ class Word2Vec(SaveLoad, saved_name="Word2Vec"):
         self.corpus_total_words: int | None = 0
         self.total_train_time = self.running_training_loss = 0.0
         self.history: list[dict[str, Any]] = []
-        self._outputs = Outputs.made_for(self, self._outputs.arrays())
+        self._output_layers = Outputs.made_for(self, self._output_layers.arrays())
         options: dict[str, Any] = {}  # only those that were given, as a subclass's train may know none of them
         if sentence_weights is not None:
             options.update(sentence_weights=engine.check_sentence_weights(sentence_weights))
@@ -289,15 +290,16 @@ class Word2Vec(SaveLoad, saved_name="Word2Vec"):
 
         Other keywords go to `prepare_vocab`.
         """
-        with self.wv._guard.counting:
-            self.wv._guard.check_not_training()
+        with self.wv._store_guard.counting:
+            if not kwargs.get("dry_run"):
+                self.wv._store_guard.check_not_training()
             self._check_update(update, refresh=True)
-            earlier_counts, earlier_version = self.raw_vocab, self.wv._version
+            earlier_counts, earlier_version = self.raw_vocab, self.wv._keys_version
             try:
                 totals = self.scan_vocab(corpus_iterable, corpus_file, progress_per=progress_per, trim_rule=trim_rule)
                 self._adopt_counts(totals, update=update, keep_raw_vocab=keep_raw_vocab, trim_rule=trim_rule, **kwargs)
             except BaseException:
-                if self.wv._version == earlier_version:  # or else the interrupt came after the last step
+                if self.wv._keys_version == earlier_version:  # or else the interrupt came after the last step
                     self.raw_vocab = earlier_counts
                 raise
 
@@ -388,7 +390,7 @@ class Word2Vec(SaveLoad, saved_name="Word2Vec"):
         if self.negative:
             self.make_cum_table()
         if not update:
-            self._outputs = Outputs.made_for(self, self._outputs.arrays())
+            self._output_layers = Outputs.made_for(self, self._output_layers.arrays())
         if not keep_raw_vocab:
             self.raw_vocab = defaultdict(int)
         self.add_lifecycle_event(
@@ -401,7 +403,7 @@ class Word2Vec(SaveLoad, saved_name="Word2Vec"):
     def _start_vocabulary(self, retained: Mapping[Any, int]) -> None:
         replace_words(self.wv, retained, self.vector_size)
         self._set_keep_thresholds()
-        self.layer1_size, self._outputs = self.vector_size, Outputs()
+        self.layer1_size, self._output_layers = self.vector_size, Outputs()
         if self.null_word:
             self.add_null_word()
         if self.sorted_vocab:
@@ -422,40 +424,41 @@ class Word2Vec(SaveLoad, saved_name="Word2Vec"):
     @_whole_or_not_at_all
     def init_weights(self) -> None:
         """Give random vectors to the words that have none, and set the output weights to zero."""
-        self._outputs = self._outputs.with_arrays(dict.fromkeys(MATRIX_NAMES))
+        self.wv._store_guard.check_not_training()
+        self._output_layers = self._output_layers.with_arrays(dict.fromkeys(MATRIX_NAMES))
         vars(self).pop("model_trimmed_post_training", None)
         if self._is_exact:
             self.wv.expandos.pop(engine.OUTPUT_BIAS, None)
         self.wv.resize_vectors(seed=self.seed)
-        self._refresh()
+        self._refit_outputs()
 
     @_whole_or_not_at_all
     def update_weights(self) -> None:
         """Give weights to the words that are new, and keep the others'."""
         self._check_update(True)
         self.wv.resize_vectors(seed=self.seed)
-        self._refresh()
+        self._refit_outputs()
 
     def add_null_word(self) -> None:
         """Add the key NUL, with the count 1."""
-        with self.wv._guard.lock:
+        with self.wv._store_guard.lock:
             if _NULL_WORD not in self.wv.key_to_index:
                 extend_words(self.wv, {_NULL_WORD: 1}, {_NULL_WORD: 1})
 
     def create_binary_tree(self) -> None:
         """Build the tree of the hierarchical softmax, into each word's "code" and "point"."""
         wv = self.wv
-        with wv._guard.lock:
+        with wv._store_guard.lock:
             vocabulary = engine.Vocabulary(wv.index_to_key, wv.key_to_index, {"count": word_counts(wv)})
             wv.expandos.update(engine.build_tree(vocabulary, self._tree_kind, self.seed).as_attributes())
 
     def make_cum_table(self, domain: int = engine.NOISE_DOMAIN) -> None:
         """Build `cum_table`, from which negative samples are drawn, from the counts."""
         domain = whole_number("domain", domain, 1, 2**32 - 1)
-        with self.wv._guard.lock:
+        with self.wv._store_guard.lock:
             table = engine.cumulative_table(word_counts(self.wv), self.ns_exponent, domain)
-            self._catch_up()
-            self._outputs = self._outputs.with_arrays({"cum_table": table})
+            self._follow_new_words()
+            self._output_layers = self._output_layers.with_arrays({"cum_table": table})
 
     @_whole_or_not_at_all
     def reset_from(self, other_model: Any) -> None:
@@ -465,7 +468,7 @@ class Word2Vec(SaveLoad, saved_name="Word2Vec"):
         self.wv = type(self.wv)(self.vector_size)
         replace_words(self.wv, dict.fromkeys(keys, 0), self.vector_size)
         self.wv.expandos.update(attributes)
-        self._outputs = Outputs.made_for(self, {"cum_table": copy.copy(other_model.cum_table)})
+        self._output_layers = Outputs.made_for(self, {"cum_table": copy.copy(other_model.cum_table)})
         self.corpus_count, self.corpus_total_words = other_model.corpus_count, other_model.corpus_total_words
         self.init_weights()
 
@@ -485,16 +488,16 @@ class Word2Vec(SaveLoad, saved_name="Word2Vec"):
         frozen = (list(taken) if freeze else []) if isinstance(freeze, bool) else self.wv._as_keys(freeze)
         if unknown := [key for key in frozen if key not in taken and key not in self.wv.key_to_index]:
             raise KeyError(f"cannot freeze {unknown[0]!r}, which has no vector")
-        self.wv._add(list(taken), vectors.vectors[list(taken.values())], {}, True, dict.fromkeys(frozen, 0.0))
+        self.wv._take_over(list(taken), vectors.vectors[list(taken.values())], dict.fromkeys(frozen, 0.0))
 
     @_whole_or_not_at_all
     def remove_words(self, words: Iterable[Any]) -> None:
         """Forget these words. The others keep their vectors and output weights, and training can go on."""
         if 0 < len(self.wv.vectors) == len(self.wv.key_to_index):
-            self._refresh()  # refuses a faulty model before any word is gone
+            self._refit_outputs()  # refuses a faulty model before any word is gone
         self.wv.remove_words(words)
         if len(self.wv.vectors):
-            self._refresh()
+            self._refit_outputs()
 
     def estimate_memory(self, vocab_size: int | None = None, report: dict[str, int] | None = None) -> dict[str, int]:
         """Roughly how many bytes the model needs, by part."""
@@ -512,7 +515,7 @@ class Word2Vec(SaveLoad, saved_name="Word2Vec"):
         if update and not len(self.wv.vectors):
             raise RuntimeError("update=True needs an earlier vocabulary; first call build_vocab without it")
         if update and refresh:
-            self._refresh()
+            self._refit_outputs(compare_keys=True)
 
     def _shared_cache(self, corpus_iterable: Any, corpus_file: Any) -> IdCache | None:
         given = corpus_file if corpus_iterable is None else corpus_iterable
@@ -583,6 +586,7 @@ class Word2Vec(SaveLoad, saved_name="Word2Vec"):
                 queue_factor=whole_number("queue_factor", queue_factor, 0),
                 by_batch=watches_batches(callbacks),
             )
+            self._refit_outputs(compare_keys=self._may_be_reordered())
             self._trainable_state()  # refuses a faulty model before any of its settings is replaced
             self.alpha, self.min_alpha, self.epochs, self.compute_loss = alpha, min_alpha, epochs, compute_loss
             warn_of_odd_settings(self)
@@ -591,49 +595,66 @@ class Word2Vec(SaveLoad, saved_name="Word2Vec"):
             tokens = total_words or (self.corpus_total_words if total_examples == self.corpus_count else None)
             return engine.Driver(run, runner, position, epochs, tokens, saver, report_delay).run()
 
-    def _new_runner(self, **arguments: Any) -> engine.ThreadRunner:
-        """`compat` replaces this method, to serve subclasses that override gensim's private hooks."""
-        return engine.ThreadRunner(**arguments)
+    def _refit_outputs(self, compare_keys: bool = False) -> None:
+        """Fit the objectives and the sampling tables to `wv` and the settings. An unchanged model costs nothing.
 
-    def _refresh(self) -> None:
-        """Fit the objectives and the sampling tables to `wv` and the settings. An unchanged model costs nothing."""
+        The store's version misses a program that reorders its lists in place. `compare_keys` looks for that too.
+        """
         wv = self.wv
-        with wv._guard.lock:
+        with wv._store_guard.lock:
             wv._check_rows()
             if len(wv.key_to_index) < len(wv):
                 raise ValueError("model.wv has reserved rows that are still empty; fill them with add_vector")
-            if not self.model_trimmed_post_training and self._outputs.checked_for != self._refit_inputs():
-                outputs, columns = self._outputs.refitted(self)
+            if "_output_layers" not in vars(self):  # after a subclass's own __setstate__
+                self._restore({name: vars(self).pop(name, None) for name in ARRAY_NAMES} | vars(self))
+            if compare_keys and self._output_layers.keys != wv.index_to_key:
+                wv.index_to_key = wv.index_to_key  # which gives the store a new version
+            if not self.model_trimmed_post_training and self._output_layers.checked_for != self._refit_inputs():
+                outputs, columns = self._output_layers.refitted(self)
                 change = Change().update(wv.expandos, columns)
-                change.assign(self, _outputs=outputs, vector_size=wv.vector_size, layer1_size=wv.vector_size).commit()
-                self._outputs = replace(outputs, checked_for=self._refit_inputs())
+                change.assign(
+                    self, _output_layers=outputs, vector_size=wv.vector_size, layer1_size=wv.vector_size
+                ).commit()
+                self._output_layers = replace(outputs, checked_for=self._refit_inputs())
+
+    def _may_be_reordered(self) -> bool:
+        """Whether any of a few words, spread over the vocabulary, has left its row."""
+        known, keys = self._output_layers.keys, self.wv.index_to_key
+        step = len(known) // _SPOT_CHECKS + 1
+        return known[::step] != keys[::step]
 
     def _refit_inputs(self) -> tuple[Any, ...]:
         wv = self.wv
-        columns = [(name, len(column), column.dtype) for name, column in wv.expandos.items()]
+        columns = [(name, len(column), getattr(column, "dtype", None)) for name, column in wv.expandos.items()]
         settings = self.sample, self.ns_exponent, self.vector_size, bool(self.hs), bool(self.negative)
-        return wv._version, wv.vector_size, columns, settings
+        return wv._keys_version, wv.vector_size, columns, settings
 
-    def _catch_up(self) -> None:
-        """`_refresh` if the words have changed, for callers that have to work on an unfinished model too."""
-        if "layer1_size" in vars(self) and self._outputs.version != self.wv._version and len(self.wv.vectors):
+    def _follow_new_words(self) -> None:
+        """`_refit_outputs` if the words have changed, for callers that have to work on an unfinished model too."""
+        if (
+            "layer1_size" in vars(self)
+            and self._output_layers.version != self.wv._keys_version
+            and len(self.wv.vectors)
+        ):
             with contextlib.suppress(ValueError):  # a change is half done, or the next call will report the fault
-                self._refresh()
+                self._refit_outputs()
 
-    def _state(self) -> engine.ModelState:
+    def _engine_state(self) -> engine.ModelState:
         """The model as the engine's plain values, which share its arrays."""
         settings, wv = check_settings(self), self.wv
-        with wv._guard.lock:
-            self._refresh()
-            vocabulary = engine.Vocabulary(self._outputs.keys, wv.key_to_index, wv.expandos)
+        with wv._store_guard.lock:
+            self._refit_outputs()
+            vocabulary = engine.Vocabulary(self._output_layers.keys, wv.key_to_index, wv.expandos)
             locks = engine.check_locks(getattr(wv, "vectors_lockf", 1))
-            return engine.ModelState(settings, vocabulary, wv.vectors, locks, self._outputs.in_use(self), self.random)
+            return engine.ModelState(
+                settings, vocabulary, wv.vectors, locks, self._output_layers.in_use(self), self.random
+            )
 
     def _trainable_state(self) -> engine.ModelState:
-        """`_state`, after replacing any matrix that C cannot train in place."""
+        """`_engine_state`, after replacing any matrix that C cannot train in place."""
         check_has_objective(self)
-        with self.wv._guard.lock:
-            state = self._state()
+        with self.wv._store_guard.lock:
+            state = self._engine_state()
             for name, matrix in (given := state.matrices()).items():
                 if not matrix.flags.writeable:
                     raise ValueError(f"the weights are read-only ({name}); to train, load the model without mmap='r'")
@@ -641,12 +662,12 @@ class Word2Vec(SaveLoad, saved_name="Word2Vec"):
             if all(native[name] is given[name] for name in given):
                 return state
             self._take_matrices(native)
-            return self._state()
+            return self._engine_state()
 
     def _take_matrices(self, matrices: dict[str, np.ndarray]) -> None:
         """Replace the vectors and the output weights with others for the same words."""
-        change = self.wv._replacing(vectors=matrices["vectors"])
-        change.assign(self, _outputs=self._outputs.with_arrays(matrices)).commit()
+        change = self.wv._begin_replacement(vectors=matrices["vectors"])
+        change.assign(self, _output_layers=self._output_layers.with_arrays(matrices)).commit()
 
     def score(
         self,
@@ -665,7 +686,7 @@ class Word2Vec(SaveLoad, saved_name="Word2Vec"):
         if not self.hs or getattr(self, "syn1", None) is None:
             raise RuntimeError("score needs the hierarchical softmax; train the model with hs=1")
         return engine.score_sentences(
-            self._state(),
+            self._engine_state(),
             choose_corpus(sentences, None, passes=1),
             whole_number("total_sentences", total_sentences, 0),
             whole_number("chunksize", chunksize, 1),
@@ -683,9 +704,9 @@ class Word2Vec(SaveLoad, saved_name="Word2Vec"):
             raise RuntimeError("predict_output_word needs the output weights of a trained model")
         if isinstance(context_words_list, str):
             raise TypeError(f"the context must be a list of words, not the string {context_words_list!r:.60}")
-        with self.wv._guard.lock:
-            state, context = self._state(), self.wv[[word for word in context_words_list if word in self.wv]]
-            state = replace(state, objectives=state.objectives or self._outputs.objectives[:1])
+        with self.wv._store_guard.lock:
+            state, context = self._engine_state(), self.wv[[word for word in context_words_list if word in self.wv]]
+            state = replace(state, objectives=state.objectives or self._output_layers.objectives[:1])
             keys = self.wv.index_to_key
         if not len(context):
             logger.warning("no word of the context is in the vocabulary")
@@ -707,25 +728,27 @@ class Word2Vec(SaveLoad, saved_name="Word2Vec"):
         return model
 
     def _while_saving(self) -> Any:
-        return self.wv._guard.lock
+        return self.wv._store_guard.lock
 
     def _saved_state(self) -> dict[str, Any]:
-        wv, outputs, pending = self.wv, self._outputs, {}
+        wv, outputs, pending = self.wv, self._output_layers, {}
         if (outputs.keys, outputs.sample, outputs.ns_exponent) != (wv.index_to_key, self.sample, self.ns_exponent):
             if 0 < len(wv.vectors) == len(wv.key_to_index):
-                self._refresh()
+                self._refit_outputs(compare_keys=True)
             else:  # as with reserved rows, where the copy has to catch up later
                 pending["_aligned_keys"] = outputs.keys
-        return super()._saved_state() | {"cum_table": None} | self._outputs.arrays() | pending
+        return super()._saved_state() | {"cum_table": None} | self._output_layers.arrays() | pending
 
     def _restore(self, state: dict[str, Any]) -> None:
+        if outputs := state.get("_output_layers"):  # from a subclass whose __getstate__ returns its __dict__
+            state = state | outputs.arrays() | {"_aligned_keys": outputs.keys}
         arrays = {name: state[name] for name in ARRAY_NAMES if state.get(name) is not None}
         super()._restore(
             {name: value for name, value in state.items() if name not in (*arrays, "cum_table", "_aligned_keys")}
         )
         if "cum_table" not in arrays and self.negative and len(self.wv):  # gensim does not save it
             arrays["cum_table"] = engine.cumulative_table(word_counts(self.wv), self.ns_exponent)
-        self._outputs = Outputs.made_for(self, arrays, state.get("_aligned_keys"))
+        self._output_layers = Outputs.made_for(self, arrays, state.get("_aligned_keys"))
 
     def __getstate__(self) -> dict[str, Any]:
         return self._saved_state()

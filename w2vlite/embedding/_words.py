@@ -10,12 +10,12 @@ from ..vectors import KeyedVectors, key_tables
 
 def word_counts(wv: KeyedVectors) -> np.ndarray:
     """Each word's count, or 0 where it is unknown."""
-    return wv._columns(len(wv)).get("count", np.zeros(len(wv), np.int64))
+    return wv._attribute_columns(len(wv)).get("count", np.zeros(len(wv), np.int64))
 
 
 def replace_words(wv: KeyedVectors, counts: Mapping[Any, int], vector_size: int) -> None:
     """Start again with these words, which have no vectors yet."""
-    change = wv._replacing(
+    change = wv._begin_replacement(
         **key_tables(list(counts)),
         vector_size=vector_size,
         vectors=np.zeros((0, vector_size), np.float32),
@@ -29,6 +29,6 @@ def replace_words(wv: KeyedVectors, counts: Mapping[Any, int], vector_size: int)
 def extend_words(wv: KeyedVectors, raw_counts: Mapping[Any, int], retained: Mapping[Any, int]) -> None:
     """Append the retained words that are new, without vectors, and add every word's new count to its old one."""
     keys = [*wv.index_to_key, *(word for word in retained if word not in wv.key_to_index)]
-    columns = wv._columns(len(keys))
+    columns = wv._attribute_columns(len(keys))
     columns["count"] = columns.get("count", 0) + np.array([raw_counts.get(word, 0) for word in keys], np.int64)
-    wv._replacing(**key_tables(keys)).update(wv.expandos, columns).commit()
+    wv._begin_replacement(**key_tables(keys)).update(wv.expandos, columns).commit()

@@ -43,7 +43,7 @@ class _Lexicon:
 
     def __init__(self, vectors: VectorStore, restrict_vocab: int | None, case_insensitive: bool) -> None:
         self.fold = str.upper if case_insensitive else str
-        with vectors._guard.lock:
+        with vectors._store_guard.lock:
             self.search, self.keys = Search(vectors, restrict_vocab), vectors.index_to_key
             filled = vectors._filled_rows()
         self.size = len(self.search.rows)

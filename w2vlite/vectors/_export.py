@@ -23,7 +23,7 @@ def write_word2vec_format(
     sort_attr: str,
 ) -> None:
     """See `KeyedVectors.save_word2vec_format`."""
-    with store._guard.lock:
+    with store._store_guard.lock:
         store._check_rows()
         order, all_keys, vectors = store._filled_rows(), store.index_to_key, store.vectors
         counts = store.expandos.get(sort_attr)

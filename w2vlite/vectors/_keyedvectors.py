@@ -33,7 +33,7 @@ class KeyedVectors(VectorStore, saved_name="KeyedVectors"):
     def _from_rows(cls, keys: list[Any], vectors: np.ndarray) -> Any:
         """Make a store of these rows. Their counts are unknown, so they get falling ones, which keep their order."""
         built = cls(vectors.shape[1], 0, dtype=vectors.dtype)
-        built._replacing(vectors=vectors, **key_tables(keys)).commit()
+        built._begin_replacement(vectors=vectors, **key_tables(keys)).commit()
         built.expandos["count"] = np.arange(len(keys), 0, -1, dtype=np.int64)
         return built
 
@@ -43,12 +43,12 @@ class KeyedVectors(VectorStore, saved_name="KeyedVectors"):
         `allow_inference` also admits what a subclass can find without its being a key, and row numbers.
         """
         keys = dict.fromkeys(keys)
-        with self._guard.lock:
+        with self._store_guard.lock:
             known = [key for key in keys if key in (self if allow_inference else self.key_to_index)]
             subset = KeyedVectors._from_rows(known, self[known])
             if copy_vecattrs:
                 rows = [self.get_index(key, len(self)) for key in known]  # past the end, every attribute is 0
-                columns = self._columns(len(self) + (len(self) in rows))
+                columns = self._attribute_columns(len(self) + (len(self) in rows))
                 subset.expandos.update({attr: column[rows] for attr, column in columns.items()})
         return subset
 
@@ -95,7 +95,7 @@ class KeyedVectors(VectorStore, saved_name="KeyedVectors"):
             return []
         if indexer is not None and topn is not None:
             return indexer.most_similar(self._query(positive, negative)[0], topn)
-        with self._guard.lock:
+        with self._store_guard.lock:
             query, own_rows = self._query(positive, negative)
             search = Search(self, restrict_vocab, clip_start, clip_end)
         return search.best(search.cosines(query), own_rows, topn)
@@ -121,7 +121,7 @@ class KeyedVectors(VectorStore, saved_name="KeyedVectors"):
             return [[] for _ in positive]
         answers = []
         for group in grouper(zip(positive, negative, strict=True), QUERIES_AT_ONCE):
-            with self._guard.lock:
+            with self._store_guard.lock:
                 queries, own_rows = zip(*(self._query(*terms) for terms in group), strict=True)
                 search = Search(self, restrict_vocab)
             answers += search.best_for_each(np.array(queries), own_rows, topn)
@@ -136,7 +136,7 @@ class KeyedVectors(VectorStore, saved_name="KeyedVectors"):
         positive, negative = self._terms(positive), self._terms(negative)
         if not positive:
             raise ValueError("cannot compute a similarity with no positive input")
-        with self._guard.lock:
+        with self._store_guard.lock:
             sides = [[self._vector_of(term, True) for term in terms] for terms in (positive, negative)]
             search, own_rows = Search(self, restrict_vocab), self._rows_of(positive + negative)
         return search.best(cosmul(*(map(search.cosines, vectors) for vectors in sides)), own_rows, topn)
@@ -185,7 +185,7 @@ class KeyedVectors(VectorStore, saved_name="KeyedVectors"):
     @also_accepts(entity1="key1", entity2="key2")
     def closer_than(self, key1: Any, key2: Any) -> list[Any]:
         """The keys that are closer to `key1` than `key2` is."""
-        with self._guard.lock:
+        with self._store_guard.lock:
             distances, rows = self.distances(key1), self._filled_rows()
             limit = distances[self.get_index(key2)] if self.has_index_for(key2) else self.distance(key1, key2)
             closer = rows[(distances[rows] < limit) & (rows != self.get_index(key1, -1))]
@@ -336,9 +336,9 @@ class KeyedVectors(VectorStore, saved_name="KeyedVectors"):
         other = KeyedVectors.load_word2vec_format(fname, None, binary, encoding, unicode_errors)
         if other.vector_size != self.vector_size:
             raise ValueError(f"those vectors have size {other.vector_size}, and these {self.vector_size}")
-        with self._guard.lock:
+        with self._store_guard.lock:
             shared = [key for key in self.key_to_index if key in other.key_to_index]
-            self._add(shared, other[shared], {}, True, dict.fromkeys(shared, real_number("lockf", lockf)))
+            self._take_over(shared, other[shared], dict.fromkeys(shared, real_number("lockf", lockf)))
         self.add_lifecycle_event("intersect_word2vec_format", msg=f"merged {len(shared)} vectors from {name_of(fname)}")
 
     def _terms(self, terms: Any) -> list[Any]:

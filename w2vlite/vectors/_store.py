@@ -3,6 +3,7 @@
 Every change first builds what it needs, and then commits it in one step under the store's lock.
 """
 
+import copy
 import itertools
 import warnings
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
@@ -41,11 +42,11 @@ class VectorStore(SaveLoad):
     _saved_fields = SaveLoad._saved_fields | fields(
         "vector_size mapfile_path vectors index_to_key key_to_index next_index expandos vectors_lockf"
     )
-    _unsaved_fields = ("norms", "_guard", "_version_number", "_integer_keys", "_unit_vectors")
+    _unsaved_fields = ("norms", "_store_guard", "_keys_version_number", "_integer_keys", "_unit_vectors")
 
     vectors_lockf: np.ndarray  # only within a model: scales each word's updates, and repeats if it is short
     norms: np.ndarray | None = None
-    _version_number = 0
+    _keys_version_number = 0
     _integer_keys: tuple[Any, bool] = (None, False)  # a version, and whether any of its keys is an integer
 
     def __init__(self, vector_size: int, count: int = 0, dtype: Any = np.float32, mapfile_path: Any = None) -> None:
@@ -71,31 +72,32 @@ class VectorStore(SaveLoad):
         if matrix.dtype.kind not in "biuf" or (matrix.ndim != 2 and matrix.size):
             raise ValueError(f"vectors must be a matrix of real numbers, not {matrix.dtype} of shape {matrix.shape}")
         matrix = matrix if matrix.ndim == 2 else matrix.reshape(0, self.vector_size)
-        with self._guard.lock:
+        with self._store_guard.lock:
             if matrix is vars(self).get("vectors"):  # as after ``wv.vectors *= 2``
                 self.norms = None
             else:
-                self._replacing(vectors=matrix, vector_size=matrix.shape[1]).commit()
+                self._begin_replacement(vector_size=matrix.shape[1]).assign(self, vectors=matrix).commit()
 
     @vectors.deleter
     def vectors(self) -> None:
-        self._guard.check_not_training()
+        self._store_guard.check_not_training()
         del vars(self)["vectors"]
 
     def __setattr__(self, name: str, value: Any) -> None:
         if name in ("index_to_key", "key_to_index"):
-            self._version_number = next(_version_numbers)
+            self._store_guard.check_not_training()
+            self._keys_version_number = next(_version_numbers)
         super().__setattr__(name, value)
 
     @property
-    def _guard(self) -> Guard:
+    def _store_guard(self) -> Guard:
         """Made at first use, because loading and unpickling do not call the constructor."""
-        return vars(self).get("_guard") or vars(self).setdefault("_guard", Guard())
+        return vars(self).get("_store_guard") or vars(self).setdefault("_store_guard", Guard())
 
     @property
-    def _version(self) -> tuple[int, int, int]:
+    def _keys_version(self) -> tuple[int, int, int]:
         """Differs whenever the keys change. The sizes also catch a program that appends by hand."""
-        return self._version_number, len(self.index_to_key), len(self.key_to_index)
+        return self._keys_version_number, len(self.index_to_key), len(self.key_to_index)
 
     def __str__(self) -> str:
         return f"{type(self).__name__}<vector_size={self.vector_size}, {len(self)} keys>"
@@ -113,8 +115,8 @@ class VectorStore(SaveLoad):
         if self._is_one_key(key_or_keys):
             return self.get_vector(key_or_keys)
         keys = list(key_or_keys)
-        with self._guard.lock:
-            if keys and getattr(self.get_vector, "__func__", None) is not VectorStore.get_vector:
+        with self._store_guard.lock:
+            if keys and self._overrides("get_vector"):
                 return np.array([self.get_vector(key) for key in keys])
             return self._rows([self.get_index(key) for key in keys])  # the same result, ten times as fast
 
@@ -145,7 +147,7 @@ class VectorStore(SaveLoad):
 
         Every method that takes keys finds their vectors here, so a subclass can give vectors to unknown keys.
         """
-        with self._guard.lock:
+        with self._store_guard.lock:
             vector = self._rows(self.get_index(key))
         if norm:
             vector = divide_by_norms(vector, row_norms(vector[np.newaxis]))
@@ -154,29 +156,29 @@ class VectorStore(SaveLoad):
 
     def get_normed_vectors(self) -> np.ndarray:
         """A copy of all vectors, each scaled to length 1."""
-        with self._guard.lock:
+        with self._store_guard.lock:
             vectors, norms = self.vectors, self._norms()
         return divide_by_norms(vectors, norms[:, np.newaxis])
 
     def fill_norms(self, force: bool = False) -> None:
         """Compute `norms`, the length of each vector, unless it is known."""
-        with self._guard.lock:
+        with self._store_guard.lock:
             if force or self.norms is None:
                 self.norms = row_norms(self.vectors)
 
     def unit_normalize_all(self) -> None:
         """Scale every vector to length 1, in place."""
-        with self._guard.lock:
-            self._normalizing().commit()
+        with self._store_guard.lock:
+            self._begin_normalizing().commit()
 
     def get_vecattr(self, key: Any, attr: str) -> Any:
         """One of the key's attributes, such as its "count"."""
-        with self._guard.lock:
+        with self._store_guard.lock:
             return self.expandos[attr][self.get_index(key)]
 
     def set_vecattr(self, key: Any, attr: str, val: Any) -> None:
         """Set one of the key's attributes. A new attribute is 0 for all other keys."""
-        with self._guard.lock:
+        with self._store_guard.lock:
             self._setting_attributes(self.get_index(key), {attr: val}).commit()
 
     def allocate_vecattrs(self, attrs: Sequence[str] | None = None, types: Sequence[Any] | None = None) -> None:
@@ -184,20 +186,23 @@ class VectorStore(SaveLoad):
         if attrs is not None and (types is None or len(types) != len(attrs)):
             raise TypeError("allocate_vecattrs needs one type for each attribute")
         empty = {attr: np.zeros(0, column_type(kind)) for attr, kind in zip(attrs or (), types or (), strict=True)}
-        with self._guard.lock:
+        with self._store_guard.lock:
             columns = self.expandos if attrs is None else {attr: self.expandos.get(attr, empty[attr]) for attr in empty}
             self.expandos.update({attr: resized(column, len(self)) for attr, column in columns.items()})
 
     def resize_vectors(self, seed: Any = 0) -> None:
         """Give random vectors to the keys that have none yet."""
-        with self._guard.lock:
+        with self._store_guard.lock:
+            if self.vectors.shape == (len(self), self.vector_size):
+                self.allocate_vecattrs()
+                return
             vectors = prep_vectors((len(self), self.vector_size), self.vectors[: len(self)], seed)
-            change = self._replacing(vectors=vectors, **self._grown_locks(len(self)))
-            change.update(self.expandos, self._columns(len(self))).commit()
+            change = self._begin_replacement(vectors=vectors, **self._grown_locks(len(self)))
+            change.update(self.expandos, self._attribute_columns(len(self))).commit()
 
     def sort_by_descending_frequency(self) -> None:
         """Order the keys by falling count; among equal counts, the last comes first."""
-        with self._guard.lock:
+        with self._store_guard.lock:
             if len(self):
                 if "count" not in self.expandos:
                     raise KeyError("these keys have no counts to sort by; give them some with set_vecattr")
@@ -205,7 +210,7 @@ class VectorStore(SaveLoad):
 
     def add_vector(self, key: Any, vector: Any) -> int:
         """Store one vector, in a reserved row if there is one, and return its row."""
-        with self._guard.lock:
+        with self._store_guard.lock:
             if key not in self.key_to_index:
                 if len(self.key_to_index) >= len(self):
                     warnings.warn(
@@ -213,7 +218,7 @@ class VectorStore(SaveLoad):
                         "use add_vectors, or reserve rows with KeyedVectors(vector_size, count=...).",
                         stacklevel=2,
                     )
-                elif self._fill_next_row(key, vector):
+                elif not self._overrides("add_vectors") and self._fill_next_row(key, vector):
                     return self.key_to_index[key]
             self.add_vectors([key], [vector], replace=True)
             return self.key_to_index[key]
@@ -222,31 +227,36 @@ class VectorStore(SaveLoad):
         self, keys: Any, weights: Any, extras: Mapping[str, Sequence[Any]] | None = None, replace: bool = False
     ) -> None:
         """Store vectors, and their attributes from `extras`. Known keys stay as they are unless `replace`."""
-        self._add(self._as_keys(keys), weights, extras or {}, replace)
+        self._add_with_locks(self._as_keys(keys), weights, extras or {}, replace)
 
     def remove_words(self, words: Any) -> None:
         """Delete keys with their vectors and attributes. The others keep their order, and reserved rows go."""
         words = self._as_keys(words)
-        with self._guard.lock:
+        with self._store_guard.lock:
             stays = np.ones(len(self), bool)
             stays[[self.get_index(word) for word in words]] = False
             self._keep_rows(np.flatnonzero(stays))
 
-    def _replacing(self, **attributes: Any) -> Change:
+    def _begin_replacement(self, **attributes: Any) -> Change:
         """Begin a change that gives the store other keys or another matrix."""
-        self._guard.check_not_training()
+        self._store_guard.check_not_training()
         if "index_to_key" in attributes:
-            attributes["_version_number"] = next(_version_numbers)
-        return Change().assign(self, norms=None, **attributes)
+            attributes["_keys_version_number"] = next(_version_numbers)
+        change = Change()
+        if "vectors" in attributes and type(self).vectors is not VectorStore.vectors:  # a subclass's own property
+            change.call(setattr, self, "vectors", attributes.pop("vectors"))
+        return change.assign(self, norms=None, **attributes)
 
-    def _writing(self, vectors: np.ndarray) -> Change:
+    def _begin_write(self, vectors: np.ndarray) -> Change:
         """Begin a change that writes into the matrix from `_writable_vectors`."""
-        return Change().assign(self, norms=None) if vectors is self.vectors else self._replacing(vectors=vectors)
+        return (
+            Change().assign(self, norms=None) if vectors is self.vectors else self._begin_replacement(vectors=vectors)
+        )
 
-    def _normalizing(self) -> Change:
+    def _begin_normalizing(self) -> Change:
         vectors = self._writable_vectors(len(self.vectors))
         units = divide_by_norms(vectors, row_norms(vectors)[:, np.newaxis])
-        return self._writing(vectors).write(vectors, slice(None), units)
+        return self._begin_write(vectors).write(vectors, slice(None), units)
 
     def _writable_vectors(self, length: int) -> np.ndarray:
         """The matrix itself, or a copy if it needs more rows or floating-point values."""
@@ -257,7 +267,7 @@ class VectorStore(SaveLoad):
             raise ValueError("the vectors are read-only; load them without mmap='r' to change them")
         return vectors if vectors.dtype.kind == "f" else vectors.astype(np.float32)
 
-    def _add(
+    def _add_with_locks(
         self,
         keys: list[Any],
         weights: Any,
@@ -269,7 +279,7 @@ class VectorStore(SaveLoad):
         weights = self._as_rows(weights, len(keys))
         if any(len(values) != len(keys) for values in extras.values()):
             raise ValueError(f"each of extras must have one value for each of the {len(keys)} keys")
-        with self._guard.lock:
+        with self._store_guard.lock:
             positions: dict[Any, int] = {}  # where in `keys` each key that is to be stored has its data
             for position, key in enumerate(keys):
                 if replace or (key not in positions and key not in self.key_to_index):
@@ -284,7 +294,7 @@ class VectorStore(SaveLoad):
                 return [new_rows[key] if key in new_rows else self.key_to_index[key] for key in keys]
 
             rows, vectors = rows_of(positions), self._writable_vectors(length)
-            change = self._writing(vectors).write(vectors, rows, weights[list(positions.values())])
+            change = self._begin_write(vectors).write(vectors, rows, weights[list(positions.values())])
             if new_rows:
                 self._add_keys(change, new_rows, length)
             for attr, values in extras.items():
@@ -295,6 +305,18 @@ class VectorStore(SaveLoad):
                 change.write(locks, rows_of(lock_factors), np.array(list(lock_factors.values()), np.float32))
                 change.assign(self, vectors_lockf=locks)
             change.commit()
+
+    def _take_over(self, keys: list[Any], weights: np.ndarray, lock_factors: dict[Any, float]) -> None:
+        """Store vectors and set lock factors, in one step unless a subclass has its own way to store them."""
+        if lock_factors:
+            self._store_guard.check_not_training()  # the kernel has its own copy of them
+        if self._overrides("add_vectors"):
+            self.add_vectors(keys, weights, replace=True)
+            keys, weights = [], weights[:0]
+        self._add_with_locks(keys, weights, {}, True, lock_factors)
+
+    def _overrides(self, name: str) -> bool:
+        return vars(self).get(name, getattr(type(self), name)) is not getattr(VectorStore, name)
 
     def _fill_next_row(self, key: Any, vector: Any) -> bool:
         """The usual case of `add_vector`, which programs call in a loop. Returns False if this is not that case."""
@@ -310,10 +332,10 @@ class VectorStore(SaveLoad):
     def _next_version(self, new_keys: Collection[Any], length: int) -> dict[str, Any]:
         """The attributes that mark an addition. What is known of the keys is kept, so that no look-up scans them."""
         number, (version, has_integers) = next(_version_numbers), self._integer_keys
-        if version != self._version:
-            return {"_version_number": number}
+        if version != self._keys_version:
+            return {"_keys_version_number": number}
         version = number, length, len(self.key_to_index) + len(new_keys)
-        return {"_version_number": number, "_integer_keys": (version, has_integers or _any_integers(new_keys))}
+        return {"_keys_version_number": number, "_integer_keys": (version, has_integers or _any_integers(new_keys))}
 
     def _free_rows(self, keys: list[Any]) -> dict[Any, int]:
         """A row for each of these new keys: first the reserved rows, and then rows past the end."""
@@ -327,7 +349,7 @@ class VectorStore(SaveLoad):
         return dict(zip(keys, rows, strict=False))
 
     def _add_keys(self, change: Change, new_rows: dict[Any, int], length: int) -> None:
-        self._guard.check_not_training()
+        self._store_guard.check_not_training()
         size = len(self)
         change.extend(self.key_to_index, new_rows)
         change.assign(self, next_index=next(reversed(new_rows.values())) + 1, **self._next_version(new_rows, length))
@@ -335,26 +357,26 @@ class VectorStore(SaveLoad):
             change.write(self.index_to_key, row, key)
         if length > size:
             change.extend(self.index_to_key, list(new_rows)[size - length :])
-            change.assign(self, **self._grown_locks(length)).update(self.expandos, self._columns(length))
+            change.assign(self, **self._grown_locks(length)).update(self.expandos, self._attribute_columns(length))
 
     def _keep_rows(self, rows: np.ndarray) -> None:
         """Keep only these rows, in this order, and no reserved ones."""
         rows = rows[np.isin(rows, self._filled_rows())]
         kept = key_tables([self.index_to_key[row] for row in rows.tolist()])
-        kept["expandos"] = {attr: column[rows] for attr, column in self._columns(len(self)).items()}
+        kept["expandos"] = {attr: column[rows] for attr, column in self._attribute_columns(len(self)).items()}
         if len(self.vectors):  # a vocabulary is sorted before it has vectors
             self._check_rows()
             kept["vectors"] = self.vectors[rows]
         if np.size(getattr(self, "vectors_lockf", ())) > 1:
             kept["vectors_lockf"] = np.resize(self.vectors_lockf, len(self))[rows]
-        self._replacing(**kept).commit()
+        self._begin_replacement(**kept).commit()
 
     def _setting_attributes(self, row: int, values: Mapping[str, Any]) -> Change:
         change, length = Change(), max(len(self), row + 1)
         columns = {attr: with_values(change, self.expandos.get(attr), length, [row], [values[attr]]) for attr in values}
         return change.update(self.expandos, columns)
 
-    def _columns(self, length: int) -> dict[str, np.ndarray]:
+    def _attribute_columns(self, length: int) -> dict[str, np.ndarray]:
         """The per-word attributes, each cut or padded to `length`."""
         return {attr: resized(column, length) for attr, column in self.expandos.items()}
 
@@ -412,14 +434,14 @@ class VectorStore(SaveLoad):
 
     def _has_integer_keys(self) -> bool:
         version, has_integers = self._integer_keys
-        if version != self._version:
-            with self._guard.lock:
+        if version != self._keys_version:
+            with self._store_guard.lock:
                 has_integers = _any_integers(self.key_to_index)
-                self._integer_keys = (self._version, has_integers)
+                self._integer_keys = (self._keys_version, has_integers)
         return has_integers
 
     def _while_saving(self) -> Any:
-        return self._guard.lock
+        return self._store_guard.lock
 
     def _saved_state(self) -> dict[str, Any]:
         state = super()._saved_state()
@@ -431,12 +453,14 @@ class VectorStore(SaveLoad):
         self.__setstate__(key_tables(state["index_to_key"]) | state)
 
     def _gensim_state(self) -> dict[str, Any]:
-        return self.__getstate__() | {"expandos": self._columns(len(self))}
+        return self.__getstate__() | {"expandos": self._attribute_columns(len(self))}
 
     def __getstate__(self) -> dict[str, Any]:
-        with self._guard.lock:
-            return super()._saved_state() | {"norms": None}
+        """The tables are copied, because `add_vectors` extends them in place."""
+        with self._store_guard.lock:
+            tables = {name: copy.copy(getattr(self, name)) for name in ("index_to_key", "key_to_index", "expandos")}
+            return super()._saved_state() | tables | {"norms": None}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         super()._restore(state)
-        self.norms, self._version_number = None, next(_version_numbers)
+        self.norms, self._keys_version_number = None, next(_version_numbers)
