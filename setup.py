@@ -22,7 +22,7 @@ C_SOURCES = {
     "recurrent": sorted(glob("csrc/rnn/*.c")),
     "replay": ["csrc/replay.c"],
     "text": ["csrc/words.c"],
-    "train": ["csrc/dispatch.c", "csrc/kernel_blas.c", "csrc/train.c", *sorted(glob("csrc/tile/*.c"))],
+    "train": ["csrc/train/train.c", *sorted(glob("csrc/kernel/*.c"))],
 }
 
 # No -march: each tile names its own instruction set, and the choice among them is made at run time.

@@ -43,11 +43,11 @@ def problem(dims, skip_gram=True, negative=5, tree=False, words=300, tokens=150,
     return arguments, (rng.integers(-1, words + 1, tokens).astype(np.int32), ends, rates)
 
 
-def assert_matches_reference(kernel, run, arguments, sentences, seed=7):
+def assert_matches_reference(run, arguments, sentences, seed=7, **options):
     """`run(arguments, sentences, seed)` trains the arrays in place and returns (words, loss)."""
     names = [name for name in MATRICES if arguments[name] is not None]
     before = {name: arguments[name].astype(np.float64) for name in names}
-    reference = Reference(**{**arguments, **{name: before[name].copy() for name in names}}, in_place=kernel != "blas")
+    reference = Reference(**{**arguments, **{name: before[name].copy() for name in names}}, **options)
     expected_words, expected_loss = reference.train(*sentences, seed)
 
     words, loss = run(arguments, sentences, seed)

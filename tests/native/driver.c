@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "train.h"
+#include "train/train.h"
 
 static void *read_array(size_t *bytes) {
     if (fread(bytes, sizeof *bytes, 1, stdin) != 1) abort();
@@ -19,13 +19,14 @@ int main(void) {
     w2v_model model = {0};
     w2v_sentences sentences;
     const int stop = 0;
-    w2v_trainer trainer = {.model = &model, .merge_after = 5, .compute_loss = 1, .stop = &stop};
+    w2v_trainer trainer = {.model = &model, .merge_after = 2, .compute_loss = 1, .stop = &stop};
+    trainer.group_size = W2V_MAX_GROUP;
     trainer.kernel = w2v_available_kernel(0);
     if (strcmp(trainer.kernel->name, "neon")) abort();
 
     model.words = *setting++, model.dims = *setting++, model.skip_gram = *setting++, model.negative = *setting++;
     model.left = *setting++, model.right = *setting++, model.cbow_mean = model.shrink_windows = 1;
-    trainer.longest_path = *setting++, trainer.hot_rows = *setting++, sentences.count = *setting++;
+    trainer.hot_nodes = trainer.hot_rows = *setting++, sentences.count = *setting++;
     const uint64_t seed = *setting;
     float **const matrices[] = {&model.vectors, &model.noise_weights, &model.tree_weights};
     for (int k = 0; k < 3; k++) *matrices[k] = read_array(matrix_bytes + k);

@@ -1,26 +1,26 @@
-"""The training routine of csrc, in slow and plain NumPy, with the same random stream."""
+"""The training routine of csrc/train, in slow and plain NumPy, with the same random stream."""
 
 import itertools
+import math
+from collections import Counter
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
-MAX_INPUTS, MAX_OUTPUTS, STREAMS, SHARED_NOISE, NOISE_SETS, NOISE_TURNS = 6, 48, 4, 12, 49, 8
+MAX_RUN, MAX_REPEATS, REPEAT_SLOTS, MAX_OFFSETS = 64, 8, 1024, 10
+MAX_INPUTS, MAX_OUTPUTS, TOP_LEVELS = 6, 24, 3
+MAX_WEIGHT, MAX_WEIGHTED_RATE, MAX_TOP_STEP = np.float32([3, 0.06, 0.3])
 
 
-def block_loss(inputs, outputs, labels):
-    signs = 2 * labels - 1
-    return np.logaddexp(0, -signs * (inputs @ outputs.T)).sum()
+def pair_loss(scores, positives, totals):
+    """Minus the log-likelihood of pairs that occur `totals` times, `positives` of them with the label 1."""
+    return positives * np.logaddexp(0, -scores) + (totals - positives) * np.logaddexp(0, scores)
 
 
-def block_misses(inputs, outputs, labels):
-    return labels - 1 / (1 + np.exp(-inputs @ outputs.T))
-
-
-def block_descent(inputs, outputs, labels):
-    """Minus the gradient of `block_loss`, for the inputs and for the outputs."""
-    misses = block_misses(inputs, outputs, labels)
-    return misses @ outputs, misses.T @ inputs
+def pair_descent(scores, positives, totals):
+    """Minus the derivative of `pair_loss`."""
+    return positives - totals / (1 + np.exp(-scores))
 
 
 def merged(shared, own, base):
@@ -42,32 +42,24 @@ def below(draw, bound):
     return (draw >> 32) * bound >> 32
 
 
-def noise_sets(table, negative, seed):
-    def fresh(draw):
+def noise_words(table, seed):
+    for draw in splitmix(seed):
         bucket = below(draw, len(table))
-        return bucket if draw % 2**32 < table[bucket, 0] else int(table[bucket, 1])
-
-    draws = map(fresh, splitmix(seed))
-    pool = [list(itertools.islice(draws, negative)) for _ in range(NOISE_SETS)]
-    for use in itertools.count():
-        yield pool[use % NOISE_SETS]
-        if use % NOISE_TURNS == 0:
-            pool[use % NOISE_SETS] = list(itertools.islice(draws, negative))
+        yield bucket if draw % 2**32 < table[bucket, 0] else int(table[bucket, 1])
 
 
-@dataclass
-class Block:
-    """Its rows are views of the weights."""
+def even_parts(items, most):
+    """The fewest parts of at most `most`, the longer ones first."""
+    return [part.tolist() for part in np.array_split(items, math.ceil(len(items) / most))] if len(items) else []
 
-    inputs: list
-    words: list  # who gets the inputs' errors
-    share: float
-    outputs: tuple
-    labels: tuple
-    rate: float
 
-    def arrays(self):
-        return np.array(self.inputs), np.array(self.outputs), np.array(self.labels)
+class Token(NamedTuple):
+    sentence: list  # the ids that survived sub-sampling
+    place: int
+    rate: np.float32
+
+    def neighbours(self, offsets):
+        return [self.sentence[self.place + k] for k in offsets if 0 <= self.place + k < len(self.sentence)]
 
 
 @dataclass
@@ -88,72 +80,120 @@ class Reference:
     noise: object = None
     tree_weights: np.ndarray | None = None
     paths: tuple | None = None
-    in_place: bool = True  # a tile works on the rows themselves; BLAS on copies, a block at a time
+    group_size: int = 22
 
     def train(self, ids, ends, rates, seed):
         sample_seed, window_seed, noise_seed = itertools.islice(splitmix(seed), 3)
         sampling, shrinking = splitmix(sample_seed), splitmix(window_seed)
-        self.sets, self.loss, centres = noise_sets(self.noise.alias_table(), self.negative, noise_seed), 0.0, []
+        self.samples, self.loss, tokens = noise_words(self.noise.alias_table(), noise_seed), 0.0, []
         for sentence, rate in zip(np.split(ids, ends[:-1]), rates, strict=True):
             drawn = [(k, next(sampling) >> 32) for k in sentence]
-            words = [k for k, draw in drawn if k >= 0 and self.rows[k] >= 0 and self.keep[k] >= draw]
-            centres += [(words, place, rate) for place in range(len(words))]
-
-        stretch = -(-len(centres) // (STREAMS if self.tree_weights is None else 1))
-        for first in range(stretch):
+            kept = [k for k, draw in drawn if k >= 0 and self.rows[k] >= 0 and self.keep[k] >= draw]
+            tokens += [Token(kept, place, rate) for place in range(len(kept))]
+        for run in self.runs(tokens):
             draw = next(shrinking) if self.shrink_windows else 0
-            window = [side - below(draw, side) for side in self.window]
-            for blocks in itertools.zip_longest(*(self.blocks(*centre, *window) for centre in centres[first::stretch])):
-                (self.step_in_place if self.in_place else self.step_on_copies)(list(filter(None, blocks)))
-        return len(centres), self.loss
+            self.train_run(run, *(side - below(draw, side) for side in self.window))
+        return len(tokens), self.loss
 
-    def blocks(self, words, place, rate, left, right):
-        after = words[place + 1 : place + 1 + right]
-        context = words[max(place - left, 0) : place] + after[-1:] + after[:-1]
+    def runs(self, tokens):
+        run, seen = [], Counter()
+        for token in tokens:
+            slot = self.rows[token.sentence[token.place]] % REPEAT_SLOTS
+            if len(run) == MAX_RUN or seen[slot] == MAX_REPEATS:
+                yield run
+                run, seen = [], Counter()
+            run.append(token)
+            seen[slot] += 1
+        yield run
+
+    def train_run(self, run, left, right):
+        if self.skip_gram:  # the words in a window predict its centre
+            left, right = right, left
+        left = min(left, max(token.place for token in run))
+        right = min(right, max(len(token.sentence) - 1 - token.place for token in run))
+        offsets = [*range(-left, 0), *range(1, right + 1)]
         if self.skip_gram:
-            for first in range(0, len(context), MAX_INPUTS):
-                if first % SHARED_NOISE == 0:
-                    parts = self.outputs(words[place])
-                some = context[first : first + MAX_INPUTS]
-                for outputs, labels in parts:
-                    yield Block([self.vectors[self.rows[word]] for word in some], some, 1, outputs, labels, rate)
-        elif context:
-            hidden = self.vectors[self.rows[context]].sum(axis=0) / (len(context) if self.cbow_mean else 1)
-            for outputs, labels in self.outputs(words[place]):
-                yield Block([hidden], context, 1 / len(context) if self.divide_error else 1, outputs, labels, rate)
+            for band in even_parts(offsets, MAX_OFFSETS):
+                self.train_band(run, [token.neighbours([0]) for token in run], band)
+        else:
+            self.train_band(run, [token.neighbours(offsets) for token in run], [0])
 
-    def outputs(self, target):
-        """(rows, labels) of each block."""
-        pairs = []
-        if self.tree_weights is not None:
-            starts, nodes, bits = self.paths
-            pairs += [(self.tree_weights[nodes[k]], 1 - int(bits[k])) for k in range(*starts[target : target + 2])]
+    def train_band(self, run, sources, offsets):
+        """Input i is made of the words `sources[i]`, and predicts the words at these offsets from token i."""
+        sizes = np.maximum([[len(words)] for words in sources], 1)
+        self.inputs = np.array([self.vectors[self.rows[words]].sum(axis=0) for words in sources])
+        self.inputs /= sizes if self.cbow_mean else 1
+        self.errors, self.rates = np.zeros_like(self.inputs), np.array([token.rate for token in run])
+        # (the target's place in the run, the input's, the target's id)
+        pairs = [
+            (i + offset, i, target)
+            for offset in offsets
+            for i, token in enumerate(run)
+            for target in token.neighbours([offset])
+            if sources[i]
+        ]
+        if self.tree_weights is None:
+            self.train_positives(pairs)
+        else:
+            self.train_tree(pairs, shares_top=len(offsets) > 2 and len(offsets) * self.rates.max() <= MAX_TOP_STEP)
         if self.negative:
-            target = self.rows[target]
-            noise = [word for word in next(self.sets) if word != target]
-            pairs += [(self.noise_weights[target], 1), *((self.noise_weights[word], 0) for word in noise)]
-        return [tuple(zip(*pairs[k : k + MAX_OUTPUTS], strict=True)) for k in range(0, len(pairs), MAX_OUTPUTS)]
+            self.train_negatives(pairs)
+        for words, error in zip(sources, self.errors / (sizes if self.divide_error else 1), strict=True):
+            for word in words:
+                self.vectors[self.rows[word]] += error * (1 if self.locks is None else self.locks[word])
 
-    def step_on_copies(self, blocks):
-        for block in blocks:
-            self.loss += block_loss(*block.arrays())
-            errors, changes = block_descent(*block.arrays())
-            for row, change in zip(block.outputs, changes, strict=True):
-                row += block.rate * change
-            self.add_errors(block, errors)
+    def steps(self, scores, positives, totals, inputs):
+        self.loss += pair_loss(scores, positives, totals).sum()
+        return self.rates[inputs] * pair_descent(scores, positives, totals)
 
-    def step_in_place(self, blocks):
-        """The same descent, but a row that occurs twice has already moved when it is met again."""
-        self.loss += sum(block_loss(*block.arrays()) for block in blocks)
-        for block, misses in [(block, block_misses(*block.arrays())) for block in blocks]:
-            inputs, errors = np.array(block.inputs), 0
-            for row, column in zip(block.outputs, misses.T, strict=True):
-                errors += np.outer(column, row)
-                row += block.rate * column @ inputs
-            self.add_errors(block, errors)
+    def train_positives(self, pairs):
+        inputs, targets = [i for _, i, _ in pairs], self.rows[[target for *_, target in pairs]]
+        outputs = self.noise_weights[targets]
+        steps = self.steps((self.inputs[inputs] * outputs).sum(axis=1), 1, 1, inputs)[:, None]
+        np.add.at(self.errors, inputs, steps * outputs)
+        np.add.at(self.noise_weights, targets, steps * self.inputs[inputs])
 
-    def add_errors(self, block, errors):
-        for word, error in zip(block.words, itertools.cycle(errors)):
-            self.vectors[self.rows[word]] += (
-                block.rate * block.share * error * (1 if self.locks is None else self.locks[word])
-            )
+    def train_tiles(self, inputs, outputs, positives, totals):
+        """`outputs` are views. The counts have a row for each output, and a column for each input of the run."""
+        positives, totals = (
+            np.broadcast_to(counts, (len(outputs), len(self.inputs))) for counts in (positives, totals)
+        )
+        for part in even_parts(inputs, MAX_INPUTS) if outputs else ():
+            steps = self.steps(np.array(outputs) @ self.inputs[part].T, positives[:, part], totals[:, part], part)
+            for output, step in zip(outputs, steps, strict=True):
+                self.errors[part] += np.outer(step, output)
+                output += step @ self.inputs[part]
+
+    def train_negatives(self, pairs):
+        def pairs_of_each_input(sample):
+            """A word is no noise for a pair whose target it is."""
+            return np.bincount([i for _, i, target in pairs if self.rows[target] != sample], minlength=length)
+
+        length = len(self.inputs)
+        weight = np.clip(MAX_WEIGHTED_RATE / (self.rates.max() or np.float32(1e-9)), 1, MAX_WEIGHT) if self.skip_gram else 1
+        stride = math.ceil(length / self.group_size)
+        for group in (range(first, length, stride) for first in range(stride)):
+            count = math.ceil(np.float32(pairs_of_each_input(None)[group].max() * self.negative) / weight)
+            for samples in even_parts(list(itertools.islice(self.samples, count)), MAX_OUTPUTS):
+                totals = np.array([pairs_of_each_input(sample) for sample in samples]) * self.negative / count
+                self.train_tiles(group, [self.noise_weights[sample] for sample in samples], 0, totals)
+
+    def train_tree(self, pairs, shares_top):
+        starts, nodes, bits = self.paths
+        top = {}  # by the branches that lead to it, a node and how often each input leaves it by either branch
+        for (_, target), group in itertools.groupby(sorted(pairs, key=lambda pair: pair[0]), lambda pair: pair[::2]):
+            inputs, path = [i for _, i, _ in group], range(*starts[target : target + 2])
+            levels = TOP_LEVELS if shares_top else 0
+            for k in path[:levels]:
+                _, counts = top.setdefault(tuple(bits[path.start : k]), (nodes[k], np.zeros((2, len(self.inputs)))))
+                counts[bits[k], inputs] += 1
+            labelled = [(self.tree_weights[nodes[k]], 1 - int(bits[k])) for k in path[levels:]]
+            parts = [labelled[k : k + MAX_OUTPUTS - 1] for k in range(0, len(labelled), MAX_OUTPUTS - 1)] or [[]]
+            if self.negative:
+                parts[-1].append((self.noise_weights[self.rows[target]], 1))
+            for part in filter(None, parts):
+                self.train_tiles(inputs, [row for row, _ in part], [[label] for _, label in part], 1)
+        if shared := [top[branches] for branches in sorted(top, key=lambda branches: (len(branches), branches))]:
+            counts = np.array([counts for _, counts in shared])
+            outputs = [self.tree_weights[node] for node, _ in shared]
+            self.train_tiles(range(len(self.inputs)), outputs, counts[:, 0], counts.sum(axis=1))

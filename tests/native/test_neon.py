@@ -1,4 +1,4 @@
-"""The NEON tile, cross-compiled and emulated, against the reference. `make test-neon` runs this."""
+"""The NEON kernel, cross-compiled and emulated, against the reference. `make test-neon` runs this."""
 
 import struct
 import subprocess
@@ -14,8 +14,8 @@ pytestmark = pytest.mark.neon
 
 @pytest.fixture(scope="module")
 def driver(tmp_path_factory):
-    sources = ["tests/native/driver.c", "csrc/train.c", "csrc/dispatch.c", "csrc/kernel_blas.c"]
-    return compile_for_arm(tmp_path_factory, *sources, *ROOT.glob("csrc/tile/*.c"))
+    sources = ["tests/native/driver.c", "csrc/train/train.c"]
+    return compile_for_arm(tmp_path_factory, *sources, *ROOT.glob("csrc/kernel/*.c"))
 
 
 def emulated(driver, hot_rows=0):
@@ -23,7 +23,7 @@ def emulated(driver, hot_rows=0):
         rows, paths = np.append(-1, arguments["rows"]), arguments["paths"]
         settings = [*arguments["vectors"].shape, arguments["skip_gram"], arguments["negative"], *arguments["window"]]
         arrays = [
-            np.int64([*settings, np.diff(paths[0]).max(), hot_rows, len(sentences[1]), seed]),
+            np.int64([*settings, hot_rows, len(sentences[1]), seed]),
             *(arguments.get(name) for name in (*MATRICES, "locks")),
             np.stack([rows, np.append(0, arguments["keep"])], axis=1).astype(np.uint32),
             *paths,
@@ -45,10 +45,10 @@ def emulated(driver, hot_rows=0):
 @pytest.mark.parametrize("skip_gram", [True, False], ids=["sg", "cbow"])
 @pytest.mark.parametrize("dims", [4, 7, 17, 50, 100, 128, 301])
 def test_kernel_matches_reference(driver, dims, skip_gram, objective):
-    assert_matches_reference("neon", emulated(driver), *problem(dims, skip_gram, **objective))
+    assert_matches_reference(emulated(driver), *problem(dims, skip_gram, **objective))
 
 
 @pytest.mark.parametrize("skip_gram", [True, False], ids=["sg", "cbow"])
 def test_wide_blocks_locks_and_private_rows(driver, skip_gram):
     options = {"window": (30, 9), "negative": 60, "locks": np.resize(np.float32([0, 0.5, 1]), 301)}
-    assert_matches_reference("neon", emulated(driver, hot_rows=40), *problem(21, skip_gram, **options))
+    assert_matches_reference(emulated(driver, hot_rows=40), *problem(21, skip_gram, **options))

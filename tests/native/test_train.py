@@ -19,29 +19,22 @@ def native(kernel, **options):
 
 
 def test_reference_gradients_match_finite_differences():
-    rng = np.random.default_rng(0)
-    matrices, labels = (rng.normal(size=(3, 5)), rng.normal(size=(4, 5))), np.array([1, 0, 0, 1])
-    for matrix, descent in zip(matrices, reference.block_descent(*matrices, labels), strict=True):
-        for index in np.ndindex(matrix.shape):
-            matrix[index] += 1e-6
-            higher = reference.block_loss(*matrices, labels)
-            matrix[index] -= 2e-6
-            lower = reference.block_loss(*matrices, labels)
-            matrix[index] += 1e-6
-            assert descent[index] == pytest.approx((lower - higher) / 2e-6, abs=1e-6)
+    scores, counts = np.linspace(-9, 9, 7), (np.array([[0], [1], [2]]), np.array([[2.5], [1], [3]]))
+    slopes = (reference.pair_loss(scores - 1e-6, *counts) - reference.pair_loss(scores + 1e-6, *counts)) / 2e-6
+    np.testing.assert_allclose(reference.pair_descent(scores, *counts), slopes, atol=1e-6)
 
 
 @pytest.mark.once
 @each_kernel
 @pytest.mark.parametrize("objective", OBJECTIVES.values(), ids=OBJECTIVES)
 @pytest.mark.parametrize("skip_gram", [True, False], ids=["sg", "cbow"])
-@pytest.mark.parametrize("dims", [1, 4, 7, 8, 16, 17, 50, 100, 128, 301])
+@pytest.mark.parametrize("dims", [1, 4, 7, 8, 16, 17, 50, 100, 107, 128, 301])
 def test_kernel_matches_reference(kernel, dims, skip_gram, objective):
     if dims < KERNELS[kernel]:
         with pytest.raises(ValueError, match="no kernel"):
             native(kernel)(*problem(dims), 0)
     else:
-        assert_matches_reference(kernel, native(kernel), *problem(dims, skip_gram, **objective))
+        assert_matches_reference(native(kernel), *problem(dims, skip_gram, **objective))
 
 
 @each_kernel
@@ -63,20 +56,41 @@ def test_kernel_matches_reference(kernel, dims, skip_gram, objective):
     ids=lambda options: "-".join(options),
 )
 def test_options_match_reference(kernel, skip_gram, options):
-    assert_matches_reference(kernel, native(kernel), *problem(20, skip_gram, **options))
+    assert_matches_reference(native(kernel), *problem(20, skip_gram, **options))
 
 
 @each_kernel
 @pytest.mark.parametrize("skip_gram", [True, False], ids=["sg", "cbow"])
 @pytest.mark.parametrize("hot_rows", [40, 10_000])
 def test_private_rows_change_nothing_for_a_lone_thread(kernel, skip_gram, hot_rows):
-    run = native(kernel, hot_rows=hot_rows, merge_after=5)
-    assert_matches_reference(kernel, run, *problem(20, skip_gram, tree=True))
+    run = native(kernel, hot_rows=hot_rows, hot_nodes=hot_rows, merge_after=2)
+    assert_matches_reference(run, *problem(20, skip_gram, tree=True))
 
 
 @each_kernel
-def test_repeated_rows_get_every_update(kernel):
-    assert_matches_reference(kernel, native(kernel), *problem(20, words=3, tokens=30))
+@pytest.mark.parametrize("objective", OBJECTIVES.values(), ids=OBJECTIVES)
+@pytest.mark.parametrize("skip_gram", [True, False], ids=["sg", "cbow"])
+def test_repeated_rows_get_every_update(kernel, skip_gram, objective):
+    assert_matches_reference(native(kernel), *problem(20, skip_gram, words=3, **objective))
+
+
+@each_kernel
+@pytest.mark.parametrize("skip_gram", [True, False], ids=["sg", "cbow"])
+@pytest.mark.parametrize("size", [1, 4])
+def test_small_groups_match_reference(kernel, skip_gram, size):
+    assert_matches_reference(native(kernel, group_size=size), *problem(20, skip_gram), group_size=size)
+
+
+@pytest.mark.parametrize("seed", range(60))
+def test_any_shape_matches_reference(seed):
+    rng = np.random.default_rng(seed)
+    options = {"window": tuple(rng.integers(1, 80, 2) // rng.choice([1, 10], 2) + [0, 1]), "tokens": 300}
+    objective = list(OBJECTIVES.values())[seed % 3]
+    arguments, (ids, *_) = problem(rng.integers(16, 230), seed % 2 == 0, **objective, **options)
+    ends = np.sort(np.append(rng.integers(0, 300, rng.choice([2, 20, 100])), 300))
+    rates = rng.choice(np.float32([0, 0.001, 0.01]), len(ends))
+    rates[np.diff(ends, prepend=0).argmax()] = 0.01
+    assert_matches_reference(native(list(KERNELS)[seed % len(KERNELS)]), arguments, (ids, ends, rates), seed)
 
 
 @each_kernel

@@ -12,7 +12,9 @@ class Trainer:
         kernel: str,
         *,
         hot_rows: int = ...,
+        hot_nodes: int = ...,
         merge_after: int = ...,
+        group_size: int = ...,
         compute_loss: bool = ...,
     ) -> None: ...
     def train(self, ids: np.ndarray, ends: np.ndarray, rates: np.ndarray, seed: int) -> tuple[int, float]: ...

@@ -1,4 +1,4 @@
-"""The block kernels and the routine that feeds them."""
+"""The word2vec kernels and the routine that feeds them."""
 
 from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t, uint64_t
 
@@ -9,16 +9,16 @@ import threading
 import numpy as np
 
 
-cdef extern from "train.h" nogil:
+cdef extern from "train/train.h" nogil:
+    enum: W2V_MAX_GROUP
     ctypedef struct w2v_kernel:
         const char *name
         size_t min_dims
-        void (*merge_row)(float *shared, float *own, float *base, size_t dims)
     ctypedef struct w2v_trainer:
         const w2v_model *model
         const w2v_kernel *kernel
         const w2v_blas *blas
-        size_t longest_path, hot_rows, first_hot_node
+        size_t hot_rows, hot_nodes, first_hot_node, group_size
         uint32_t merge_after
         int compute_loss
         const int *stop
@@ -29,9 +29,12 @@ cdef extern from "train.h" nogil:
     size_t w2v_train_scratch_bytes(const w2v_trainer *trainer, size_t tokens, size_t sentences)
     w2v_result w2v_train(const w2v_trainer *trainer, const w2v_sentences *sentences, uint64_t seed, void *scratch)
 
+cdef extern from "train/rows.h" nogil:
+    void w2v_merge_row(const w2v_kernel *kernel, float *shared, float *own, float *base, size_t dims)
+
 
 def available_kernels():
-    """The kernels that this processor runs, fastest first, each with the fewest dimensions it takes."""
+    """The kernels that this processor runs, widest first, each with the fewest dimensions it takes."""
     kernels = {}
     cdef const w2v_kernel *kernel = w2v_available_kernel(0)
     while kernel != NULL:
@@ -51,7 +54,7 @@ def merge_row(kernel, float[::1] shared not None, float[::1] own not None, float
     """A kernel's merge of a private row, which training reaches only when threads race. For tests."""
     if not shared.shape[0] == own.shape[0] == base.shape[0]:
         raise ValueError("the rows differ in length")
-    find_kernel(kernel, shared.shape[0]).merge_row(&shared[0], &own[0], &base[0], shared.shape[0])
+    w2v_merge_row(find_kernel(kernel, shared.shape[0]), &shared[0], &own[0], &base[0], shared.shape[0])
 
 
 cdef class Trainer:
@@ -62,22 +65,27 @@ cdef class Trainer:
     cdef object per_thread
     cdef int stopped
 
-    def __cinit__(self, Model model not None, kernel, *, size_t hot_rows=0,
-                  uint32_t merge_after=1, bint compute_loss=False):
+    def __cinit__(self, Model model not None, kernel, *, size_t hot_rows=0, size_t hot_nodes=0,
+                  uint32_t merge_after=1, size_t group_size=W2V_MAX_GROUP, bint compute_loss=False):
+        if not 0 < group_size <= <size_t>W2V_MAX_GROUP:
+            raise ValueError(f"group_size must be from 1 to {W2V_MAX_GROUP}")
         model.check_writable()
         self.model, self.per_thread = model, threading.local()
         self.c.model, self.c.stop = &model.c, &self.stopped
         self.c.kernel = find_kernel(kernel, model.c.dims)
         if kernel == "blas":
             self.c.blas = scipy_blas()
-        self.c.longest_path, self.c.compute_loss = model.longest_path, compute_loss
-        self.c.hot_rows, self.c.merge_after = min(hot_rows, model.c.words), max(merge_after, 1)
-        self.c.first_hot_node = max(model.root + 1, self.c.hot_rows) - self.c.hot_rows
+        self.c.compute_loss, self.c.merge_after = compute_loss, max(merge_after, 1)
+        self.c.group_size = group_size
+        self.c.hot_rows, self.c.hot_nodes = min(hot_rows, model.c.words), min(hot_nodes, model.c.words)
+        self.c.first_hot_node = max(model.root + 1, self.c.hot_nodes) - self.c.hot_nodes
 
     def train(self, const int32_t[::1] ids not None, const int64_t[::1] ends not None,
               const float[::1] rates not None, uint64_t seed):
         """Train on sentences, each at its own rate. Return (words that survived sub-sampling, loss)."""
         cdef w2v_sentences sentences = self.model.check(ids, ends, rates)
+        if ids.shape[0] >= 2**30:
+            raise ValueError("a unit of work must have fewer than 2**30 ids")
         cdef size_t needed = w2v_train_scratch_bytes(&self.c, ids.shape[0], ends.shape[0])
         if <size_t>len(getattr(self.per_thread, "scratch", ())) < needed:
             self.per_thread.scratch = np.empty(needed + needed // 8, np.uint8)

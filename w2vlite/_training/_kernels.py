@@ -1,4 +1,4 @@
-"""The default way to train a unit of work: on blocks of rows, with a register tile or with BLAS."""
+"""The default way to train a unit of work: on runs of tokens, in vector registers or with BLAS."""
 
 import functools
 from collections.abc import Callable
@@ -12,8 +12,13 @@ from ..corpus import MAX_SENTENCE_LENGTH
 from ._state import ModelState
 from ._units import UNIT_TOKENS, Planner, Unit
 
-_HOT_ROWS = {"skip-gram": 1000, "CBOW": 200}  # CBOW gains no speed from more, and loses accuracy
+_HOT_ROWS = {"skip-gram": 1000, "CBOW": 200}  # CBOW gains little speed from more, and loses accuracy
+_HOT_OCCURRENCES = 1000  # a rarer word learns too much from each occurrence to wait for a merge
+_HOT_NODES_PER_ROW = 4  # a word's path has a dozen nodes, so many more nodes than words are hot
 _USES_BETWEEN_MERGES = 128  # of one hot row, by all threads together
+# How many inputs meet the same noise words. With a low `ns_exponent`, most noise words are rare words, which learn
+# from little else, and need more independent draws.
+_GROUP_SIZE, _SMALL_GROUP_SIZE, _LOW_EXPONENT = 22, 4, 0.5
 
 Job = Callable[[], tuple[int, float]]  # returns the words that survived sub-sampling, and the loss
 
@@ -38,7 +43,7 @@ class Kernel(Protocol):
 
 
 def choose_variant(kernel: str, dims: int) -> str:
-    """The fastest implementation of a kernel for this processor."""
+    """The implementation of a kernel for this processor."""
     if kernel != "auto":
         return kernel
     variants = native.available_kernels()
@@ -68,12 +73,14 @@ class TunedKernel(SeededKernel):
         super().__init__(state, seed, by_batch)
         variant = choose_variant(state.settings.kernel, state.vectors.shape[1])
         self.uses_blas = variant == "blas"
-        hot_rows = _HOT_ROWS["skip-gram" if state.settings.sg else "CBOW"]
+        hot_rows = _HOT_ROWS["skip-gram" if state.settings.sg else "CBOW"] if threads > 1 and not by_batch else 0
         self._trainer = native.Trainer(
             state.bind(rows),
             variant,
-            hot_rows=hot_rows if threads > 1 and not by_batch else 0,
+            hot_rows=hot_rows and np.count_nonzero(state.vocabulary.kept_counts(hot_rows) >= _HOT_OCCURRENCES),
+            hot_nodes=hot_rows * _HOT_NODES_PER_ROW,
             merge_after=max(_USES_BETWEEN_MERGES // threads, 1),
+            group_size=_SMALL_GROUP_SIZE if state.settings.ns_exponent < _LOW_EXPONENT else _GROUP_SIZE,
             compute_loss=state.settings.compute_loss,
         )
 

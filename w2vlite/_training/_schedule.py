@@ -12,12 +12,16 @@ from ._units import Unit
 
 @dataclass
 class Schedule:
-    """The learning rate decays linearly, in one step for each batch. On a tiny corpus, steps beat a smooth decay."""
+    """The learning rate decays linearly, in one step for each batch. On a tiny corpus, steps beat a smooth decay.
+
+    For the first `held_epochs`, which is less than one, it does not fall yet.
+    """
 
     epochs: int
     total_examples: int | None
     total_words: int | None
     weights: np.ndarray | None = None
+    held_epochs: float = 0
 
     def __post_init__(self) -> None:
         if self.total_examples is None and self.total_words is None:
@@ -30,7 +34,8 @@ class Schedule:
 
     def batch_rates(self, unit: Unit, epoch: int, first: float, last: float) -> np.ndarray:
         """The rate of each of the unit's batches."""
-        progress = (epoch + unit.batch_progress(self.total_examples, self.total_words)) / self.epochs
+        done = epoch + unit.batch_progress(self.total_examples, self.total_words)
+        progress = np.maximum(done - self.held_epochs, 0) / (self.epochs - self.held_epochs)
         return np.maximum(last, first - (first - last) * progress)
 
     def sentence_rates(self, unit: Unit, batch_rates: np.ndarray) -> np.ndarray:

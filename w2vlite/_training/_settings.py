@@ -15,6 +15,7 @@ class Settings:
     cbow_mean: bool
     cbow_corrected: bool
     negative: int
+    ns_exponent: float
     softmax: bool
     sample: float
     batch_words: int

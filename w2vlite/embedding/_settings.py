@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from .._native.model import MAX_DIMENSIONS, MAX_NEGATIVE
-from .._support import check_workers, one_of, real_number, whole_number
+from .._support import check_workers, one_of, real_number, thread_count, whole_number
 from .._training import KERNELS, TREES, Settings, warn_of_cost
 from ..corpus import window_sides
 
@@ -72,6 +72,7 @@ def check_settings(model: Any) -> Settings:
         cbow_mean=bool(model.cbow_mean),
         cbow_corrected=bool(model.cbow_corrected),
         negative=model.negative,
+        ns_exponent=model.ns_exponent,
         softmax=model._is_exact,
         sample=model.sample or 0,
         batch_words=model.batch_words,
@@ -120,3 +121,11 @@ def warn_of_odd_settings(model: Any) -> None:
         logger.warning("alpha is below min_alpha, so the rate will be min_alpha=%s throughout", model.min_alpha)
     if model._is_exact:
         warn_of_cost(len(model.wv), model.vector_size)
+
+
+def epochs_at_first_rate(model: Any) -> float:
+    """With `corpus_file`, gensim's rate falls more slowly the more workers there are. This gives the same mean rate.
+
+    The gensim kernel follows gensim's own rates, and gensim has no exact softmax.
+    """
+    return 0 if model.kernel == "gensim" or model._is_exact else 1 - 1 / thread_count(model.workers)

@@ -41,6 +41,7 @@ from ._settings import (
     check_objective,
     check_settings,
     check_training_request,
+    epochs_at_first_rate,
     is_switch,
     is_tree_kind,
     warn_of_odd_settings,
@@ -559,7 +560,8 @@ class Word2Vec(SaveLoad, saved_name="Word2Vec"):
         check_settings(self)
         check_can_train(self)
         epochs = check_training_request(self, epochs)
-        schedule = engine.Schedule(epochs, total_examples, total_words, sentence_weights)
+        held_epochs = 0 if corpus_file is None else epochs_at_first_rate(self)
+        schedule = engine.Schedule(epochs, total_examples, total_words, sentence_weights, held_epochs)
         corpus = choose_corpus(corpus_iterable, corpus_file, passes=epochs)
         if corpus_file is not None and total_words is None:
             raise ValueError("corpus_file needs total_words=, usually total_words=model.corpus_total_words")

@@ -2,5 +2,5 @@
 
 #if W2V_X86_TILES
 #include "../simd/avx512.h"
-#include "tile.h"
+#include "vectorized.h"
 #endif

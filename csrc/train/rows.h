@@ -11,8 +11,8 @@
 #include <stdint.h>
 #include <string.h>
 
-#include "kernel.h"
-#include "prefetch.h"
+#include "../kernel/kernel.h"
+#include "../prefetch.h"
 
 typedef struct {
     const w2v_kernel *kernel;
@@ -35,9 +35,22 @@ static inline float *w2v_shared_row(const w2v_rows *rows, size_t slot) {
     return rows->shared + (rows->first_hot + slot) * rows->dims;
 }
 
+/* How much of our change d to add to the others' change o. Threads that start from the same row often make the same
+ * correction, and their sum would overshoot. So if the two lie within 45 degrees, we add only what is still missing. */
+static inline float w2v_merge_share(float d_dot_o, float d_dot_d, float o_dot_o) {
+    if (d_dot_o <= 0 || 2 * d_dot_o * d_dot_o < d_dot_d * o_dot_o) return 1;
+    return d_dot_o >= d_dot_d ? 0 : 1 - d_dot_o / d_dot_d;
+}
+
+static inline void w2v_merge_row(const w2v_kernel *kernel, float *shared, float *own, float *base, size_t dims) {
+    float products[3];
+    kernel->compare_changes(products, shared, own, base, dims);
+    kernel->merge_change(shared, own, base, w2v_merge_share(products[0], products[1], products[2]), dims);
+}
+
 static inline void w2v_merge_slot(const w2v_rows *rows, size_t slot) {
     const size_t offset = slot * rows->stride;
-    rows->kernel->merge_row(w2v_shared_row(rows, slot), rows->own + offset, rows->base + offset, rows->dims);
+    w2v_merge_row(rows->kernel, w2v_shared_row(rows, slot), rows->own + offset, rows->base + offset, rows->dims);
 }
 
 /* Merges those of the listed rows that are private copies. Their misses overlap, thanks to a first pass. */

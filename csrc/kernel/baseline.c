@@ -2,5 +2,5 @@
 
 #if W2V_TILES
 #include "../simd/baseline.h"
-#include "tile.h"
+#include "vectorized.h"
 #endif

@@ -1,0 +1,74 @@
+/* The routines of kernel.h in plain C and BLAS: for any compiler, and for rows narrower than a vector register. */
+#include <math.h>
+#include <string.h>
+
+#include "kernel.h"
+
+static float dot(const w2v_context *context, const float *a, const float *b) {
+    return w2v_dot(context->blas, a, b, (int)context->dims);
+}
+
+static void add(const w2v_context *context, float *to, float factor, const float *row) {
+    if (factor != 0) w2v_axpy(context->blas, to, row, factor, (int)context->dims);
+}
+
+static void steps(float *scores, double *loss, w2v_pairs pairs, size_t count) {
+    for (size_t k = 0; k < count; k++) {
+        const float score = scores[k], positives = pairs.positives[k], total = pairs.totals[k];
+        const float odds = expf(-fminf(fabsf(score), W2V_MAX_SCORE)); /* of the less likely label */
+        if (loss) *loss += total * log1pf(odds) + (score > 0 ? (total - positives) * score : positives * -score);
+        scores[k] = pairs.rates[k] * (positives - total * (score > 0 ? 1 : odds) / (1 + odds));
+    }
+}
+
+static void score_tile(w2v_context *context, float *scores, const w2v_tile *tile) {
+    for (size_t j = 0; j < tile->n; j++)
+        for (size_t i = 0; i < tile->m; i++) *scores++ = dot(context, tile->inputs[i], tile->outputs[j]);
+}
+
+static void update_tile(w2v_context *context, const w2v_tile *tile, const float *steps) {
+    for (size_t j = 0; j < tile->n; j++, steps += tile->m) {
+        for (size_t i = 0; i < tile->m; i++) add(context, tile->errors[i], steps[i], tile->outputs[j]);
+        for (size_t i = 0; i < tile->m; i++) add(context, tile->outputs[j], steps[i], tile->inputs[i]);
+    }
+}
+
+static void score_band(w2v_context *context, float *const *a, const w2v_diagonal *band, size_t m, size_t n) {
+    for (size_t i = 0; i < m; i++) {
+        w2v_prefetch_queued(&context->coming, 3 * context->dims);
+        for (size_t j = 0; j < n; j++) band[j].factors[i] = dot(context, a[i], band[j].rows[i]);
+    }
+}
+
+static void sum_band(w2v_context *context, float *const *c, int adds, const w2v_diagonal *band, size_t m, size_t n) {
+    for (size_t i = 0; i < m; i++) {
+        if (!adds) memset(c[i], 0, context->dims * sizeof(float));
+        for (size_t j = 0; j < n; j++) add(context, c[i], band[j].factors[i], band[j].rows[i]);
+    }
+}
+
+static void sum_windows(w2v_context *context, float *const *c, int adds, float *const *rows, const w2v_window *windows,
+                        size_t m) {
+    for (size_t i = 0; i < m; i++) {
+        if (!adds) memset(c[i], 0, context->dims * sizeof(float));
+        for (int32_t k = windows[i].first; k < windows[i].end; k++)
+            if (k != windows[i].centre) add(context, c[i], windows[i].scale, rows[k]);
+    }
+}
+
+static void compare_changes(float *products, const float *shared, const float *own, const float *base, size_t dims) {
+    float ours_by_others = 0, ours_squared = 0, others_squared = 0;
+    for (size_t c = 0; c < dims; c++) {
+        ours_by_others += (own[c] - base[c]) * (shared[c] - base[c]);
+        ours_squared += (own[c] - base[c]) * (own[c] - base[c]);
+        others_squared += (shared[c] - base[c]) * (shared[c] - base[c]);
+    }
+    products[0] = ours_by_others, products[1] = ours_squared, products[2] = others_squared;
+}
+
+static void merge_change(float *shared, float *own, float *base, float share, size_t dims) {
+    for (size_t c = 0; c < dims; c++) shared[c] = base[c] = own[c] = shared[c] + share * (own[c] - base[c]);
+}
+
+const w2v_kernel w2v_kernel_blas = {"blas",     1,        steps,       score_tile,      update_tile,
+                                    score_band, sum_band, sum_windows, compare_changes, merge_change};

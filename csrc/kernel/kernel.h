@@ -1,0 +1,88 @@
+/* The arithmetic of word2vec, as a table of routines with one implementation for each instruction set.
+ *
+ * A matrix is a list of pointers to rows of `dims` floats, which may lie in the model or in scratch memory. There are
+ * two shapes of product. In a tile, every input meets every output. In a band, row i of one list meets row i of each
+ * of a few other lists, which are one list at several shifts.
+ *
+ * A row may occur more than once in a list that a routine writes to, and then gets all its updates. It may not
+ * be in another list too.
+ */
+#ifndef W2V_KERNEL_H
+#define W2V_KERNEL_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#include "../blas.h"
+#include "../prefetch.h"
+#include "../sigmoid.h"
+
+enum {
+    W2V_MAX_INPUTS = 6, /* of a tile: a strip of each, and of its error, fits in AVX2's 16 registers */
+    W2V_MAX_OUTPUTS = 24,
+    W2V_PADDING = 16, /* Routines work in whole vectors, so every array and list needs this many spare entries. */
+};
+
+typedef struct {
+    size_t dims;
+    w2v_queue coming;
+    const w2v_blas *blas; /* only for the BLAS kernel */
+} w2v_context;
+
+typedef struct {
+    float *const *inputs, *const *errors; /* m of each */
+    float *const *outputs;                /* n */
+    size_t m, n;
+} w2v_tile;
+
+typedef struct {
+    float *factors; /* one for each row */
+    float *const *rows;
+} w2v_diagonal;
+
+/* The rows from `first` up to `end`, less the row `centre`. Neither bound may fall from one window to the next. */
+typedef struct {
+    int32_t first, end, centre;
+    float scale;
+} w2v_window;
+
+/* How often each of some pairs of rows occurs, and at what learning rate. */
+typedef struct {
+    const float *positives; /* the occurrences with the label 1 */
+    const float *totals;    /* those with either label */
+    const float *rates;
+} w2v_pairs;
+
+typedef struct {
+    const char *name;
+    size_t min_dims;
+
+    /* Replaces each score s with the step that its pair takes up the log-likelihood:
+     *     rate * (positives - total * sigmoid(s))
+     * Unless `loss` is NULL, it gains total * log(1 + exp(s)) - positives * s. */
+    void (*steps)(float *scores, double *loss, w2v_pairs pairs, size_t count);
+
+    /* scores[j * m + i] = inputs[i] . outputs[j] */
+    void (*score_tile)(w2v_context *, float *scores, const w2v_tile *tile);
+    /* For each j in turn, with g = steps[j * m + i] and for all i at once:
+     *     errors[i] += g * outputs[j];  outputs[j] += g * inputs[i] */
+    void (*update_tile)(w2v_context *, const w2v_tile *tile, const float *steps);
+
+    /* band[j].factors[i] = a[i] . band[j].rows[i], for i < m and j < n */
+    void (*score_band)(w2v_context *, float *const *a, const w2v_diagonal *band, size_t m, size_t n);
+    /* c[i] = the sum over j < n of band[j].factors[i] * band[j].rows[i], for i < m. With `adds`, that is added. */
+    void (*sum_band)(w2v_context *, float *const *c, int adds, const w2v_diagonal *band, size_t m, size_t n);
+    /* c[i] = windows[i].scale * the sum of `rows` in windows[i], for i < m. With `adds`, that is added. */
+    void (*sum_windows)(w2v_context *, float *const *c, int adds, float *const *rows, const w2v_window *windows,
+                        size_t m);
+
+    /* The dot products (d . o, d . d, o . o) of the changes d = own - base and o = shared - base. */
+    void (*compare_changes)(float *products, const float *shared, const float *own, const float *base, size_t dims);
+    /* shared += share * (own - base), after which `own` and `base` become copies of it */
+    void (*merge_change)(float *shared, float *own, float *base, float share, size_t dims);
+} w2v_kernel;
+
+/* The kernels that this processor can run, widest first; NULL past the last, which is "blas". */
+const w2v_kernel *w2v_available_kernel(size_t index);
+
+#endif

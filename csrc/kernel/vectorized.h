@@ -1,0 +1,279 @@
+/* The routines of kernel.h in vector registers, written once. The including file has chosen an instruction set.
+ *
+ * A row is read in strips of LANES columns, and a panel is a few neighbouring strips. The last strip covers the row's
+ * last LANES columns, so it overlaps the one before. A row thus needs no padding or alignment, only `dims >= LANES`.
+ *
+ * INLINE functions get their counts as constants, so that their loops unroll and their arrays become registers.
+ */
+#include "kernel.h"
+
+enum {
+    WIDEST_TILE_PANEL = 6,
+    WIDEST_PANEL = 13, /* with one operand, all but three of AVX2's registers can hold sums */
+    BAND_HEIGHT = 4,   /* with two diagonals, eight sums: enough for two multipliers with a latency of four cycles */
+};
+
+/* The first column of a panel's first strip, and of its last. */
+typedef struct {
+    size_t first, last;
+} panel;
+
+/* Where those strips of one row lie in memory. */
+typedef struct {
+    float *first, *last;
+} strips;
+
+INLINE size_t smaller(size_t a, size_t b) { return a < b ? a : b; }
+INLINE size_t strips_in(size_t dims) { return (dims + LANES - 1) / LANES; }
+INLINE mask all_lanes(void) { return ~(mask){0}; }
+INLINE mask lanes_of_last_strip(size_t dims) { return last_lanes(dims - (strips_in(dims) - 1) * LANES); }
+INLINE float *strip_at(strips row, size_t k, size_t width) { return k + 1 < width ? row.first + k * LANES : row.last; }
+
+INLINE panel panel_at(size_t strip, size_t width, size_t dims) {
+    return (panel){strip * LANES, smaller((strip + width - 1) * LANES, dims - LANES)};
+}
+
+INLINE strips strips_of(float *row, panel part) {
+    float *first = row + part.first;
+    __asm__("" : "+r"(first)); /* or GCC would keep each strip's column in a register of its own, and run out */
+    return (strips){first, row + part.last};
+}
+
+/* The last two panels share what is left, so that the overlapping strips are in the same one. */
+INLINE size_t next_width(size_t left) {
+    return left <= WIDEST_PANEL ? left : left < 2 * WIDEST_PANEL ? (left + 1) / 2 : WIDEST_PANEL;
+}
+
+/* Writes the sum of the lanes of each vector. */
+INLINE void add_up_lanes(float *totals, const vec *sums, size_t count) {
+    UNROLL for (size_t k = 0; k < count; k += LANES) store(totals + k, sum_each(sums + k, count - k));
+}
+
+static TARGET void steps(float *scores, double *loss, w2v_pairs pairs, size_t count) {
+    vec total_loss = {0};
+    for (size_t k = 0; k < count; k += LANES) {
+        const vec score = load(scores + k), positives = load(pairs.positives + k), totals = load(pairs.totals + k);
+        if (loss) { /* in a form that subtracts no large numbers */
+            const vec linear = larger((totals - positives) * score, -positives * score);
+            const mask is_counted = ~last_lanes(k + LANES > count ? k + LANES - count : 0);
+            total_loss += keep(totals * softplus(-magnitude(score)) + linear, is_counted);
+        }
+        store(scores + k, load(pairs.rates + k) * (positives - totals * sigmoid(score)));
+    }
+    if (loss) *loss += sum_each(&total_loss, 1)[0];
+}
+
+/* Tiles */
+
+INLINE void score_strip(vec *sums, float *const *inputs, float *const *outputs, size_t at, mask lanes, size_t m,
+                        size_t n) {
+    vec held[W2V_MAX_INPUTS];
+    if (m <= n) { /* the shorter side stays in registers while the longer one passes */
+        EACH(i, m) held[i] = in_register(keep(load(inputs[i] + at), lanes));
+        EACH(j, n) {
+            const vec passing = in_register(load(outputs[j] + at));
+            EACH(i, m) sums[j * m + i] += held[i] * passing;
+        }
+    } else {
+        EACH(j, n) held[j] = in_register(keep(load(outputs[j] + at), lanes));
+        EACH(i, m) {
+            const vec passing = in_register(load(inputs[i] + at));
+            EACH(j, n) sums[j * m + i] += held[j] * passing;
+        }
+    }
+}
+
+INLINE void score_block(float *scores, float *const *inputs, float *const *outputs, size_t dims, size_t m, size_t n) {
+    vec sums[REGISTERS];
+    EACH(k, m * n) sums[k] = (vec){0};
+    score_strip(sums, inputs, outputs, dims - LANES, lanes_of_last_strip(dims), m, n);
+    for (size_t at = 0; at + LANES < dims; at += LANES) score_strip(sums, inputs, outputs, at, all_lanes(), m, n);
+    add_up_lanes(scores, sums, m * n);
+}
+
+INLINE void score_outputs(w2v_context *context, float *scores, const w2v_tile *tile, size_t m) {
+    /* Sums take three quarters of the vector registers, and each row's address takes a general one. */
+    const size_t block = smaller(REGISTERS * 3 / 4 / m, 6), n = tile->n, dims = context->dims;
+    size_t j = 0;
+    for (; j + block <= n; j += block) {
+        score_block(scores + j * m, tile->inputs, tile->outputs + j, dims, m, block);
+        w2v_prefetch_queued(&context->coming, dims);
+    }
+    EACH(k, block - 1)
+        if (n - j == k + 1) score_block(scores + j * m, tile->inputs, tile->outputs + j, dims, m, k + 1);
+}
+
+static TARGET void score_tile(w2v_context *context, float *scores, const w2v_tile *tile) {
+    EACH(k, W2V_MAX_INPUTS)
+        if (tile->m == k + 1) score_outputs(context, scores, tile, k + 1);
+}
+
+/* Holds a panel of the inputs and of their errors in registers, and walks the outputs once. */
+INLINE void update_panel(const w2v_tile *tile, const float *steps, size_t at, mask lanes, size_t m, size_t width) {
+    vec inputs[W2V_MAX_INPUTS][WIDEST_TILE_PANEL], errors[W2V_MAX_INPUTS][WIDEST_TILE_PANEL];
+    EACH(i, m)
+        EACH(k, width) inputs[i][k] = keep(load(tile->inputs[i] + at + k * LANES), lanes), errors[i][k] = (vec){0};
+    for (float *const *output = tile->outputs; output < tile->outputs + tile->n; output++, steps += m) {
+        float *row = *output + at;
+        vec factors[W2V_MAX_INPUTS];
+        EACH(i, m) factors[i] = splat(steps[i]);
+        EACH(k, width) {
+            const vec before = in_register(load(row + k * LANES));
+            vec after = before;
+            EACH(i, m) errors[i][k] += factors[i] * before, after += factors[i] * inputs[i][k];
+            store(row + k * LANES, after);
+        }
+    }
+    EACH(i, m)
+        EACH(k, width) add_to(tile->errors[i] + at + k * LANES, keep(errors[i][k], lanes));
+}
+
+INLINE void update_rows(w2v_tile tile, const float *steps, size_t dims, size_t m) {
+    /* A strip takes 2 m registers. The steps take m more, and the output two. */
+    const size_t fitting = (REGISTERS - 2 - m) / (2 * m), width = fitting ? smaller(fitting, WIDEST_TILE_PANEL) : 1;
+    size_t at = 0;
+    if (dims % LANES) update_panel(&tile, steps, dims - LANES, lanes_of_last_strip(dims), m, 1);
+    for (; at + width * LANES <= dims; at += width * LANES) update_panel(&tile, steps, at, all_lanes(), m, width);
+    for (; width > 1 && at + LANES <= dims; at += LANES) update_panel(&tile, steps, at, all_lanes(), m, 1);
+}
+
+static TARGET void update_tile(w2v_context *context, const w2v_tile *tile, const float *steps) {
+    EACH(k, W2V_MAX_INPUTS)
+        if (tile->m == k + 1) update_rows(*tile, steps, context->dims, k + 1);
+}
+
+/* Bands and windows */
+
+INLINE void score_diagonals(float *const *a, const w2v_diagonal *band, size_t first, size_t dims, size_t n) {
+    vec sums[2 * BAND_HEIGHT];
+    const float *left[BAND_HEIGHT], *right[2][BAND_HEIGHT];
+    EACH(i, BAND_HEIGHT) {
+        left[i] = a[first + i];
+        const vec last = keep(load(left[i] + dims - LANES), lanes_of_last_strip(dims));
+        EACH(j, n) right[j][i] = band[j].rows[first + i];
+        EACH(j, n) sums[j * BAND_HEIGHT + i] = last * load(right[j][i] + dims - LANES);
+    }
+    for (size_t at = 0; at + LANES < dims; at += LANES)
+        EACH(i, BAND_HEIGHT) {
+            const vec shared = in_register(load(left[i] + at));
+            EACH(j, n) sums[j * BAND_HEIGHT + i] += shared * load(right[j][i] + at);
+        }
+    float totals[2 * BAND_HEIGHT + LANES];
+    add_up_lanes(totals, sums, BAND_HEIGHT * n);
+    EACH(j, n) memcpy(band[j].factors + first, totals + j * BAND_HEIGHT, BAND_HEIGHT * sizeof(float));
+}
+
+static TARGET void score_band(w2v_context *context, float *const *a, const w2v_diagonal *band, size_t m, size_t n) {
+    for (size_t i = 0; i < m; i += BAND_HEIGHT) {
+        for (size_t j = 0; j + 2 <= n; j += 2) {
+            w2v_prefetch_queued(&context->coming, context->dims);
+            score_diagonals(a, band + j, i, context->dims, 2);
+        }
+        if (n % 2) score_diagonals(a, band + n - 1, i, context->dims, 1);
+    }
+}
+
+INLINE void sum_band_panel(w2v_context *context, float *const *c, int adds, const w2v_diagonal *band, size_t m,
+                           size_t n, panel part, size_t width) {
+    for (size_t i = 0; i < m; i++) {
+        const strips row = strips_of(c[i], part);
+        vec sums[WIDEST_PANEL];
+        if (adds) {
+            EACH(k, width) sums[k] = load(strip_at(row, k, width));
+        } else {
+            EACH(k, width) sums[k] = (vec){0};
+        }
+        for (const w2v_diagonal *diagonal = band; diagonal < band + n; diagonal++) {
+            const vec factor = splat(diagonal->factors[i]);
+            const strips source = strips_of(diagonal->rows[i], part);
+            EACH(k, width) sums[k] += factor * load(strip_at(source, k, width));
+        }
+        EACH(k, width) store(strip_at(row, k, width), sums[k]);
+        if (n > 1) w2v_prefetch_queued(&context->coming, width * LANES); /* a mere copy leaves no time for it */
+    }
+}
+
+static TARGET void sum_band(w2v_context *context, float *const *c, int adds, const w2v_diagonal *band, size_t m,
+                            size_t n) {
+    const size_t dims = context->dims;
+    for (size_t strip = 0, width; strip < strips_in(dims); strip += width) {
+        width = next_width(strips_in(dims) - strip);
+        EACH(k, WIDEST_PANEL)
+            if (width == k + 1) sum_band_panel(context, c, adds, band, m, n, panel_at(strip, k + 1, dims), k + 1);
+    }
+}
+
+/* The sum of a window stays in registers, and gains and loses one row at a time. */
+INLINE void sum_windows_panel(w2v_context *context, float *const *c, int adds, float *const *rows,
+                              const w2v_window *windows, size_t m, panel part, size_t width) {
+    vec sums[WIDEST_PANEL];
+    EACH(k, width) sums[k] = (vec){0};
+    int32_t first = 0, end = 0;
+    for (const w2v_window *window = windows; window < windows + m; window++, c++) {
+        if (window->first >= end) {
+            EACH(k, width) sums[k] = (vec){0};
+            first = end = window->first;
+        }
+        for (; first < window->first; first++) {
+            const strips leaving = strips_of(rows[first], part);
+            EACH(k, width) sums[k] -= load(strip_at(leaving, k, width));
+        }
+        for (; end < window->end; end++) {
+            const strips coming = strips_of(rows[end], part);
+            EACH(k, width) sums[k] += load(strip_at(coming, k, width));
+        }
+        const strips centre = strips_of(rows[window->centre], part), row = strips_of(*c, part);
+        const vec scale = splat(window->scale);
+        vec last = scale * (sums[width - 1] - load(centre.last));
+        if (adds) { /* the last strip is loaded first and stored last, so it agrees with the one that it overlaps */
+            last += load(row.last);
+            EACH(k, width - 1) add_to(row.first + k * LANES, scale * (sums[k] - load(centre.first + k * LANES)));
+        } else {
+            EACH(k, width - 1) store(row.first + k * LANES, scale * (sums[k] - load(centre.first + k * LANES)));
+        }
+        store(row.last, last);
+        w2v_prefetch_queued(&context->coming, width * LANES);
+    }
+}
+
+static TARGET void sum_windows(w2v_context *context, float *const *c, int adds, float *const *rows,
+                               const w2v_window *windows, size_t m) {
+    const size_t dims = context->dims;
+    for (size_t strip = 0, width; strip < strips_in(dims); strip += width) {
+        width = next_width(strips_in(dims) - strip);
+        EACH(k, WIDEST_PANEL)
+            if (width == k + 1)
+                sum_windows_panel(context, c, adds, rows, windows, m, panel_at(strip, k + 1, dims), k + 1);
+    }
+}
+
+/* Private rows */
+
+INLINE vec change(const float *row, const float *base, size_t strip, size_t dims) {
+    const size_t at = panel_at(strip, 1, dims).last;
+    const mask lanes = strip + 1 < strips_in(dims) ? all_lanes() : lanes_of_last_strip(dims);
+    return keep(load(row + at) - load(base + at), lanes);
+}
+
+static TARGET void compare_changes(float *products, const float *shared, const float *own, const float *base,
+                                   size_t dims) {
+    vec sums[3] = {{0}};
+    for (size_t strip = 0; strip < strips_in(dims); strip++) {
+        const vec ours = change(own, base, strip, dims), others = change(shared, base, strip, dims);
+        sums[0] += ours * others;
+        sums[1] += ours * ours;
+        sums[2] += others * others;
+    }
+    const vec totals = sum_each(sums, 3);
+    EACH(k, 3) products[k] = totals[k];
+}
+
+static TARGET void merge_change(float *shared, float *own, float *base, float share, size_t dims) {
+    for (size_t strip = 0; strip < strips_in(dims); strip++)
+        add_to(shared + panel_at(strip, 1, dims).last, share * change(own, base, strip, dims));
+    memcpy(own, shared, dims * sizeof(float));
+    memcpy(base, own, dims * sizeof(float));
+}
+
+const w2v_kernel VARIANT(w2v_kernel) = {NAME,       LANES,    steps,       score_tile,      update_tile,
+                                        score_band, sum_band, sum_windows, compare_changes, merge_change};

@@ -1,0 +1,60 @@
+/* Gathers the inputs of a run, and scatters their errors. An input is one word's row, or a sum of rows.
+ *
+ * The objectives see only `inputs` and `errors`, so a model with other inputs needs only another such pair.
+ */
+#ifndef W2V_INPUTS_H
+#define W2V_INPUTS_H
+
+#include "worker.h"
+
+static void gather_words(worker *w, const run *r) { gather(w, w->inputs, w->input_rows + r->first, r->length); }
+
+static void scatter_to_words(worker *w, const run *r) {
+    float *const *rows = w->input_rows + r->first, locks[MAX_RUN];
+    for (size_t i = 0; w->model->locks && i < r->length; i++) locks[i] = w->model->locks[w->ids[r->first + i]];
+    const w2v_diagonal errors = {w->model->locks ? locks : w->ones, w->errors};
+    w->kernel->sum_band(&w->context, rows, 1, &errors, r->length, 1);
+    if (w->is_merging) w2v_merge_listed(&w->vectors, rows, r->length);
+}
+
+/* Each input is the sum or the mean of a token's context. `sizes` gets the number of words in each. */
+static void gather_contexts(worker *w, const run *r, int32_t left, int32_t right, float *restrict sizes) {
+    const int32_t lead = lesser(left, r->before[0]), is_mean = w->model->cbow_mean;
+    w2v_window *restrict windows = w->windows;
+    for (int32_t i = 0; i < (int32_t)r->length; i++) {
+        const int32_t before = lesser(left, r->before[i]), after = lesser(right, r->after[i]), centre = lead + i;
+        const float scale = 1 / (float)greater(is_mean * (before + after), 1);
+        windows[i] = (w2v_window){centre - before, centre + after + 1, centre, scale};
+        sizes[i] = (float)(before + after);
+    }
+    w->kernel->sum_windows(&w->context, w->inputs, 0, w->input_rows + r->first - lead, windows, r->length);
+}
+
+/* A word gets the errors of the tokens whose context it is in. They are a window too, with its sides exchanged. */
+static void scatter_to_contexts(worker *w, const run *r, int32_t left, int32_t right, const float *sizes) {
+    const int32_t length = (int32_t)r->length, last = length - 1, blank = -1;
+    const int32_t lead = lesser(left, r->before[0]), trail = lesser(right, r->after[last]);
+    const size_t first = r->first - (size_t)lead, count = (size_t)(lead + length + trail);
+    float *const *errors = w->errors;
+    if (w->model->divide_error) {
+        float shares[MAX_RUN];
+        for (int32_t i = 0; i < length; i++) shares[i] = sizes[i] ? 1 / sizes[i] : 0;
+        errors = w->inputs; /* which have done their work */
+        w->kernel->sum_band(&w->context, errors, 0, &(w2v_diagonal){shares, w->errors}, r->length, 1);
+    }
+    w2v_window *restrict windows = w->windows + lead;
+    for (int32_t i = -lead; i < 0; i++)
+        windows[i] = (w2v_window){0, lesser(lesser(i + left, r->after[0]), last) + 1, blank, 1};
+    for (int32_t i = 0; i < length; i++) {
+        const int32_t before = lesser(right, r->before[i]), after = lesser(left, r->after[i]);
+        windows[i] = (w2v_window){greater(i - before, 0), lesser(i + after, last) + 1, i, 1};
+    }
+    for (int32_t i = length; i < length + trail; i++)
+        windows[i] = (w2v_window){greater(greater(i - right, last - r->before[last]), 0), length, blank, 1};
+    windows -= lead;
+    for (size_t k = 0; w->model->locks && k < count; k++) windows[k].scale = w->model->locks[w->ids[first + k]];
+    w->kernel->sum_windows(&w->context, w->input_rows + first, 1, errors, windows, count);
+    if (w->is_merging) w2v_merge_listed(&w->vectors, w->input_rows + first, count);
+}
+
+#endif

@@ -1,0 +1,174 @@
+#include "train.h"
+
+#include "inputs.h"
+#include "negative_sampling.h"
+#include "tree.h"
+
+enum {
+    /* Each occurrence of a word in a run steps from the same row, and too many such steps would overshoot. */
+    MAX_REPEATS = 8,
+    REPEAT_SLOTS = 1024, /* words that share a slot only end a run early */
+    LEXEMES_AHEAD = 32,  /* how many tokens before its use an entry of the lexicon is fetched */
+};
+
+size_t w2v_train_scratch_bytes(const w2v_trainer *trainer, size_t tokens, size_t sentences) {
+    worker w;
+    return lay_out(&w, trainer, tokens, sentences, 0) + W2V_CACHE_LINE;
+}
+
+static size_t subsample(worker *w, const w2v_sentences *sentences, uint64_t state) {
+    const w2v_lexeme *lexicon = w->model->lexicon;
+    const int32_t *ids = sentences->ids;
+    const int64_t last = sentences->ends[sentences->count - 1] - 1;
+    int32_t *words = w->words, *kept_ids = w->ids;
+    size_t kept = 0;
+    int64_t token = 0;
+    for (size_t s = 0; s < sentences->count; s++) {
+        for (const int64_t end = sentences->ends[s]; token < end; token++) {
+            w2v_prefetch_to_read(lexicon + ids[token + LEXEMES_AHEAD < last ? token + LEXEMES_AHEAD : last]);
+            const int32_t id = ids[token];
+            const w2v_lexeme lexeme = lexicon[id];
+            words[kept] = lexeme.row, kept_ids[kept] = id;
+            kept += (lexeme.row >= 0) & (lexeme.keep >= w2v_draw(&state) >> 32);
+        }
+        w->ends[s] = kept;
+    }
+    return kept;
+}
+
+static void find_rows(worker *w) {
+    const w2v_rows vectors = w->vectors, outputs = w->noise_rows;
+    const ptrdiff_t count = (ptrdiff_t)w->token_count;
+    for (ptrdiff_t k = 0; k < count; k++) w->input_rows[k] = w2v_row(&vectors, (size_t)w->words[k]);
+    for (ptrdiff_t k = 0; outputs.shared && k < count; k++) w->target_rows[k] = w2v_row(&outputs, (size_t)w->words[k]);
+    for (ptrdiff_t k = 0; k < MARGIN; k++) {
+        w->words[-1 - k] = w->words[count + k] = -1;
+        w->target_rows[-1 - k] = w->target_rows[count + k] = w->blank;
+    }
+}
+
+static void next_run(worker *w, run *r) {
+    uint8_t seen[REPEAT_SLOTS] = {0};
+    r->first += r->length;
+    const int32_t *words = w->words + r->first, most = (int32_t)smaller(MAX_RUN, w->token_count - r->first);
+    int32_t length = 0;
+    while (length < most && ++seen[(uint32_t)words[length] % REPEAT_SLOTS] <= MAX_REPEATS) length++;
+    r->length = (size_t)length, r->highest_rate = 0;
+    for (int32_t i = 0; i < length;) {
+        while (w->ends[w->sentence] <= r->first + (size_t)i) w->sentence++;
+        const int32_t start = (int32_t)(w->sentence ? w->ends[w->sentence - 1] : 0) - (int32_t)r->first;
+        const int32_t end = (int32_t)(w->ends[w->sentence] - r->first), stop = lesser(end, length);
+        const float rate = w->rates[w->sentence];
+        if (rate > r->highest_rate) r->highest_rate = rate;
+        for (; i < stop; i++) r->before[i] = i - start, r->after[i] = end - 1 - i, r->rates[i] = rate;
+    }
+    for (int32_t i = length; i < MAX_RUN; i++) r->before[i] = r->after[i] = -1;
+}
+
+/* Queues the rows of the run after this one. What still waits from earlier runs is mostly too late to help. */
+static void prefetch_run(worker *w, const run *r) {
+    w2v_queue *coming = &w->context.coming;
+    if (coming->tail - coming->head > SAMPLES_AHEAD) coming->head = coming->tail - SAMPLES_AHEAD;
+    const size_t end = smaller(r->first + r->length + MAX_RUN + MAX_OFFSETS / 2, w->token_count);
+    for (size_t k = w->prefetched; k < end; k++) {
+        enqueue(w, w->input_rows[k]);
+        if (w->model->negative) enqueue(w, w->target_rows[k]);
+    }
+    w->prefetched = end;
+}
+
+/* The band of the offsets from `first` to `last`. It leaves out 0, unless that is the only one. */
+static void make_band(band *b, const run *r, int32_t first, int32_t last) {
+    b->first_target = (ptrdiff_t)r->first + first, b->target_count = r->length + (size_t)(last - first), b->count = 0;
+    for (int32_t offset = first; offset <= last; offset++) {
+        if (offset == 0 && first < last) continue;
+        const int32_t *room = offset < 0 ? r->before : r->after, distance = offset < 0 ? -offset : offset;
+        float *restrict is_pair = b->is_pair[b->count];
+        for (size_t i = 0; i < MAX_RUN; i++) is_pair[i] = room[i] >= distance ? 1.0f : 0.0f;
+        b->shifts[b->count++] = (size_t)(offset - first);
+    }
+}
+
+static void train_outputs(worker *w, const run *r, const band *b) {
+    if (w->model->tree_weights) train_tree(w, r, b);
+    else train_positives(w, r, b);
+    if (w->model->negative) train_negatives(w, r, b);
+}
+
+/* The offset of a token's k-th neighbour, counted from the left. */
+static inline int32_t offset_of(size_t k, int32_t left) { return (int32_t)k - left + ((int32_t)k >= left); }
+
+/* Each word predicts its neighbours, from `left` before it to `right` after it. */
+static void train_skip_gram(worker *w, const run *r, int32_t left, int32_t right) {
+    const size_t size = (size_t)left + (size_t)right;
+    for (size_t done = 0, count; done < size && !*w->trainer->stop; done += count) {
+        band b;
+        count = next_part(size - done, MAX_OFFSETS);
+        make_band(&b, r, offset_of(done, left), offset_of(done + count - 1, left));
+        gather_words(w, r);
+        train_outputs(w, r, &b);
+        scatter_to_words(w, r);
+    }
+}
+
+/* Each word is predicted by its neighbours together. */
+static void train_cbow(worker *w, const run *r, int32_t left, int32_t right) {
+    band b;
+    float sizes[MAX_RUN];
+    make_band(&b, r, 0, 0);
+    gather_contexts(w, r, left, right, sizes);
+    for (size_t i = 0; i < r->length; i++) b.is_pair[0][i] = sizes[i] > 0 ? 1.0f : 0.0f;
+    train_outputs(w, r, &b);
+    scatter_to_contexts(w, r, left, right, sizes);
+}
+
+/* The reach of one side of the window, but no further than any of the run's sentences goes. */
+static int32_t reach(uint32_t side, uint64_t shrink, const int32_t *room) {
+    int32_t most = 0;
+    for (size_t i = 0; i < MAX_RUN; i++) most = greater(most, room[i]);
+    return (int32_t)smaller(side - w2v_below(shrink, side), (size_t)most);
+}
+
+static void train_run(worker *w, const run *r) {
+    const w2v_model *model = w->model;
+    /* One draw shrinks both sides for the whole run, each by a uniform share of its own size. */
+    const uint64_t shrink = model->shrink_windows ? w2v_draw(&w->window_state) : 0;
+    /* As in gensim, the words in a window predict its centre. So a word's targets lie in the mirrored window. */
+    if (model->skip_gram)
+        train_skip_gram(w, r, reach(model->right, shrink, r->before), reach(model->left, shrink, r->after));
+    else
+        train_cbow(w, r, reach(model->left, shrink, r->before), reach(model->right, shrink, r->after));
+}
+
+w2v_result w2v_train(const w2v_trainer *trainer, const w2v_sentences *sentences, uint64_t seed, void *scratch) {
+    w2v_result result = {0, 0};
+    if (sentences->count == 0) return result;
+    const w2v_model *model = trainer->model;
+    worker w = {.trainer = trainer, .model = model, .kernel = trainer->kernel, .rates = sentences->rates};
+    const size_t tokens = (size_t)sentences->ends[sentences->count - 1];
+    const uintptr_t end = lay_out(&w, trainer, tokens, sentences->count, (uintptr_t)scratch);
+    memset(w.blank, 0, end - (uintptr_t)w.blank); /* all gathered rows: a band multiplies unused ones by 0 */
+    w.context.dims = model->dims, w.context.blas = trainer->blas;
+    w.loss = trainer->compute_loss ? &result.loss : NULL;
+    for (size_t k = 0; k < TILE_PAIRS; k++) w.ones[k] = 1;
+
+    w.token_count = subsample(&w, sentences, w2v_draw(&seed));
+    find_rows(&w);
+    w.window_state = w2v_draw(&seed);
+    w.noise_state = w2v_draw(&seed);
+    for (size_t k = 0; model->negative && k < SAMPLES_AHEAD; k++) w.samples[k] = draw_sample(&w);
+
+    w2v_rows *const matrices[] = {&w.vectors, &w.noise_rows, &w.tree_rows};
+    for (int k = 0; k < 3; k++) w2v_open_rows(matrices[k]);
+    run r = {0};
+    for (size_t number = 1; r.first + r.length < w.token_count && !*trainer->stop; number++) {
+        next_run(&w, &r);
+        prefetch_run(&w, &r);
+        /* Merging the rows of every k-th run merges each row about once in k uses, with nothing to count. */
+        w.is_merging = (trainer->hot_rows || trainer->hot_nodes) && number % trainer->merge_after == 0;
+        train_run(&w, &r);
+    }
+    for (int k = 0; k < 3; k++) w2v_close_rows(matrices[k]);
+    result.trained_words = (int64_t)w.token_count;
+    return result;
+}

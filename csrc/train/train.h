@@ -1,0 +1,33 @@
+/* Trains on a unit of work: sub-samples it and cuts it into runs. For each, it gathers the inputs, trains the
+ * outputs on them, and scatters the errors. */
+#ifndef W2V_TRAIN_H
+#define W2V_TRAIN_H
+
+#include "../kernel/kernel.h"
+#include "../model.h"
+
+enum { W2V_MAX_GROUP = 22 }; /* a third of a run; larger groups lose accuracy */
+
+typedef struct {
+    const w2v_model *model;
+    const w2v_kernel *kernel;
+    const w2v_blas *blas;
+    size_t hot_rows, hot_nodes; /* how many words' rows, and tree nodes, a thread keeps to itself; at most `words` */
+    size_t first_hot_node;      /* words are hottest from row 0 on, and tree nodes just below the root */
+    uint32_t merge_after;       /* runs */
+    size_t group_size;          /* how many inputs meet the same noise words: from 1 to W2V_MAX_GROUP */
+    int compute_loss;
+    const volatile int *stop; /* another thread sets this to end the call early */
+} w2v_trainer;
+
+typedef struct {
+    int64_t trained_words;
+    double loss;
+} w2v_result;
+
+size_t w2v_train_scratch_bytes(const w2v_trainer *trainer, size_t tokens, size_t sentences);
+
+/* Threads may call this at once, each with its own scratch. A unit has fewer than 2^30 tokens. */
+w2v_result w2v_train(const w2v_trainer *trainer, const w2v_sentences *sentences, uint64_t seed, void *scratch);
+
+#endif

@@ -1,0 +1,136 @@
+/* The hierarchical softmax on a run: the inputs that predict a target, and the nodes on its path, are a tile.
+ *
+ * In skip-gram an input has several targets, whose paths all start with the same few nodes. So each input meets each
+ * of those nodes only once, with counts of how often it goes either way.
+ */
+#ifndef W2V_TREE_H
+#define W2V_TREE_H
+
+#include "worker.h"
+
+enum {
+    TOP_LEVELS = 3, /* a fourth has eight nodes, which is more than the targets of a usual window */
+    TOP_NODES = (1 << TOP_LEVELS) - 1,
+    COUNT_BITS = 4,    /* enough for MAX_OFFSETS */
+    CACHED_LEVELS = 8, /* these are always in the cache */
+};
+
+/* Counts times the rate: a little more than with the default settings. Longer steps would overshoot. */
+static const float MAX_TOP_STEP = 0.3f;
+
+typedef struct {
+    size_t levels;
+    int64_t nodes[TOP_NODES]; /* the children of k are 2 k + 1 and 2 k + 2; -1 for a node that no path has met */
+    uint64_t counts[MAX_RUN]; /* field 2 k + b counts the input's targets that leave node k by the branch b */
+} tree_top;
+
+/* The part of a path from `at` up to `end`. */
+typedef struct {
+    int64_t at, end;
+} path;
+
+static inline path path_of(const worker *w, size_t token) {
+    const int64_t *starts = w->model->path_starts + w->ids[smaller(token, w->token_count - 1)];
+    return (path){starts[0], starts[1]};
+}
+
+/* Each step of this chain of look-ups would miss the cache, so each is started a target or two before the next. */
+static inline void prefetch_paths(worker *w, size_t token) {
+    const w2v_model *model = w->model;
+    const w2v_rows tree = w->tree_rows;
+    w2v_prefetch_to_read(model->path_starts + w->ids[smaller(token + 5, w->token_count - 1)]);
+    const path later = path_of(w, token + 4), next = path_of(w, token + 2);
+    w2v_prefetch_to_read(model->path_nodes + later.at);
+    w2v_prefetch_to_read(model->path_nodes + later.end);
+    w2v_prefetch_to_read(model->path_bits + later.at);
+    for (int64_t k = next.at + CACHED_LEVELS; k < next.end; k++)
+        w2v_prefetch_row(w2v_row(&tree, model->path_nodes[k]), model->dims);
+}
+
+/* Takes the top off a path, and returns its counts. A program may have written paths that form no tree. */
+static inline uint64_t leave_top(const w2v_model *model, tree_top *top, path *p) {
+    uint64_t counts = 0;
+    for (size_t level = 0, k = 0; level < top->levels && p->at < p->end; level++) {
+        if (top->nodes[k] >= 0 && top->nodes[k] != model->path_nodes[p->at]) break;
+        top->nodes[k] = model->path_nodes[p->at];
+        const size_t field = 2 * k + (model->path_bits[p->at++] & 1);
+        counts += (uint64_t)1 << COUNT_BITS * field, k = field + 1;
+    }
+    return counts;
+}
+
+static void train_top(worker *w, const run *r, const tree_top *top) {
+    float *nodes[TOP_NODES];
+    size_t shifts[TOP_NODES], n = 0;
+    for (size_t k = 0; k < TOP_NODES; k++)
+        if (top->nodes[k] >= 0) {
+            nodes[n] = w2v_row(&w->tree_rows, (size_t)top->nodes[k]);
+            shifts[n++] = 2 * k * COUNT_BITS;
+        }
+    for (size_t first = 0, m; n && first < r->length; first += m) {
+        m = next_part(r->length - first, W2V_MAX_INPUTS);
+        for (size_t j = 0, pair = 0; j < n; j++)
+            for (size_t i = first; i < first + m; i++, pair++) {
+                const int32_t both = (int32_t)(top->counts[i] >> shifts[j]), mask = (1 << COUNT_BITS) - 1;
+                w->positives[pair] = (float)(both & mask);
+                w->totals[pair] = (float)((both & mask) + (both >> COUNT_BITS & mask));
+                w->tile_rates[pair] = r->rates[i];
+            }
+        train_tile(w, (w2v_tile){w->inputs + first, w->errors + first, nodes, m, n}, w->positives, w->totals);
+    }
+    if (w->is_merging) w2v_merge_listed(&w->tree_rows, nodes, n);
+}
+
+/* With negative sampling too, the target's own row is one more output. That costs less than a band. */
+static void train_path(worker *w, size_t token, path p, float *const *inputs, float *const *errors, size_t count) {
+    static const float labels[2][TILE_COLUMN] = {{1, 1, 1, 1, 1, 1, 1, 1}, {0}}; /* the branch 0 has the label 1 */
+    const w2v_model *model = w->model;
+    const w2v_rows tree = w->tree_rows;
+    do {
+        float *outputs[W2V_MAX_OUTPUTS];
+        const size_t nodes = smaller((size_t)(p.end - p.at), W2V_MAX_OUTPUTS - 1);
+        const uint8_t *bits = model->path_bits + p.at;
+        size_t n = 0;
+        for (; n < nodes; n++) outputs[n] = w2v_row(&tree, model->path_nodes[p.at++]);
+        if (model->negative && p.at == p.end) outputs[n++] = w->target_rows[token];
+        for (size_t k = 0, m; n && k < count; k += m) {
+            m = next_part(count - k, W2V_MAX_INPUTS);
+            for (size_t j = 0; j < nodes; j++) memcpy(w->positives + j * m, labels[bits[j] & 1], sizeof *labels);
+            memcpy(w->positives + nodes * m, labels[0], sizeof *labels);
+            train_tile(w, (w2v_tile){inputs + k, errors + k, outputs, m, n}, w->positives, w->ones);
+        }
+        if (w->is_merging) w2v_merge_listed(&tree, outputs, n), w2v_merge_listed(&w->noise_rows, outputs, n);
+    } while (p.at < p.end);
+}
+
+/* Sets `errors`, and updates the nodes' rows. */
+static void train_tree(worker *w, const run *r, const band *b) {
+    const int shares_top = b->count > 2 && (float)b->count * r->highest_rate <= MAX_TOP_STEP;
+    tree_top top = {.levels = shares_top ? TOP_LEVELS : 0};
+    for (size_t k = 0; k < TOP_NODES; k++) top.nodes[k] = -1;
+    memset(w->errors[0], 0, (r->length - 1) * w->row_bytes + w->context.dims * sizeof(float));
+    float filled_rate = -1;
+    for (size_t c = 0; c < b->target_count && !*w->trainer->stop; c++) {
+        float *inputs[MAX_OFFSETS], *errors[MAX_OFFSETS];
+        size_t places[MAX_OFFSETS], count = 0;
+        for (size_t j = 0; j < b->count; j++) {
+            const size_t i = places[count] = c - b->shifts[j];
+            count += i < r->length && b->is_pair[j][i];
+        }
+        if (!count) continue;
+        const size_t token = (size_t)b->first_target + c;
+        prefetch_paths(w, token);
+        path p = path_of(w, token);
+        const uint64_t counts = leave_top(w->model, &top, &p);
+        for (size_t k = 0; k < count; k++)
+            inputs[k] = w->inputs[places[k]], errors[k] = w->errors[places[k]], top.counts[places[k]] += counts;
+        if (filled_rate != r->rates[places[0]]) { /* all are in the target's sentence */
+            filled_rate = r->rates[places[0]];
+            for (size_t k = 0; k < TILE_PAIRS; k++) w->tile_rates[k] = filled_rate;
+        }
+        train_path(w, token, p, inputs, errors, count);
+    }
+    train_top(w, r, &top);
+}
+
+#endif

@@ -1,0 +1,141 @@
+/* What one thread needs to train on a unit of work, and its place in the scratch memory. Private to train.c. */
+#ifndef W2V_WORKER_H
+#define W2V_WORKER_H
+
+#include "rows.h"
+#include "train.h"
+
+enum {
+    MAX_RUN = 64,     /* tokens. Longer runs are no faster, and lose accuracy. */
+    MAX_OFFSETS = 10, /* of a band. A wider window takes several, and the inputs learn from each before the next. */
+    PADDED_RUN = MAX_RUN + W2V_PADDING,
+    MARGIN = MAX_RUN + W2V_PADDING, /* how far a band can reach past either end of the unit */
+    SAMPLES_AHEAD = 64,             /* a noise word is drawn this long before its use, so that its row is cached */
+    TILE_COLUMN = 8,                /* W2V_MAX_INPUTS, rounded up: copies of a fixed size are quicker */
+    TILE_PAIRS = W2V_MAX_INPUTS * W2V_MAX_OUTPUTS + W2V_PADDING,
+};
+
+/* Consecutive tokens, which may span sentences. */
+typedef struct {
+    size_t first, length;
+    int32_t before[MAX_RUN], after[MAX_RUN]; /* how many tokens of its sentence lie on each side of each */
+    float rates[PADDED_RUN], highest_rate;
+} run;
+
+/* What the inputs of a run predict. Input i has the target `first_target + i + shifts[j]`, if `is_pair[j][i]` is 1. */
+typedef struct {
+    ptrdiff_t first_target;
+    size_t count, target_count;
+    size_t shifts[MAX_OFFSETS];
+    float is_pair[MAX_OFFSETS][MAX_RUN];
+} band;
+
+typedef struct {
+    const w2v_trainer *trainer;
+    const w2v_model *model;
+    const w2v_kernel *kernel;
+    w2v_context context;
+    w2v_rows vectors, noise_rows, tree_rows;
+    double *loss;
+
+    /* The tokens that survived sub-sampling. `words` and `target_rows` have a margin on each side. */
+    size_t token_count;
+    int32_t *ids, *words;
+    float **input_rows, **target_rows;
+    size_t *ends; /* where each sentence ends */
+    const float *rates;
+    size_t sentence, prefetched; /* where the last run ended, and the tokens whose rows are queued */
+
+    /* The gathered rows of a run. `inputs` and `errors` have blank rows on each side. */
+    float *blank, **inputs, **errors, *targets[MAX_RUN + MAX_OFFSETS + W2V_PADDING];
+    float *input_room[W2V_PADDING + PADDED_RUN], *error_room[W2V_PADDING + PADDED_RUN];
+    size_t row_bytes;
+    w2v_window *windows;
+
+    float band_steps[MAX_OFFSETS][W2V_PADDING + PADDED_RUN];
+    float steps[TILE_PAIRS], positives[TILE_PAIRS], totals[TILE_PAIRS], tile_rates[TILE_PAIRS];
+    float zeros[TILE_PAIRS], ones[TILE_PAIRS];
+
+    int32_t samples[SAMPLES_AHEAD];
+    size_t samples_taken;
+    uint64_t window_state, noise_state;
+    int is_merging; /* whether this run merges the private rows that it uses */
+} worker;
+
+static inline size_t smaller(size_t a, size_t b) { return a < b ? a : b; }
+static inline int32_t lesser(int32_t a, int32_t b) { return a < b ? a : b; }
+static inline int32_t greater(int32_t a, int32_t b) { return a > b ? a : b; }
+static inline size_t parts_of(size_t count, size_t most) { return (count + most - 1) / most; }
+static inline size_t whole_lines(size_t bytes) { return parts_of(bytes, W2V_CACHE_LINE) * W2V_CACHE_LINE; }
+static inline void enqueue(worker *w, const float *row) { w2v_enqueue(&w->context.coming, row, w->context.dims); }
+
+/* The size of the next of the fewest, and most even, parts of at most `most`. */
+static inline size_t next_part(size_t left, size_t most) {
+    return left <= most ? left : parts_of(left, parts_of(left, most));
+}
+
+static void *carve(uintptr_t *cursor, size_t bytes) {
+    void *start = (void *)*cursor;
+    *cursor += whole_lines(bytes);
+    return start;
+}
+
+static void *carve_with_margins(uintptr_t *cursor, size_t count, size_t size) {
+    return (void *)((uintptr_t)carve(cursor, (count + 2 * MARGIN) * size) + MARGIN * size);
+}
+
+static w2v_rows carve_rows(uintptr_t *cursor, const w2v_trainer *trainer, float *shared, size_t first_hot,
+                           size_t hot_count) {
+    const size_t dims = trainer->model->dims, row_bytes = whole_lines(dims * sizeof(float));
+    w2v_rows rows = {.kernel = trainer->kernel,
+                     .shared = shared,
+                     .dims = dims,
+                     .first_hot = first_hot,
+                     .hot_count = shared ? hot_count : 0,
+                     .stride = row_bytes / sizeof(float)};
+    rows.own = carve(cursor, rows.hot_count * row_bytes);
+    rows.base = carve(cursor, rows.hot_count * row_bytes);
+    return rows;
+}
+
+/* Points the worker's arrays into the scratch memory at `cursor`, and returns where they end. */
+static uintptr_t lay_out(worker *w, const w2v_trainer *trainer, size_t tokens, size_t sentences, uintptr_t cursor) {
+    const w2v_model *model = trainer->model;
+    cursor = whole_lines(cursor);
+    w->vectors = carve_rows(&cursor, trainer, model->vectors, 0, trainer->hot_rows);
+    w->noise_rows = carve_rows(&cursor, trainer, model->noise_weights, 0, trainer->hot_rows);
+    w->tree_rows = carve_rows(&cursor, trainer, model->tree_weights, trainer->first_hot_node, trainer->hot_nodes);
+    w->ids = carve(&cursor, (tokens + 1) * sizeof *w->ids);
+    w->words = carve_with_margins(&cursor, tokens, sizeof *w->words);
+    w->input_rows = carve(&cursor, tokens * sizeof *w->input_rows);
+    w->target_rows = carve_with_margins(&cursor, tokens, sizeof *w->target_rows);
+    w->ends = carve(&cursor, sentences * sizeof *w->ends);
+    w->windows = carve(&cursor, smaller(tokens, MAX_RUN + (size_t)model->left + model->right) * sizeof *w->windows);
+
+    /* With an odd number of cache lines, one column of many rows does not crowd into a few sets of the cache. */
+    const size_t row_bytes = whole_lines(model->dims * sizeof(float)) | W2V_CACHE_LINE;
+    const size_t rows = smaller(tokens, MAX_RUN);
+    w->row_bytes = row_bytes;
+    w->blank = carve(&cursor, row_bytes);
+    for (size_t i = 0; i < W2V_PADDING + PADDED_RUN; i++) w->input_room[i] = w->error_room[i] = w->blank;
+    for (size_t i = 0; i < sizeof w->targets / sizeof *w->targets; i++) w->targets[i] = w->blank;
+    w->inputs = w->input_room + W2V_PADDING, w->errors = w->error_room + W2V_PADDING;
+    for (size_t i = 0; i < rows; i++) w->inputs[i] = carve(&cursor, row_bytes);
+    for (size_t i = 0; i < rows; i++) w->errors[i] = carve(&cursor, row_bytes);
+    for (size_t i = 0; i < rows + MAX_OFFSETS; i++) w->targets[i] = carve(&cursor, row_bytes);
+    return cursor;
+}
+
+static inline float *const *gather(worker *w, float *const *copies, float *const *rows, size_t count) {
+    w->kernel->sum_band(&w->context, copies, 0, &(w2v_diagonal){w->ones, rows}, count, 1);
+    return copies;
+}
+
+/* One step of gradient ascent on a tile. The outputs change at once, and the inputs' changes add up in `errors`. */
+static inline void train_tile(worker *w, w2v_tile tile, const float *positives, const float *totals) {
+    w->kernel->score_tile(&w->context, w->steps, &tile);
+    w->kernel->steps(w->steps, w->loss, (w2v_pairs){positives, totals, w->tile_rates}, tile.m * tile.n);
+    w->kernel->update_tile(&w->context, &tile, w->steps);
+}
+
+#endif
