@@ -21,6 +21,7 @@ rows = []
 def pytest_addoption(parser):
     parser.addoption("--corpus", type=Path, help="a text file, perhaps compressed; by default, the demo's corpus")
     parser.addoption("--labelled", type=Path, help="a folder of labelled sets; see docs/performance.md")
+    parser.addoption("--against", help="an earlier commit, to build and race")
     parser.addoption("--rounds", type=int, default=3, help="runs of each w2vlite job, whose median is shown")
 
 

@@ -23,6 +23,7 @@ class Job:
     settings: dict[str, Any]
     source: str = "file"
     environment: dict[str, str] = field(default_factory=dict)
+    installed_in: Path | None = None  # another build of the library
 
 
 class UserCorpus:
@@ -58,6 +59,9 @@ def prepare(job: Job) -> None:
     """Do what is not timed: imports, and reading a list into memory."""
     os.environ.update(job.environment)
     logging.disable(logging.WARNING)
+    if job.installed_in:
+        sys.path.insert(0, str(job.installed_in))
+        assert Path(importlib.import_module(job.library).__file__).is_relative_to(job.installed_in)
     module = importlib.import_module("fasttext" if job.library == "fastText" else f"{job.library}.models.word2vec")
     if job.source == "file":
         corpus = {"corpus_file": str(job.corpus)}

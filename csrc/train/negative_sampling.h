@@ -10,7 +10,7 @@ enum { BUCKETS_AHEAD = 8 }; /* how many draws before its use an entry of the ali
 
 /* In skip-gram an input with p pairs needs p * `negative` samples. Fewer, with more weight each, give the same expected
  * gradient. They lose no accuracy while the weight, and the weight times the rate, stay within these limits. */
-static const float MAX_WEIGHT = 3, MAX_WEIGHTED_RATE = 0.06f;
+static const float MAX_WEIGHT = 2.5f, MAX_WEIGHTED_RATE = 0.06f;
 
 /* Sets `errors`, and updates the targets' rows. */
 static void train_positives(worker *w, const run *r, const band *b) {
@@ -51,7 +51,7 @@ static inline int32_t take_sample(worker *w) {
 /* Every `stride`-th input of a run, from `first` on. Neighbours that shared noise words would lose accuracy. */
 typedef struct {
     size_t first, stride, size;
-    float *inputs[W2V_MAX_GROUP], *errors[W2V_MAX_GROUP];
+    float *inputs[W2V_MAX_GROUP + W2V_PADDING], *errors[W2V_MAX_GROUP];
     float rates[W2V_MAX_GROUP + W2V_PADDING];
     float weight;                          /* of a sample, for each true pair */
     float totals[W2V_MAX_GROUP + W2V_PADDING]; /* of a sample, for each input */
@@ -90,7 +90,20 @@ static void train_samples(worker *w, const group *g, const band *b, size_t n) {
     if (w->is_merging) w2v_merge_listed(&w->noise_rows, outputs, n);
 }
 
-static void train_negatives(worker *w, const run *r, const band *b) {
+/* `train_positives` for a group of CBOW, whose rows are then still in the cache for its noise words. */
+static void train_centres(worker *w, group *g, const band *b) {
+    float *rows[W2V_MAX_GROUP + W2V_PADDING];
+    for (size_t k = 0; k < g->size; k++) rows[k] = w->target_rows[(size_t)b->first_target + g->first + k * g->stride];
+    for (size_t k = g->size; k < g->size + W2V_PADDING; k++) rows[k] = g->inputs[k] = w->blank;
+    const w2v_diagonal targets = {w->steps, rows}, inputs = {w->steps, g->inputs};
+    w->kernel->score_band(&w->context, g->inputs, &targets, g->size, 1);
+    w->kernel->steps(w->steps, w->loss, (w2v_pairs){g->totals, g->totals, g->rates}, g->size);
+    w->kernel->sum_band(&w->context, g->errors, 0, &targets, g->size, 1);
+    w->kernel->sum_band(&w->context, rows, 1, &inputs, g->size, 1);
+    if (w->is_merging) w2v_merge_listed(&w->noise_rows, rows, g->size);
+}
+
+static void train_negatives(worker *w, const run *r, const band *b, int with_centres) {
     float pairs[MAX_RUN] = {0};
     for (size_t j = 0; j < b->count; j++)
         for (size_t i = 0; i < MAX_RUN; i++) pairs[i] += b->is_pair[j][i];
@@ -105,6 +118,7 @@ static void train_negatives(worker *w, const run *r, const band *b) {
             most_pairs = pairs[i] > most_pairs ? pairs[i] : most_pairs;
         }
         g.size = k;
+        if (with_centres) train_centres(w, &g, b);
         size_t samples = (size_t)ceilf(most_pairs * (float)w->model->negative / weight);
         g.weight = (float)w->model->negative / (float)(samples ? samples : 1);
         for (k = 0; k < g.size; k++) g.totals[k] *= g.weight;

@@ -90,9 +90,10 @@ static void make_band(band *b, const run *r, int32_t first, int32_t last) {
 }
 
 static void train_outputs(worker *w, const run *r, const band *b) {
-    if (w->model->tree_weights) train_tree(w, r, b);
-    else train_positives(w, r, b);
-    if (w->model->negative) train_negatives(w, r, b);
+    const w2v_model *model = w->model;
+    if (model->tree_weights) train_tree(w, r, b);
+    else if (model->skip_gram) train_positives(w, r, b);
+    if (model->negative) train_negatives(w, r, b, !model->tree_weights && !model->skip_gram);
 }
 
 /* The offset of a token's k-th neighbour, counted from the left. */

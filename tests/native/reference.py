@@ -10,7 +10,7 @@ import numpy as np
 
 MAX_RUN, MAX_REPEATS, REPEAT_SLOTS, MAX_OFFSETS = 64, 8, 1024, 10
 MAX_INPUTS, MAX_OUTPUTS, TOP_LEVELS = 6, 24, 3
-MAX_WEIGHT, MAX_WEIGHTED_RATE, MAX_TOP_STEP = np.float32([3, 0.06, 0.3])
+MAX_WEIGHT, MAX_WEIGHTED_RATE, MAX_TOP_STEP = np.float32([2.5, 0.06, 0.3])
 
 
 def pair_loss(scores, positives, totals):
@@ -132,10 +132,10 @@ class Reference:
             for target in token.neighbours([offset])
             if sources[i]
         ]
-        if self.tree_weights is None:
-            self.train_positives(pairs)
-        else:
+        if self.tree_weights is not None:
             self.train_tree(pairs, shares_top=len(offsets) > 2 and len(offsets) * self.rates.max() <= MAX_TOP_STEP)
+        elif self.skip_gram:
+            self.train_positives(pairs)
         if self.negative:
             self.train_negatives(pairs)
         for words, error in zip(sources, self.errors / (sizes if self.divide_error else 1), strict=True):
@@ -170,9 +170,13 @@ class Reference:
             return np.bincount([i for _, i, target in pairs if self.rows[target] != sample], minlength=length)
 
         length = len(self.inputs)
-        weight = np.clip(MAX_WEIGHTED_RATE / (self.rates.max() or np.float32(1e-9)), 1, MAX_WEIGHT) if self.skip_gram else 1
+        weight = (
+            np.clip(MAX_WEIGHTED_RATE / (self.rates.max() or np.float32(1e-9)), 1, MAX_WEIGHT) if self.skip_gram else 1
+        )
         stride = math.ceil(length / self.group_size)
         for group in (range(first, length, stride) for first in range(stride)):
+            if self.tree_weights is None and not self.skip_gram:
+                self.train_positives([pair for pair in pairs if pair[1] in group])
             count = math.ceil(np.float32(pairs_of_each_input(None)[group].max() * self.negative) / weight)
             for samples in even_parts(list(itertools.islice(self.samples, count)), MAX_OUTPUTS):
                 totals = np.array([pairs_of_each_input(sample) for sample in samples]) * self.negative / count

@@ -85,7 +85,7 @@ class Driver:
     runner: Runner
     position: Position
     epochs: int
-    epoch_tokens: int | None  # for the progress bar, if they are known
+    epoch_tokens: int | None  # if they are known
     saver: Saver | None
     report_delay: float
 

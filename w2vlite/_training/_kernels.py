@@ -9,6 +9,7 @@ import numpy as np
 from .._native import train as native
 from .._support import usable_variants
 from ..corpus import MAX_SENTENCE_LENGTH
+from ._settings import Settings
 from ._state import ModelState
 from ._units import UNIT_TOKENS, Planner, Unit
 
@@ -16,9 +17,8 @@ _HOT_ROWS = {"skip-gram": 1000, "CBOW": 200}  # CBOW gains little speed from mor
 _HOT_OCCURRENCES = 1000  # a rarer word learns too much from each occurrence to wait for a merge
 _HOT_NODES_PER_ROW = 4  # a word's path has a dozen nodes, so many more nodes than words are hot
 _USES_BETWEEN_MERGES = 128  # of one hot row, by all threads together
-# How many inputs meet the same noise words. With a low `ns_exponent`, most noise words are rare words, which learn
-# from little else, and need more independent draws.
-_GROUP_SIZE, _SMALL_GROUP_SIZE, _LOW_EXPONENT = 22, 4, 0.5
+_GROUP_SIZES = {"skip-gram": 22, "CBOW": 16}  # the most inputs that can meet the same noise words at no loss
+_SMALL_CORPUS, _LOW_EXPONENT = 10_000_000, 0.5  # tokens; `ns_exponent`
 
 Job = Callable[[], tuple[int, float]]  # returns the words that survived sub-sampling, and the loss
 
@@ -50,6 +50,13 @@ def choose_variant(kernel: str, dims: int) -> str:
     return next(name for name in usable_variants(list(variants)) if dims >= variants[name])
 
 
+def group_size(settings: Settings, tokens: int) -> int:
+    """How many inputs meet the same noise words. Fewer are slower, but give each word more independent draws."""
+    if settings.ns_exponent < _LOW_EXPONENT:  # most noise words are then rare words, which learn from little else
+        return 4
+    return 8 if tokens < _SMALL_CORPUS and not settings.sg else _GROUP_SIZES["skip-gram" if settings.sg else "CBOW"]
+
+
 class SeededKernel(Kernel):
     """Each unit draws from the seed and its place. With `by_batch`, user code runs between batches, so each is one."""
 
@@ -67,9 +74,14 @@ class SeededKernel(Kernel):
 
 
 class TunedKernel(SeededKernel):
-    """The default kernel. With `by_batch`, no thread keeps rows to itself, so that user code sees every update."""
+    """The default kernel, for a corpus of about so many `tokens`.
 
-    def __init__(self, state: ModelState, rows: np.ndarray, threads: int, seed: int, by_batch: bool) -> None:
+    With `by_batch`, no thread keeps rows to itself, so that user code sees every update.
+    """
+
+    def __init__(
+        self, state: ModelState, rows: np.ndarray, tokens: int, threads: int, seed: int, by_batch: bool
+    ) -> None:
         super().__init__(state, seed, by_batch)
         variant = choose_variant(state.settings.kernel, state.vectors.shape[1])
         self.uses_blas = variant == "blas"
@@ -80,7 +92,7 @@ class TunedKernel(SeededKernel):
             hot_rows=hot_rows and np.count_nonzero(state.vocabulary.kept_counts(hot_rows) >= _HOT_OCCURRENCES),
             hot_nodes=hot_rows * _HOT_NODES_PER_ROW,
             merge_after=max(_USES_BETWEEN_MERGES // threads, 1),
-            group_size=_SMALL_GROUP_SIZE if state.settings.ns_exponent < _LOW_EXPONENT else _GROUP_SIZE,
+            group_size=group_size(state.settings, tokens),
             compute_loss=state.settings.compute_loss,
         )
 

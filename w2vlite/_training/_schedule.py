@@ -14,7 +14,7 @@ from ._units import Unit
 class Schedule:
     """The learning rate decays linearly, in one step for each batch. On a tiny corpus, steps beat a smooth decay.
 
-    For the first `held_epochs`, which is less than one, it does not fall yet.
+    For the first `held_epochs`, which must be fewer than `epochs`, it does not fall yet.
     """
 
     epochs: int

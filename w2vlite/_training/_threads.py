@@ -98,7 +98,8 @@ class ThreadRunner:
         if state.settings.softmax:
             return SoftmaxKernel(state, rows, position.seed, self.by_batch)
         if state.settings.kernel != "gensim":
-            return TunedKernel(state, rows, max(self._busy_threads, 1), position.seed, self.by_batch)
+            tokens, threads = driver.epoch_tokens or 0, max(self._busy_threads, 1)
+            return TunedKernel(state, rows, tokens, threads, position.seed, self.by_batch)
         if self.is_corpus_file and self._threads == 1 and not self.by_batch and (position.carried or not position.unit):
             return FileReplayKernel(state, rows, position.carried)
         return ReplayKernel(state, rows)
@@ -160,7 +161,8 @@ def train_blocks(
     This is one replica's share of a round, and `number` gives it randomness of its own. Returns (words, loss).
     """
     threads, schedule = thread_count(workers), Schedule(1, None, sum(len(block.ids) for block in blocks))
-    kernel = TunedKernel(state, np.arange(len(state.vocabulary)), threads, seed, by_batch=False)
+    rows, tokens = np.arange(len(state.vocabulary)), int(state.vocabulary.counts.sum())
+    kernel = TunedKernel(state, rows, tokens, threads, seed, by_batch=False)
     jobs = (
         kernel.job(unit, schedule.sentence_rates(unit, schedule.batch_rates(unit, 0, *rates)), number)
         for unit in kernel.planner().plan(block for block in blocks if len(block.ids))

@@ -123,9 +123,12 @@ def warn_of_odd_settings(model: Any) -> None:
         warn_of_cost(len(model.wv), model.vector_size)
 
 
-def epochs_at_first_rate(model: Any) -> float:
-    """With `corpus_file`, gensim's rate falls more slowly the more workers there are. This gives the same mean rate.
+def epochs_at_first_rate(model: Any, epochs: int) -> float:
+    """With `corpus_file`, each of gensim's workers covers only its share of an epoch's decay, so the rate stays higher.
 
-    The gensim kernel follows gensim's own rates, and gensim has no exact softmax.
+    To wait for the other shares of one epoch gives gensim's mean rate. Waiting twice as long gives its accuracy.
+    The tree learns worse at that rate, and the gensim kernel has rates of its own.
     """
-    return 0 if model.kernel == "gensim" or model._is_exact else 1 - 1 / thread_count(model.workers)
+    if model.kernel == "gensim" or model.hs or model._is_exact:
+        return 0
+    return min(2, epochs) * (1 - 1 / thread_count(model.workers))

@@ -560,7 +560,7 @@ class Word2Vec(SaveLoad, saved_name="Word2Vec"):
         check_settings(self)
         check_can_train(self)
         epochs = check_training_request(self, epochs)
-        held_epochs = 0 if corpus_file is None else epochs_at_first_rate(self)
+        held_epochs = 0 if corpus_file is None else epochs_at_first_rate(self, epochs)
         schedule = engine.Schedule(epochs, total_examples, total_words, sentence_weights, held_epochs)
         corpus = choose_corpus(corpus_iterable, corpus_file, passes=epochs)
         if corpus_file is not None and total_words is None:
