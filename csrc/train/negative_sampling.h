@@ -9,8 +9,8 @@
 enum { BUCKETS_AHEAD = 8 }; /* how many draws before its use an entry of the alias table is fetched */
 
 /* In skip-gram an input with p pairs needs p * `negative` samples. Fewer, with more weight each, give the same expected
- * gradient. They lose no accuracy while the weight, and the weight times the rate, stay within these limits. */
-static const float MAX_WEIGHT = 2.5f, MAX_WEIGHTED_RATE = 0.06f;
+ * gradient. A weight of 2.5 would lose 0.02 on analogies at 300 dimensions. A high rate leaves less room for it. */
+static const float MAX_WEIGHT = 1.7f, MAX_WEIGHTED_RATE = 0.06f;
 
 /* Sets `errors`, and updates the targets' rows. */
 static void train_positives(worker *w, const run *r, const band *b) {

@@ -47,6 +47,7 @@ static void find_rows(worker *w) {
     }
 }
 
+/* Moves on to the next run. */
 static void next_run(worker *w, run *r) {
     uint8_t seen[REPEAT_SLOTS] = {0};
     r->first += r->length;
@@ -92,7 +93,7 @@ static void make_band(band *b, const run *r, int32_t first, int32_t last) {
 static void train_outputs(worker *w, const run *r, const band *b) {
     const w2v_model *model = w->model;
     if (model->tree_weights) train_tree(w, r, b);
-    else if (model->skip_gram) train_positives(w, r, b);
+    else if (model->skip_gram && model->negative) train_positives(w, r, b);
     if (model->negative) train_negatives(w, r, b, !model->tree_weights && !model->skip_gram);
 }
 

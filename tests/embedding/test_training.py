@@ -125,6 +125,25 @@ def test_units_hold_greedy_batches_whatever_the_blocks(block_lengths, batch_word
     assert [k for unit in units for k in unit.ids] == list(range(sum(lengths)))
 
 
+@pytest.mark.parametrize(
+    ("settings", "progress"),
+    [
+        ({"workers": 1}, 2.75 / 3),
+        ({"workers": 2}, 1.75 / 2),
+        ({"workers": 4}, 1.25 / 1.5),
+        ({"workers": 2, "epochs": 1}, 0.25 / 0.5),
+        ({"workers": 2, "hs": 1}, 2.75 / 3),
+    ],
+)
+def test_with_a_corpus_file_more_workers_keep_the_first_rate_longer(tmp_path, monkeypatch, settings, progress):
+    monkeypatch.setenv("W2VLITE_CORES", "4")
+    (path := tmp_path / "text.txt").write_text("oak elm\n" * 20)
+    model = Word2Vec(
+        corpus_file=str(path), alpha=0.5, min_alpha=0.1, batch_words=10, **SMALL | {"epochs": 3} | settings
+    )
+    assert model.min_alpha_yet_reached == pytest.approx(0.5 - 0.4 * progress)
+
+
 def test_the_rate_steps_with_each_batch():
     model = Word2Vec([["oak", "elm"]] * 20, alpha=0.5, min_alpha=0.1, batch_words=10, **SMALL)
     assert model.min_alpha_yet_reached == pytest.approx(0.5 - 0.4 * (1 + 15 / 20) / 2)

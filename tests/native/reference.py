@@ -10,7 +10,7 @@ import numpy as np
 
 MAX_RUN, MAX_REPEATS, REPEAT_SLOTS, MAX_OFFSETS = 64, 8, 1024, 10
 MAX_INPUTS, MAX_OUTPUTS, TOP_LEVELS = 6, 24, 3
-MAX_WEIGHT, MAX_WEIGHTED_RATE, MAX_TOP_STEP = np.float32([2.5, 0.06, 0.3])
+MAX_WEIGHT, MAX_WEIGHTED_RATE, MAX_TOP_STEP = np.float32([1.7, 0.06, 0.3])
 
 
 def pair_loss(scores, positives, totals):

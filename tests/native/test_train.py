@@ -93,6 +93,14 @@ def test_any_shape_matches_reference(seed):
     assert_matches_reference(native(list(KERNELS)[seed % len(KERNELS)]), arguments, (ids, ends, rates), seed)
 
 
+@pytest.mark.parametrize("skip_gram", [True, False], ids=["sg", "cbow"])
+def test_a_model_without_an_objective_stays_as_it_is(skip_gram):
+    arguments, sentences = problem(20, skip_gram, negative=0)
+    before = arguments["vectors"].copy()
+    native(next(iter(KERNELS)))(arguments, sentences, 0)
+    np.testing.assert_array_equal(arguments["vectors"], before)
+
+
 @each_kernel
 @pytest.mark.parametrize(("overlap", "unrelated"), [(-1, 0.1), (0, 0.1), (0.4, 0.1), (3, 0.1), (3, 10)])
 def test_merge_leaves_out_what_others_already_did(kernel, overlap, unrelated):

@@ -16,6 +16,7 @@ from ._units import UNIT_TOKENS, Planner, Unit
 _HOT_ROWS = {"skip-gram": 1000, "CBOW": 200}  # CBOW gains little speed from more, and loses accuracy
 _HOT_OCCURRENCES = 1000  # a rarer word learns too much from each occurrence to wait for a merge
 _HOT_NODES_PER_ROW = 4  # a word's path has a dozen nodes, so many more nodes than words are hot
+_HOT_NODE_BYTES = 1_600_000  # more would not stay in a core's cache
 _USES_BETWEEN_MERGES = 128  # of one hot row, by all threads together
 _GROUP_SIZES = {"skip-gram": 22, "CBOW": 16}  # the most inputs that can meet the same noise words at no loss
 _SMALL_CORPUS, _LOW_EXPONENT = 10_000_000, 0.5  # tokens; `ns_exponent`
@@ -86,11 +87,12 @@ class TunedKernel(SeededKernel):
         variant = choose_variant(state.settings.kernel, state.vectors.shape[1])
         self.uses_blas = variant == "blas"
         hot_rows = _HOT_ROWS["skip-gram" if state.settings.sg else "CBOW"] if threads > 1 and not by_batch else 0
+        row_bytes = state.vectors.shape[1] * state.vectors.itemsize
         self._trainer = native.Trainer(
             state.bind(rows),
             variant,
-            hot_rows=hot_rows and np.count_nonzero(state.vocabulary.kept_counts(hot_rows) >= _HOT_OCCURRENCES),
-            hot_nodes=hot_rows * _HOT_NODES_PER_ROW,
+            hot_rows=hot_rows and int(np.count_nonzero(state.vocabulary.kept_counts(hot_rows) >= _HOT_OCCURRENCES)),
+            hot_nodes=min(hot_rows * _HOT_NODES_PER_ROW, max(hot_rows, _HOT_NODE_BYTES // row_bytes)),
             merge_after=max(_USES_BETWEEN_MERGES // threads, 1),
             group_size=group_size(state.settings, tokens),
             compute_loss=state.settings.compute_loss,
