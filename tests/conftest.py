@@ -1,4 +1,5 @@
 import os
+import signal
 from importlib.util import find_spec
 
 import numpy as np
@@ -14,6 +15,9 @@ if not find_spec("gensim"):  # as on a Python that is newer than it
 settings.register_profile("repeatable", deadline=None, derandomize=True, suppress_health_check=list(HealthCheck))
 settings.register_profile("explore", settings.get_profile("repeatable"), derandomize=False, max_examples=2000)
 settings.load_profile(os.environ.get("HYPOTHESIS_PROFILE", "repeatable"))
+
+# A shell starts a background job with Ctrl-C ignored, and the tests that send it would never end.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(scope="session")
