@@ -42,7 +42,7 @@ cdef class Model:
     cdef list arrays
     cdef Py_ssize_t id_count
     cdef bint is_read_only
-    cdef readonly size_t longest_path, root
+    cdef readonly size_t root
 
     cdef float *matrix(self, name, array) except NULL
     cdef check_writable(self)

@@ -109,8 +109,7 @@ cdef class Model:
         cdef const uint8_t[::1] bit_view = bits
         self.arrays += [starts, nodes, bits]
         self.c.path_starts = &start_view[0]
-        self.longest_path = lengths.max(initial=0)
-        if self.longest_path:
+        if lengths.any():
             self.c.path_nodes, self.c.path_bits, self.root = &node_view[0], &bit_view[0], node_view[0]
 
     cdef w2v_sentences check(self, const int32_t[::1] ids, const int64_t[::1] ends, const float[::1] rates) except *:
