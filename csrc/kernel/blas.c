@@ -28,22 +28,24 @@ static void score_tile(w2v_context *context, float *scores, const w2v_tile *tile
 
 static void update_tile(w2v_context *context, const w2v_tile *tile, const float *steps) {
     for (size_t j = 0; j < tile->n; j++, steps += tile->m) {
+        w2v_prefetch_queued(&context->coming, context->dims);
         for (size_t i = 0; i < tile->m; i++) add(context, tile->errors[i], steps[i], tile->outputs[j]);
         for (size_t i = 0; i < tile->m; i++) add(context, tile->outputs[j], steps[i], tile->inputs[i]);
     }
 }
 
-static void score_band(w2v_context *context, float *const *a, const w2v_diagonal *band, size_t m, size_t n) {
+static void score_rows(w2v_context *context, float *scores, float *const *a, float *const *b, size_t m) {
     for (size_t i = 0; i < m; i++) {
         w2v_prefetch_queued(&context->coming, 3 * context->dims);
-        for (size_t j = 0; j < n; j++) band[j].factors[i] = dot(context, a[i], band[j].rows[i]);
+        scores[i] = dot(context, a[i], b[i]);
     }
 }
 
-static void sum_band(w2v_context *context, float *const *c, int adds, const w2v_diagonal *band, size_t m, size_t n) {
+static void scale_rows(w2v_context *context, float *const *c, int adds, const float *factors, float *const *rows,
+                       size_t m) {
     for (size_t i = 0; i < m; i++) {
         if (!adds) memset(c[i], 0, context->dims * sizeof(float));
-        for (size_t j = 0; j < n; j++) add(context, c[i], band[j].factors[i], band[j].rows[i]);
+        add(context, c[i], factors[i], rows[i]);
     }
 }
 
@@ -70,5 +72,5 @@ static void merge_change(float *shared, float *own, float *base, float share, si
     for (size_t c = 0; c < dims; c++) shared[c] = base[c] = own[c] = shared[c] + share * (own[c] - base[c]);
 }
 
-const w2v_kernel w2v_kernel_blas = {"blas",     1,        steps,       score_tile,      update_tile,
-                                    score_band, sum_band, sum_windows, compare_changes, merge_change};
+const w2v_kernel w2v_kernel_blas = {"blas",     1,          steps,       score_tile,      update_tile,
+                                    score_rows, scale_rows, sum_windows, compare_changes, merge_change};

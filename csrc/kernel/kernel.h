@@ -1,8 +1,7 @@
 /* The arithmetic of word2vec, as a table of routines with one implementation for each instruction set.
  *
- * A matrix is a list of pointers to rows of `dims` floats, which may lie in the model or in scratch memory. There are
- * two shapes of product. In a tile, every input meets every output. In a band, row i of one list meets row i of each
- * of a few other lists, which are one list at several shifts.
+ * A matrix is a list of pointers to rows of `dims` floats, which may lie in the model or in scratch memory. In a
+ * tile, every input meets every output.
  *
  * A row may occur more than once in a list that a routine writes to, and then gets all its updates. It may not
  * be in another list too.
@@ -35,11 +34,6 @@ typedef struct {
     size_t m, n;
 } w2v_tile;
 
-typedef struct {
-    float *factors; /* one for each row */
-    float *const *rows;
-} w2v_diagonal;
-
 /* The rows from `first` up to `end`, less the row `centre`. Neither bound may fall from one window to the next. */
 typedef struct {
     int32_t first, end, centre;
@@ -68,10 +62,10 @@ typedef struct {
      *     errors[i] += g * outputs[j];  outputs[j] += g * inputs[i] */
     void (*update_tile)(w2v_context *, const w2v_tile *tile, const float *steps);
 
-    /* band[j].factors[i] = a[i] . band[j].rows[i], for i < m and j < n */
-    void (*score_band)(w2v_context *, float *const *a, const w2v_diagonal *band, size_t m, size_t n);
-    /* c[i] = the sum over j < n of band[j].factors[i] * band[j].rows[i], for i < m. With `adds`, that is added. */
-    void (*sum_band)(w2v_context *, float *const *c, int adds, const w2v_diagonal *band, size_t m, size_t n);
+    /* scores[i] = a[i] . b[i], for i < m */
+    void (*score_rows)(w2v_context *, float *scores, float *const *a, float *const *b, size_t m);
+    /* c[i] = factors[i] * rows[i], for i < m. With `adds`, that is added. */
+    void (*scale_rows)(w2v_context *, float *const *c, int adds, const float *factors, float *const *rows, size_t m);
     /* c[i] = windows[i].scale * the sum of `rows` in windows[i], for i < m. With `adds`, that is added. */
     void (*sum_windows)(w2v_context *, float *const *c, int adds, float *const *rows, const w2v_window *windows,
                         size_t m);

@@ -2,6 +2,7 @@
  *
  * A row is read in strips of LANES columns, and a panel is a few neighbouring strips. The last strip covers the row's
  * last LANES columns, so it overlaps the one before. A row thus needs no padding or alignment, only `dims >= LANES`.
+ * To add to a row, the last strip is masked, or else loaded first and stored last.
  *
  * INLINE functions get their counts as constants, so that their loops unroll and their arrays become registers.
  */
@@ -10,7 +11,7 @@
 enum {
     WIDEST_TILE_PANEL = 6,
     WIDEST_PANEL = 13, /* with one operand, all but three of AVX2's registers can hold sums */
-    BAND_HEIGHT = 4,   /* with two diagonals, eight sums: enough for two multipliers with a latency of four cycles */
+    ROWS_AT_ONCE = 4,  /* of `score_rows`: each product loads two vectors, so more sums would only wait */
 };
 
 /* The first column of a panel's first strip, and of its last. */
@@ -91,21 +92,18 @@ INLINE void score_block(float *scores, float *const *inputs, float *const *outpu
     add_up_lanes(scores, sums, m * n);
 }
 
-INLINE void score_outputs(w2v_context *context, float *scores, const w2v_tile *tile, size_t m) {
+INLINE void score_outputs(float *scores, const w2v_tile *tile, size_t dims, size_t m) {
     /* Sums take three quarters of the vector registers, and each row's address takes a general one. */
-    const size_t block = smaller(REGISTERS * 3 / 4 / m, 6), n = tile->n, dims = context->dims;
+    const size_t block = smaller(REGISTERS * 3 / 4 / m, 6), n = tile->n;
     size_t j = 0;
-    for (; j + block <= n; j += block) {
-        score_block(scores + j * m, tile->inputs, tile->outputs + j, dims, m, block);
-        w2v_prefetch_queued(&context->coming, dims);
-    }
+    for (; j + block <= n; j += block) score_block(scores + j * m, tile->inputs, tile->outputs + j, dims, m, block);
     EACH(k, block - 1)
         if (n - j == k + 1) score_block(scores + j * m, tile->inputs, tile->outputs + j, dims, m, k + 1);
 }
 
 static TARGET void score_tile(w2v_context *context, float *scores, const w2v_tile *tile) {
     EACH(k, W2V_MAX_INPUTS)
-        if (tile->m == k + 1) score_outputs(context, scores, tile, k + 1);
+        if (tile->m == k + 1) score_outputs(scores, tile, context->dims, k + 1);
 }
 
 /* Holds a panel of the inputs and of their errors in registers, and walks the outputs once. */
@@ -128,78 +126,49 @@ INLINE void update_panel(const w2v_tile *tile, const float *steps, size_t at, ma
         EACH(k, width) add_to(tile->errors[i] + at + k * LANES, keep(errors[i][k], lanes));
 }
 
-INLINE void update_rows(w2v_tile tile, const float *steps, size_t dims, size_t m) {
+INLINE void update_rows(w2v_context *context, w2v_tile tile, const float *steps, size_t m) {
     /* A strip takes 2 m registers. The steps take m more, and the output two. */
     const size_t fitting = (REGISTERS - 2 - m) / (2 * m), width = fitting ? smaller(fitting, WIDEST_TILE_PANEL) : 1;
+    const size_t dims = context->dims;
     size_t at = 0;
     if (dims % LANES) update_panel(&tile, steps, dims - LANES, lanes_of_last_strip(dims), m, 1);
-    for (; at + width * LANES <= dims; at += width * LANES) update_panel(&tile, steps, at, all_lanes(), m, width);
+    for (; at + width * LANES <= dims; at += width * LANES) {
+        w2v_prefetch_queued(&context->coming, smaller(dims, W2V_PIECE_FLOATS));
+        update_panel(&tile, steps, at, all_lanes(), m, width);
+    }
     for (; width > 1 && at + LANES <= dims; at += LANES) update_panel(&tile, steps, at, all_lanes(), m, 1);
 }
 
 static TARGET void update_tile(w2v_context *context, const w2v_tile *tile, const float *steps) {
     EACH(k, W2V_MAX_INPUTS)
-        if (tile->m == k + 1) update_rows(*tile, steps, context->dims, k + 1);
+        if (tile->m == k + 1) update_rows(context, *tile, steps, k + 1);
 }
 
-/* Bands and windows */
+/* Lists of rows */
 
-INLINE void score_diagonals(float *const *a, const w2v_diagonal *band, size_t first, size_t dims, size_t n) {
-    vec sums[2 * BAND_HEIGHT];
-    const float *left[BAND_HEIGHT], *right[2][BAND_HEIGHT];
-    EACH(i, BAND_HEIGHT) {
-        left[i] = a[first + i];
-        const vec last = keep(load(left[i] + dims - LANES), lanes_of_last_strip(dims));
-        EACH(j, n) right[j][i] = band[j].rows[first + i];
-        EACH(j, n) sums[j * BAND_HEIGHT + i] = last * load(right[j][i] + dims - LANES);
-    }
-    for (size_t at = 0; at + LANES < dims; at += LANES)
-        EACH(i, BAND_HEIGHT) {
-            const vec shared = in_register(load(left[i] + at));
-            EACH(j, n) sums[j * BAND_HEIGHT + i] += shared * load(right[j][i] + at);
-        }
-    float totals[2 * BAND_HEIGHT + LANES];
-    add_up_lanes(totals, sums, BAND_HEIGHT * n);
-    EACH(j, n) memcpy(band[j].factors + first, totals + j * BAND_HEIGHT, BAND_HEIGHT * sizeof(float));
-}
-
-static TARGET void score_band(w2v_context *context, float *const *a, const w2v_diagonal *band, size_t m, size_t n) {
-    for (size_t i = 0; i < m; i += BAND_HEIGHT) {
-        for (size_t j = 0; j + 2 <= n; j += 2) {
-            w2v_prefetch_queued(&context->coming, context->dims);
-            score_diagonals(a, band + j, i, context->dims, 2);
-        }
-        if (n % 2) score_diagonals(a, band + n - 1, i, context->dims, 1);
+static TARGET void score_rows(w2v_context *context, float *scores, float *const *a, float *const *b, size_t m) {
+    const size_t dims = context->dims, last = dims - LANES;
+    for (size_t i = 0; i < m; i += ROWS_AT_ONCE) {
+        vec sums[ROWS_AT_ONCE];
+        EACH(k, ROWS_AT_ONCE) sums[k] = keep(load(a[i + k] + last), lanes_of_last_strip(dims)) * load(b[i + k] + last);
+        for (size_t at = 0; at < last; at += LANES)
+            EACH(k, ROWS_AT_ONCE) sums[k] += load(a[i + k] + at) * load(b[i + k] + at);
+        add_up_lanes(scores + i, sums, ROWS_AT_ONCE);
     }
 }
 
-INLINE void sum_band_panel(w2v_context *context, float *const *c, int adds, const w2v_diagonal *band, size_t m,
-                           size_t n, panel part, size_t width) {
+INLINE vec scaled(const float *to, int adds, vec factor, const float *row) {
+    return adds ? load(to) + factor * load(row) : factor * load(row);
+}
+
+static TARGET void scale_rows(w2v_context *context, float *const *c, int adds, const float *factors, float *const *rows,
+                              size_t m) {
+    const size_t last = context->dims - LANES;
     for (size_t i = 0; i < m; i++) {
-        const strips row = strips_of(c[i], part);
-        vec sums[WIDEST_PANEL];
-        if (adds) {
-            EACH(k, width) sums[k] = load(strip_at(row, k, width));
-        } else {
-            EACH(k, width) sums[k] = (vec){0};
-        }
-        for (const w2v_diagonal *diagonal = band; diagonal < band + n; diagonal++) {
-            const vec factor = splat(diagonal->factors[i]);
-            const strips source = strips_of(diagonal->rows[i], part);
-            EACH(k, width) sums[k] += factor * load(strip_at(source, k, width));
-        }
-        EACH(k, width) store(strip_at(row, k, width), sums[k]);
-        if (n > 1) w2v_prefetch_queued(&context->coming, width * LANES); /* a mere copy leaves no time for it */
-    }
-}
-
-static TARGET void sum_band(w2v_context *context, float *const *c, int adds, const w2v_diagonal *band, size_t m,
-                            size_t n) {
-    const size_t dims = context->dims;
-    for (size_t strip = 0, width; strip < strips_in(dims); strip += width) {
-        width = next_width(strips_in(dims) - strip);
-        EACH(k, WIDEST_PANEL)
-            if (width == k + 1) sum_band_panel(context, c, adds, band, m, n, panel_at(strip, k + 1, dims), k + 1);
+        float *to = c[i], *row = rows[i];
+        const vec factor = splat(factors[i]), end = scaled(to + last, adds, factor, row + last);
+        for (size_t at = 0; at < last; at += LANES) store(to + at, scaled(to + at, adds, factor, row + at));
+        store(to + last, end);
     }
 }
 
@@ -225,7 +194,7 @@ INLINE void sum_windows_panel(w2v_context *context, float *const *c, int adds, f
         const strips centre = strips_of(rows[window->centre], part), row = strips_of(*c, part);
         const vec scale = splat(window->scale);
         vec last = scale * (sums[width - 1] - load(centre.last));
-        if (adds) { /* the last strip is loaded first and stored last, so it agrees with the one that it overlaps */
+        if (adds) {
             last += load(row.last);
             EACH(k, width - 1) add_to(row.first + k * LANES, scale * (sums[k] - load(centre.first + k * LANES)));
         } else {
@@ -275,5 +244,5 @@ static TARGET void merge_change(float *shared, float *own, float *base, float sh
     memcpy(base, own, dims * sizeof(float));
 }
 
-const w2v_kernel VARIANT(w2v_kernel) = {NAME,       LANES,    steps,       score_tile,      update_tile,
-                                        score_band, sum_band, sum_windows, compare_changes, merge_change};
+const w2v_kernel VARIANT(w2v_kernel) = {NAME,       LANES,      steps,       score_tile,      update_tile,
+                                        score_rows, scale_rows, sum_windows, compare_changes, merge_change};

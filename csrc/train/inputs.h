@@ -7,13 +7,24 @@
 
 #include "worker.h"
 
-static void gather_words(worker *w, const run *r) { gather(w, w->inputs, w->input_rows + r->first, r->length); }
+static void clear_errors(worker *w, const run *r) {
+    memset(w->errors[0], 0, (r->length - 1) * w->row_bytes + w->context.dims * sizeof(float));
+}
+
+/* All of an input's pairs must meet the same copy of it: to train the row itself loses 0.015 on analogies at 300
+ * dimensions. But its errors can be added straight to the row, unless a lock factor must scale them. */
+static void gather_words(worker *w, const run *r) {
+    w->kernel->scale_rows(&w->context, w->inputs, 0, w->ones, w->input_rows + r->first, r->length);
+    if (w->model->locks) clear_errors(w, r);
+    else w->errors = w->input_rows + r->first;
+}
 
 static void scatter_to_words(worker *w, const run *r) {
     float *const *rows = w->input_rows + r->first, locks[MAX_RUN];
-    for (size_t i = 0; w->model->locks && i < r->length; i++) locks[i] = w->model->locks[w->ids[r->first + i]];
-    const w2v_diagonal errors = {w->model->locks ? locks : w->ones, w->errors};
-    w->kernel->sum_band(&w->context, rows, 1, &errors, r->length, 1);
+    if (w->model->locks) {
+        for (size_t i = 0; i < r->length; i++) locks[i] = w->model->locks[w->ids[r->first + i]];
+        w->kernel->scale_rows(&w->context, rows, 1, locks, w->errors, r->length);
+    }
     if (w->is_merging) w2v_merge_listed(&w->vectors, rows, r->length);
 }
 
@@ -28,6 +39,7 @@ static void gather_contexts(worker *w, const run *r, int32_t left, int32_t right
         sizes[i] = (float)(before + after);
     }
     w->kernel->sum_windows(&w->context, w->inputs, 0, w->input_rows + r->first - lead, windows, r->length);
+    if (w->model->tree_weights || !w->model->negative) clear_errors(w, r); /* or else `train_centres` sets them */
 }
 
 /* A word gets the errors of the tokens whose context it is in. They are a window too, with its sides exchanged. */
@@ -40,7 +52,7 @@ static void scatter_to_contexts(worker *w, const run *r, int32_t left, int32_t r
         float shares[MAX_RUN];
         for (int32_t i = 0; i < length; i++) shares[i] = sizes[i] ? 1 / sizes[i] : 0;
         errors = w->inputs; /* which have done their work */
-        w->kernel->sum_band(&w->context, errors, 0, &(w2v_diagonal){shares, w->errors}, r->length, 1);
+        w->kernel->scale_rows(&w->context, errors, 0, shares, w->errors, r->length);
     }
     w2v_window *restrict windows = w->windows + lead;
     for (int32_t i = -lead; i < 0; i++)

@@ -1,4 +1,4 @@
-/* Negative sampling on a run: the true pairs are a band, and the noise words are tiles. */
+/* Negative sampling on a run: a few inputs are a tile with the words near them, or with noise words. */
 #ifndef W2V_NEGATIVE_SAMPLING_H
 #define W2V_NEGATIVE_SAMPLING_H
 
@@ -6,31 +6,46 @@
 
 #include "worker.h"
 
-enum { BUCKETS_AHEAD = 8 }; /* how many draws before its use an entry of the alias table is fetched */
+enum {
+    BUCKETS_AHEAD = 8,  /* how many draws before its use an entry of the alias table is fetched */
+    BAND_TILE_SIZE = 3, /* inputs: with more, too many of a tile's pairs lie outside the window */
+    MANY_DIMS = 200,
+    TARGET_SLOTS = 1024,
+    NO_TARGET = 255,
+};
 
 /* In skip-gram an input with p pairs needs p * `negative` samples. Fewer, with more weight each, give the same expected
- * gradient. A weight of 2.5 would lose 0.02 on analogies at 300 dimensions. A high rate leaves less room for it. */
-static const float MAX_WEIGHT = 1.7f, MAX_WEIGHTED_RATE = 0.06f;
+ * gradient. A weight of 2.5 would lose 0.01 on analogies at 100 dimensions and 0.02 at 300, but nothing beside a tree.
+ * A high rate leaves less room for it. */
+static const float MAX_WEIGHT = 2, MAX_WEIGHT_IN_MANY_DIMS = 1.7f, MAX_WEIGHT_WITH_TREE = 3, MAX_WEIGHTED_RATE = 0.06f;
 
-/* Sets `errors`, and updates the targets' rows. */
+static float sample_weight(const w2v_model *model, const run *r) {
+    if (!model->skip_gram) return 1;
+    const float without_tree = model->dims < MANY_DIMS ? MAX_WEIGHT : MAX_WEIGHT_IN_MANY_DIMS;
+    const float most = model->tree_weights ? MAX_WEIGHT_WITH_TREE : without_tree;
+    return fmaxf(fminf(most, MAX_WEIGHTED_RATE / r->highest_rate), 1);
+}
+
+/* Trains neighbouring inputs on all the targets that any of them has. A pair outside a window has a count of 0. */
 static void train_positives(worker *w, const run *r, const band *b) {
-    const w2v_kernel *kernel = w->kernel;
-    float *const *rows = w->target_rows + b->first_target;
-    float *const *targets = b->count > 2 ? gather(w, w->targets, rows, b->target_count) : rows;
-    w2v_diagonal by_input[MAX_OFFSETS], by_target[MAX_OFFSETS];
-    for (size_t j = 0; j < b->count; j++) {
-        float *steps = w->band_steps[j] + W2V_PADDING;
-        by_input[j] = (w2v_diagonal){steps, targets + b->shifts[j]};
-        by_target[j] = (w2v_diagonal){steps - b->shifts[j], w->inputs - b->shifts[j]};
+    for (size_t i = 0, m; i < r->length; i += m) {
+        m = smaller(r->length - i, BAND_TILE_SIZE);
+        /* The targets' places, counted from input i. */
+        const int32_t first = greater(b->first_offset, -r->before[i]);
+        const int32_t last = (int32_t)m - 1 + lesser(b->last_offset, r->after[i + m - 1]);
+        if (first > last) continue;
+        for (size_t c = 0; c < m + (size_t)(b->last_offset - b->first_offset); c++) {
+            memset(w->positives + c * m, 0, TILE_COLUMN * sizeof(float));
+            memcpy(w->tile_rates + c * m, r->rates + i, TILE_COLUMN * sizeof(float));
+        }
+        for (size_t k = 0; k < m; k++)
+            for (size_t j = 0; j < b->count; j++) w->positives[(k + b->shifts[j]) * m + k] = b->is_pair[j][i + k];
+        const float *counts = w->positives + (size_t)(first - b->first_offset) * m;
+        float *const *targets = w->target_rows + ((ptrdiff_t)(r->first + i) + first);
+        const size_t n = (size_t)(last - first + 1);
+        train_tile(w, (w2v_tile){w->inputs + i, w->errors + i, targets, m, n}, counts, counts);
     }
-    kernel->score_band(&w->context, w->inputs, by_input, r->length, b->count);
-    for (size_t j = 0; j < b->count; j++) {
-        kernel->steps(by_input[j].factors, w->loss, (w2v_pairs){b->is_pair[j], b->is_pair[j], r->rates}, r->length);
-        memset(by_input[j].factors + r->length, 0, W2V_PADDING * sizeof(float));
-    }
-    kernel->sum_band(&w->context, w->errors, 0, by_input, r->length, b->count);
-    kernel->sum_band(&w->context, rows, 1, by_target, b->target_count, b->count);
-    if (w->is_merging) w2v_merge_listed(&w->noise_rows, rows, b->target_count);
+    if (w->is_merging) w2v_merge_listed(&w->noise_rows, w->target_rows + r->first, r->length);
 }
 
 static inline int32_t draw_sample(worker *w) {
@@ -48,25 +63,41 @@ static inline int32_t take_sample(worker *w) {
     return word;
 }
 
-/* Every `stride`-th input of a run, from `first` on. Neighbours that shared noise words would lose accuracy. */
+/* Where each word is among a band's targets: a hash table of chains, in which NO_TARGET ends each. */
 typedef struct {
-    size_t first, stride, size;
+    uint8_t first[TARGET_SLOTS], next[MAX_RUN + MAX_OFFSETS];
+} target_index;
+
+static void index_targets(target_index *index, const worker *w, const band *b) {
+    memset(index->first, NO_TARGET, sizeof index->first);
+    for (size_t c = 0; c < b->target_count; c++) {
+        const size_t token = (size_t)b->first_target + c;
+        if (token >= w->token_count) continue; /* the band reaches past an end of the unit */
+        uint8_t *first = index->first + (uint32_t)w->words[token] % TARGET_SLOTS;
+        index->next[c] = *first, *first = (uint8_t)c;
+    }
+}
+
+/* Inputs that meet the same noise words. They are spread over the run, because neighbours would lose accuracy. */
+typedef struct {
+    size_t size, members[W2V_MAX_GROUP];
     float *inputs[W2V_MAX_GROUP + W2V_PADDING], *errors[W2V_MAX_GROUP];
     float rates[W2V_MAX_GROUP + W2V_PADDING];
-    float weight;                          /* of a sample, for each true pair */
+    float weight;                              /* of a sample, for each true pair */
     float totals[W2V_MAX_GROUP + W2V_PADDING]; /* of a sample, for each input */
+    uint8_t slots[MAX_RUN];                    /* each input's place among the members, or W2V_MAX_GROUP */
+    target_index targets;
 } group;
 
 /* A word is no noise for a pair whose target it is. If that happens, this returns corrected totals in `room`. */
-static const float *totals_for(int32_t word, const group *g, const int32_t *targets, const band *b, float *room) {
-    int32_t is_target = 0;
-    for (size_t c = 0; c < b->target_count; c++) is_target |= -(targets[c] == word);
-    if (!is_target) return g->totals;
+static const float *totals_for(int32_t word, const worker *w, const group *g, const band *b, float *room) {
+    size_t c = g->targets.first[(uint32_t)word % TARGET_SLOTS];
+    if (c == NO_TARGET) return g->totals;
     memcpy(room, g->totals, sizeof g->totals);
-    for (uint32_t c = 0; c < b->target_count; c++)
-        for (size_t j = 0; targets[c] == word && j < b->count; j++) {
-            const uint32_t i = c - (uint32_t)b->shifts[j], k = i / (uint32_t)g->stride;
-            if (k < g->size && i == g->first + k * g->stride) room[k] -= b->is_pair[j][i] * g->weight;
+    for (; c != NO_TARGET; c = g->targets.next[c])
+        for (size_t j = 0; w->words[(size_t)b->first_target + c] == word && j < b->count; j++) {
+            const size_t i = c - b->shifts[j];
+            if (i < MAX_RUN) room[g->slots[i]] -= b->is_pair[j][i] * g->weight;
         }
     return room;
 }
@@ -77,7 +108,7 @@ static void train_samples(worker *w, const group *g, const band *b, size_t n) {
     for (size_t j = 0; j < n; j++) {
         const int32_t word = take_sample(w);
         outputs[j] = w2v_row(&w->noise_rows, (size_t)word);
-        totals[j] = totals_for(word, g, w->words + b->first_target, b, room[j]);
+        totals[j] = totals_for(word, w, g, b, room[j]);
     }
     for (size_t k = 0, m; k < g->size; k += m) {
         m = next_part(g->size - k, W2V_MAX_INPUTS);
@@ -90,16 +121,15 @@ static void train_samples(worker *w, const group *g, const band *b, size_t n) {
     if (w->is_merging) w2v_merge_listed(&w->noise_rows, outputs, n);
 }
 
-/* `train_positives` for a group of CBOW, whose rows are then still in the cache for its noise words. */
+/* In CBOW each input has one target. This sets a group's `errors`, and leaves it in the cache for its noise words. */
 static void train_centres(worker *w, group *g, const band *b) {
     float *rows[W2V_MAX_GROUP + W2V_PADDING];
-    for (size_t k = 0; k < g->size; k++) rows[k] = w->target_rows[(size_t)b->first_target + g->first + k * g->stride];
-    for (size_t k = g->size; k < g->size + W2V_PADDING; k++) rows[k] = g->inputs[k] = w->blank;
-    const w2v_diagonal targets = {w->steps, rows}, inputs = {w->steps, g->inputs};
-    w->kernel->score_band(&w->context, g->inputs, &targets, g->size, 1);
+    for (size_t k = 0; k < g->size; k++) rows[k] = w->target_rows[(size_t)b->first_target + g->members[k]];
+    for (size_t k = g->size; k < g->size + W2V_PADDING; k++) rows[k] = g->inputs[k] = g->inputs[0];
+    w->kernel->score_rows(&w->context, w->steps, g->inputs, rows, g->size);
     w->kernel->steps(w->steps, w->loss, (w2v_pairs){g->totals, g->totals, g->rates}, g->size);
-    w->kernel->sum_band(&w->context, g->errors, 0, &targets, g->size, 1);
-    w->kernel->sum_band(&w->context, rows, 1, &inputs, g->size, 1);
+    w->kernel->scale_rows(&w->context, g->errors, 0, w->steps, rows, g->size);
+    w->kernel->scale_rows(&w->context, rows, 1, w->steps, g->inputs, g->size);
     if (w->is_merging) w2v_merge_listed(&w->noise_rows, rows, g->size);
 }
 
@@ -107,14 +137,17 @@ static void train_negatives(worker *w, const run *r, const band *b, int with_cen
     float pairs[MAX_RUN] = {0};
     for (size_t j = 0; j < b->count; j++)
         for (size_t i = 0; i < MAX_RUN; i++) pairs[i] += b->is_pair[j][i];
-    const float most = w->model->skip_gram ? MAX_WEIGHT : 1;
-    const float weight = fmaxf(fminf(most, MAX_WEIGHTED_RATE / r->highest_rate), 1);
-    group g = {.stride = parts_of(r->length, w->trainer->group_size)};
-    for (; g.first < g.stride; g.first++) {
+    const float weight = sample_weight(w->model, r);
+    group g = {0};
+    index_targets(&g.targets, w, b);
+    for (size_t first = 0, stride = parts_of(r->length, w->trainer->group_size); first < stride; first++) {
         float most_pairs = 0;
         size_t k = 0;
-        for (size_t i = g.first; i < r->length; i += g.stride, k++) {
+        memset(g.slots, W2V_MAX_GROUP, sizeof g.slots);
+        for (size_t i = first; i < r->length; i += stride) {
+            if (!pairs[i] && !with_centres) continue; /* as for most inputs, in the outer bands of a wide window */
             g.inputs[k] = w->inputs[i], g.errors[k] = w->errors[i], g.totals[k] = pairs[i], g.rates[k] = r->rates[i];
+            g.members[k] = i, g.slots[i] = (uint8_t)k++;
             most_pairs = pairs[i] > most_pairs ? pairs[i] : most_pairs;
         }
         g.size = k;

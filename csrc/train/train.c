@@ -38,13 +38,9 @@ static size_t subsample(worker *w, const w2v_sentences *sentences, uint64_t stat
 
 static void find_rows(worker *w) {
     const w2v_rows vectors = w->vectors, outputs = w->noise_rows;
-    const ptrdiff_t count = (ptrdiff_t)w->token_count;
-    for (ptrdiff_t k = 0; k < count; k++) w->input_rows[k] = w2v_row(&vectors, (size_t)w->words[k]);
-    for (ptrdiff_t k = 0; outputs.shared && k < count; k++) w->target_rows[k] = w2v_row(&outputs, (size_t)w->words[k]);
-    for (ptrdiff_t k = 0; k < MARGIN; k++) {
-        w->words[-1 - k] = w->words[count + k] = -1;
-        w->target_rows[-1 - k] = w->target_rows[count + k] = w->blank;
-    }
+    const size_t count = w->token_count;
+    for (size_t k = 0; k < count; k++) w->input_rows[k] = w2v_row(&vectors, (size_t)w->words[k]);
+    for (size_t k = 0; outputs.shared && k < count; k++) w->target_rows[k] = w2v_row(&outputs, (size_t)w->words[k]);
 }
 
 /* Moves on to the next run. */
@@ -80,6 +76,7 @@ static void prefetch_run(worker *w, const run *r) {
 
 /* The band of the offsets from `first` to `last`. It leaves out 0, unless that is the only one. */
 static void make_band(band *b, const run *r, int32_t first, int32_t last) {
+    b->first_offset = first, b->last_offset = last;
     b->first_target = (ptrdiff_t)r->first + first, b->target_count = r->length + (size_t)(last - first), b->count = 0;
     for (int32_t offset = first; offset <= last; offset++) {
         if (offset == 0 && first < last) continue;
@@ -148,8 +145,8 @@ w2v_result w2v_train(const w2v_trainer *trainer, const w2v_sentences *sentences,
     const w2v_model *model = trainer->model;
     worker w = {.trainer = trainer, .model = model, .kernel = trainer->kernel, .rates = sentences->rates};
     const size_t tokens = (size_t)sentences->ends[sentences->count - 1];
-    const uintptr_t end = lay_out(&w, trainer, tokens, sentences->count, (uintptr_t)scratch);
-    memset(w.blank, 0, end - (uintptr_t)w.blank); /* all gathered rows: a band multiplies unused ones by 0 */
+    lay_out(&w, trainer, tokens, sentences->count, (uintptr_t)scratch);
+    memset(w.input_room[0], 0, w.row_bytes);
     w.context.dims = model->dims, w.context.blas = trainer->blas;
     w.loss = trainer->compute_loss ? &result.loss : NULL;
     for (size_t k = 0; k < TILE_PAIRS; k++) w.ones[k] = 1;

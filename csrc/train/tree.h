@@ -81,7 +81,7 @@ static void train_top(worker *w, const run *r, const tree_top *top) {
     if (w->is_merging) w2v_merge_listed(&w->tree_rows, nodes, n);
 }
 
-/* With negative sampling too, the target's own row is one more output. That costs less than a band. */
+/* With negative sampling too, the target's own row is one more output. That costs less than another tile. */
 static void train_path(worker *w, size_t token, path p, float *const *inputs, float *const *errors, size_t count) {
     static const float labels[2][TILE_COLUMN] = {{1, 1, 1, 1, 1, 1, 1, 1}, {0}}; /* the branch 0 has the label 1 */
     const w2v_model *model = w->model;
@@ -103,12 +103,11 @@ static void train_path(worker *w, size_t token, path p, float *const *inputs, fl
     } while (p.at < p.end);
 }
 
-/* Sets `errors`, and updates the nodes' rows. */
+/* Adds to `errors`, and updates the nodes' rows. */
 static void train_tree(worker *w, const run *r, const band *b) {
     const int shares_top = b->count > 2 && (float)b->count * r->highest_rate <= MAX_TOP_STEP;
     tree_top top = {.levels = shares_top ? TOP_LEVELS : 0};
     for (size_t k = 0; k < TOP_NODES; k++) top.nodes[k] = -1;
-    memset(w->errors[0], 0, (r->length - 1) * w->row_bytes + w->context.dims * sizeof(float));
     float filled_rate = -1;
     for (size_t c = 0; c < b->target_count && !*w->trainer->stop; c++) {
         float *inputs[MAX_OFFSETS], *errors[MAX_OFFSETS];

@@ -9,9 +9,8 @@ enum {
     MAX_RUN = 64,     /* tokens. Longer runs are no faster, and lose accuracy. */
     MAX_OFFSETS = 10, /* of a band. A wider window takes several, and the inputs learn from each before the next. */
     PADDED_RUN = MAX_RUN + W2V_PADDING,
-    MARGIN = MAX_RUN + W2V_PADDING, /* how far a band can reach past either end of the unit */
-    SAMPLES_AHEAD = 64,             /* a noise word is drawn this long before its use, so that its row is cached */
-    TILE_COLUMN = 8,                /* W2V_MAX_INPUTS, rounded up: copies of a fixed size are quicker */
+    SAMPLES_AHEAD = 64, /* a noise word is drawn this long before its use, so that its row is cached */
+    TILE_COLUMN = 8,    /* W2V_MAX_INPUTS, rounded up: copies of a fixed size are quicker */
     TILE_PAIRS = W2V_MAX_INPUTS * W2V_MAX_OUTPUTS + W2V_PADDING,
 };
 
@@ -24,6 +23,7 @@ typedef struct {
 
 /* What the inputs of a run predict. Input i has the target `first_target + i + shifts[j]`, if `is_pair[j][i]` is 1. */
 typedef struct {
+    int32_t first_offset, last_offset;
     ptrdiff_t first_target;
     size_t count, target_count;
     size_t shifts[MAX_OFFSETS];
@@ -38,7 +38,7 @@ typedef struct {
     w2v_rows vectors, noise_rows, tree_rows;
     double *loss;
 
-    /* The tokens that survived sub-sampling. `words` and `target_rows` have a margin on each side. */
+    /* The tokens that survived sub-sampling. */
     size_t token_count;
     int32_t *ids, *words;
     float **input_rows, **target_rows;
@@ -46,13 +46,12 @@ typedef struct {
     const float *rates;
     size_t sentence, prefetched; /* where the last run ended, and the tokens whose rows are queued */
 
-    /* The gathered rows of a run. `inputs` and `errors` have blank rows on each side. */
-    float *blank, **inputs, **errors, *targets[MAX_RUN + MAX_OFFSETS + W2V_PADDING];
-    float *input_room[W2V_PADDING + PADDED_RUN], *error_room[W2V_PADDING + PADDED_RUN];
+    /* The gathered inputs of a run, and the rows that their errors are added to. */
+    float **inputs, *const *errors;
+    float *input_room[1 + MAX_RUN], *error_room[1 + MAX_RUN]; /* each starts with the same row of zeros */
     size_t row_bytes;
     w2v_window *windows;
 
-    float band_steps[MAX_OFFSETS][W2V_PADDING + PADDED_RUN];
     float steps[TILE_PAIRS], positives[TILE_PAIRS], totals[TILE_PAIRS], tile_rates[TILE_PAIRS];
     float zeros[TILE_PAIRS], ones[TILE_PAIRS];
 
@@ -80,10 +79,6 @@ static void *carve(uintptr_t *cursor, size_t bytes) {
     return start;
 }
 
-static void *carve_with_margins(uintptr_t *cursor, size_t count, size_t size) {
-    return (void *)((uintptr_t)carve(cursor, (count + 2 * MARGIN) * size) + MARGIN * size);
-}
-
 static w2v_rows carve_rows(uintptr_t *cursor, const w2v_trainer *trainer, float *shared, size_t first_hot,
                            size_t hot_count) {
     const size_t dims = trainer->model->dims, row_bytes = whole_lines(dims * sizeof(float));
@@ -106,9 +101,9 @@ static uintptr_t lay_out(worker *w, const w2v_trainer *trainer, size_t tokens, s
     w->noise_rows = carve_rows(&cursor, trainer, model->noise_weights, 0, trainer->hot_rows);
     w->tree_rows = carve_rows(&cursor, trainer, model->tree_weights, trainer->first_hot_node, trainer->hot_nodes);
     w->ids = carve(&cursor, (tokens + 1) * sizeof *w->ids);
-    w->words = carve_with_margins(&cursor, tokens, sizeof *w->words);
+    w->words = carve(&cursor, (tokens + 1) * sizeof *w->words);
     w->input_rows = carve(&cursor, tokens * sizeof *w->input_rows);
-    w->target_rows = carve_with_margins(&cursor, tokens, sizeof *w->target_rows);
+    w->target_rows = carve(&cursor, tokens * sizeof *w->target_rows);
     w->ends = carve(&cursor, sentences * sizeof *w->ends);
     w->windows = carve(&cursor, smaller(tokens, MAX_RUN + (size_t)model->left + model->right) * sizeof *w->windows);
 
@@ -116,19 +111,11 @@ static uintptr_t lay_out(worker *w, const w2v_trainer *trainer, size_t tokens, s
     const size_t row_bytes = whole_lines(model->dims * sizeof(float)) | W2V_CACHE_LINE;
     const size_t rows = smaller(tokens, MAX_RUN);
     w->row_bytes = row_bytes;
-    w->blank = carve(&cursor, row_bytes);
-    for (size_t i = 0; i < W2V_PADDING + PADDED_RUN; i++) w->input_room[i] = w->error_room[i] = w->blank;
-    for (size_t i = 0; i < sizeof w->targets / sizeof *w->targets; i++) w->targets[i] = w->blank;
-    w->inputs = w->input_room + W2V_PADDING, w->errors = w->error_room + W2V_PADDING;
-    for (size_t i = 0; i < rows; i++) w->inputs[i] = carve(&cursor, row_bytes);
-    for (size_t i = 0; i < rows; i++) w->errors[i] = carve(&cursor, row_bytes);
-    for (size_t i = 0; i < rows + MAX_OFFSETS; i++) w->targets[i] = carve(&cursor, row_bytes);
+    w->input_room[0] = w->error_room[0] = carve(&cursor, row_bytes);
+    for (size_t i = 1; i <= rows; i++) w->input_room[i] = carve(&cursor, row_bytes);
+    for (size_t i = 1; i <= rows; i++) w->error_room[i] = carve(&cursor, row_bytes);
+    w->inputs = w->input_room + 1, w->errors = w->error_room + 1;
     return cursor;
-}
-
-static inline float *const *gather(worker *w, float *const *copies, float *const *rows, size_t count) {
-    w->kernel->sum_band(&w->context, copies, 0, &(w2v_diagonal){w->ones, rows}, count, 1);
-    return copies;
 }
 
 /* One step of gradient ascent on a tile. The outputs change at once, and the inputs' changes add up in `errors`. */

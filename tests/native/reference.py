@@ -9,8 +9,9 @@ from typing import NamedTuple
 import numpy as np
 
 MAX_RUN, MAX_REPEATS, REPEAT_SLOTS, MAX_OFFSETS = 64, 8, 1024, 10
-MAX_INPUTS, MAX_OUTPUTS, TOP_LEVELS = 6, 24, 3
-MAX_WEIGHT, MAX_WEIGHTED_RATE, MAX_TOP_STEP = np.float32([1.7, 0.06, 0.3])
+MAX_INPUTS, MAX_OUTPUTS, TOP_LEVELS, BAND_TILE_SIZE, MANY_DIMS = 6, 24, 3, 3, 200
+MAX_WEIGHT, MAX_WEIGHT_IN_MANY_DIMS, MAX_WEIGHT_WITH_TREE = np.float32([2, 1.7, 3])
+MAX_WEIGHTED_RATE, MAX_TOP_STEP = np.float32([0.06, 0.3])
 
 
 def pair_loss(scores, positives, totals):
@@ -147,6 +148,14 @@ class Reference:
         return self.rates[inputs] * pair_descent(scores, positives, totals)
 
     def train_positives(self, pairs):
+        for first in range(0, len(self.inputs), BAND_TILE_SIZE):
+            inputs, targets = range(len(self.inputs))[first : first + BAND_TILE_SIZE], {}
+            for place, i, target in sorted(pair for pair in pairs if pair[1] in inputs):
+                targets.setdefault((place, self.rows[target]), np.zeros(len(self.inputs)))[i] = 1
+            counts = np.array(list(targets.values())).reshape(len(targets), len(self.inputs))
+            self.train_tiles(inputs, [self.noise_weights[row] for _, row in targets], counts, counts)
+
+    def train_centres(self, pairs):
         inputs, targets = [i for _, i, _ in pairs], self.rows[[target for *_, target in pairs]]
         outputs = self.noise_weights[targets]
         steps = self.steps((self.inputs[inputs] * outputs).sum(axis=1), 1, 1, inputs)[:, None]
@@ -164,20 +173,26 @@ class Reference:
                 self.errors[part] += np.outer(step, output)
                 output += step @ self.inputs[part]
 
+    def sample_weight(self):
+        without_tree = MAX_WEIGHT if self.inputs.shape[1] < MANY_DIMS else MAX_WEIGHT_IN_MANY_DIMS
+        most = without_tree if self.tree_weights is None else MAX_WEIGHT_WITH_TREE
+        return np.clip(MAX_WEIGHTED_RATE / (self.rates.max() or np.float32(1e-9)), 1, most)
+
     def train_negatives(self, pairs):
         def pairs_of_each_input(sample):
             """A word is no noise for a pair whose target it is."""
             return np.bincount([i for _, i, target in pairs if self.rows[target] != sample], minlength=length)
 
         length = len(self.inputs)
-        weight = (
-            np.clip(MAX_WEIGHTED_RATE / (self.rates.max() or np.float32(1e-9)), 1, MAX_WEIGHT) if self.skip_gram else 1
-        )
-        stride = math.ceil(length / self.group_size)
-        for group in (range(first, length, stride) for first in range(stride)):
+        weight = self.sample_weight() if self.skip_gram else 1
+        stride, pair_counts = math.ceil(length / self.group_size), pairs_of_each_input(None)
+        for first in range(stride):
+            group = list(range(first, length, stride))
             if self.tree_weights is None and not self.skip_gram:
-                self.train_positives([pair for pair in pairs if pair[1] in group])
-            count = math.ceil(np.float32(pairs_of_each_input(None)[group].max() * self.negative) / weight)
+                self.train_centres([pair for pair in pairs if pair[1] in group])
+            else:
+                group = [i for i in group if pair_counts[i]]
+            count = math.ceil(np.float32(pair_counts[group].max(initial=0) * self.negative) / weight)
             for samples in even_parts(list(itertools.islice(self.samples, count)), MAX_OUTPUTS):
                 totals = np.array([pairs_of_each_input(sample) for sample in samples]) * self.negative / count
                 self.train_tiles(group, [self.noise_weights[sample] for sample in samples], 0, totals)
