@@ -50,6 +50,7 @@ test-install: .venv/packaging
 test-pythons:
 	.ci/check-python 3.10 "numpy==1.26.*"
 	.ci/check-python 3.14
+	.ci/check-lowest
 
 api: .venv/built
 	$(BIN)/python docs/make_api.py

@@ -8,7 +8,8 @@ import time
 import pytest
 
 PROGRAM = """
-import sys, w2vlite
+import signal, sys, w2vlite
+signal.signal(signal.SIGINT, signal.default_int_handler)  # which a background job lacks
 try:
     print(flush=True)
     w2vlite.Word2Vec(corpus_file=sys.argv[1], sg=1, workers=2, epochs=1000, {settings})

@@ -86,7 +86,7 @@ def test_confusion_matrix(path):
 
 
 def test_the_projectors_files_line_up(tmp_path):
-    wv = random_vectors(["oak", " ", "a\tb\n", 7, "cut off"])
-    plot.export_projector(wv, tmp_path / "logs", limit=4)
-    assert (tmp_path / "logs/metadata.tsv").read_text().splitlines() == ["oak", "' '", "a\\tb\\n", "7"]
-    np.testing.assert_array_equal(np.loadtxt(tmp_path / "logs/vectors.tsv", np.float32, delimiter="\t"), wv.vectors[:4])
+    wv = random_vectors(["oak", " ", "a\tb\n", 7, "\ufeff", "cut off"])
+    plot.export_projector(wv, tmp_path / "logs", limit=5)
+    assert (tmp_path / "logs/metadata.tsv").read_text().splitlines() == ["oak", "' '", "a\\tb\\n", "7", "'\\ufeff'"]
+    np.testing.assert_array_equal(np.loadtxt(tmp_path / "logs/vectors.tsv", np.float32, delimiter="\t"), wv.vectors[:5])

@@ -3,7 +3,7 @@
 from . import classic, distributed, matutils, models, plot, rnn, utils
 from ._version import __version__
 from .compat import explain_missing, from_gensim, patch_gensim, to_gensim
-from .corpus import FrozenPhrases, Phrases, TextsCorpus, skipgram_pairs
+from .corpus import FrozenPhrases, Phrases, TextsCorpus, Tokenizer, skipgram_pairs
 from .embedding import Word2Vec
 from .vectors import KeyedVectors
 
@@ -12,6 +12,7 @@ __all__ = [
     "KeyedVectors",
     "Phrases",
     "TextsCorpus",
+    "Tokenizer",
     "Word2Vec",
     "__version__",
     "classic",

@@ -20,7 +20,7 @@ static void apply_output_layer(float *restrict scores, const float *features, si
         for (size_t k = 0; k < c->classes; k++) scores[k] += features[j] * c->output_weights[j * c->classes + k];
 }
 
-void w2v_scores(float *scores, const w2v_classifier *c) {
+int w2v_scores(float *scores, const w2v_classifier *c) {
     w2v_sweep sweep = c->first;
     const size_t B = sweep.batch->count, T = sweep.batch->tokens, H = sweep.hidden, width = c->directions * H;
     float *const rows = sweep.workspace + sweep_workspace(c); /* (2, T, width): layers take turns */
@@ -32,7 +32,7 @@ void w2v_scores(float *scores, const w2v_classifier *c) {
         for (size_t direction = 0; direction < c->directions; direction++) {
             memset(state, 0, 2 * B * H * sizeof *state);
             sweep.is_reversed = direction == 1;
-            w2v_sweep_forward(outputs + direction * H, state, &sweep);
+            if (w2v_sweep_forward(outputs + direction * H, state, &sweep)) return 1;
             sweep.weights += (sweep.dims + H + 2) * w2v_gate_stride(sweep.cell, H);
         }
         sweep.inputs = outputs, sweep.dims = width;
@@ -40,4 +40,5 @@ void w2v_scores(float *scores, const w2v_classifier *c) {
     const w2v_pooling pooling = {c->pooling, c->directions == 2, width, sweep.batch, (int32_t *)(pooled + B * width)};
     w2v_pool(pooled, sweep.inputs, &pooling);
     for (size_t s = 0; s < B; s++) apply_output_layer(scores + s * c->classes, pooled + s * width, width, c);
+    return 0;
 }

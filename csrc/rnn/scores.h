@@ -15,7 +15,7 @@ typedef struct {
 /* The floats that `first.workspace` must have. */
 size_t w2v_scores_workspace(const w2v_classifier *classifier);
 
-/* Writes the scores (B, classes). */
-void w2v_scores(float *scores, const w2v_classifier *classifier);
+/* Writes the scores (B, classes). Returns 1 if it was stopped. */
+int w2v_scores(float *scores, const w2v_classifier *classifier);
 
 #endif

@@ -8,6 +8,12 @@
 
 static const size_t GATES[W2V_CELLS] = {1, 4, 3}, MEMOS[W2V_CELLS] = {0, 1, 1}, STATES[W2V_CELLS] = {1, 2, 1};
 
+enum { STEPS_BETWEEN_CHECKS = 1024, ROWS_BETWEEN_CHECKS = 16384 };
+
+static int is_stopped(const w2v_sweep *s, size_t done, size_t interval) {
+    return done && done % interval == 0 && s->should_stop && s->should_stop();
+}
+
 size_t w2v_gate_stride(w2v_cell cell, size_t hidden) { return w2v_padded(GATES[cell] * hidden); }
 
 /* Offsets into the workspace. */
@@ -92,20 +98,24 @@ static void record(float *tape, const float *input, const float *last_h, const w
     tape[s->dims] = tape[s->dims + 1 + s->hidden] = 1;
 }
 
-void w2v_sweep_forward(float *outputs, float *state, const w2v_sweep *s) {
+static int forward(float *outputs, float *state, const w2v_sweep *s) {
     const layout l = lay_out(s);
-    const size_t H = s->hidden, steps = step_count(s);
+    const size_t H = s->hidden, steps = step_count(s), tokens = s->batch->tokens;
     const float *hidden_weights = s->weights + (s->dims + 1) * l.gate_stride;
-    const unsigned mode = w2v_flush_denormals();
 
-    w2v_product of_inputs = projection(s->workspace + l.gates, s->inputs, s->dims, s->weights, s->dims, s);
+    for (size_t row = 0; row < tokens; row += ROWS_BETWEEN_CHECKS) {
+        if (is_stopped(s, row, ROWS_BETWEEN_CHECKS)) return 1;
+        float *gates = s->workspace + l.gates + row * l.gate_stride;
+        w2v_product of_inputs = projection(gates, s->inputs + row * s->dims, s->dims, s->weights, s->dims, s);
+        of_inputs.m = tokens - row < ROWS_BETWEEN_CHECKS ? tokens - row : ROWS_BETWEEN_CHECKS;
+        s->kernel->product(&of_inputs);
+    }
     w2v_product of_state =
         projection(s->workspace + l.recurrent, state_at(s, &l, 0, 0), l.state_stride, hidden_weights, H, s);
-    of_inputs.m = s->batch->tokens;
-    s->kernel->product(&of_inputs);
     read_state(state, s, &l);
     const int starts_at_zero = w2v_sum_squares(state, s->batch->count * H) == 0;
     for (size_t step = 0, running = s->batch->count; step < steps; step++) {
+        if (is_stopped(s, step, STEPS_BETWEEN_CHECKS)) return 1;
         while (length_at(s, running - 1) <= step) running--;
         of_state.m = running, of_state.k = step == 0 && starts_at_zero ? 0 : H, of_state.from_right = step % 2;
         s->kernel->product(&of_state);
@@ -118,7 +128,14 @@ void w2v_sweep_forward(float *outputs, float *state, const w2v_sweep *s) {
         }
     }
     write_state(state, s, &l);
+    return 0;
+}
+
+int w2v_sweep_forward(float *outputs, float *state, const w2v_sweep *s) {
+    const unsigned mode = w2v_flush_denormals();
+    const int has_stopped = forward(outputs, state, s);
     w2v_restore_denormals(mode);
+    return has_stopped;
 }
 
 static void add_row(float *restrict sum, const float *restrict row, size_t count) {
@@ -136,7 +153,7 @@ static void transpose_hidden_weights(const w2v_sweep *s, const layout *l) {
 }
 
 /* Turns each token's activations into the gradients of its two terms. */
-static void back_through_time(const w2v_sweep_gradients *d, const w2v_sweep *s, const layout *l) {
+static int back_through_time(const w2v_sweep_gradients *d, const w2v_sweep *s, const layout *l) {
     const size_t H = s->hidden;
     float *const dh = state_at(s, l, 0, 0);
     w2v_product to_last_state = {
@@ -153,6 +170,7 @@ static void back_through_time(const w2v_sweep_gradients *d, const w2v_sweep *s, 
         .blas = s->blas,
     };
     for (size_t step = step_count(s), running = 0; step--;) {
+        if (is_stopped(s, step, STEPS_BETWEEN_CHECKS)) return 1;
         while (running < s->batch->count && length_at(s, running) > step) running++;
         for (size_t place = 0; place < running; place++) {
             const size_t row = row_at(s, place, step);
@@ -167,6 +185,7 @@ static void back_through_time(const w2v_sweep_gradients *d, const w2v_sweep *s, 
                 memset(state_at(s, l, part, 0), 0, running * l->state_stride * sizeof(float));
         else s->kernel->product(&to_last_state);
     }
+    return 0;
 }
 
 /* The gradients of `height` rows and `width` columns of the weights, from those of their term (T, width). */
@@ -177,14 +196,13 @@ static void differentiate(float *d_weights, size_t row, size_t height, w2v_opera
              s->batch->tokens);
 }
 
-void w2v_sweep_backward(const w2v_sweep_gradients *d, const w2v_sweep *s) {
+static int backward(const w2v_sweep_gradients *d, const w2v_sweep *s) {
     const layout l = lay_out(s);
     const size_t D = s->dims, H = s->hidden, G = GATES[s->cell] * H, height = D + H + 2;
-    const unsigned mode = w2v_flush_denormals();
 
     transpose_hidden_weights(s, &l);
     read_state(d->state, s, &l);
-    back_through_time(d, s, &l);
+    if (back_through_time(d, s, &l)) return 1;
     write_state(d->state, s, &l);
 
     const w2v_operand d_gates = {s->workspace + l.gates, l.gate_stride, 'N'};
@@ -199,5 +217,12 @@ void w2v_sweep_backward(const w2v_sweep_gradients *d, const w2v_sweep *s) {
     }
     for (size_t row = 0; row < height; row++)
         memset(d->weights + row * l.gate_stride + G, 0, (l.gate_stride - G) * sizeof(float));
+    return 0;
+}
+
+int w2v_sweep_backward(const w2v_sweep_gradients *d, const w2v_sweep *s) {
+    const unsigned mode = w2v_flush_denormals();
+    const int has_stopped = backward(d, s);
     w2v_restore_denormals(mode);
+    return has_stopped;
 }

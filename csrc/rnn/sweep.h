@@ -21,6 +21,7 @@ typedef struct {
     const float *inputs;  /* (T, D); the backward pass reads the tape's copy */
     size_t output_stride; /* of the outputs and of their gradient, which the other direction may share */
     float *workspace;     /* w2v_sweep_workspace floats; after the forward pass it holds the tape */
+    int (*should_stop)(void); /* if not NULL, it is asked now and then in a long sweep, which then returns 1 */
 } w2v_sweep;
 
 typedef struct {
@@ -37,9 +38,9 @@ size_t w2v_gate_stride(w2v_cell cell, size_t hidden);
 size_t w2v_sweep_workspace(const w2v_sweep *sweep);
 
 /* Writes the outputs (T, H), and takes the state from first to final: (2, B, H) for an LSTM, else (1, B, H). */
-void w2v_sweep_forward(float *outputs, float *state, const w2v_sweep *sweep);
+int w2v_sweep_forward(float *outputs, float *state, const w2v_sweep *sweep);
 
 /* Overwrites the tape, so it can follow each forward pass only once. */
-void w2v_sweep_backward(const w2v_sweep_gradients *d, const w2v_sweep *sweep);
+int w2v_sweep_backward(const w2v_sweep_gradients *d, const w2v_sweep *sweep);
 
 #endif

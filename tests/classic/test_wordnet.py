@@ -1,3 +1,4 @@
+import itertools
 import math
 import zipfile
 from pathlib import Path
@@ -71,3 +72,13 @@ def test_a_missing_database_says_how_to_get_it(tmp_path, monkeypatch):
     for path in (None, tmp_path):
         with pytest.raises(FileNotFoundError, match=r"nltk\.downloader wordnet"):
             WordNet(path)
+
+
+@pytest.mark.parametrize("measure", ["path", "wup", "lch"])
+def test_adjectives_are_related_by_their_own_links(wordnet, measure):
+    def similarity(first, second):
+        pairs = itertools.product(wordnet.synsets(first, "a"), wordnet.synsets(second, "a"))
+        return max(wordnet.similarity(*pair, measure) for pair in pairs)
+
+    assert similarity("huge", "immense") > similarity("huge", "large") > similarity("huge", "purple") == 0
+    assert similarity("happy", "joyful") > 0 == wordnet.similarity("quickly", "sadly", measure)

@@ -24,7 +24,7 @@ def test_raw_text_in_several_files(cli, write):
     lines = [f"Word{k} in New York, again{k % 50}." for k in range(400)]
     files = write("\n".join(lines[:200]), "a.txt"), write("\n".join(lines[200:]), "b.txt")
     assert "--tokenizer words" in cli.result("train", *files, "-o", "model", *FAST).stderr
-    flags = ["--lowercase", "--tokenizer", "words", "--save-phrases", "phrases", "--phrase-threshold", 1]
+    flags = ["--lowercase", "--tokenizer", "words", "--save-phrases", "phrases", "--phrase-threshold", 1, "--sample", 0]
     assert not cli.result("train", *files, "-o", "model", *flags, *FAST, "-q").stderr
     assert Word2Vec.load("model").wv.get_vecattr("new_york", "count") == 400
     assert FrozenPhrases.load("phrases")[["new", "york"]] == ["new_york"]

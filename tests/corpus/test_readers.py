@@ -106,7 +106,7 @@ def test_folders_and_globs(write, tmp_path):
     assert firsts(TextsCorpus(tmp_path, limit=1)) == ["a.txt", "b.txt", "d[1].md", "sub/c.txt"]
     assert firsts(TextsCorpus(tmp_path / "*.txt")) == ["a.txt", "second", "b.txt", "second"]
     assert firsts(TextsCorpus(tmp_path / "d[1].md", limit=1)) == ["d[1].md"]
-    assert firsts(PathLineSentences(tmp_path, limit=1)) == [".hidden", "a.txt", "b.txt", "d[1].md"]
+    assert firsts(PathLineSentences(tmp_path, limit=1)) == ["a.txt", "b.txt", "d[1].md"]
 
 
 def test_missing_files_are_named(tmp_path):

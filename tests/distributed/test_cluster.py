@@ -3,6 +3,7 @@ import logging
 import os
 import signal
 import subprocess
+import sys
 
 import dask.bag
 import numpy as np
@@ -13,6 +14,7 @@ from tests.helpers import MODES, SMALL, TINY, as_text, assert_same_weights, pyth
 from tests.helpers import train as train_further
 from w2vlite import TextsCorpus, Word2Vec
 from w2vlite.distributed import train
+from w2vlite.distributed._corpus import RemoteCorpus
 
 EVERY_TOKEN = {**SMALL, "sample": 0, "rounds": 2}
 
@@ -65,6 +67,25 @@ def test_the_vocabulary_is_that_of_one_machine_and_the_model_is_ordinary(client,
     model.build_vocab(TINY, update=True)
     np.testing.assert_array_equal(model.syn1neg[: len(before)], before)
     assert train_further(model, TINY)[1] == 75
+
+
+def test_the_client_gets_the_warnings(client, text, write):
+    with pytest.warns(UserWarning, match="is one string"):
+        train(dask.bag.read_text(write(as_text(TINY), "tiny.txt")), client, **EVERY_TOKEN)
+    with pytest.warns(UserWarning, match="text_column="), pytest.warns(UserWarning, match="single token"):
+        train(write("text,id\noak,1\n", "a.csv"), client, **EVERY_TOKEN)
+
+
+def test_a_table_with_a_named_tokenizer(client, write):
+    table = write("id,text\n" + '1,"很干净,\nMüller"\n' * 5000, "a.csv")
+    model = train(table, client, text_column="text", tokenizer="chinese", **EVERY_TOKEN)
+    assert (set(model.wv.index_to_key), model.corpus_count) == ({"很", "干净", ",", "Müller"}, 5000)
+
+
+def test_a_scheduler_without_the_package_is_named(client, text, monkeypatch):
+    monkeypatch.setitem(sys.modules, "w2vlite", None)  # the scheduler runs in this process
+    with pytest.raises(ImportError, match="w2vlite must be installed for the cluster's scheduler"):
+        RemoteCorpus(client, text, {})
 
 
 def test_a_bag_trains_like_its_file(client, text, topics):

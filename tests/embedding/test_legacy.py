@@ -114,7 +114,7 @@ def test_callbacks_hear_of_batches_and_stay_for_later_calls():
         def on_epoch_end(self, model):
             events.append("epoch")
 
-    model = Word2Vec(batch_words=40, callbacks=[Listener()], **SMALL)
+    model = Word2Vec(batch_words=40, sample=0, callbacks=[Listener()], **SMALL)
     model.build_vocab(TINY)
     train(model, TINY, epochs=2)
     assert events == ["batch", "batch", "epoch"] * 2

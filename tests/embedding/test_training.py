@@ -177,10 +177,10 @@ def test_the_variant_can_be_forced_and_gives_way_when_rows_are_too_narrow(monkey
     ("name", "value"),
     [
         ("window", 0),
-        ("window", 2.5),
+        ("window", 0.5),
         ("window", 2**40),
         ("vector_size", 0),
-        ("vector_size", "100"),
+        ("vector_size", "large"),
         ("vector_size", 10**9),
         ("negative", -1),
         ("workers", 0),

@@ -62,6 +62,7 @@ def test_a_copy_goes_on_training_like_the_original(model, tmp_path, way):
         "stop_training",
         "_trim_rule",
         "_shows_progress",
+        "_has_begun_training",
     }
     for each in (model, twin):
         each.build_vocab([["oak", "larch"]], update=True)

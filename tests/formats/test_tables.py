@@ -2,12 +2,15 @@ import csv
 import gzip
 import io
 import json
+import tracemalloc
 
+import openpyxl
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from w2vlite.formats._tables import read_table, write_table
+from w2vlite import TextsCorpus, Word2Vec
+from w2vlite.formats import read_table, write_table
 
 ROWS = [["NA", "a"], ['say "hi", then;\n\tgo', "b"], ["橡树", "a"]]
 
@@ -18,9 +21,18 @@ def saved(rows, delimiter=",", **dialect):
     return text.getvalue()
 
 
-def read(source, encoding="utf-8"):
-    table = read_table(source, ["text", "label"], encoding)
-    return [[a, b] for (_, a), (_, b) in zip(table.column("text"), table.column("label"), strict=True)]
+def read(source, encoding="utf-8", titles=("text", "label")):
+    return [row.chosen for row in read_table(source, titles, encoding).rows]
+
+
+def workbook(*sheets):
+    book, file = openpyxl.Workbook(write_only=True), io.BytesIO()
+    for rows in sheets:
+        sheet = book.create_sheet()
+        for row in rows:
+            sheet.append(row)
+    book.save(file)
+    return file.getvalue()
 
 
 WHOLE = [["text", "label"], *ROWS]
@@ -34,6 +46,8 @@ FORMS = {
     "titled.csv": "Trees, by kind\r\nExported on Monday;\r\n;\r\n" + saved(WHOLE, ";"),
     "tabs.txt": saved(WHOLE, "\t"),
     "packed.tsv.gz": gzip.compress(saved([row[::-1] for row in WHOLE], "\t").encode()),
+    "book.xlsx": workbook([["Trees"], [], *([None, *row] for row in WHOLE), [None]], []),
+    "misnamed book.csv": workbook(WHOLE),
     "lines.jsonl": "".join(json.dumps({"label": label, "text": text}) + "\r\n\n" for text, label in ROWS),
 }
 
@@ -58,7 +72,7 @@ def test_tabs_without_quoting_lose_no_row_and_no_mark(write, texts):
 @pytest.mark.parametrize("content", ["body,kind\noak,a\ntext,b\nelm,c\n", "oak\ntext\nelm\n"])
 def test_a_row_is_not_taken_for_the_header(write, content):
     with pytest.raises(ValueError, match="no column named 'text'"):
-        read_table(write(content), ["text"], "utf-8").column("text")
+        read(write(content), titles=["text"])
 
 
 def test_a_long_cell(write):
@@ -76,9 +90,12 @@ def test_a_long_cell(write):
         ("a.json", '[{"text": "a"}]', "line 1: expected one JSON object"),
         ("a.jsonl", '{"text": "a"}\n{"text": ', "line 2: expected one JSON object"),
         ("a.jsonl", "[" * 1_000_000, "line 1: expected one JSON object"),
-        ("a.xlsx", "PK", "save its sheet as CSV"),
+        ("a.jsonl", '{"body": "a"}', "no column named 'text'"),
+        ("a.xlsx", workbook(WHOLE)[:-50], "cut off"),
+        ("a.xlsx", workbook([]), "is empty"),
+        ("a.xls", b"\xd0\xcf\x11\xe0", "save it as .xlsx"),
     ],
-    ids=lambda value: value[:20],
+    ids=lambda value: value[:20] if isinstance(value, str) else "",
 )
 def test_errors_name_the_place_and_cause(write, name, content, cause):
     with pytest.raises(ValueError, match=cause):
@@ -104,3 +121,69 @@ def test_no_cell_becomes_a_formula(tmp_path):
         "-1.5",
         "-2",
     ]
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("a.csv", saved(ROWS)),
+        ("b.csv", saved(ROWS, ";")),
+        ("a.txt", saved(ROWS, "\t")),
+        ("pandas.csv", saved([[0, 1], *ROWS])),
+        ("a.xlsx", workbook(ROWS)),
+    ],
+    ids=lambda value: value[:10] if isinstance(value, str) else "",
+)
+def test_columns_by_number(write, name, content):
+    assert read(write(content, name), titles=["0", "1"] if name == "pandas.csv" else ["1", "2"]) == ROWS
+
+
+def test_a_number_is_a_place_unless_only_a_title_fits(write):
+    assert read(write("2,oak\n1,elm\n", "a.csv"), titles=["2"]) == [["oak"], ["elm"]]
+    assert read(write("id,2024\n1,elm\n", "a.csv"), titles=["2024", "1"]) == [["elm", "1"]]
+    with pytest.raises(ValueError, match="from 1"):
+        read(write("a,oak\n", "a.csv"), titles=["0"])
+
+
+def test_fasttexts_lines(write):
+    path = write("__label__a an oak, tall\r\n\nan elm __label__b\n__label__a __label__b\tboth")
+    assert read(path) == [["an oak, tall", "a"], ["an elm", "b"], ["both", ["a", "b"]]]
+
+
+def test_a_workbooks_cells_read_as_its_csv_would(write):
+    path = write(workbook([["notes"]], [WHOLE[0], [2024, 1.0], ["a_x000D_b", True]]), "a.xlsx")
+    with pytest.warns(UserWarning, match="2 sheets, of which only 'Sheet1'"):
+        assert read(path) == [["2024", "1"], ["a\rb", "TRUE"]]
+
+
+@pytest.mark.parametrize("name", FORMS)
+def test_a_column_is_a_corpus(write, name):
+    path, sentences = write(FORMS[name], name), [text.split() for text, _ in ROWS]
+    assert list(TextsCorpus(path, text_column="text")) == sentences
+    assert list(TextsCorpus(path, limit=1, text_column="text", tokenizer="characters")) == [["N", "A"]]
+    model = Word2Vec(TextsCorpus(path, text_column="text"), min_count=1, sample=0)
+    assert (set(model.wv.index_to_key), model.corpus_count) == ({word for each in sentences for word in each}, 3)
+
+
+def test_a_table_that_is_read_as_text_gets_a_warning(write):
+    with pytest.warns(UserWarning, match="text_column="):
+        list(TextsCorpus(write(saved(WHOLE), "a.csv")))
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("wide.csv", "text" + ",x" * 3000 + "\n" + "a\n" * 3000),
+        ("long.csv", "text\n" + ("a" * 3000 + "\n") * 3000),
+        ("keys.jsonl", "".join(f'{{"text": "a", "{row}": 0}}\n' for row in range(3000))),
+    ],
+    ids=["wide", "long", "keys"],
+)
+def test_a_table_is_never_held_whole(write, name, content):
+    path = write(content, name)
+    read(write("text\na", "first.csv"), titles=["text"])  # for its imports
+    tracemalloc.start()
+    rows = sum(1 for _ in read_table(path, ["text"], "utf-8").rows)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert (rows, peak < 3_000_000) == (3000, True)

@@ -10,7 +10,7 @@ import pytest
 from tests.helpers import TINY, as_text, run_python, train
 from tests.released.runs import CORPUS, RUNS, SETTINGS
 from tests.rnn.shapes import SHAPES
-from w2vlite import FrozenPhrases, KeyedVectors, Phrases, Word2Vec, classic, distributed, rnn, utils
+from w2vlite import FrozenPhrases, KeyedVectors, Phrases, Tokenizer, Word2Vec, classic, distributed, rnn, utils
 from w2vlite.rnn import TextClassifier
 
 FIXTURES = Path(__file__).with_name("fixtures")
@@ -96,6 +96,20 @@ def test_classic_methods():
     assert classic.OneHot.load(FIXTURES / "v1.onehot").decode(np.eye(3)) == ["oak", "elm", "fir"]
     assert classic.Tfidf.load(FIXTURES / "v1.tfidf").top_words("oak elm elm") == [("elm", 2)]
     assert classic.Cooccurrence.load(FIXTURES / "v1.cooccurrence").neighbours("oak") == [("elm", 2), ("fir", 1)]
+
+
+def test_models_keep_the_splitting_that_they_were_fitted_with(tmp_path):
+    text, tokens = "oak\u0301 किताब", ["oak", "\u0301", "क", "ि", "त", "ा", "ब"]
+    TextClassifier.load(FIXTURES / "v1.classifier").save(tmp_path / "again")
+    for answer in (
+        TextClassifier.load(tmp_path / "again").predict_proba,
+        pickle.loads((FIXTURES / "v1.classifier.pickle").read_bytes()).predict_proba,
+        rnn.LanguageModel.load(FIXTURES / "v1.language").predict_proba,
+        classic.DocumentVectors.load(FIXTURES / "v1.documents").transform,
+    ):
+        np.testing.assert_array_equal(answer([text]), answer([tokens]))
+        assert not np.array_equal(answer([text]), answer([Tokenizer()(text)]))
+    assert classic.Tfidf.load(FIXTURES / "v1.tfidf").top_words("elm, elm") == [("elm", 1)]
 
 
 def test_document_vectors():

@@ -2,7 +2,6 @@
 
 import os
 import signal
-import sys
 import threading
 
 import numpy as np
@@ -13,6 +12,7 @@ from sklearn.model_selection import GridSearchCV, cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 
+from tests.helpers import run_python
 from tests.rnn.cases import KINDS, PETS, SMALL, ordered_texts, pet_vectors
 from w2vlite.rnn import NotFittedError, TextClassifier
 
@@ -107,11 +107,16 @@ def test_chinese_is_segmented():
     np.testing.assert_array_equal(model.predict_proba(["酒店 很干净"]), model.predict_proba([["酒店", "很", "干净"]]))
 
 
-def test_only_chinese_needs_jieba(monkeypatch):
-    monkeypatch.setitem(sys.modules, "jieba", None)
-    assert TextClassifier(**SMALL).fit([*PETS, "my 猫"], [*KINDS, 0]).tokenizer_ == "words"
-    with pytest.raises(ModuleNotFoundError, match='the extra "chinese"'):
-        TextClassifier().fit(["好", "坏"], [0, 1])
+def test_only_chinese_needs_jieba():
+    program = """
+        import pytest
+        from w2vlite.rnn import TextClassifier
+        sys.modules["jieba"] = None
+        print(TextClassifier(epochs=1).fit([*["a dog"] * 10, "my 猫"], [*[1] * 10, 0]).tokenizer_)
+        with pytest.raises(ModuleNotFoundError, match='the extra "chinese"'):
+            TextClassifier().fit(["好", "坏"], [0, 1])
+    """
+    assert run_python(program) == "words\n"
 
 
 def test_own_tokenizer():

@@ -1,15 +1,31 @@
 """scikit-learn's estimator contract, without scikit-learn."""
 
+import functools
 import inspect
+import sys
 from typing import Any, TypeVar
 
 Self = TypeVar("Self", bound="Configured")
+
+_SET_FOR_SKLEARN = {"_score_weights", "_sklearn_output_config"}
 
 
 class NotFittedError(ValueError, AttributeError):
     """An estimator was used before `fit`."""
 
     __module__ = "w2vlite.rnn"
+
+
+@functools.cache
+def _also(theirs: type[Exception]) -> type[NotFittedError]:
+    members = {"__module__": NotFittedError.__module__, "__reduce__": lambda error: (_not_fitted, error.args)}
+    return type("NotFittedError", (NotFittedError, theirs), members)
+
+
+def _not_fitted(message: str) -> NotFittedError:
+    """An error that scikit-learn's own `NotFittedError` catches too. That library is too slow to import for it."""
+    exceptions = sys.modules.get("sklearn.exceptions")
+    return (_also(exceptions.NotFittedError) if exceptions else NotFittedError)(message)
 
 
 class Configured:
@@ -46,6 +62,26 @@ class Configured:
         ]
         return f"{type(self).__name__}({', '.join(changed)})"
 
+    def get_metadata_routing(self) -> Any:
+        """Tell scikit-learn whether to pass `sample_weight` to `score`."""
+        from sklearn.utils.metadata_routing import MetadataRequest
+
+        request = MetadataRequest(owner=type(self).__name__)
+        if hasattr(self, "score"):  # a pipeline offers it to every last step
+            request.score.add_request(param="sample_weight", alias=vars(self).get("_score_weights"))
+        return request
+
+    def __sklearn_clone__(self: Self) -> Self:
+        """Unlike scikit-learn's default, it does not copy functions, for some cannot be copied."""
+        from sklearn.base import clone
+
+        settings = {
+            name: each if callable(each) else clone(each, safe=False) for name, each in self.get_params().items()
+        }
+        twin = type(self)(**settings)
+        vars(twin).update({name: vars(self)[name] for name in vars(self).keys() & _SET_FOR_SKLEARN})
+        return twin
+
     def __sklearn_is_fitted__(self) -> bool:
         return any(name.endswith("_") for name in vars(self))
 
@@ -56,4 +92,4 @@ class Configured:
 
     def _check_fitted(self) -> None:
         if not self.__sklearn_is_fitted__():
-            raise NotFittedError(f"this {type(self).__name__} has not been trained; call fit first")
+            raise _not_fitted(f"this {type(self).__name__} has not been trained; call fit first")

@@ -1,4 +1,4 @@
-"""Texts and labels, from whatever holds them: lists, arrays, generators and pandas columns."""
+"""Texts and labels, from whatever holds them: lists, arrays, generators and columns of pandas or Arrow."""
 
 import numbers
 from collections.abc import Iterable, Mapping, Set
@@ -6,32 +6,26 @@ from typing import Any
 
 import numpy as np
 
+from .._support import as_list, is_missing, only_column, plain_value
+
 
 def as_column(name: str, values: Any) -> list[Any]:
     """The values in their order, of which none may be missing."""
     if type(values) is not list:
         if isinstance(values, str | bytes):
             raise TypeError(f"{name} must be a list, not a single string; put it in a list")
-        if hasattr(values, "columns"):
-            if len(values.columns) != 1:
-                raise ValueError(f"{name} must be one column, not a table of {list(values.columns)!r:.200}")
-            values = values[values.columns[0]]
+        values = only_column(name, values)
         if isinstance(values, Mapping | Set) or not isinstance(values, Iterable) or hasattr(values, "nnz"):
             raise TypeError(f"{name} must be a list, an array or a column, not {type(values).__name__}")
-        if isinstance(values, np.ndarray):
-            values = values[:, 0] if values.shape[1:] == (1,) else values
-            values = values.tolist() if values.ndim < 2 else values
-        values = list(values)
+        if isinstance(values, np.ndarray) and values.shape[1:] == (1,):
+            values = values[:, 0]
+        values = list(values) if getattr(values, "ndim", 1) > 1 else as_list(values)
+    if values and hasattr(values[0], "as_py"):
+        values = list(map(plain_value, values))
     for place, value in enumerate(values):
-        if type(value) not in (str, list) and _is_missing(value):
+        if type(value) not in (str, list) and is_missing(value):
             raise ValueError(f"{name} has a missing value ({value}) at position {place}; drop or fill that row")
     return values
-
-
-def _is_missing(value: Any) -> bool:
-    if isinstance(value, float | np.floating):
-        return bool(np.isnan(value))
-    return value is None or type(value).__name__ in ("NAType", "NaTType")  # pandas' own, without importing it
 
 
 def paired(**columns: Any) -> tuple[list[Any], list[Any]]:

@@ -14,6 +14,8 @@ def parse_row(bytes line not None, float[::1] row not None):
     cdef Py_ssize_t size = len(line), key_end = 0
     while key_end < size and text[key_end] not in b" \t\r\v\f":
         key_end += 1
+    if key_end + 1 < size and text[key_end + 1] in b" \t\r\v\f":  # some of that may belong to the word
+        return None
     if key_end == 0 or w2v_parse_floats(&row[0], text + key_end, size - key_end, row.shape[0]):
         return None
     return line[:key_end]

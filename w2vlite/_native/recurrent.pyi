@@ -1,8 +1,11 @@
+import threading
+
 import numpy as np
 
 from .batch import Batch
 
 MAX_SIZE: int
+this_thread: threading.local
 POOLING_MODES: tuple[str, ...]
 
 def available_kernels() -> list[str]: ...

@@ -1,12 +1,15 @@
 # cython: boundscheck=False
 """The routines of csrc/rnn. Shapes are checked first, so that an empty array's address may be taken."""
 
+from cpython.exc cimport PyErr_CheckSignals
 from libc.stdint cimport int32_t, int64_t, uintptr_t
 from libc.stdlib cimport free, malloc
 from libc.string cimport memcpy
 
 from .batch cimport Batch, w2v_batch
 from .model cimport scipy_blas, w2v_blas
+
+import threading
 
 import numpy as np
 
@@ -27,6 +30,7 @@ cdef extern from "rnn/sweep.h" nogil:
         const float *inputs
         size_t output_stride
         float *workspace
+        int (*should_stop)() noexcept nogil
     ctypedef struct w2v_sweep_gradients:
         float *weights
         float *inputs
@@ -37,8 +41,8 @@ cdef extern from "rnn/sweep.h" nogil:
     const w2v_rnn_kernel *w2v_available_rnn_kernel(size_t index)
     size_t w2v_gate_stride(w2v_cell cell, size_t hidden)
     size_t w2v_sweep_workspace(const w2v_sweep *sweep)
-    void w2v_sweep_forward(float *outputs, float *state, const w2v_sweep *sweep)
-    void w2v_sweep_backward(const w2v_sweep_gradients *d, const w2v_sweep *sweep)
+    int w2v_sweep_forward(float *outputs, float *state, const w2v_sweep *sweep)
+    int w2v_sweep_backward(const w2v_sweep_gradients *d, const w2v_sweep *sweep)
 
 
 MAX_SIZE = 1 << 20
@@ -74,12 +78,36 @@ cdef check(name, tuple shape, tuple expected):
         raise ValueError(f"{name} must have the shape {expected}, not {shape}")
 
 
+this_thread = threading.local()  # a worker's `is_abandoned` tells whether its result is still awaited
+
+
+cdef int should_stop() noexcept with gil:
+    """Lets Ctrl-C end a long sweep. The exception waits until C has returned."""
+    try:
+        PyErr_CheckSignals()
+        if getattr(this_thread, "is_abandoned", bool)():
+            raise InterruptedError("the thread that was waiting for this work has given up")
+    except BaseException as error:
+        this_thread.error = error
+        return 1
+    return 0
+
+
+cdef int raise_if(int has_stopped) except -1 nogil:
+    if has_stopped:
+        with gil:
+            raise vars(this_thread).pop("error")
+    return 0
+
+
 cdef w2v_sweep new_sweep(variant, cell, size_t dims, size_t hidden, const float *weights, bint keeps_tape) except *:
     cdef const w2v_blas *blas = NULL
     if keeps_tape or variant == "blas":
         blas = scipy_blas()
-    return w2v_sweep(kernel_named(variant), blas, <w2v_cell><int>CELLS.index(cell), dims, hidden, False, keeps_tape,
-                     NULL, weights, NULL, 0, NULL)
+    cdef w2v_sweep sweep = w2v_sweep(kernel_named(variant), blas, <w2v_cell><int>CELLS.index(cell), dims, hidden, False,
+                                     keeps_tape, NULL, weights, NULL, 0, NULL, NULL)
+    sweep.should_stop = should_stop
+    return sweep
 
 
 cdef void *allocate(float **workspace, size_t floats) except NULL:
@@ -116,7 +144,7 @@ cdef class Sweep:
         self.c.is_reversed, self.c.output_stride = is_reversed, width
         self.memory = allocate(&self.c.workspace, w2v_sweep_workspace(&self.c))
         with nogil:
-            w2v_sweep_forward(&outputs[0, is_reversed * hidden], &state[0, 0, 0], &self.c)
+            raise_if(w2v_sweep_forward(&outputs[0, is_reversed * hidden], &state[0, 0, 0], &self.c))
 
     def __dealloc__(self):
         free(self.memory)
@@ -141,10 +169,12 @@ cdef class Sweep:
             &d_weights[0, 0], &d_inputs[0, 0], &d_state[0, 0, 0], &norms[0],
             &d_outputs[0, sweep.is_reversed * sweep.hidden], window)
         cdef void *memory = self.memory
+        cdef int has_stopped
         self.c.keeps_tape, self.memory = False, NULL
         with nogil:
-            w2v_sweep_backward(&d, &sweep)
+            has_stopped = w2v_sweep_backward(&d, &sweep)
             free(memory)
+        raise_if(has_stopped)
 
 
 include "attention.pxi"

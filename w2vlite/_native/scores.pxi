@@ -7,7 +7,7 @@ cdef extern from "rnn/scores.h" nogil:
         w2v_pooling_mode pooling
         const float *output_weights
     size_t w2v_scores_workspace(const w2v_classifier *classifier)
-    void w2v_scores(float *scores, const w2v_classifier *classifier)
+    int w2v_scores(float *scores, const w2v_classifier *classifier)
 
 
 cdef class Scorer:
@@ -48,7 +48,7 @@ cdef class Scorer:
             self.look_up(c.first.workspace + floats, ids)
             c.first.inputs = c.first.workspace + floats
             with nogil:
-                w2v_scores(&scores[0, 0], &c)
+                raise_if(w2v_scores(&scores[0, 0], &c))
         finally:
             free(memory)
         return scores.base

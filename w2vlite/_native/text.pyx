@@ -77,11 +77,7 @@ cdef class WordSplitter:
 
 
 cdef inline int32_t number(object word, dict numbers, bint grow) except -2:
-    cdef PyObject *found
-    try:
-        found = PyDict_GetItemWithError(numbers, word)
-    except TypeError as error:
-        raise TypeError(f"a token must be hashable, such as a string or an integer, but found {word!r:.80}") from error
+    cdef PyObject *found = PyDict_GetItemWithError(numbers, word)
     if found != NULL:
         return <object>found
     if not grow:
@@ -107,8 +103,7 @@ def number_sentences(sentences, dict numbers not None, bint grow, Py_ssize_t eno
     cdef list tokens, ends = []
     ids = np.empty(2 * enough, np.int32)
     cdef int32_t[::1] view = ids
-    for sentence in sentences:
-        tokens = as_tokens(sentence)
+    for tokens in sentences:
         if count + len(tokens) > view.shape[0]:
             view = ids = np.concatenate([ids[:count], np.empty(len(tokens), np.int32)])
         for k in range(len(tokens)):
@@ -120,17 +115,12 @@ def number_sentences(sentences, dict numbers not None, bint grow, Py_ssize_t eno
     return ids[:count], np.array(ends, np.int64)
 
 
-cpdef list as_tokens(sentence):
-    """A sentence as a list of plain Python objects."""
-    if type(sentence) is list:
-        return sentence
-    if isinstance(sentence, np.ndarray) and sentence.ndim:
-        return sentence.tolist()
-    try:
-        len(sentence)
-    except TypeError:
-        raise TypeError(f"a sentence must be a list of tokens, but found {sentence!r:.80}") from None
-    return list(sentence)
+def has_plain_tokens(list tokens not None):
+    """Whether every token is a string or an integer, and so needs no closer look."""
+    for token in tokens:
+        if not (type(token) is str or type(token) is int or isinstance(token, (str, bytes, np.integer))):
+            return False
+    return True
 
 
 def translate(int32_t[::1] ids not None, const int32_t[::1] table not None):

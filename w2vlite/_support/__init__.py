@@ -4,28 +4,37 @@ from ._aliases import alias_of, also_accepts, if_omitted
 from ._atomic import Change, all_or_nothing, locked
 from ._blas import single_threaded_blas
 from ._checks import check_workers, fraction, one_of, real_number, whole_number
+from ._columns import as_list, is_column, is_missing, only_column, plain_value
 from ._extras import import_extra
-from ._files import (
-    CHUNK_BYTES,
+from ._iteration import grouper
+from ._kinds import MODEL, PICKLE, WORKBOOK, check_kind, kind_of
+from ._paths import (
     Source,
+    compression_of,
     content_suffix,
-    decode_chunks,
-    is_compressed,
+    descriptor_of,
     is_path,
+    is_pipe,
+    is_plain_file,
     is_url,
     local_path,
     name_of,
+    unpacked_size,
+)
+from ._printable import printable
+from ._processor import peak_megabytes, usable_variants
+from ._progress import Advance, byte_meter, meter, showing_progress
+from ._reading import (
+    CHUNK_BYTES,
+    decode_chunks,
+    encoding_advice,
     open_file,
+    open_seekable,
     read_chunks,
     read_lines,
     read_text,
     reading,
     split_lines,
-    unpacked_size,
-    writing,
 )
-from ._iteration import grouper
-from ._printable import printable
-from ._processor import peak_megabytes, usable_variants
-from ._progress import Advance, byte_meter, meter, showing_progress
-from ._threads import ThreadPool, map_in_order, thread_count
+from ._threads import ThreadPool, map_in_order, result_of, thread_count
+from ._writing import check_targets, is_stream, put_in_place, writing

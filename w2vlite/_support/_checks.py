@@ -45,7 +45,7 @@ def one_of(name: str, value: Any, choices: Collection[str]) -> str:
 
 
 def check_workers(workers: Any) -> int:
-    """Return a valid `workers` setting as an int."""
-    if whole_number("workers", workers, -1) == 0:
-        raise ValueError("workers must be at least 1, or -1 for all cores, not 0")
-    return int(workers)
+    """Return a valid `workers` setting as an int. A share of the cores, such as 1.5, is rounded down."""
+    if real_number("workers", workers, -1) <= 0 and workers != -1:
+        raise ValueError(f"workers must be at least 1, or -1 for all cores, not {workers}")
+    return int(workers) or 1

@@ -1,5 +1,7 @@
 """Running work on threads."""
 
+import concurrent.futures
+import contextlib
 import os
 import threading
 from collections import deque
@@ -37,6 +39,14 @@ class ThreadPool(ThreadPoolExecutor):
                 thread.join()
 
 
+def result_of(future: Future[Result]) -> Result:
+    """Wait for a result. An endless wait would miss a Ctrl-C that came just before it began."""
+    while not future.done():
+        with contextlib.suppress(concurrent.futures.TimeoutError):
+            future.exception(timeout=0.1)
+    return future.result()
+
+
 def map_in_order(
     function: Callable[[Item], Result],
     items: Iterable[Item],
@@ -59,9 +69,9 @@ def map_in_order(
             for item in items:
                 pending.append(pool.submit(function, item))
                 if len(pending) >= threads * (backlog + 1):
-                    yield pending.popleft().result()
+                    yield result_of(pending.popleft())
             while pending:
-                yield pending.popleft().result()
+                yield result_of(pending.popleft())
         except BaseException:
             pool.shutdown(wait=False, cancel_futures=True)
             abort()

@@ -4,7 +4,7 @@ from ._driver import Driver, Position
 from ._kernels import Job, Kernel
 from ._objectives import OUTPUT_BIAS, ExactSoftmax, HierarchicalSoftmax, NegativeSampling, Objective, Refit, is_numbers
 from ._prediction import pair_likelihood, score_sentences, word_probabilities
-from ._sampling import NOISE_DOMAIN, cumulative_table, keep_thresholds
+from ._sampling import NOISE_DOMAIN, cumulative_table, keep_probabilities, keep_thresholds
 from ._schedule import Schedule, check_sentence_weights
 from ._settings import KERNELS, Settings
 from ._softmax import warn_of_cost

@@ -3,6 +3,7 @@
 import contextlib
 import functools
 import itertools
+import zlib
 from collections.abc import Generator, Iterable, Iterator, Sized
 from dataclasses import dataclass
 from typing import Any
@@ -43,6 +44,17 @@ class ThreadRunner:
     def prepare_to_save(self, driver: Driver) -> None:
         """Keep weights that have diverged out of the checkpoint."""
         driver.owner.while_training(functools.partial(_check_finite, driver))
+
+    def checksum(self, state: ModelState) -> list[int]:
+        """Tells the corpus from another with the same words. Reading it fills the cache."""
+        self._threads, of_words, of_lengths, rows = thread_count(state.settings.workers), 0, 0, None
+        blocks = self._read(state)
+        if self.cache is not None and self.cache.words is not state.vocabulary.keys:
+            rows = np.append(number_words(self.cache.words, state.vocabulary.rows, False), np.int32(-1))
+        for ids, ends in blocks:
+            of_words = zlib.crc32((ids if rows is None else rows[ids]).data, of_words)
+            of_lengths = zlib.crc32(np.diff(ends, prepend=0).data, of_lengths)
+        return [of_words, of_lengths]
 
     def _run_epoch(self, driver: Driver, state: ModelState) -> None:
         self._threads = thread_count(state.settings.workers)

@@ -49,14 +49,14 @@ class Cooccurrence(WordCounter, saved_name="Cooccurrence"):
     def fit(self, corpus: Corpus, y: None = None) -> "Cooccurrence":
         """Count a corpus. `y` is there for scikit-learn."""
         sides, weigh = window_sides(self.window), _WEIGHTS[one_of("weighting", self.weighting, _WEIGHTS)]
-        with self._fitting(corpus) as (words, blocks):
+        with self._fitting(corpus) as (lexicon, blocks):
             total = None
             for block in regroup(blocks, _TOKENS_AT_ONCE):
                 farthest = int(np.diff(block.ends, prepend=0).max())
                 left, right = (weigh(np.arange(1.0, min(reach, farthest) + 1), reach) for reach in sides)
-                counted = _count_block(block, len(words), left, right, self._threads())
+                counted = _count_block(block, len(lexicon.counts), left, right, self._threads())
                 total = counted if total is None else total + counted
-        self._adopt(words, matrix_=total, word_counts_=np.array(list(words.values()), np.int64))
+        self._adopt(lexicon, matrix_=total, word_counts_=np.array(list(lexicon.counts.values()), np.int64))
         return self
 
     def count(self, word: Any, context: Any) -> float:

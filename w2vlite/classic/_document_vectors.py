@@ -1,6 +1,7 @@
 """A document as the mean of its words' vectors."""
 
 import collections
+import itertools
 import math
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
@@ -8,16 +9,18 @@ from typing import Any
 
 import numpy as np
 
-from .._estimators import Configured, as_column
+from .._estimators import TextTransformer, as_column
 from .._support import also_accepts, one_of
-from ..corpus import choose_tokenizer, read_blocks, split_texts
+from ..corpus import SPLITTING_VERSION, Split, choose_tokenizer, read_blocks, split_texts, splitter
 from ..formats import Stored, fields
-from ..vectors import copy_vectors, vectors_of
+from ..vectors import copy_vectors, report_coverage, vectors_of
 from ._sparse import count_matrix
+
+_TEXTS_FOR_COVERAGE = 1000
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
-class DocumentVectors(Configured, Stored, saved_name="DocumentVectors"):
+class DocumentVectors(TextTransformer, Stored, saved_name="DocumentVectors"):
     """A scikit-learn transformer from texts, as strings or lists of tokens, to the means of their words' vectors.
 
     Unknown words are left out, and a text with no known word gives zeros.
@@ -41,28 +44,36 @@ class DocumentVectors(Configured, Stored, saved_name="DocumentVectors"):
 
     __module__ = "w2vlite.classic"
     _saved_fields = Stored._saved_fields | fields(
-        "embeddings weighting normalize tokenizer lowercase tokenizer_ document_counts_", _documents="_text_count"
+        "embeddings weighting normalize tokenizer lowercase tokenizer_ document_counts_ _splitting_version",
+        _documents="_text_count",
     )
+    _splitting_version = 1  # in files that do not have it
 
     @also_accepts(X="texts")
     def fit(self, texts: Any, y: Any = None) -> "DocumentVectors":
         """Choose the tokenizer, and learn any weights. `y` is there for scikit-learn."""
-        vectors_of(self.embeddings)
+        wv = vectors_of(self.embeddings)
         if not (texts := as_column("texts", texts)):
             raise ValueError("there are no texts")
         tokenizer, counts = choose_tokenizer(self.tokenizer, texts), collections.Counter[Any]()
         if one_of("weighting", self.weighting, ("mean", "tfidf")) == "tfidf":
-            for words in self._known_words(texts, tokenizer):
+            for words in self._known_words(texts, splitter(tokenizer)):
                 counts.update(dict.fromkeys(words, 1))
+        some = self._words(texts[:: len(texts) // _TEXTS_FOR_COVERAGE + 1], splitter(tokenizer))
+        report_coverage(wv, collections.Counter(itertools.chain.from_iterable(some)))
         self.tokenizer_, self.document_counts_, self._text_count = tokenizer, dict(counts), len(texts) if counts else 0
+        self._splitting_version = SPLITTING_VERSION
         return self
 
     @also_accepts(X="texts")
     def transform(self, texts: Any) -> np.ndarray:
         """An array (texts, dimensions)."""
+        return self._as_output(self._means(as_column("texts", texts)), texts)
+
+    def _means(self, texts: list[Any]) -> np.ndarray:
         self._check_fitted()
         wv, columns = vectors_of(self.embeddings), dict[Any, int]()
-        documents = self._known_words(as_column("texts", texts), self.tokenizer_)
+        documents = self._known_words(texts, splitter(self.tokenizer_, self._splitting_version))
         weights = count_matrix(list(read_blocks(documents, columns, threads=1, grow=True)), max(len(columns), 1))
         if not columns:
             return np.zeros((len(documents), wv.vector_size), np.float32)
@@ -74,8 +85,8 @@ class DocumentVectors(Configured, Stored, saved_name="DocumentVectors"):
     @also_accepts(X="texts")
     def fit_transform(self, texts: Any, y: Any = None) -> np.ndarray:
         """`fit`, then `transform`."""
-        texts = as_column("texts", texts)
-        return self.fit(texts).transform(texts)
+        column = as_column("texts", texts)
+        return self._as_output(self.fit(column)._means(column), texts)
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
         """A name for each dimension, as scikit-learn asks for them."""
@@ -84,19 +95,17 @@ class DocumentVectors(Configured, Stored, saved_name="DocumentVectors"):
     def _idf(self, word: Any) -> float:
         return math.log((1 + self._text_count) / (1 + self.document_counts_.get(word, 0))) + 1
 
-    def _known_words(self, texts: list[Any], tokenizer: Any) -> list[list[Any]]:
+    def _words(self, texts: list[Any], split: Split) -> list[list[Any]]:
         known = vectors_of(self.embeddings).key_to_index
 
         def spelling(token: Any) -> Any:
             return token.lower() if self.lowercase and token not in known and isinstance(token, str) else token
 
-        return [[word for word in map(spelling, tokens) if word in known] for tokens in split_texts(texts, tokenizer)]
+        return [list(map(spelling, tokens)) for tokens in split_texts(texts, split)]
+
+    def _known_words(self, texts: list[Any], split: Split) -> list[list[Any]]:
+        known = vectors_of(self.embeddings).key_to_index
+        return [[word for word in words if word in known] for words in self._words(texts, split)]
 
     def _saved_state(self) -> dict[str, Any]:
         return super()._saved_state() | {"embeddings": copy_vectors(self.embeddings)}
-
-    def __sklearn_tags__(self) -> Any:
-        from sklearn.utils import InputTags, Tags, TargetTags, TransformerTags
-
-        inputs = InputTags(one_d_array=True, two_d_array=False, string=True)
-        return Tags(None, TargetTags(required=False), TransformerTags(preserves_dtype=[]), input_tags=inputs)

@@ -5,29 +5,34 @@ from typing import Any
 
 import numpy as np
 
+from .._estimators import TextTransformer
 from .._native.text import number_words
+from .._support import also_accepts
 from ..corpus import Corpus, tokens_of
 from ._counter import WordCounter
 from ._sparse import count_matrix, entries, from_rows
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
-class OneHot(WordCounter, saved_name="OneHot"):
+class OneHot(WordCounter, TextTransformer, saved_name="OneHot"):
     """One-hot vectors of words, and the bags of words that they add up to."""
 
     __module__ = "w2vlite.classic"
 
+    @also_accepts(X="corpus")
     def fit(self, corpus: Corpus, y: None = None) -> "OneHot":
         """Give each word a column. `y` is there for scikit-learn."""
-        with self._fitting(corpus) as (words, _):
-            self._adopt(words)
+        with self._fitting(corpus) as (lexicon, _):
+            self._adopt(lexicon)
         return self
 
     def encode(self, tokens: Any) -> Any:
         """A row for each token of a word or a sentence. An unknown word's is all zeros."""
         self._check_fitted()
         is_one_word = isinstance(tokens, int | np.integer) or (isinstance(tokens, str) and tokens in self.vocabulary_)
-        columns = number_words([tokens] if is_one_word else tokens_of(tokens), self.vocabulary_, False)
+        columns = number_words(
+            [tokens] if is_one_word else tokens_of(tokens, self._splitter()), self.vocabulary_, False
+        )
         known = columns[columns >= 0]
         return from_rows(np.ones(len(known)), known, columns >= 0, len(self.words_))
 
@@ -38,16 +43,18 @@ class OneHot(WordCounter, saved_name="OneHot"):
             raise ValueError(f"row {crowded[0]} has {len(bags[crowded[0]])} words; inverse_transform reads such rows")
         return [bag[0] if bag else None for bag in bags]
 
+    @also_accepts(X="corpus")
     def transform(self, corpus: Corpus) -> Any:
         """A row for each sentence, with a 1 for each known word in it."""
-        return self._count(corpus).sign()
+        return self._as_output(self._count(corpus).sign(), corpus)
 
+    @also_accepts(X="corpus")
     def fit_transform(self, corpus: Corpus, y: None = None) -> Any:
         """`fit` and `transform` in one reading."""
-        with self._fitting(corpus) as (words, blocks):
-            bags = count_matrix(blocks, len(words)).sign()
-        self._adopt(words)
-        return bags
+        with self._fitting(corpus) as (lexicon, blocks):
+            bags = count_matrix(blocks, len(lexicon.counts)).sign()
+        self._adopt(lexicon)
+        return self._as_output(bags, corpus)
 
     def inverse_transform(self, rows: Any) -> list[list[Any]]:
         """The words of each row, in the order of the columns. The rows may be sparse or dense."""

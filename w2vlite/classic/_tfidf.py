@@ -6,7 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from .._support import real_number
+from .._estimators import TextTransformer
+from .._support import also_accepts, real_number
 from ..corpus import Corpus
 from ..formats import fields
 from ._counter import WordCounter
@@ -16,7 +17,7 @@ _POWERS = {"l1": 1, "l2": 2}
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
-class Tfidf(WordCounter, saved_name="Tfidf"):
+class Tfidf(WordCounter, TextTransformer, saved_name="Tfidf"):
     """Weighs a word's count in a document by idf = log(N / df), where df of the N documents have that word.
 
     gensim's defaults are ``base=2, norm="l2"``, and scikit-learn's are ``smooth=True, add=1, norm="l2"``.
@@ -40,32 +41,35 @@ class Tfidf(WordCounter, saved_name="Tfidf"):
     __module__ = "w2vlite.classic"
     _saved_fields = WordCounter._saved_fields | fields("smooth add base norm idf_")
 
+    @also_accepts(X="corpus")
     def fit(self, corpus: Corpus, y: None = None) -> "Tfidf":
         """Learn the words and their weights. Each sentence is a document. `y` is there for scikit-learn."""
         self._fit(corpus)
         return self
 
+    @also_accepts(X="corpus")
     def transform(self, corpus: Corpus) -> Any:
         """A row for each document. Unknown words are left out."""
-        return self._weigh(self._count(corpus))
+        return self._as_output(self._weigh(self._count(corpus)), corpus)
 
+    @also_accepts(X="corpus")
     def fit_transform(self, corpus: Corpus, y: None = None) -> Any:
         """`fit` and `transform` in one reading."""
-        return self._weigh(self._fit(corpus))
+        return self._as_output(self._weigh(self._fit(corpus)), corpus)
 
     def top_words(self, document: Any, topn: int | None = 10) -> list[tuple[Any, float]]:
         """The heaviest (word, weight) pairs of one document."""
-        return largest(self.transform([document]), 0, self.words_, topn)
+        return largest(self._weigh(self._count([document])), 0, self.words_, topn)
 
     def _fit(self, corpus: Corpus) -> Any:
         extra, add = real_number("smooth", self.smooth, 0), real_number("add", self.add)
         if real_number("base", self.base) <= 1:
             raise ValueError(f"base must be above 1, not {self.base}")
         self._power()
-        with self._fitting(corpus) as (words, blocks):
-            counts = count_matrix(blocks, len(words))
-            documents = np.bincount(counts.indices, minlength=len(words))
-        self._adopt(words, idf_=np.log((counts.shape[0] + extra) / (documents + extra)) / math.log(self.base) + add)
+        with self._fitting(corpus) as (lexicon, blocks):
+            counts = count_matrix(blocks, len(lexicon.counts))
+            documents = np.bincount(counts.indices, minlength=len(lexicon.counts))
+        self._adopt(lexicon, idf_=np.log((counts.shape[0] + extra) / (documents + extra)) / math.log(self.base) + add)
         return counts
 
     def _power(self) -> int | None:

@@ -1,6 +1,7 @@
 """Meanings as lexicographers list them."""
 
 import errno
+import math
 import os
 from dataclasses import dataclass, field
 from typing import Any
@@ -9,7 +10,13 @@ from .._support import import_extra, local_path, one_of
 
 _DEBIAN_FOLDER = "/usr/share/wordnet"
 _PARTS_OF_SPEECH = ("n", "v", "a", "r")
-_MEASURES = ("path", "wup", "lch")
+_MOST_STEPS, _NOUN_DEPTH = 3, 19
+# Without a hierarchy. Wu and Palmer's ancestor has the depth 1, and Leacock and Chodorow's scale is that of the nouns.
+_BY_STEPS = {
+    "path": lambda steps: 1 / (1 + steps),
+    "wup": lambda steps: 2 / (2 + steps),
+    "lch": lambda steps: math.log(2 * _NOUN_DEPTH / (1 + steps)),
+}
 _HOW_TO_GET_IT = "get it with `python -m nltk.downloader wordnet` or `apt install wordnet-base`"
 
 
@@ -27,6 +34,21 @@ def find_database(path: Any) -> str:
     if path:
         raise FileNotFoundError(errno.ENOENT, f"WordNet's data.noun is not here; {_HOW_TO_GET_IT}", places[0])
     raise FileNotFoundError(f"WordNet is not installed; {_HOW_TO_GET_IT}, or name its folder in WNSEARCHDIR")
+
+
+def _pos_of(synset: Any) -> str:
+    return synset.pos().replace("s", "a")  # a satellite is an adjective too
+
+
+def _similarity(first: Any, second: Any, measure: str) -> float | None:
+    if first.pos() in "nv":
+        return getattr(first, f"{measure}_similarity")(second)
+    near = [{first}, {second}]  # from both ends, because "see also" often points only one way
+    for steps in range(_MOST_STEPS + 1):
+        if second in near[0] or first in near[1]:
+            return _BY_STEPS[measure](steps)
+        near = [{other for each in side for other in each.similar_tos() + each.also_sees()} for side in near]
+    return None
 
 
 def _related(doc: str, *relations: str) -> Any:
@@ -64,8 +86,8 @@ class Synset:
 
     @classmethod
     def _of(cls, source: Any) -> "Synset":
-        pos = source.pos().replace("s", "a")  # a satellite is an adjective too
-        return cls(source.name(), pos, source.definition(), list(source.lemma_names()), list(source.examples()), source)
+        words, examples = list(source.lemma_names()), list(source.examples())
+        return cls(source.name(), _pos_of(source), source.definition(), words, examples, source)
 
 
 class WordNet:
@@ -95,18 +117,21 @@ class WordNet:
 
         "path" is 1 / (1 + the steps between them in the hierarchy), "wup" is Wu and Palmer's, from the depth of their
         common ancestor, and "lch" is Leacock and Chodorow's. A word that WordNet lacks is a KeyError.
+
+        Adjectives and adverbs have no hierarchy. For them a step is a link of "similar to" or "see also", and meanings
+        that are more than three steps apart score 0.
         """
-        method = f"{one_of('measure', measure, _MEASURES)}_similarity"
+        one_of("measure", measure, _BY_STEPS)
         senses = [[word._source] if isinstance(word, Synset) else self._senses(word, None) for word in (first, second)]
         if not all(senses):
             raise KeyError(f"{second if senses[0] else first!r} is not in WordNet")
-        scores = (getattr(a, method)(b) for a in senses[0] for b in senses[1] if a.pos() == b.pos())
+        scores = (_similarity(a, b, measure) for a in senses[0] for b in senses[1] if _pos_of(a) == _pos_of(b))
         return float(max(filter(None, scores), default=0))
 
     def _senses(self, word: str, pos: str | None) -> list[Any]:
         if not isinstance(word, str):
             raise TypeError(f"a word must be a string, not {word!r:.80}")
-        pos = None if pos is None else one_of("pos", pos, _PARTS_OF_SPEECH)
+        pos = None if pos is None else one_of("pos", "a" if pos == "s" else pos, _PARTS_OF_SPEECH)
         return list(dict.fromkeys(self._reader.synsets("_".join(word.split()), pos)))
 
     def _lineages(self, words: list[Any]) -> list[tuple[str, ...]]:

@@ -1,6 +1,7 @@
 """`w2vlite classify`."""
 
 import time
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import click
@@ -9,13 +10,13 @@ import numpy as np
 from .._estimators import count_confusions
 from .._support import printable
 from ..corpus import TOKENIZERS, composed
-from ..formats import write_table
+from ..formats import TABLE_SUFFIXES, Row, Table, write_table
 from ..rnn import CELLS, TextClassifier
 from . import _options as options
-from ._examples import Examples, labelled_table_options, labels_and_predictions, table_options
+from ._examples import Example, Examples, labelled_table_options, labels_and_predictions, table_options
 from ._examples import predict as predict_texts
 from ._models import open_vectors
-from ._outputs import check_outputs, model_files
+from ._outputs import check_name, check_outputs, model_files
 from ._printing import print_json, print_table
 from ._reporting import reports
 
@@ -30,7 +31,7 @@ def _setting(name: str, help: str, **details: Any) -> Any:
 def classify() -> None:
     """Train and use a text classifier.
 
-    A TABLE is a CSV or TSV file with a header, or JSON Lines.
+    A TABLE is a CSV, TSV, JSON Lines or .xlsx file, or has fastText's lines of `__label__x text`.
     """
 
 
@@ -38,6 +39,8 @@ def classify() -> None:
 @labelled_table_options
 @options.output("The file to save the classifier to.")
 @click.option("--embeddings", type=options.FILE, help="Word vectors to start from, in any format.")
+@click.option("--embeddings-encoding", default="utf-8", help="The encoding of that file.")
+@options.unicode_errors
 @_setting("freeze_embeddings", "Keep those vectors as they are.", is_flag=True)
 @_setting("tokenizer", "How texts are split.", type=click.Choice(["auto", *TOKENIZERS]))
 @_setting("cell", "The recurrent cell.", type=click.Choice(list(CELLS)))
@@ -53,25 +56,30 @@ def classify() -> None:
 @options.workers
 @options.as_json
 @reports
-def train(output: str, embeddings: str | None, as_json: bool, **given: Any) -> None:
+def train(output: str, embeddings: str | None, embeddings_encoding: str, as_json: bool, **given: Any) -> None:
     """Train a classifier on the labelled texts of TABLE."""
     check_outputs([output], [given["table"], *model_files(embeddings)])
+    check_name(output, "a classifier is saved in w2vlite's own format, so name it .model")
     settings = {name: given.pop(name) for name in given.keys() & _DEFAULTS.keys()}
-    examples = Examples(**given)
-    vectors = open_vectors(embeddings, "utf-8") if embeddings else None
+    texts, labels = Examples(**given).columns()
+    try:
+        vectors = open_vectors(embeddings, embeddings_encoding) if embeddings else None
+    except UnicodeDecodeError as error:
+        error.reason = error.reason.replace("encoding=", "embeddings_encoding=")
+        raise
     started = time.perf_counter()
-    classifier = TextClassifier(vectors, **settings).fit(examples.texts, examples.labels)
+    classifier = TextClassifier(vectors, **settings).fit(texts, labels)
     seconds, history = time.perf_counter() - started, classifier.history_
     classifier.save(output)
 
-    texts, classes = len(examples.texts), classifier.classes_
+    count, classes = len(texts), classifier.classes_
     accuracy = max(epoch["held_out_accuracy"] for epoch in history) if "held_out_accuracy" in history[0] else None
     if as_json:
         figures = {"epochs": len(history), "seconds": seconds, "held_out_accuracy": accuracy}
-        print_json({"output": output, "texts": texts, "classes": classes, **figures})
+        print_json({"output": output, "texts": count, "classes": classes, **figures})
         return
     held_out = "" if accuracy is None else f", held-out accuracy {accuracy:.3f}"
-    summary = f"{texts:,} texts in {len(classes)} classes: {len(history)} epochs in {seconds:.1f} s{held_out}"
+    summary = f"{count:,} texts in {len(classes)} classes: {len(history)} epochs in {seconds:.1f} s{held_out}"
     click.echo(printable(f"{summary}, saved to {output}"))
 
 
@@ -90,13 +98,25 @@ def predict(
     if bool(table) == bool(texts):
         raise click.UsageError("give either a TABLE or --text")
     check_outputs([output], [model, table])
-    classifier, examples = TextClassifier.load(model), Examples(table, **reading) if table else None
-    answers = predict_texts(classifier, examples.texts if examples else list(map(composed, texts)))
+    check_name(output, "name it .csv, which spreadsheets open, or .tsv or .jsonl", allowed=TABLE_SUFFIXES)
+    classifier, answers = TextClassifier.load(model), list[tuple[Any, float]]()
+    examples: Iterable[Example] = [Example(composed(text), "", Row(0, [], [text])) for text in texts]
+    content = Table([reading["text_column"]], iter(()))
+    if table:
+        examples = in_table = Examples(table, **reading)
+        content = in_table.content
+    if output and not content.header:  # JSON Lines shows all its columns only at its end
+        examples = list(examples)
+
+    def labelled_rows() -> Iterator[list[Any]]:
+        for example, label, share in predict_texts(classifier, examples):
+            answers.append((label, share))
+            yield [*content.whole(example.row), label, round(share, 4)]
+
     if output:
-        header = examples.content.header if examples else [reading["text_column"]]
-        rows = [cells for _, cells in examples.content.records] if examples else [[text] for text in texts]
-        added = [[*row, label, round(share, 4)] for row, (label, share) in zip(rows, answers, strict=True)]
-        write_table(output, [*header, "predicted", "probability"], added)
+        write_table(output, [*content.header, "predicted", "probability"], labelled_rows())
+    else:
+        answers += ((label, share) for _, label, share in predict_texts(classifier, examples))
     if as_json:
         print_json([{"label": label, "probability": share} for label, share in answers])
     elif output:

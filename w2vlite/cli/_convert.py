@@ -21,7 +21,7 @@ from ._reporting import reports
     help="By default word2vec for .txt and .vec, word2vec-binary for .bin, and otherwise w2vlite.",
 )
 @click.option("--vectors-only", is_flag=True, help="Leave out what only further training needs.")
-@options.encoding
+@options.vector_decoding
 @options.as_json
 @reports
 def convert(
@@ -38,7 +38,7 @@ def convert(
     The formats of w2vlite and gensim hold whole models, and the others only vectors. Writing gensim's needs gensim.
     """
     check_outputs([target], model_files(source))
-    target_kind = choose_format(target, target_kind)
+    target_kind = choose_format(target, target_kind, "--to")
     saved, source_kind = open_saved(source, encoding, source_kind)
     if vectors_only or target_kind not in ("w2vlite", "gensim"):
         saved = vectors_in(saved, source)

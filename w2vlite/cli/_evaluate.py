@@ -34,7 +34,7 @@ _COMMONEST = 300_000
 )
 @click.option("--case-insensitive/--case-sensitive", default=True, help="How words are matched.")
 @options.delimiter
-@options.encoding
+@options.vector_decoding
 @options.as_json
 @reports
 def evaluate(
@@ -57,7 +57,7 @@ def evaluate(
         raise click.UsageError("name a file with --pairs or --analogies, or install gensim for its own")
     wv = open_vectors(model, encoding)
     scores = [_score_pairs(wv, path, encoding, options.delimiter_of(path, delimiter), **matching) for path in pairs]
-    scores += [score_analogies(wv, path, encoding, **matching) for path in analogies]
+    scores += [score_analogies(wv, path, read_analogies(path, encoding), **matching) for path in analogies]
     (print_json if as_json else print_scores)(scores)
 
 
@@ -68,13 +68,19 @@ def _score_pairs(wv: KeyedVectors, path: str, encoding: str, delimiter: str, **m
     return {"file": path, "measure": "Spearman", "score": spearman[0], **counts, "pearson": pearson[0]}
 
 
-def score_analogies(
-    wv: KeyedVectors, path: str, encoding: str, restrict_vocab: int = _COMMONEST, case_insensitive: bool = True
-) -> Score:
-    """The accuracy on a file of questions, in all and by section."""
+def read_analogies(path: str, encoding: str) -> Any:
+    """The sections of a file of questions, which must have some."""
     written = read_questions(path, encoding)
-    if not (total := sum(len(questions) for _, questions in written)):
+    if not any(questions for _, questions in written):
         raise ValueError(f"{path} holds no questions")
+    return written
+
+
+def score_analogies(
+    wv: KeyedVectors, path: str, written: Any, restrict_vocab: int = _COMMONEST, case_insensitive: bool = True
+) -> Score:
+    """The accuracy on a file's questions, in all and by section."""
+    total = sum(len(questions) for _, questions in written)
     *sections, whole = evaluate_analogies(wv, written, restrict_vocab, case_insensitive)[1]
     by_section = {section["section"]: _accuracy(section) for section in sections}
     return {"file": path, "measure": "accuracy", **_accuracy(whole), "total": total, "sections": by_section}

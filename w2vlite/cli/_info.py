@@ -23,7 +23,7 @@ _WORDS_SHOWN = 10
 
 @click.command()
 @options.model
-@options.encoding
+@options.vector_decoding
 @options.as_json
 @reports
 def info(model: str, encoding: str, as_json: bool) -> None:

@@ -2,8 +2,9 @@
 
 import contextlib
 import csv
+import io
 import pickle
-import re
+import sys
 from collections.abc import Iterator
 from typing import Any
 
@@ -19,21 +20,20 @@ from ._evaluate import evaluate
 from ._info import info
 from ._plot import plot
 from ._queries import analogy, similar
+from ._reporting import in_terms_of_options
 from ._train import train
 
 _USERS_ERRORS = (
     *(ArithmeticError, EOFError, ImportError, LookupError, MemoryError, OSError, RuntimeError, TypeError, ValueError),
     *(csv.Error, pickle.UnpicklingError),
 )
-_ARGUMENT = re.compile(r"\b(encoding|delimiter|min_count|vector_size|checkpoint|cache_dir)=")
 
 
 def _describe(error: Exception) -> str:
     if isinstance(error, OSError) and error.filename:
         return f"{error.filename}: {error.strerror}"
     message = str(error.args[0] if isinstance(error, KeyError) and error.args else error) or type(error).__name__
-    message = message.replace("compute_loss=True", "--compute-loss")
-    return _ARGUMENT.sub(lambda found: f"--{found[1].replace('_', '-')} ", message).strip()
+    return in_terms_of_options(message)
 
 
 @contextlib.contextmanager
@@ -55,6 +55,10 @@ class _Commands(click.Group):
         return list(self.commands)
 
     def make_context(self, *args: Any, **kwargs: Any) -> click.Context:
+        if isinstance(sys.stdout, io.TextIOWrapper):  # Windows would redirect it in an encoding that lacks most words
+            sys.stdout.reconfigure(
+                encoding=sys.stdout.encoding if sys.stdout.isatty() else "utf-8", errors="backslashreplace"
+            )
         with _one_line_errors():
             return super().make_context(*args, **kwargs)
 

@@ -4,9 +4,12 @@ import difflib
 import os
 from typing import Any
 
+import click
+
 from .._support import byte_meter, content_suffix, import_extra, unpacked_size, writing
 from ..formats import SaveLoad, detect_format
 from ..vectors import KeyedVectors
+from ._outputs import check_name
 
 FORMATS = ("w2vlite", "gensim", "word2vec", "word2vec-binary", "glove")
 
@@ -23,7 +26,8 @@ def open_saved(path: str, encoding: str, kind: str | None = None) -> tuple[Any, 
         return SaveLoad.load(path), kind
     with byte_meter("Reading", unpacked_size([path])):
         binary, no_header = kind == "word2vec-binary", kind == "glove"
-        return KeyedVectors.load_word2vec_format(path, binary=binary, encoding=encoding, no_header=no_header), kind
+        errors = click.get_current_context().meta.get("unicode_errors", "strict")
+        return KeyedVectors.load_word2vec_format(path, None, binary, encoding, errors, no_header=no_header), kind
 
 
 def vectors_in(saved: Any, path: str) -> KeyedVectors:
@@ -49,8 +53,10 @@ def find_key(wv: KeyedVectors, word: str) -> Any:
     raise KeyError(f"{word!r} is not in the vocabulary" + (f"; did you mean {' or '.join(near)}?" if near else ""))
 
 
-def choose_format(path: str, kind: str | None) -> str:
+def choose_format(path: str, kind: str | None, option: str) -> str:
     """The given format, or the one that the name calls for. What writing it needs is checked now."""
+    if not kind:
+        check_name(path, f"name it .model, .txt or .bin, or choose a format with {option}")
     kind = kind or _BY_SUFFIX.get(content_suffix(path), "w2vlite")
     if kind == "gensim":
         import_extra("gensim", "gensim")

@@ -17,6 +17,19 @@ pairs = click.option(
     "--pairs", multiple=True, type=FILE, help="Lines of two words and a rating; may be repeated. By default, gensim's."
 )
 delimiter = click.option("--delimiter", help="What parts the fields. By default a comma in a .csv file, or else a tab.")
+table_delimiter = click.option(
+    "--delimiter",
+    callback=lambda context, option, given: given and given.replace("\\t", "\t"),
+    help="A table's; by default a comma, a tab or a semicolon, whichever parts the header.",
+)
+unicode_errors = click.option(
+    "--unicode-errors",
+    default="strict",
+    type=click.Choice(["strict", "replace", "ignore"]),
+    expose_value=False,  # every command that opens vectors does so through `open_saved`, which looks it up
+    callback=lambda context, option, given: context.meta.update(unicode_errors=given),
+    help="What to do with a vector file's words that do not decode.",
+)
 
 
 def output(what: str, required: bool = True) -> Any:
@@ -33,6 +46,9 @@ def several(*decorators: Any) -> Any:
         return command
 
     return decorate
+
+
+vector_decoding = several(encoding, unicode_errors)
 
 
 def delimiter_of(path: str, given: str | None) -> str:

@@ -1,11 +1,13 @@
 """The flags of the original word2vec tool, as options of `w2vlite train`."""
 
+import os
+
 import click
 
 _RENAMED = {
-    **{f"-{name}": f"--{name}" for name in ("window", "sample", "negative", "alpha", "min-count", "save-vocab")},
+    **{f"-{name}": f"--{name}" for name in ("window", "sample", "negative", "alpha", "min-count")},
     **{"-size": "--vector-size", "-threads": "--workers", "-iter": "--epochs", "-min_count": "--min-count"},
-    **{"-output": "--output", "-accuracy": "--analogies"},
+    **{"-output": "--output", "-accuracy": "--analogies", "-save-vocab": "--save-tool-vocab"},
 }
 _SWITCHES = {
     "-cbow": {"0": ["--sg"], "1": []},
@@ -36,7 +38,9 @@ def translate(arguments: list[str]) -> list[str]:
     if "-train" in given and not {"--sg", "--cbow-corrected"} & set(translated):
         defaults.append(f"--alpha={_CBOW_ALPHA}")
     if "-train" in given and not any(argument.startswith(("--output", "-o")) for argument in translated):
-        raise click.UsageError("name the file to write with -output")
+        if "-save-vocab" not in given:
+            raise click.UsageError("name the file to write with -output")
+        defaults += ["--count-only", f"--output={os.devnull}"]
     return defaults + translated
 
 

@@ -7,7 +7,7 @@ import click
 
 from .. import plot as pictures
 from .._support import printable
-from ..plot import FILES
+from ..plot import FILES, picture_format
 from ..rnn import TextClassifier
 from . import _options as options
 from ._examples import Examples, labelled_table_options, labels_and_predictions
@@ -19,6 +19,11 @@ from ._reporting import reports
 _MOST_TEXTS_FOR_GRADIENTS = 500
 
 _picture = options.output("The picture to write: .png, .svg or .pdf.")
+
+
+def _check_picture(output: str, inputs: list[str]) -> None:
+    check_outputs([output], inputs)
+    picture_format(output)
 
 
 @click.group()
@@ -38,12 +43,12 @@ def _announce(output: str, as_json: bool) -> None:
 @click.argument("words", nargs=-1, required=True)
 @_picture
 @click.option("--topn", "-n", default=8, type=click.IntRange(min=0), help="The neighbours of each word.")
-@options.encoding
+@options.vector_decoding
 @options.as_json
 @reports
 def words(model: str, words: tuple[str, ...], output: str, topn: int, encoding: str, as_json: bool) -> None:
     """Map WORDS and their neighbours."""
-    check_outputs([output], model_files(model))
+    _check_picture(output, model_files(model))
     wv = open_vectors(model, encoding)
     pictures.word_map(wv, [find_key(wv, word) for word in words], topn, path=output)
     _announce(output, as_json)
@@ -56,7 +61,7 @@ def words(model: str, words: tuple[str, ...], output: str, topn: int, encoding: 
 @reports
 def curves(model: str, output: str, as_json: bool) -> None:
     """Draw the loss of a model or a network, by epoch."""
-    check_outputs([output], model_files(model))
+    _check_picture(output, model_files(model))
     pictures.training_curves(open_saved(model, "utf-8")[0], path=output)
     _announce(output, as_json)
 
@@ -69,10 +74,11 @@ def curves(model: str, output: str, as_json: bool) -> None:
 @reports
 def gradients(model: str, output: str, as_json: bool, **reading: Any) -> None:
     """Draw a classifier's gradient norm by time step, on up to 500 texts from all over TABLE."""
-    check_outputs([output], [model, reading["table"]])
+    _check_picture(output, [model, reading["table"]])
     classifier, examples = TextClassifier.load(model), Examples(**reading)
     classes = {str(each): each for each in classifier.classes_.tolist()}
-    pairs = zip(examples.texts, examples.labels_for(classifier), strict=True)
+    all_texts, all_labels = examples.columns()
+    pairs = zip(all_texts, examples.as_classes(all_labels, classifier), strict=True)
     known = [(text, classes[label]) for text, label in pairs if label in classes]
     texts, labels = zip(*known[:: -(-len(known) // _MOST_TEXTS_FOR_GRADIENTS)], strict=True)
     pictures.gradient_norms(classifier, texts, labels, path=output)
@@ -87,7 +93,7 @@ def gradients(model: str, output: str, as_json: bool, **reading: Any) -> None:
 @reports
 def confusion(model: str, output: str, as_json: bool, **reading: Any) -> None:
     """Draw a classifier's confusion matrix on TABLE."""
-    check_outputs([output], [model, reading["table"]])
+    _check_picture(output, [model, reading["table"]])
     pictures.confusion_matrix(*labels_and_predictions(model, **reading), path=output)
     _announce(output, as_json)
 
@@ -96,12 +102,14 @@ def confusion(model: str, output: str, as_json: bool, **reading: Any) -> None:
 @options.model
 @options.output("The folder to write, for `tensorboard --logdir`.")
 @click.option("--limit", default=10_000, type=options.COUNT, help="How many of the first words to take.")
-@options.encoding
+@options.vector_decoding
 @options.as_json
 @reports
 def projector(model: str, output: str, limit: int, encoding: str, as_json: bool) -> None:
     """Export vectors for TensorBoard's embedding projector."""
     if os.path.isdir(output):
         check_outputs([os.path.join(output, name) for name in FILES], model_files(model))
+    elif os.path.exists(output):
+        raise ValueError(f"{output} is a file; name a folder to write")
     pictures.export_projector(open_vectors(model, encoding), output, limit)
     _announce(output, as_json)

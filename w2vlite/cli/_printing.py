@@ -7,13 +7,30 @@ from collections.abc import Sequence
 from typing import Any
 
 import click
+import numpy as np
 
 from .._support import printable
 
 
 def print_json(result: Any) -> None:
     """One line of strict JSON."""
-    click.echo(json.dumps(_plain(result)))
+    click.echo(_as_json(result))
+
+
+def _as_json(value: Any) -> str:
+    if isinstance(value, dict):
+        return "{" + ", ".join(f"{json.dumps(str(key))}: {_as_json(item)}" for key, item in value.items()) + "}"
+    if isinstance(value, np.ndarray) and value.ndim == 2 and value.dtype.kind == "i":
+        return "[" + ", ".join(map(_counts_as_json, value)) + "]"
+    return json.dumps(_plain(value))
+
+
+def _counts_as_json(counts: np.ndarray) -> str:
+    """A large confusion matrix is nearly all zeros, so they are written by the run."""
+    places = np.flatnonzero(counts)
+    runs = zip(np.diff(places, prepend=-1).tolist(), counts[places].tolist(), strict=True)
+    cells = "".join("0, " * (gap - 1) + f"{count}, " for gap, count in runs)
+    return f"[{(cells + '0, ' * (len(counts) - 1 - places.max(initial=-1)))[:-2]}]"
 
 
 def _plain(value: Any) -> Any:
@@ -45,4 +62,5 @@ def _cell(value: Any) -> str:
 
 
 def _width(text: str) -> int:
-    return sum(1 + (unicodedata.east_asian_width(character) in "WF") for character in text)
+    spacing = (character for character in text if unicodedata.category(character) not in ("Mn", "Me", "Cf"))
+    return sum(1 + (unicodedata.east_asian_width(character) in "WF") for character in spacing)

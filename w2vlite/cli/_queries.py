@@ -11,7 +11,7 @@ from ._reporting import reports
 
 _shared = options.several(
     click.option("--topn", "-n", default=10, type=options.COUNT, help="How many words to list."),
-    options.encoding,
+    options.vector_decoding,
     options.as_json,
     reports,
 )

@@ -3,6 +3,7 @@
 import contextlib
 import functools
 import logging
+import re
 import sys
 import time
 import warnings
@@ -15,6 +16,19 @@ from tqdm import tqdm
 from .._support import printable, showing_progress
 
 SECONDS_BEFORE_PROGRESS, SECONDS_BETWEEN_LINES = 1.0, 10.0
+
+_ARGUMENT = re.compile(
+    r"\b(cache_dir|checkpoint|delimiter|embeddings_encoding|encoding|min_count|sample|text_column|tokenizer"
+    r"|unicode_errors|vector_size)="
+)
+_OTHER_SPELLINGS = {"compute_loss=True": "--compute-loss", "TextsCorpus's ": ""}
+
+
+def in_terms_of_options(message: str) -> str:
+    """A message's advice names Python's arguments, which have other spellings here."""
+    for ours, theirs in _OTHER_SPELLINGS.items():
+        message = message.replace(ours, theirs)
+    return _ARGUMENT.sub(lambda found: f"--{found[1].replace('_', '-')} ", message).strip()
 
 
 class _LogLines:
@@ -47,7 +61,7 @@ class _LogLines:
 
 def warn(message: Any, *_: Any) -> None:
     """One line, above any bar."""
-    tqdm.write(f"Warning: {printable(message)}", sys.stderr)
+    tqdm.write(f"Warning: {printable(in_terms_of_options(str(message)))}", sys.stderr)
 
 
 class _Warnings(logging.Handler):

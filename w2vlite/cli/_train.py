@@ -1,6 +1,6 @@
 """`w2vlite train`."""
 
-import dataclasses
+import itertools
 import re
 import time
 from typing import Any
@@ -9,25 +9,37 @@ import click
 
 from .. import distributed
 from .._support import import_extra, printable, writing
-from ..corpus import ENGLISH_CONNECTOR_WORDS, TOKENIZERS, Phrases, Preparation, TextsCorpus
+from ..corpus import (
+    ENGLISH_CONNECTOR_WORDS,
+    TOKENIZERS,
+    FrozenPhrases,
+    Phrases,
+    PhraseTokenizer,
+    TextsCorpus,
+    Tokenizer,
+    choose_tokenizer,
+)
 from ..embedding import Word2Vec
 from ..formats import encode_keys, write_counts
 from . import _options as options
-from ._evaluate import print_scores, score_analogies
+from ._evaluate import print_scores, read_analogies, score_analogies
 from ._models import FORMATS, choose_format, save_as
 from ._original_flags import TakesOriginalFlags
-from ._outputs import check_outputs
+from ._outputs import check_name, check_outputs
 from ._printing import print_json
 from ._reporting import reports, warn
 
+_LINES_FOR_CHOOSING = 1000
 _ENDS_IN_PUNCTUATION = re.compile(r"\w{2}[,.;:!?]$").search
 
 _text_options = options.several(
     options.encoding,
+    click.option("--text-column", help="Read CORPUS as tables, and train on the column of this name or number."),
+    options.table_delimiter,
     click.option("--lowercase", is_flag=True, help="Lower the text's case."),
     click.option(
         "--tokenizer",
-        type=click.Choice(list(TOKENIZERS)),
+        type=click.Choice(["auto", *TOKENIZERS]),
         help='By default, lines are split at white space. "words" also splits off punctuation.',
     ),
     click.option("--chinese", is_flag=True, help="Segment with jieba; short for --tokenizer chinese."),
@@ -62,6 +74,8 @@ _model_options = options.several(
 @click.option("--checkpoint", type=click.Path(), help="Save here as training goes. The same command resumes.")
 @click.option("--scheduler", metavar="ADDRESS", help="Train on this Dask cluster, whose workers read CORPUS.")
 @click.option("--save-vocab", type=click.Path(), help="Also write each word and its count.")
+@click.option("--save-tool-vocab", type=click.Path(), hidden=True)  # these two are for the original tool's flags
+@click.option("--count-only", is_flag=True, hidden=True)
 @click.option("--analogies", type=options.FILE, help="Score the result on these questions.")
 @options.as_json
 @reports
@@ -69,7 +83,6 @@ def train(
     corpus: tuple[str, ...],
     output: str,
     kind: str | None,
-    encoding: str,
     lowercase: bool,
     tokenizer: str | None,
     chinese: bool,
@@ -78,41 +91,52 @@ def train(
     save_phrases: str | None,
     scheduler: str | None,
     save_vocab: str | None,
+    save_tool_vocab: str | None,
+    count_only: bool,
     analogies: str | None,
     as_json: bool,
     **settings: Any,
 ) -> None:
     """Train word vectors on text.
 
-    CORPUS is files, folders or globs with one sentence a line. The flags of the original word2vec tool work too, as in
+    CORPUS is files, folders or globs with one sentence a line, or tables with --text-column. The flags of the
+    original word2vec tool work too, as in
     `w2vlite train -train text8 -output vectors.bin -size 200 -cbow 0 -binary 1`.
     """
     if chinese and tokenizer not in (None, "chinese"):
         raise click.UsageError(f"--chinese cannot go with --tokenizer {tokenizer}")
-    kind, checkpoint = choose_format(output, kind), settings["checkpoint"]
-    outputs = [output, save_vocab, save_phrases, None if checkpoint == output else checkpoint]
-    check_outputs(outputs, [*_local_files(corpus, may_be_remote=bool(scheduler)), analogies])
+    kind, checkpoint = choose_format(output, kind, "--format"), settings["checkpoint"]
+    reading = {name: settings.pop(name) for name in ("encoding", "text_column", "delimiter")}
+    files = _local_files(corpus, may_be_remote=bool(scheduler))
+    outputs = [output, save_vocab, save_tool_vocab, save_phrases, None if checkpoint == output else checkpoint]
+    check_outputs(outputs, [*files, analogies])
+    for path in (save_phrases, checkpoint):
+        check_name(path, "it is saved in w2vlite's own format, so name it .model")
     settings = {name: value for name, value in settings.items() if value is not None}
     Word2Vec(**{name: value for name, value in settings.items() if name != "checkpoint"})  # checks them, before phrases
+    questions = analogies and read_analogies(analogies, reading["encoding"])
 
-    started, preparation = time.perf_counter(), Preparation("chinese" if chinese else tokenizer, lowercase)
+    started, tokenizer = time.perf_counter(), "chinese" if chinese else tokenizer
+    if phrases or save_phrases or tokenizer == "auto":
+        TextsCorpus(files)._check_rereading()
+    split = _settle(tokenizer or "whitespace", lowercase, corpus, reading)
+    reading["tokenizer"] = split if tokenizer or lowercase else None  # or else C splits the text
     if phrases or save_phrases:
-        text = TextsCorpus(corpus, tokenizer=preparation.if_needed(), encoding=encoding)
-        found = Phrases(text, settings["min_count"] or 1, phrase_threshold, connector_words=ENGLISH_CONNECTOR_WORDS)
-        preparation = dataclasses.replace(preparation, phrases=found.freeze())
-        del found
-    model = _train(corpus, scheduler, {"tokenizer": preparation.if_needed(), "encoding": encoding}, settings)
+        reading["tokenizer"] = split
+        found = _find_phrases(TextsCorpus(corpus, **reading), settings, phrase_threshold)
+        reading["tokenizer"] = PhraseTokenizer(split, found)
+    model = _count(corpus, reading, settings) if count_only else _train(corpus, scheduler, reading, settings)
     seconds, wv = time.perf_counter() - started, model.wv
 
-    save_as(model, output, kind)
-    if save_phrases and preparation.phrases is not None:
-        preparation.phrases.save(save_phrases)
-    if save_vocab:
-        with writing(save_vocab) as file:
-            write_counts(file, encode_keys(wv.index_to_key, binary=False), wv.expandos["count"].tolist())
-    if not preparation.tokenizer:
+    if not count_only:
+        save_as(model, output, kind)
+    if save_phrases:
+        found.save(save_phrases)
+    _save_counts(model, save_vocab, save_tool_vocab)
+    if not tokenizer:
         _warn_of_raw_text(model)
-    scores = [score_analogies(wv, analogies, encoding)] if analogies else []
+    scores = [score_analogies(wv, analogies, questions)] if analogies and not count_only else []
+    output = save_tool_vocab if save_tool_vocab and count_only else output
     tokens = model.corpus_total_words
     if as_json:
         print_json({"output": output, "words": len(wv), "tokens": tokens, "seconds": seconds, "scores": scores})
@@ -131,6 +155,33 @@ def _local_files(corpus: tuple[str, ...], may_be_remote: bool) -> list[Any]:
             if not may_be_remote:
                 raise
     return files
+
+
+def _settle(name: str, lowercase: bool, corpus: tuple[str, ...], reading: dict[str, Any]) -> Tokenizer:
+    if name == "auto":
+        first = itertools.islice(TextsCorpus(corpus, **reading), _LINES_FOR_CHOOSING)
+        name = choose_tokenizer(name, list(map(" ".join, first)))
+    return Tokenizer(name, lowercase=lowercase)
+
+
+def _find_phrases(text: TextsCorpus, settings: dict[str, Any], threshold: float) -> FrozenPhrases:
+    return Phrases(text, settings["min_count"] or 1, threshold, connector_words=ENGLISH_CONNECTOR_WORDS).freeze()
+
+
+def _count(corpus: tuple[str, ...], reading: dict[str, Any], settings: dict[str, Any]) -> Word2Vec:
+    model = Word2Vec(**settings)
+    model.corpus_total_words, model.corpus_count = model.scan_vocab(TextsCorpus(corpus, **reading))
+    model.prepare_vocab()
+    return model
+
+
+def _save_counts(model: Word2Vec, path: str | None, tools_path: str | None) -> None:
+    """The original tool's first word is the end of a line, whose row it never trains."""
+    counts = dict(zip(model.wv.index_to_key, model.wv.expandos["count"].tolist(), strict=True))
+    for target, first in ((path, {}), (tools_path, {"</s>": model.corpus_count})):
+        if target:
+            with writing(target) as file:
+                write_counts(file, encode_keys(rows := first | counts, binary=False), rows.values())
 
 
 def _train(

@@ -5,7 +5,7 @@ import tempfile
 from typing import Any
 
 from .. import embedding, vectors
-from .._support import Source, is_path, is_url, local_path
+from .._support import Source, check_targets, is_stream, local_path, put_in_place, writing
 from ..formats import SaveLoad, gensim_class, on_class_only
 
 
@@ -15,14 +15,18 @@ class _SavesLikeGensim(SaveLoad):
         self.add_lifecycle_event("saving", 0)
         theirs = self._as_gensim()
         theirs.lifecycle_events = list(theirs.lifecycle_events) if theirs.lifecycle_events else None
-        if not is_path(fname_or_handle) or is_url(fname_or_handle):
-            theirs.save(fname_or_handle, *args, **kwargs)
+        if is_stream(fname_or_handle):
+            with writing(fname_or_handle) as file:
+                theirs.save(file, *args, **kwargs)
             return
+        check_targets([fname_or_handle])
         folder, name = os.path.split(os.path.realpath(local_path(fname_or_handle)))
         with tempfile.TemporaryDirectory(prefix=".w2vlite-", dir=folder) as drafts:  # a failure spares earlier files
             theirs.save(os.path.join(drafts, name), *args, **kwargs)
-            for draft in sorted(os.listdir(drafts), key=len, reverse=True):  # side files first
-                os.replace(os.path.join(drafts, draft), os.path.join(folder, draft))
+            names = sorted(os.listdir(drafts), key=len, reverse=True)  # side files first
+            check_targets(os.path.join(folder, each) for each in names)
+            for each in names:
+                put_in_place(os.path.join(drafts, each), os.path.join(folder, each))
 
 
 class KeyedVectors(_SavesLikeGensim, vectors.KeyedVectors):

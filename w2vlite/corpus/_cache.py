@@ -37,7 +37,8 @@ class IdCache:
         """Pass blocks through, and keep them."""
         for block in blocks:
             try:
-                self._file.write(block.ids.tobytes() + block.ends.tobytes())
+                for array in block:
+                    self._file.write(np.ascontiguousarray(array).data)
                 self._file.flush()
             except OSError as error:
                 raise OSError(

@@ -1,7 +1,10 @@
 """Counting a corpus's words."""
 
+import itertools
 import logging
+import warnings
 from collections import Counter
+from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,12 +13,15 @@ from .._native import text as native
 from ._cache import IdCache
 from ._ids import read_blocks
 from ._metering import reading_meter
-from ._sources import Corpus, sentences_of
+from ._scripts import has
+from ._sentences import sentences_of
+from ._sources import Corpus
 from ._trimming import TrimRule, prune_vocab
 
 logger = logging.getLogger(__name__)
 
 _PROGRESS = "PROGRESS: at sentence #%i, processed %i words, keeping %i word types"
+_WORDS_LOOKED_AT = 1000
 
 
 class Census(NamedTuple):
@@ -24,6 +30,22 @@ class Census(NamedTuple):
     counts: dict[Any, int]  # in first-seen order
     words: int
     sentences: int
+
+
+def _census(counts: dict[Any, int], words: int, sentences: int) -> Census:
+    warn_of_unsegmented(counts)
+    return Census(counts, words, sentences)
+
+
+def warn_of_unsegmented(words: Iterable[Any]) -> None:
+    """Warn if many of the first distinct words are whole clauses, of a script that has no spaces."""
+    first = [word for word in itertools.islice(words, _WORDS_LOOKED_AT) if isinstance(word, str)]
+    if len(clauses := list(filter(has("long and unspaced"), first))) > len(first) / 3:
+        warnings.warn(
+            f"tokens such as {clauses[0][:30]!r} are whole clauses, because their script has no spaces between words; "
+            "read Chinese with tokenizer='chinese', and Thai or Japanese with a segmenter as the tokenizer",
+            stacklevel=2,
+        )
 
 
 def count_words(corpus: Corpus, threads: int, progress_per: int, cache: IdCache | None = None) -> Census:
@@ -46,7 +68,7 @@ def count_words(corpus: Corpus, threads: int, progress_per: int, cache: IdCache 
     if cache is not None:
         cache.words = spellings
     numbers.update(zip(spellings, counts[: len(spellings)].tolist(), strict=True))  # saves a second large dict
-    return Census(numbers, words, sentences)
+    return _census(numbers, words, sentences)
 
 
 def count_and_prune(corpus: Corpus, max_size: int, trim_rule: TrimRule | None, progress_per: int) -> Census:
@@ -58,13 +80,8 @@ def count_and_prune(corpus: Corpus, max_size: int, trim_rule: TrimRule | None, p
     words = sentences = 0
     floor = 1
     with reading_meter("Counting", corpus) as advance:
-        for sentences, sentence in enumerate(sentences_of(corpus), 1):
-            tokens = native.as_tokens(sentence)
-            try:
-                counts.update(tokens)
-            except TypeError:
-                native.number_words(tokens, {}, False)  # raises an error that shows the token
-                raise
+        for sentences, tokens in enumerate(sentences_of(corpus), 1):
+            counts.update(tokens)
             words += len(tokens)
             if len(counts) > max_size:
                 prune_vocab(counts, floor, trim_rule)
@@ -72,4 +89,4 @@ def count_and_prune(corpus: Corpus, max_size: int, trim_rule: TrimRule | None, p
             if sentences % progress_per == 0:
                 logger.info(_PROGRESS, sentences, words, len(counts))
             advance(1)
-    return Census(counts, words, sentences)
+    return _census(counts, words, sentences)

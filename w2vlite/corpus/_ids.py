@@ -9,7 +9,8 @@ import numpy as np
 from .._native import text as native
 from .._support import map_in_order
 from ._readers import _TextReader
-from ._sources import Corpus, is_plain_text, sentences_of
+from ._sentences import sentences_of
+from ._sources import Corpus, is_plain_text
 
 _TOKENS_PER_BLOCK = 1 << 15
 
@@ -89,9 +90,11 @@ def _split_text(pieces: Iterable[str], numbers: dict[Any, int], threads: int, gr
         return own.splitter, own.splitter.split(piece)
 
     for splitter, (ids, line_ends, first_new, new_words) in map_in_order(split, pieces, threads):
-        known = translations.get(splitter, np.empty(0, np.int32))[:first_new]
-        translations[splitter] = np.concatenate([known, native.number_words(new_words, numbers, grow)])
-        native.translate(ids, translations[splitter])
+        table, end = translations.get(splitter, np.zeros(0, np.int32)), first_new + len(new_words)
+        if end > len(table):
+            table = translations[splitter] = np.resize(table, 2 * end)
+        table[first_new:end] = native.number_words(new_words, numbers, grow)
+        native.translate(ids, table)
         yield Block(ids, line_ends)
 
 

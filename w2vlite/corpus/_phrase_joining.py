@@ -4,11 +4,18 @@ import itertools
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from .._support import alias_of
+from .._support import alias_of, only_column, plain_value
 from ..formats import SaveLoad, fields
 from ._phrase_scores import SCORERS
+from ._sentences import as_tokens, sentences_of
+from ._sources import choose_corpus
 
 Candidate = tuple[str, float] | tuple[None, None]
+
+
+def sentences_in(corpus: Any) -> Iterator[list[Any]]:
+    """Check a corpus. Phrases read each sentence once, so it may be an iterator."""
+    return sentences_of(choose_corpus(corpus, None, passes=1), may_be_iterators=True)
 
 
 class PhraseJoiner(SaveLoad):
@@ -31,18 +38,19 @@ class PhraseJoiner(SaveLoad):
 
     def find_phrases(self, sentences: Iterable[Iterable[str]]) -> dict[str, float]:
         """The phrases that occur in these sentences, with their scores."""
-        analysed = itertools.chain.from_iterable(map(self.analyze_sentence, sentences))
+        analysed = itertools.chain.from_iterable(map(self.analyze_sentence, sentences_in(sentences)))
         return {token: score for token, score in analysed if score is not None}
 
     def __getitem__(self, sentence: Any) -> Any:
         """A sentence with its phrases joined; or for a corpus, a lazy corpus of such sentences."""
         if isinstance(sentence, str):
             raise TypeError(f"expected a list of words, not the string {sentence!r:.60}; try str.split")
-        items = iter(sentence)
-        start = list(itertools.islice(items, 1))
+        items = iter(sentence := only_column("the corpus", sentence))
+        start = list(map(plain_value, itertools.islice(items, 1)))
+        whole = itertools.chain(start, items)
         if not start or isinstance(start[0], str):
-            return self._joined(itertools.chain(start, items))
-        return map(self._joined, itertools.chain(start, items)) if items is sentence else _JoinedCorpus(self, sentence)
+            return self._joined(as_tokens(whole, may_be_iterator=True))
+        return map(self._joined, sentences_in(whole)) if items is sentence else _JoinedCorpus(self, sentence)
 
     def _joined(self, sentence: Iterable[str]) -> list[str]:
         return [token for token, _ in self.analyze_sentence(sentence)]
@@ -94,7 +102,7 @@ class _JoinedCorpus:
         self.obj, self.corpus = joiner, corpus
 
     def __iter__(self) -> Iterator[list[str]]:
-        return map(self.obj._joined, self.corpus)
+        return map(self.obj._joined, sentences_in(self.corpus))
 
     def __len__(self) -> int:
         return len(self.corpus)

@@ -8,9 +8,9 @@ from typing import Any
 from .._support import Advance, Change, also_accepts, locked, real_number, whole_number
 from ..formats import fields
 from ._metering import reading_meter
-from ._phrase_joining import Candidate, PhraseJoiner
+from ._phrase_joining import Candidate, PhraseJoiner, sentences_in
 from ._phrase_scores import NEGATIVE_INFINITY, Scorer, choose_scorer
-from ._sources import Corpus, choose_corpus, sentences_of
+from ._sources import Corpus
 from ._tokens import any2unicode, any2utf8
 from ._trimming import prune_vocab
 
@@ -79,7 +79,7 @@ class Phrases(PhraseJoiner, saved_name="Phrases"):
     def add_vocab(self, sentences: Corpus) -> None:
         """Count more sentences."""
         with reading_meter("Finding phrases", sentences) as advance:
-            counts, words, floor = self._count(choose_corpus(sentences, None, passes=1), advance)
+            counts, words, floor = self._count(sentences, advance)
 
         def merge() -> None:
             self._merge(counts, floor).assign(self, corpus_word_count=self.corpus_word_count + words).commit()
@@ -101,7 +101,7 @@ class Phrases(PhraseJoiner, saved_name="Phrases"):
     def _count(self, sentences: Corpus, advance: Advance) -> tuple[dict[str, int], int, int]:
         counts: dict[str, int] = {}
         words, floor, connectors, delimiter = 0, 1, self.connector_words, self.delimiter
-        for number, sentence in enumerate(sentences_of(sentences), 1):
+        for number, sentence in enumerate(sentences_in(sentences), 1):
             stem = None  # the last word and the connectors since, each followed by the delimiter
             for word in sentence:
                 if not isinstance(word, str):
@@ -158,7 +158,7 @@ class Phrases(PhraseJoiner, saved_name="Phrases"):
         return {phrase: score for phrase, score in scored if phrase is not None}
 
     def _occurrences(self, sentences: Corpus, delimiter: bytes | None) -> Iterator[tuple[Any, float]]:
-        for sentence in sentences:
+        for sentence in sentences_in(sentences):
             for words, _, score in self._matches(sentence):
                 if score is not None:
                     encoded = tuple(map(any2utf8, words))

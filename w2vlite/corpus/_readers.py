@@ -3,19 +3,28 @@
 import codecs
 import errno
 import glob
+import itertools
 import os
+import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from .._support import Source, is_path, is_url, local_path, name_of, read_lines, whole_number
-from ._text import read_corpus_text, whole_lines, whole_tokens
+from .._support import Source, is_path, is_pipe, is_url, local_path, name_of, read_lines, whole_number
+from ..formats import with_portable_functions
+from ._text import read_column_text, read_corpus_text, whole_lines, whole_tokens
+from ._token_lists import run_tokenizer
+from ._tokenizers import Tokenizer, check_tokenizer, choose_tokenizer, splitter
 
 MAX_SENTENCE_LENGTH = 10_000
+
+_HIDDEN = re.compile(r"\.|~\$|(thumbs\.db|desktop\.ini)\Z", re.IGNORECASE)  # as macOS, Office and Windows leave them
 
 
 class _TextReader:
     """Sentences from text files: lines split at white space, and long lines cut into pieces."""
+
+    _has_been_read = False
 
     def __init__(self, max_sentence_length: int, limit: int | None, encoding: str) -> None:
         codecs.lookup(encoding)
@@ -26,21 +35,39 @@ class _TextReader:
     def _files(self) -> Iterable[Source]:
         raise NotImplementedError
 
+    def _check_rereading(self) -> None:
+        """A second pass would find a pipe empty, or wait on it for ever."""
+        if pipe := next(filter(is_pipe, self._files()), None):
+            raise ValueError(
+                f"this needs a second pass over the text, but {name_of(pipe)} is a pipe, which can be read only once; "
+                "save it to a file"
+            )
+
+    def _texts(self) -> Iterator[tuple[str, Iterator[str]]]:
+        """Begin a pass, and yield each file's name and text."""
+        if self._has_been_read:
+            self._check_rereading()
+        self._has_been_read = True
+        return ((name_of(file), self._text_of(file)) for file in self._files())
+
+    def _text_of(self, file: Source) -> Iterator[str]:
+        return read_corpus_text(file, self.encoding, self.limit)
+
     def _pieces(self) -> Iterator[str]:
         """The text in pieces that split no token. A line feed ends a sentence, and so each file."""
-        for file in self._files():
-            yield from whole_tokens(read_corpus_text(file, self.encoding, self.limit), name_of(file))
-
-    def _split(self, line: str) -> Iterable[str]:
-        return line.split()
+        for name, text in self._texts():
+            yield from whole_tokens(text, name)
 
     def __iter__(self) -> Iterator[list[str]]:
+        return self._sentences(self._pieces(), str.split)
+
+    def _sentences(self, pieces: Iterable[str], split: Callable[[str], Iterable[str]]) -> Iterator[list[str]]:
         longest = self.max_sentence_length
         tokens: list[str] = []
-        for piece in self._pieces():
+        for piece in pieces:
             lines = piece.split("\n")
             for number, line in enumerate(lines, 1):
-                tokens += self._split(line)
+                tokens += split(line)
                 ready = len(tokens) if number < len(lines) else len(tokens) - len(tokens) % longest
                 for start in range(0, ready, longest):
                     yield tokens[start : start + longest]
@@ -112,9 +139,19 @@ class Text8Corpus(_TextReader):
 class TextsCorpus(_TextReader):
     """A file, a folder with its subfolders, a glob pattern, or a list of these, with one sentence a line.
 
-    Each one's files are read in order of name, and a folder's hidden files are left out. `tokenizer` turns a line into
-    tokens, of which blank ones are dropped; by default, lines are split at white space. `limit` is per file.
+    Each one's files are read in order of name, and a folder's hidden files are left out.
+
+    Args:
+        limit: The most lines, or rows, to read of each file.
+        tokenizer: A function from a line to its tokens, of which blank ones are dropped; or the name of a `Tokenizer`,
+            or "auto". By default, lines are split at white space, which is much faster.
+        text_column: Reads the files as tables, with a sentence in each cell of this column. It is a title or, for a
+            table without a header, a number from 1.
+        delimiter: That of such a table; by default a comma, a tab or a semicolon, whichever parts the header.
     """
+
+    text_column: str | int | None = None
+    delimiter: str | None = None
 
     def __init__(
         self,
@@ -122,34 +159,45 @@ class TextsCorpus(_TextReader):
         max_sentence_length: int = MAX_SENTENCE_LENGTH,
         limit: int | None = None,
         *,
-        tokenizer: Callable[[str], Iterable[str]] | None = None,
+        tokenizer: str | Callable[[str], Iterable[str]] | None = None,
         encoding: str = "utf-8",
+        text_column: str | int | None = None,
+        delimiter: str | None = None,
     ) -> None:
         super().__init__(max_sentence_length, limit, encoding)
-        if tokenizer is not None and not callable(tokenizer):
-            raise TypeError(f"tokenizer must be a function from a line to its tokens, not {tokenizer!r}")
-        self.source = source
-        self.tokenizer = tokenizer
+        if delimiter is not None and text_column is None:
+            raise TypeError("a delimiter is for a table, so it goes with text_column=")
+        self.source, self.text_column, self.delimiter = source, text_column, delimiter
+        self.tokenizer = None if tokenizer is None else check_tokenizer(tokenizer)
         sources: Any = source if isinstance(source, list | tuple) else [source]
         self.input_files = [file for each in sources for file in _find_files(each)]
 
     def _files(self) -> Iterable[Source]:
         return self.input_files
 
-    def _pieces(self) -> Iterator[str]:
-        if self.tokenizer is None:
-            yield from super()._pieces()
-        else:
-            for file in self._files():
-                yield from whole_lines(read_corpus_text(file, self.encoding, self.limit))
+    def _text_of(self, file: Source) -> Iterator[str]:
+        if self.text_column is None:
+            return super()._text_of(file)
+        return read_column_text(file, str(self.text_column), self.encoding, self.delimiter, self.limit)
 
-    def _split(self, line: str) -> Iterable[str]:
-        if self.tokenizer is None or not line.strip():
-            return line.split()
-        tokens = self.tokenizer(line.strip())
-        if tokens is None or isinstance(tokens, str):
-            raise TypeError(f"tokenizer must return a list of tokens, but returned {tokens!r:.80}")
-        return [token for token in tokens if not isinstance(token, str) or token.strip()]
+    def __iter__(self) -> Iterator[list[str]]:
+        if self.tokenizer is None:
+            yield from super().__iter__()
+            return
+        pieces = (piece for _, text in self._texts() for piece in whole_lines(text))
+        first = next(filter(str.strip, pieces), "")
+        is_ours = isinstance(self.tokenizer, str | Tokenizer)
+        lines = list(filter(str.strip, first.split("\n")))
+        split = splitter(choose_tokenizer(self.tokenizer, lines) if is_ours else self.tokenizer)
+
+        def tokens_of(line: str) -> list[str]:
+            tokens = run_tokenizer(split, line.strip()) if line.strip() else ()
+            return [token for token in tokens if not isinstance(token, str) or token.strip()]
+
+        yield from self._sentences(itertools.chain([first], pieces), tokens_of)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return with_portable_functions(vars(self))
 
 
 class BrownCorpus:
@@ -168,7 +216,7 @@ class BrownCorpus:
 
 
 def _files_in(folder: str) -> list[str]:
-    return sorted(entry.path for entry in os.scandir(folder) if not entry.is_dir())
+    return sorted(entry.path for entry in os.scandir(folder) if not (entry.is_dir() or _HIDDEN.match(entry.name)))
 
 
 def _find_files(source: Source) -> Sequence[Source]:
@@ -179,6 +227,7 @@ def _find_files(source: Source) -> Sequence[Source]:
         return [path]
     pattern = os.path.join(glob.escape(path), "**") if os.path.isdir(path) else path
     files = [match for match in glob.glob(pattern, recursive=True) if not os.path.isdir(match)]
+    files = [file for file in files if not _HIDDEN.match(os.path.basename(file)) or os.path.basename(path)[:1] == "."]
     if not files:
         raise FileNotFoundError(errno.ENOENT, "No file has this name, lies in this folder or matches it", path)
     return sorted(files, key=Path)

@@ -1,22 +1,22 @@
 """What may be given as a corpus, and how each kind may be read."""
 
 import inspect
-import logging
+import itertools
 import os
-import warnings
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from .._native.text import as_tokens
-from .._support import is_path, local_path
+from .._support import is_column, is_path, is_pipe, local_path, only_column, plain_value
 from ._readers import BrownCorpus, LineSentence, PathLineSentences, Text8Corpus, TextsCorpus
-
-logger = logging.getLogger(__name__)
+from ._sentences import as_tokens
+from ._token_lists import run_tokenizer
+from ._tokenizers import Split, split_at_spaces
 
 Corpus = Iterable[Any]
 
 # These exact types only: a subclass may change what is yielded, and differently on each pass.
 _TEXT_READERS = (LineSentence, PathLineSentences, Text8Corpus, TextsCorpus)
+_FIRST_SENTENCES = 10_000
 
 READ_ONCE = "a second pass is needed, and this corpus can be read only once; pass a list or a re-iterable object"
 
@@ -32,6 +32,8 @@ def choose_corpus(iterable: Any, file: Any, passes: int) -> Corpus:
     if file is not None:
         if not is_path(file):
             raise TypeError(f"corpus_file must be a path, not {file!r:.80}")
+        if is_pipe(file):
+            raise _MissingCorpusFile(f"{local_path(file)} is a pipe, and no corpus_file; pass LineSentence(path)")
         if not os.path.isfile(local_path(file)):
             raise _MissingCorpusFile(f"corpus_file must name an existing file, and {local_path(file)!r} does not")
         return LineSentence(file)
@@ -40,7 +42,7 @@ def choose_corpus(iterable: Any, file: Any, passes: int) -> Corpus:
             f"a corpus is an iterable of token lists, not {iterable!r:.80}; "
             "to read a file, pass LineSentence(path), TextsCorpus(path) or corpus_file=path"
         )
-    if not isinstance(iterable, Iterable):
+    if not isinstance(iterable := only_column("the corpus", iterable), Iterable):
         raise TypeError(f"a corpus is an iterable of token lists, not {iterable!r:.80}")
     # A user's own iterator may rewind itself in __iter__. If it does not, its empty second pass gives it away.
     if passes > 1 and isinstance(iterable, Iterator) and not inspect.isfunction(type(iterable).__iter__):
@@ -55,30 +57,27 @@ def is_plain_text(corpus: Corpus) -> bool:
 
 def is_same_each_pass(corpus: Corpus, user_code_runs: bool) -> bool:
     """Whether one reading can stand for all. A callback might shuffle a list; any other iterable might itself."""
-    return type(corpus) in (*_TEXT_READERS, BrownCorpus) or (type(corpus) in (list, tuple) and not user_code_runs)
+    is_in_memory = type(corpus) in (list, tuple) or is_column(corpus)
+    return type(corpus) in (*_TEXT_READERS, BrownCorpus) or (is_in_memory and not user_code_runs)
 
 
-def sentences_of(corpus: Corpus) -> Iterator[Any]:
-    """Iterate over a corpus, with a warning if its sentences were never split into words."""
-    warned = False
-    for sentence in corpus:
-        if isinstance(sentence, str | bytes) and not warned:
-            message = (
-                "Each 'sentences' item should be a list of words (usually unicode strings). "
-                f"{sentence!r:.60} is one string, so its characters are taken as the words; try str.split."
-            )
-            logger.warning(message)
-            warnings.warn(message, stacklevel=2)
-            warned = True
-        yield sentence
-
-
-def tokens_of(sentence: Any) -> list[Any]:
+def tokens_of(sentence: Any, split: Split = split_at_spaces, place: int | None = None) -> list[Any]:
     """A sentence's tokens. Where gensim's habits need not be kept, a string is split like a line of a file."""
-    return sentence.removeprefix("\ufeff").split() if isinstance(sentence, str) else as_tokens(sentence)
+    if isinstance(sentence := plain_value(sentence), str):
+        return as_tokens(run_tokenizer(split, sentence), place, may_be_iterator=True)
+    return as_tokens(sentence, place)
 
 
-def split_strings(corpus: Any) -> Corpus:
+def split_strings(corpus: Any, split: Split) -> Corpus:
     """A corpus for one pass, whose sentences may be strings too."""
     corpus = choose_corpus(corpus, None, passes=1)
-    return corpus if is_plain_text(corpus) else map(tokens_of, corpus)
+    return corpus if is_plain_text(corpus) else (tokens_of(each, split, at) for at, each in enumerate(corpus))
+
+
+def first_strings(corpus: Any) -> tuple[list[str], Corpus]:
+    """The strings among a corpus's first sentences, and that corpus for one whole pass."""
+    if type(corpus := choose_corpus(corpus, None, passes=1)) in _TEXT_READERS:
+        return [], corpus
+    rest = iter(corpus)
+    first = list(map(plain_value, itertools.islice(rest, _FIRST_SENTENCES)))
+    return [each for each in first if isinstance(each, str)], itertools.chain(first, rest)

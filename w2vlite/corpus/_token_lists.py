@@ -1,38 +1,41 @@
 """Each item of a column of texts as a list of tokens."""
 
 import itertools
-from collections.abc import Iterable, Mapping, Set
+from collections.abc import Iterable, Mapping, Set, Sized
 from typing import Any
 
-import numpy as np
-
-from ._tokenizers import TOKENIZERS
+from .._native.text import has_plain_tokens
+from .._support import plain_value
+from ._sentences import as_tokens
+from ._tokenizers import Split
 from ._tokens import KEY_TYPES
 
 MAX_TEXT_TOKENS = 1_000_000
 
+_UNORDERED_OR_TEXT = (str, bytes, Mapping, Set)
 
-def split_texts(texts: list[Any], tokenizer: Any, limit: int = MAX_TEXT_TOKENS) -> list[list[Any]]:
+
+def run_tokenizer(split: Split, text: str) -> Iterable[Any]:
+    """The tokens that a tokenizer, which may be the user's, gives for a string."""
+    tokens = split(text)
+    if type(tokens) is not list and (isinstance(tokens, str | bytes) or not isinstance(tokens, Iterable)):
+        raise TypeError(f"the tokenizer must return a list of tokens, not {tokens!r:.80}")
+    return tokens
+
+
+def split_texts(texts: list[Any], split: Split, limit: int = MAX_TEXT_TOKENS) -> list[list[Any]]:
     """The tokens of each string. Lists of tokens stay as they are."""
-    split, token_lists = TOKENIZERS.get(tokenizer) if isinstance(tokenizer, str) else None, []
-    for place, text in enumerate(texts):
-        if not isinstance(text, str):
-            tokens = _tokens(text, limit, f"the text at position {place} must be a string or a list of tokens")
-        elif split:
-            tokens = split(text)
-        else:
-            tokens = _tokens(tokenizer(text), limit, "the tokenizer must return a list of tokens")
-        token_lists.append(within_limit(limit, tokens, "text", place))
-    return token_lists
+    wanted = "a string or a list of tokens"
+    return [
+        _tokens(run_tokenizer(split, text) if isinstance(text, str) else text, limit, "text", place, wanted)
+        for place, text in enumerate(texts)
+    ]
 
 
 def read_token_lists(noun: str, column: list[Any], limit: int = MAX_TEXT_TOKENS) -> list[list[Any]]:
     """For sequences whose tokens must line up with others, or come back out. How to split a string would be a guess."""
-    complaint = "the {} at position {} must be a list of tokens, such as text.split() or list(text)"
-    return [
-        within_limit(limit, _tokens(tokens, limit, complaint.format(noun, place)), noun, place)
-        for place, tokens in enumerate(column)
-    ]
+    wanted = "a list of tokens, such as text.split() or list(text)"
+    return [_tokens(tokens, limit, noun, place, wanted) for place, tokens in enumerate(column)]
 
 
 def within_limit(limit: int, sequence: Any, noun: str, place: int) -> Any:
@@ -42,13 +45,14 @@ def within_limit(limit: int, sequence: Any, noun: str, place: int) -> Any:
     return sequence
 
 
-def _tokens(tokens: Any, limit: int, complaint: str) -> list[Any]:
-    if type(tokens) is not list:
-        tokens = tokens.tolist() if isinstance(tokens, np.ndarray) else tokens
-        if isinstance(tokens, str | bytes | Mapping | Set) or not isinstance(tokens, Iterable):
-            raise TypeError(f"{complaint}, not {tokens!r:.80}")
-        tokens = list(itertools.islice(tokens, limit + 1))
-    for kind in set(map(type, tokens)):
-        if not issubclass(kind, KEY_TYPES):
-            raise TypeError(f"{complaint}, and a token is a string or an integer, not a {kind.__name__}")
-    return tokens
+def _tokens(tokens: Any, limit: int, noun: str, place: int, wanted: str) -> list[Any]:
+    """Stricter than `as_tokens`: the order matters here, and the tokens must be keys that can be saved."""
+    if not (type(tokens) is list and has_plain_tokens(tokens)):
+        if isinstance(tokens := plain_value(tokens), _UNORDERED_OR_TEXT) or not isinstance(tokens, Iterable):
+            raise TypeError(f"the {noun} at position {place} must be {wanted}, not {tokens!r:.80}")
+        tokens = as_tokens(
+            tokens if isinstance(tokens, Sized) else list(itertools.islice(tokens, limit + 1)), place, noun
+        )
+        if odd := [token for token in tokens if not isinstance(token, KEY_TYPES)]:
+            raise TypeError(f"a token is a string or an integer, but the {noun} at position {place} has {odd[0]!r:.80}")
+    return within_limit(limit, tokens, noun, place)

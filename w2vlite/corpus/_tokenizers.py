@@ -1,38 +1,131 @@
-"""Ready-made ways to split raw text, which saved models know by name."""
+"""The one way from raw text to tokens, which every reader, estimator and command shares."""
 
-import logging
-import re
-from collections.abc import Callable, Sequence
+import functools
+import warnings
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
-from .._support import import_extra
+from .._support import one_of, whole_number
+from ..formats import Stored, fields
+from ._chinese import Dictionary, added_to_jieba, chinese_splitter, is_jiebas_own
+from ._first_tokenizers import FIRST_TOKENIZERS
+from ._scripts import composed, has, is_unsegmented_chinese, pattern, split_words
 
-_HAN = "\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U000323af"
-_HAS_HAN = re.compile(f"[{_HAN}]").search
-# A byte-order mark and zero-width spaces are no text, though `\s` does not match them.
-_BLANK = r"\s\ufeff\u200b"
-_words = re.compile(rf"[^\W{_HAN}]+|[^{_BLANK}]").findall
-_characters = re.compile(rf"[^{_BLANK}]").findall
+Split = Callable[[str], Any]
 
-
-def _chinese(text: str) -> list[str]:
-    jieba = import_extra("jieba", "chinese")
-    if not jieba.dt.initialized:
-        jieba.setLogLevel(logging.WARNING)  # it would print its progress
-    return [word for word in jieba.cut(text) if _characters(word)]
+TOKENIZERS = ("words", "characters", "chinese", "whitespace")
+SPLITTING_VERSION = 2  # a fitted model saves this, so that it keeps its splitting when ours changes
 
 
-TOKENIZERS: dict[str, Callable[[str], list[str]]] = {"words": _words, "characters": _characters, "chinese": _chinese}
+class Tokenizer(Stored, saved_name="Tokenizer"):
+    """A function from a text to its tokens. Every `tokenizer=` takes one, or just its name.
+
+    The text is first normalised to NFC.
+
+    Args:
+        name: "words" for words and punctuation marks, "characters" for grapheme clusters, "chinese" for jieba's words,
+            or "whitespace".
+        lowercase: Whether to lower the text's case.
+        dictionary: For "chinese", your own words, or a mapping from each to its frequency. By default, whatever
+            `jieba.add_word` and `jieba.load_userdict` have added so far. It is saved with the tokenizer.
+    """
+
+    __module__ = "w2vlite.corpus"
+    _saved_fields = Stored._saved_fields | fields("name lowercase dictionary")
+    _unsaved_fields = ("_split",)
+
+    def __init__(
+        self, name: str = "words", *, lowercase: bool = False, dictionary: Iterable[str] | Dictionary | None = None
+    ) -> None:
+        self.name, self.lowercase = one_of("name", name, TOKENIZERS), lowercase
+        if dictionary is None:
+            dictionary = added_to_jieba() if name == "chinese" else {}
+        elif name != "chinese" or isinstance(dictionary, str):
+            raise ValueError(f'dictionary is a list of words for the tokenizer "chinese", not {dictionary!r:.60}')
+        counts = dictionary if isinstance(dictionary, Mapping) else dict.fromkeys(dictionary)
+        self.dictionary: Dictionary = {
+            composed(word): None if count is None else whole_number(f"the frequency of {word!r}", count, 0)
+            for word, count in counts.items()
+        }
+
+    def __call__(self, text: str) -> list[str]:
+        """The text's tokens."""
+        return self._split(composed(text.lower() if self.lowercase else text))
+
+    @functools.cached_property
+    def _split(self) -> Split:
+        if self.name == "chinese":
+            words = ((word.lower() if self.lowercase else word, count) for word, count in self.dictionary.items())
+            return chinese_splitter(tuple(words))
+        if self.name == "characters":
+            return pattern("characters").findall
+        return split_words if self.name == "words" else split_at_spaces
+
+    def __repr__(self) -> str:
+        options = [", lowercase=True" * self.lowercase, f", dictionary={self.dictionary!r:.60}" * bool(self.dictionary)]
+        return f"Tokenizer({self.name!r}{''.join(options)})"
+
+
+def split_at_spaces(text: str) -> list[str]:
+    """Split a string like a line of a file."""
+    return text.removeprefix("\ufeff").split()
+
+
+def check_tokenizer(tokenizer: Any) -> Any:
+    """Return a `tokenizer` setting, if it is a function or one of our names."""
+    if not (callable(tokenizer) or (isinstance(tokenizer, str) and tokenizer in ("auto", *TOKENIZERS))):
+        kind = ValueError if isinstance(tokenizer, str) else _NoTokenizer
+        raise kind(f"tokenizer must be a function or one of {['auto', *TOKENIZERS]}, not {tokenizer!r:.80}")
+    return tokenizer
+
+
+class _NoTokenizer(TypeError, ValueError):
+    """Readers have always raised the one, and estimators the other."""
 
 
 def choose_tokenizer(tokenizer: Any, texts: Sequence[Any]) -> Any:
-    """A function or a name in TOKENIZERS. "auto" means "chinese" if a tenth of the texts have some, else "words"."""
-    if callable(tokenizer):
+    """Settle a setting for these texts. The result is a name or a function, which needs nothing else to be saved."""
+    if check_tokenizer(tokenizer) == "auto":
+        tokenizer = "chinese" if _is_chinese(list(map(str, texts))) else "words"  # a token list shows its script too
+    if getattr(tokenizer, "name", tokenizer) in ("words", "chinese"):
+        strings = [text for text in texts if isinstance(text, str)]
+        if unspaced := _a_tenth(strings, "no spaces"):
+            warnings.warn(
+                f"texts such as {unspaced[0][:30]!r} need a segmenter, as Thai and Japanese have no spaces between "
+                "words; pass one as the tokenizer, or choose tokenizer='characters' or tokenizer='whitespace'",
+                stacklevel=2,
+            )
+    if (tokenizer == "chinese" or is_jiebas_own(tokenizer)) and (added := added_to_jieba()):
+        return Tokenizer("chinese", dictionary=added)
+    return tokenizer
+
+
+def choose_for_spaced(texts: Sequence[str]) -> str:
+    """For methods that split at white space unless told otherwise, where Chinese would give one word a text."""
+    return "chinese" if _is_chinese(texts) and is_unsegmented_chinese(texts) else "whitespace"
+
+
+def _a_tenth(texts: Sequence[str], script: str) -> list[str]:
+    """The texts that have this script, if they are at least a tenth of all."""
+    found = list(filter(has(script), texts))
+    return found if len(found) >= len(texts) / 10 else []
+
+
+def _is_chinese(texts: Sequence[str]) -> bool:
+    """Japanese has the same characters, but kana between them."""
+    found = _a_tenth(texts, "han")
+    return sum(map(has("kana"), found)) < len(found) / 2
+
+
+def splitter(tokenizer: Any, version: int = SPLITTING_VERSION) -> Split:
+    """The function behind a settled tokenizer, in a model that was fitted with this version of the splitting."""
+    if isinstance(tokenizer, str):
+        return FIRST_TOKENIZERS[tokenizer] if version == 1 and tokenizer in FIRST_TOKENIZERS else _named(tokenizer)
+    if version == 1 or isinstance(tokenizer, Tokenizer):
         return tokenizer
-    if not isinstance(tokenizer, str) or tokenizer not in ("auto", *TOKENIZERS):
-        raise ValueError(f"tokenizer must be a function or one of {['auto', *TOKENIZERS]}, not {tokenizer!r:.80}")
-    if tokenizer != "auto":
-        return tokenizer
-    written = map(str, texts)  # a list of tokens shows its characters too
-    chinese = sum(not text.isascii() and bool(_HAS_HAN(text)) for text in written)
-    return "chinese" if chinese >= len(texts) / 10 else "words"
+    return lambda text: tokenizer(composed(text))
+
+
+@functools.cache
+def _named(name: str) -> Tokenizer:
+    return Tokenizer(name, dictionary={} if name == "chinese" else None)

@@ -12,6 +12,7 @@ from dask.bag import Bag
 from distributed import Client, Future, as_completed
 
 from .._support import grouper, is_path
+from ..corpus import warn_of_table, warn_of_unsegmented, warn_of_unsplit
 from . import _shards
 from ._replica import build_vocabulary, take_stretch
 
@@ -34,20 +35,35 @@ def wait_for_workers(client: Client) -> dict[str, int]:
     return threads
 
 
+def _check_installed(client: Client) -> None:
+    """Dask would only report an error in deserialization."""
+    for machine, run in (("scheduler", client.run_on_scheduler), ("workers", client.run)):
+        try:
+            run(exec, "import w2vlite")
+        except ImportError as error:
+            raise ImportError(f"w2vlite must be installed for the cluster's {machine} too ({error})") from error
+
+
 class RemoteCorpus:
     """Has the workers encode and count it."""
 
-    def __init__(self, client: Client, source: Any, tokenizer: Any, encoding: str) -> None:
+    def __init__(self, client: Client, source: Any, reading: dict[str, Any]) -> None:
         self._client = client
+        _check_installed(client)
         if isinstance(source, Bag):
-            if tokenizer is not None:
+            if reading["text_column"] is not None:
+                raise TypeError("a bag holds token lists, and has no text_column")
+            if reading["tokenizer"] is not None:
                 raise TypeError("a bag holds token lists; to tokenise its lines, pass bag.map(tokenizer)")
-            self._recipes = [dask.delayed(_shards.encode)(partition) for partition in source.to_delayed()]
+            self._recipes = [dask.delayed(_shards.encode_partition)(partition) for partition in source.to_delayed()]
             names = [f"partition {number} of the bag" for number in range(len(self._recipes))]
         else:
-            search = _patterns(source), encoding, len(wait_for_workers(client))
+            are_tables = reading["text_column"] is not None
+            search = _patterns(source), reading["encoding"], len(wait_for_workers(client)), are_tables
             shards = submit(client, None, _shards.find_shards, given=search).result()
-            read = functools.partial(_shards.encode_file, encoding=encoding, tokenizer=tokenizer)
+            if shards and not are_tables:
+                warn_of_table(shards[0].path)
+            read = functools.partial(_shards.encode_file, **reading)
             self._recipes = [dask.delayed(functools.partial(read, shard))() for shard in shards]
             names = list(map(str, shards))
         self._encoded: list[Future] = client.compute(self._recipes)
@@ -62,7 +78,11 @@ class RemoteCorpus:
                 error = size.exception()
                 kind = OSError if isinstance(error, OSError) else ValueError
                 raise kind(f"cannot read {names[sizes.index(size)]}: {error}") from error
-        return self._client.gather(sizes)
+        reports = self._client.gather(sizes)
+        if unsplit := next((sentence for _, sentence, _ in reports if sentence), None):
+            warn_of_unsplit(unsplit)
+        warn_of_unsegmented(word for *_, words in reports for word in words)
+        return [tokens for tokens, *_ in reports]
 
     def model(self, settings: dict[str, Any]) -> Future:
         """Add the counts up in a tree, and build from them a model without weights."""

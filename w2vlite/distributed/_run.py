@@ -9,7 +9,7 @@ import numpy as np
 from distributed import Client
 
 from .._training import Driver
-from ..embedding import Checkpoint, ModelRun, Word2Vec
+from ..embedding import Checkpoint, ModelRun, Word2Vec, warn_of_futile_corpus
 from ._corpus import RemoteCorpus, submit, wait_for_workers
 from ._replica import first_state, own_copy
 from ._rounds import Round, plan_epochs, share, usual_rounds
@@ -62,6 +62,7 @@ def train_on_cluster(
     """Build the model on a worker, train it to the end, and return it with its weights."""
     untrained = corpus.model(settings)
     model = own_copy(untrained.result())  # a worker in this process would otherwise share it
+    warn_of_futile_corpus(model)
     run = ModelRun(model)
     request = {"kernel": "distributed", "replicas": replicas, "rounds": rounds, "total_words": corpus.words}
     position = run.starting_position(checkpoint, request)

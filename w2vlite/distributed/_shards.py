@@ -4,17 +4,18 @@ import io
 import itertools
 import os
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import IO, Any
 
 import numpy as np
 
 from .._native import text as native
-from .._support import CHUNK_BYTES, is_compressed, is_url
+from .._support import CHUNK_BYTES, is_pipe, is_plain_file
 from ..corpus import MAX_SENTENCE_LENGTH, Block, Corpus, TextsCorpus, cut_sentences, join, read_blocks
 
 SMALLEST_SHARD_BYTES, LARGEST_SHARD_BYTES = 1 << 16, 1 << 26
 _BYTES_PER_WORD = 120  # in a dict; Dask spills to disk by such estimates
+_SOME_WORDS = 30
 _NO_SENTENCES = Block(np.zeros(0, np.int32), np.zeros(0, np.int64))
 
 
@@ -29,11 +30,13 @@ class Shard:
         return f"{self.path} (from byte {self.part.start:,})" if self.part else self.path
 
 
-def find_shards(patterns: list[str], encoding: str, workers: int) -> list[Shard]:
+def find_shards(patterns: list[str], encoding: str, workers: int, are_tables: bool) -> list[Shard]:
     """In the order in which one machine would read them."""
     paths = list(map(str, TextsCorpus(patterns).input_files))
-    has_plain_line_ends = "\n".encode(encoding) == b"\n"
-    sizes = {path: os.path.getsize(path) for path in paths if not (is_url(path) or is_compressed(path))}
+    if pipe := next(filter(is_pipe, paths), None):
+        raise ValueError(f"{pipe} is a pipe, which workers cannot share or read again; save it to a file")
+    has_plain_line_ends = "\n".encode(encoding) == b"\n" and not are_tables
+    sizes = {path: os.path.getsize(path) for path in filter(is_plain_file, paths)}
     target = min(max(sum(sizes.values()) // workers + 1, SMALLEST_SHARD_BYTES), LARGEST_SHARD_BYTES)
     shards = []
     for path in paths:
@@ -74,6 +77,7 @@ class Encoded:
     counts: dict[Any, int]
     sentences: int
     text: Block
+    unsplit: str | bytes | None = None  # a sentence that was one string
 
     def __sizeof__(self) -> int:
         return self.text.ids.nbytes + self.text.ends.nbytes + _BYTES_PER_WORD * len(self.counts)
@@ -98,9 +102,15 @@ def encode(corpus: Corpus) -> Encoded:
     return Encoded(dict(zip(numbers, counts.tolist(), strict=True)), len(ends), text)
 
 
-def measure(shard: Encoded) -> int:
-    """Its tokens."""
-    return len(shard.text.ids)
+def encode_partition(partition: Corpus) -> Encoded:
+    """Encode a part of a bag."""
+    sentences = list(partition)
+    return replace(encode(sentences), unsplit=next((each for each in sentences if isinstance(each, str | bytes)), None))
+
+
+def measure(shard: Encoded) -> tuple[int, str | bytes | None, list[Any]]:
+    """The number of tokens, and what the client needs for its warnings: a worker's would reach nobody."""
+    return len(shard.text.ids), shard.unsplit and shard.unsplit[:100], list(itertools.islice(shard.counts, _SOME_WORDS))
 
 
 def add_counts(*parts: Encoded) -> Encoded:

@@ -6,8 +6,9 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 from .._support import import_extra, showing_progress, whole_number
-from ..corpus import TextsCorpus
+from ..corpus import TextsCorpus, choose_tokenizer
 from ..embedding import CHECKPOINT_SECONDS, Word2Vec, check_training_request, choose_checkpoint
+from ..formats import with_portable_functions
 
 MAX_REPLICAS, MAX_ROUNDS = 4096, 100_000
 
@@ -27,8 +28,10 @@ def train(
     *,
     replicas: int | None = None,
     rounds: int | None = None,
-    tokenizer: Callable[[str], Iterable[str]] | None = None,
+    tokenizer: str | Callable[[str], Iterable[str]] | None = None,
     encoding: str = "utf-8",
+    text_column: str | int | None = None,
+    delimiter: str | None = None,
     checkpoint: str | os.PathLike[str] | None = None,
     checkpoint_every: float = CHECKPOINT_SECONDS,
     progress: bool = False,
@@ -41,7 +44,7 @@ def train(
         client: A Dask client. By default the current one, or else that of a local cluster, which is then closed.
         replicas: How many copies of the model train side by side; by default, one for each worker.
         rounds: How often in an epoch they are merged. The first rounds come sooner. Fewer are faster, and learn less.
-        tokenizer: As for `TextsCorpus`, like `encoding`.
+        tokenizer: As for `TextsCorpus`, like `encoding`, `text_column` and `delimiter`; but it cannot be "auto".
         checkpoint: A file on this machine. It is saved after each epoch, and after a round once `checkpoint_every`
             seconds have passed. The same call resumes a run that it holds.
         progress: Whether to show a bar, which moves after each round.
@@ -55,9 +58,13 @@ def train(
     replicas = None if replicas is None else whole_number("replicas", replicas, 1, MAX_REPLICAS)
     rounds = None if rounds is None else whole_number("rounds", rounds, 1, MAX_ROUNDS)
     saver = choose_checkpoint(checkpoint, checkpoint_every)
-    TextsCorpus(os.devnull, tokenizer=tokenizer, encoding=encoding)  # checks both
+    reading: dict[str, Any] = {"encoding": encoding, "text_column": text_column, "delimiter": delimiter}
+    TextsCorpus(os.devnull, tokenizer=tokenizer, **reading)  # checks them
+    if tokenizer == "auto":
+        raise ValueError("each worker would settle tokenizer='auto' for itself; name one, such as 'words'")
+    reading["tokenizer"] = tokenizer and choose_tokenizer(tokenizer, [])  # with any words that jieba was given here
     with _choose_client(dask, client) as chosen, chosen.as_current(), showing_progress(progress):
-        remote = RemoteCorpus(chosen, corpus, tokenizer, encoding)
+        remote = RemoteCorpus(chosen, corpus, with_portable_functions(reading))
         return train_on_cluster(chosen, remote, settings, replicas, rounds, saver)
 
 

@@ -3,7 +3,7 @@
 from ._callbacks import CallbackAny2Vec
 from ._checkpoint import CHECKPOINT_SECONDS, Checkpoint, choose_checkpoint
 from ._run import ModelRun
-from ._settings import check_can_train, check_training_request
+from ._settings import check_can_train, check_training_request, warn_of_futile_corpus
 from ._word2vec import Word2Vec
 
 __all__ = ["CallbackAny2Vec", "Word2Vec"]

@@ -8,9 +8,11 @@ import zlib
 from dataclasses import asdict, replace
 from typing import Any
 
-from .._support import is_path, is_url, local_path, real_number
+import numpy as np
+
+from .._support import check_targets, is_path, is_stream, is_url, local_path, real_number
 from .._training import Position
-from ..formats import SaveLoad
+from ..formats import SaveLoad, read_saved
 
 logger = logging.getLogger(__name__)
 
@@ -30,10 +32,11 @@ class Checkpoint:
         if not is_path(path) or is_url(path):
             raise TypeError(f"checkpoint must be the path of a local file, not {path!r:.80}")
         self._path = local_path(path)
-        if not os.path.isdir(os.path.dirname(os.path.abspath(self._path))):
-            raise FileNotFoundError(f"the folder of checkpoint={self._path!r} does not exist")
+        check_targets([path])
+        if is_stream(path):
+            raise ValueError(f"checkpoint={self._path!r} must be an ordinary file, as it is read again")
         self._interval = real_number("checkpoint_every", interval, 0)
-        self._saved_at = time.perf_counter()
+        self._saved_at, self._holds_a_model = time.perf_counter(), False
 
     def resume(self, model: Any, request: dict[str, Any]) -> Position | None:
         """If the file holds an unfinished run of this model and request, move the model there and say where."""
@@ -42,12 +45,15 @@ class Checkpoint:
         self._run = {name: getattr(model, name) for name in _SETTINGS} | request
         self._run.update(softmax=model._is_exact, tree=model._tree_kind)
         self._run["vocabulary"] = zlib.crc32(vocabulary.encode())
+        if _starts_alike_each_time(model):
+            self._run["starting weights"] = _checksum_of_weights(model)
         if not os.path.exists(self._path):
             return None
-        saved = SaveLoad.load(self._path)
+        saved = read_saved(self._path)
         if not hasattr(saved, "train_count"):
             raise ValueError(f"checkpoint={self._path!r} would overwrite a saved {type(saved).__name__}")
         if saved._unfinished_run is None:
+            self._holds_a_model = True
             return None
         run, position = saved._unfinished_run
         run = {"softmax": False, "tree": "huffman"} | run  # older files do not name them
@@ -56,6 +62,7 @@ class Checkpoint:
                 f"checkpoint={self._path!r} holds an unfinished run that differs in {', '.join(differences)}; "
                 "name another file, or delete that one"
             )
+        self._run = run | self._run  # what this call cannot tell still holds for the next
         with model.wv._store_guard.lock:
             change = model.wv._begin_replacement(
                 **{name: value for name, value in saved.wv.__getstate__().items() if name != "norms"}
@@ -72,12 +79,24 @@ class Checkpoint:
 
     def save(self, position: Position | None) -> None:
         """Replace the file. Without a position, the run is over and the file becomes an ordinary model."""
+        if self._holds_a_model and position and not (position.epoch or position.unit):
+            return  # untrained weights are not worth the finished model of an earlier run
         snapshot = copy.copy(self._model)
         snapshot.lifecycle_events = copy.copy(getattr(snapshot, "lifecycle_events", None))
         if position:
             snapshot._unfinished_run = (self._run, asdict(position))
         SaveLoad.save(snapshot, self._path)
         self._saved_at = time.perf_counter()
+
+
+def _starts_alike_each_time(model: Any) -> bool:
+    """Weights that this process has trained differ from run to run, as do those of no seed."""
+    return not (model._has_begun_training or model._unfinished_run or (model.seed is None and not model.train_count))
+
+
+def _checksum_of_weights(model: Any) -> list[int]:
+    arrays = model.wv.vectors, getattr(model.wv, "vectors_lockf", 1)
+    return [zlib.crc32(np.ascontiguousarray(array, np.float32).data) for array in arrays]
 
 
 def choose_checkpoint(path: Any, interval: float) -> Checkpoint | None:

@@ -22,7 +22,8 @@ class ModelRun:
         """Resume the run in the checkpoint, if it is the same as this request; or else begin a new one."""
         model = self._model
         position = checkpoint.resume(model, request) if checkpoint else None
-        change = Change().assign(model, stop_training=False).call(vars(model).pop, "_unfinished_run", None)
+        change = Change().assign(model, stop_training=False, _has_begun_training=True)
+        change.call(vars(model).pop, "_unfinished_run", None)
         (change if position else change.assign(model, running_training_loss=0.0)).commit()
         return position or Position(0 if model.kernel == "gensim" else int(model.random.randint(2**63, dtype=np.int64)))
 

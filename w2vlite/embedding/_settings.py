@@ -2,16 +2,26 @@
 
 import logging
 import os
+import warnings
 from typing import Any
 
 import numpy as np
 
 from .._native.model import MAX_DIMENSIONS, MAX_NEGATIVE
 from .._support import check_workers, one_of, real_number, thread_count, whole_number
-from .._training import KERNELS, TREES, Settings, warn_of_cost
+from .._training import KERNELS, TREES, Settings, keep_probabilities, warn_of_cost
 from ..corpus import window_sides
 
 logger = logging.getLogger(__name__)
+
+_LEAST_SENTENCE_LENGTH = 1.1  # on average, below which nearly no word has a context
+_SMALL_SHARE, _TINY_SHARE, _FEW_TOKENS = 0.3, 0.1, 1000  # that survive sub-sampling
+
+
+def as_gensim_rounds(value: Any) -> Any:
+    """gensim's constructor takes int() of its sizes, so programs give it 1.5 or "100". The rest is checked later."""
+    is_fraction = isinstance(value, float | np.floating) and 1 < value < np.inf
+    return int(value) if is_fraction or (isinstance(value, str) and value.removeprefix("-").isdecimal()) else value
 
 
 def is_switch(value: Any) -> bool:
@@ -121,6 +131,24 @@ def warn_of_odd_settings(model: Any) -> None:
         logger.warning("alpha is below min_alpha, so the rate will be min_alpha=%s throughout", model.min_alpha)
     if model._is_exact:
         warn_of_cost(len(model.wv), model.vector_size)
+
+
+def warn_of_futile_corpus(model: Any) -> None:
+    """Warn if the counted corpus gives the model next to nothing to learn from."""
+    if 0 < (model.corpus_total_words or 0) < _LEAST_SENTENCE_LENGTH * model.corpus_count:
+        warnings.warn(
+            "nearly every sentence is a single token, which has no context, so the vectors will stay random; split "
+            "each line into words, as with str.split, or for Chinese with tokenizer='chinese'",
+            stacklevel=2,
+        )
+    counts = np.asarray(model.wv.expandos.get("count", ()), np.float64)
+    total, kept = counts.sum(), np.sum(counts * keep_probabilities(counts, model.sample))
+    if kept < total * (_SMALL_SHARE if kept < _FEW_TOKENS else _TINY_SHARE):
+        warnings.warn(
+            f"sub-sampling drops {1 - kept / total:.0%} of the tokens, because each of so few words is common, "
+            "so little will be learned; set sample=0",
+            stacklevel=2,
+        )
 
 
 def epochs_at_first_rate(model: Any, epochs: int) -> float:

@@ -5,6 +5,7 @@ import copy
 import functools
 import logging
 import os
+import warnings
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import replace
@@ -36,6 +37,7 @@ from ._checkpoint import CHECKPOINT_SECONDS, choose_checkpoint
 from ._outputs import ARRAY_NAMES, MATRIX_NAMES, Outputs
 from ._run import ModelRun
 from ._settings import (
+    as_gensim_rounds,
     check_can_train,
     check_has_objective,
     check_objective,
@@ -44,6 +46,7 @@ from ._settings import (
     epochs_at_first_rate,
     is_switch,
     is_tree_kind,
+    warn_of_futile_corpus,
     warn_of_odd_settings,
 )
 from ._words import extend_words, replace_words, word_counts
@@ -138,6 +141,7 @@ class Word2Vec(SaveLoad, saved_name="Word2Vec"):
         "_trim_rule",
         "_shared_read",
         "_shows_progress",
+        "_has_begun_training",
     )
 
     wv: KeyedVectors = cast(Any, Store())
@@ -155,7 +159,7 @@ class Word2Vec(SaveLoad, saved_name="Word2Vec"):
     _output_layers = Outputs()
     _is_exact, _tree_kind = False, "huffman"
     _trim_rule: TrimRule | None = None
-    _shows_progress = False
+    _shows_progress = _has_begun_training = False
     _unfinished_run: Any = None  # in a checkpoint: the call that was being made, and how far it had come
     _shared_read: tuple[Any, IdCache] | None = None  # in the constructor: its corpus, and the ids that counting made
 
@@ -202,6 +206,8 @@ class Word2Vec(SaveLoad, saved_name="Word2Vec"):
         cache_dir: str | os.PathLike[str] | None = None,
         progress: bool = False,
     ) -> None:
+        sizes = vector_size, window, negative, workers, sg, hs, cbow_mean
+        vector_size, window, negative, workers, sg, hs, cbow_mean = map(as_gensim_rounds, sizes)
         self.cbow_corrected, self._shows_progress = cbow_corrected, progress
         self._is_exact, self._tree_kind = check_objective(softmax, tree, hs)
         if self._is_exact:
@@ -558,6 +564,8 @@ class Word2Vec(SaveLoad, saved_name="Word2Vec"):
         if kwargs:
             raise TypeError(f"train() got an unexpected keyword argument {next(iter(kwargs))!r}")
         check_settings(self)
+        if not self.train_count:
+            warn_of_futile_corpus(self)
         check_can_train(self)
         epochs = check_training_request(self, epochs)
         held_epochs = 0 if corpus_file is None else epochs_at_first_rate(self, epochs)
@@ -578,7 +586,7 @@ class Word2Vec(SaveLoad, saved_name="Word2Vec"):
         shared = self._shared_cache(corpus_iterable, corpus_file)
         with (
             showing_progress(self._shows_progress if progress is None else progress),
-            self._new_cache(corpus, callbacks, wanted=shared is None and epochs > 1) as own,
+            self._new_cache(corpus, callbacks, wanted=shared is None and (epochs > 1 or bool(saver))) as own,
         ):
             runner = self._new_runner(
                 corpus=corpus,
@@ -593,7 +601,10 @@ class Word2Vec(SaveLoad, saved_name="Word2Vec"):
             self.alpha, self.min_alpha, self.epochs, self.compute_loss = alpha, min_alpha, epochs, compute_loss
             warn_of_odd_settings(self)
             run = ModelRun(self, callbacks)
-            position = run.starting_position(saver, schedule.description())
+            request = schedule.description() | {"corpus_file": held_epochs > 0}  # where it changes the rates
+            if saver and runner.cache:
+                request["text"] = runner.checksum(self._engine_state())
+            position = run.starting_position(saver, request)
             tokens = total_words or (self.corpus_total_words if total_examples == self.corpus_count else None)
             return engine.Driver(run, runner, position, epochs, tokens, saver, report_delay).run()
 
@@ -728,6 +739,15 @@ class Word2Vec(SaveLoad, saved_name="Word2Vec"):
             kind = type(model).__name__
             raise AttributeError(f"{name_of(fname)} holds a {kind}, not a Word2Vec; open it with {kind}.load")
         return model
+
+    def _after_loading(self, name: str) -> None:
+        super()._after_loading(name)
+        if self._unfinished_run is not None:
+            warnings.warn(
+                f"{name} is the checkpoint of an unfinished run, with {self._unfinished_run[1]['epoch']} of "
+                f"{self.epochs} epochs done; repeat the call or the command that made it, to finish the training",
+                stacklevel=2,
+            )
 
     def _while_saving(self) -> Any:
         return self.wv._store_guard.lock

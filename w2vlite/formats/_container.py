@@ -1,19 +1,17 @@
 """Our model file: an uncompressed zip of one JSON document and some .npy arrays."""
 
-import contextlib
 import io
 import json
 import math
 import struct
-import tempfile
 import zipfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import IO, Any
 
 import numpy as np
 from numpy.lib import format as npy
 
-from .._support import Source, is_compressed, is_path, is_url, local_path, name_of, read_chunks, writing
+from .._support import Source, is_plain_file, name_of, writing
 
 VERSION = 1
 MAGIC = b"PK\x03\x04"
@@ -22,7 +20,6 @@ _DOCUMENT = "w2vlite.json"
 _ALIGNMENT = 64  # of the arrays within the file, for the sake of memory maps
 _HEADER_BYTES, _ZIP64_BYTES = 30, 20  # of a zip member's header, before its name and after its extra field
 _PADDING_FIELD = 0xD935  # the id that Android's zipalign gives to padding
-_READ_BYTES = 1 << 22
 
 
 class _ForwardOnly(io.RawIOBase):
@@ -54,30 +51,10 @@ def write_container(target: Source, content: Any, arrays: Sequence[np.ndarray]) 
                 npy.write_array(member, array, allow_pickle=False)
 
 
-def _is_plain_file(source: Source) -> bool:
-    return is_path(source) and not is_url(source) and not is_compressed(source)
-
-
 def check_mappable(source: Source, mmap: str | None) -> None:
     """Raise an error if `mmap` asks for what this file cannot give."""
-    if mmap and not _is_plain_file(source):
+    if mmap and not is_plain_file(source):
         raise OSError(f"cannot memory-map {name_of(source)}: that needs the path of a local, uncompressed file")
-
-
-@contextlib.contextmanager
-def open_seekable(source: Source) -> Iterator[IO[bytes]]:
-    """Open a saved object for random access, through a temporary copy unless it is a plain local file."""
-    if _is_plain_file(source):
-        with open(local_path(source), "rb") as file:
-            yield file
-    else:
-        with tempfile.SpooledTemporaryFile(1 << 26) as copy:
-            for chunk in read_chunks(source, _READ_BYTES):
-                if isinstance(chunk, str):
-                    raise TypeError(f"{name_of(source)} is open in text mode; open it with 'rb'")
-                copy.write(chunk)
-            copy.seek(0)
-            yield copy._file
 
 
 def read_container(file: IO[bytes], name: str, mmap: Any) -> tuple[Any, list[np.ndarray]]:

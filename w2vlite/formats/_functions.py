@@ -1,6 +1,8 @@
 """Functions in saved files. They are stored by name, and opening a file never imports or calls one."""
 
+import pkgutil
 import sys
+import types
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,6 +13,10 @@ def find_imported(module: str, name: str) -> Any:
     for part in name.split("."):
         found = getattr(found, "__dict__", {}).get(part)  # getattr could set off a lazy import
     return found.__func__ if isinstance(found, staticmethod) else found
+
+
+class _NotImported(AttributeError, LookupError):
+    """Unlike most AttributeErrors it is no bug, so the command line shows it as one line."""
 
 
 @dataclass(frozen=True)
@@ -24,9 +30,9 @@ class MissingFunction:
         """Return the function, or raise an error that says what to import."""
         function = find_imported(self.module, self.name)
         if not callable(function):
-            raise AttributeError(
+            raise _NotImported(
                 f"the saved function {self.module}.{self.name} is not defined; "
-                f"opening a file never imports code, so import {self.module} first"
+                f"opening a file never imports code, so load it from Python, after importing {self.module}"
             )
         return function
 
@@ -49,3 +55,16 @@ def name_of_function(function: Any) -> tuple[str, str] | None:
         if module and (name := getattr(function, attribute, None)) and find_imported(module, name) is function:
             return module, name
     return None
+
+
+class _ExportedMethod(MissingFunction):
+    """Unpickles as the function that it names."""
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return pkgutil.resolve_name, (f"{self.module}:{self.name}",)
+
+
+def with_portable_functions(state: dict[str, Any]) -> dict[str, Any]:
+    """Make a pickle or a copy refer to a method such as `jieba.lcut` by name, and not hold the object behind it."""
+    names = {key: name_of_function(value) for key, value in state.items() if isinstance(value, types.MethodType)}
+    return state | {key: _ExportedMethod(*name) for key, name in names.items() if name}

@@ -10,8 +10,8 @@ from typing import IO, Any
 
 import numpy as np
 
-from .._support import Source, import_extra, is_compressed, is_path, local_path, name_of
-from ._container import check_mappable, open_seekable, read_array_header
+from .._support import Source, compression_of, import_extra, is_path, local_path, name_of, open_seekable
+from ._container import check_mappable, read_array_header
 from ._functions import MissingFunction
 from ._gensim_layouts import LAYOUTS, State, kind_of
 from ._unpickler import Instance, RefusedPickle, unpickle_inertly
@@ -46,7 +46,7 @@ def read_gensim_file(file: IO[bytes], source: Source, mmap: str | None, build: B
         raise _NotIncluded(f"{name} holds a pickled {type(root).__name__}, not a model")
     try:
         _check_included(root, name)
-        _attach_side_files(root, source if is_path(source) else name, mmap, is_compressed(name))
+        _attach_side_files(root, source if is_path(source) else name, mmap, bool(compression_of(name)))
         return _convert(root, name, build)
     except RefusedPickle:
         raise
@@ -77,9 +77,9 @@ def _attach_side_files(saved: Instance, stem: Any, mmap: str | None, compressed:
 def _read_side_file(path: str, mmap: Any) -> np.ndarray:
     if mmap and path.endswith(".npz"):
         raise OSError(f"cannot memory-map {path}, which is compressed")
-    check_mappable(path, mmap)
     try:
         with open_seekable(path) as file:
+            check_mappable(path, mmap)
             if path.endswith(".npz"):
                 with zipfile.ZipFile(file) as archive, archive.open("val.npy") as member:
                     return _read_array(member, archive.getinfo("val.npy").file_size, path, None)

@@ -11,14 +11,16 @@ import types
 from collections.abc import Iterable
 from typing import Any, ClassVar, TypeVar
 
-from .._support import Source, name_of
+from .._support import CHUNK_BYTES, MODEL, Source, check_kind, name_of, open_seekable
 from .._version import __version__
-from ._container import MAGIC, check_mappable, open_seekable, read_container, write_container
+from ._container import MAGIC, check_mappable, read_container, write_container
 from ._functions import find_imported
 from ._gensim import gensim_class, is_pickle, make_gensim_object, read_gensim_file, read_gensim_object
 from ._values import Encoder, decode
 
 logger = logging.getLogger(__name__)
+
+_SHORTEST_SIGNATURE = 42  # a model that is cut off before this looks like any zip file
 
 Saved = TypeVar("Saved", bound="SaveLoad")
 
@@ -105,20 +107,13 @@ class SaveLoad:
         """Load what `save` wrote, ours or gensim's. With ``mmap="r"`` arrays stay on disk, read-only and shared."""
         if mmap not in (None, "r", "c", "r+"):
             raise ValueError(f"mmap must be None, 'r', 'c' or 'r+', not {mmap!r}")
-        name = name_of(fname)
-        with open_seekable(fname) as file:
-            start = file.read(len(MAGIC))
-            file.seek(0)
-            if is_pickle(start):
-                loaded = read_gensim_file(file, fname, mmap, _build)
-            elif start == MAGIC:
-                check_mappable(fname, mmap)
-                loaded = _decode(*read_container(file, name, mmap), name)
-            else:
-                raise ValueError(f"{name} is not a saved model; vector files open with load_word2vec_format")
-        loaded.add_lifecycle_event("loaded", logging.DEBUG, fname=name)
-        logger.info("loaded %s", name)
+        loaded = read_saved(fname, mmap)
+        loaded._after_loading(name_of(fname))
         return loaded
+
+    def _after_loading(self, name: str) -> None:
+        self.add_lifecycle_event("loaded", logging.DEBUG, fname=name)
+        logger.info("loaded %s", name)
 
     def to_gensim(self) -> Any:
         """A copy in gensim's class. Settings that gensim lacks travel along as plain attributes."""
@@ -161,6 +156,26 @@ class SaveLoad:
         """Become what `_saved_state` described."""
         attributes = {self._saved_fields.get(field, field): value for field, value in state.items()}
         vars(self).update({name: value for name, value in attributes.items() if name not in self._unsaved_fields})
+
+
+def read_saved(source: Source, mmap: str | None = None) -> Any:
+    """The object in a file of ours or of gensim's."""
+    name = name_of(source)
+    with open_seekable(source) as file:
+        start = file.read(CHUNK_BYTES)
+        file.seek(0)
+        if is_pickle(start):
+            return read_gensim_file(file, source, mmap, _build)
+        try:
+            if not start.startswith(MAGIC):
+                raise ValueError(f"{name} is not a saved model; vector files open with load_word2vec_format")
+            check_mappable(source, mmap)
+            content, arrays = read_container(file, name, mmap)
+        except ValueError:  # only now, because a model that was zipped again may start with any member
+            if len(start) > _SHORTEST_SIGNATURE or not start.startswith(MAGIC):
+                check_kind(start, name, "a saved model", allowed=[MODEL])
+            raise
+        return _decode(content, arrays, name)
 
 
 def on_class_only(cls: type[Saved]) -> type[Saved]:

@@ -3,6 +3,7 @@
 from typing import Any
 
 from .._support import Source, name_of
+from ._functions import with_portable_functions
 from ._saveload import SaveLoad
 
 
@@ -21,7 +22,7 @@ class Stored(SaveLoad):
         raise TypeError(f"gensim has nothing like a {type(self).__name__}")
 
     def __getstate__(self) -> dict[str, Any]:
-        return self._saved_state()
+        return with_portable_functions(self._saved_state())
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         self._restore(state)

@@ -4,7 +4,7 @@ import contextlib
 import itertools
 import logging
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
@@ -12,7 +12,18 @@ import numpy as np
 from .._native.decimals import parse_row
 from .._native.model import MAX_DIMENSIONS, MAX_WORDS
 from .._native.records import split_records
-from .._support import Source, decode_chunks, name_of, read_chunks, split_lines, unpacked_size
+from .._support import (
+    MODEL,
+    PICKLE,
+    Source,
+    check_kind,
+    decode_chunks,
+    encoding_advice,
+    name_of,
+    read_chunks,
+    split_lines,
+    unpacked_size,
+)
 from ._container import MAGIC
 from ._gensim import is_pickle
 
@@ -21,17 +32,20 @@ logger = logging.getLogger(__name__)
 MAX_KEY_BYTES = 4_000_000
 
 _HEADER = re.compile(rb"\s*(-?\d{1,30})[ \t]+(-?\d{1,30})\s*")
+_END_OF_KEY = re.compile(rb"(\s*[^\S ]) +\S")  # white space of its own, before the space that ends it
 _CONTROL_BYTE = re.compile(rb"[\x00-\x08\x0e-\x1b]")
-_PICKLE_STARTS = (b"\x80\x02c", b"\x80\x03c", b"\x80\x04\x95", b"\x80\x05\x95")
 _BINARY_CHUNK_BYTES = 1 << 20
+_GLOVE_UNKNOWN = "<unk>"  # GloVe adds this row, and counts it neither in its header nor in its vocabulary file
+_SHORTEST_CUT_KEY = 40  # bytes. Versions of word2vec.c cut at 48 to 99.
+_CUT_KEY_ADVICE = "word2vec.c cuts long words within a character, so set unicode_errors='replace'"
 
 
 class _Table:
     """The rows read so far. It grows with the data, so a header's claim alone allocates nothing."""
 
     def __init__(self, dims: int, dtype: Any, expected_rows: int | None, file_bytes: int) -> None:
-        self.keys: list[str] = []
-        self._most_rows = MAX_WORDS if expected_rows is None else expected_rows
+        self.keys: list[Any] = []
+        self._most_rows = MAX_WORDS if expected_rows is None else expected_rows + 1
         plausible_rows = 0 if expected_rows is None else min(expected_rows, file_bytes // (2 * dims))
         self.vectors = np.empty((plausible_rows, dims), dtype)
 
@@ -41,12 +55,14 @@ class _Table:
         if needed > len(self.vectors):
             self.vectors.resize((min(needed + needed // 4, self._most_rows), self.vectors.shape[1]), refcheck=False)
 
-    def finish(self, name: str) -> tuple[list[str], np.ndarray]:
+    def finish(self, name: str, key_type: Callable[[str], Any]) -> tuple[list[Any], np.ndarray]:
         """Return the keys and the rows, of which the first wins where a key is repeated."""
+        if key_type is not str:
+            self.keys = [_typed(key, key_type, f"{name}, row {row}") for row, key in enumerate(self.keys, 1)]
         self.vectors.resize((len(self.keys), self.vectors.shape[1]), refcheck=False)
         if len(set(self.keys)) == len(self.keys):
             return self.keys, self.vectors
-        first_rows: dict[str, int] = {}
+        first_rows: dict[Any, int] = {}
         repeats = [key for row, key in enumerate(self.keys) if first_rows.setdefault(key, row) != row]
         logger.warning(
             "%s has %i duplicate words, such as %r; the first of each is kept", name, len(repeats), repeats[0]
@@ -54,23 +70,38 @@ class _Table:
         return list(first_rows), self.vectors[list(first_rows.values())]
 
 
+def _typed(key: str, key_type: Callable[[str], Any], place: str) -> Any:
+    try:
+        return key_type(key)
+    except ValueError as error:
+        raise ValueError(f"{place}: key_type= cannot convert the key {key!r:.60} ({error})") from error
+
+
 def read_vectors(
-    source: Source, *, binary: bool, encoding: str, errors: str, limit: int | None, dtype: Any, no_header: bool
-) -> tuple[list[str], np.ndarray]:
+    source: Source,
+    *,
+    binary: bool,
+    encoding: str,
+    errors: str,
+    limit: int | None,
+    dtype: Any,
+    no_header: bool,
+    key_type: Callable[[str], Any],
+) -> tuple[list[Any], np.ndarray]:
     """Return a file's keys and vectors, or its first `limit`."""
     name = name_of(source)
     chunks = read_chunks(source, _BINARY_CHUNK_BYTES)
     start = next(chunks, b"")
-    if isinstance(start, bytes) and start.startswith((MAGIC, *_PICKLE_STARTS)):
-        raise ValueError(f"{name} is a saved model or an archive; try Word2Vec.load or KeyedVectors.load")
+    if isinstance(start, bytes):
+        check_kind(start, name, "a vector file")
     file_bytes = unpacked_size([source]) or 0
     if binary:
         if isinstance(start, str):
             raise TypeError(f"{name} is open in text mode; open it with 'rb'")
-        return _read_binary(start, chunks, name, encoding, errors, limit, dtype, file_bytes).finish(name)
-    lines = split_lines(decode_chunks(itertools.chain([start], chunks), name, encoding, errors), name)
+        return _read_binary(start, chunks, name, encoding, errors, limit, dtype, file_bytes).finish(name, key_type)
     try:
-        return _read_text(lines, name, limit, dtype, no_header, file_bytes).finish(name)
+        lines = _lines(itertools.chain([start], chunks), name, encoding, errors)
+        table = _read_text(lines, name, limit, dtype, no_header, file_bytes)
     except ValueError as error:
         header, _, body = start.partition(b"\n") if isinstance(start, bytes) else (b"", b"", b"")
         if _HEADER.fullmatch(header) and _CONTROL_BYTE.search(body[:4096]):
@@ -79,12 +110,31 @@ def read_vectors(
                 raise ValueError(advice) from error
             error.reason = advice
         raise
+    return table.finish(name, key_type)
+
+
+def _lines(chunks: Iterator[Any], name: str, encoding: str, errors: str) -> Iterator[str]:
+    """In a file that has line feeds, a lone CR is part of a key, as gensim writes it for a corpus split by hand."""
+    pieces = decode_chunks(chunks, name, encoding, errors)
+    try:
+        first = next(pieces, "")
+        yield from split_lines(itertools.chain([first], pieces), name, at_cr="\n" not in first)
+    except UnicodeDecodeError as error:
+        if _is_cut_key(error):
+            error.reason = f"{error.reason.rpartition('; ')[0]}; {_CUT_KEY_ADVICE}"
+        raise
+
+
+def _is_cut_key(error: UnicodeDecodeError) -> bool:
+    key = error.object[error.object.rfind(b"\n", 0, error.start) + 1 : error.end]
+    return len(key) >= _SHORTEST_CUT_KEY and error.object[error.end : error.end + 1] in (b"", b" ")
 
 
 def detect_format(source: Source, encoding: str) -> str:
     """ "w2vlite", "gensim", "word2vec", "word2vec-binary" or "glove", by a file's first bytes."""
     with contextlib.closing(read_chunks(source, _BINARY_CHUNK_BYTES)) as chunks:
         start = next(chunks, b"")
+    check_kind(start, name_of(source), "a model or a vector file", allowed=[MODEL, PICKLE])
     if start.startswith(MAGIC) or is_pickle(start):
         return "gensim" if is_pickle(start) else "w2vlite"
     lines = start.decode(encoding, "replace").lstrip("\ufeff \r\n").encode().splitlines()
@@ -127,6 +177,8 @@ def _parse_any_row(line: bytes, row: np.ndarray, place: str) -> bytes:
     fields = line.rsplit(None, len(row))
     if len(fields) == len(row) and line[:1].isspace():  # the key is empty or itself a space
         fields.insert(0, line[: len(line) - len(line.lstrip()) - 1])
+    elif fields and (ending := _END_OF_KEY.match(line, len(fields[0]))):
+        fields[0] += ending[1]
     if len(fields) <= len(row):
         raise ValueError(f"{place}: expected a word and {len(row)} numbers, but found {len(fields) - 1} after the word")
     try:
@@ -150,9 +202,9 @@ def _read_text(lines: Iterator[str], name: str, limit: int | None, dtype: Any, n
 
     table = _Table(dims, dtype, count if count is None or not limit else min(count, limit), size)
     is_float32 = table.vectors.dtype == np.float32
-    lines_with_spare_numbers = []
+    lines_with_spare_numbers, claimed = [], MAX_WORDS if count is None else count
     for number, line in itertools.islice(numbered if header else itertools.chain([first], numbered), limit or None):
-        if len(table.keys) == count:
+        if len(table.keys) >= claimed and (len(table.keys) > claimed or line.split()[0] != _GLOVE_UNKNOWN.encode()):
             raise ValueError(f"{name}, line {number}: there are more rows than the {count} that the header claims")
         table.reserve(1)
         key = parse_row(line, table.vectors[len(table.keys)]) if is_float32 else None
@@ -198,7 +250,8 @@ def _read_binary(
             for key in keys:
                 table.keys.append(key.decode(encoding, errors))
         except UnicodeDecodeError as error:
-            error.reason += f" in {name}, row {len(table.keys) + 1}; set encoding= or unicode_errors="
+            advice = _CUT_KEY_ADVICE if _is_cut_key(error) else encoding_advice(b"", encoding)
+            error.reason += f" in {name}, row {len(table.keys) + 1}; {advice}"
             raise
         if len(table.keys) == wanted:
             break
@@ -212,14 +265,15 @@ def _read_binary(
     return table
 
 
-def read_counts(source: Source, encoding: str, errors: str) -> dict[str, int]:
+def read_counts(source: Source, encoding: str, errors: str, key_type: Callable[[str], Any]) -> dict[Any, int]:
     """Read a vocabulary file: a word and its count on each line."""
     name = name_of(source)
-    counts: dict[str, int] = {}
-    for number, line in enumerate(split_lines(decode_chunks(read_chunks(source), name, encoding, errors), name), 1):
+    counts: dict[Any, int] = {}
+    for number, line in enumerate(_lines(read_chunks(source), name, encoding, errors), 1):
         if line.strip():
-            match = re.fullmatch(r"(.*?)[ \t]+(\d{1,18})[ \t]*", line)
+            match = re.fullmatch(r"(.*?)(?: +|[ \t]*\t)(\d{1,18})\s*", line)
             if not match:
                 raise ValueError(f"{name}, line {number}: expected a word and its count, but found {line!r:.60}")
-            counts.setdefault(match[1], int(match[2]))
+            counts.setdefault(_typed(match[1], key_type, f"{name}, line {number}"), int(match[2]))
+    counts.setdefault(_GLOVE_UNKNOWN, 0)
     return counts

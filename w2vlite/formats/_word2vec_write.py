@@ -19,7 +19,7 @@ def encode_keys(keys: Iterable[str], binary: bool) -> list[bytes]:
         if binary:
             unreadable = b" " in key or key.startswith(b"\n")
         else:
-            unreadable = b"\n" in key or b"\r" in key or (key[-1:].isspace() and not key.isspace())
+            unreadable = b"\n" in key or (key.endswith(b" ") and not key.isspace())
         if unreadable:
             raise ValueError(
                 f"the word2vec {'binary' if binary else 'text'} format cannot hold the key {key.decode()!r}, "

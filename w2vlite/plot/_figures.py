@@ -4,10 +4,9 @@ import contextlib
 import os
 import warnings
 from collections.abc import Iterable, Iterator
-from pathlib import PurePath
 from typing import Any
 
-from .._support import import_extra, printable, writing
+from .._support import content_suffix, import_extra, printable, writing
 
 Path = str | os.PathLike[str]
 
@@ -23,12 +22,20 @@ def new_figure(width: float, height: float, panels: int = 1) -> tuple[Any, list[
     return figure, list(axes)
 
 
+def picture_format(path: Path) -> str:
+    """The format that the name calls for, if matplotlib can write it."""
+    canvas = import_extra("matplotlib.backend_bases", "plot").FigureCanvasBase
+    if (suffix := content_suffix(path)[1:] or "png") not in canvas.get_supported_filetypes():
+        raise ValueError(f"{os.fspath(path)} is no name for a picture; end it in .png, .svg or .pdf")
+    return suffix
+
+
 def finish(figure: Any, path: Path | None) -> Any:
     """Save the figure and take it from pyplot's care, if there is a path."""
     if path is not None:
         import_extra("matplotlib.pyplot", "plot").close(figure)
         with writing(path) as file, quiet_about_glyphs():
-            figure.savefig(file, format=PurePath(path).suffix[1:].lower() or "png", dpi=150)
+            figure.savefig(file, format=picture_format(path), dpi=150)
     return figure
 
 

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from .._support import local_path, printable, whole_number, writing
+from .._support import check_targets, local_path, printable, whole_number, writing
 from ..formats import format_any_row
 from ..vectors import vectors_of
 from ._figures import Path
@@ -19,7 +19,8 @@ def export_projector(vectors: Any, folder: Path, limit: int | None = 10_000) -> 
     keys = list(wv.key_to_index)[: None if limit is None else whole_number("limit", limit, 1)]
     rows = (np.asarray(wv.vectors[wv.key_to_index[key]], np.float32) for key in keys)
     # One column has no header, and a blank line would be skipped, which would shift every later word.
-    names = (name if name.strip() else repr(name) for name in map(printable, keys))
+    # The projector's JavaScript takes U+FEFF for white space too.
+    names = (name if name.replace("\ufeff", "").strip() else repr(name) for name in map(printable, keys))
     contents = {
         VECTORS: (format_any_row(row)[1:].replace(b" ", b"\t") + b"\n" for row in rows),
         METADATA: (f"{name}\n".encode() for name in names),
@@ -28,6 +29,8 @@ def export_projector(vectors: Any, folder: Path, limit: int | None = 10_000) -> 
         ],
     }
     os.makedirs(local_path(folder), exist_ok=True)
-    for name, lines in contents.items():
-        with writing(os.path.join(folder, name)) as file:
+    paths = [os.path.join(local_path(folder), name) for name in contents]
+    check_targets(paths)  # so that the three files stay in step
+    for path, lines in zip(paths, contents.values(), strict=True):
+        with writing(path) as file:
             file.writelines(lines)

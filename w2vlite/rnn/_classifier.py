@@ -8,7 +8,7 @@ import numpy as np
 
 from .._estimators import as_column, check_labels, check_same_type, find_classes, numbered, paired
 from .._support import also_accepts
-from ..corpus import choose_tokenizer, split_texts
+from ..corpus import SPLITTING_VERSION, choose_tokenizer, split_texts, splitter
 from ._classifier_network import ClassifierNetwork
 from ._features import holds_vectors, read_tables
 from ._feedforward import Linear, Pooling
@@ -16,6 +16,8 @@ from ._losses import softmax
 from ._tape import Outcome, Tape
 from ._training import Task, train
 from ._word_estimators import EncodingEstimator
+
+_SCORES_AT_ONCE = 1 << 22
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -31,8 +33,8 @@ class TextClassifier(EncodingEstimator, saved_name="TextClassifier"):
         embedding_size: The size of vectors learned from scratch; 100 if None.
         pretrain_epochs: Vectors learned from scratch start from so many epochs of skip-gram on the training texts.
         freeze_embeddings: Keep the given vectors as they are. Words that they lack are still learned.
-        tokenizer: A function from a string to tokens, "words" (and punctuation marks), "characters", or "chinese"
-            (with jieba). "auto" is "chinese" if a tenth of the training texts have some, and otherwise "words".
+        tokenizer: A function from a string to tokens, or the name of a `Tokenizer`.
+            "auto" is "chinese" if a tenth of the training texts have some, and otherwise "words".
         lowercase: Take each token in lower case, unless the embeddings have it as it is written.
         word_dropout: The share of tokens that training reads as the unknown word.
         bptt_window: Truncates backpropagation to stretches of this many tokens; the state still runs through.
@@ -59,7 +61,9 @@ class TextClassifier(EncodingEstimator, saved_name="TextClassifier"):
         texts, labels = paired(texts=texts, labels=labels)
         classes = find_classes(check_labels(labels))
         tokenizer = None if holds_vectors(texts) else choose_tokenizer(self.tokenizer, texts)
-        sequences: list[Any] = read_tables("text", texts) if tokenizer is None else split_texts(texts, tokenizer)
+        sequences: list[Any] = (
+            read_tables("text", texts) if tokenizer is None else split_texts(texts, splitter(tokenizer))
+        )
         targets, sizes = numbered(labels, classes), np.fromiter(map(len, sequences), np.int64)
         examples, held_out = self._hold_out(targets, schedule.rng)
         if not sizes[examples].any():
@@ -75,18 +79,19 @@ class TextClassifier(EncodingEstimator, saved_name="TextClassifier"):
         task = Task(network.layers, measure, sizes, np.ones_like(sizes), handicap)
         self.history_ = train(task, examples, held_out, schedule)
         self.classes_, self.tokenizer_, self._network = classes, tokenizer, network
+        self._splitting_version = SPLITTING_VERSION
         return self
 
     @also_accepts(X="texts")
     def predict(self, texts: Any) -> np.ndarray:
         """The likeliest label of each text."""
-        best = self._scores(texts).argmax(axis=1)
+        best = self._score_batches(texts, lambda scores: scores.argmax(axis=1))
         return self.classes_[best]
 
     @also_accepts(X="texts")
     def predict_proba(self, texts: Any) -> np.ndarray:
         """The probabilities (texts, classes)."""
-        return softmax(self._scores(texts).astype(np.float64))
+        return self._score_batches(texts, lambda scores: softmax(scores.astype(np.float64)))
 
     @also_accepts(X="texts", y="labels")
     def score(self, texts: Any, labels: Any, sample_weight: Any = None) -> float:
@@ -110,13 +115,27 @@ class TextClassifier(EncodingEstimator, saved_name="TextClassifier"):
     def _read(self, texts: Any) -> list[Any]:
         self._check_fitted()
         encoder, texts = self._network.encoder, as_column("texts", texts)
-        return (
-            split_texts(texts, self.tokenizer_) if encoder.words else read_tables("text", texts, encoder.inputs.width)
-        )
+        if encoder.words:
+            return split_texts(texts, splitter(self.tokenizer_, self._splitting_version))
+        return read_tables("text", texts, encoder.inputs.width)
 
-    def _scores(self, texts: Any) -> np.ndarray:
+    def _score_batches(self, texts: Any, finish: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
+        """A result for each text, made from its logits, of which only one batch is held at a time."""
         sequences = self._read(texts)
-        return self._network.scores(sequences, self._threads() if len(sequences) > 1 else 1)
+        size, threads = _SCORES_AT_ONCE // len(self.classes_) + 1, self._threads() if len(sequences) > 1 else 1
+        first = finish(self._network.scores(sequences[:size], threads))
+        if len(sequences) <= size:
+            return first
+        results = np.empty((len(sequences), *first.shape[1:]), first.dtype)
+        results[:size] = first
+        for start in range(size, len(sequences), size):
+            results[start : start + size] = finish(self._network.scores(sequences[start : start + size], threads))
+        return results
+
+    def set_score_request(self, *, sample_weight: bool | str | None) -> "TextClassifier":
+        """Say whether scikit-learn's metadata routing is to pass `sample_weight` to `score`, or under which name."""
+        self._score_weights = sample_weight
+        return self
 
     def __sklearn_tags__(self) -> Any:
         from sklearn.utils import ClassifierTags, InputTags, Tags, TargetTags

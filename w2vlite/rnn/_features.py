@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from .._support import plain_value
 from ..corpus import MAX_TEXT_TOKENS, within_limit
 from ._layer import WeightedLayer
 from ._tape import Tape
@@ -81,7 +82,7 @@ def holds_vectors(column: list[Any]) -> bool:
         if not isinstance(sequence, list | tuple) and not np.ndim(sequence):
             return False
         if len(sequence):
-            first = np.asarray(sequence[:1] if isinstance(sequence, list | tuple) else sequence)
+            first = np.asarray([plain_value(sequence[0])] if isinstance(sequence, list | tuple) else sequence)
             return first.dtype.kind == "f" or (first.ndim > 1 and first.dtype.kind not in "SU")
     return False
 

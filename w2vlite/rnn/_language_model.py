@@ -12,14 +12,15 @@ import numpy as np
 
 from .._estimators import as_column
 from .._support import also_accepts, real_number, whole_number
-from ..corpus import MAX_TEXT_TOKENS
+from ..corpus import MAX_TEXT_TOKENS, SPLITTING_VERSION
+from ..vectors import report_coverage
 from ._estimator import new_rng
 from ._feedforward import Embedding, Linear
 from ._losses import softmax
 from ._recurrent import Recurrent
 from ._sequences import Sequences
 from ._sharing import MOST_TOKENS
-from ._stream import END_ID, UNKNOWN_ID, as_texts, choose_vocabulary, read_stream, settle_tokenizer, tokens_of
+from ._stream import END, END_ID, UNKNOWN_ID, as_texts, choose_vocabulary, read_stream, settle_tokenizer, tokens_of
 from ._tape import Handicap, Outcome, Tape
 from ._training import Task, train
 from ._windows import Windows
@@ -112,11 +113,14 @@ class LanguageModel(WordEstimator, saved_name="LanguageModel"):
         schedule, window = self._schedule(), whole_number("bptt_window", self.bptt_window, 1, MAX_TEXT_TOKENS)
         size, texts = whole_number("max_vocab_size", self.max_vocab_size, 3), as_texts("text", text)
         tokenizer = settle_tokenizer(self.tokenizer, texts)
-        stream = read_stream(texts, tokenizer)
+        stream = read_stream(texts, tokenizer, SPLITTING_VERSION)
         trained = self._hold_out_end(len(stream))
 
         tokens, rng = choose_vocabulary(stream[:trained], size), schedule.rng
-        table = new_table(tokens, *self._given_vectors(), rng)
+        given, width = self._given_vectors()
+        table = new_table(tokens, given, width, rng)
+        if given is not None:
+            report_coverage(given, collections.Counter(token for token in stream if token != END))
         recurrent = _forgetful(self._new_recurrent(table.embedding_dim, rng))
         network = LanguageNetwork(tokens, table, recurrent, Linear(recurrent.output_size, len(tokens), seed=rng))
         ids = network.encode(stream)
@@ -138,7 +142,7 @@ class LanguageModel(WordEstimator, saved_name="LanguageModel"):
         task = Task(layers, measure, windows.sizes, windows.sizes, Handicap(self.dropout), is_ordered=True)
         schedule = dataclasses.replace(schedule, batch_size=windows.lanes)
         self.history_ = train(task, windows.examples, windows.held_out, schedule)
-        self.tokenizer_, self._network = tokenizer, network
+        self.tokenizer_, self._splitting_version, self._network = tokenizer, SPLITTING_VERSION, network
         return self
 
     @also_accepts(X="text")
@@ -146,7 +150,7 @@ class LanguageModel(WordEstimator, saved_name="LanguageModel"):
         """The mean log-probability of the text's tokens, read as one stream. Higher is better."""
         self._check_fitted()
         network = self._network
-        ids = network.encode(read_stream(as_texts("text", text), self.tokenizer_))
+        ids = network.encode(read_stream(as_texts("text", text), self.tokenizer_, self._splitting_version))
         pieces = zip(network.read(ids[:-1]), range(1, len(ids), MOST_TOKENS), strict=True)
         losses = (Tape().cross_entropy(network.output, rows, ids[at : at + len(rows)]).loss for (rows, _), at in pieces)
         return -sum(losses) / (len(ids) - 1)
@@ -187,7 +191,9 @@ class LanguageModel(WordEstimator, saved_name="LanguageModel"):
 
     def _after(self, prompt: Any) -> tuple[np.ndarray, np.ndarray]:
         self._check_fitted()
-        return self._network.next_scores(self._network.encode(tokens_of(prompt, self.tokenizer_)))
+        return self._network.next_scores(
+            self._network.encode(tokens_of(prompt, self.tokenizer_, self._splitting_version))
+        )
 
 
 def _forgetful(layer: Recurrent) -> Recurrent:

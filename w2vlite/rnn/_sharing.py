@@ -2,12 +2,14 @@
 
 import contextlib
 import math
+import threading
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, TypeVar
 
 import numpy as np
 
-from .._support import ThreadPool, single_threaded_blas
+from .._native.recurrent import this_thread
+from .._support import ThreadPool, result_of, single_threaded_blas
 
 Result = TypeVar("Result")
 Run = Callable[..., list[Any]]
@@ -41,15 +43,20 @@ def sharing_work(threads: int) -> Iterator[Run]:
         with np.errstate(all="ignore"):  # divergence gets an error of our own
             return function(*arguments)
 
-    def run(function: Callable[..., Result], calls: list[tuple[Any, ...]]) -> list[Result]:
-        handed = {at: pool.submit(quietly, function, call) for at, call in enumerate(calls) if at % threads}
-        own = {at: quietly(function, call) for at, call in enumerate(calls) if at not in handed}
-        return [own[at] if at in own else handed[at].result() for at in range(len(calls))]
+    def on_a_worker(function: Callable[..., Result], arguments: tuple[Any, ...]) -> Result:
+        this_thread.is_abandoned = abandoned.is_set
+        return quietly(function, arguments)
 
-    pool = ThreadPool(max(threads - 1, 1))
+    def run(function: Callable[..., Result], calls: list[tuple[Any, ...]]) -> list[Result]:
+        handed = {at: pool.submit(on_a_worker, function, call) for at, call in enumerate(calls) if at % threads}
+        own = {at: quietly(function, call) for at, call in enumerate(calls) if at not in handed}
+        return [own[at] if at in own else result_of(handed[at]) for at in range(len(calls))]
+
+    pool, abandoned = ThreadPool(max(threads - 1, 1)), threading.Event()
     try:
         yield run
     finally:
+        abandoned.set()
         pool.shutdown(cancel_futures=True)
 
 

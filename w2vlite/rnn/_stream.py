@@ -6,7 +6,7 @@ import sys
 from typing import Any
 
 from .._estimators import as_column
-from ..corpus import TOKENIZERS, choose_tokenizer, split_texts
+from ..corpus import choose_tokenizer, composed, pattern, split_texts, splitter
 
 END, UNKNOWN_TOKEN = "\n", "<unk>"
 END_ID, UNKNOWN_ID = 0, 1
@@ -20,31 +20,39 @@ def as_texts(name: str, texts: Any) -> list[Any]:
 def settle_tokenizer(tokenizer: Any, texts: list[Any]) -> Any:
     """Like the classifier's choice, but by lines, since one string may be the whole corpus."""
     if isinstance(tokenizer, str) and tokenizer == "auto":
-        texts = [line for text in texts for line in (text.splitlines() if isinstance(text, str) else [text]) if line]
+        parts = (filter(None, text.splitlines()) if isinstance(text, str) else [text] for text in texts)
+        texts = [line for lines in parts for line in lines]
     return choose_tokenizer(tokenizer, texts or [""])
 
 
-def tokens_of(text: Any, tokenizer: Any) -> list[Any]:
+def tokens_of(text: Any, tokenizer: Any, version: int) -> list[Any]:
     """A list of tokens as it is, or a string's tokens, among which each line break is END."""
+    split = splitter(tokenizer, version)
     if not isinstance(text, str):
-        return split_texts([text], tokenizer, sys.maxsize - 1)[0]
+        return split_texts([text], split, sys.maxsize - 1)[0]
     text = text.replace("\ufeff", "").replace("\r\n", END).replace("\r", END)
-    if tokenizer == "characters":
-        return list(text)  # spaces too, unlike the classifier
-    return [token for line in split_texts(text.split(END), tokenizer, sys.maxsize - 1) for token in (*line, END)][:-1]
+    if tokenizer == "characters":  # spaces too, unlike the classifier
+        return list(text) if version == 1 or text.isascii() else pattern("clusters").findall(composed(text))
+    return [token for line in split_texts(text.split(END), split, sys.maxsize - 1) for token in (*line, END)][:-1]
 
 
-def read_stream(texts: list[Any], tokenizer: Any) -> list[Any]:
+def read_stream(texts: list[Any], tokenizer: Any, version: int) -> list[Any]:
     """The tokens of all texts, each of which ends with END. A list of single tokens is one text."""
-    split: Any = {"characters": list, "chinese": TOKENIZERS["chinese"]}.get(str(tokenizer), str.split)
-    if all(isinstance(text, numbers.Integral) or (isinstance(text, str) and len(split(text)) < 2) for text in texts):
+    is_unspaced = getattr(tokenizer, "name", tokenizer) in ("characters", "chinese")
+
+    def is_one_token(text: Any) -> bool:
+        if not isinstance(text, str):
+            return isinstance(text, numbers.Integral)
+        return len(tokens_of(text, tokenizer, version) if is_unspaced else text.split()) < 2
+
+    if all(map(is_one_token, texts)):
         texts = [texts]
     stream: list[Any] = []
     for place, text in enumerate(texts):
         try:
-            stream += tokens_of(text, tokenizer)
+            stream += tokens_of(text, tokenizer, version)
         except TypeError as error:
-            raise TypeError(str(error).replace("position 0", f"position {place}", 1)) from None
+            raise type(error)(str(error).replace("position 0", f"position {place}", 1)) from None
         if stream and stream[-1] != END:
             stream.append(END)
     if all(token == END for token in stream):

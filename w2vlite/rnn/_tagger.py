@@ -1,7 +1,7 @@
 """The one-to-one network that labels each token."""
 
 import itertools
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -99,12 +99,12 @@ class SequenceTagger(EncodingEstimator, saved_name="SequenceTagger"):
     @also_accepts(X="sequences")
     def predict(self, sequences: Any) -> list[list[Any]]:
         """The likeliest label of each token."""
-        return [self.classes_[scores.argmax(axis=1)].tolist() for scores in self._scores(sequences)]
+        return self._answers(sequences, lambda scores: self.classes_[scores.argmax(axis=1)].tolist())
 
     @also_accepts(X="sequences")
     def predict_proba(self, sequences: Any) -> list[np.ndarray]:
         """For each sequence, the probabilities (tokens, classes)."""
-        return [softmax(scores.astype(np.float64)) for scores in self._scores(sequences)]
+        return self._answers(sequences, lambda scores: softmax(scores.astype(np.float64)))
 
     @also_accepts(X="sequences", y="labels")
     def score(self, sequences: Any, labels: Any) -> float:
@@ -126,13 +126,13 @@ class SequenceTagger(EncodingEstimator, saved_name="SequenceTagger"):
         check_same_type(right, self.classes_)
         return predicted, right
 
-    def _scores(self, sequences: Any) -> list[np.ndarray]:
+    def _answers(self, sequences: Any, finish: Callable[[np.ndarray], Any]) -> list[Any]:
+        """A result for each sequence, made from its logits, which are not kept."""
         self._check_fitted()
         encoder, column = self._network.encoder, as_column("sequences", sequences)
-        if encoder.words:
-            return map_in_parts(self._network.scores, read_token_lists("sequence", column), self._threads())
-        tables = read_tables("sequence", column, encoder.inputs.width)
-        return map_in_parts(self._network.scores, tables, self._threads())
+        width = None if encoder.words else encoder.inputs.width
+        read: list[Any] = read_tables("sequence", column, width) if width else read_token_lists("sequence", column)
+        return map_in_parts(lambda part: list(map(finish, self._network.scores(part))), read, self._threads())
 
 
 def _read_labels(column: list[Any], sequences: list[Any]) -> list[Any]:

@@ -27,6 +27,8 @@ class WordEstimator(Estimator):
     embeddings: Any = field(default=None, kw_only=False)
     embedding_size: int | None = None
 
+    _splitting_version = 1  # in files that do not have it
+
     def _given_vectors(self) -> tuple[KeyedVectors | None, int]:
         """A copy of any embeddings, and the size of vectors learned without them."""
         given = None if self.embeddings is None else copy_vectors(self.embeddings)

@@ -2,13 +2,14 @@
 
 import collections
 import itertools
+import warnings
 from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 
 from ..embedding import Word2Vec
-from ..vectors import KeyedVectors, vectors_of
+from ..vectors import KeyedVectors, report_coverage, vectors_of
 from ._feedforward import Embedding
 from ._layer import WeightedLayer
 from ._tape import Tape
@@ -50,6 +51,8 @@ class Words:
             spellings[token.lower() if lowercase and token not in rows and isinstance(token, str) else token] += count
         keys = [key for key, count in spellings.items() if key not in rows or (count > 1 and not freeze)]
         scale = _scale_of(given, spellings)
+        if given is not None:
+            report_coverage(given, spellings)
         table = new_table([None, *keys], given, size, rng, scale)
         table._block[UNKNOWN] = 0
         return cls(keys, table, given, scale, lowercase)
@@ -73,7 +76,9 @@ class Words:
             "workers": 1,
             "seed": int(rng.integers(2**31)),
         }
-        wv = Word2Vec(list(map(self.ids, texts)), vector_size=self.width, **settings).wv
+        with warnings.catch_warnings():  # they would name settings that the estimator does not have
+            warnings.simplefilter("ignore", UserWarning)
+            wv = Word2Vec(list(map(self.ids, texts)), vector_size=self.width, **settings).wv
         centred = wv.vectors - wv.vectors.mean(axis=0)
         self.table._block[wv.index_to_key] = centred * (PRETRAINED_SCALE / (centred.std() or 1))
 

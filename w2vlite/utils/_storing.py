@@ -4,14 +4,15 @@ import pickle as pickling
 from collections.abc import Iterable
 from typing import Any
 
-from .._support import Source, reading, writing
+from .._support import Source, only_column, reading, writing
+from ..corpus import sentences_of
 from ._tokens import any2unicode
 
 
 def save_as_line_sentence(corpus: Iterable[Iterable[str]], filename: Source) -> None:
     """Write one sentence a line, as `LineSentence` and `corpus_file=` read it."""
     with writing(filename) as file:
-        for sentence in corpus:
+        for sentence in sentences_of(only_column("the corpus", corpus), may_be_iterators=True):
             file.write(" ".join(map(any2unicode, sentence)).encode() + b"\n")
 
 

@@ -1,7 +1,7 @@
 """Vectors looked up by key, and the questions that can be asked of them."""
 
 from ._attributes import with_values
-from ._borrowing import copy_vectors, vectors_of
+from ._borrowing import copy_vectors, report_coverage, vectors_of
 from ._evaluation import (
     GENSIM_ANALOGIES,
     GENSIM_RATINGS,

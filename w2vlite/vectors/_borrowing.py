@@ -1,10 +1,17 @@
 """Taking the vectors that users give as `embeddings`."""
 
+import logging
+import warnings
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 
 from ._keyedvectors import KeyedVectors
+
+logger = logging.getLogger(__name__)
+
+_LOW_COVERAGE = 0.5
 
 
 def vectors_of(embeddings: Any) -> Any:
@@ -23,3 +30,16 @@ def copy_vectors(embeddings: Any) -> KeyedVectors:
     copied = KeyedVectors._from_rows(list(source.index_to_key), np.array(source.vectors, np.float32, order="C"))
     copied.expandos.update({name: column.copy() for name, column in source.expandos.items()})
     return copied
+
+
+def report_coverage(vectors: Any, counts: Mapping[Any, int]) -> None:
+    """Log how many of the texts' tokens have a vector, and warn if few do."""
+    unknown = {token: count for token, count in counts.items() if token not in vectors.key_to_index}
+    share = 1 - sum(unknown.values()) / max(sum(counts.values()), 1)
+    logger.info("the embeddings cover %.1f%% of the tokens", 100 * share)
+    if share < _LOW_COVERAGE:
+        warnings.warn(
+            f"the embeddings cover only {share:.0%} of the tokens, and lack {max(unknown, key=unknown.__getitem__)!r}; "
+            f"theirs are like {vectors.index_to_key[:3]!r:.80}, so check their language and their tokenizer",
+            stacklevel=2,
+        )

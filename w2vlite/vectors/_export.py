@@ -4,7 +4,7 @@ import logging
 
 import numpy as np
 
-from .._support import Source, name_of, whole_number, writing
+from .._support import Source, check_targets, name_of, whole_number, writing
 from ..formats import encode_keys, write_counts, write_rows
 from ._store import VectorStore
 
@@ -23,6 +23,8 @@ def write_word2vec_format(
     sort_attr: str,
 ) -> None:
     """See `KeyedVectors.save_word2vec_format`."""
+    if fvocab is not None:
+        check_targets([fname, fvocab])
     with store._store_guard.lock:
         store._check_rows()
         order, all_keys, vectors = store._filled_rows(), store.index_to_key, store.vectors

@@ -2,7 +2,8 @@
 
 import logging
 import numbers
-from collections.abc import Iterable, Sequence
+import warnings
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any, NoReturn
 
 import numpy as np
@@ -296,8 +297,13 @@ class KeyedVectors(VectorStore, saved_name="KeyedVectors"):
         limit: int | None = None,
         datatype: Any = np.float32,
         no_header: bool = False,
+        *,
+        key_type: Callable[[str], Any] = str,
     ) -> Any:
-        """Read the word2vec tool's format, or GloVe's, which has no header. `limit` keeps the first rows."""
+        """Read the word2vec tool's format, or GloVe's, which has no header. `limit` keeps the first rows.
+
+        These formats hold every key as text. ``key_type=int`` restores keys that were integers.
+        """
         if binary and no_header:
             raise NotImplementedError("a binary file cannot be read without its header")
         limit = whole_number("limit", limit, 0) if limit else None
@@ -309,10 +315,11 @@ class KeyedVectors(VectorStore, saved_name="KeyedVectors"):
             limit=limit,
             dtype=datatype,
             no_header=no_header,
+            key_type=key_type,
         )
         loaded = cls._from_rows(keys, vectors)
         if fvocab is not None:
-            counts = read_counts(fvocab, encoding, unicode_errors)
+            counts = read_counts(fvocab, encoding, unicode_errors, key_type)
             if missing := [key for key in keys if key not in counts]:
                 raise TypeError(f"{name_of(fvocab)} has no count for {len(missing)} words, such as {missing[0]!r}")
             loaded.expandos["count"] = np.array([counts[key] for key in keys], np.int64)
@@ -331,14 +338,19 @@ class KeyedVectors(VectorStore, saved_name="KeyedVectors"):
         binary: bool = False,
         encoding: str = "utf8",
         unicode_errors: str = "strict",
+        *,
+        key_type: Callable[[str], Any] = str,
     ) -> None:
         """Take over a file's vectors for the words that both have, and scale their later updates by `lockf`."""
-        other = KeyedVectors.load_word2vec_format(fname, None, binary, encoding, unicode_errors)
+        other = KeyedVectors.load_word2vec_format(fname, None, binary, encoding, unicode_errors, key_type=key_type)
         if other.vector_size != self.vector_size:
             raise ValueError(f"those vectors have size {other.vector_size}, and these {self.vector_size}")
         with self._store_guard.lock:
             shared = [key for key in self.key_to_index if key in other.key_to_index]
             self._take_over(shared, other[shared], dict.fromkeys(shared, real_number("lockf", lockf)))
+        if self.key_to_index and not shared:
+            hint = "; for integer keys, pass key_type=int" if self._has_integer_keys() else ""
+            warnings.warn(f"{name_of(fname)} has none of these keys, so no vector was taken{hint}", stacklevel=2)
         self.add_lifecycle_event("intersect_word2vec_format", msg=f"merged {len(shared)} vectors from {name_of(fname)}")
 
     def _terms(self, terms: Any) -> list[Any]:

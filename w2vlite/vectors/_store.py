@@ -21,6 +21,14 @@ from ._initial import prep_vectors
 from ._linalg import divide_by_norms, row_norms
 
 _version_numbers = itertools.count(1)  # shared by all stores, so that a version also tells one store from another
+_INTEGER_AMONG_NUMERALS = (
+    "these keys are numbers written as strings, so an integer is taken for a row and not for a key; "
+    "look up str(key), or load the file with key_type=int"
+)
+
+
+def _is_numeral(key: Any) -> bool:
+    return isinstance(key, str) and key.removeprefix("-").isdigit()
 
 
 def _any_integers(keys: Iterable[Any]) -> bool:
@@ -131,8 +139,11 @@ class VectorStore(SaveLoad):
         row = self.key_to_index.get(key)
         if row is not None:
             return row
-        if isinstance(key, int | np.integer) and 0 <= key < len(self) and not self._has_integer_keys():
-            return int(key)
+        if isinstance(key, int | np.integer) and len(self) and not self._has_integer_keys():
+            if all(_is_numeral(self.index_to_key[row]) for row in (0, len(self) // 2, -1)):
+                warnings.warn(_INTEGER_AMONG_NUMERALS, stacklevel=2)
+            if 0 <= key < len(self):
+                return int(key)
         if default is not None:
             return default
         raise KeyError(f"Key '{key}' not present")

@@ -1,0 +1,91 @@
+"""A table as a stream of rows, and finding its columns by title or by number."""
+
+import itertools
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+Record = tuple[int, list[str]]  # the line on which it starts, and its cells
+
+HEADER_WITHIN_LINES = 20
+
+
+class Row(NamedTuple):
+    """One row of a table."""
+
+    line: int
+    chosen: list[Any]  # a cell for each title that was asked for
+    cells: list[str] | dict[str, Any]  # all of them. The last ones may be missing.
+
+
+@dataclass
+class Table:
+    """Its rows can be read once. With JSON Lines, `header` grows as they are."""
+
+    header: list[str]
+    rows: Iterator[Row]
+    has_header: bool = True  # or else `header` holds the columns' numbers
+
+    def whole(self, row: Row) -> list[Any]:
+        """A cell for each column of the header."""
+        if isinstance(row.cells, dict):
+            return list(map(row.cells.get, self.header))
+        return [*row.cells, *[""] * len(self.header)][: len(self.header)]
+
+
+def is_filled(cells: Iterable[str]) -> bool:
+    """Whether any cell holds more than white space."""
+    return any(map(str.strip, cells))
+
+
+def places_of(title: str, header: Sequence[str]) -> list[int]:
+    """The columns of this title, whose case matters only if two differ by it; or else the column of this number."""
+    exact = [at for at, name in enumerate(header) if name.strip() == title]
+    if title.isdecimal() and 1 <= int(title) <= len(header) and not _is_numbered(header):
+        return [int(title) - 1]
+    return exact or [at for at, name in enumerate(header) if name.strip().casefold() == title.casefold()]
+
+
+def _is_numbered(header: Sequence[str]) -> bool:
+    """pandas writes the header 0, 1, 2 for columns that have no names."""
+    names = list(filter(None, header))
+    return len(names) > 1 and names == list(map(str, range(len(names))))
+
+
+def place_of(title: str, header: Sequence[str], name: str) -> int:
+    """The one column that `title` stands for."""
+    if len(places := places_of(title, header)) == 1:
+        return places[0]
+    count = "more than one column" if places else "no column"
+    raise ValueError(
+        f"{name} has {count} named {title!r}; its header is {list(header)!r:.300}. "
+        "If that is no header, give every column by its number, from 1"
+    )
+
+
+def is_header(cells: list[str], above: list[str], titles: Sequence[str]) -> bool:
+    """It has all the titles, and more cells than the line above, or else it is a row with the word "text" in it."""
+    filled = [sum(bool(cell.strip()) for cell in each) for each in (above, cells)]
+    return filled[0] < filled[1] and all(places_of(title, cells) for title in titles)
+
+
+def from_records(records: Iterable[Record], titles: Sequence[str], name: str, delimiter: str | None = None) -> Table:
+    """The first record is the header, unless all the titles are columns' numbers."""
+    rows: Iterator[Record] = (record for record in records if is_filled(record[1]))
+    if (first := next(rows, None)) is None:
+        raise ValueError(f"{name} is empty")
+    header = first[1]
+    places = [place_of(title, header, name) for title in titles]
+    has_header = _is_numbered(header) or any(title != str(at + 1) for title, at in zip(titles, places, strict=True))
+    if not has_header:
+        header, rows = [str(at + 1) for at in range(len(header))], itertools.chain([first], rows)
+
+    def checked(line: int, cells: list[str]) -> Row:
+        if delimiter and is_filled(cells[len(header) :]):
+            raise ValueError(
+                f"{name}, line {line}: there are {len(cells)} fields under a header of {len(header)}, {header!r:.100}; "
+                f"a text that has {delimiter!r} in it needs quotation marks around it"
+            )
+        return Row(line, [cells[at] if at < len(cells) else "" for at in places], cells)
+
+    return Table(header, itertools.starmap(checked, rows), has_header)
