@@ -10,7 +10,7 @@ from typing import IO, Any
 import numpy as np
 
 from ._kinds import check_kind
-from ._paths import Source, is_path, is_plain_file, is_url, local_path, name_of
+from ._paths import Source, compression_of, is_path, is_plain_file, is_url, local_path, name_of
 from ._progress import report_bytes
 
 CHUNK_BYTES = 1 << 17
@@ -24,6 +24,8 @@ def open_file(uri: Any, mode: str = "r", *args: Any, **kwargs: Any) -> Any:
 
     if is_path(uri):
         uri = name_of(uri) if is_url(uri) else local_path(uri)
+        if suffix := compression_of(uri):  # older versions of smart_open know it only in lower case
+            kwargs.setdefault("compression", suffix)
     with naming_missing_codec(uri):
         return smart_open.open(uri, mode, *args, **kwargs)
 

@@ -56,6 +56,8 @@ def place_of(title: str, header: Sequence[str], name: str) -> int:
     """The one column that `title` stands for."""
     if len(places := places_of(title, header)) == 1:
         return places[0]
+    if title.isdecimal() and not places:
+        raise ValueError(f"{name} has no column {title}; they count from 1, and its first row is {list(header)!r:.300}")
     count = "more than one column" if places else "no column"
     raise ValueError(
         f"{name} has {count} named {title!r}; its header is {list(header)!r:.300}. "
