@@ -76,6 +76,24 @@ def test_a_table_of_several_columns_is_refused(take, table):
         take(table({"id": range(20), "tokens": TINY}))
 
 
+@pytest.mark.parametrize(
+    "corpus", [{"text": ["an oak"]}, [pd.DataFrame({"text": ["an oak"]})], [b"an oak"]], ids=["dict", "chunks", "bytes"]
+)
+def test_titles_and_bytes_are_never_learned(corpus):
+    with pytest.raises(TypeError):
+        Tfidf().fit(corpus)
+
+
+def test_an_array_of_one_column():
+    column = np.array([["an oak"], ["elm"]], object)
+    assert Tfidf().fit(column).words_ == ["an", "oak", "elm"]
+    assert set(Word2Vec(column, min_count=1).wv.index_to_key) == {"an oak", "elm"}
+    with pytest.warns(UserWarning, match="characters are taken"):
+        assert "m" in Word2Vec(np.array(["elm"]), min_count=1).wv
+    with pytest.warns(UserWarning, match="list of one token"):
+        Tfidf().fit([["an oak"], ["an elm"]])
+
+
 def test_ids_in_arrow_are_plain_integers():
     assert set(map(type, Word2Vec(pa.array([[1, 2], [2, 3]]), min_count=1, sample=0).wv.index_to_key)) == {int}
 

@@ -94,6 +94,29 @@ def test_a_name_means_the_same_everywhere(write, name):
 def test_counting_methods_segment_only_chinese_that_needs_it():
     assert Tfidf().fit(["房间很干净"]).words_ == ["房间", "很", "干净"]
     assert Tfidf().fit(["房间 很干净 U.S."]).words_ == ["房间", "很干净", "U.S."]
+    assert "机器学习" in Tfidf().fit(["中华人民共和国 北京大学", "人工智能 机器学习"]).words_
+    for texts in (["U.S."] * 8 + ["房间很干净"], ["これは日本語の文章です"]):
+        with pytest.warns(UserWarning, match="no spaces between"):
+            assert Tfidf().fit(texts).words_[0] == texts[0]
+
+
+def test_keys_that_are_not_normalised_are_still_found(write):
+    text = "\u095bindagi ha\u0300ng"
+    vectors, tokens = random_vectors(text.split()), text.split()
+    assert list(TextsCorpus(write(text), tokenizer=str.split)) == [tokens]
+    assert Tfidf().fit([text, "oak"]).transform([tokens]).nnz == 2
+    np.testing.assert_allclose(
+        DocumentVectors(vectors).fit_transform([text])[0], vectors[tokens].mean(axis=0), atol=1e-6
+    )
+    classifier = TextClassifier(vectors, freeze_embeddings=True, epochs=1).fit([text, "oak"], [0, 1])
+    assert classifier._network.encoder.words.keys == ["oak"]
+    classifier = TextClassifier(**QUICK).fit([text, "oak"], [0, 1])
+    np.testing.assert_array_equal(classifier.predict_proba([tokens]), classifier.predict_proba([text]))
+
+
+def test_a_short_first_file_does_not_choose_the_tokenizer(write):
+    corpus = TextsCorpus([write("read me", "a.txt"), write("很干净\n" * 9, "b.txt")], tokenizer="auto")
+    assert list(corpus)[1] == ["很", "干净"]
 
 
 @pytest.mark.parametrize("tokenizer", ["auto", "characters", str.split])
@@ -116,6 +139,7 @@ def test_thai_and_japanese_need_a_segmenter(text):
 def test_a_dictionary_belongs_to_its_tokenizer():
     mine = Tokenizer("chinese", dictionary={"蓝屏死机": None, "总是": 0})
     assert mine("总是蓝屏死机") == pickle.loads(pickle.dumps(mine))("总是蓝屏死机") == ["总", "是", "蓝屏死机"]
+    assert Tokenizer("chinese", dictionary=["β受体"])("这是β受体") == ["这是", "β受体"]
     assert Tokenizer("chinese")("总是蓝屏死机") == jieba.lcut("总是蓝屏死机") == ["总是", "蓝屏", "死机"]
 
 

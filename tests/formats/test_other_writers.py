@@ -28,6 +28,10 @@ def test_keys_that_end_in_other_white_space(write, tmp_path, line_end, dtype):
     assert load(tmp_path / "again").index_to_key == keys
 
 
+def test_tabs_between_all_fields_belong_to_no_key(write):
+    assert load(write("2 2\na\t 1.0\t 2.0\nb\t-3.0\t 4.0\n")).index_to_key == ["a", "b"]
+
+
 @pytest.mark.parametrize("binary", [False, True])
 def test_a_key_that_the_tool_has_cut(write, binary):
     path = write(b"1 1\n" + ("橡" * 33).encode()[:98] + (b" \0\0\x80?\n" if binary else b" 1\n"))

@@ -140,6 +140,9 @@ def test_columns_by_number(write, name, content):
 
 def test_a_number_is_a_place_unless_only_a_title_fits(write):
     assert read(write("2,oak\n1,elm\n", "a.csv"), titles=["2"]) == [["oak"], ["elm"]]
+    assert read(write("0,1,label\n7,oak,a\n", "a.csv"), titles=["1", "label"]) == [["oak", "a"]]
+    assert read(write("2,1\noak,0\n", "a.csv"), titles=["2", "1"]) == [["oak", "0"]]
+    assert read(write("{oak},a\n", "a.csv"), titles=["1"]) == [["{oak}"]]
     assert read(write("id,2024\n1,elm\n", "a.csv"), titles=["2024", "1"]) == [["elm", "1"]]
     with pytest.raises(ValueError, match="from 1"):
         read(write("a,oak\n", "a.csv"), titles=["0"])
@@ -187,3 +190,9 @@ def test_a_table_is_never_held_whole(write, name, content):
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert (rows, peak < 3_000_000) == (3000, True)
+
+
+def test_a_cell_beside_a_sheets_table_is_not_dropped_from_a_copy(write):
+    table = read_table(write(workbook([["text"], ["oak", "a note"]])), ["text"], "utf-8")
+    with pytest.raises(ValueError, match="row 2 has a cell beyond"):
+        table.whole(next(table.rows))

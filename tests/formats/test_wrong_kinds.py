@@ -77,11 +77,12 @@ def test_the_encoding_that_an_error_names_works(write, text, encoding):
 
 
 @pytest.mark.parametrize("reader", [TextsCorpus, PathLineSentences, BrownCorpus])
-def test_a_folders_hidden_files_are_passed_over(write, tmp_path, reader):
+def test_a_folders_hidden_files_are_passed_over(write, tmp_path, monkeypatch, reader):
     write("oak/nn")
     for name in (".DS_Store", "._file.txt", "Thumbs.db", "desktop.ini", "~$file.docx"):
         write(b"\xff\0", name)
-    assert list(reader(tmp_path)) == [["oak/nn"]]
+    monkeypatch.chdir(tmp_path)
+    assert list(reader(".")) == [["oak/nn"]]
 
 
 @pytest.fixture

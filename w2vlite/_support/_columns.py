@@ -14,8 +14,8 @@ def is_column(values: Any) -> bool:
 
 def only_column(name: str, values: Any) -> Any:
     """The column of a table that has only one. Whatever is no table is returned as it is."""
-    if isinstance(values, np.ndarray):
-        return values[:, 0] if values.shape[1:] == (1,) and values.dtype.kind in "OUT" else values
+    if isinstance(values, np.ndarray):  # a lone string or number in each row is a sentence of one token
+        return values[:, 0] if values.shape[1:] == (1,) and len(values) and not np.isscalar(values[0, 0]) else values
     if not (hasattr(values, "shape") and (hasattr(values, "columns") or hasattr(values, "column_names"))):
         return values
     titles = list(values.column_names if hasattr(type(values), "column_names") else values.columns)

@@ -19,7 +19,11 @@ _AS_LISTS = "read it with pandas and pass one column, or save it as CSV"
 
 MODEL = Kind(_ZIP + rb".{26}w2vlite\.json", "a saved model", _LOAD)
 PICKLE = Kind(rb"\x80([\x02\x03]c|[\x04\x05]\x95)", "a saved model or another pickle", _LOAD)
-WORKBOOK = Kind(_ZIP + rb"(.*" + _ZIP + rb")?.{26}xl/", "an Excel workbook", "to train on a column, set text_column=")
+WORKBOOK = Kind(
+    _ZIP + rb"(.*" + _ZIP + rb")?.{26}xl/",
+    "an Excel workbook",
+    "save its sheet as CSV or, to train on it, set text_column=",
+)
 
 # Where a signature is printable, it is long enough that no real text starts with it.
 _KINDS = (

@@ -90,9 +90,9 @@ class Cooccurrence(WordCounter, saved_name="Cooccurrence"):
 
     def _column_of(self, word: Any) -> int:
         self._check_fitted()
-        if word not in self.vocabulary_:
+        if (column := int(self._columns_of([word])[0])) < 0:
             raise KeyError(f"{word!r} is not in the vocabulary")
-        return self.vocabulary_[word]
+        return column
 
     def _saved_state(self) -> dict[str, Any]:
         state = super()._saved_state()

@@ -1,6 +1,7 @@
 """What the representations with a column for each word share."""
 
 import contextlib
+import warnings
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
@@ -19,6 +20,7 @@ from ..corpus import (
     choose_tokenizer,
     count_words,
     first_strings,
+    known_spelling,
     read_blocks,
     split_at_spaces,
     split_strings,
@@ -84,7 +86,9 @@ class WordCounter(Configured, Stored):
         tokenizer = None if setting is None else choose_tokenizer(setting, strings)
         with contextlib.closing(IdCache()) as cache:
             sentences = split_strings(corpus, _split_with(tokenizer))
-            counts = count_words(sentences, self._threads(), _SENTENCES_PER_REPORT, cache).counts
+            counts, tokens, documents = count_words(sentences, self._threads(), _SENTENCES_PER_REPORT, cache)
+            if tokens <= documents and sum(" " in str(word) for word in counts) > len(counts) / 2:
+                warnings.warn("each text is a list of one token; pass the strings themselves", stacklevel=4)
             words = sorted((word for word in counts if counts[word] >= least), key=counts.__getitem__, reverse=True)
             if not words:
                 raise ValueError(f"no word occurs min_count={least} times" if counts else "the corpus is empty")
@@ -106,7 +110,16 @@ class WordCounter(Configured, Stored):
 
     def _count(self, corpus: Corpus) -> Any:
         sentences = split_strings(corpus, self._splitter())
-        return count_matrix(read_blocks(sentences, self.vocabulary_, self._threads()), len(self.words_))
+        words: dict[Any, int] = {}
+        blocks = list(read_blocks(sentences, words, self._threads(), grow=True))
+        columns = self._columns_of(words)
+        return count_matrix((Block(columns.take(ids), ends) for ids, ends in blocks), len(self.words_))
+
+    def _columns_of(self, words: Iterable[Any]) -> np.ndarray:
+        """Each word's column, or -1. A tokenizer has normalised the vocabulary, so other tokens are normalised too."""
+        if vars(self).get("tokenizer_") is not None:
+            words = (known_spelling(word, self.vocabulary_) for word in words)
+        return number_words(list(words), self.vocabulary_, False)
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
         """`words_`, as scikit-learn asks for them."""

@@ -11,7 +11,7 @@ import numpy as np
 
 from .._estimators import TextTransformer, as_column
 from .._support import also_accepts, one_of
-from ..corpus import SPLITTING_VERSION, Split, choose_tokenizer, read_blocks, split_texts, splitter
+from ..corpus import SPLITTING_VERSION, Split, choose_tokenizer, composed_aliases, read_blocks, split_texts, splitter
 from ..formats import Stored, fields
 from ..vectors import copy_vectors, report_coverage, vectors_of
 from ._sparse import count_matrix
@@ -44,10 +44,10 @@ class DocumentVectors(TextTransformer, Stored, saved_name="DocumentVectors"):
 
     __module__ = "w2vlite.classic"
     _saved_fields = Stored._saved_fields | fields(
-        "embeddings weighting normalize tokenizer lowercase tokenizer_ document_counts_ _splitting_version",
+        "embeddings weighting normalize tokenizer lowercase tokenizer_ document_counts_ _splitting_version _aliases",
         _documents="_text_count",
     )
-    _splitting_version = 1  # in files that do not have it
+    _splitting_version, _aliases = 1, dict[str, str]()  # in files that do not have them
 
     @also_accepts(X="texts")
     def fit(self, texts: Any, y: Any = None) -> "DocumentVectors":
@@ -55,14 +55,15 @@ class DocumentVectors(TextTransformer, Stored, saved_name="DocumentVectors"):
         wv = vectors_of(self.embeddings)
         if not (texts := as_column("texts", texts)):
             raise ValueError("there are no texts")
+        aliases = composed_aliases(wv.key_to_index)
         tokenizer, counts = choose_tokenizer(self.tokenizer, texts), collections.Counter[Any]()
         if one_of("weighting", self.weighting, ("mean", "tfidf")) == "tfidf":
-            for words in self._known_words(texts, splitter(tokenizer)):
+            for words in self._known_words(texts, splitter(tokenizer), aliases):
                 counts.update(dict.fromkeys(words, 1))
-        some = self._words(texts[:: len(texts) // _TEXTS_FOR_COVERAGE + 1], splitter(tokenizer))
-        report_coverage(wv, collections.Counter(itertools.chain.from_iterable(some)))
+        some = self._words(texts[:: len(texts) // _TEXTS_FOR_COVERAGE + 1], splitter(tokenizer), aliases)
+        report_coverage(wv.key_to_index, collections.Counter(itertools.chain.from_iterable(some)))
         self.tokenizer_, self.document_counts_, self._text_count = tokenizer, dict(counts), len(texts) if counts else 0
-        self._splitting_version = SPLITTING_VERSION
+        self._splitting_version, self._aliases = SPLITTING_VERSION, aliases
         return self
 
     @also_accepts(X="texts")
@@ -73,7 +74,7 @@ class DocumentVectors(TextTransformer, Stored, saved_name="DocumentVectors"):
     def _means(self, texts: list[Any]) -> np.ndarray:
         self._check_fitted()
         wv, columns = vectors_of(self.embeddings), dict[Any, int]()
-        documents = self._known_words(texts, splitter(self.tokenizer_, self._splitting_version))
+        documents = self._known_words(texts, splitter(self.tokenizer_, self._splitting_version), self._aliases)
         weights = count_matrix(list(read_blocks(documents, columns, threads=1, grow=True)), max(len(columns), 1))
         if not columns:
             return np.zeros((len(documents), wv.vector_size), np.float32)
@@ -95,17 +96,20 @@ class DocumentVectors(TextTransformer, Stored, saved_name="DocumentVectors"):
     def _idf(self, word: Any) -> float:
         return math.log((1 + self._text_count) / (1 + self.document_counts_.get(word, 0))) + 1
 
-    def _words(self, texts: list[Any], split: Split) -> list[list[Any]]:
+    def _words(self, texts: list[Any], split: Split, aliases: dict[str, str]) -> list[list[Any]]:
         known = vectors_of(self.embeddings).key_to_index
 
         def spelling(token: Any) -> Any:
-            return token.lower() if self.lowercase and token not in known and isinstance(token, str) else token
+            token = token if token in known else aliases.get(token, token)
+            if token in known or not (self.lowercase and isinstance(token, str)):
+                return token
+            return aliases.get(token.lower(), token.lower())
 
         return [list(map(spelling, tokens)) for tokens in split_texts(texts, split)]
 
-    def _known_words(self, texts: list[Any], split: Split) -> list[list[Any]]:
+    def _known_words(self, texts: list[Any], split: Split, aliases: dict[str, str]) -> list[list[Any]]:
         known = vectors_of(self.embeddings).key_to_index
-        return [[word for word in words if word in known] for words in self._words(texts, split)]
+        return [[word for word in words if word in known] for words in self._words(texts, split, aliases)]
 
     def _saved_state(self) -> dict[str, Any]:
         return super()._saved_state() | {"embeddings": copy_vectors(self.embeddings)}

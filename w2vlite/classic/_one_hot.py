@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 
 from .._estimators import TextTransformer
-from .._native.text import number_words
 from .._support import also_accepts
 from ..corpus import Corpus, tokens_of
 from ._counter import WordCounter
@@ -30,9 +29,7 @@ class OneHot(WordCounter, TextTransformer, saved_name="OneHot"):
         """A row for each token of a word or a sentence. An unknown word's is all zeros."""
         self._check_fitted()
         is_one_word = isinstance(tokens, int | np.integer) or (isinstance(tokens, str) and tokens in self.vocabulary_)
-        columns = number_words(
-            [tokens] if is_one_word else tokens_of(tokens, self._splitter()), self.vocabulary_, False
-        )
+        columns = self._columns_of([tokens] if is_one_word else tokens_of(tokens, self._splitter()))
         known = columns[columns >= 0]
         return from_rows(np.ones(len(known)), known, columns >= 0, len(self.words_))
 

@@ -14,6 +14,7 @@ from ._reporting import reports
 
 @click.command()
 @click.argument("corpus")
+@click.option("--text-column", help="Read CORPUS as tables, and take the column of this name or number.")
 @options.pairs
 @options.delimiter
 @options.encoding
@@ -26,7 +27,13 @@ from ._reporting import reports
 @options.as_json
 @reports
 def compare(
-    corpus: str, pairs: tuple[str, ...], delimiter: str | None, encoding: str, as_json: bool, **settings: int
+    corpus: str,
+    text_column: str | None,
+    pairs: tuple[str, ...],
+    delimiter: str | None,
+    encoding: str,
+    as_json: bool,
+    **settings: int,
 ) -> None:
     """Compare the representations and objectives on your text.
 
@@ -40,7 +47,7 @@ def compare(
         title if titles.count(title) == 1 else path: read_pairs(path, encoding, options.delimiter_of(path, delimiter))
         for title, path in zip(titles, paths, strict=True)
     }
-    rows = measure_methods(TextsCorpus(corpus, encoding=encoding), ratings, **settings)
+    rows = measure_methods(TextsCorpus(corpus, encoding=encoding, text_column=text_column), ratings, **settings)
     if as_json:
         print_json(rows)
         return

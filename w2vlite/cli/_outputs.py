@@ -14,7 +14,7 @@ from ..formats import TABLE_SUFFIXES
 # Other programs open these by their names, and would fail on any other content.
 _OTHER_FORMATS = """
     .arrow .db .docx .feather .ftz .gguf .h5 .hdf5 .html .jpg .keras .mat .npy .npz .numbers .ods .onnx .parquet .pb
-    .pdf .png .pt .pth .safetensors .sqlite .svg .tflite .xls .xlsm .xlsx .xml .7z .rar .tar .tgz
+    .pdf .png .pt .pth .safetensors .sqlite .svg .tflite .xls .xlsm .xlsx .xml .7z .br .lzma .rar .tar .tgz
 """
 
 
@@ -26,11 +26,11 @@ def check_outputs(outputs: Iterable[str | None], inputs: Iterable[Any]) -> None:
 
 
 def check_name(path: str | None, advice: str, allowed: Collection[str] = ()) -> None:
-    """Refuse a name that promises a format which will not be written."""
-    if (
-        path
-        and (suffix := content_suffix(path)) in (*TABLE_SUFFIXES, *_OTHER_FORMATS.split())
-        and suffix not in allowed
+    """Refuse a name that promises a format which will not be written. Ours is a zip file, but holds no vector file."""
+    if not path or (suffix := content_suffix(path)) in allowed:
+        return
+    if suffix in (*TABLE_SUFFIXES, *_OTHER_FORMATS.split()) or path.lower().endswith(
+        (".txt.zip", ".vec.zip", ".bin.zip")
     ):
         raise ValueError(f"{path} cannot be written as {suffix}; {advice}")
 

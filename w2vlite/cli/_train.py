@@ -112,6 +112,7 @@ def train(
     check_outputs(outputs, [*files, analogies])
     for path in (save_phrases, checkpoint):
         check_name(path, "it is saved in w2vlite's own format, so name it .model")
+    check_name(save_vocab or save_tool_vocab, "it is plain text, so name it .txt", allowed=[".csv", ".tsv"])
     settings = {name: value for name, value in settings.items() if value is not None}
     Word2Vec(**{name: value for name, value in settings.items() if name != "checkpoint"})  # checks them, before phrases
     questions = analogies and read_analogies(analogies, reading["encoding"])

@@ -7,6 +7,7 @@ import multiprocessing
 import os
 import tempfile
 import time
+import warnings
 from concurrent.futures import ProcessPoolExecutor
 from typing import Any
 
@@ -90,6 +91,7 @@ def _known_pairs(ratings: Ratings, words: list[str]) -> Ratings:
 
 def _measure(name: str, setup: Setup, ratings: Ratings) -> tuple[dict[str, Any], dict[str, list[float]]]:
     """A method's figures, and its similarity for each rated pair."""
+    warnings.simplefilter("ignore", UserWarning)  # this process's would name settings that the command lacks
     started = time.perf_counter()
     built = METHODS[name](setup)
     figures = {

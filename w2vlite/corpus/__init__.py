@@ -8,7 +8,7 @@ from ._phrase_scores import NEGATIVE_INFINITY, npmi_scorer, original_scorer
 from ._phrases import ENGLISH_CONNECTOR_WORDS, FrozenPhrases, Phrases
 from ._preparing import PhraseTokenizer
 from ._readers import MAX_SENTENCE_LENGTH, BrownCorpus, LineSentence, PathLineSentences, Text8Corpus, TextsCorpus
-from ._scripts import composed, pattern
+from ._scripts import composed, composed_aliases, known_spelling, pattern
 from ._sentences import sentences_of, warn_of_unsplit
 from ._sources import READ_ONCE, Corpus, choose_corpus, first_strings, is_same_each_pass, split_strings, tokens_of
 from ._stdlib import stdlib_sentences

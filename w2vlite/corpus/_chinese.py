@@ -4,6 +4,7 @@ import copy
 import functools
 import itertools
 import logging
+import re
 import sys
 from collections.abc import Callable
 from typing import Any
@@ -62,7 +63,7 @@ def chinese_splitter(dictionary: tuple[tuple[str, int | None], ...]) -> Callable
     def is_for_jieba(found: Any) -> bool:
         return (token := found[0]).isascii() or (len(token) == 1 and has_han(token))
 
-    def split(text: str) -> list[str]:
+    def split_stretches(text: str) -> list[str]:
         tokens: list[str] = []
         for segments, group in itertools.groupby(pattern("words").finditer(text.replace("\u00ad", "")), is_for_jieba):
             found = list(group)
@@ -74,4 +75,14 @@ def chinese_splitter(dictionary: tuple[tuple[str, int | None], ...]) -> Callable
                 tokens += word if word in no_words else word.split()
         return tokens
 
-    return split
+    # jieba would never meet a word that has other characters, such as a Greek letter.
+    mixed = [
+        word for word, count in dictionary if count != 0 and not all(map(is_for_jieba, pattern("words").finditer(word)))
+    ]
+    around_mixed = re.compile(f"({'|'.join(map(re.escape, sorted(mixed, key=len, reverse=True)))})").split
+
+    def split(text: str) -> list[str]:
+        parts = enumerate(around_mixed(text))
+        return [token for at, part in parts for token in (part.split() if at % 2 else split_stretches(part))]
+
+    return split if mixed else split_stretches

@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from .._support import Source, is_path, is_pipe, is_url, local_path, name_of, read_lines, whole_number
+from .._support import CHUNK_BYTES, Source, is_path, is_pipe, is_url, local_path, name_of, read_lines, whole_number
 from ..formats import with_portable_functions
 from ._text import read_column_text, read_corpus_text, whole_lines, whole_tokens
 from ._token_lists import run_tokenizer
@@ -185,16 +185,20 @@ class TextsCorpus(_TextReader):
             yield from super().__iter__()
             return
         pieces = (piece for _, text in self._texts() for piece in whole_lines(text))
-        first = next(filter(str.strip, pieces), "")
-        is_ours = isinstance(self.tokenizer, str | Tokenizer)
-        lines = list(filter(str.strip, first.split("\n")))
-        split = splitter(choose_tokenizer(self.tokenizer, lines) if is_ours else self.tokenizer)
+        first: list[str] = []
+        split: Any = self.tokenizer
+        if isinstance(split, str | Tokenizer):
+            size = 0
+            while size < CHUNK_BYTES and (piece := next(pieces, None)) is not None:
+                first.append(piece)
+                size += len(piece)
+            split = splitter(choose_tokenizer(split, list(filter(str.strip, "".join(first).split("\n")))))
 
         def tokens_of(line: str) -> list[str]:
             tokens = run_tokenizer(split, line.strip()) if line.strip() else ()
             return [token for token in tokens if not isinstance(token, str) or token.strip()]
 
-        yield from self._sentences(itertools.chain([first], pieces), tokens_of)
+        yield from self._sentences(itertools.chain(first, pieces), tokens_of)
 
     def __getstate__(self) -> dict[str, Any]:
         return with_portable_functions(vars(self))
@@ -227,7 +231,9 @@ def _find_files(source: Source) -> Sequence[Source]:
         return [path]
     pattern = os.path.join(glob.escape(path), "**") if os.path.isdir(path) else path
     files = [match for match in glob.glob(pattern, recursive=True) if not os.path.isdir(match)]
-    files = [file for file in files if not _HIDDEN.match(os.path.basename(file)) or os.path.basename(path)[:1] == "."]
+    files = [
+        file for file in files if not _HIDDEN.match(os.path.basename(file)) or os.path.basename(pattern)[:1] == "."
+    ]
     if not files:
         raise FileNotFoundError(errno.ENOENT, "No file has this name, lies in this folder or matches it", path)
     return sorted(files, key=Path)

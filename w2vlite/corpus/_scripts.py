@@ -3,7 +3,7 @@
 import functools
 import re
 import unicodedata
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Container
 from typing import Any
 
 _HAN = r"[\p{Han}\p{Ideographic}]"
@@ -20,11 +20,13 @@ _PATTERNS = {
     "han": _HAN,
     "kana": _KANA,
     "no spaces": rf"{_KANA}|{_SOUTHEAST_ASIAN}",
+    "unspaced": rf"{_HAN}|{_KANA}|(?={_SOUTHEAST_ASIAN})\X",
     "long and unspaced": rf"^(?=.{{12}}).*(?:{_HAN}|{_KANA}|{_SOUTHEAST_ASIAN})",
 }
 _ASCII_WORDS = re.compile(r"\w+|\S").findall  # the same result, twice as fast
 
-_LONGEST_MEAN_CHINESE_WORD = 3.5  # characters. In segmented text the mean is below 2.
+# The mean characters between spaces. It is below 2 for words, and above 4 for terms such as names of universities.
+_LONGEST_WORDS, _LONGEST_TERMS = 3.5, 8
 
 
 @functools.cache
@@ -52,7 +54,19 @@ def has(script: str) -> Callable[[str], bool]:
     return lambda text: not text.isascii() and bool(pattern(script).search(text))
 
 
-def is_unsegmented_chinese(texts: Iterable[str]) -> bool:
-    """Whether the Chinese between spaces is too long to be words."""
-    sizes = [len(pattern("han").findall(part)) for text in texts for part in filter(has("han"), text.split())]
-    return sum(sizes) > _LONGEST_MEAN_CHINESE_WORD * len(sizes)
+def is_unsegmented(texts: list[str]) -> bool:
+    """Whether the Chinese, Japanese or Thai between spaces is too long to be words."""
+    unspaced = pattern("unspaced").findall
+    sizes = [size for text in texts for part in text.split() if (size := len(unspaced(part)))]
+    return sum(sizes) > len(sizes) * (_LONGEST_TERMS if len(sizes) >= 2 * len(texts) else _LONGEST_WORDS)
+
+
+def composed_aliases(vocabulary: dict[Any, int]) -> dict[str, str]:
+    """The keys that are not in NFC, each under the spelling that a tokenizer gives it."""
+    odd = (key for key in vocabulary if isinstance(key, str) and not unicodedata.is_normalized("NFC", key))
+    return {alias: key for key in odd if (alias := composed(key)) not in vocabulary}
+
+
+def known_spelling(token: Any, vocabulary: Container[Any]) -> Any:
+    """The token as it is if the vocabulary has that, or else in NFC."""
+    return token if token in vocabulary or not isinstance(token, str) else composed(token)

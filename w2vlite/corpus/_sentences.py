@@ -21,9 +21,10 @@ def as_tokens(sentence: Any, place: int | None = None, noun: str = "sentence", m
         raise _NotTokens(f"{what} must be a list of tokens, but is missing ({sentence}); drop or fill that row")
     is_record = isinstance(sentence, Mapping) and not all(isinstance(each, numbers.Real) for each in sentence.values())
     is_sequence = isinstance(sentence, Sized) or (may_be_iterator and isinstance(sentence, Iterable))
-    if is_record or not is_sequence or getattr(sentence, "ndim", 1) == 0 or hasattr(sentence, "nnz"):
+    is_flat = isinstance(sentence, str | bytes) or getattr(sentence, "ndim", 1) == 1
+    if is_record or not (is_sequence and is_flat):
         raise TypeError(f"{what} must be a list of tokens, but found {sentence!r:.80}")
-    tokens = as_list(sentence)
+    tokens = list(sentence) if isinstance(sentence, str | bytes) else as_list(sentence)
     return tokens if has_plain_tokens(tokens) else [_checked(plain_value(each), what) for each in tokens]
 
 

@@ -3,8 +3,10 @@
 import inspect
 import itertools
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
+
+import numpy as np
 
 from .._support import is_column, is_path, is_pipe, local_path, only_column, plain_value
 from ._readers import BrownCorpus, LineSentence, PathLineSentences, Text8Corpus, TextsCorpus
@@ -42,6 +44,10 @@ def choose_corpus(iterable: Any, file: Any, passes: int) -> Corpus:
             f"a corpus is an iterable of token lists, not {iterable!r:.80}; "
             "to read a file, pass LineSentence(path), TextsCorpus(path) or corpus_file=path"
         )
+    if isinstance(iterable, Mapping) and isinstance(next(iter(iterable), None), str):
+        raise TypeError(
+            f"a dict would give its keys, such as {next(iter(iterable))!r:.40}; pass its values, or one of them"
+        )
     if not isinstance(iterable := only_column("the corpus", iterable), Iterable):
         raise TypeError(f"a corpus is an iterable of token lists, not {iterable!r:.80}")
     # A user's own iterator may rewind itself in __iter__. If it does not, its empty second pass gives it away.
@@ -65,18 +71,31 @@ def tokens_of(sentence: Any, split: Split = split_at_spaces, place: int | None =
     """A sentence's tokens. Where gensim's habits need not be kept, a string is split like a line of a file."""
     if isinstance(sentence := plain_value(sentence), str):
         return as_tokens(run_tokenizer(split, sentence), place, may_be_iterator=True)
+    if isinstance(sentence, bytes):
+        raise TypeError(f"a text must be a string or a list of tokens, not {sentence!r:.60}; decode it")
     return as_tokens(sentence, place)
+
+
+def _texts(corpus: Any) -> Corpus:
+    """scikit-learn hands a column of texts on as an array of the shape (n, 1)."""
+    if (
+        isinstance(corpus, np.ndarray)
+        and corpus.shape[1:] == (1,)
+        and all(isinstance(each, str) for each in corpus[:, 0])
+    ):
+        return corpus[:, 0]
+    return choose_corpus(corpus, None, passes=1)
 
 
 def split_strings(corpus: Any, split: Split) -> Corpus:
     """A corpus for one pass, whose sentences may be strings too."""
-    corpus = choose_corpus(corpus, None, passes=1)
+    corpus = _texts(corpus)
     return corpus if is_plain_text(corpus) else (tokens_of(each, split, at) for at, each in enumerate(corpus))
 
 
 def first_strings(corpus: Any) -> tuple[list[str], Corpus]:
     """The strings among a corpus's first sentences, and that corpus for one whole pass."""
-    if type(corpus := choose_corpus(corpus, None, passes=1)) in _TEXT_READERS:
+    if type(corpus := _texts(corpus)) in _TEXT_READERS:
         return [], corpus
     rest = iter(corpus)
     first = list(map(plain_value, itertools.islice(rest, _FIRST_SENTENCES)))

@@ -66,6 +66,10 @@ def read_corpus_text(source: Source, encoding: str, limit: int | None) -> Iterat
             logger.warning(
                 "%s seems to end lines with CR alone, which ends no sentence; save it with LF", name_of(source)
             )
+        if number == 0 and piece.startswith("__label__"):
+            warnings.warn(
+                f"{name_of(source)} has fastText's labels; to leave them out, set text_column='text'", stacklevel=2
+            )
         if limit is not None:
             if piece.count("\n") >= limit:
                 yield "\n".join(piece.split("\n")[:limit])

@@ -9,7 +9,7 @@ from .._support import one_of, whole_number
 from ..formats import Stored, fields
 from ._chinese import Dictionary, added_to_jieba, chinese_splitter, is_jiebas_own
 from ._first_tokenizers import FIRST_TOKENIZERS
-from ._scripts import composed, has, is_unsegmented_chinese, pattern, split_words
+from ._scripts import composed, has, is_unsegmented, pattern, split_words
 
 Split = Callable[[str], Any]
 
@@ -102,7 +102,17 @@ def choose_tokenizer(tokenizer: Any, texts: Sequence[Any]) -> Any:
 
 def choose_for_spaced(texts: Sequence[str]) -> str:
     """For methods that split at white space unless told otherwise, where Chinese would give one word a text."""
-    return "chinese" if _is_chinese(texts) and is_unsegmented_chinese(texts) else "whitespace"
+    found = _a_tenth(texts, "unspaced")
+    if not is_unsegmented(found):
+        return "whitespace"
+    if len(found) >= len(texts) / 2 and _is_chinese(texts):
+        return "chinese"
+    warnings.warn(
+        f"texts such as {found[0][:30]!r} have no spaces between their words; "
+        "choose tokenizer='chinese' for Chinese, or pass a segmenter for Thai or Japanese",
+        stacklevel=2,
+    )
+    return "whitespace"
 
 
 def _a_tenth(texts: Sequence[str], script: str) -> list[str]:

@@ -49,7 +49,11 @@ class Checkpoint:
             self._run["starting weights"] = _checksum_of_weights(model)
         if not os.path.exists(self._path):
             return None
-        saved = read_saved(self._path)
+        try:
+            saved = read_saved(self._path)
+        except ValueError as error:
+            cause = str(error).partition("; ")[0]
+            raise ValueError(f"{cause}, so it holds no run to resume; name another checkpoint, or delete it") from error
         if not hasattr(saved, "train_count"):
             raise ValueError(f"checkpoint={self._path!r} would overwrite a saved {type(saved).__name__}")
         if saved._unfinished_run is None:

@@ -30,6 +30,8 @@ class Table:
         """A cell for each column of the header."""
         if isinstance(row.cells, dict):
             return list(map(row.cells.get, self.header))
+        if is_filled(row.cells[len(self.header) :]):
+            raise ValueError(f"row {row.line} has a cell beyond the table's {len(self.header)} columns; move it")
         return [*row.cells, *[""] * len(self.header)][: len(self.header)]
 
 
@@ -41,15 +43,22 @@ def is_filled(cells: Iterable[str]) -> bool:
 def places_of(title: str, header: Sequence[str]) -> list[int]:
     """The columns of this title, whose case matters only if two differ by it; or else the column of this number."""
     exact = [at for at, name in enumerate(header) if name.strip() == title]
-    if title.isdecimal() and 1 <= int(title) <= len(header) and not _is_numbered(header):
-        return [int(title) - 1]
-    return exact or [at for at, name in enumerate(header) if name.strip().casefold() == title.casefold()]
+    alike = exact or [at for at, name in enumerate(header) if name.strip().casefold() == title.casefold()]
+    return alike or ([int(title) - 1] if _is_number(title, header) else [])
 
 
-def _is_numbered(header: Sequence[str]) -> bool:
-    """pandas writes the header 0, 1, 2 for columns that have no names."""
-    names = list(filter(None, header))
-    return len(names) > 1 and names == list(map(str, range(len(names))))
+def _is_number(title: str, header: Sequence[str]) -> bool:
+    return title.isdecimal() and 1 <= int(title) <= len(header)
+
+
+def _lacks_header(head: list[list[str]], titles: Sequence[str]) -> bool:
+    """Whether the titles are columns' numbers. A header may have such titles too, but then text stands below them."""
+    first, *others = head
+    if not all(_is_number(title, first) for title in titles):
+        return False
+    named = [at for at, cell in enumerate(first) if cell.strip() in titles]
+    below = (cells[at].strip() for cells in others for at in named if at < len(cells))
+    return len(named) < len(titles) or all(cell.isdecimal() for cell in below)
 
 
 def place_of(title: str, header: Sequence[str], name: str) -> int:
@@ -61,7 +70,7 @@ def place_of(title: str, header: Sequence[str], name: str) -> int:
     count = "more than one column" if places else "no column"
     raise ValueError(
         f"{name} has {count} named {title!r}; its header is {list(header)!r:.300}. "
-        "If that is no header, give every column by its number, from 1"
+        "If that is split wrongly, set delimiter=; if it is no header, give every column by its number, from 1"
     )
 
 
@@ -74,13 +83,12 @@ def is_header(cells: list[str], above: list[str], titles: Sequence[str]) -> bool
 def from_records(records: Iterable[Record], titles: Sequence[str], name: str, delimiter: str | None = None) -> Table:
     """The first record is the header, unless all the titles are columns' numbers."""
     rows: Iterator[Record] = (record for record in records if is_filled(record[1]))
-    if (first := next(rows, None)) is None:
+    if not (head := list(itertools.islice(rows, HEADER_WITHIN_LINES))):
         raise ValueError(f"{name} is empty")
-    header = first[1]
-    places = [place_of(title, header, name) for title in titles]
-    has_header = _is_numbered(header) or any(title != str(at + 1) for title, at in zip(titles, places, strict=True))
+    header, has_header = head[0][1], not _lacks_header([cells for _, cells in head], titles)
     if not has_header:
-        header, rows = [str(at + 1) for at in range(len(header))], itertools.chain([first], rows)
+        header = [str(at + 1) for at in range(len(header))]
+    places, rows = [place_of(title, header, name) for title in titles], itertools.chain(head[has_header:], rows)
 
     def checked(line: int, cells: list[str]) -> Row:
         if delimiter and is_filled(cells[len(header) :]):

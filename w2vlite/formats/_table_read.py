@@ -28,7 +28,7 @@ def read_table(source: Source, titles: Sequence[str], encoding: str, delimiter: 
     if (first := next((each for each in lines if each[1].strip()), None)) is None:
         raise ValueError(f"{name} is empty")
     lines, words = itertools.chain([first], lines), first[1].split()
-    if words[0].startswith("{") or suffix in JSON_SUFFIXES:
+    if (words[0].startswith("{") and not all(map(str.isdecimal, titles))) or suffix in JSON_SUFFIXES:
         return _read_json_lines(lines, titles, name)
     if (words[0].startswith(_LABEL) or words[-1].startswith(_LABEL)) and suffix != ".csv" and not delimiter:
         return _read_labelled_lines(lines, titles, name)

@@ -178,7 +178,7 @@ def _parse_any_row(line: bytes, row: np.ndarray, place: str) -> bytes:
     if len(fields) == len(row) and line[:1].isspace():  # the key is empty or itself a space
         fields.insert(0, line[: len(line) - len(line.lstrip()) - 1])
     elif fields and (ending := _END_OF_KEY.match(line, len(fields[0]))):
-        fields[0] += ending[1]
+        fields[0] += b"" if b"\t" in line[ending.end() :].rstrip() else ending[1]  # or else tabs part all fields
     if len(fields) <= len(row):
         raise ValueError(f"{place}: expected a word and {len(row)} numbers, but found {len(fields) - 1} after the word")
     try:

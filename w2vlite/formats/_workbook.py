@@ -11,6 +11,7 @@ from .._support import Source, import_extra, name_of, open_seekable
 from ._table_columns import HEADER_WITHIN_LINES, Record, is_filled, is_header
 
 _MOST_ROWS = 1 << 20  # Excel's own limit
+_SPARE_COLUMNS = 100  # a stray cell further right would make every row slow to read
 _MOST_EXPANSION = 200  # real workbooks unpack to about ten times their size
 
 
@@ -30,7 +31,7 @@ def sheet_records(source: Source, chunks: Iterable[Any], titles: Sequence[str]) 
         sheet, (start, header) = next(headers, (heads[0][0], heads[0][1][0]))
         if len(heads) > 1:
             warnings.warn(f"{name} has {len(heads)} sheets, of which only {sheet.title!r} is read", stacklevel=2)
-        yield from _rows(sheet, name, min_row=start, max_col=len(header))
+        yield from _rows(sheet, name, min_row=start, max_col=len(header) + _SPARE_COLUMNS)
 
 
 @contextlib.contextmanager

@@ -25,7 +25,7 @@ from ._tape import Handicap, Outcome, Tape
 from ._training import Task, train
 from ._windows import Windows
 from ._word_estimators import WordEstimator
-from ._words import new_table
+from ._words import new_table, rows_of
 
 
 @dataclass(frozen=True)
@@ -120,7 +120,7 @@ class LanguageModel(WordEstimator, saved_name="LanguageModel"):
         given, width = self._given_vectors()
         table = new_table(tokens, given, width, rng)
         if given is not None:
-            report_coverage(given, collections.Counter(token for token in stream if token != END))
+            report_coverage(rows_of(given), collections.Counter(token for token in stream if token != END))
         recurrent = _forgetful(self._new_recurrent(table.embedding_dim, rng))
         network = LanguageNetwork(tokens, table, recurrent, Linear(recurrent.output_size, len(tokens), seed=rng))
         ids = network.encode(stream)

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from ..corpus import composed, composed_aliases
 from ..embedding import Word2Vec
 from ..vectors import KeyedVectors, report_coverage, vectors_of
 from ._feedforward import Embedding
@@ -32,7 +33,7 @@ class Words:
     ) -> None:
         self.keys, self.table, self.given, self.scale, self.lowercase = keys, table, given, scale, lowercase
         self._own_ids = {key: at for at, key in enumerate(keys, 1)}
-        self._given_rows = {} if given is None else given.key_to_index
+        self._given_rows = rows_of(given)
 
     @classmethod
     def learn(
@@ -45,14 +46,14 @@ class Words:
         rng: np.random.Generator,
     ) -> "Words":
         """Give each word a row, unless its given vector is frozen, or too rarely met to tune."""
-        rows = {} if given is None else given.key_to_index
+        rows = rows_of(given)
         spellings = collections.Counter[Any]()
         for token, count in collections.Counter(itertools.chain.from_iterable(token_lists)).items():
             spellings[token.lower() if lowercase and token not in rows and isinstance(token, str) else token] += count
         keys = [key for key, count in spellings.items() if key not in rows or (count > 1 and not freeze)]
         scale = _scale_of(given, spellings)
         if given is not None:
-            report_coverage(given, spellings)
+            report_coverage(rows, spellings)
         table = new_table([None, *keys], given, size, rng, scale)
         table._block[UNKNOWN] = 0
         return cls(keys, table, given, scale, lowercase)
@@ -96,18 +97,21 @@ class Words:
         return np.array(self.ids(tokens), np.int64)
 
     def ids(self, tokens: list[Any]) -> list[int]:
-        """The id of each token as it is written, or failing that in lower case."""
+        """The id of each token as it is written, or failing that in lower case or in NFC."""
         own = self._own_ids.get
-        return [own(token) or self._find(token) or self._find_lowered(token) for token in tokens]
+        return [own(token) or self._find(token) or self._find_alike(token) for token in tokens]
 
     def _find(self, token: Any) -> int:
         row = self._given_rows.get(token)
         return UNKNOWN if row is None else self.table.num_embeddings + row
 
-    def _find_lowered(self, token: Any) -> int:
-        if not (self.lowercase and isinstance(token, str)):
+    def _find_alike(self, token: Any) -> int:
+        if not isinstance(token, str):
             return UNKNOWN
-        return self._own_ids.get(token.lower()) or self._find(token.lower())
+        lowered = token.lower() if self.lowercase else token
+        if (found := self._own_ids.get(lowered) or self._find(lowered)) or (normal := composed(token)) == token:
+            return found
+        return self.ids([normal])[0]
 
     def vectors(self, tape: Tape, ids: np.ndarray) -> np.ndarray:
         """With the tape's dropout, of words and of values."""
@@ -122,6 +126,13 @@ class Words:
         return [self.keys, self.table, self.given, self.scale, self.lowercase]
 
 
+def rows_of(given: KeyedVectors | None) -> dict[Any, int]:
+    """The row of each key, also under its spelling in NFC."""
+    rows = {} if given is None else given.key_to_index
+    aliases = composed_aliases(rows)
+    return rows | {alias: rows[key] for alias, key in aliases.items()} if aliases else rows
+
+
 def new_table(
     keys: list[Any], given: KeyedVectors | None, size: int, rng: np.random.Generator, scale: float | None = None
 ) -> Embedding:
@@ -129,7 +140,8 @@ def new_table(
     table = Embedding(len(keys), size if given is None else given.vector_size, seed=rng)
     table._block *= NEW_SCALE / table._block.std()
     if given is not None:
-        known = {at: given.key_to_index[key] for at, key in enumerate(keys) if key in given.key_to_index}
+        rows = rows_of(given)
+        known = {at: rows[key] for at, key in enumerate(keys) if key in rows}
         table._block[list(known)] = (scale or _scale_of(given, keys)) * given.vectors[list(known.values())]
     return table
 
@@ -139,6 +151,7 @@ def _scale_of(given: KeyedVectors | None, keys: Iterable[Any]) -> float:
         return 1.0
     if not (is_finite := np.isfinite(given.vectors).all(axis=1)).all():
         raise ValueError(f"the embeddings' vector for {given.index_to_key[is_finite.argmin()]!r} holds NaN or infinity")
-    if not (used_rows := [given.key_to_index[key] for key in keys if key in given.key_to_index]):
+    rows = rows_of(given)
+    if not (used_rows := [rows[key] for key in keys if key in rows]):
         raise ValueError(f"the embeddings have none of the texts' words; theirs are like {given.index_to_key[:5]}")
     return GIVEN_SCALE / (float(np.sqrt(np.mean(np.square(given.vectors[used_rows], dtype=np.float64)))) or GIVEN_SCALE)

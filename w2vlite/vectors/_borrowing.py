@@ -1,8 +1,9 @@
 """Taking the vectors that users give as `embeddings`."""
 
+import itertools
 import logging
 import warnings
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import Any
 
 import numpy as np
@@ -32,14 +33,14 @@ def copy_vectors(embeddings: Any) -> KeyedVectors:
     return copied
 
 
-def report_coverage(vectors: Any, counts: Mapping[Any, int]) -> None:
+def report_coverage(keys: Collection[Any], counts: Mapping[Any, int]) -> None:
     """Log how many of the texts' tokens have a vector, and warn if few do."""
-    unknown = {token: count for token, count in counts.items() if token not in vectors.key_to_index}
+    unknown = {token: count for token, count in counts.items() if token not in keys}
     share = 1 - sum(unknown.values()) / max(sum(counts.values()), 1)
     logger.info("the embeddings cover %.1f%% of the tokens", 100 * share)
     if share < _LOW_COVERAGE:
         warnings.warn(
             f"the embeddings cover only {share:.0%} of the tokens, and lack {max(unknown, key=unknown.__getitem__)!r}; "
-            f"theirs are like {vectors.index_to_key[:3]!r:.80}, so check their language and their tokenizer",
+            f"theirs are like {list(itertools.islice(keys, 3))!r:.80}, so check their language and their tokenizer",
             stacklevel=2,
         )
