@@ -8,9 +8,10 @@ from typing import Any
 
 import numpy as np
 
-from ._ids import Block
+from ._ids import Block, regroup
 
 _MAX_BYTES_IN_MEMORY = 1 << 24
+_TOKENS_PER_BLOCK = 1 << 17  # each epoch pays some Python for each block
 
 
 class IdCache:
@@ -35,7 +36,7 @@ class IdCache:
 
     def record(self, blocks: Iterable[Block]) -> Generator[Block, None, None]:
         """Pass blocks through, and keep them."""
-        for block in blocks:
+        for block in regroup(blocks, _TOKENS_PER_BLOCK):
             try:
                 for array in block:
                     self._file.write(np.ascontiguousarray(array).data)
