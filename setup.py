@@ -22,7 +22,7 @@ C_SOURCES = {
     "recurrent": sorted(glob("csrc/rnn/*.c")),
     "replay": ["csrc/replay.c"],
     "text": ["csrc/words.c"],
-    "train": ["csrc/train/train.c", *sorted(glob("csrc/kernel/*.c"))],
+    "train": sorted(glob("csrc/train/*.c") + glob("csrc/kernel/*.c")),
 }
 
 # No -march: each tile names its own instruction set, and the choice among them is made at run time.
@@ -47,7 +47,7 @@ class BuildWithFlags(build_ext):
         """Microsoft's compiler has no vector types, so with it only the slower BLAS kernels are built."""
         if not (clang := shutil.which("clang-cl")):
             self.warn("clang-cl is not on the PATH, so training will be several times slower")
-            return ["/std:c11"]
+            return ["/std:c11", "/experimental:c11atomics"]
         self.compiler.initialize()
         self.compiler.cc = clang
         return [f"/clang:{flag}" for flag in GCC_FLAGS]

@@ -1,13 +1,12 @@
 #include "changes.h"
 
+#include <math.h>
 #include <string.h>
-
-#include "squares.h"
 
 static inline w2v_bfloat narrow(float value) {
     uint32_t bits;
     memcpy(&bits, &value, sizeof bits);
-    return (w2v_bfloat)((bits + 0x7FFF + (bits >> 16 & 1)) >> 16); /* to the nearest, and ties to even */
+    return (w2v_bfloat)((int32_t)(bits + 0x7FFF + (bits >> 16 & 1)) >> 16); /* to the nearest, and ties to even */
 }
 
 static inline float widen(w2v_bfloat half) {
@@ -17,51 +16,64 @@ static inline float widen(w2v_bfloat half) {
     return value;
 }
 
-size_t w2v_find_changes(w2v_changes out, const float *trained, const float *base, size_t words, size_t dims) {
-    enum { STRIP = 256 };
-    size_t count = 0;
-    for (size_t row = 0; row < words; row++, trained += dims, base += dims) {
-        if (!memcmp(trained, base, dims * sizeof(float))) continue;
-        out.squares[count] = 0;
-        for (size_t start = 0; start < dims; start += STRIP) {
-            const size_t size = dims - start < STRIP ? dims - start : STRIP;
-            float change[STRIP];
-            for (size_t k = 0; k < size; k++) change[k] = trained[start + k] - base[start + k];
-            for (size_t k = 0; k < size; k++) out.sums[count * dims + start + k] = narrow(change[k]);
-            out.squares[count] += w2v_sum_squares(change, size);
-        }
-        out.rows[count++] = (int32_t)row;
-    }
-    return count;
+/* Takes the first change off the list, if it is this row's. */
+static inline const w2v_bfloat *take(w2v_changes *changes, size_t row, size_t dims) {
+    if (!changes->count || (size_t)*changes->rows != row) return NULL;
+    changes->count--, changes->rows++, changes->values += dims;
+    return changes->values - dims;
 }
 
-size_t w2v_add_changes(w2v_changes out, w2v_changes first, w2v_changes second, size_t dims) {
-    size_t count = 0;
-    for (size_t i = 0, j = 0; i < first.count || j < second.count; count++) {
-        const int64_t a = i < first.count ? first.rows[i] : INT64_MAX;
-        const int64_t b = j < second.count ? second.rows[j] : INT64_MAX;
-        const w2v_bfloat *left = first.sums + i * dims, *right = second.sums + j * dims;
-        w2v_bfloat *sum = out.sums + count * dims;
-        if (a == b)
-            for (size_t k = 0; k < dims; k++) sum[k] = narrow(widen(left[k]) + widen(right[k]));
-        else memcpy(sum, a < b ? left : right, dims * sizeof *sum);
-        out.rows[count] = (int32_t)(a < b ? a : b);
-        out.squares[count] = (a <= b ? first.squares[i++] : 0) + (b <= a ? second.squares[j++] : 0);
-    }
-    return count;
+static inline w2v_bfloat *append(w2v_changes *changes, size_t row, size_t dims) {
+    changes->rows[changes->count] = (int32_t)row;
+    return changes->values + changes->count++ * dims;
 }
 
-void w2v_apply_changes(float *out, const float *base, w2v_changes changes, double boldness, double safe_norm,
-                       size_t words, size_t dims) {
-    for (size_t row = 0, at = 0; row < words; row++, out += dims, base += dims) {
-        if (at == changes.count || (size_t)changes.rows[at] != row) {
-            memcpy(out, base, dims * sizeof(float));
-            continue;
+static inline void add(float *restrict row, float factor, const w2v_bfloat *restrict change, size_t dims) {
+    for (size_t i = 0; change && i < dims; i++) row[i] += factor * widen(change[i]);
+}
+
+void w2v_turn(w2v_stripe stripe, w2v_changes *found, w2v_changes started, w2v_changes merged, const w2v_changes *next,
+              float own_share) {
+    const size_t dims = stripe.dims;
+    found->count = 0;
+    w2v_changes coming = *next;
+    for (size_t row = 0; row < stripe.rows; row++) {
+        float *restrict agreed = stripe.agreed + row * dims, *restrict trained = stripe.trained + row * dims;
+        const w2v_bfloat *before = take(&started, row, dims), *common = take(&merged, row, dims);
+        const w2v_bfloat *after = take(&coming, row, dims);
+        if (!(stripe.touched[row] || before || common || after)) continue;
+        if (stripe.touched[row]) {
+            w2v_bfloat *change = append(found, row, dims);
+            add(trained, -own_share, before, dims);
+            for (size_t i = 0; i < dims; i++) change[i] = narrow(trained[i] - agreed[i]);
+            if (next == found) after = change;
+            stripe.touched[row] = 0;
         }
-        for (size_t k = 0; k < dims; k++) out[k] = widen(changes.sums[at * dims + k]);
-        const double together = w2v_sum_squares(out, dims), apart = boldness * changes.squares[at++];
-        const double allowed = apart > safe_norm * safe_norm ? apart : safe_norm * safe_norm;
-        const float scale = together > allowed ? (float)(allowed / together) : 1;
-        for (size_t k = 0; k < dims; k++) out[k] = base[k] + scale * out[k];
+        add(agreed, 1, common, dims);
+        memcpy(trained, agreed, dims * sizeof(float));
+        add(trained, own_share, after, dims);
+    }
+}
+
+int w2v_merge_changes(w2v_changes *out, w2v_changes *parts, size_t replicas, w2v_merge_rule rule, size_t dims,
+                      float *scratch) {
+    float *restrict sum = scratch, *restrict wide = scratch + dims;
+    for (out->count = 0;;) {
+        size_t row = SIZE_MAX;
+        for (size_t k = 0; k < replicas; k++)
+            if (parts[k].count && (size_t)*parts[k].rows < row) row = (size_t)*parts[k].rows;
+        if (row == SIZE_MAX) return 1;
+        float norms = 0;
+        memset(sum, 0, dims * sizeof(float));
+        for (size_t k = 0; k < replicas; k++) {
+            const w2v_bfloat *change = take(parts + k, row, dims);
+            if (!change) continue;
+            for (size_t i = 0; i < dims; i++) sum[i] += wide[i] = widen(change[i]);
+            norms += w2v_squared_norm(wide, dims);
+        }
+        if (!isfinite(norms)) return 0;
+        const float scale = w2v_merge_scale(rule, w2v_squared_norm(sum, dims), norms);
+        w2v_bfloat *merged = append(out, row, dims);
+        for (size_t i = 0; i < dims; i++) merged[i] = narrow(scale * sum[i]);
     }
 }

@@ -1,28 +1,61 @@
-/* What replicas did to a matrix, as the rows that changed. Each routine is one pass over memory. */
+/* What replicas did to a matrix, as the rows that changed, and the rule by which their changes are merged. */
 #ifndef W2V_CHANGES_H
 #define W2V_CHANGES_H
 
 #include <stddef.h>
 #include <stdint.h>
 
+typedef struct {
+    float boldness, safe_norm;
+} w2v_merge_rule;
+
+/* The factor of a row's summed changes d: min(1, max(boldness * sum(|d|^2), safe_norm^2) / |sum(d)|^2). */
+static inline float w2v_merge_scale(w2v_merge_rule rule, float norm_of_sum, float sum_of_norms) {
+    const float bold = rule.boldness * sum_of_norms, safe = rule.safe_norm * rule.safe_norm;
+    const float allowed = bold > safe ? bold : safe;
+    return norm_of_sum > allowed ? allowed / norm_of_sum : 1;
+}
+
+static inline float w2v_squared_norm(const float *row, size_t dims) {
+    enum { SUMS = 16 }; /* independent sums, which the compiler may keep in vectors */
+    float sums[SUMS] = {0}, total = 0;
+    size_t i = 0;
+    for (; i + SUMS <= dims; i += SUMS)
+        for (size_t k = 0; k < SUMS; k++) sums[k] += row[i + k] * row[i + k];
+    for (; i < dims; i++) total += row[i] * row[i];
+    for (size_t k = 0; k < 4; k++) total += (sums[k] + sums[k + 4]) + (sums[k + 8] + sums[k + 12]);
+    return total;
+}
+
 /* The upper half of a float. That halves the traffic, and its rounding is far below the noise of the steps. */
 typedef uint16_t w2v_bfloat;
 
 typedef struct {
-    int32_t *rows;    /* rising */
-    w2v_bfloat *sums; /* (count, dims): the sum of the replicas' changes */
-    double *squares;  /* the sum of their squared norms */
+    int32_t *rows;      /* rising */
+    w2v_bfloat *values; /* (count, dims) */
     size_t count;
 } w2v_changes;
 
-/* Lists `trained` - `base`, and returns the count. `out` has room for all `words`. */
-size_t w2v_find_changes(w2v_changes out, const float *trained, const float *base, size_t words, size_t dims);
+/* The same rows of the agreed weights, and of the copy that is being trained. */
+typedef struct {
+    float *agreed, *trained;
+    uint8_t *touched;
+    size_t rows, dims;
+} w2v_stripe;
 
-/* Returns the count. `out` has room for the rows of both. */
-size_t w2v_add_changes(w2v_changes out, w2v_changes first, w2v_changes second, size_t dims);
+/* Ends a slice and prepares the next, in one pass over the rows that are touched or listed:
+ *
+ *     found = trained - (agreed + own_share * started)    for the touched rows, whose marks it clears
+ *     agreed += merged
+ *     trained = agreed + own_share * next
+ *
+ * `next` may be `found`, which has room for the touched rows and gets their count. */
+void w2v_turn(w2v_stripe stripe, w2v_changes *found, w2v_changes started, w2v_changes merged, const w2v_changes *next,
+              float own_share);
 
-/* out = base + sum * min(1, max(boldness * squares, safe_norm^2) / |sum|^2) */
-void w2v_apply_changes(float *out, const float *base, w2v_changes changes, double boldness, double safe_norm,
-                       size_t words, size_t dims);
+/* Merges the replicas' changes, and uses up `parts`. `out` has room for all their rows, and `scratch` for two rows.
+ * Returns whether all are finite. */
+int w2v_merge_changes(w2v_changes *out, w2v_changes *parts, size_t replicas, w2v_merge_rule rule, size_t dims,
+                      float *scratch);
 
 #endif

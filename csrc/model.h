@@ -37,11 +37,18 @@ typedef struct {
     const uint8_t *path_bits;
 } w2v_model;
 
+enum { W2V_VECTORS, W2V_NOISE_WEIGHTS, W2V_TREE_WEIGHTS, W2V_MATRICES };
+
+static inline float *w2v_matrix(const w2v_model *model, size_t number) {
+    return (float *const[]){model->vectors, model->noise_weights, model->tree_weights}[number];
+}
+
 typedef struct {
     const int32_t *ids;
     const int64_t *ends; /* (count): where each sentence ends in `ids` */
     const float *rates;  /* (count) */
     size_t count;
+    int64_t start; /* where the first one starts */
 } w2v_sentences;
 
 #endif

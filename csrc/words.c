@@ -69,7 +69,8 @@ static inline int32_t intern(w2v_word_table *table, const word *w) {
         const w2v_word_slot *slot = &table->slots[at];
         if (slot->head == w->head && (w->length < 8 || is_spelled_at(table, slot->offset, w))) return slot->id;
     }
-    if (table->word_count >= mask || w->length >= table->spelling_capacity - table->spelling_bytes) return -1;
+    if (table->word_count >= table->slot_count / 4 * 3) return -1; /* searches in a fuller table would be long */
+    if (w->length >= table->spelling_capacity - table->spelling_bytes) return -1;
     table->slots[at] = (w2v_word_slot){w->head, (uint32_t)table->spelling_bytes, (int32_t)table->word_count++};
     memcpy(table->spellings + table->spelling_bytes, w->start, w->length);
     table->spelling_bytes += w->length;

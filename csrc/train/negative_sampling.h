@@ -59,7 +59,7 @@ static inline int32_t take_sample(worker *w) {
     int32_t *slot = w->samples + w->samples_taken++ % SAMPLES_AHEAD;
     const int32_t word = *slot;
     *slot = draw_sample(w);
-    enqueue(w, w2v_row(&w->noise_rows, (size_t)*slot));
+    enqueue(w, w2v_find_row(&w->noise_rows, (size_t)*slot));
     return word;
 }
 

@@ -4,6 +4,8 @@
  * noise that stochastic gradient descent does not notice. The few hottest rows are different, because
  * every thread writes to them all the time, and their cache lines would do nothing but travel between
  * cores. Each thread therefore trains its own copies of those, and merges them now and then.
+ *
+ * A replica writes to no shared row at all, but to copies (replica.h).
  */
 #ifndef W2V_ROWS_H
 #define W2V_ROWS_H
@@ -13,6 +15,7 @@
 
 #include "../kernel/kernel.h"
 #include "../prefetch.h"
+#include "replica.h"
 
 typedef struct {
     const w2v_kernel *kernel;
@@ -21,14 +24,35 @@ typedef struct {
     size_t first_hot, hot_count;
     size_t stride;     /* of `own` and `base`: whole cache lines */
     float *own, *base; /* the private copies, and their values at the last merge */
+    uint8_t *touched;  /* if not NULL, it gets a 1 for each row that is used, and `writes` counts */
+    int64_t *writes;   /* how often a shared row was taken to be trained, or was merged into */
+    w2v_copies *copies; /* only for a replica, whose `own` rows are these copies */
+    const uint32_t *places;
 } w2v_rows;
 
-/* Whether a word is hot is a coin toss, so this selects with a mask and not with a branch. */
-static inline float *w2v_row(const w2v_rows *rows, size_t row) {
-    const size_t slot = row - rows->first_hot;
-    const uintptr_t hot = -(uintptr_t)(slot < rows->hot_count);
+static inline float *w2v_copy_row(const w2v_rows *rows, size_t row) {
+    w2v_copies *copies = rows->copies;
+    float *copy = copies->values + copies->count * rows->stride;
+    copies->places[row] = (uint32_t)++copies->count;
+    copies->blocks[row / W2V_BLOCK_ROWS] |= (uint64_t)1 << row % W2V_BLOCK_ROWS;
+    return memcpy(copy, rows->shared + row * rows->dims, rows->dims * sizeof(float));
+}
+
+/* Where a row's values are now. Whether it is private is a coin toss, so this selects with a mask, not a branch. */
+static inline float *w2v_find_row(const w2v_rows *rows, size_t row) {
+    const size_t slot = rows->copies ? (size_t)rows->places[row] - 1 : row - rows->first_hot;
+    const uintptr_t is_own = -(uintptr_t)(slot < (rows->copies ? SIZE_MAX : rows->hot_count));
     const uintptr_t own = (uintptr_t)rows->own + slot * rows->stride * sizeof(float);
-    return (float *)((own & hot) | ((uintptr_t)(rows->shared + row * rows->dims) & ~hot));
+    return (float *)((own & is_own) | ((uintptr_t)(rows->shared + row * rows->dims) & ~is_own));
+}
+
+/* Where to train a row. */
+static inline float *w2v_row(const w2v_rows *rows, size_t row) {
+    if (rows->touched) {
+        if (!rows->touched[row]) rows->touched[row] = 1; /* a needless write would bounce the line between cores */
+        *rows->writes += rows->copies ? !rows->places[row] : row - rows->first_hot >= rows->hot_count;
+    }
+    return rows->copies && !rows->places[row] ? w2v_copy_row(rows, row) : w2v_find_row(rows, row);
 }
 
 static inline float *w2v_shared_row(const w2v_rows *rows, size_t slot) {
@@ -50,6 +74,7 @@ static inline void w2v_merge_row(const w2v_kernel *kernel, float *shared, float 
 
 static inline void w2v_merge_slot(const w2v_rows *rows, size_t slot) {
     const size_t offset = slot * rows->stride;
+    ++*rows->writes;
     w2v_merge_row(rows->kernel, w2v_shared_row(rows, slot), rows->own + offset, rows->base + offset, rows->dims);
 }
 
@@ -76,7 +101,8 @@ static inline void w2v_open_rows(const w2v_rows *rows) {
 static inline void w2v_close_rows(const w2v_rows *rows) {
     for (size_t slot = 0; slot < rows->hot_count; slot++) {
         if (slot + 4 < rows->hot_count) w2v_prefetch_row(w2v_shared_row(rows, slot + 4), rows->dims);
-        w2v_merge_slot(rows, slot);
+        const size_t offset = slot * rows->stride;
+        if (memcmp(rows->own + offset, rows->base + offset, rows->dims * sizeof(float))) w2v_merge_slot(rows, slot);
     }
 }
 

@@ -12,8 +12,8 @@ enum {
 };
 
 size_t w2v_train_scratch_bytes(const w2v_trainer *trainer, size_t tokens, size_t sentences) {
-    worker w;
-    return lay_out(&w, trainer, tokens, sentences, 0) + W2V_CACHE_LINE;
+    worker w = {.trainer = trainer};
+    return lay_out(&w, NULL, tokens, sentences, 0) + W2V_CACHE_LINE;
 }
 
 static size_t subsample(worker *w, const w2v_sentences *sentences, uint64_t state) {
@@ -22,7 +22,7 @@ static size_t subsample(worker *w, const w2v_sentences *sentences, uint64_t stat
     const int64_t last = sentences->ends[sentences->count - 1] - 1;
     int32_t *words = w->words, *kept_ids = w->ids;
     size_t kept = 0;
-    int64_t token = 0;
+    int64_t token = sentences->start;
     for (size_t s = 0; s < sentences->count; s++) {
         for (const int64_t end = sentences->ends[s]; token < end; token++) {
             w2v_prefetch_to_read(lexicon + ids[token + LEXEMES_AHEAD < last ? token + LEXEMES_AHEAD : last]);
@@ -36,11 +36,13 @@ static size_t subsample(worker *w, const w2v_sentences *sentences, uint64_t stat
     return kept;
 }
 
-static void find_rows(worker *w) {
+/* Lists the rows of the tokens up to `end`. */
+static void find_rows(worker *w, size_t end) {
     const w2v_rows vectors = w->vectors, outputs = w->noise_rows;
-    const size_t count = w->token_count;
-    for (size_t k = 0; k < count; k++) w->input_rows[k] = w2v_row(&vectors, (size_t)w->words[k]);
-    for (size_t k = 0; outputs.shared && k < count; k++) w->target_rows[k] = w2v_row(&outputs, (size_t)w->words[k]);
+    const size_t first = w->found;
+    w->found = end = smaller(end, w->token_count);
+    for (size_t k = first; k < end; k++) w->input_rows[k] = w2v_row(&vectors, (size_t)w->words[k]);
+    for (size_t k = first; outputs.shared && k < end; k++) w->target_rows[k] = w2v_row(&outputs, (size_t)w->words[k]);
 }
 
 /* Moves on to the next run. */
@@ -68,8 +70,9 @@ static void prefetch_run(worker *w, const run *r) {
     if (coming->tail - coming->head > SAMPLES_AHEAD) coming->head = coming->tail - SAMPLES_AHEAD;
     const size_t end = smaller(r->first + r->length + MAX_RUN + MAX_OFFSETS / 2, w->token_count);
     for (size_t k = w->prefetched; k < end; k++) {
-        enqueue(w, w->input_rows[k]);
-        if (w->model->negative) enqueue(w, w->target_rows[k]);
+        const size_t word = (size_t)w->words[k];
+        enqueue(w, k < w->found ? w->input_rows[k] : w2v_find_row(&w->vectors, word));
+        if (w->model->negative) enqueue(w, k < w->found ? w->target_rows[k] : w2v_find_row(&w->noise_rows, word));
     }
     w->prefetched = end;
 }
@@ -139,35 +142,40 @@ static void train_run(worker *w, const run *r) {
         train_cbow(w, r, reach(model->left, shrink, r->before), reach(model->right, shrink, r->after));
 }
 
-w2v_result w2v_train(const w2v_trainer *trainer, const w2v_sentences *sentences, uint64_t seed, void *scratch) {
-    w2v_result result = {0, 0};
+w2v_result w2v_train(const w2v_trainer *trainer, w2v_replica *replica, const w2v_sentences *sentences, uint64_t seed,
+                     void *scratch) {
+    w2v_result result = {0};
     if (sentences->count == 0) return result;
     const w2v_model *model = trainer->model;
     worker w = {.trainer = trainer, .model = model, .kernel = trainer->kernel, .rates = sentences->rates};
-    const size_t tokens = (size_t)sentences->ends[sentences->count - 1];
-    lay_out(&w, trainer, tokens, sentences->count, (uintptr_t)scratch);
+    const size_t tokens = (size_t)(sentences->ends[sentences->count - 1] - sentences->start);
+    lay_out(&w, replica, tokens, sentences->count, (uintptr_t)scratch);
     memset(w.input_room[0], 0, w.row_bytes);
     w.context.dims = model->dims, w.context.blas = trainer->blas;
     w.loss = trainer->compute_loss ? &result.loss : NULL;
     for (size_t k = 0; k < TILE_PAIRS; k++) w.ones[k] = 1;
 
+    w2v_rows *const matrices[] = {&w.vectors, &w.noise_rows, &w.tree_rows};
+    for (int k = 0; k < W2V_MATRICES; k++) matrices[k]->writes = &result.shared_writes;
+
     w.token_count = subsample(&w, sentences, w2v_draw(&seed));
-    find_rows(&w);
+    if (!replica) find_rows(&w, w.token_count);
     w.window_state = w2v_draw(&seed);
     w.noise_state = w2v_draw(&seed);
     for (size_t k = 0; model->negative && k < SAMPLES_AHEAD; k++) w.samples[k] = draw_sample(&w);
 
-    w2v_rows *const matrices[] = {&w.vectors, &w.noise_rows, &w.tree_rows};
-    for (int k = 0; k < 3; k++) w2v_open_rows(matrices[k]);
+    for (int k = 0; k < W2V_MATRICES; k++) w2v_open_rows(matrices[k]);
     run r = {0};
     for (size_t number = 1; r.first + r.length < w.token_count && !*trainer->stop; number++) {
         next_run(&w, &r);
+        /* A replica copies rows as late as it can, when they have been prefetched. */
+        if (replica) find_rows(&w, r.first + r.length + (model->left > model->right ? model->left : model->right));
         prefetch_run(&w, &r);
         /* Merging the rows of every k-th run merges each row about once in k uses, with nothing to count. */
         w.is_merging = (trainer->hot_rows || trainer->hot_nodes) && number % trainer->merge_after == 0;
         train_run(&w, &r);
     }
-    for (int k = 0; k < 3; k++) w2v_close_rows(matrices[k]);
+    for (int k = 0; k < W2V_MATRICES; k++) w2v_close_rows(matrices[k]);
     result.trained_words = (int64_t)w.token_count;
     return result;
 }

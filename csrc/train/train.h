@@ -5,6 +5,7 @@
 
 #include "../kernel/kernel.h"
 #include "../model.h"
+#include "replica.h"
 
 enum { W2V_MAX_GROUP = 22 }; /* a third of a run; larger groups lose accuracy */
 
@@ -17,17 +18,21 @@ typedef struct {
     uint32_t merge_after;       /* runs */
     size_t group_size;          /* how many inputs meet the same noise words: from 1 to W2V_MAX_GROUP */
     int compute_loss;
+    uint8_t *touched[W2V_MATRICES]; /* (rows): each is NULL, or gets a 1 for each row that training uses */
     const volatile int *stop; /* another thread sets this to end the call early */
 } w2v_trainer;
 
 typedef struct {
     int64_t trained_words;
     double loss;
+    int64_t shared_writes; /* in rows; complete only if the trainer has `touched` */
 } w2v_result;
 
 size_t w2v_train_scratch_bytes(const w2v_trainer *trainer, size_t tokens, size_t sentences);
 
-/* Threads may call this at once, each with its own scratch. A unit has fewer than 2^30 tokens. */
-w2v_result w2v_train(const w2v_trainer *trainer, const w2v_sentences *sentences, uint64_t seed, void *scratch);
+/* Trains the model, or else `replica`. Threads may call this at once, each with its own scratch.
+ * A unit has fewer than 2^30 tokens. */
+w2v_result w2v_train(const w2v_trainer *trainer, w2v_replica *replica, const w2v_sentences *sentences, uint64_t seed,
+                     void *scratch);
 
 #endif

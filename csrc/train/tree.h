@@ -44,7 +44,7 @@ static inline void prefetch_paths(worker *w, size_t token) {
     w2v_prefetch_to_read(model->path_nodes + later.end);
     w2v_prefetch_to_read(model->path_bits + later.at);
     for (int64_t k = next.at + CACHED_LEVELS; k < next.end; k++)
-        w2v_prefetch_row(w2v_row(&tree, model->path_nodes[k]), model->dims);
+        w2v_prefetch_row(w2v_find_row(&tree, model->path_nodes[k]), model->dims);
 }
 
 /* Takes the top off a path, and returns its counts. A program may have written paths that form no tree. */

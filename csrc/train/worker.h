@@ -44,7 +44,8 @@ typedef struct {
     float **input_rows, **target_rows;
     size_t *ends; /* where each sentence ends */
     const float *rates;
-    size_t sentence, prefetched; /* where the last run ended, and the tokens whose rows are queued */
+    size_t sentence;          /* where the last run ended */
+    size_t prefetched, found; /* the tokens whose rows are queued, and those whose rows are in the lists above */
 
     /* The gathered inputs of a run, and the rows that their errors are added to. */
     float **inputs, *const *errors;
@@ -79,27 +80,32 @@ static void *carve(uintptr_t *cursor, size_t bytes) {
     return start;
 }
 
-static w2v_rows carve_rows(uintptr_t *cursor, const w2v_trainer *trainer, float *shared, size_t first_hot,
-                           size_t hot_count) {
-    const size_t dims = trainer->model->dims, row_bytes = whole_lines(dims * sizeof(float));
+static w2v_rows carve_rows(uintptr_t *cursor, const w2v_trainer *trainer, w2v_replica *replica, size_t matrix) {
+    const size_t dims = trainer->model->dims, row_bytes = w2v_stride(dims) * sizeof(float);
+    const int is_tree = matrix == W2V_TREE_WEIGHTS;
     w2v_rows rows = {.kernel = trainer->kernel,
-                     .shared = shared,
+                     .shared = w2v_matrix(trainer->model, matrix),
                      .dims = dims,
-                     .first_hot = first_hot,
-                     .hot_count = shared ? hot_count : 0,
-                     .stride = row_bytes / sizeof(float)};
-    rows.own = carve(cursor, rows.hot_count * row_bytes);
-    rows.base = carve(cursor, rows.hot_count * row_bytes);
+                     .stride = row_bytes / sizeof(float),
+                     .touched = trainer->touched[matrix]};
+    if (replica) {
+        rows.copies = replica->matrices + matrix, rows.own = rows.copies->values, rows.places = rows.copies->places;
+    } else if (rows.shared) {
+        rows.first_hot = is_tree ? trainer->first_hot_node : 0;
+        rows.hot_count = is_tree ? trainer->hot_nodes : trainer->hot_rows;
+        rows.own = carve(cursor, rows.hot_count * row_bytes);
+        rows.base = carve(cursor, rows.hot_count * row_bytes);
+    }
     return rows;
 }
 
 /* Points the worker's arrays into the scratch memory at `cursor`, and returns where they end. */
-static uintptr_t lay_out(worker *w, const w2v_trainer *trainer, size_t tokens, size_t sentences, uintptr_t cursor) {
-    const w2v_model *model = trainer->model;
+static uintptr_t lay_out(worker *w, w2v_replica *replica, size_t tokens, size_t sentences, uintptr_t cursor) {
+    const w2v_model *model = w->trainer->model;
     cursor = whole_lines(cursor);
-    w->vectors = carve_rows(&cursor, trainer, model->vectors, 0, trainer->hot_rows);
-    w->noise_rows = carve_rows(&cursor, trainer, model->noise_weights, 0, trainer->hot_rows);
-    w->tree_rows = carve_rows(&cursor, trainer, model->tree_weights, trainer->first_hot_node, trainer->hot_nodes);
+    w->vectors = carve_rows(&cursor, w->trainer, replica, W2V_VECTORS);
+    w->noise_rows = carve_rows(&cursor, w->trainer, replica, W2V_NOISE_WEIGHTS);
+    w->tree_rows = carve_rows(&cursor, w->trainer, replica, W2V_TREE_WEIGHTS);
     w->ids = carve(&cursor, (tokens + 1) * sizeof *w->ids);
     w->words = carve(&cursor, (tokens + 1) * sizeof *w->words);
     w->input_rows = carve(&cursor, tokens * sizeof *w->input_rows);

@@ -17,6 +17,7 @@ from w2vlite.distributed import train
 from w2vlite.distributed._corpus import RemoteCorpus
 
 EVERY_TOKEN = {**SMALL, "sample": 0, "rounds": 2}
+REPEATABLE = {**EVERY_TOKEN, "deterministic": True}
 
 
 @pytest.fixture(scope="module")
@@ -109,13 +110,13 @@ def test_each_line_is_read_once_and_on_a_worker(client, write, tmp_path):
 
 
 @pytest.mark.once
-@pytest.mark.parametrize(("task", "victims"), [("train_slice", 1), ("add_changes", 1), ("train_slice", 2)])
-def test_workers_killed_in_a_round_cost_no_data(client, text, tmp_path, caplog, task, victims):
+@pytest.mark.parametrize(("victims", "settings"), [(1, EVERY_TOKEN), (1, REPEATABLE), (2, REPEATABLE)], ids=str)
+def test_workers_killed_in_a_round_cost_no_data(client, text, tmp_path, caplog, victims, settings):
     class Assassin(WorkerPlugin):
         seen = 0
 
         def transition(self, key, start, finish, **kwargs):
-            self.seen += finish == "executing" and str(key).startswith(task)
+            self.seen += finish == "executing" and str(key).startswith("train_through")
             for number in range(victims * (self.seen == 5)):
                 if not os.path.exists(marker := tmp_path / f"killed{number}"):
                     try:
@@ -125,17 +126,54 @@ def test_workers_killed_in_a_round_cost_no_data(client, text, tmp_path, caplog, 
                     os.kill(os.getpid(), signal.SIGKILL)
 
     client.wait_for_workers(2, timeout=100)
-    unbroken = train(text, client, replicas=2, **EVERY_TOKEN)
+    unbroken = train(text, client, replicas=2, **settings)
     client.register_plugin(Assassin(), name="assassin")
     try:
-        model = train(text, client, replicas=2, **EVERY_TOKEN)
+        model = train(text, client, replicas=2, **settings)
     finally:
         client.wait_for_workers(2, timeout=100)
         client.unregister_worker_plugin("assassin")
     assert len(list(tmp_path.glob("killed*"))) == victims
     assert "a worker was lost" in caplog.text
     assert words_by_epoch(model) == [240_000] * 2
-    assert_same_weights(model, unbroken)
+    assert topic_purity(model.wv) > 0.99
+    if model.deterministic:
+        assert_same_weights(model, unbroken)
+
+
+@pytest.fixture
+def after_each_round(caplog):
+    def listen(action):
+        listeners.append(lambda record: "PROGRESS" in record.msg and action(record.getMessage()))
+        logger.addFilter(listeners[-1])
+
+    logger, listeners = logging.getLogger("w2vlite.distributed._run"), []
+    caplog.set_level("INFO", logger.name)
+    yield listen
+    logger.removeFilter(*listeners)
+
+
+def test_the_scheduler_forgets_finished_rounds(client, text, after_each_round):
+    scheduler, tasks = client.cluster.scheduler, []
+    after_each_round(lambda message: tasks.append(len(scheduler.tasks)))
+    train(text, client, **EVERY_TOKEN | {"rounds": 100})
+    assert len(tasks) > 200
+    assert np.median(tasks[-50:]) <= max(tasks[:50]) < 40
+
+
+def test_a_worker_that_joins_gets_replicas(text, after_each_round):
+    def join(message):
+        if "0 - PROGRESS: round 3" in message:
+            cluster.scale(2)
+            client.wait_for_workers(2, timeout=100)
+        busy.append(sum(client.run(lambda dask_worker: bool(dask_worker.state.actors)).values()))
+
+    local, busy = {"processes": False, "protocol": "tcp://", "host": "127.0.0.1", "dashboard_address": None}, []
+    with LocalCluster(n_workers=1, **local) as cluster, Client(cluster, set_as_default=False) as client:
+        alone = train(text, client, replicas=3, **REPEATABLE)
+        after_each_round(join)
+        assert_same_weights(train(text, client, replicas=3, **REPEATABLE), alone)
+    assert (busy[0], busy[-1]) == (1, 2)
 
 
 def test_a_killed_client_resumes(client, text, tmp_path):
@@ -151,16 +189,16 @@ def test_a_killed_client_resumes(client, text, tmp_path):
         train(sys.argv[1], Client(sys.argv[2]), checkpoint=sys.argv[3], checkpoint_every=0, **eval(sys.argv[4]))
     """
     path = tmp_path / "run"
-    command = python_command(program, text, client.scheduler.address, path, EVERY_TOKEN)
+    command = python_command(program, text, client.scheduler.address, path, REPEATABLE)
     assert subprocess.run(command, timeout=100).returncode == -signal.SIGKILL
     first_epoch = Word2Vec.load(path).history
     with pytest.raises(ValueError, match="differs in replicas"):
-        train(text, client, checkpoint=path, replicas=3, **EVERY_TOKEN)
+        train(text, client, checkpoint=path, replicas=3, **REPEATABLE)
     with pytest.raises(ValueError, match="differs in kernel"):
-        Word2Vec(corpus_file=text, checkpoint=path, sample=0, **SMALL)
-    model = train(text, client, checkpoint=path, **EVERY_TOKEN)
+        Word2Vec(corpus_file=text, checkpoint=path, sample=0, deterministic=True, **SMALL)
+    model = train(text, client, checkpoint=path, **REPEATABLE)
     assert (model.history[:1], words_by_epoch(model)) == (first_epoch, [240_000] * 2)
-    assert_same_weights(model, train(text, client, **EVERY_TOKEN))
+    assert_same_weights(model, train(text, client, **REPEATABLE))
     assert_same_weights(model, Word2Vec.load(path))
 
 

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from tests.helpers import MODES, SMALL, TINY, AfterEpoch, Reiterable, as_text, assert_same_weights, topic_purity, train
 from w2vlite import Word2Vec
 from w2vlite._native.train import available_kernels
-from w2vlite._training._kernels import choose_variant
+from w2vlite._training._tuned import choose_variant
 from w2vlite._training._units import Planner
 from w2vlite.corpus import LineSentence, TextsCorpus, _cache
 from w2vlite.corpus._ids import Block

@@ -17,7 +17,7 @@ int main(void) {
     size_t bytes, matrix_bytes[3];
     const int64_t *setting = read_array(&bytes);
     w2v_model model = {0};
-    w2v_sentences sentences;
+    w2v_sentences sentences = {0};
     const int stop = 0;
     w2v_trainer trainer = {.model = &model, .merge_after = 2, .compute_loss = 1, .stop = &stop};
     trainer.group_size = W2V_MAX_GROUP;
@@ -41,7 +41,7 @@ int main(void) {
     sentences.rates = read_array(&bytes);
 
     void *scratch = malloc(w2v_train_scratch_bytes(&trainer, sentences.ends[sentences.count - 1], sentences.count));
-    const w2v_result result = w2v_train(&trainer, &sentences, seed, scratch);
+    const w2v_result result = w2v_train(&trainer, NULL, &sentences, seed, scratch);
     fwrite(&result, sizeof result, 1, stdout);
     for (int k = 0; k < 3; k++) fwrite(*matrices[k], 1, matrix_bytes[k], stdout);
     return 0;

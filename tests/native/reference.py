@@ -31,6 +31,12 @@ def merged(shared, own, base):
     return shared + ours * max(1 - ours @ theirs / (ours @ ours), 0)
 
 
+def merged_replicas(changes, boldness, safe_norm):
+    """`changes` has the shape (replicas, rows, dims)."""
+    total, allowed = changes.sum(axis=0), np.maximum(boldness * (changes**2).sum(axis=(0, 2)), safe_norm**2)
+    return total * np.minimum(1, allowed / np.maximum((total**2).sum(axis=1), 1e-99))[:, None]
+
+
 def splitmix(state):
     while True:
         x = state = (state + 0x9E3779B97F4A7C15) % 2**64

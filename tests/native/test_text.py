@@ -14,7 +14,7 @@ def split_all(splitter, texts):
     words = []
     for text in texts:
         ids, line_ends, first_new, new_words = splitter.split(text)
-        words[first_new:] = new_words
+        words[first_new:] = new_words.decode().split()
         assert len(set(words)) == len(words)
         yield [words[k] for k in ids], line_ends.tolist()
 
@@ -38,9 +38,11 @@ def test_long_words_with_a_common_start_stay_apart():
     assert next(split_all(native.WordSplitter(7), [" ".join(words * 2)]))[0] == words * 2
 
 
-def test_a_full_table_is_an_error():
-    with pytest.raises(ValueError, match="too many distinct words"):
-        native.WordSplitter(2).split("a b c d e")
+def test_the_table_grows_and_keeps_its_ids():
+    splitter, words = native.WordSplitter(), [f"word{number}" for number in range(50_000)]
+    texts = [" ".join(words[:count]) for count in (3, 40, 50_000, 7)]
+    assert [splitter.split(text.encode())[0].tolist() for text in texts] == [list(range(n)) for n in (3, 40, 50_000, 7)]
+    assert (splitter.words(), len(splitter)) == (words, 50_000)
 
 
 def test_ids_out_of_range_are_errors():

@@ -1,7 +1,18 @@
+from collections.abc import Iterable
+from typing import Literal, TypeAlias
+
 import numpy as np
 
-_Changes = tuple[np.ndarray, np.ndarray, np.ndarray]
+_Changes: TypeAlias = tuple[np.ndarray, np.ndarray]
 
-def find_changes(sums: np.ndarray, trained: np.ndarray, base: np.ndarray) -> _Changes: ...
-def add_changes(sums: np.ndarray, first: _Changes, second: _Changes) -> _Changes: ...
-def apply_changes(out: np.ndarray, base: np.ndarray, changes: _Changes, boldness: float, safe_norm: float) -> None: ...
+def turn(
+    room: np.ndarray,
+    agreed: np.ndarray,
+    trained: np.ndarray,
+    touched: np.ndarray,
+    started: _Changes | None,
+    merged: _Changes | None,
+    following: _Changes | Literal["found"] | None,
+    own_share: float,
+) -> _Changes: ...
+def merge(room: np.ndarray, parts: Iterable[_Changes], boldness: float, safe_norm: float) -> _Changes | None: ...

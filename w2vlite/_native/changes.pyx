@@ -1,77 +1,77 @@
-"""Finding, adding and applying the changes to a matrix. Changes are (rows, sums, squares), as in changes.h."""
+"""Finding, merging and applying the changes to a matrix. Changes are (rows, values), as in changes.h."""
 
 cimport cython
-from libc.stdint cimport int32_t, uint16_t
+from libc.stdint cimport int32_t, uint8_t, uint16_t
 
 import numpy as np
 
 
 cdef extern from "changes.h" nogil:
+    ctypedef struct w2v_merge_rule:
+        float boldness, safe_norm
     ctypedef struct w2v_changes:
         int32_t *rows
-        uint16_t *sums
-        double *squares
+        uint16_t *values
         size_t count
-    size_t w2v_find_changes(w2v_changes out, const float *trained, const float *base, size_t words, size_t dims)
-    size_t w2v_add_changes(w2v_changes out, w2v_changes first, w2v_changes second, size_t dims)
-    void w2v_apply_changes(float *out, const float *base, w2v_changes changes, double boldness, double safe_norm,
-                           size_t words, size_t dims)
+    ctypedef struct w2v_stripe:
+        float *agreed
+        float *trained
+        uint8_t *touched
+        size_t rows, dims
+    void w2v_turn(w2v_stripe stripe, w2v_changes *found, w2v_changes started, w2v_changes merged,
+                  const w2v_changes *next, float own_share)
+    int w2v_merge_changes(w2v_changes *out, w2v_changes *parts, size_t replicas, w2v_merge_rule rule, size_t dims,
+                          float *scratch)
 
 
 @cython.boundscheck(False)  # an empty array's address is never followed
-cdef w2v_changes view(tuple changes, Py_ssize_t words, Py_ssize_t dims) except *:
-    """Valid while the caller holds the tuple."""
+cdef w2v_changes view(changes, Py_ssize_t words, Py_ssize_t dims) except *:
+    """Valid while the caller holds the arrays. None stands for no changes."""
+    if changes is None:
+        return w2v_changes(NULL, NULL, 0)
     cdef const int32_t[::1] rows
-    cdef const uint16_t[:, ::1] sums
-    cdef const double[::1] squares
-    rows, sums, squares = map(memoryview, changes)
-    if not rows.shape[0] == sums.shape[0] == squares.shape[0] or sums.shape[1] != dims:
+    cdef const uint16_t[:, ::1] values
+    rows, values = map(memoryview, changes)
+    if rows.shape[0] != values.shape[0] or values.shape[1] != dims:
         raise ValueError("the changes' shapes do not match each other, or the matrix")
     if np.diff(rows, prepend=[-1], append=[words]).min() < 1:
         raise ValueError("the changes' rows must rise, and lie within the matrix")
-    return w2v_changes(<int32_t *>&rows[0], <uint16_t *>&sums[0, 0], <double *>&squares[0], rows.shape[0])
+    return w2v_changes(<int32_t *>&rows[0], <uint16_t *>&values[0, 0], rows.shape[0])
 
 
-cdef tuple room_in(uint16_t[:, ::1] sums):
-    return np.arange(sums.shape[0], dtype=np.int32), np.asarray(sums), np.empty(sums.shape[0])
+cdef tuple room_in(uint16_t[:, ::1] values):
+    return np.arange(values.shape[0], dtype=np.int32), np.asarray(values)
 
 
-cdef check_alike(const float[:, ::1] matrix, const float[:, ::1] base):
-    if matrix.shape[0] != base.shape[0] or matrix.shape[1] != base.shape[1]:
+@cython.boundscheck(False)
+def turn(uint16_t[:, ::1] room not None, float[:, ::1] agreed not None, float[:, ::1] trained not None,
+         uint8_t[::1] touched not None, started, merged, following, float own_share):
+    """Return a slice's changes, in `room`, and prepare for the next. If `following` is "found", it is those changes."""
+    cdef Py_ssize_t words = agreed.shape[0], dims = agreed.shape[1]
+    if not (words == trained.shape[0] == touched.shape[0] == room.shape[0] and dims == trained.shape[1]):
         raise ValueError("the matrices' shapes differ")
-
-
-def find_changes(uint16_t[:, ::1] sums not None, const float[:, ::1] trained not None,
-                 const float[:, ::1] base not None):
-    """The changes from `base` to `trained`. They go into `sums`, which has as many rows or more."""
-    check_alike(trained, base)
-    cdef tuple room = room_in(sums[:base.shape[0]])
-    cdef w2v_changes out = view(room, base.shape[0], base.shape[1])
-    if out.count != <size_t>base.shape[0]:
-        raise ValueError("the changes' room is smaller than the matrix")
-    cdef const float *after = &trained[0, 0]
-    cdef const float *before = &base[0, 0]
+    cdef tuple arrays = room_in(room)
+    cdef bint follows_itself = isinstance(following, str)
+    cdef w2v_changes found = view(arrays, words, dims), after = view(None if follows_itself else following, words, dims)
+    cdef w2v_changes before = view(started, words, dims), common = view(merged, words, dims)
+    cdef w2v_stripe stripe = w2v_stripe(&agreed[0, 0], &trained[0, 0], &touched[0], words, dims)
     with nogil:
-        out.count = w2v_find_changes(out, after, before, base.shape[0], base.shape[1])
-    return tuple([array[:out.count] for array in room])
+        w2v_turn(stripe, &found, before, common, &found if follows_itself else &after, own_share)
+    return tuple([array[:found.count] for array in arrays])
 
 
-def add_changes(uint16_t[:, ::1] sums not None, tuple first not None, tuple second not None):
-    """The changes of two groups of replicas together. They go into `sums`, which is as large as the matrix."""
-    cdef Py_ssize_t words = sums.shape[0], dims = sums.shape[1]
-    cdef tuple room = room_in(sums)
-    cdef w2v_changes out = view(room, words, dims), a = view(first, words, dims), b = view(second, words, dims)
+def merge(uint16_t[:, ::1] room not None, parts, float boldness, float safe_norm):
+    """The replicas' changes as one, in `room`, which is as large as the matrix; or None if any is not finite."""
+    cdef tuple arrays = room_in(room), held = tuple(map(tuple, parts))
+    cdef Py_ssize_t k, words = room.shape[0], dims = room.shape[1], count = len(held)
+    cdef w2v_changes out = view(arrays, words, dims)
+    cdef uint8_t[::1] memory = np.empty(count * sizeof(w2v_changes), np.uint8)
+    cdef float[::1] scratch = np.empty(2 * dims, np.float32)
+    cdef w2v_changes *views = <w2v_changes *>&memory[0]
+    cdef float *rows = &scratch[0]
+    cdef bint is_finite
+    for k in range(count):
+        views[k] = view(held[k], words, dims)
     with nogil:
-        out.count = w2v_add_changes(out, a, b, dims)
-    return tuple([array[:out.count] for array in room])
-
-
-def apply_changes(float[:, ::1] out not None, const float[:, ::1] base not None, tuple changes not None,
-                  double boldness, double safe_norm):
-    """Fill `out` with `base` and the merged changes."""
-    check_alike(out, base)
-    cdef w2v_changes merged = view(changes, base.shape[0], base.shape[1])
-    cdef float *after = &out[0, 0]
-    cdef const float *before = &base[0, 0]
-    with nogil:
-        w2v_apply_changes(after, before, merged, boldness, safe_norm, base.shape[0], base.shape[1])
+        is_finite = w2v_merge_changes(&out, views, count, w2v_merge_rule(boldness, safe_norm), dims, rows)
+    return tuple([array[:out.count] for array in arrays]) if is_finite else None

@@ -35,6 +35,9 @@ cdef extern from "model.h" nogil:
         const int64_t *ends
         const float *rates
         size_t count
+        int64_t start
+    enum: W2V_MATRICES
+    float *w2v_matrix(const w2v_model *model, size_t number)
 
 
 cdef class Model:
@@ -48,6 +51,7 @@ cdef class Model:
     cdef check_writable(self)
     cdef bind_tree(self, starts, nodes, bits)
     cdef w2v_sentences check(self, const int32_t[::1] ids, const int64_t[::1] ends, const float[::1] rates) except *
+    cdef w2v_sentences check_ends(self, const int32_t[::1] ids, const int64_t[::1] ends, const float[::1] rates) except *
 
 
 cdef inline const w2v_blas *scipy_blas() except NULL:

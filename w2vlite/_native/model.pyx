@@ -6,6 +6,7 @@ MAX_DIMENSIONS = 1 << 20
 MAX_WORDS = (1 << 31) - 1
 MAX_WINDOW = (1 << 31) - 1
 MAX_NEGATIVE = 1 << 20
+BAD_ID = "the corpus holds an id that the vocabulary lacks"
 
 
 cdef extern from "alias.h" nogil:
@@ -113,19 +114,25 @@ cdef class Model:
             self.c.path_nodes, self.c.path_bits, self.root = &node_view[0], &bit_view[0], node_view[0]
 
     cdef w2v_sentences check(self, const int32_t[::1] ids, const int64_t[::1] ends, const float[::1] rates) except *:
-        cdef Py_ssize_t k, count = ends.shape[0]
+        cdef w2v_sentences sentences = self.check_ends(ids, ends, rates)
+        cdef Py_ssize_t k
         cdef int32_t lowest = 0, highest = -1
-        cdef int64_t end = 0
-        cdef bint ordered = True
-        cdef const int32_t *first_id = &ids[0] if ids.shape[0] else NULL
         with nogil:
             for k in range(ids.shape[0]):
-                lowest, highest = min(lowest, first_id[k]), max(highest, first_id[k])
-            for k in range(count):
-                ordered &= ends[k] >= end
-                end = ends[k]
+                lowest, highest = min(lowest, sentences.ids[k]), max(highest, sentences.ids[k])
         if lowest < -1 or highest >= self.id_count:
-            raise ValueError("the corpus holds an id that the vocabulary lacks")
+            raise ValueError(BAD_ID)
+        return sentences
+
+    cdef w2v_sentences check_ends(self, const int32_t[::1] ids, const int64_t[::1] ends, const float[::1] rates) except *:
+        """For a caller that checks the ids itself."""
+        cdef Py_ssize_t k, count = ends.shape[0]
+        cdef int64_t end = 0
+        cdef bint ordered = True
+        for k in range(count):
+            ordered &= ends[k] >= end
+            end = ends[k]
         if count == 0 or not ordered or end != ids.shape[0] or rates.shape[0] != count:
             raise ValueError("the sentence ends and rates do not match the ids")
-        return w2v_sentences(first_id, &ends[0], &rates[0], count)
+        cdef const int32_t *first_id = &ids[0] if ids.shape[0] else NULL
+        return w2v_sentences(first_id, &ends[0], &rates[0], count, 0)

@@ -1,5 +1,6 @@
 """From text or Python tokens to ids."""
 
+from cpython.bytes cimport PyBytes_AsString
 from cpython.dict cimport PyDict_GetItemWithError
 from cpython.object cimport PyObject
 from libc.stdint cimport int32_t, int64_t, uint64_t
@@ -31,49 +32,63 @@ cdef extern from "words.h" nogil:
 cdef class WordSplitter:
     """Splits text as ``str.split`` does and numbers the words. For one thread at a time.
 
-    Its memory is bounded: when the table is half full it forgets every word and numbers from 0 again.
+    To bound its memory, it forgets every word and numbers from 0 again once it has `most_words`, or the bytes of so many.
     """
 
     cdef w2v_word_table table
     cdef unsigned char[::1] slots, spellings
+    cdef size_t most_words
 
-    def __init__(self, int slot_bits=18):
-        if not 2 <= slot_bits <= 24:
-            raise ValueError(f"slot_bits must lie between 2 and 24, not {slot_bits}")
-        self.table.slot_count = 1 << slot_bits
-        self.table.seed = int.from_bytes(os.urandom(8), "little")
+    def __cinit__(self, size_t most_words=2**40):
+        self.most_words, self.table.seed = most_words, int.from_bytes(os.urandom(8), "little")
+        self.start_over(16, 0)
 
-    cdef forget(self, size_t text_bytes):
-        self.slots = np.zeros(self.table.slot_count * sizeof(w2v_word_slot), np.uint8)
-        self.spellings = np.empty(self.table.slot_count * 6 + text_bytes + 1, np.uint8)
-        self.table.slots = <w2v_word_slot *>&self.slots[0]
-        self.table.spellings = <char *>&self.spellings[0]
-        self.table.spelling_capacity = self.spellings.shape[0]
+    def __len__(self):
+        return self.table.word_count
+
+    def words(self):
+        """In the order of their ids."""
+        return self.table.spellings[:self.table.spelling_bytes].decode("utf-8").split()
+
+    cdef start_over(self, size_t slot_count, size_t spelling_bytes):
+        if slot_count > 2**31 or spelling_bytes >= 2**32:
+            raise MemoryError("the text has too many distinct words to count")
+        cdef unsigned char[::1] slots = np.zeros(slot_count * sizeof(w2v_word_slot), np.uint8)
+        self.spellings, self.slots = np.empty(spelling_bytes + 1, np.uint8), slots
+        self.table.slots, self.table.slot_count = <w2v_word_slot *>&self.slots[0], slot_count
+        self.table.spellings, self.table.spelling_capacity = <char *>&self.spellings[0], spelling_bytes
         self.table.spelling_bytes = self.table.word_count = 0
 
-    def split(self, str text not None):
-        """Return (ids, line ends, the id of the first new word, the new words)."""
-        cdef Py_ssize_t size
-        cdef const char *utf8 = PyUnicode_AsUTF8AndSize(text, &size)
-        if size >= 1 << 30 or self.table.slot_count == 0:
-            raise ValueError("the text is too long to split at once")
-        if (2 * self.table.word_count >= self.table.slot_count
-                or self.table.spelling_bytes + size >= self.table.spelling_capacity):
-            self.forget(size)
+    cdef grow(self, size_t slot_count, size_t more_bytes):
+        """To split the words again gives them the same ids."""
+        cdef unsigned char[::1] known = self.spellings
+        cdef size_t size = self.table.spelling_bytes, count = self.table.word_count
+        self.start_over(slot_count, 2 * (size + more_bytes))
+        self.try_to_split(<char *>&known[0], size, count + 1)
 
-        ids, line_ends = np.empty(len(text) // 2 + 2, np.int32), np.empty(len(text) // 2 + 2, np.int64)
+    cdef try_to_split(self, const char *text, size_t size, size_t most_tokens):
+        ids, line_ends = np.empty(most_tokens, np.int32), np.empty(most_tokens, np.int64)
         cdef int32_t[::1] id_view = ids
         cdef int64_t[::1] end_view = line_ends
-        cdef w2v_tokens tokens = w2v_tokens(&id_view[0], &end_view[0], id_view.shape[0], 0, 0)
-        cdef size_t first_new = self.table.word_count, known_bytes = self.table.spelling_bytes
+        cdef w2v_tokens tokens = w2v_tokens(&id_view[0], &end_view[0], most_tokens, 0, 0)
         cdef int status
         with nogil:
-            status = w2v_split_words(&tokens, &self.table, utf8, size)
-        if status:
-            self.forget(0)
-            raise ValueError("the text has too many distinct words to split at once")
-        new_words = self.table.spellings[known_bytes:self.table.spelling_bytes].decode("utf-8").split()
-        return ids[:tokens.token_count], line_ends[:tokens.line_count], first_new, new_words
+            status = w2v_split_words(&tokens, &self.table, text, size)
+        return None if status else (ids[:tokens.token_count], line_ends[:tokens.line_count].copy())
+
+    def split(self, text not None):
+        """Return (ids, line ends, the id of the first new word, the new words in UTF-8). `text` may be UTF-8 too."""
+        cdef Py_ssize_t size = len(text)
+        cdef const char *utf8 = <const char *>PyBytes_AsString(text) if type(text) is bytes else PyUnicode_AsUTF8AndSize(text, &size)
+        if self.table.word_count >= self.most_words or self.table.spelling_bytes // 16 >= self.most_words:
+            self.start_over(self.table.slot_count, size + 1)
+        cdef size_t first_new = self.table.word_count, known_bytes = self.table.spelling_bytes
+        cdef bint is_crowded = 2 * first_new > self.table.slot_count
+        if is_crowded or known_bytes + size >= self.table.spelling_capacity:
+            self.grow(self.table.slot_count << is_crowded, size + 1)
+        while (tokens := self.try_to_split(utf8, size, len(text) // 2 + 2)) is None:
+            self.grow(self.table.slot_count * (8 if self.table.slot_count < 2**14 else 2), size + 1)
+        return *tokens, first_new, self.table.spellings[known_bytes:self.table.spelling_bytes]
 
 
 cdef inline int32_t number(object word, dict numbers, bint grow) except -2:
@@ -137,3 +152,16 @@ def tally(int64_t[::1] counts not None, const int32_t[::1] ids not None):
     with nogil:
         for k in range(ids.shape[0]):
             counts[ids[k]] += 1
+
+
+def batch_bounds(const int64_t[::1] ends not None, Py_ssize_t first, int64_t batch_words, int64_t tokens):
+    """From the sentence `first` on, the bounds of greedy batches, until they hold so many `tokens`."""
+    cdef int64_t start = ends[first - 1] if first else 0, origin = start
+    bounds = [first]
+    while first < ends.shape[0] and start - origin < tokens:
+        first += 1
+        while first < ends.shape[0] and ends[first] - start <= batch_words:
+            first += 1
+        start = ends[first - 1]
+        bounds.append(first)
+    return bounds

@@ -2,11 +2,15 @@
 
 from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t, uint64_t
 
-from .model cimport Model, scipy_blas, w2v_blas, w2v_model, w2v_sentences
+from .model cimport W2V_MATRICES, Model, scipy_blas, w2v_blas, w2v_matrix, w2v_model, w2v_sentences
 
+import contextlib
+import mmap
 import threading
 
 import numpy as np
+
+from .model import BAD_ID
 
 
 cdef extern from "train/train.h" nogil:
@@ -21,16 +25,21 @@ cdef extern from "train/train.h" nogil:
         size_t hot_rows, hot_nodes, first_hot_node, group_size
         uint32_t merge_after
         int compute_loss
+        uint8_t *touched[W2V_MATRICES]
         const int *stop
     ctypedef struct w2v_result:
         int64_t trained_words
         double loss
+        int64_t shared_writes
     const w2v_kernel *w2v_available_kernel(size_t index)
     size_t w2v_train_scratch_bytes(const w2v_trainer *trainer, size_t tokens, size_t sentences)
-    w2v_result w2v_train(const w2v_trainer *trainer, const w2v_sentences *sentences, uint64_t seed, void *scratch)
+    w2v_result w2v_train(const w2v_trainer *trainer, void *replica, const w2v_sentences *sentences, uint64_t seed,
+                         void *scratch)
 
 cdef extern from "train/rows.h" nogil:
     void w2v_merge_row(const w2v_kernel *kernel, float *shared, float *own, float *base, size_t dims)
+
+MATRIX_NAMES = "vectors", "syn1neg", "syn1"  # in the order of model.h
 
 
 def available_kernels():
@@ -57,16 +66,27 @@ def merge_row(kernel, float[::1] shared not None, float[::1] own not None, float
     w2v_merge_row(find_kernel(kernel, shared.shape[0]), &shared[0], &own[0], &base[0], shared.shape[0])
 
 
+cdef void *address(array) except? NULL:
+    return <void *><size_t>array.ctypes.data
+
+
 cdef class Trainer:
-    """Trains a model on units of work. Any number of threads may call `train` at once."""
+    """Trains a model on units of work. Any number of threads may call `train` at once.
+
+    With `marks_rows`, `touched` has a byte for each row of each matrix, by name, which training sets for the rows that
+    it uses; and `shared_writes` counts the rows that were written where other threads see them.
+    """
 
     cdef w2v_trainer c
     cdef Model model
     cdef object per_thread
     cdef int stopped
+    cdef tuple marks
+    cdef readonly int64_t shared_writes
 
     def __cinit__(self, Model model not None, kernel, *, size_t hot_rows=0, size_t hot_nodes=0,
-                  uint32_t merge_after=1, size_t group_size=W2V_MAX_GROUP, bint compute_loss=False):
+                  uint32_t merge_after=1, size_t group_size=W2V_MAX_GROUP, bint compute_loss=False,
+                  bint marks_rows=False):
         if not 0 < group_size <= <size_t>W2V_MAX_GROUP:
             raise ValueError(f"group_size must be from 1 to {W2V_MAX_GROUP}")
         model.check_writable()
@@ -79,23 +99,37 @@ cdef class Trainer:
         self.c.group_size = group_size
         self.c.hot_rows, self.c.hot_nodes = min(hot_rows, model.c.words), min(hot_nodes, model.c.words)
         self.c.first_hot_node = max(model.root + 1, self.c.hot_nodes) - self.c.hot_nodes
+        self.marks = tuple([np.zeros(model.c.words, np.uint8) for _ in MATRIX_NAMES if marks_rows])
+        for m in range(len(self.marks)):
+            self.c.touched[m] = <uint8_t *>address(self.marks[m])
+
+    @property
+    def touched(self):
+        return dict(zip(MATRIX_NAMES, self.marks))
 
     def train(self, const int32_t[::1] ids not None, const int64_t[::1] ends not None,
               const float[::1] rates not None, uint64_t seed):
         """Train on sentences, each at its own rate. Return (words that survived sub-sampling, loss)."""
         cdef w2v_sentences sentences = self.model.check(ids, ends, rates)
-        if ids.shape[0] >= 2**30:
-            raise ValueError("a unit of work must have fewer than 2**30 ids")
-        cdef size_t needed = w2v_train_scratch_bytes(&self.c, ids.shape[0], ends.shape[0])
-        if <size_t>len(getattr(self.per_thread, "scratch", ())) < needed:
-            self.per_thread.scratch = np.empty(needed + needed // 8, np.uint8)
-        cdef uint8_t[::1] scratch = self.per_thread.scratch
-        cdef void *memory = &scratch[0]
+        cdef void *memory = self.scratch(ids.shape[0], ends.shape[0])
         cdef w2v_result result
         with nogil:
-            result = w2v_train(&self.c, &sentences, seed, memory)
+            result = w2v_train(&self.c, NULL, &sentences, seed, memory)
+        self.shared_writes += result.shared_writes
         return result.trained_words, result.loss
+
+    cdef void *scratch(self, size_t tokens, size_t sentences) except NULL:
+        """This thread's memory, which lasts until it next calls this."""
+        if tokens >= 2**30:
+            raise ValueError("a unit of work must have fewer than 2**30 ids")
+        cdef size_t needed = w2v_train_scratch_bytes(&self.c, tokens, sentences)
+        if <size_t>len(getattr(self.per_thread, "scratch", ())) < needed:
+            self.per_thread.scratch = np.empty(needed + needed // 8, np.uint8)
+        return address(self.per_thread.scratch)
 
     def stop(self):
         """Make every running and later call of `train` return at once."""
         self.stopped = 1
+
+
+include "slices.pxi"

@@ -1,8 +1,32 @@
-"""The machine that we run on: its instruction sets, and the memory that we take of it."""
+"""The machine that we run on: its cores, its instruction sets, and the memory that we take of it."""
 
+import contextlib
+import functools
 import os
 import sys
 from pathlib import Path
+
+
+def core_count() -> int:
+    """The cores that this process may run on, or fewer if its container has a quota of time."""
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    return min([cores, *_core_quotas()])
+
+
+@functools.cache
+def _core_quotas(root: str = "/") -> list[int]:
+    """Those of this process's control groups and of all above them, in either version of Linux's interface."""
+    quotas = []
+    with contextlib.suppress(OSError):
+        for line in Path(root, "proc/self/cgroup").read_text().splitlines():
+            _, controllers, path = line.split(":", 2)
+            names = ["cpu.cfs_quota_us", "cpu.cfs_period_us"] if controllers else ["cpu.max"]
+            for group in (own := Path(path.lstrip("/")), *own.parents):
+                with contextlib.suppress(OSError, ValueError):  # no such file, or the quota "max"
+                    folder = Path(root, "sys/fs/cgroup", controllers, group)
+                    quota, period = map(int, " ".join((folder / name).read_text() for name in names).split())
+                    quotas += [-(-quota // period)] * (quota > 0)
+    return quotas
 
 
 def peak_megabytes() -> float | None:

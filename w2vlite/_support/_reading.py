@@ -127,9 +127,9 @@ def encoding_advice(start: bytes, encoding: str) -> str:
     )
 
 
-def read_text(source: Source, encoding: str) -> Iterator[str]:
+def read_text(source: Source, encoding: str, size: int = CHUNK_BYTES) -> Iterator[str]:
     """Yield a file's text in pieces of bounded size, cut anywhere."""
-    return decode_chunks(read_chunks(source), name_of(source), encoding)
+    return decode_chunks(read_chunks(source, size), name_of(source), encoding)
 
 
 def split_lines(pieces: Iterable[str], name: str, longest: int = 1 << 26, at_cr: bool = True) -> Iterator[str]:

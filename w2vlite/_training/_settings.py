@@ -2,7 +2,11 @@
 
 from dataclasses import dataclass
 
+from .._support import thread_count
+
 KERNELS = ("auto", "blas", "gensim")
+
+_REPLICAS_FOR_ALL_CORES, _MOST_REPLICAS = 8, 256
 
 
 @dataclass(frozen=True)
@@ -22,6 +26,14 @@ class Settings:
     kernel: str
     workers: int
     compute_loss: bool
+    deterministic: bool
+
+    @property
+    def planned_threads(self) -> int:
+        """How many threads the work is divided for. In a deterministic run, the machine has no say in that."""
+        if not self.deterministic:
+            return thread_count(self.workers)
+        return _REPLICAS_FOR_ALL_CORES if self.workers == -1 else min(self.workers, _MOST_REPLICAS)
 
     @property
     def divides_error(self) -> bool:

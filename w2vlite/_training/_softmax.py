@@ -9,7 +9,7 @@ import numpy as np
 from ._kernels import Job, SeededKernel
 from ._objectives import OUTPUT_BIAS
 from ._state import ModelState
-from ._units import Unit
+from ._units import UNIT_TOKENS, Unit
 from ._windows import Windows
 
 logger = logging.getLogger("w2vlite.embedding.training")
@@ -55,7 +55,7 @@ class SoftmaxKernel(SeededKernel):
     most_threads = 4  # every step writes all the output weights, so more would mostly train on stale ones
 
     def __init__(self, state: ModelState, rows: np.ndarray, seed: int, by_batch: bool) -> None:
-        super().__init__(state, seed, by_batch)
+        super().__init__(state, seed, 1 if by_batch else UNIT_TOKENS)
         self._state, self._rows, self._has_stopped = state, np.append(rows, -1), False
         self._vectors, self._weights = state.vectors, state.objectives[0].weights
         self._bias, self._locks = (

@@ -7,11 +7,13 @@ from typing import Any
 import numpy as np
 
 from .._native.model import Model
+from .._support import map_in_order, thread_count
 from ._objectives import Objective
 from ._settings import Settings
 from ._vocabulary import Vocabulary
 
 _LONG_PATH, _QUICK_OPERATIONS = 32, 1e7  # nodes of the tree; multiplications
+_QUICK_CHECK = 1_000_000  # weights, for which threads would not pay
 _BAD_LOCKS = "vectors_lockf must be finite numbers: one for all words, or one for each"
 
 
@@ -53,6 +55,10 @@ class ModelState:
         """The same model with other weights."""
         objectives = tuple(replace(each, weights=matrices[each.matrix_name]) for each in self.objectives)
         return replace(self, vectors=matrices["vectors"], objectives=objectives)
+
+    def copy(self) -> "ModelState":
+        """The same model with weights of its own."""
+        return self.with_matrices({name: matrix.copy() for name, matrix in self.matrices().items()})
 
     def lock_factors(self, rows: np.ndarray) -> np.ndarray | None:
         """The lock factors of these rows, or None if all are 1."""
@@ -96,6 +102,11 @@ class ModelState:
         """
         matrices = self.matrices() if rows is None else {"vectors": self.vectors[rows]}
         for name, weights in matrices.items():
-            if not np.isfinite([weights.min(initial=0), weights.max(initial=0)]).all():
+            threads = thread_count(self.settings.workers) if weights.size > _QUICK_CHECK else 0
+            if not all(list(map_in_order(_is_finite, np.array_split(weights, threads or 1), threads))):
                 return name
         return None
+
+
+def _is_finite(weights: np.ndarray) -> bool:
+    return bool(np.isfinite([weights.min(initial=0), weights.max(initial=0)]).all())

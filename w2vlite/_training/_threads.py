@@ -14,12 +14,14 @@ from .._native.text import number_words
 from .._support import map_in_order, single_threaded_blas, thread_count
 from ..corpus import READ_ONCE, Block, Corpus, IdCache, is_same_each_pass, read_blocks
 from ._driver import Driver, logger
-from ._kernels import Job, Kernel, TunedKernel
+from ._kernels import Job, Kernel
 from ._replay import FileReplayKernel, ReplayKernel
 from ._schedule import Schedule
+from ._settings import Settings
 from ._softmax import SoftmaxKernel
 from ._state import ModelState
-from ._units import Planner, Unit, renumber_if_short
+from ._tuned import Workload, tuned_kernel, unit_size
+from ._units import UNIT_TOKENS, Planner, Unit, renumber_if_short
 
 
 @dataclass
@@ -57,14 +59,11 @@ class ThreadRunner:
         return [of_words, of_lengths]
 
     def _run_epoch(self, driver: Driver, state: ModelState) -> None:
-        self._threads = thread_count(state.settings.workers)
-        if state.settings.softmax:
-            self._threads = min(self._threads, SoftmaxKernel.most_threads)
-        self._busy_threads = self._threads
-        with contextlib.closing(self._read(state)) as reading:
+        self._busy_threads = self._threads = threads_for(state.settings, self.by_batch)
+        with contextlib.closing(self._read(state, may_be_ranges=True)) as reading:
             blocks, short_rows = self._start_kernel(driver, state, reading)
             planner = self._kernel.planner()
-            units = planner.plan(blocks)
+            units = map(self._with_ids, planner.plan(blocks))
             for done in itertools.islice(units, driver.position.unit):  # before the checkpoint that this run resumes
                 self._kernel.skip(done)
                 driver.count_tokens(len(done.ids))
@@ -74,16 +73,19 @@ class ThreadRunner:
             self._check_corpus(driver, planner)
         _check_finite(driver, state, short_rows)
 
-    def _read(self, state: ModelState) -> Generator[Block, None, None]:
+    def _read(self, state: ModelState, may_be_ranges: bool = False) -> Generator[Block, None, None]:
         if self.cache is not None and self.cache.lacks_words_of(state.vocabulary.keys):  # a callback has added some
             self.cache.clear()
         if self.cache is not None and self.cache.complete:
-            return self.cache.read()
+            return self.cache.read(as_ranges=may_be_ranges and self.cache.tokens >= len(state.vocabulary))
         blocks = read_blocks(self.corpus, state.vocabulary.rows, self._threads)
         if self.cache is not None:
             self.cache.words, self.cache.has_every_word = state.vocabulary.keys, False
             blocks = self.cache.record(blocks)
         return blocks
+
+    def _with_ids(self, unit: Unit) -> Unit:
+        return unit._replace(ids=self.cache.ids(unit.ids)) if self.cache and isinstance(unit.ids, range) else unit
 
     def _start_kernel(
         self, driver: Driver, state: ModelState, blocks: Iterator[Block]
@@ -111,7 +113,12 @@ class ThreadRunner:
             return SoftmaxKernel(state, rows, position.seed, self.by_batch)
         if state.settings.kernel != "gensim":
             tokens, threads = driver.epoch_tokens or 0, max(self._busy_threads, 1)
-            return TunedKernel(state, rows, tokens, threads, position.seed, self.by_batch)
+            # A checkpoint counts units, so they keep their size. Version 1 had only one size, and did not save it.
+            size = position.carried.setdefault(
+                "unit_tokens", UNIT_TOKENS if position.unit else unit_size(state.settings, tokens)
+            )
+            load = Workload(tokens, threads, position.seed, 1 if self.by_batch else size, lambda: position.raw_words)
+            return tuned_kernel(state, rows, load)
         if self.is_corpus_file and self._threads == 1 and not self.by_batch and (position.carried or not position.unit):
             return FileReplayKernel(state, rows, position.carried)
         return ReplayKernel(state, rows)
@@ -120,29 +127,36 @@ class ThreadRunner:
         """Train until a checkpoint is due or a stop is asked for, and return True; or else to the end of the epoch."""
         owner, schedule, epoch, has_paused = driver.owner, self.schedule, driver.position.epoch, False
 
-        def jobs() -> Iterator[tuple[Unit, float, Job]]:
+        def jobs() -> Iterator[tuple[Job, Unit | None, float]]:
+            """The last of a unit's jobs comes with the unit."""
             nonlocal has_paused
             for unit in units:
                 rates = schedule.batch_rates(unit, epoch, *owner.learning_rates())
-                yield unit, float(rates[-1]), self._kernel.job(unit, schedule.sentence_rates(unit, rates), epoch)
+                *others, last = self._kernel.jobs(unit, schedule.sentence_rates(unit, rates), epoch)
+                yield from ((job, None, 0.0) for job in others)
+                yield last, unit, float(rates[-1])
                 if owner.should_stop() or driver.is_checkpoint_due():
                     has_paused = True
                     return
 
-        def run(work: tuple[Unit, float, Job]) -> tuple[Unit, float, int, float]:
-            unit, rate, job = work
+        def run(work: tuple[Job, Unit | None, float]) -> tuple[int, float, Unit | None, float]:
+            job, unit, rate = work
             if owner.should_stop():
-                return unit, rate, 0, 0.0
+                return 0, 0.0, unit, rate
             owner.notify("on_batch_begin")
             words, loss = job()
             owner.notify("on_batch_end")
-            return unit, rate, words, loss
+            return words, loss, unit, rate
 
         results = map_in_order(run, jobs(), self._busy_threads, self.queue_factor, self._kernel.stop)
+        words, loss = 0, 0.0
         with single_threaded_blas(self._kernel.uses_blas), contextlib.closing(results):
-            for unit, rate, words, loss in results:
-                share = unit.batch_progress(schedule.total_examples, schedule.total_words)[-1]
-                driver.finish_step(len(unit.ids), words, loss, rate, share)
+            for more_words, more_loss, unit, rate in results:
+                words, loss = words + more_words, loss + more_loss
+                if unit is not None:
+                    share = unit.batch_progress(schedule.total_examples, schedule.total_words)[-1]
+                    driver.finish_step(len(unit.ids), words, loss, rate, share)
+                    words, loss = 0, 0.0
         return has_paused
 
     def _check_corpus(self, driver: Driver, read: Planner) -> None:
@@ -165,23 +179,12 @@ class ThreadRunner:
                 )
 
 
-def train_blocks(
-    state: ModelState, blocks: list[Block], rates: tuple[float, float], seed: int, number: int, workers: int
-) -> tuple[int, float]:
-    """Train once on sentences whose ids are rows, as the learning rate decays between two `rates`.
-
-    This is one replica's share of a round, and `number` gives it randomness of its own. Returns (words, loss).
-    """
-    threads, schedule = thread_count(workers), Schedule(1, None, sum(len(block.ids) for block in blocks))
-    rows, tokens = np.arange(len(state.vocabulary)), int(state.vocabulary.counts.sum())
-    kernel = TunedKernel(state, rows, tokens, threads, seed, by_batch=False)
-    jobs = (
-        kernel.job(unit, schedule.sentence_rates(unit, schedule.batch_rates(unit, 0, *rates)), number)
-        for unit in kernel.planner().plan(block for block in blocks if len(block.ids))
-    )
-    with single_threaded_blas(kernel.uses_blas):
-        results = list(map_in_order(lambda job: job(), jobs, threads, abort=kernel.stop))
-    return sum(words for words, _ in results), sum(loss for _, loss in results)
+def threads_for(settings: Settings, by_batch: bool = False) -> int:
+    """How many threads train. What has no rounds is deterministic only on one."""
+    if settings.deterministic and (settings.softmax or settings.kernel == "gensim" or by_batch):
+        return 1
+    most = SoftmaxKernel.most_threads if settings.softmax else settings.planned_threads
+    return min(thread_count(settings.workers), most)
 
 
 def _check_finite(driver: Driver, state: ModelState, rows: np.ndarray | None = None) -> None:

@@ -1,17 +1,18 @@
-"""Divides a corpus into batches, which share a learning rate, and units of work, which share a thread.
+"""Divides a corpus into batches, which share a learning rate, and units of work, which are counted as one step.
 
 Both depend on the lengths of the sentences alone. So a corpus trains the same however it is read.
 """
 
 import itertools
 from collections.abc import Generator, Iterable, Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from .._native.text import batch_bounds
 from ..corpus import Block, cut_sentences, join
 
-# Some tens of milliseconds of work. A corpus below this size has one thread, which is all that it can use.
+# Some tens of milliseconds of work, for one thread. A corpus below this size has no use for more.
 UNIT_TOKENS = 100_000
 UNCUT = 2**62  # a length that no sentence reaches
 
@@ -20,7 +21,7 @@ class Unit(NamedTuple):
     """Whole batches of sentences."""
 
     number: int  # within the epoch
-    ids: np.ndarray
+    ids: Any  # an array, or a range of a cache
     ends: np.ndarray
     batch_starts: np.ndarray  # the first sentence of each batch
     places: np.ndarray  # where each sentence starts in the corpus, in sentences; a fraction for a later piece
@@ -84,7 +85,7 @@ class Planner:
         """Yield the complete units, and leave the remainder in the two lists."""
         (ids, ends), all_places = join(held), np.concatenate(places)
         first = offset = 0
-        while bounds := self._next_batches(ends, first, offset, is_last):
+        while bounds := self._next_batches(ends, first, is_last):
             last, end = bounds[-1], int(ends[bounds[-1] - 1])
             starts = np.array(bounds[:-1]) - first
             yield Unit(
@@ -100,10 +101,7 @@ class Planner:
             first, offset = last, end
         held[:], places[:] = [Block(ids[offset:], ends[first:] - offset)], [all_places[first:]]
 
-    def _next_batches(self, ends: np.ndarray, first: int, offset: int, is_last: bool) -> list[int]:
+    def _next_batches(self, ends: np.ndarray, first: int, is_last: bool) -> list[int]:
         """The bounds of the next unit's batches, or nothing if sentences yet to come might belong to it."""
-        bounds, token = [first], offset
-        while bounds[-1] < len(ends) and token - offset < self._unit_tokens:
-            bounds.append(max(int(ends.searchsorted(token + self._batch_words, "right")), bounds[-1] + 1))
-            token = int(ends[bounds[-1] - 1])
+        bounds = batch_bounds(ends, first, min(self._batch_words, UNCUT), self._unit_tokens)
         return bounds if len(bounds) > 1 and (is_last or bounds[-1] < len(ends)) else []

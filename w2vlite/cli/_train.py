@@ -60,7 +60,8 @@ _model_options = options.several(
     click.option("--alpha", type=float, help="The first learning rate; by default, Word2Vec's."),
     click.option("--cbow-corrected", is_flag=True, help="Follow CBOW's true gradient."),
     click.option("--compute-loss", is_flag=True, help="Record the loss, for `w2vlite plot curves`."),
-    click.option("--seed", default=1, help="With one worker, a seed gives the same bits."),
+    click.option("--seed", default=1, help="With one worker, or --deterministic, a seed gives the same bits."),
+    click.option("--deterministic", is_flag=True, help="Repeat the bits on several workers too, a little slower."),
     options.workers,
 )
 

@@ -67,7 +67,7 @@ class _RawJobRunner(ThreadRunner):
             raise TypeError("sentence_weights cannot pass through a subclass's _do_train_job")
         self._model, self._waiting = model, deque[Any]()
 
-    def _read(self, state: ModelState) -> Generator[Block, None, None]:
+    def _read(self, state: ModelState, may_be_ranges: bool = False) -> Generator[Block, None, None]:
         """Set the sentences aside, and yield blank ones of the same lengths, which is all that planning needs."""
         sentences = iter(self.corpus)
         while taken := list(itertools.islice(sentences, _SENTENCES_PER_BLOCK)):

@@ -8,10 +8,10 @@ from typing import Any
 
 import numpy as np
 
-from ._ids import Block, regroup
+from ._ids import Block
 
 _MAX_BYTES_IN_MEMORY = 1 << 24
-_TOKENS_PER_BLOCK = 1 << 17  # each epoch pays some Python for each block
+_TOKENS_PER_BLOCK = 1 << 20  # each epoch pays some Python for each block
 
 
 class IdCache:
@@ -19,7 +19,9 @@ class IdCache:
 
     def __init__(self, folder: str | os.PathLike[str] | None = None) -> None:
         self._folder = None if folder is None else os.path.expanduser(folder)
-        self._file = tempfile.SpooledTemporaryFile(_MAX_BYTES_IN_MEMORY, dir=self._folder)  # noqa: SIM115
+        self._ids = tempfile.SpooledTemporaryFile(_MAX_BYTES_IN_MEMORY, dir=self._folder)  # noqa: SIM115
+        self._ends = tempfile.SpooledTemporaryFile(_MAX_BYTES_IN_MEMORY // 4, dir=self._folder)  # noqa: SIM115
+        self.tokens = 0
         self._sizes: list[tuple[int, int]] = []
         self.words: list[Any] = []  # what each id stands for
         self.has_every_word = True  # or else the others have the id -1
@@ -31,34 +33,53 @@ class IdCache:
 
     def clear(self) -> None:
         """Forget the blocks, so that they can be recorded again."""
-        self._file.seek(0)
-        self._sizes, self.complete = [], False
+        self._ids.seek(0)
+        self._ends.seek(0)
+        self._sizes, self.tokens, self.complete = [], 0, False
 
     def record(self, blocks: Iterable[Block]) -> Generator[Block, None, None]:
         """Pass blocks through, and keep them."""
-        for block in regroup(blocks, _TOKENS_PER_BLOCK):
+        for block in blocks:
+            if not self._sizes or max(self._sizes[-1]) >= _TOKENS_PER_BLOCK:
+                self._sizes.append((0, 0))
+            tokens, sentences = self._sizes[-1]
             try:
-                for array in block:
-                    self._file.write(np.ascontiguousarray(array).data)
-                self._file.flush()
+                for file, array in ((self._ids, block.ids), (self._ends, block.ends + tokens)):
+                    file.write(np.ascontiguousarray(array).data)
+                    file.flush()
             except OSError as error:
                 raise OSError(
                     error.errno,
                     f"{error.strerror} while caching the corpus; choose another cache_dir=, or pass cache=False",
                     self._folder or tempfile.gettempdir(),
                 ) from error
-            self._sizes.append((len(block.ids), len(block.ends)))
+            self._sizes[-1] = tokens + len(block.ids), sentences + len(block.ends)
+            self.tokens += len(block.ids)
             yield block
         self.complete = True
 
-    def read(self) -> Generator[Block, None, None]:
-        """Yield the blocks that were kept."""
-        self._file.seek(0)
+    def read(self, as_ranges: bool = False) -> Generator[Block, None, None]:
+        """Yield the blocks that were kept. With `as_ranges`, those of a large corpus only say where their ids are."""
+        start = 0
+        self._ends.seek(0)
         for tokens, sentences in self._sizes:
-            ids = np.frombuffer(self._file.read(4 * tokens), np.int32)
-            yield Block(ids, np.frombuffer(self._file.read(8 * sentences), np.int64))
+            span, start = range(start, start + tokens), start + tokens
+            ends = np.frombuffer(self._ends.read(8 * sentences), np.int64)
+            yield Block(span if as_ranges and self._is_large else self.ids(span), ends)
+
+    def ids(self, span: range) -> np.ndarray:
+        """Those of a large corpus are mapped, so that the threads which use them also do the reading."""
+        if self._is_large and span:
+            return np.asarray(np.memmap(self._ids, np.int32, "r", 4 * span.start, (len(span),)))
+        self._ids.seek(4 * span.start)
+        return np.frombuffer(self._ids.read(4 * len(span)), np.int32)
+
+    @property
+    def _is_large(self) -> bool:
+        return 4 * self.tokens > _MAX_BYTES_IN_MEMORY
 
     def close(self) -> None:
         """Free the memory or the file."""
-        with contextlib.suppress(OSError):  # a full disk, which `record` has already reported
-            self._file.close()
+        for file in (self._ids, self._ends):
+            with contextlib.suppress(OSError):  # a full disk, which `record` has already reported
+                file.close()

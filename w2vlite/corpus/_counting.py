@@ -3,19 +3,20 @@
 import itertools
 import logging
 import warnings
-from collections import Counter
-from collections.abc import Iterable
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from .._native import text as native
 from ._cache import IdCache
-from ._ids import read_blocks
+from ._ids import Block, read_blocks, read_text_blocks
 from ._metering import reading_meter
 from ._scripts import has
 from ._sentences import sentences_of
-from ._sources import Corpus
+from ._sources import Corpus, is_plain_text
+from ._splitting import TextSplitter, with_room
 from ._trimming import TrimRule, prune_vocab
 
 logger = logging.getLogger(__name__)
@@ -27,12 +28,12 @@ _WORDS_LOOKED_AT = 1000
 class Census(NamedTuple):
     """The result of a count."""
 
-    counts: dict[Any, int]  # in first-seen order
+    counts: defaultdict[Any, int]  # in first-seen order
     words: int
     sentences: int
 
 
-def _census(counts: dict[Any, int], words: int, sentences: int) -> Census:
+def _census(counts: defaultdict[Any, int], words: int, sentences: int) -> Census:
     warn_of_unsegmented(counts)
     return Census(counts, words, sentences)
 
@@ -50,25 +51,53 @@ def warn_of_unsegmented(words: Iterable[Any]) -> None:
 
 def count_words(corpus: Corpus, threads: int, progress_per: int, cache: IdCache | None = None) -> Census:
     """Count every word, and fill `cache` in the same pass."""
-    numbers: dict[Any, int] = {}
-    counts = np.zeros(0, np.int64)
+    counter = _TextCounter(corpus, threads) if is_plain_text(corpus) else _TokenCounter(corpus)
     words = sentences = 0
-    blocks = read_blocks(corpus, numbers, threads, grow=True)
     with reading_meter("Counting", corpus) as advance:
-        for block in blocks if cache is None else cache.record(blocks):
-            if len(numbers) > len(counts):
-                counts = np.concatenate([counts, np.zeros(len(numbers), np.int64)])
-            native.tally(counts, block.ids)
+        for block in counter.blocks() if cache is None else cache.record(counter.blocks()):
             words += len(block.ids)
             sentences += len(block.ends)
             if sentences % progress_per < len(block.ends):
-                logger.info(_PROGRESS, sentences, words, len(numbers))
+                logger.info(_PROGRESS, sentences, words, len(counter.numbers))
             advance(len(block.ends))
-    spellings = list(numbers)
+    spellings, counts = counter.result()
     if cache is not None:
         cache.words = spellings
-    numbers.update(zip(spellings, counts[: len(spellings)].tolist(), strict=True))  # saves a second large dict
-    return _census(numbers, words, sentences)
+    return _census(defaultdict(int, zip(spellings, counts[: len(spellings)].tolist(), strict=True)), words, sentences)
+
+
+class _TextCounter:
+    """Counts text on threads, and makes no Python object until the end."""
+
+    def __init__(self, corpus: Corpus, threads: int) -> None:
+        self._corpus = corpus
+        numbers = self.numbers = native.WordSplitter()
+        self._splitter = TextSplitter(lambda words: numbers.split(words)[0], threads)
+
+    def blocks(self) -> Iterator[Block]:
+        return read_text_blocks(self._corpus, self._splitter)
+
+    def result(self) -> tuple[list[Any], np.ndarray]:
+        words, counts = self.numbers.words(), self._splitter.counts()
+        del self.numbers, self._splitter  # to make room for the dict
+        return words, counts
+
+
+class _TokenCounter:
+    def __init__(self, corpus: Corpus) -> None:
+        self._corpus, self._counts = corpus, np.zeros(0, np.int64)
+        self.numbers: dict[Any, int] = {}
+
+    def blocks(self) -> Iterator[Block]:
+        for block in read_blocks(self._corpus, self.numbers, threads=1, grow=True):
+            self._counts = with_room(self._counts, len(self.numbers))
+            native.tally(self._counts, block.ids)
+            yield block
+
+    def result(self) -> tuple[list[Any], np.ndarray]:
+        words = list(self.numbers)
+        self.numbers.clear()  # to make room for the next dict
+        return words, self._counts
 
 
 def count_and_prune(corpus: Corpus, max_size: int, trim_rule: TrimRule | None, progress_per: int) -> Census:
@@ -89,4 +118,4 @@ def count_and_prune(corpus: Corpus, max_size: int, trim_rule: TrimRule | None, p
             if sentences % progress_per == 0:
                 logger.info(_PROGRESS, sentences, words, len(counts))
             advance(1)
-    return _census(counts, words, sentences)
+    return _census(defaultdict(int, counts), words, sentences)

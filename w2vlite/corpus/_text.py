@@ -15,6 +15,7 @@ logger = logging.getLogger(__name__)
 MAX_TOKEN_LENGTH = 1_000_000
 LONGEST_TOKENIZER_INPUT = 1_000_000
 
+_PIECE_BYTES = 400_000  # each costs some Python, and two must stay below MAX_TOKEN_LENGTH
 _UP_TO_LAST_SPACE = re.compile(r".*\s", re.DOTALL)
 _UP_TO_LAST_PUNCTUATION = re.compile(r".*\W", re.DOTALL)
 
@@ -61,7 +62,7 @@ def read_corpus_text(source: Source, encoding: str, limit: int | None) -> Iterat
     """Yield the text of a file's first `limit` lines, from its start even if it is already open."""
     _rewind(source)
     warn_of_table(source)
-    for number, piece in enumerate(read_text(source, encoding)):
+    for number, piece in enumerate(read_text(source, encoding, _PIECE_BYTES)):
         if number == 0 and "\n" not in piece and "\r" in piece.rstrip():
             logger.warning(
                 "%s seems to end lines with CR alone, which ends no sentence; save it with LF", name_of(source)
@@ -79,7 +80,7 @@ def read_corpus_text(source: Source, encoding: str, limit: int | None) -> Iterat
 
 
 def whole_tokens(pieces: Iterable[str], name: str) -> Iterator[str]:
-    """Move each piece's unfinished last token to the next piece. The last piece ends a line."""
+    """Move each piece's unfinished last line, or else token, to the next piece. The last piece ends a line."""
     rest = ""
     for piece in pieces:
         text = rest + piece
@@ -88,10 +89,12 @@ def whole_tokens(pieces: Iterable[str], name: str) -> Iterator[str]:
                 f"{name} has a token of more than {MAX_TOKEN_LENGTH:,} characters, starting {text[:20]!r}; "
                 "text without spaces needs a tokenizer, such as TextsCorpus's tokenizer='chinese'"
             )
-        finished = _UP_TO_LAST_SPACE.match(text)
-        rest = text[finished.end() :] if finished else text
-        if finished:
-            yield finished.group()
+        end = text.rfind("\n") + 1  # whole lines need no joining later
+        if not end and (finished := _UP_TO_LAST_SPACE.match(text)):
+            end = finished.end()
+        rest = text[end:]
+        if end:
+            yield text[:end]
     yield rest + "\n"
 
 
@@ -102,8 +105,9 @@ def whole_lines(pieces: Iterable[str]) -> Iterator[str]:
         text = rest + piece
         end = text.rfind("\n") + 1
         if not end and len(text) > LONGEST_TOKENIZER_INPUT:
-            head = _UP_TO_LAST_SPACE.match(text) or _UP_TO_LAST_PUNCTUATION.match(text)
-            end = head.end() if head else len(text)
+            longest = text[:LONGEST_TOKENIZER_INPUT]
+            head = _UP_TO_LAST_SPACE.match(longest) or _UP_TO_LAST_PUNCTUATION.match(longest)
+            end = head.end() if head else len(longest)
         rest = text[end:]
         if end:
             yield text[:end]

@@ -5,6 +5,7 @@ import functools
 import itertools
 import logging
 import os
+import warnings
 from typing import Any
 
 import dask
@@ -14,7 +15,7 @@ from distributed import Client, Future, as_completed
 from .._support import grouper, is_path
 from ..corpus import warn_of_table, warn_of_unsegmented, warn_of_unsplit
 from . import _shards
-from ._replica import build_vocabulary, take_stretch
+from ._model import build_vocabulary
 
 logger = logging.getLogger(__name__)
 
@@ -25,6 +26,13 @@ def submit(client: Client, worker: str | None, function: Any, *futures: Future, 
     """Run ``function(*given, *futures)`` on that worker, or on another if it is gone."""
     place: dict[str, Any] = {"workers": [worker], "allow_other_workers": True} if worker else {}
     return client.submit(functools.partial(function, *given), *futures, pure=False, **place)
+
+
+def submit_large(client: Client, function: Any, *given: Any) -> Future:
+    """Send data as a task's arguments. Unlike scattered data, they outlive any worker."""
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Sending large graph")
+        return submit(client, None, function, given=given)
 
 
 def wait_for_workers(client: Client) -> dict[str, int]:
@@ -93,16 +101,14 @@ class RemoteCorpus:
             ]
         return submit(self._client, None, build_vocabulary, counts[0], given=(settings, self.words))
 
-    def shards_with(self, tokens: range) -> range:
-        """The numbers of the shards that hold these tokens."""
-        return range(
-            bisect.bisect_right(self._offsets, tokens.start) - 1, bisect.bisect_left(self._offsets, tokens.stop)
-        )
-
-    def stretch(self, shard: int, tokens: range, state: Future, worker: str) -> Future:
-        """Bring part of a shard to a worker. After `release`, that reads the shard again."""
-        encoded = self._encoded[shard] if self._encoded else self._client.compute(self._recipes[shard])
-        return submit(self._client, worker, take_stretch, encoded, state, given=(self._offsets[shard], tokens))
+    def stretches(self, tokens: range, rows: Future, worker: str) -> list[Future]:
+        """Bring these tokens to a worker, as `rows` numbers their words. After `release`, that reads shards again."""
+        offsets, found = self._offsets, []
+        for shard in range(bisect.bisect_right(offsets, tokens.start) - 1, bisect.bisect_left(offsets, tokens.stop)):
+            encoded = self._encoded[shard] if self._encoded else self._client.compute(self._recipes[shard])
+            given = offsets[shard], tokens
+            found.append(submit(self._client, worker, _shards.take_stretch, encoded, rows, given=given))
+        return found
 
     def release(self) -> None:
         """Let each shard go, once its stretches have been taken."""

@@ -4,11 +4,13 @@ import itertools
 import math
 from dataclasses import dataclass
 
+from .._training import round_ends
+
 ROUNDS_PER_FURTHER_REPLICA = 3
 MOST_TOKENS_PER_SLICE = 100_000_000
-# Replicas that start from noise each settle on axes of their own, and merging those wastes most of their work. So the
-# first round has this share of the usual length, and each is so much longer than the one before.
-FIRST_ROUND, GROWTH = 1 / 16, 1.3
+FIRST_ROUND = 1 / 16  # of the usual length
+_MOST_HELD_EPOCHS = 2
+LATEST_PLAN = 2  # a checkpoint counts rounds, so its run keeps the plan that it began with
 
 
 @dataclass(frozen=True)
@@ -16,6 +18,7 @@ class Round:
     """Each replica trains on its text from the share `start` to the share `stop`."""
 
     number: int
+    epoch: int
     start: float
     stop: float
     rates: tuple[float, float]
@@ -31,18 +34,22 @@ def usual_rounds(replicas: int, words: int) -> int:
     return max(ROUNDS_PER_FURTHER_REPLICA * (replicas - 1), math.ceil(words / replicas / MOST_TOKENS_PER_SLICE), 1)
 
 
-def plan_epochs(epochs: int, rounds: int, warms_up: bool, alpha: float, min_alpha: float) -> list[list[Round]]:
-    """The rounds of each epoch."""
+def plan_rounds(epochs: int, rounds: int, replicas: int, rates: tuple[float, float], version: int) -> list[Round]:
+    """The rounds of a run, which has about so many in an epoch."""
+    alpha, min_alpha = rates
+    # The merge damps what replicas learn alike, so the more there are, the longer they keep the first rate.
+    held_epochs = min(epochs, _MOST_HELD_EPOCHS) * (1 - 1 / replicas)
+    if version == 1:
+        held_epochs, replicas = 0, min(replicas, 2)
 
     def rate(progress: float) -> float:
-        return max(min_alpha, alpha - (alpha - min_alpha) * progress / epochs)
+        return max(min_alpha, alpha - (alpha - min_alpha) * max(progress - held_epochs, 0) / (epochs - held_epochs))
 
-    plans, numbers, length = [], itertools.count(), FIRST_ROUND if warms_up else 1
+    plan: list[Round] = []
+    done = 0.0
     for epoch in range(epochs):
-        ends = [0.0]
-        while ends[-1] < rounds:
-            ends.append(ends[-1] + length)
-            length = min(length * GROWTH, 1)
-        shares = itertools.pairwise(end / ends[-1] for end in ends)
-        plans.append([Round(next(numbers), a, b, (rate(epoch + a), rate(epoch + b))) for a, b in shares])
-    return plans
+        ends = round_ends(rounds, done, FIRST_ROUND if replicas > 1 else 1, 1, replicas)
+        done += ends[-1]
+        for start, stop in itertools.pairwise(end / ends[-1] for end in [0, *ends]):
+            plan.append(Round(len(plan), epoch, start, stop, (rate(epoch + start), rate(epoch + stop))))
+    return plan

@@ -139,3 +139,10 @@ class Stretch:
         return Stretch(
             Block(self.text.ids[start : bounds[last]], self.text.ends[first:last] - start), self.offset + start
         )
+
+
+def take_stretch(offset: int, tokens: range, shard: Encoded, rows: dict[Any, int]) -> Stretch:
+    """The part of a shard that a replica owns, with the vocabulary's rows for ids."""
+    part = Stretch(shard.text, offset).within(tokens)
+    ids = native.number_words(list(shard.counts), rows, False).take(part.text.ids)
+    return Stretch(Block(ids, part.text.ends), part.offset)

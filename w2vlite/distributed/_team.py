@@ -1,157 +1,167 @@
-"""On the client: which worker has which replica, and the tasks of one round.
+"""On the client: which worker has which replica, and what happens when workers come and go.
 
-Dask would rebuild a dead worker's weights by repeating every round so far. Here they are copied from a survivor, so
-that only the loss of all workers at once costs more than the round.
+Then a new team is formed from a survivor's weights, and trains again the rounds that had not been merged. Only the
+loss of all workers at once goes back further, to the weights that the client has.
 """
 
+import asyncio
+import concurrent.futures
 import contextlib
 import copy
+import functools
 import logging
+import math
+import uuid
 from collections import Counter
-from dataclasses import dataclass, field
-from typing import Any
+from collections.abc import Callable, Collection, Iterable
+from dataclasses import replace
+from typing import Any, TypeVar
 
+import numpy as np
 from distributed import Client, Future, TimeoutError, wait
 
-from . import _replica
-from ._corpus import RemoteCorpus, submit, wait_for_workers
-from ._rounds import Round, share
+from ..embedding import Word2Vec
+from . import _member
+from ._corpus import RemoteCorpus, submit, submit_large, wait_for_workers
+from ._member import Member, Roster, Totals
 
 logger = logging.getLogger(__name__)
 
 _SECONDS_BETWEEN_CHECKS = 0.5
-_MOST_STRIPES = 8  # of a matrix; more would keep the scheduler busier than the network
+_MOST_ATTEMPTS = 10
 
-
-@dataclass
-class _Replica:
-    tokens: range  # its share of the corpus, in every epoch
-    home: str = ""
-    stretches: dict[int, Future] = field(default_factory=dict)  # by shard
-    outcome: Future | None = None  # of the round that is under way
+Result = TypeVar("Result")
 
 
 class Team:
-    """The replicas. Each worker that has one keeps a copy of the weights, so only changes travel."""
+    """The workers that have replicas. `model` has the weights after so many `rounds`, or none before the first."""
 
-    def __init__(self, client: Client, corpus: RemoteCorpus, state: Future, replicas: int) -> None:
-        self._client, self._corpus = client, corpus
-        everything = range(corpus.words)
-        self._replicas = [_Replica(share(everything, k / replicas, (k + 1) / replicas)) for k in range(replicas)]
-        self._states = {"": state}  # by worker
-        self._settle()
-        corpus.release()
+    def __init__(self, client: Client, corpus: RemoteCorpus, model: Word2Vec, rounds: int, roster: Roster) -> None:
+        self._client, self._corpus, self._model, self._roster = client, corpus, model, roster
+        self._model_rounds = self._rounds = rounds
+        self._rows = submit_large(client, dict, model.wv.key_to_index)
+        self._stretches: list[list[Future]] = [[] for _ in roster.homes]
+        self._members: dict[str, Future] = {}
+        self._ahead: list[Future] = []  # the tasks of the next round, if it has been queued
+        self._is_whole = False
 
-    def weights(self) -> dict[str, Any]:
-        """Fetch the matrices as they are after the last round."""
-        self._settle()
-        return submit(self._client, None, _replica.take_weights, self._surest(self._states)).result()
+    def train(self, looks_ahead: bool) -> tuple[int, float]:
+        """Run the next round, and return its (words, loss). Whatever is repeated counts once.
 
-    def train(self, step: Round, seed: int, most_threads: int, shape: tuple[int, int]) -> tuple[int, float]:
-        """Run a round on (matrices, rows), and return its (words, loss). Whatever is repeated counts once."""
-        matrices, rows = shape
-        stripes = min(-(-len(self._states) // matrices), _MOST_STRIPES, rows)
-        for replica in self._replicas:
-            replica.outcome = None
-        while True:
-            self._settle()
-            for number, replica in enumerate(self._replicas):
-                threads = max(self._threads[replica.home] // self._loads()[replica.home], 1)
-                work = _replica.Assignment(
-                    tokens=share(replica.tokens, step.start, step.stop),
-                    rates=step.rates,
-                    seed=seed,
-                    number=step.number * len(self._replicas) + number,
-                    threads=threads if most_threads == -1 else min(threads, most_threads),
-                    stripes=stripes,
-                )
-                replica.outcome = replica.outcome or self._start(replica, work)
-            if totals := self._finish(matrices, stripes, step.rates[1]):
-                return sum(words for words, _ in totals), sum(loss for _, loss in totals)
-            logger.warning("a worker was lost; the others take over its work")
+        With `looks_ahead` the round after it is queued, so that no worker waits for the client or for a slower one.
+        """
 
-    def _start(self, replica: _Replica, work: _replica.Assignment) -> Future:
-        shards = self._corpus.shards_with(work.tokens)
-        stretches = [stretch for shard, stretch in replica.stretches.items() if shard in shards]
-        state = self._states[replica.home]
-        return submit(self._client, replica.home, _replica.train_slice, state, *stretches, given=(work,))
+        def train() -> list[Totals]:
+            tasks = self._ahead or self._call(self._members, "train_through", self._rounds)
+            self._ahead = self._call(self._members, "train_through", self._rounds + 1) if looks_ahead else []
+            return self._results(tasks)
 
-    def _finish(self, matrices: int, stripes: int, rate: float) -> list[tuple[int, float]] | None:
-        """Merge, and return each replica's totals; or None if something was lost meanwhile."""
-        client = self._client
-        totals = [submit(client, each.home, _replica.take_totals, each.outcome) for each in self._replicas]
-        merged = [self._merge(stripe, stripes) for stripe in range(matrices * stripes)]
-        states = {
-            home: submit(client, home, _replica.next_state, old, *merged, given=(rate,))
-            for home, old in self._states.items()
+        totals = {replica: each for answer in self._despite_losses(train) for replica, each in answer.items()}
+        self._rounds += 1
+        return sum(words for words, _ in totals.values()), math.fsum(loss for _, loss in totals.values())
+
+    def fetch_weights(self) -> None:
+        """Give the client's model the weights as they are after the last round. No other may be queued."""
+
+        def fetch() -> dict[str, np.ndarray]:
+            self._results(self._call(self._members, "train_through", self._rounds - 1, True))
+            (snapshot,) = self._call([home := min(self._members)], "snapshot")
+            return self._results([submit(self._client, home, _member.take_weights, snapshot)])[0]
+
+        weights = self._despite_losses(fetch)
+        owned = {name: np.require(weights[name], requirements=["WRITEABLE", "ALIGNED", "OWNDATA"]) for name in weights}
+        self._model._take_matrices(owned)
+        self._model_rounds = self._rounds
+
+    def dismiss(self) -> None:
+        """Free the workers, even if a traceback keeps this object."""
+        self._members, self._ahead, self._stretches = {}, [], []
+
+    def _despite_losses(self, work: Callable[[], Result]) -> Result:
+        for _ in range(_MOST_ATTEMPTS):
+            workers = wait_for_workers(self._client)
+            homes = spread(self._roster.homes, workers)
+            try:
+                if not self._is_whole or homes != self._roster.homes:
+                    self._regroup(homes, workers)
+                return work()
+            except ConnectionError as error:
+                logger.warning("a worker was lost; the others take over its work (%s)", cause := error)
+                self._is_whole = False
+        raise ConnectionError(f"workers were lost {_MOST_ATTEMPTS} times in one round: {cause}") from cause
+
+    def _regroup(self, homes: list[str], workers: Collection[str]) -> None:
+        client, self._ahead = self._client, []
+        if self._members:
+            client.run(_member.halt, self._roster.name, on_error="ignore")
+        survivors = [home for home, member in self._members.items() if home in workers and member.status == "finished"]
+        if survivors:
+            (start,) = self._call(survivors[:1], "snapshot")
+        else:
+            start = submit_large(client, _member.first_snapshot, self._model, self._model_rounds)
+        for replica, (old, home) in enumerate(zip(self._roster.homes, homes, strict=True)):
+            kept = self._stretches[replica]
+            if old not in survivors or any(part.status != "finished" for part in kept):
+                self._stretches[replica] = self._corpus.stretches(self._roster.tokens_of(replica), self._rows, home)
+            elif home != old:
+                self._stretches[replica] = [submit(client, home, copy.copy, part) for part in kept]
+        self._corpus.release()
+        roster = replace(self._roster, name=f"member-{uuid.uuid4().hex}", homes=homes)
+        members = {
+            home: client.submit(
+                functools.partial(Member, roster),
+                start,
+                {replica: parts for replica, parts in enumerate(self._stretches) if homes[replica] == home},
+                key=(roster.name, home),
+                workers=[home],
+                actor=True,
+            )
+            for home in roster.workers
         }
-        del merged  # so that Dask frees them once they are applied
-        awaited = [*totals, *states.values()]
-        while True:
+        while not all(member.status == "finished" for member in members.values()):
             with contextlib.suppress(TimeoutError):
-                wait(awaited, _SECONDS_BETWEEN_CHECKS)
-            is_done = all(future.status == "finished" for future in awaited)
-            if self._has_losses():
-                return None
-            if is_done:
-                self._states = states
-                return client.gather(totals)
-            for future in awaited:
-                if future.status in ("error", "cancelled"):
-                    future.result()
+                wait(list(members.values()), _SECONDS_BETWEEN_CHECKS)
+            self._check([*members, *survivors[:1]], survivors[:1])
+            for member in members.values():
+                if member.status in ("error", "cancelled"):
+                    member.result()
+        self._roster, self._members, self._is_whole = roster, members, True
 
-    def _merge(self, stripe: int, per_matrix: int) -> Future:
-        """Add one stripe's changes in pairs. The sums are the same on any cluster; each stripe has its own root."""
-        level = [
-            (each.home, submit(self._client, each.home, _replica.take_stripe, each.outcome, given=(stripe,)))
-            for each in self._replicas
-        ]
-        turns = stripe
-        while len(level) > 1:
-            above, is_shared = [], False
-            for (left, first), (right, second) in zip(level[::2], level[1::2], strict=False):
-                home, is_shared = (left, right)[turns % 2], is_shared or left != right
-                operands = self._states[home], first, second
-                above.append((home, submit(self._client, home, _replica.add_changes, *operands, given=(per_matrix,))))
-            level, turns = above + level[2 * len(above) :], turns >> is_shared
-        return level[0][1]
+    def _call(self, workers: Iterable[str], method: str, *arguments: Any) -> list[Future]:
+        task = functools.partial(_member.call, self._roster.name, method, *arguments)
+        return [self._client.submit(task, key=f"{method}-{uuid.uuid4().hex}", workers=[home]) for home in workers]
 
-    @staticmethod
-    def _surest(states: dict[str, Future]) -> Future:
-        return min(states.values(), key=lambda state: state.status != "finished")
+    def _results(self, tasks: list[Future]) -> list[Any]:
+        """Gathering alone would wait for ever for a task that is tied to a dead worker."""
 
-    def _loads(self) -> Counter[str]:
-        return Counter(replica.home for replica in self._replicas)
+        async def gather() -> list[Any]:
+            return await self._client.gather(tasks, asynchronous=True)
 
-    def _has_losses(self) -> bool:
-        held = [*self._states.values(), *(part for each in self._replicas for part in each.stretches.values())]
-        return any(future.status == "lost" for future in held) or bool(self._states.keys() - self._client.nthreads())
+        results = asyncio.run_coroutine_threadsafe(gather(), self._client.loop.asyncio_loop)
+        try:
+            while concurrent.futures.wait([results], _SECONDS_BETWEEN_CHECKS).not_done or results.exception():
+                self._check(self._members, self._members)
+                if results.done():
+                    break
+            return results.result()
+        finally:
+            results.cancel()
 
-    def _settle(self) -> None:
-        """Spread the replicas evenly over today's workers, moving as few as can be, and bring them what they lack."""
-        self._threads = wait_for_workers(self._client)
-        whole = {
-            home: state for home, state in self._states.items() if home in self._threads and state.status != "lost"
-        }
-        source = self._surest(whole or self._states)
-        quota, spare = divmod(len(self._replicas), len(self._threads))
-        workers = sorted(self._threads, key=lambda worker: (-self._loads()[worker], worker))
-        room = Counter({worker: quota + (rank < spare) for rank, worker in enumerate(workers)})
-        self._states = {
-            worker: whole.get(worker) or submit(self._client, worker, copy.copy, source) for worker in +room
-        }
-        moving = []
-        for replica in self._replicas:
-            is_intact = replica.home in whole and all(part.status != "lost" for part in replica.stretches.values())
-            if is_intact and room[replica.home]:
-                room[replica.home] -= 1
-            else:
-                moving.append((replica, replica.stretches if is_intact else {}))
-        for (replica, kept), home in zip(moving, room.elements(), strict=True):
-            replica.home, replica.outcome = home, None
-            replica.stretches = {
-                shard: submit(self._client, home, copy.copy, kept[shard])
-                if kept
-                else self._corpus.stretch(shard, replica.tokens, self._states[home], home)
-                for shard in self._corpus.shards_with(replica.tokens)
-            }
+    def _check(self, workers: Iterable[str], members: Iterable[str]) -> None:
+        """A worker that was restarted may have its old address, but not its member."""
+        gone = set(workers) - self._client.nthreads().keys()
+        if gone := gone | {home for home in members if self._members[home].status != "finished"}:
+            raise ConnectionError(f"{min(gone)} is gone")
+
+
+def spread(homes: list[str], workers: Collection[str]) -> list[str]:
+    """Give the replicas evenly to today's workers, moving as few as can be."""
+    loads, (quota, spare) = Counter(homes), divmod(len(homes), len(workers))
+    ranked = sorted(workers, key=lambda worker: (-loads[worker], worker))
+    room = Counter({worker: quota + (rank < spare) for rank, worker in enumerate(ranked)})
+    staying = []
+    for home in homes:
+        staying.append(home if room[home] > 0 else None)
+        room[home] -= 1
+    free = room.elements()
+    return [home or next(free) for home in staying]

@@ -43,7 +43,9 @@ class Checkpoint:
         self._model = model
         vocabulary = repr((model.wv.index_to_key, model.wv.expandos["count"].tolist()))
         self._run = {name: getattr(model, name) for name in _SETTINGS} | request
-        self._run.update(softmax=model._is_exact, tree=model._tree_kind)
+        self._run.update(softmax=model._is_exact, tree=model._tree_kind, deterministic=bool(model.deterministic))
+        if model.deterministic:
+            self._run["workers"] = model.workers
         self._run["vocabulary"] = zlib.crc32(vocabulary.encode())
         if _starts_alike_each_time(model):
             self._run["starting weights"] = _checksum_of_weights(model)
@@ -60,7 +62,7 @@ class Checkpoint:
             self._holds_a_model = True
             return None
         run, position = saved._unfinished_run
-        run = {"softmax": False, "tree": "huffman"} | run  # older files do not name them
+        run = {"softmax": False, "tree": "huffman", "deterministic": False} | run  # older files do not name them
         if differences := [name for name, value in self._run.items() if run.get(name, value) != value]:
             raise ValueError(
                 f"checkpoint={self._path!r} holds an unfinished run that differs in {', '.join(differences)}; "

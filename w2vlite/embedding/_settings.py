@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from .._native.model import MAX_DIMENSIONS, MAX_NEGATIVE
-from .._support import check_workers, one_of, real_number, thread_count, whole_number
+from .._support import check_workers, one_of, real_number, whole_number
 from .._training import KERNELS, TREES, Settings, keep_probabilities, warn_of_cost
 from ..corpus import window_sides
 
@@ -89,6 +89,7 @@ def check_settings(model: Any) -> Settings:
         kernel=model.kernel,
         workers=model.workers,
         compute_loss=bool(model.compute_loss),
+        deterministic=bool(whole_number("deterministic", model.deterministic, 0, 1)),
     )
 
 
@@ -151,7 +152,7 @@ def warn_of_futile_corpus(model: Any) -> None:
         )
 
 
-def epochs_at_first_rate(model: Any, epochs: int) -> float:
+def epochs_at_first_rate(model: Any, epochs: int, workers: int) -> float:
     """With `corpus_file`, each of gensim's workers covers only its share of an epoch's decay, so the rate stays higher.
 
     To wait for the other shares of one epoch gives gensim's mean rate. Waiting twice as long gives its accuracy.
@@ -159,4 +160,4 @@ def epochs_at_first_rate(model: Any, epochs: int) -> float:
     """
     if model.kernel == "gensim" or model.hs or model._is_exact:
         return 0
-    return min(2, epochs) * (1 - 1 / thread_count(model.workers))
+    return min(2, epochs) * (1 - 1 / workers)

@@ -90,7 +90,7 @@ class Word2Vec(SaveLoad, saved_name="Word2Vec"):
         min_count: Rarer words are dropped.
         max_vocab_size: Bounds memory while counting, by pruning rare words along the way.
         sample: Words above this share of the corpus are thinned out; 0 turns that off.
-        seed: With one worker, the same seed gives the same bits.
+        seed: With one worker, or with `deterministic`, the same seed gives the same bits.
         workers: The most threads to use, never more than there are cores; -1 for all cores.
         min_alpha: The last learning rate.
         sg: 1 for skip-gram, 0 for CBOW.
@@ -111,6 +111,8 @@ class Word2Vec(SaveLoad, saved_name="Word2Vec"):
         shrink_windows: Whether each word's window is drawn from 1 to `window`, to favour near words.
         kernel: "auto" for the fastest register tile that the processor runs; "blas"; or "gensim", which is as
             slow as gensim and reproduces its results.
+        deterministic: Whether several workers give the same bits in every run too. They then train in rounds, which
+            takes about a third longer. The bits depend on `workers`, where -1 stands for 8, but not on the cores.
         cbow_corrected: Whether CBOW follows its true gradient. `alpha` then defaults to 0.075.
         softmax: Whether to train the exact softmax, with `hs` and `negative` set to 0. Each token then costs about
             6 * words * vector_size operations, so it is for vocabularies of some thousands.
@@ -125,7 +127,7 @@ class Word2Vec(SaveLoad, saved_name="Word2Vec"):
     _saved_fields = SaveLoad._saved_fields | fields(
         """
         vector_size layer1_size window shrink_windows sg cbow_mean cbow_corrected hs negative ns_exponent
-        alpha min_alpha epochs batch_words seed workers kernel cache compute_loss hashfxn comment
+        alpha min_alpha epochs batch_words seed workers kernel deterministic cache compute_loss hashfxn comment
         min_count effective_min_count max_vocab_size max_final_vocab sample sorted_vocab null_word
         wv raw_vocab corpus_count corpus_total_words model_trimmed_post_training
         random train_count total_train_time running_training_loss min_alpha_yet_reached history
@@ -151,7 +153,7 @@ class Word2Vec(SaveLoad, saved_name="Word2Vec"):
     softmax, tree = FixedSetting("_is_exact", is_switch), FixedSetting("_tree_kind", is_tree_kind)
     callbacks: Iterable[Any] = ()
     cache_dir: str | os.PathLike[str] | None = None
-    stop_training = False
+    stop_training = deterministic = False
     model_trimmed_post_training = False
 
     _vectors_class = KeyedVectors
@@ -196,6 +198,7 @@ class Word2Vec(SaveLoad, saved_name="Word2Vec"):
         shrink_windows: bool = True,
         *,
         kernel: str = "auto",
+        deterministic: bool = False,
         cbow_corrected: bool = False,
         softmax: bool = False,
         tree: str = "huffman",
@@ -208,7 +211,7 @@ class Word2Vec(SaveLoad, saved_name="Word2Vec"):
     ) -> None:
         sizes = vector_size, window, negative, workers, sg, hs, cbow_mean
         vector_size, window, negative, workers, sg, hs, cbow_mean = map(as_gensim_rounds, sizes)
-        self.cbow_corrected, self._shows_progress = cbow_corrected, progress
+        self.cbow_corrected, self.deterministic, self._shows_progress = cbow_corrected, deterministic, progress
         self._is_exact, self._tree_kind = check_objective(softmax, tree, hs)
         if self._is_exact:
             hs = negative = 0
@@ -358,7 +361,7 @@ class Word2Vec(SaveLoad, saved_name="Word2Vec"):
             else:
                 cache = self._shared_cache(corpus_iterable, corpus_file)
                 census = count_words(corpus, threads, progress_per, None if cache is None or cache.complete else cache)
-        self.raw_vocab = defaultdict(int, census.counts)
+        self.raw_vocab = census.counts
         logger.info("collected %i word types from %i raw words and %i sentences", len(census.counts), *census[1:])
         return census.words, census.sentences
 
@@ -563,12 +566,12 @@ class Word2Vec(SaveLoad, saved_name="Word2Vec"):
         """
         if kwargs:
             raise TypeError(f"train() got an unexpected keyword argument {next(iter(kwargs))!r}")
-        check_settings(self)
+        settings = check_settings(self)
         if not self.train_count:
             warn_of_futile_corpus(self)
         check_can_train(self)
         epochs = check_training_request(self, epochs)
-        held_epochs = 0 if corpus_file is None else epochs_at_first_rate(self, epochs)
+        held_epochs = 0 if corpus_file is None else epochs_at_first_rate(self, epochs, settings.planned_threads)
         schedule = engine.Schedule(epochs, total_examples, total_words, sentence_weights, held_epochs)
         corpus = choose_corpus(corpus_iterable, corpus_file, passes=epochs)
         if corpus_file is not None and total_words is None:

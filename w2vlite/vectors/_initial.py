@@ -5,6 +5,10 @@ from typing import Any
 
 import numpy as np
 
+from .._support import map_in_order, thread_count
+
+_PART = 1 << 20  # values
+
 
 def prep_vectors(
     target_shape: tuple[int, int], prior_vectors: np.ndarray | None = None, seed: Any = 0, dtype: Any = np.float32
@@ -12,13 +16,31 @@ def prep_vectors(
     """A matrix of values in [-1/D, 1/D), with `prior_vectors` copied over its top left corner."""
     if prior_vectors is not None and prior_vectors.shape == tuple(target_shape):
         return prior_vectors
-    vectors = np.random.default_rng(seed).random(target_shape, np.float64 if dtype == np.float64 else np.float32)
-    vectors *= 2
-    vectors -= 1
-    vectors /= target_shape[1]
+    vectors = _random_matrix(target_shape, seed, np.float64 if dtype == np.float64 else np.float32)
     if prior_vectors is not None:
         vectors[: prior_vectors.shape[0], : prior_vectors.shape[1]] = prior_vectors
     return vectors.astype(dtype, copy=False)
+
+
+def _random_matrix(shape: tuple[int, int], seed: Any, dtype: Any) -> np.ndarray:
+    """Threads fill a large one in parts, with the very numbers that one generator would give."""
+    values, random = np.empty(shape, dtype), np.random.default_rng(seed)
+
+    def fill(part: np.ndarray, generator: np.random.Generator) -> None:
+        generator.random(dtype=dtype, out=part)
+        part *= 2
+        part -= 1
+        part /= shape[1]
+
+    def fill_from(start: int) -> None:
+        draws = start * values.itemsize // 8
+        fill(values.reshape(-1)[start : start + _PART], np.random.Generator(np.random.PCG64(seed).advance(draws)))
+
+    if values.size > _PART and isinstance(seed, int):
+        list(map_in_order(fill_from, range(0, values.size, _PART), thread_count(-1)))
+    else:
+        fill(values, random)
+    return values
 
 
 def pseudorandom_weak_vector(

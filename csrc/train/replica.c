@@ -1,0 +1,69 @@
+#include "replica.h"
+
+#include <string.h>
+
+#include "../prefetch.h"
+
+static inline size_t lowest_bit(uint64_t bits) {
+#if defined(__GNUC__) || defined(__clang__)
+    return (size_t)__builtin_ctzll(bits);
+#else
+    unsigned long place;
+    return _BitScanForward64(&place, bits), place;
+#endif
+}
+
+static inline float *copy_of(const w2v_copies *copies, size_t row, size_t dims) {
+    return copies->values + (copies->places[row] - 1) * w2v_stride(dims);
+}
+
+/* Turns a trained copy into its change, and returns the squared norm of that. */
+static inline float to_change(float *restrict copy, const float *restrict row, size_t dims) {
+    for (size_t i = 0; i < dims; i++) copy[i] -= row[i];
+    return w2v_squared_norm(copy, dims);
+}
+
+/* The changes to a row add up in its first copy. Most rows have only that one, which simply replaces them. */
+static void merge_block(const w2v_model *model, const w2v_replica *team, size_t replicas, size_t m, size_t block,
+                        w2v_merge_rule rule) {
+    const size_t dims = model->dims, first = block * W2V_BLOCK_ROWS;
+    float *rows = w2v_matrix(model, m) + first * dims, *sums[W2V_BLOCK_ROWS], squares[W2V_BLOCK_ROWS];
+    uint64_t once = 0, twice = 0;
+    for (size_t k = 0; k < replicas; k++) {
+        const w2v_copies *copies = team[k].matrices + m;
+        const uint64_t touched = copies->blocks[block];
+        for (uint64_t bits = touched; bits; bits &= bits - 1) {
+            const size_t r = lowest_bit(bits);
+            w2v_prefetch_row(copy_of(copies, first + r, dims), dims);
+            if (!(once >> r & 1)) w2v_prefetch_row(rows + r * dims, dims);
+        }
+        for (uint64_t bits = touched; bits; bits &= bits - 1) {
+            const size_t r = lowest_bit(bits);
+            float *restrict copy = copy_of(copies, first + r, dims);
+            copies->places[first + r] = 0;
+            if (!(once >> r & 1)) {
+                sums[r] = copy;
+                continue;
+            }
+            if (!(twice >> r & 1)) squares[r] = to_change(sums[r], rows + r * dims, dims);
+            squares[r] += to_change(copy, rows + r * dims, dims);
+            for (size_t i = 0; i < dims; i++) sums[r][i] += copy[i];
+        }
+        if (touched) twice |= once & touched, once |= touched, copies->blocks[block] = 0;
+    }
+    for (; once; once &= once - 1) {
+        const size_t r = lowest_bit(once);
+        float *restrict row = rows + r * dims, *restrict sum = sums[r];
+        if (twice >> r & 1) {
+            const float scale = w2v_merge_scale(rule, w2v_squared_norm(sum, dims), squares[r]);
+            for (size_t i = 0; i < dims; i++) row[i] += scale * sum[i];
+        } else memcpy(row, sum, dims * sizeof(float));
+    }
+}
+
+void w2v_merge_stripe(const w2v_model *model, const w2v_replica *team, size_t replicas, size_t stripe, size_t stripes,
+                      w2v_merge_rule rule) {
+    for (size_t m = 0; m < W2V_MATRICES; m++)
+        for (size_t block = stripe; w2v_matrix(model, m) && block * W2V_BLOCK_ROWS < model->words; block += stripes)
+            merge_block(model, team, replicas, m, block, rule);
+}

@@ -1,0 +1,34 @@
+/* A replica trains on a slice of the text while the model stays as it is. It copies a row when it first touches it. */
+#ifndef W2V_REPLICA_H
+#define W2V_REPLICA_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#include "../changes.h"
+#include "../model.h"
+
+enum { W2V_BLOCK_ROWS = 64 };
+
+/* The floats from one private row to the next: whole cache lines. */
+static inline size_t w2v_stride(size_t dims) { return (dims + 15) / 16 * 16; }
+
+/* What one replica has touched of one matrix. The merge sets `places` and `blocks` back to zero. */
+typedef struct {
+    float *values; /* has room for all rows, but fills from the start, so that its unused pages cost nothing */
+    size_t count;
+    uint32_t *places; /* (rows): 1 + the number of each row's copy */
+    uint64_t *blocks; /* a bit for each row that has a copy */
+} w2v_copies;
+
+typedef struct {
+    w2v_copies matrices[W2V_MATRICES];
+    char padding[64]; /* keeps the counts of two replicas out of one cache line */
+} w2v_replica;
+
+/* Merges the replicas' copies into one of so many stripes of the model. The stripes take turns at the blocks of rows,
+ * so that each has some of the common words. */
+void w2v_merge_stripe(const w2v_model *model, const w2v_replica *team, size_t replicas, size_t stripe, size_t stripes,
+                      w2v_merge_rule rule);
+
+#endif

@@ -1,0 +1,144 @@
+"""Slices and rounds on threads, and the exchange of changes between machines, against NumPy."""
+
+import itertools
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from tests.native.cases import MATRICES, OBJECTIVES, problem
+from tests.native.reference import Reference, merged_replicas, splitmix
+from w2vlite._native import changes
+from w2vlite._native.model import Model
+from w2vlite._native.train import Slices, Team, Trainer, available_kernels
+
+SLICES, ROUNDS, RULES = [0, 2, 5, 5, 6, 7, 8, 10], [0, 3, 4, 7], [(1.4, 0.01), (1, 0), (1.2, 0.03)]
+
+
+def sliced_problem(**options):
+    arguments, (ids, *_) = problem(20, words=130, tokens=400, **options)
+    return arguments, (ids, np.arange(40, 401, 40), np.linspace(0.025, 0.01, 10, dtype=np.float32))
+
+
+def train_rounds_slowly(arguments, ids, ends, rates, seed):
+    weights = {name: arguments[name].astype(np.float64) for name in MATRICES if arguments[name] is not None}
+    slices = zip(itertools.pairwise(SLICES), splitmix((seed - 0x9E3779B97F4A7C15) % 2**64), strict=False)
+    totals = np.zeros(2)
+    for count, rule in zip(np.diff(ROUNDS), RULES, strict=True):
+        replicas = [Reference(**arguments | {name: weights[name].copy() for name in weights}) for _ in range(count)]
+        for replica, ((first, end), own_seed) in zip(replicas, slices, strict=False):
+            start, stop = np.append(0, ends)[[first, end]]
+            if first < end:
+                totals += replica.train(ids[start:stop], ends[first:end] - start, rates[first:end], own_seed)
+        for name, base in weights.items():
+            base += merged_replicas(np.array([getattr(replica, name) for replica in replicas]) - base, *rule)
+    return weights, totals
+
+
+@pytest.mark.parametrize("kernel", available_kernels())
+@pytest.mark.parametrize("objective", OBJECTIVES.values(), ids=OBJECTIVES)
+@pytest.mark.parametrize("skip_gram", [True, False], ids=["sg", "cbow"])
+def test_rounds_match_the_reference(kernel, skip_gram, objective):
+    arguments, sentences = sliced_problem(skip_gram=skip_gram, **objective)
+    expected, totals = train_rounds_slowly(arguments, *sentences, 7)
+    tolerance = 2e-4 * np.abs(expected["vectors"] - arguments["vectors"]).max()
+    trainer = Trainer(Model(**arguments), kernel, compute_loss=True)
+    slices = Slices(trainer, *sentences, SLICES, 7)
+    slices.set_rounds(Team(trainer, 3, 2), ROUNDS, RULES)
+    with ThreadPoolExecutor(2) as pool:
+        results = list(pool.map(Slices.train, [slices] * 4))
+    np.testing.assert_allclose(np.sum(results, axis=0), totals, rtol=1e-5)
+    for name, weights in expected.items():
+        np.testing.assert_allclose(arguments[name], weights, atol=tolerance, err_msg=name)
+
+
+@pytest.mark.parametrize("objective", OBJECTIVES.values(), ids=OBJECTIVES)
+@pytest.mark.parametrize("skip_gram", [True, False], ids=["sg", "cbow"])
+@pytest.mark.parametrize("way", ["alone", "hot rows", "rounds"])
+def test_every_row_that_changes_is_marked(skip_gram, objective, way):
+    arguments, sentences = problem(20, skip_gram, words=3000, **objective)
+    before = {name: arguments[name].copy() for name in MATRICES if arguments[name] is not None}
+    hot = 100 * (way == "hot rows")
+    trainer = Trainer(Model(**arguments), next(iter(available_kernels())), hot_rows=hot, hot_nodes=hot, marks_rows=True)
+    slices = Slices(trainer, *sentences, [0, 6, 7], 0)
+    if way == "rounds":
+        slices.set_rounds(Team(trainer, 2, 1), [0, 2], [(1, 0)])
+    slices.train()
+    for name, marks in zip(MATRICES, map(trainer.touched.get, ["vectors", "syn1neg", "syn1"]), strict=True):
+        has_changed = np.any(arguments[name] != before.get(name), axis=1) if name in before else np.zeros(3000, bool)
+        assert marks[has_changed].all()
+        assert marks.sum() <= 1.2 * has_changed.sum() + hot
+
+
+@pytest.mark.parametrize(
+    ("slices", "rounds", "rules"),
+    [
+        ([1, 10], [0, 1], [(1, 0)]),
+        ([0, 11], [0, 1], [(1, 0)]),
+        ([0, 7, 3, 10], [0, 2, 3], [(1, 0)] * 2),
+        ([0, 3, 7, 10], [0, 3], [(1, 0)]),
+        ([0, 3, 10], [0, 1], [(1, 0)]),
+        ([0, 3, 10], [0, 1, 2], [(1, 0)]),
+    ],
+)
+def test_the_binding_checks_slices_and_rounds(slices, rounds, rules):
+    arguments, sentences = sliced_problem()
+    trainer = Trainer(Model(**arguments), "blas")
+    with pytest.raises(ValueError, match="round"):
+        Slices(trainer, *sentences, slices, 0).set_rounds(Team(trainer, 2, 1), rounds, rules)
+
+
+def sparse(dense):
+    rows = np.flatnonzero(dense.any(axis=1)).astype(np.int32)
+    return rows, (dense[rows].view(np.uint32) >> 16).astype(np.uint16)
+
+
+def dense(listed, shape):
+    rows, values = listed
+    matrix = np.zeros(shape, np.float32)
+    matrix[rows] = (values.astype(np.uint32) << 16).view(np.float32)
+    return matrix
+
+
+def random_changes(count, rows, dims, density):
+    """Eighths, which bfloat16 holds exactly."""
+    rng = np.random.default_rng(dims)
+    return np.float32(rng.integers(1, 9, (count, rows, dims)) / 8 * (rng.random((count, rows, 1)) < density))
+
+
+def merge(parts, *rule):
+    return dense(changes.merge(np.empty(parts[0].shape, np.uint16), map(sparse, parts), *rule), parts[0].shape)
+
+
+@given(st.integers(1, 5), st.integers(1, 9), st.integers(1, 300), st.floats(0, 1), st.floats(1, 2), st.floats(0, 9))
+def test_the_merge_matches_the_reference(count, rows, dims, density, boldness, safe_norm):
+    parts = random_changes(count, rows, dims, density)
+    expected = merged_replicas(parts.astype(np.float64), boldness, safe_norm)
+    np.testing.assert_allclose(merge(parts, boldness, safe_norm), expected, rtol=2**-7)  # of bfloat16
+
+
+def test_orthogonal_and_small_changes_add_up_and_equal_ones_are_damped():
+    parts = np.float32([[[1, 0], [0.25, 0], [2, 4]], [[0, 2], [0.25, 0], [2, 4]]])
+    assert merge(parts, 1.5, 0.5).tolist() == [[1, 2], [0.5, 0], [3, 6]]
+
+
+@given(st.integers(1, 30), st.integers(1, 40), st.floats(0, 1), st.booleans())
+def test_a_turn_matches_its_formula(rows, dims, density, follows_itself):
+    agreed, learned, started, merged, following = random_changes(5, rows, dims, density)
+    trained, touched, expected = agreed + started / 2 + learned, learned.any(axis=1).astype(np.uint8), agreed + merged
+    lists = sparse(started), sparse(merged), "found" if follows_itself else sparse(following)
+    found = changes.turn(np.empty((rows, dims), np.uint16), agreed, trained, touched, *lists, 0.5)
+    np.testing.assert_array_equal(dense(found, (rows, dims)), learned)
+    np.testing.assert_array_equal(agreed, expected)
+    np.testing.assert_array_equal(trained, expected + (learned if follows_itself else following) / 2)
+    assert not touched.any()
+
+
+@pytest.mark.parametrize(
+    ("rows", "shape"), [([1, 0], (2, 2)), ([-1], (1, 2)), ([3], (1, 2)), ([0], (1, 3)), ([0], (2, 2))]
+)
+def test_the_binding_checks_rows_and_shapes(rows, shape):
+    with pytest.raises(ValueError, match="the changes'"):
+        changes.merge(np.empty((3, 2), np.uint16), [(np.int32(rows), np.ones(shape, np.uint16))], 1, 0)

@@ -1,0 +1,221 @@
+"""On a worker: its part in a run, and the exchange of changes with the other workers.
+
+The weights stay in an actor from round to round. So no task depends on an earlier round, and the scheduler forgets
+each round as it ends. Changes go straight from worker to worker, on their event loops.
+"""
+
+import asyncio
+import contextlib
+import threading
+from collections import defaultdict
+from concurrent.futures import CancelledError, Future
+from dataclasses import dataclass, field
+from types import MethodType
+from typing import Any
+
+import numpy as np
+from distributed import Status, Worker, get_worker
+from distributed.protocol import to_serialize
+
+from .._training import ModelState
+from ..embedding import Word2Vec
+from ._model import own_copy
+from ._replicas import Changes, Replicas, Slice, Stripes
+from ._rounds import Round, share
+from ._shards import Stretch
+
+_SECONDS_BETWEEN_CHECKS = 0.2
+_ENDING = Status.closing, Status.closed
+_ROUNDS_REMEMBERED = 3  # the client may be so far behind
+
+Totals = dict[int, tuple[int, float]]  # each replica's (words, loss) in a round
+
+
+@dataclass(frozen=True)
+class Roster:
+    """What all the workers of a team are told."""
+
+    name: str
+    homes: list[str]  # the worker of each replica
+    plan: list[Round]
+    tokens: int  # in an epoch
+    seed: int
+
+    @property
+    def workers(self) -> list[str]:
+        """In the order of the stripes that they merge."""
+        return sorted(set(self.homes))
+
+    def tokens_of(self, replica: int) -> range:
+        """Its share of the corpus, in every epoch."""
+        return share(range(self.tokens), replica / len(self.homes), (replica + 1) / len(self.homes))
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    """The model after so many rounds."""
+
+    state: ModelState
+    rounds: int
+    totals: dict[int, Totals] = field(default_factory=dict)  # of the last ones, which the client may not have heard
+
+    def __sizeof__(self) -> int:
+        return sum(matrix.nbytes for matrix in self.state.matrices().values())
+
+
+@dataclass(frozen=True)
+class _Letter:
+    topic: tuple[str, int]
+    sender: str
+    stripes: dict[int, list[Changes]]  # by replica, or once merged by stripe
+    totals: Totals
+
+
+class Member:
+    """Its tasks take turns, and its coroutines run on the worker's event loop. `texts` are those of its replicas."""
+
+    def __init__(self, roster: Roster, start: Snapshot, texts: dict[int, list[Stretch]]) -> None:
+        self._worker, self._roster, self._texts = get_worker(), roster, texts
+        self._replicas = Replicas(start.state, roster.seed, len(roster.workers), self._worker.state.nthreads)
+        self._trained = self._merged = start.rounds
+        self._waits = start.state.settings.deterministic or len(roster.workers) == 1
+        self._totals = dict(start.totals)
+        self._exchange: Future[Stripes] | None = None
+        self._inbox: dict[Any, asyncio.Future[_Letter]] = defaultdict(asyncio.Future)
+        self._lock, self._is_halted = threading.Lock(), False
+        self._worker.handlers["w2vlite_letter"] = MethodType(_deliver, self._worker)
+        self._watcher = self._start(self._watch())
+
+    def train_through(self, number: int, catches_up: bool = False) -> Totals:
+        """Train all rounds up to this one, whichever task comes first, and return what is known here of its totals."""
+        with self._lock:
+            for step in self._roster.plan[self._trained : number + 1]:
+                slices = [self._slice(step, replica) for replica in self._texts]
+                changes, totals = self._replicas.train(slices, self._last_merge)
+                self._check_halt()  # which may have cut the slices short
+                self._trained += 1
+                self._totals[step.number] = dict(zip(self._texts, totals, strict=True))
+                self._totals.pop(step.number - _ROUNDS_REMEMBERED, None)
+                self._exchange = self._start(self._merge(step, dict(zip(self._texts, changes, strict=True))))
+                if self._waits:
+                    self._catch_up()
+            if catches_up:
+                self._catch_up()
+            return dict(self._totals.get(number, {}))
+
+    def snapshot(self) -> Snapshot:
+        """A copy of the weights that all workers agree on."""
+        with self._lock:
+            totals = {number: each for number, each in self._totals.items() if number < self._merged}
+            return Snapshot(self._replicas.agreed.copy(), self._merged, totals)
+
+    def halt(self) -> None:
+        """End its training at once, and for good."""
+        self._is_halted = True
+        self._replicas.stop()
+        if exchange := self._exchange:
+            exchange.cancel()
+
+    def receive(self, letter: _Letter) -> None:
+        """Called on the event loop."""
+        if not (awaited := self._inbox[letter.topic, letter.sender]).done():
+            awaited.set_result(letter)
+
+    def _start(self, coroutine: Any) -> Future[Any]:
+        return asyncio.run_coroutine_threadsafe(coroutine, self._worker.loop.asyncio_loop)
+
+    async def _watch(self) -> None:
+        """Dask drops the actor when the client lets go of it or dies, but leaves its tasks running."""
+        worker = self._worker
+        while (self._roster.name, worker.address) in worker.state.actors and worker.status not in _ENDING:
+            await asyncio.sleep(_SECONDS_BETWEEN_CHECKS)
+        self.halt()
+
+    def _check_halt(self) -> None:
+        if self._is_halted:
+            raise CancelledError
+
+    def _slice(self, step: Round, replica: int) -> Slice:
+        roster = self._roster
+        tokens = share(roster.tokens_of(replica), step.start, step.stop)
+        blocks = [stretch.within(tokens).text for stretch in self._texts[replica]]
+        done = round((step.epoch + step.start) * roster.tokens)
+        return Slice(blocks, step.rates, step.number * len(roster.homes) + replica, done)
+
+    def _last_merge(self) -> Stripes | None:
+        self._check_halt()
+        merged = self._exchange.result() if self._exchange else None
+        self._exchange, self._merged = None, self._trained
+        return merged
+
+    def _catch_up(self) -> None:
+        if merged := self._last_merge():
+            self._replicas.catch_up(merged)
+
+    async def _merge(self, step: Round, changes: dict[int, Stripes]) -> Stripes:
+        """Each worker merges one stripe for all. So none sends more than twice its changes, however many there are."""
+        workers = self._roster.workers
+        own = workers.index(self._worker.address)
+        stripes = [{replica: each[k] for replica, each in changes.items()} for k in range(len(workers))]
+        parts = await self._swap(("changes", step.number), stripes)
+        merged = await asyncio.to_thread(self._replicas.merge, own, parts, step.rates[1])
+        return await self._swap(("merged", step.number), [{own: merged}] * len(workers))
+
+    async def _swap(self, topic: tuple[str, int], stripes: list[dict[int, list[Changes]]]) -> Stripes:
+        """Send each worker its stripes, and return those that all have sent here, in order."""
+
+        async def swap(peer: str, letter: _Letter) -> _Letter:
+            if peer == letter.sender:
+                return letter
+            try:
+                await self._worker.rpc(peer).w2vlite_letter(team=self._roster.name, letter=to_serialize(letter))
+            except OSError as error:
+                raise ConnectionError(f"{letter.sender} cannot reach {peer}: {error}") from error
+            answer = await self._inbox[topic, peer]
+            del self._inbox[topic, peer]
+            return answer
+
+        totals = self._totals[topic[1]]
+        own_totals = {replica: totals[replica] for replica in self._texts}
+        letters = (_Letter(topic, self._worker.address, each, own_totals) for each in stripes)
+        answers = await asyncio.gather(*map(swap, self._roster.workers, letters))
+        totals.update({replica: each for answer in answers for replica, each in answer.totals.items()})
+        received = {number: stripe for answer in answers for number, stripe in answer.stripes.items()}
+        return [[_aligned(*changes) for changes in received[number]] for number in sorted(received)]
+
+
+def _aligned(rows: np.ndarray, values: np.ndarray) -> Changes:
+    return np.require(rows, requirements="A"), np.require(values, requirements="A")
+
+
+def _deliver(worker: Worker, team: str, letter: _Letter) -> None:
+    if member := worker.state.actors.get((team, worker.address)):
+        member.receive(letter)
+
+
+def call(team: str, method: str, *arguments: Any) -> Any:
+    """Call a method of this worker's member."""
+    worker = get_worker()
+    if member := worker.state.actors.get((team, worker.address)):
+        with contextlib.suppress(CancelledError):
+            return getattr(member, method)(*arguments)
+    raise ConnectionError(f"{worker.address} has left the team")
+
+
+def halt(team: str, dask_worker: Worker) -> None:
+    """This is no task, as a task would wait behind those that it has to end."""
+    if member := dask_worker.state.actors.get((team, dask_worker.address)):
+        member.halt()
+
+
+def first_snapshot(model: Word2Vec, rounds: int) -> Snapshot:
+    """That of a model which is resumed; or, if it has no weights, its initial state."""
+    if not len(model.wv.vectors):
+        model = own_copy(model)
+        model.prepare_weights()
+    return Snapshot(model._trainable_state(), rounds)
+
+
+def take_weights(snapshot: Snapshot) -> dict[str, np.ndarray]:
+    """Select the weights, so that Dask sends them to the client without the vocabulary."""
+    return snapshot.state.matrices()

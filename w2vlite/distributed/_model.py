@@ -1,0 +1,26 @@
+"""On the workers: building the model."""
+
+import copy
+from typing import Any
+
+from ..embedding import Word2Vec, check_can_train
+from ._shards import Encoded
+
+
+def build_vocabulary(settings: dict[str, Any], words: int, total: Encoded) -> Word2Vec:
+    """The model of a corpus of so many words. It has no weights yet, so it is light enough to send to the client."""
+    model = Word2Vec(**settings)
+    model.raw_vocab, model.corpus_count, model.corpus_total_words = dict(total.counts), total.sentences, words
+    model.prepare_vocab()
+    if not len(model.wv):
+        check_can_train(model)  # which says why there are no words
+    return model
+
+
+def own_copy(model: Word2Vec) -> Word2Vec:
+    """A model that can be given weights while the original stays as it is."""
+    twin = copy.copy(model)
+    twin.wv = copy.copy(model.wv)
+    twin.history = list(model.history)
+    twin.random, twin.lifecycle_events = copy.deepcopy(model.random), list(model.lifecycle_events)
+    return twin
