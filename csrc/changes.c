@@ -28,30 +28,30 @@ static inline w2v_bfloat *append(w2v_changes *changes, size_t row, size_t dims) 
     return changes->values + changes->count++ * dims;
 }
 
-static inline void add(float *restrict row, float factor, const w2v_bfloat *restrict change, size_t dims) {
-    for (size_t i = 0; change && i < dims; i++) row[i] += factor * widen(change[i]);
-}
-
-void w2v_turn(w2v_stripe stripe, w2v_changes *found, w2v_changes started, w2v_changes merged, const w2v_changes *next,
-              float own_share) {
+void w2v_take_changes(w2v_stripe stripe, w2v_changes *found, int keeps) {
     const size_t dims = stripe.dims;
     found->count = 0;
-    w2v_changes coming = *next;
     for (size_t row = 0; row < stripe.rows; row++) {
+        if (!stripe.touched[row]) continue;
         float *restrict agreed = stripe.agreed + row * dims, *restrict trained = stripe.trained + row * dims;
-        const w2v_bfloat *before = take(&started, row, dims), *common = take(&merged, row, dims);
-        const w2v_bfloat *after = take(&coming, row, dims);
-        if (!(stripe.touched[row] || before || common || after)) continue;
+        w2v_bfloat *restrict change = append(found, row, dims);
+        for (size_t i = 0; i < dims; i++) change[i] = narrow(trained[i] - agreed[i]);
+        if (!keeps) memcpy(trained, agreed, dims * sizeof(float));
+        stripe.touched[row] = 0;
+    }
+}
+
+void w2v_apply_changes(w2v_stripe stripe, w2v_changes merged, w2v_changes kept) {
+    const size_t dims = stripe.dims;
+    while (merged.count) {
+        const size_t row = (size_t)*merged.rows;
+        const w2v_bfloat *restrict common = take(&merged, row, dims), *restrict own = take(&kept, row, dims);
+        float *restrict agreed = stripe.agreed + row * dims, *restrict trained = stripe.trained + row * dims;
         if (stripe.touched[row]) {
-            w2v_bfloat *change = append(found, row, dims);
-            add(trained, -own_share, before, dims);
-            for (size_t i = 0; i < dims; i++) change[i] = narrow(trained[i] - agreed[i]);
-            if (next == found) after = change;
-            stripe.touched[row] = 0;
-        }
-        add(agreed, 1, common, dims);
-        memcpy(trained, agreed, dims * sizeof(float));
-        add(trained, own_share, after, dims);
+            for (size_t i = 0; i < dims; i++) agreed[i] += widen(common[i]), trained[i] += widen(common[i]);
+            for (size_t i = 0; own && i < dims; i++) trained[i] -= widen(own[i]);
+        } else
+            for (size_t i = 0; i < dims; i++) trained[i] = agreed[i] += widen(common[i]);
     }
 }
 

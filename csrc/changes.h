@@ -43,15 +43,17 @@ typedef struct {
     size_t rows, dims;
 } w2v_stripe;
 
-/* Ends a slice and prepares the next, in one pass over the rows that are touched or listed:
+/* Ends a slice: found = trained - agreed, for the touched rows, whose marks it clears and for which `found` has room.
+ * Unless the copy `keeps` its changes, those rows become the agreed ones again. */
+void w2v_take_changes(w2v_stripe stripe, w2v_changes *found, int keeps);
+
+/* Puts the merged changes, which have every row of `kept`, in the place of those:
  *
- *     found = trained - (agreed + own_share * started)    for the touched rows, whose marks it clears
  *     agreed += merged
- *     trained = agreed + own_share * next
+ *     trained += merged - kept
  *
- * `next` may be `found`, which has room for the touched rows and gets their count. */
-void w2v_turn(w2v_stripe stripe, w2v_changes *found, w2v_changes started, w2v_changes merged, const w2v_changes *next,
-              float own_share);
+ * An untouched row has learned nothing since, and becomes exactly the agreed one. */
+void w2v_apply_changes(w2v_stripe stripe, w2v_changes merged, w2v_changes kept);
 
 /* Merges the replicas' changes, and uses up `parts`. `out` has room for all their rows, and `scratch` for two rows.
  * Returns whether all are finite. */

@@ -125,15 +125,17 @@ def test_orthogonal_and_small_changes_add_up_and_equal_ones_are_damped():
 
 
 @given(st.integers(1, 30), st.integers(1, 40), st.floats(0, 1), st.booleans())
-def test_a_turn_matches_its_formula(rows, dims, density, follows_itself):
-    agreed, learned, started, merged, following = random_changes(5, rows, dims, density)
-    trained, touched, expected = agreed + started / 2 + learned, learned.any(axis=1).astype(np.uint8), agreed + merged
-    lists = sparse(started), sparse(merged), "found" if follows_itself else sparse(following)
-    found = changes.turn(np.empty((rows, dims), np.uint16), agreed, trained, touched, *lists, 0.5)
-    np.testing.assert_array_equal(dense(found, (rows, dims)), learned)
-    np.testing.assert_array_equal(agreed, expected)
-    np.testing.assert_array_equal(trained, expected + (learned if follows_itself else following) / 2)
+def test_taking_and_applying_changes_match_their_formulas(rows, dims, density, keeps):
+    before, learned, further, others = random_changes(4, rows, dims, density)
+    agreed, trained, touched = before.copy(), before + learned, learned.any(axis=1).astype(np.uint8)
+    stripe = changes.Stripe(agreed, trained, touched)
+    found = stripe.take_changes(np.empty((rows, dims), np.uint16), keeps)
+    np.testing.assert_array_equal([dense(found, (rows, dims)), trained], [learned, before + keeps * learned])
     assert not touched.any()
+    trained += further
+    touched |= further.any(axis=1)
+    stripe.apply(sparse(learned + others), sparse(keeps * learned))
+    np.testing.assert_array_equal([agreed, trained], [before + learned + others, agreed + further])
 
 
 @pytest.mark.parametrize(

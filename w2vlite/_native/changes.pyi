@@ -1,18 +1,13 @@
 from collections.abc import Iterable
-from typing import Literal, TypeAlias
+from typing import TypeAlias
 
 import numpy as np
 
 _Changes: TypeAlias = tuple[np.ndarray, np.ndarray]
 
-def turn(
-    room: np.ndarray,
-    agreed: np.ndarray,
-    trained: np.ndarray,
-    touched: np.ndarray,
-    started: _Changes | None,
-    merged: _Changes | None,
-    following: _Changes | Literal["found"] | None,
-    own_share: float,
-) -> _Changes: ...
+class Stripe:
+    def __init__(self, agreed: np.ndarray, trained: np.ndarray, touched: np.ndarray) -> None: ...
+    def take_changes(self, room: np.ndarray, keeps: bool) -> _Changes: ...
+    def apply(self, merged: _Changes, kept: _Changes) -> None: ...
+
 def merge(room: np.ndarray, parts: Iterable[_Changes], boldness: float, safe_norm: float) -> _Changes | None: ...

@@ -18,17 +18,15 @@ cdef extern from "changes.h" nogil:
         float *trained
         uint8_t *touched
         size_t rows, dims
-    void w2v_turn(w2v_stripe stripe, w2v_changes *found, w2v_changes started, w2v_changes merged,
-                  const w2v_changes *next, float own_share)
+    void w2v_take_changes(w2v_stripe stripe, w2v_changes *found, bint keeps)
+    void w2v_apply_changes(w2v_stripe stripe, w2v_changes merged, w2v_changes kept)
     int w2v_merge_changes(w2v_changes *out, w2v_changes *parts, size_t replicas, w2v_merge_rule rule, size_t dims,
                           float *scratch)
 
 
 @cython.boundscheck(False)  # an empty array's address is never followed
 cdef w2v_changes view(changes, Py_ssize_t words, Py_ssize_t dims) except *:
-    """Valid while the caller holds the arrays. None stands for no changes."""
-    if changes is None:
-        return w2v_changes(NULL, NULL, 0)
+    """Valid while the caller holds the arrays."""
     cdef const int32_t[::1] rows
     cdef const uint16_t[:, ::1] values
     rows, values = map(memoryview, changes)
@@ -43,21 +41,34 @@ cdef tuple room_in(uint16_t[:, ::1] values):
     return np.arange(values.shape[0], dtype=np.int32), np.asarray(values)
 
 
-@cython.boundscheck(False)
-def turn(uint16_t[:, ::1] room not None, float[:, ::1] agreed not None, float[:, ::1] trained not None,
-         uint8_t[::1] touched not None, started, merged, following, float own_share):
-    """Return a slice's changes, in `room`, and prepare for the next. If `following` is "found", it is those changes."""
-    cdef Py_ssize_t words = agreed.shape[0], dims = agreed.shape[1]
-    if not (words == trained.shape[0] == touched.shape[0] == room.shape[0] and dims == trained.shape[1]):
-        raise ValueError("the matrices' shapes differ")
-    cdef tuple arrays = room_in(room)
-    cdef bint follows_itself = isinstance(following, str)
-    cdef w2v_changes found = view(arrays, words, dims), after = view(None if follows_itself else following, words, dims)
-    cdef w2v_changes before = view(started, words, dims), common = view(merged, words, dims)
-    cdef w2v_stripe stripe = w2v_stripe(&agreed[0, 0], &trained[0, 0], &touched[0], words, dims)
-    with nogil:
-        w2v_turn(stripe, &found, before, common, &found if follows_itself else &after, own_share)
-    return tuple([array[:found.count] for array in arrays])
+cdef class Stripe:
+    """The same rows of the agreed weights and of the copy that is being trained, with a mark for each that it touches."""
+
+    cdef w2v_stripe c
+    cdef object arrays
+
+    @cython.boundscheck(False)
+    def __cinit__(self, float[:, ::1] agreed not None, float[:, ::1] trained not None, uint8_t[::1] touched not None):
+        if not (agreed.shape[0] == trained.shape[0] == touched.shape[0] and agreed.shape[1] == trained.shape[1]):
+            raise ValueError("the matrices' shapes differ")
+        self.arrays = agreed, trained, touched
+        self.c = w2v_stripe(&agreed[0, 0], &trained[0, 0], &touched[0], agreed.shape[0], agreed.shape[1])
+
+    def take_changes(self, uint16_t[:, ::1] room not None, bint keeps):
+        """Return the changes, in `room`, which is as large as the stripe. The copy loses them, unless it `keeps` them."""
+        cdef tuple arrays = room_in(room)
+        cdef w2v_changes found = view(arrays, self.c.rows, self.c.dims)
+        if found.count != self.c.rows:
+            raise ValueError("the changes' room is smaller than the stripe")
+        with nogil:
+            w2v_take_changes(self.c, &found, keeps)
+        return tuple([array[:found.count] for array in arrays])
+
+    def apply(self, merged, kept):
+        """Put the merged changes in the place of those that the copy kept."""
+        cdef w2v_changes common = view(merged, self.c.rows, self.c.dims), own = view(kept, self.c.rows, self.c.dims)
+        with nogil:
+            w2v_apply_changes(self.c, common, own)
 
 
 def merge(uint16_t[:, ::1] room not None, parts, float boldness, float safe_norm):

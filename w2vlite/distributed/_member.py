@@ -20,13 +20,15 @@ from distributed.protocol import to_serialize
 from .._training import ModelState
 from ..embedding import Word2Vec
 from ._model import own_copy
-from ._replicas import Changes, Replicas, Slice, Stripes
+from ._replicas import Changes, Replicas, Stripes
 from ._rounds import Round, share
 from ._shards import Stretch
 
 _SECONDS_BETWEEN_CHECKS = 0.2
 _ENDING = Status.closing, Status.closed
 _ROUNDS_REMEMBERED = 3  # the client may be so far behind
+# Of a slice. A longer head would hide a slower network, but a quarter already costs skip-gram 0.01 to 0.02 on analogies.
+_HEAD_SHARE = 1 / 8
 
 Totals = dict[int, tuple[int, float]]  # each replica's (words, loss) in a round
 
@@ -90,15 +92,7 @@ class Member:
         """Train all rounds up to this one, whichever task comes first, and return what is known here of its totals."""
         with self._lock:
             for step in self._roster.plan[self._trained : number + 1]:
-                slices = [self._slice(step, replica) for replica in self._texts]
-                changes, totals = self._replicas.train(slices, self._last_merge)
-                self._check_halt()  # which may have cut the slices short
-                self._trained += 1
-                self._totals[step.number] = dict(zip(self._texts, totals, strict=True))
-                self._totals.pop(step.number - _ROUNDS_REMEMBERED, None)
-                self._exchange = self._start(self._merge(step, dict(zip(self._texts, changes, strict=True))))
-                if self._waits:
-                    self._catch_up()
+                self._train_round(step)
             if catches_up:
                 self._catch_up()
             return dict(self._totals.get(number, {}))
@@ -135,22 +129,39 @@ class Member:
         if self._is_halted:
             raise CancelledError
 
-    def _slice(self, step: Round, replica: int) -> Slice:
-        roster = self._roster
-        tokens = share(roster.tokens_of(replica), step.start, step.stop)
-        blocks = [stretch.within(tokens).text for stretch in self._texts[replica]]
-        done = round((step.epoch + step.start) * roster.tokens)
-        return Slice(blocks, step.rates, step.number * len(roster.homes) + replica, done)
+    def _train_round(self, step: Round) -> None:
+        """The first replica trains the head of its slice while the last round's changes are being exchanged."""
+        changes, totals = {}, {}
+        for replica in self._texts:
+            head = _HEAD_SHARE if self._exchange else 0
+            words, loss = self._train_part(step, replica, 0, head) if head else (0, 0.0)
+            self._catch_up()
+            more_words, more_loss = self._train_part(step, replica, head, 1)
+            totals[replica] = words + more_words, loss + more_loss
+            changes[replica] = self._replicas.take_changes(keeps=len(totals) == len(self._texts))
+        self._trained += 1
+        self._totals[step.number] = totals
+        self._totals.pop(step.number - _ROUNDS_REMEMBERED, None)
+        self._exchange = self._start(self._merge(step, changes))
+        if self._waits:
+            self._catch_up()
 
-    def _last_merge(self) -> Stripes | None:
-        self._check_halt()
-        merged = self._exchange.result() if self._exchange else None
-        self._exchange, self._merged = None, self._trained
-        return merged
+    def _train_part(self, step: Round, replica: int, start: float, stop: float) -> tuple[int, float]:
+        roster = self._roster
+        tokens = share(share(roster.tokens_of(replica), step.start, step.stop), start, stop)
+        blocks = [stretch.within(tokens).text for stretch in self._texts[replica]]
+        first_rate, last_rate = np.interp([start, stop], [0, 1], step.rates).tolist()
+        number = 2 * (step.number * len(roster.homes) + replica) + (stop < 1)
+        done = round((step.epoch + step.start) * roster.tokens)
+        totals = self._replicas.train(blocks, (first_rate, last_rate), number, done)
+        self._check_halt()  # which may have cut it short
+        return totals
 
     def _catch_up(self) -> None:
-        if merged := self._last_merge():
-            self._replicas.catch_up(merged)
+        self._check_halt()
+        if self._exchange:
+            self._replicas.apply(self._exchange.result())
+            self._exchange, self._merged = None, self._trained
 
     async def _merge(self, step: Round, changes: dict[int, Stripes]) -> Stripes:
         """Each worker merges one stripe for all. So none sends more than twice its changes, however many there are."""

@@ -1,35 +1,21 @@
 """On a worker: its replicas, which train and are merged. Nothing here knows of Dask.
 
-A replica does not wait for a round's merge. It starts the next round from the weights that were agreed before, plus a
-share of its own last changes.
+A worker does not wait for a round's merge. It trains on with its own last changes, and later puts the merged ones in
+their place.
 """
 
 import dataclasses
-from collections.abc import Callable
-from typing import NamedTuple
+import itertools
 
 import numpy as np
 
 from .._native import changes as native
 from .._support import map_in_order
 from .._training import BlockTrainer, ModelState, merge_rule
-from ..corpus import Block
 from ._buffers import Buffers
-
-# With all of its last changes, a replica would undo their noise in each round, and that correction would never die out.
-_OWN_SHARE = float(__import__("os").environ.get("OWN", 0.7))
 
 Changes = tuple[np.ndarray, np.ndarray]  # the rows of a stripe, and their changes in bfloat16
 Stripes = list[list[Changes]]  # for each worker, its stripe of each matrix
-
-
-class Slice(NamedTuple):
-    """One replica's work in one round."""
-
-    blocks: list[Block]
-    rates: tuple[float, float]  # the first and the last
-    number: int  # which no other slice of the run has
-    done: int  # the tokens of all earlier rounds
 
 
 class Replicas:
@@ -37,34 +23,42 @@ class Replicas:
 
     def __init__(self, state: ModelState, seed: int, workers: int, threads: int) -> None:
         self.agreed, trained = state.copy(), state.copy()
-        self._trained = trained.matrices()
         settings = state.settings
         if not settings.deterministic:
             settings = dataclasses.replace(
                 settings, workers=threads if settings.workers == -1 else min(settings.workers, threads)
             )
         self._trainer = BlockTrainer(dataclasses.replace(trained, settings=settings), seed)
-        self._threads, self._buffers = threads, Buffers()
-        self._bounds = [len(state.vectors) * k // workers for k in range(workers + 1)]
-        self._last: dict[int, Stripes] = {}  # by turn: the changes that have not been merged yet
-        self.stop = self._trainer.stop
+        self.train, self.stop = self._trainer.train, self._trainer.stop
+        self._threads, self._buffers = threads if threads > 1 else 0, Buffers()
+        bounds = [len(state.vectors) * k // workers for k in range(workers + 1)]
+        self._shapes = [(stop - start, state.vectors.shape[1]) for start, stop in itertools.pairwise(bounds)]
+        matrices = [
+            (self.agreed.matrices()[n], each, self._trainer.touched[n]) for n, each in trained.matrices().items()
+        ]
+        self._stripes = [
+            [native.Stripe(*(array[start:stop] for array in arrays)) for arrays in matrices]
+            for start, stop in itertools.pairwise(bounds)
+        ]
 
-    def train(
-        self, slices: list[Slice], last_merge: Callable[[], Stripes | None]
-    ) -> tuple[list[Stripes], list[tuple[int, float]]]:
-        """Return each slice's changes, and its (words, loss). `last_merge` waits for that of the round before."""
-        totals = []
-        for turn, work in enumerate(slices):
-            totals.append(self._trainer.train(*work))
-            following = self._last.get((turn + 1) % len(slices))
-            merged = last_merge() if turn == len(slices) - 1 else None
-            self._last[turn] = self._turn(self._last.get(turn), merged, following, len(slices) == 1)
-        return list(self._last.values()), totals
+    def take_changes(self, keeps: bool) -> Stripes:
+        """End a replica's slice. The round's last one `keeps` its changes, until `apply`."""
 
-    def catch_up(self, merged: Stripes) -> None:
-        """Take the last round's merge at once, so that the next round starts from the agreed weights alone."""
-        self._turn(self._last[0], merged, None)
-        self._last = {}
+        def take(worker: int) -> list[Changes]:
+            return [each.take_changes(self._room(worker), keeps) for each in self._stripes[worker]]
+
+        self._last = list(map_in_order(take, range(len(self._stripes)), self._threads))
+        return self._last
+
+    def apply(self, merged: Stripes) -> None:
+        """Take the last round's merge, before any slice of this round ends."""
+
+        def apply(worker: int) -> None:
+            for stripe, common, kept in zip(self._stripes[worker], merged[worker], self._last[worker], strict=True):
+                stripe.apply(common, kept)
+
+        list(map_in_order(apply, range(len(self._stripes)), self._threads))
+        self._last = []
 
     def merge(self, worker: int, parts: list[list[Changes]], rate: float) -> list[Changes]:
         """One worker's stripes, from each replica's changes to them."""
@@ -74,18 +68,4 @@ class Replicas:
         return [changes for changes in merged if changes]
 
     def _room(self, worker: int) -> np.ndarray:
-        shape = self._bounds[worker + 1] - self._bounds[worker], self.agreed.vectors.shape[1]
-        return self._buffers.take(shape, np.uint16)
-
-    def _turn(
-        self, started: Stripes | None, merged: Stripes | None, following: Stripes | None, follows_itself: bool = False
-    ) -> Stripes:
-        def turn(worker: int) -> list[Changes]:
-            rows, found = slice(*self._bounds[worker : worker + 2]), []
-            for k, (name, agreed) in enumerate(self.agreed.matrices().items()):
-                arrays = self._room(worker), agreed[rows], self._trained[name][rows], self._trainer.touched[name][rows]
-                before, common, after = (each[worker][k] if each else None for each in (started, merged, following))
-                found.append(native.turn(*arrays, before, common, "found" if follows_itself else after, _OWN_SHARE))
-            return found
-
-        return list(map_in_order(turn, range(len(self._bounds) - 1), self._threads if self._threads > 1 else 0))
+        return self._buffers.take(self._shapes[worker], np.uint16)

@@ -141,8 +141,15 @@ class Stretch:
         )
 
 
-def take_stretch(offset: int, tokens: range, shard: Encoded, rows: dict[Any, int]) -> Stretch:
+@dataclass(frozen=True)
+class Rows:
+    """The vocabulary. Dask would take seconds to send a bare dict, as it serializes each item by itself."""
+
+    of_words: dict[Any, int]
+
+
+def take_stretch(offset: int, tokens: range, shard: Encoded, rows: Rows) -> Stretch:
     """The part of a shard that a replica owns, with the vocabulary's rows for ids."""
     part = Stretch(shard.text, offset).within(tokens)
-    ids = native.number_words(list(shard.counts), rows, False).take(part.text.ids)
+    ids = native.number_words(list(shard.counts), rows.of_words, False).take(part.text.ids)
     return Stretch(Block(ids, part.text.ends), part.offset)

@@ -24,6 +24,7 @@ from ..embedding import Word2Vec
 from . import _member
 from ._corpus import RemoteCorpus, submit, submit_large, wait_for_workers
 from ._member import Member, Roster, Totals
+from ._shards import Rows
 
 logger = logging.getLogger(__name__)
 
@@ -39,7 +40,7 @@ class Team:
     def __init__(self, client: Client, corpus: RemoteCorpus, model: Word2Vec, rounds: int, roster: Roster) -> None:
         self._client, self._corpus, self._model, self._roster = client, corpus, model, roster
         self._model_rounds = self._rounds = rounds
-        self._rows = submit_large(client, dict, model.wv.key_to_index)
+        self._rows = submit_large(client, copy.copy, Rows(model.wv.key_to_index))
         self._stretches: list[list[Future]] = [[] for _ in roster.homes]
         self._members: dict[str, Future] = {}
         self._ahead: list[Future] = []  # the tasks of the next round, if it has been queued
