@@ -22,6 +22,7 @@ def pytest_addoption(parser):
     parser.addoption("--corpus", type=Path, help="a text file, perhaps compressed; by default, the demo's corpus")
     parser.addoption("--labelled", type=Path, help="a folder of labelled sets; see docs/performance.md")
     parser.addoption("--against", help="an earlier commit, to build and race")
+    parser.addoption("--scheduler", help="the address of a Dask cluster to measure")
     parser.addoption("--rounds", type=int, default=3, help="runs of each w2vlite job, whose median is shown")
 
 

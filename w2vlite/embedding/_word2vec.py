@@ -112,7 +112,7 @@ class Word2Vec(SaveLoad, saved_name="Word2Vec"):
         kernel: "auto" for the fastest register tile that the processor runs; "blas"; or "gensim", which is as
             slow as gensim and reproduces its results.
         deterministic: Whether several workers give the same bits in every run too. They then train in rounds, which
-            takes about a third longer. The bits depend on `workers`, where -1 stands for 8, but not on the cores.
+            takes up to two fifths longer. The bits depend on `workers`, where -1 stands for 8, but not on the cores.
         cbow_corrected: Whether CBOW follows its true gradient. `alpha` then defaults to 0.075.
         softmax: Whether to train the exact softmax, with `hs` and `negative` set to 0. Each token then costs about
             6 * words * vector_size operations, so it is for vocabularies of some thousands.
@@ -411,12 +411,13 @@ class Word2Vec(SaveLoad, saved_name="Word2Vec"):
         return report
 
     def _start_vocabulary(self, retained: Mapping[Any, int]) -> None:
-        replace_words(self.wv, retained, self.vector_size)
+        sorts = bool(self.sorted_vocab) and not (self.null_word or self.wv._overrides("sort_by_descending_frequency"))
+        replace_words(self.wv, retained, self.vector_size, sorts)
         self._set_keep_thresholds()
         self.layer1_size, self._output_layers = self.vector_size, Outputs()
         if self.null_word:
             self.add_null_word()
-        if self.sorted_vocab:
+        if self.sorted_vocab and not sorts:
             self.wv.sort_by_descending_frequency()
         if self.hs:
             self.create_binary_tree()

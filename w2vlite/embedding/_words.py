@@ -13,13 +13,15 @@ def word_counts(wv: KeyedVectors) -> np.ndarray:
     return wv._attribute_columns(len(wv)).get("count", np.zeros(len(wv), np.int64))
 
 
-def replace_words(wv: KeyedVectors, counts: Mapping[Any, int], vector_size: int) -> None:
-    """Start again with these words, which have no vectors yet."""
+def replace_words(wv: KeyedVectors, counts: Mapping[Any, int], vector_size: int, sorts: bool = False) -> None:
+    """Start again with these words, which have no vectors yet. `sorts` spares `sort_by_descending_frequency`."""
+    column = np.fromiter(counts.values(), np.int64, len(counts))
+    order = np.argsort(column, kind="stable")[::-1] if sorts else np.arange(len(counts))
     change = wv._begin_replacement(
-        **key_tables(list(counts)),
+        **key_tables(np.fromiter(counts, object, len(counts))[order].tolist()),
         vector_size=vector_size,
         vectors=np.zeros((0, vector_size), np.float32),
-        expandos={"count": np.array(list(counts.values()), np.int64)},
+        expandos={"count": column[order]},
     )
     if np.size(getattr(wv, "vectors_lockf", ())) != 1:
         change.assign(wv, vectors_lockf=np.ones(1, np.float32))
