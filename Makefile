@@ -8,13 +8,13 @@ NO_HANGS := -o faulthandler_timeout=300 -o faulthandler_exit_on_timeout=true
 
 SANITIZE := -fsanitize=address,undefined -fno-sanitize-recover=all
 NATIVE_TESTS := tests/native tests/classic/test_cooccurrence.py tests/formats/test_word2vec.py \
-	$(addprefix tests/embedding/test_,replay.py any_order.py deterministic.py vocabulary.py) \
+	$(addprefix tests/embedding/test_,replay.py any_order.py deterministic.py fasttext.py vocabulary.py) \
 	$(addprefix tests/rnn/test_,recurrent.py feedforward.py optimizers.py scores.py output.py attention.py)
 FUZZ_SECONDS ?= 600
 FUZZ_OPTIONS = -max_total_time=$(FUZZ_SECONDS) -max_len=600 -timeout=10 -artifact_prefix=build/fuzz/
 
 .PHONY: demo test test-slow test-torch test-neon test-sanitized test-windows test-install test-pythons api
-.PHONY: fuzz fuzz-vector-files lint benchmark benchmark-all clean
+.PHONY: fuzz fuzz-vector-files fuzz-fasttext-files lint benchmark benchmark-all clean
 
 demo: .venv/built
 	$(BIN)/w2vlite demo $(if $(CORPUS),"$(CORPUS)")
@@ -55,16 +55,16 @@ test-pythons:
 api: .venv/built
 	$(BIN)/python docs/make_api.py
 
-fuzz: fuzz-words fuzz-decimal fuzz-vector-files
+fuzz: fuzz-words fuzz-decimal fuzz-vector-files fuzz-fasttext-files
 
 fuzz-%: tests/fuzz/%.c
 	mkdir -p build/fuzz/$*-inputs
 	clang -g -O1 $(SANITIZE) -fsanitize=fuzzer -Icsrc $< csrc/$*.c -lm -o build/fuzz/$*
 	build/fuzz/$* $(FUZZ_OPTIONS) build/fuzz/$*-inputs
 
-fuzz-vector-files: .venv/built .venv/fuzz
-	mkdir -p build/fuzz/vector-files-inputs
-	$(BIN)/python tests/fuzz/vector_files.py $(FUZZ_OPTIONS) build/fuzz/vector-files-inputs
+fuzz-vector-files fuzz-fasttext-files: fuzz-%-files: .venv/built .venv/fuzz
+	mkdir -p build/fuzz/$*-files-inputs
+	$(BIN)/python tests/fuzz/$*_files.py $(FUZZ_OPTIONS) build/fuzz/$*-files-inputs
 
 lint: .venv/built .venv/dev
 	$(BIN)/ruff check .

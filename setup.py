@@ -17,6 +17,7 @@ C_SOURCES = {
     "dropout": ["csrc/dropout.c"],
     "huffman": ["csrc/huffman.c"],
     "model": ["csrc/alias.c"],
+    "ngrams": ["csrc/ngrams.c"],
     "optimizer": ["csrc/optimizer.c"],
     "records": [],
     "recurrent": sorted(glob("csrc/rnn/*.c")),

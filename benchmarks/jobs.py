@@ -24,6 +24,7 @@ class Job:
     source: str = "file"
     environment: dict[str, str] = field(default_factory=dict)
     installed_in: Path | None = None  # another build of the library
+    model: str = "Word2Vec"
 
 
 class UserCorpus:
@@ -76,21 +77,23 @@ def train() -> None:
     """The timed part: the vocabulary and all epochs."""
     job, module = _state["job"], _state["module"]
     if job.library == "fastText":
-        _state["model"] = module.train_unsupervised(str(job.corpus), **_fasttext_settings(job.settings))
+        _state["model"] = module.train_unsupervised(str(job.corpus), **_fasttext_settings(job))
         return
 
-    class Counted(module.Word2Vec):
+    class Counted(getattr(sys.modules[job.library].models, job.model)):
         def train(self, *args: Any, **kwargs: Any) -> Any:
             _state["words"] = super().train(*args, **kwargs)
             return _state["words"]
 
     _state["model"] = Counted(**_state["corpus"], **job.settings)
+    len(_state["model"].wv.vectors)  # which our FastText would otherwise compose later
 
 
-def _fasttext_settings(settings: dict[str, Any]) -> dict[str, Any]:
-    """gensim's defaults, without sub-words. fastText's own learning rate stays, as it suits its updates."""
-    model = "skipgram" if settings["sg"] else "cbow"
-    return {"model": model, "thread": settings["workers"], "t": 1e-3, "minn": 0, "maxn": 0, "bucket": 0, "verbose": 0}
+def _fasttext_settings(job: Job) -> dict[str, Any]:
+    """gensim's defaults. fastText's own learning rate stays, as it suits its updates."""
+    ngrams = {"minn": 0, "maxn": 0, "bucket": 0} if job.model == "Word2Vec" else {}
+    model = "skipgram" if job.settings["sg"] else "cbow"
+    return {"model": model, "thread": job.settings["workers"], "t": 1e-3, "verbose": 0, **ngrams}
 
 
 def peak_megabytes() -> float:
@@ -104,11 +107,13 @@ def peak_megabytes() -> float:
 def report() -> dict[str, Any]:
     """The peak memory and the quality of the trained model."""
     result: dict[str, Any] = {"peak_mb": peak_megabytes()}
+    import numpy as np
+
     from w2vlite import KeyedVectors
 
     model = _state["model"]
     if _state["job"].library == "fastText":
-        keys, rows = model.words, model.get_input_matrix()
+        keys, rows = model.words, np.array([model.get_word_vector(word) for word in model.words])
     else:
         keys, rows = model.wv.index_to_key, model.wv.vectors
         if (share := _state["words"][1] / (model.corpus_total_words * model.epochs)) < 0.99:

@@ -17,6 +17,11 @@ static void settle(w2v_heap_item *heap, w2v_heap_item item, int64_t top, int64_t
     rise(heap, item, hole, top);
 }
 
+static void find_depths(int64_t *depths, const int64_t *parents, int64_t root) {
+    depths[root] = 0;
+    for (int64_t node = root; node-- > 0;) depths[node] = depths[parents[node]] + 1;
+}
+
 void w2v_build_huffman(int64_t *parents, uint8_t *bits, int64_t *depths, const double *counts, w2v_heap_item *heap,
                        int64_t leaves) {
     const int64_t root = 2 * leaves - 2;
@@ -35,8 +40,22 @@ void w2v_build_huffman(int64_t *parents, uint8_t *bits, int64_t *depths, const d
         }
         rise(heap, merged, size++, 0);
     }
-    depths[root] = 0;
-    for (int64_t node = root; node-- > 0;) depths[node] = depths[parents[node]] + 1;
+    find_depths(depths, parents, root);
+}
+
+void w2v_build_facebook_tree(int64_t *parents, uint8_t *bits, int64_t *depths, const double *counts,
+                             w2v_heap_item *inner, int64_t leaves) {
+    int64_t leaf = leaves - 1, taken = 0;
+    for (int64_t made = 0; made < leaves - 1; made++) {
+        inner[made].count = 0;
+        for (uint8_t bit = 2; bit-- > 0;) {
+            const int is_leaf = leaf >= 0 && (taken == made || counts[leaf] < inner[taken].count);
+            const int64_t child = is_leaf ? leaf : leaves + taken;
+            inner[made].count += is_leaf ? counts[leaf--] : inner[taken++].count;
+            parents[child] = leaves + made, bits[child] = bit;
+        }
+    }
+    find_depths(depths, parents, 2 * leaves - 2);
 }
 
 void w2v_trace_paths(uint32_t *points, uint8_t *codes, const int64_t *starts, const int64_t *parents,

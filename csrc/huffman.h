@@ -13,6 +13,11 @@ typedef struct {
 void w2v_build_huffman(int64_t *parents, uint8_t *bits, int64_t *depths, const double *counts, w2v_heap_item *heap,
                        int64_t leaves);
 
+/* The same for fastText, which expects falling counts, and takes an inner node before a leaf of the same count. Its
+ * sigmoid is the chance of branch 1, and ours that of branch 0, so the bits are the opposite of its own. */
+void w2v_build_facebook_tree(int64_t *parents, uint8_t *bits, int64_t *depths, const double *counts,
+                             w2v_heap_item *inner, int64_t leaves);
+
 /* Writes each leaf's merges and branches, root first, at starts[leaf]..starts[leaf + 1]. */
 void w2v_trace_paths(uint32_t *points, uint8_t *codes, const int64_t *starts, const int64_t *parents,
                      const uint8_t *bits, int64_t leaves);

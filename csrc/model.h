@@ -35,12 +35,23 @@ typedef struct {
     const int64_t *path_starts; /* (ids + 1), into the next two */
     const uint32_t *path_nodes;
     const uint8_t *path_bits;
+
+    size_t buckets, hot_ngram_count;
+    float *ngram_vectors;        /* (buckets, dims); NULL if a word is only its row of `vectors` */
+    const int64_t *ngram_starts; /* (ids + 1), into the next two */
+    const uint32_t *ngrams;      /* a bucket, or `buckets` plus a place in `hot_ngrams` */
+    const float *ngram_locks;    /* NULL for all ones */
+    const uint32_t *hot_ngrams;  /* the buckets of which each thread trains its own copies */
 } w2v_model;
 
-enum { W2V_VECTORS, W2V_NOISE_WEIGHTS, W2V_TREE_WEIGHTS, W2V_MATRICES };
+enum { W2V_VECTORS, W2V_NOISE_WEIGHTS, W2V_TREE_WEIGHTS, W2V_NGRAM_VECTORS, W2V_MATRICES };
 
 static inline float *w2v_matrix(const w2v_model *model, size_t number) {
-    return (float *const[]){model->vectors, model->noise_weights, model->tree_weights}[number];
+    return (float *const[]){model->vectors, model->noise_weights, model->tree_weights, model->ngram_vectors}[number];
+}
+
+static inline size_t w2v_height(const w2v_model *model, size_t number) {
+    return number == W2V_NGRAM_VECTORS ? model->buckets : model->words;
 }
 
 typedef struct {

@@ -64,6 +64,7 @@ static void merge_block(const w2v_model *model, const w2v_replica *team, size_t 
 void w2v_merge_stripe(const w2v_model *model, const w2v_replica *team, size_t replicas, size_t stripe, size_t stripes,
                       w2v_merge_rule rule) {
     for (size_t m = 0; m < W2V_MATRICES; m++)
-        for (size_t block = stripe; w2v_matrix(model, m) && block * W2V_BLOCK_ROWS < model->words; block += stripes)
+        for (size_t block = stripe; w2v_matrix(model, m) && block * W2V_BLOCK_ROWS < w2v_height(model, m);
+             block += stripes)
             merge_block(model, team, replicas, m, block, rule);
 }

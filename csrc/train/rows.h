@@ -22,6 +22,7 @@ typedef struct {
     float *shared;
     size_t dims;
     size_t first_hot, hot_count;
+    const uint32_t *hot; /* if not NULL, the rows that the numbers from `first_hot` on stand for */
     size_t stride;     /* of `own` and `base`: whole cache lines */
     float *own, *base; /* the private copies, and their values at the last merge */
     uint8_t *touched;  /* if not NULL, it gets a 1 for each row that is used, and `writes` counts */
@@ -49,14 +50,15 @@ static inline float *w2v_find_row(const w2v_rows *rows, size_t row) {
 /* Where to train a row. */
 static inline float *w2v_row(const w2v_rows *rows, size_t row) {
     if (rows->touched) {
-        if (!rows->touched[row]) rows->touched[row] = 1; /* a needless write would bounce the line between cores */
+        uint8_t *mark = rows->touched + (rows->hot && row >= rows->first_hot ? rows->hot[row - rows->first_hot] : row);
+        if (!*mark) *mark = 1; /* a needless write would bounce the line between cores */
         *rows->writes += rows->copies ? !rows->places[row] : row - rows->first_hot >= rows->hot_count;
     }
     return rows->copies && !rows->places[row] ? w2v_copy_row(rows, row) : w2v_find_row(rows, row);
 }
 
 static inline float *w2v_shared_row(const w2v_rows *rows, size_t slot) {
-    return rows->shared + (rows->first_hot + slot) * rows->dims;
+    return rows->shared + (rows->hot ? rows->hot[slot] : rows->first_hot + slot) * rows->dims;
 }
 
 /* How much of our change d to add to the others' change o. Threads that start from the same row often make the same

@@ -155,7 +155,7 @@ w2v_result w2v_train(const w2v_trainer *trainer, w2v_replica *replica, const w2v
     w.loss = trainer->compute_loss ? &result.loss : NULL;
     for (size_t k = 0; k < TILE_PAIRS; k++) w.ones[k] = 1;
 
-    w2v_rows *const matrices[] = {&w.vectors, &w.noise_rows, &w.tree_rows};
+    w2v_rows *const matrices[] = {&w.vectors, &w.noise_rows, &w.tree_rows, &w.ngram_rows};
     for (int k = 0; k < W2V_MATRICES; k++) matrices[k]->writes = &result.shared_writes;
 
     w.token_count = subsample(&w, sentences, w2v_draw(&seed));
@@ -172,7 +172,8 @@ w2v_result w2v_train(const w2v_trainer *trainer, w2v_replica *replica, const w2v
         if (replica) find_rows(&w, r.first + r.length + (model->left > model->right ? model->left : model->right));
         prefetch_run(&w, &r);
         /* Merging the rows of every k-th run merges each row about once in k uses, with nothing to count. */
-        w.is_merging = (trainer->hot_rows || trainer->hot_nodes) && number % trainer->merge_after == 0;
+        w.is_merging = (trainer->hot_rows || trainer->hot_nodes || model->hot_ngram_count) &&
+                       number % trainer->merge_after == 0;
         train_run(&w, &r);
     }
     for (int k = 0; k < W2V_MATRICES; k++) w2v_close_rows(matrices[k]);

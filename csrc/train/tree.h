@@ -24,14 +24,9 @@ typedef struct {
     uint64_t counts[MAX_RUN]; /* field 2 k + b counts the input's targets that leave node k by the branch b */
 } tree_top;
 
-/* The part of a path from `at` up to `end`. */
-typedef struct {
-    int64_t at, end;
-} path;
-
-static inline path path_of(const worker *w, size_t token) {
+static inline span path_of(const worker *w, size_t token) {
     const int64_t *starts = w->model->path_starts + w->ids[smaller(token, w->token_count - 1)];
-    return (path){starts[0], starts[1]};
+    return (span){starts[0], starts[1]};
 }
 
 /* Each step of this chain of look-ups would miss the cache, so each is started a target or two before the next. */
@@ -39,7 +34,7 @@ static inline void prefetch_paths(worker *w, size_t token) {
     const w2v_model *model = w->model;
     const w2v_rows tree = w->tree_rows;
     w2v_prefetch_to_read(model->path_starts + w->ids[smaller(token + 5, w->token_count - 1)]);
-    const path later = path_of(w, token + 4), next = path_of(w, token + 2);
+    const span later = path_of(w, token + 4), next = path_of(w, token + 2);
     w2v_prefetch_to_read(model->path_nodes + later.at);
     w2v_prefetch_to_read(model->path_nodes + later.end);
     w2v_prefetch_to_read(model->path_bits + later.at);
@@ -48,7 +43,7 @@ static inline void prefetch_paths(worker *w, size_t token) {
 }
 
 /* Takes the top off a path, and returns its counts. A program may have written paths that form no tree. */
-static inline uint64_t leave_top(const w2v_model *model, tree_top *top, path *p) {
+static inline uint64_t leave_top(const w2v_model *model, tree_top *top, span *p) {
     uint64_t counts = 0;
     for (size_t level = 0, k = 0; level < top->levels && p->at < p->end; level++) {
         if (top->nodes[k] >= 0 && top->nodes[k] != model->path_nodes[p->at]) break;
@@ -82,7 +77,7 @@ static void train_top(worker *w, const run *r, const tree_top *top) {
 }
 
 /* With negative sampling too, the target's own row is one more output. That costs less than another tile. */
-static void train_path(worker *w, size_t token, path p, float *const *inputs, float *const *errors, size_t count) {
+static void train_path(worker *w, size_t token, span p, float *const *inputs, float *const *errors, size_t count) {
     static const float labels[2][TILE_COLUMN] = {{1, 1, 1, 1, 1, 1, 1, 1}, {0}}; /* the branch 0 has the label 1 */
     const w2v_model *model = w->model;
     const w2v_rows tree = w->tree_rows;
@@ -119,7 +114,7 @@ static void train_tree(worker *w, const run *r, const band *b) {
         if (!count) continue;
         const size_t token = (size_t)b->first_target + c;
         prefetch_paths(w, token);
-        path p = path_of(w, token);
+        span p = path_of(w, token);
         const uint64_t counts = leave_top(w->model, &top, &p);
         for (size_t k = 0; k < count; k++)
             inputs[k] = w->inputs[places[k]], errors[k] = w->errors[places[k]], top.counts[places[k]] += counts;

@@ -30,12 +30,17 @@ typedef struct {
     float is_pair[MAX_OFFSETS][MAX_RUN];
 } band;
 
+/* The part of a word's path, or of its n-grams, from `at` up to `end`. */
+typedef struct {
+    int64_t at, end;
+} span;
+
 typedef struct {
     const w2v_trainer *trainer;
     const w2v_model *model;
     const w2v_kernel *kernel;
     w2v_context context;
-    w2v_rows vectors, noise_rows, tree_rows;
+    w2v_rows vectors, noise_rows, tree_rows, ngram_rows;
     double *loss;
 
     /* The tokens that survived sub-sampling. */
@@ -52,6 +57,10 @@ typedef struct {
     float *input_room[1 + MAX_RUN], *error_room[1 + MAX_RUN]; /* each starts with the same row of zeros */
     size_t row_bytes;
     w2v_window *windows;
+
+    /* In CBOW with n-grams: a row for each word of a run's windows, and how many rows the words before it have. */
+    float **composed;
+    double *rows_before;
 
     float steps[TILE_PAIRS], positives[TILE_PAIRS], totals[TILE_PAIRS], tile_rates[TILE_PAIRS];
     float zeros[TILE_PAIRS], ones[TILE_PAIRS];
@@ -81,37 +90,42 @@ static void *carve(uintptr_t *cursor, size_t bytes) {
 }
 
 static w2v_rows carve_rows(uintptr_t *cursor, const w2v_trainer *trainer, w2v_replica *replica, size_t matrix) {
-    const size_t dims = trainer->model->dims, row_bytes = w2v_stride(dims) * sizeof(float);
-    const int is_tree = matrix == W2V_TREE_WEIGHTS;
+    const w2v_model *model = trainer->model;
+    const size_t dims = model->dims, row_bytes = w2v_stride(dims) * sizeof(float);
     w2v_rows rows = {.kernel = trainer->kernel,
-                     .shared = w2v_matrix(trainer->model, matrix),
+                     .shared = w2v_matrix(model, matrix),
                      .dims = dims,
                      .stride = row_bytes / sizeof(float),
                      .touched = trainer->touched[matrix]};
     if (replica) {
         rows.copies = replica->matrices + matrix, rows.own = rows.copies->values, rows.places = rows.copies->places;
     } else if (rows.shared) {
-        rows.first_hot = is_tree ? trainer->first_hot_node : 0;
-        rows.hot_count = is_tree ? trainer->hot_nodes : trainer->hot_rows;
+        if (matrix == W2V_NGRAM_VECTORS)
+            rows.first_hot = model->buckets, rows.hot_count = model->hot_ngram_count, rows.hot = model->hot_ngrams;
+        else if (matrix == W2V_TREE_WEIGHTS) rows.first_hot = trainer->first_hot_node, rows.hot_count = trainer->hot_nodes;
+        else rows.hot_count = trainer->hot_rows;
         rows.own = carve(cursor, rows.hot_count * row_bytes);
         rows.base = carve(cursor, rows.hot_count * row_bytes);
     }
     return rows;
 }
 
-/* Points the worker's arrays into the scratch memory at `cursor`, and returns where they end. */
+/* Points the worker's arrays into the scratch memory at `cursor`, and returns where they end. 0 only measures. */
 static uintptr_t lay_out(worker *w, w2v_replica *replica, size_t tokens, size_t sentences, uintptr_t cursor) {
     const w2v_model *model = w->trainer->model;
+    const int is_measuring = !cursor;
     cursor = whole_lines(cursor);
     w->vectors = carve_rows(&cursor, w->trainer, replica, W2V_VECTORS);
     w->noise_rows = carve_rows(&cursor, w->trainer, replica, W2V_NOISE_WEIGHTS);
     w->tree_rows = carve_rows(&cursor, w->trainer, replica, W2V_TREE_WEIGHTS);
+    w->ngram_rows = carve_rows(&cursor, w->trainer, replica, W2V_NGRAM_VECTORS);
     w->ids = carve(&cursor, (tokens + 1) * sizeof *w->ids);
     w->words = carve(&cursor, (tokens + 1) * sizeof *w->words);
     w->input_rows = carve(&cursor, tokens * sizeof *w->input_rows);
     w->target_rows = carve(&cursor, tokens * sizeof *w->target_rows);
     w->ends = carve(&cursor, sentences * sizeof *w->ends);
-    w->windows = carve(&cursor, smaller(tokens, MAX_RUN + (size_t)model->left + model->right) * sizeof *w->windows);
+    const size_t in_windows = smaller(tokens, MAX_RUN + (size_t)model->left + model->right);
+    w->windows = carve(&cursor, in_windows * sizeof *w->windows);
 
     /* With an odd number of cache lines, one column of many rows does not crowd into a few sets of the cache. */
     const size_t row_bytes = whole_lines(model->dims * sizeof(float)) | W2V_CACHE_LINE;
@@ -121,6 +135,14 @@ static uintptr_t lay_out(worker *w, w2v_replica *replica, size_t tokens, size_t 
     for (size_t i = 1; i <= rows; i++) w->input_room[i] = carve(&cursor, row_bytes);
     for (size_t i = 1; i <= rows; i++) w->error_room[i] = carve(&cursor, row_bytes);
     w->inputs = w->input_room + 1, w->errors = w->error_room + 1;
+    if (model->ngram_vectors && !model->skip_gram) {
+        w->rows_before = carve(&cursor, (in_windows + 1) * sizeof *w->rows_before);
+        w->composed = carve(&cursor, in_windows * sizeof *w->composed);
+        for (size_t i = 0; i < in_windows; i++) {
+            float *row = carve(&cursor, row_bytes);
+            if (!is_measuring) w->composed[i] = row;
+        }
+    }
     return cursor;
 }
 

@@ -13,6 +13,8 @@ CLASSES = [
     *(f"models.word2vec.{name}" for name in ("Word2Vec", "LineSentence", "PathLineSentences", "Text8Corpus")),
     "models.word2vec.BrownCorpus",
     "models.keyedvectors.KeyedVectors",
+    "models.fasttext.FastText",
+    "models.fasttext.FastTextKeyedVectors",
     "models.phrases.Phrases",
     "models.phrases.FrozenPhrases",
     "models.callbacks.CallbackAny2Vec",
@@ -23,6 +25,8 @@ FUNCTIONS = [
     *(f"utils.{name}" for name in ("RepeatCorpus", "RepeatCorpusNTimes", "ClippedCorpus")),
     *(f"matutils.{name}" for name in w2vlite.matutils.__all__),
     *(f"models.keyedvectors.{name}" for name in ("prep_vectors", "pseudorandom_weak_vector")),
+    *(f"models.fasttext.{name}" for name in ("load_facebook_model", "load_facebook_vectors", "save_facebook_model")),
+    "models.fasttext.ft_ngram_hashes",
     *(f"models.phrases.{name}" for name in ("original_scorer", "npmi_scorer")),
 ]
 METHODS = [
@@ -50,8 +54,9 @@ def test_that_comparison_covers_the_classes():
     assert {"models.word2vec.Word2Vec.train", "models.keyedvectors.KeyedVectors.load_word2vec_format"} < set(METHODS)
 
 
-def test_a_trained_model_has_gensims_attributes():
-    ours, theirs = (library.models.Word2Vec([["oak", "elm"]] * 5, hs=1) for library in (w2vlite, gensim))
+@pytest.mark.parametrize(("kind", "settings"), [("Word2Vec", {}), ("FastText", {"bucket": 9})])
+def test_a_trained_model_has_gensims_attributes(kind, settings):
+    ours, theirs = (getattr(each.models, kind)([["oak", "elm"]] * 5, hs=1, **settings) for each in (w2vlite, gensim))
     assert [name for name in vars(theirs) if not hasattr(ours, name)] == []
     assert [name for name in vars(theirs.wv) if not hasattr(ours.wv, name)] == []
     assert (str(ours), str(ours.wv)) == (str(theirs), str(theirs.wv))
@@ -63,7 +68,7 @@ def test_a_trained_model_has_gensims_attributes():
         "w2vlite.models.LdaModel",
         "w2vlite.corpora",
         "from w2vlite.models import Doc2Vec",
-        "from w2vlite.models.fasttext import FastText",
+        "from w2vlite.models.ldamodel import LdaModel",
         "import w2vlite.downloader",
         "from w2vlite.matutils import cossim",
     ],

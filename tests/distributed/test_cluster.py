@@ -12,7 +12,7 @@ from distributed import Client, LocalCluster, WorkerPlugin
 
 from tests.helpers import MODES, SMALL, TINY, as_text, assert_same_weights, python_command, run_python, topic_purity
 from tests.helpers import train as train_further
-from w2vlite import TextsCorpus, Word2Vec
+from w2vlite import FastText, TextsCorpus, Word2Vec
 from w2vlite.distributed import train
 from w2vlite.distributed._corpus import RemoteCorpus
 
@@ -45,6 +45,12 @@ def test_each_architecture_and_objective_learns(client, text, mode):
     assert topic_purity(model.wv) > 0.99
     assert words_by_epoch(model) == [240_000] * 2
     assert model.history[1]["loss"] < model.history[0]["loss"]
+
+
+def test_subwords(client, text):
+    model = train(text, client, subwords=True, bucket=5001, **EVERY_TOKEN)
+    assert (type(model), topic_purity(model.wv) > 0.99) == (FastText, True)
+    assert model.wv.similarity("c17x", "c3") > 0.9 > model.wv.similarity("c17x", "d3")
 
 
 def test_the_vocabulary_is_that_of_one_machine_and_the_model_is_ordinary(client, write, lee, tmp_path):

@@ -24,7 +24,8 @@ class NotOurs:
 
 keyedvectors = Facade(w2vlite.models.keyedvectors, _load_word2vec_format=NotOurs)
 phrases = Facade(w2vlite.models.phrases, _PhrasesTransformation=NotOurs)
-models = Facade(w2vlite.models, keyedvectors=keyedvectors, phrases=phrases)
+fasttext = Facade(w2vlite.models.fasttext, _unpack=NotOurs)
+models = Facade(w2vlite.models, keyedvectors=keyedvectors, phrases=phrases, fasttext=fasttext)
 utils = Facade(w2vlite.utils, check_output=NotOurs)
 package = Facade(w2vlite, models=models, utils=utils, test=gensim.test)  # the last holds data and temporary files
 
@@ -33,6 +34,8 @@ def import_ours(name, globals=None, locals=None, fromlist=(), level=0):
     top, *parts = name.split(".")
     if top != "gensim":
         return builtins.__import__(name, globals, locals, fromlist, level)
+    if name.startswith("gensim.test.test_"):
+        return sys.modules[f"gensim_{parts[-1]}"]
     found = package
     for part in parts if fromlist else ():
         found = getattr(found, part)

@@ -1,4 +1,4 @@
-"""gensim's own tests of Word2Vec, KeyedVectors and Phrases, run against our classes."""
+"""gensim's own tests of Word2Vec, FastText, KeyedVectors and Phrases, run against our classes."""
 
 import os
 import sys
@@ -26,22 +26,30 @@ EXCLUDED = {
     "test_evaluate_word_analogies": "wants similarity_function ignored",
     "test_predict_output_word": "wants integers to be both keys and row numbers",
 }
+EXCLUDED_CLASSES = {
+    "UnpackTest": "calls the private _unpack",
+    "UnicodeVocabTest": "calls the private _fasttext_bin._load_vocab",
+    "TestFromfile": "calls the private _fasttext_bin._fromfile",
+    "SaveFacebookByteIdentityTest": "runs the fasttext program",
+    "SaveFacebookFormatReadingTest": "runs the fasttext program",
+}
 
-SUITES = {name: load_suite(name) for name in ("test_word2vec", "test_keyedvectors", "test_phrases")}
+SUITES = {name: load_suite(name) for name in ("test_word2vec", "test_keyedvectors", "test_phrases", "test_fasttext")}
 CASES = {
     f"Test_{suite}_{name}": case
     for suite, module in SUITES.items()
     for name, case in vars(module).items()
-    if isinstance(case, type) and issubclass(case, unittest.TestCase)
+    if isinstance(case, type) and issubclass(case, unittest.TestCase) and case.__module__ == module.__name__
 }
-globals().update(CASES)
+FUNCTIONS = {name: test for name, test in vars(SUITES["test_fasttext"]).items() if name.startswith("test_")}
+globals().update(CASES | FUNCTIONS)
 
 
 @pytest.fixture(autouse=True)
 def exclude_or_watch(request):
     """Fails a test in which any code of gensim's models runs."""
-    if request.node.name in EXCLUDED:
-        pytest.skip(EXCLUDED[request.node.name])
+    if reason := EXCLUDED.get(request.node.name) or EXCLUDED_CLASSES.get(getattr(request.cls, "__name__", None)):
+        pytest.skip(reason)
     home = os.path.dirname(gensim.models.__file__)
     files = set()
     sys.settrace(lambda frame, *_: files.add(frame.f_code.co_filename))
@@ -55,11 +63,12 @@ def test_the_classes_under_test_are_ours():
     assert SUITES["test_word2vec"].keyedvectors.KeyedVectors is w2vlite.KeyedVectors
     assert SUITES["test_keyedvectors"].KeyedVectors is w2vlite.KeyedVectors
     assert SUITES["test_keyedvectors"].gensim.models.KeyedVectors is w2vlite.KeyedVectors
+    assert SUITES["test_fasttext"].FT_gensim is w2vlite.FastText
     assert SUITES["test_phrases"].Phrases is w2vlite.Phrases
     assert SUITES["test_phrases"].FrozenPhrases is w2vlite.FrozenPhrases
 
 
 def test_every_case_is_collected():
     names = [name for case in CASES.values() for name in unittest.TestLoader().getTestCaseNames(case)]
-    assert len(names) == 173
+    assert len(names) + 2 * len(FUNCTIONS) == 173 + 86  # each function has two cases
     assert set(names) >= EXCLUDED.keys()

@@ -6,7 +6,7 @@ from tests.native.reference import Reference
 from w2vlite._native.huffman import huffman_paths
 from w2vlite._native.model import Noise
 
-MATRICES = ("vectors", "noise_weights", "tree_weights")
+MATRICES = ("vectors", "noise_weights", "tree_weights", "ngram_vectors")
 OBJECTIVES = {"noise": {"negative": 5}, "tree": {"negative": 0, "tree": True}, "both": {"negative": 3, "tree": True}}
 RATE = 0.025
 
@@ -17,7 +17,20 @@ def paths_by_id(counts):
     return np.append(starts, starts[-1]), nodes, bits
 
 
-def problem(dims, skip_gram=True, negative=5, tree=False, words=300, tokens=150, **options):
+def random_ngrams(ids, dims, most, has_locks):
+    """Up to so many for each id, among 500 buckets."""
+    rng = np.random.default_rng(most)
+    starts = np.append(0, rng.integers(most + 1, size=ids).cumsum())
+    return {
+        "ngram_vectors": (rng.normal(size=(500, dims)) / dims**0.25 / most**0.5).astype(np.float32),
+        "ngrams": (starts, rng.integers(500, size=starts[-1])),
+        "ngram_locks": rng.choice(np.float32([0, 0.5, 1]), starts[-1]) if has_locks else None,
+    }
+
+
+def problem(
+    dims, skip_gram=True, negative=5, tree=False, words=300, tokens=150, ngrams=0, ngram_locks=False, **options
+):
     """Return (the arguments of a Model, (ids, ends, rates))."""
     rng = np.random.default_rng(dims)
     counts = rng.integers(1, 100, words).astype(float)
@@ -36,6 +49,7 @@ def problem(dims, skip_gram=True, negative=5, tree=False, words=300, tokens=150,
         "tree_weights": weights() if tree else None,
         "paths": paths_by_id(counts),
         "noise": Noise(np.cumsum(counts)),
+        **(random_ngrams(words + 1, dims, ngrams, ngram_locks) if ngrams else {"ngram_vectors": None}),
         **options,
     }
     ends = np.array([0, 1, 3, 3, 7, tokens // 2, tokens], np.int64)

@@ -87,6 +87,10 @@ class Reference:
     noise: object = None
     tree_weights: np.ndarray | None = None
     paths: tuple | None = None
+    ngram_vectors: np.ndarray | None = None
+    ngrams: tuple | None = None
+    ngram_locks: np.ndarray | None = None
+    hot_ngrams: tuple = ()
     group_size: int = 22
 
     def train(self, ids, ends, rates, seed):
@@ -127,9 +131,10 @@ class Reference:
 
     def train_band(self, run, sources, offsets):
         """Input i is made of the words `sources[i]`, and predicts the words at these offsets from token i."""
-        sizes = np.maximum([[len(words)] for words in sources], 1)
-        self.inputs = np.array([self.vectors[self.rows[words]].sum(axis=0) for words in sources])
-        self.inputs /= sizes if self.cbow_mean else 1
+        parts = [[part for word in words for part in self.parts_of(word)] for words in sources]
+        sizes = np.maximum([[len(each)] for each in parts], 1)
+        self.inputs = np.array([sum((row for row, _ in each), np.zeros_like(self.vectors[0])) for each in parts])
+        self.inputs /= sizes if self.cbow_mean or self.skip_gram else 1
         self.errors, self.rates = np.zeros_like(self.inputs), np.array([token.rate for token in run])
         # (the target's place in the run, the input's, the target's id)
         pairs = [
@@ -145,9 +150,16 @@ class Reference:
             self.train_positives(pairs)
         if self.negative:
             self.train_negatives(pairs)
-        for words, error in zip(sources, self.errors / (sizes if self.divide_error else 1), strict=True):
-            for word in words:
-                self.vectors[self.rows[word]] += error * (1 if self.locks is None else self.locks[word])
+        errors = self.errors / (sizes if self.divide_error and not self.skip_gram else 1)
+        for each, error in zip(parts, errors, strict=True):
+            for row, lock in each:
+                row += error * lock
+
+    def parts_of(self, word):
+        """Views of the word's own row and of its n-grams' rows, each with its lock factor."""
+        yield self.vectors[self.rows[word]], 1 if self.locks is None else self.locks[word]
+        for k in range(*self.ngrams[0][word : word + 2]) if self.ngrams else ():
+            yield self.ngram_vectors[self.ngrams[1][k]], 1 if self.ngram_locks is None else self.ngram_locks[k]
 
     def steps(self, scores, positives, totals, inputs):
         self.loss += pair_loss(scores, positives, totals).sum()

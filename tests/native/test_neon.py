@@ -24,7 +24,7 @@ def emulated(driver, hot_rows=0):
         settings = [*arguments["vectors"].shape, arguments["skip_gram"], arguments["negative"], *arguments["window"]]
         arrays = [
             np.int64([*settings, hot_rows, len(sentences[1]), seed]),
-            *(arguments.get(name) for name in (*MATRICES, "locks")),
+            *(arguments.get(name) for name in (*MATRICES[:3], "locks")),
             np.stack([rows, np.append(0, arguments["keep"])], axis=1).astype(np.uint32),
             *paths,
             arguments["noise"].alias_table(),

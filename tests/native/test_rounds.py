@@ -15,6 +15,9 @@ from w2vlite._native.model import Model
 from w2vlite._native.train import Slices, Team, Trainer, available_kernels
 
 SLICES, ROUNDS, RULES = [0, 2, 5, 5, 6, 7, 8, 10], [0, 3, 4, 7], [(1.4, 0.01), (1, 0), (1.2, 0.03)]
+each_objective = pytest.mark.parametrize(
+    "objective", [*OBJECTIVES.values(), {"ngrams": 9}], ids=[*OBJECTIVES, "ngrams"]
+)
 
 
 def sliced_problem(**options):
@@ -38,7 +41,7 @@ def train_rounds_slowly(arguments, ids, ends, rates, seed):
 
 
 @pytest.mark.parametrize("kernel", available_kernels())
-@pytest.mark.parametrize("objective", OBJECTIVES.values(), ids=OBJECTIVES)
+@each_objective
 @pytest.mark.parametrize("skip_gram", [True, False], ids=["sg", "cbow"])
 def test_rounds_match_the_reference(kernel, skip_gram, objective):
     arguments, sentences = sliced_problem(skip_gram=skip_gram, **objective)
@@ -54,20 +57,21 @@ def test_rounds_match_the_reference(kernel, skip_gram, objective):
         np.testing.assert_allclose(arguments[name], weights, atol=tolerance, err_msg=name)
 
 
-@pytest.mark.parametrize("objective", OBJECTIVES.values(), ids=OBJECTIVES)
+@each_objective
 @pytest.mark.parametrize("skip_gram", [True, False], ids=["sg", "cbow"])
 @pytest.mark.parametrize("way", ["alone", "hot rows", "rounds"])
 def test_every_row_that_changes_is_marked(skip_gram, objective, way):
     arguments, sentences = problem(20, skip_gram, words=3000, **objective)
     before = {name: arguments[name].copy() for name in MATRICES if arguments[name] is not None}
     hot = 100 * (way == "hot rows")
+    arguments["hot_ngrams"] = np.arange(hot) * 3
     trainer = Trainer(Model(**arguments), next(iter(available_kernels())), hot_rows=hot, hot_nodes=hot, marks_rows=True)
     slices = Slices(trainer, *sentences, [0, 6, 7], 0)
     if way == "rounds":
         slices.set_rounds(Team(trainer, 2, 1), [0, 2], [(1, 0)])
     slices.train()
-    for name, marks in zip(MATRICES, map(trainer.touched.get, ["vectors", "syn1neg", "syn1"]), strict=True):
-        has_changed = np.any(arguments[name] != before.get(name), axis=1) if name in before else np.zeros(3000, bool)
+    for name, marks in zip(MATRICES, map(trainer.touched.get, ["vectors", "syn1neg", "syn1", "ngrams"]), strict=True):
+        has_changed = np.any(arguments[name] != before.get(name), axis=1) if name in before else marks > 1
         assert marks[has_changed].all()
         assert marks.sum() <= 1.2 * has_changed.sum() + hot
 

@@ -81,6 +81,24 @@ def test_small_groups_match_reference(kernel, skip_gram, size):
     assert_matches_reference(native(kernel, group_size=size), *problem(20, skip_gram), group_size=size)
 
 
+@each_kernel
+@pytest.mark.parametrize("skip_gram", [True, False], ids=["sg", "cbow"])
+@pytest.mark.parametrize(
+    "options",
+    [
+        *OBJECTIVES.values(),
+        {"ngrams": 150, "ngram_locks": True, "locks": np.resize(np.float32([0, 0.5, 1]), 301)},
+        {"hot_ngrams": np.arange(490, 0, -7)},
+        {"window": (4, 1), "tokens": 400},
+        {"window": (2**31 - 1, 2**31 - 1), "tokens": 40},
+        {"cbow_mean": False, "divide_error": True},
+    ],
+    ids=lambda options: "-".join(options),
+)
+def test_words_of_ngrams_match_reference(kernel, skip_gram, options):
+    assert_matches_reference(native(kernel, merge_after=2), *problem(37, skip_gram, **{"ngrams": 12} | options))
+
+
 @pytest.mark.parametrize("seed", range(60))
 def test_any_shape_matches_reference(seed):
     rng = np.random.default_rng(seed)
@@ -164,12 +182,19 @@ def test_alias_table_refuses_bad_weights(weights):
         {"paths": (np.arange(302), np.full(301, 300), np.zeros(301))},
         {"paths": (np.arange(302), np.zeros(299), np.zeros(299))},
         {"paths": (np.arange(302)[::-1], [], [])},
+        {"ngram_vectors": np.zeros((500, 9), np.float32)},
+        {"ngram_vectors": np.zeros((50, 8), np.float32)},
+        {"ngrams": (np.arange(301), np.zeros(300))},
+        {"ngrams": (np.arange(302), np.zeros(300))},
+        {"ngram_locks": np.ones(5, np.float32)},
+        {"hot_ngrams": [500]},
+        {"hot_ngrams": [3, 3]},
     ],
     ids=lambda damage: next(iter(damage)),
 )
 def test_binding_refuses_a_model_that_does_not_fit(damage):
     with pytest.raises(ValueError):  # noqa: PT011
-        Model(**{**problem(8, tree=True)[0], **damage})
+        Model(**{**problem(8, tree=True, ngrams=3)[0], **damage})
 
 
 @pytest.mark.parametrize(

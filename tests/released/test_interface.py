@@ -10,7 +10,7 @@ import pytest
 
 from tests.helpers import TINY, AfterEpoch, random_vectors
 from tests.released import interface
-from w2vlite import Phrases, Word2Vec, classic
+from w2vlite import FastText, Phrases, Word2Vec, classic
 
 RELEASED = json.loads(interface.RECORD.read_text())
 
@@ -71,6 +71,8 @@ def test_files_keep_their_fields():
     [
         lambda: Word2Vec(TINY, hs=1, callbacks=[AfterEpoch(lambda model: model.wv.most_similar(0))]),
         lambda: Word2Vec(TINY).wv,
+        lambda: FastText(TINY, bucket=9),
+        lambda: FastText(TINY, bucket=9).wv,
         lambda: Phrases(TINY),
         lambda: Phrases(TINY).freeze(),
         lambda: classic.OneHot().fit(TINY),

@@ -54,6 +54,10 @@ cdef class Stripe:
         self.arrays = agreed, trained, touched
         self.c = w2v_stripe(&agreed[0, 0], &trained[0, 0], &touched[0], agreed.shape[0], agreed.shape[1])
 
+    @property
+    def shape(self):
+        return self.c.rows, self.c.dims
+
     def take_changes(self, uint16_t[:, ::1] room not None, bint keeps):
         """Return the changes, in `room`, which is as large as the stripe. The copy loses them, unless it `keeps` them."""
         cdef tuple arrays = room_in(room)

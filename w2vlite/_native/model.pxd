@@ -30,6 +30,12 @@ cdef extern from "model.h" nogil:
         const int64_t *path_starts
         const uint32_t *path_nodes
         const uint8_t *path_bits
+        size_t buckets, hot_ngram_count
+        float *ngram_vectors
+        const int64_t *ngram_starts
+        const uint32_t *ngrams
+        const float *ngram_locks
+        const uint32_t *hot_ngrams
     ctypedef struct w2v_sentences:
         const int32_t *ids
         const int64_t *ends
@@ -38,6 +44,7 @@ cdef extern from "model.h" nogil:
         int64_t start
     enum: W2V_MATRICES
     float *w2v_matrix(const w2v_model *model, size_t number)
+    size_t w2v_height(const w2v_model *model, size_t number)
 
 
 cdef class Model:
@@ -47,7 +54,9 @@ cdef class Model:
     cdef bint is_read_only
     cdef readonly size_t root
 
-    cdef float *matrix(self, name, array) except NULL
+    cdef float *matrix(self, name, array, size_t height) except NULL
+    cdef const void *hold(self, array, dtype) except NULL
+    cdef bind_ngrams(self, vectors, starts, rows, locks, hot)
     cdef check_writable(self)
     cdef bind_tree(self, starts, nodes, bits)
     cdef w2v_sentences check(self, const int32_t[::1] ids, const int64_t[::1] ends, const float[::1] rates) except *

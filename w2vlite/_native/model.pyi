@@ -27,4 +27,8 @@ class Model:
         noise: Noise | None = ...,
         tree_weights: np.ndarray | None = ...,
         paths: tuple[np.ndarray, np.ndarray, np.ndarray] | None = ...,
+        ngram_vectors: np.ndarray | None = ...,
+        ngrams: tuple[np.ndarray, np.ndarray] | None = ...,
+        ngram_locks: np.ndarray | None = ...,
+        hot_ngrams: np.ndarray = ...,
     ) -> None: ...

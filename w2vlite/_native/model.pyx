@@ -39,12 +39,14 @@ cdef class Model:
 
     `rows` gives the row of each id in the corpus, or -1, and the id -1 stands for an unknown word.
     `keep` gives each id's threshold for sub-sampling, `locks` its lock factor, and `paths` its way through the tree, as
-    (starts, nodes, bits).
+    (starts, nodes, bits). `ngrams` gives its rows of `ngram_vectors`, as (starts, rows), and `ngram_locks` has a factor
+    for each entry of those rows. Each thread trains its own copies of the rows in `hot_ngrams`.
     """
 
     def __cinit__(self, *, vectors, rows, keep, bint skip_gram, window, locks=None,
                   bint cbow_mean=True, bint divide_error=False, bint shrink_windows=True,
-                  size_t negative=0, noise_weights=None, Noise noise=None, tree_weights=None, paths=None):
+                  size_t negative=0, noise_weights=None, Noise noise=None, tree_weights=None, paths=None,
+                  ngram_vectors=None, ngrams=None, ngram_locks=None, hot_ngrams=()):
         words, dims = np.shape(vectors)
         if not (0 < words <= MAX_WORDS and 0 < dims <= MAX_DIMENSIONS):
             raise ValueError(f"cannot train vectors of shape ({words}, {dims})")
@@ -57,16 +59,19 @@ cdef class Model:
         self.c.skip_gram, self.c.cbow_mean, self.c.divide_error = skip_gram, cbow_mean, divide_error
         self.c.left, self.c.right = window
         self.c.shrink_windows, self.c.negative = shrink_windows, negative
-        self.c.vectors = self.matrix("vectors", vectors)
+        self.c.vectors = self.matrix("vectors", vectors, words)
         if negative:
-            self.c.noise_weights = self.matrix("syn1neg", noise_weights)
+            self.c.noise_weights = self.matrix("syn1neg", noise_weights, words)
             if noise is None or noise.bounds.shape[0] != words:
                 raise ValueError(f"the noise table must have one entry for each of the {words} words")
             self.arrays.append(noise)
             self.c.noise_table, self.c.noise_bounds = <w2v_alias *>&noise.table[0, 0], &noise.bounds[0]
         if tree_weights is not None:
-            self.c.tree_weights = self.matrix("syn1", tree_weights)
+            self.c.tree_weights = self.matrix("syn1", tree_weights, words)
             self.bind_tree(np.array(paths[0], np.int64), np.array(paths[1], np.uint32), np.array(paths[2], np.uint8))
+        if ngram_vectors is not None:
+            self.bind_ngrams(ngram_vectors, np.array(ngrams[0], np.int64), np.array(ngrams[1], np.uint32), ngram_locks,
+                             np.array(hot_ngrams, np.uint32))
 
         cdef const float[::1] lock_view
         if locks is not None and self.id_count:
@@ -85,10 +90,10 @@ cdef class Model:
         self.arrays.append(lexicon)
         self.c.lexicon = <w2v_lexeme *>&lexicon[0, 0] + 1
 
-    cdef float *matrix(self, name, array) except NULL:
+    cdef float *matrix(self, name, array, size_t height) except NULL:
         cdef const float[:, ::1] weights = array
-        if weights is None or <size_t>weights.shape[0] != self.c.words or <size_t>weights.shape[1] != self.c.dims:
-            raise ValueError(f"{name} must have the shape ({self.c.words}, {self.c.dims})")
+        if weights is None or <size_t>weights.shape[0] != height or <size_t>weights.shape[1] != self.c.dims:
+            raise ValueError(f"{name} must have the shape ({height}, {self.c.dims})")
         if <size_t>&weights[0, 0] % sizeof(float):
             raise ValueError(f"{name} is not aligned in memory")
         self.arrays.append(weights)
@@ -112,6 +117,28 @@ cdef class Model:
         self.c.path_starts = &start_view[0]
         if lengths.any():
             self.c.path_nodes, self.c.path_bits, self.root = &node_view[0], &bit_view[0], node_view[0]
+
+    cdef const void *hold(self, array, dtype) except NULL:
+        """The address of an array that the caller has copied."""
+        self.arrays.append(np.ascontiguousarray(array, dtype))
+        return <const void *><size_t>self.arrays[len(self.arrays) - 1].ctypes.data
+
+    cdef bind_ngrams(self, vectors, starts, rows, locks, hot):
+        buckets = len(vectors)
+        if (starts.shape != (self.id_count + 1,) or starts[0] != 0 or np.diff(starts).min(initial=0) < 0
+                or rows.shape != (starts[self.id_count],) or (locks is not None and np.shape(locks) != rows.shape)
+                or hot.shape != np.unique(hot).shape or not max(rows.max(initial=0), hot.max(initial=0)) < buckets <= MAX_WORDS):
+            raise ValueError("the words' n-grams do not match the ids, or the n-grams' vectors")
+        self.c.buckets, self.c.ngram_vectors = buckets, self.matrix("vectors_ngrams", vectors, buckets)
+        if len(hot):
+            numbers = np.arange(buckets, dtype=np.uint32)
+            numbers[hot] = buckets + np.arange(len(hot))
+            rows = numbers[rows]
+            self.c.hot_ngram_count, self.c.hot_ngrams = len(hot), <const uint32_t *>self.hold(hot, np.uint32)
+        self.c.ngram_starts = <const int64_t *>self.hold(starts, np.int64)
+        self.c.ngrams = <const uint32_t *>self.hold(rows, np.uint32)
+        if locks is not None:
+            self.c.ngram_locks = <const float *>self.hold(np.array(locks), np.float32)
 
     cdef w2v_sentences check(self, const int32_t[::1] ids, const int64_t[::1] ends, const float[::1] rates) except *:
         cdef w2v_sentences sentences = self.check_ends(ids, ends, rates)

@@ -38,7 +38,8 @@ cdef class Team:
     cdef bint is_busy
 
     def __cinit__(self, Trainer trainer not None, size_t replicas, size_t threads):
-        if trainer.c.hot_rows or trainer.c.hot_nodes or not (0 < replicas < 2**16 and 0 < threads < 2**16):
+        has_hot_rows = trainer.c.hot_rows or trainer.c.hot_nodes or trainer.c.model.hot_ngram_count
+        if has_hot_rows or not (0 < replicas < 2**16 and 0 < threads < 2**16):
             raise ValueError("a team has from 1 to 65,535 replicas and threads, and no hot rows")
         cdef const w2v_model *model = trainer.c.model
         cdef w2v_copies *copies
@@ -48,10 +49,10 @@ cdef class Team:
         for k in range(replicas):
             for m in range(W2V_MATRICES):
                 if w2v_matrix(model, m) != NULL:
-                    copies = &self.replicas[k].matrices[m]
-                    copies.values = <float *>self.reserve(model.words * w2v_stride(model.dims) * sizeof(float))
-                    copies.places = <uint32_t *>self.reserve(model.words * sizeof(uint32_t))
-                    copies.blocks = <uint64_t *>self.reserve((model.words // W2V_BLOCK_ROWS + 1) * sizeof(uint64_t))
+                    copies, height = &self.replicas[k].matrices[m], w2v_height(model, m)
+                    copies.values = <float *>self.reserve(height * w2v_stride(model.dims) * sizeof(float))
+                    copies.places = <uint32_t *>self.reserve(height * sizeof(uint32_t))
+                    copies.blocks = <uint64_t *>self.reserve((height // W2V_BLOCK_ROWS + 1) * sizeof(uint64_t))
 
     cdef void *reserve(self, size_t size) except NULL:
         """Zeros. Huge pages are faster, but at the start they would waste memory on the few rows of a short slice."""

@@ -5,6 +5,8 @@ from cpython.dict cimport PyDict_GetItemWithError
 from cpython.object cimport PyObject
 from libc.stdint cimport int32_t, int64_t, uint64_t
 
+import contextlib
+import mmap
 import os
 
 import numpy as np
@@ -27,6 +29,15 @@ cdef extern from "words.h" nogil:
         int64_t *line_ends
         size_t capacity, token_count, line_count
     int w2v_split_words(w2v_tokens *tokens, w2v_word_table *table, const char *text, size_t bytes)
+
+
+cdef own_pages(size_t size):
+    """Zeros that go back to the system when they are freed. The allocator would keep a thread's outgrown tables."""
+    memory = mmap.mmap(-1, size, access=mmap.ACCESS_COPY)
+    if hasattr(mmap, "MADV_HUGEPAGE"):
+        with contextlib.suppress(OSError):  # the system has none
+            memory.madvise(mmap.MADV_HUGEPAGE)
+    return memory
 
 
 cdef class WordSplitter:
@@ -53,8 +64,8 @@ cdef class WordSplitter:
     cdef start_over(self, size_t slot_count, size_t spelling_bytes):
         if slot_count > 2**31 or spelling_bytes >= 2**32:
             raise MemoryError("the text has too many distinct words to count")
-        cdef unsigned char[::1] slots = np.zeros(slot_count * sizeof(w2v_word_slot), np.uint8)
-        self.spellings, self.slots = np.empty(spelling_bytes + 1, np.uint8), slots
+        cdef unsigned char[::1] slots = own_pages(slot_count * sizeof(w2v_word_slot))
+        self.spellings, self.slots = own_pages(spelling_bytes + 1), slots
         self.table.slots, self.table.slot_count = <w2v_word_slot *>&self.slots[0], slot_count
         self.table.spellings, self.table.spelling_capacity = <char *>&self.spellings[0], spelling_bytes
         self.table.spelling_bytes = self.table.word_count = 0

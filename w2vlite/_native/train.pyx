@@ -2,7 +2,7 @@
 
 from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t, uint64_t
 
-from .model cimport W2V_MATRICES, Model, scipy_blas, w2v_blas, w2v_matrix, w2v_model, w2v_sentences
+from .model cimport W2V_MATRICES, Model, scipy_blas, w2v_blas, w2v_height, w2v_matrix, w2v_model, w2v_sentences
 
 import contextlib
 import mmap
@@ -39,7 +39,7 @@ cdef extern from "train/train.h" nogil:
 cdef extern from "train/rows.h" nogil:
     void w2v_merge_row(const w2v_kernel *kernel, float *shared, float *own, float *base, size_t dims)
 
-MATRIX_NAMES = "vectors", "syn1neg", "syn1"  # in the order of model.h
+MATRIX_NAMES = "vectors", "syn1neg", "syn1", "ngrams"  # in the order of model.h
 
 
 def available_kernels():
@@ -99,7 +99,7 @@ cdef class Trainer:
         self.c.group_size = group_size
         self.c.hot_rows, self.c.hot_nodes = min(hot_rows, model.c.words), min(hot_nodes, model.c.words)
         self.c.first_hot_node = max(model.root + 1, self.c.hot_nodes) - self.c.hot_nodes
-        self.marks = tuple([np.zeros(model.c.words, np.uint8) for _ in MATRIX_NAMES if marks_rows])
+        self.marks = tuple([np.zeros(w2v_height(&model.c, k), np.uint8) for k in range(W2V_MATRICES) if marks_rows])
         for m in range(len(self.marks)):
             self.c.touched[m] = <uint8_t *>address(self.marks[m])
 

@@ -7,7 +7,7 @@ from ._checks import check_workers, fraction, one_of, real_number, whole_number
 from ._columns import as_list, is_column, is_missing, only_column, plain_value
 from ._extras import import_extra
 from ._iteration import grouper
-from ._kinds import MODEL, PICKLE, WORKBOOK, check_kind, kind_of
+from ._kinds import FASTTEXT, MODEL, PICKLE, WORKBOOK, check_kind, kind_of
 from ._paths import (
     Source,
     compression_of,

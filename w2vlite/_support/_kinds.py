@@ -19,6 +19,7 @@ _AS_LISTS = "read it with pandas and pass one column, or save it as CSV"
 
 MODEL = Kind(_ZIP + rb".{26}w2vlite\.json", "a saved model", _LOAD)
 PICKLE = Kind(rb"\x80([\x02\x03]c|[\x04\x05]\x95)", "a saved model or another pickle", _LOAD)
+FASTTEXT = Kind(rb"\xba\x16\x4f\x2f", "a fastText model", "open it with load_facebook_vectors or `w2vlite info`")
 WORKBOOK = Kind(
     _ZIP + rb"(.*" + _ZIP + rb")?.{26}xl/",
     "an Excel workbook",
@@ -40,7 +41,7 @@ _KINDS = (
     Kind(rb"BZh\d1AY&SY", "compressed with bzip2", "add .bz2 to its name, or unpack it"),
     Kind(rb"\xfd7zXZ", "compressed with xz", "add .xz to its name, or unpack it"),
     Kind(rb"\x28\xb5\x2f\xfd", "compressed with Zstandard", "add .zst to its name, or unpack it"),
-    Kind(rb"\xba\x16\x4f\x2f", "a fastText model", "load the .vec file that fastText writes beside it"),
+    FASTTEXT,
     Kind(rb"\x93NUMPY", "a NumPy array", "if it is a side file of gensim's, open the model beside it"),
     Kind(rb"PAR1\x15|ARROW1\x00", "a Parquet or Arrow table", _AS_LISTS),
     Kind(rb"SQLite format 3\x00", "an SQLite database", _AS_LISTS),

@@ -12,6 +12,7 @@ from ._settings import KERNELS, Settings
 from ._softmax import warn_of_cost
 from ._state import ModelState, as_native, check_locks
 from ._threads import ThreadRunner
+from ._tree import Tree
 from ._tree_kinds import TREES, build_tree
 from ._units import UNCUT, Planner, Unit
 from ._vocabulary import Columns, Vocabulary, effective_min_count, retain, trimming_report

@@ -8,13 +8,15 @@ import numpy as np
 
 from .._native.model import Model
 from .._support import map_in_order, thread_count
+from ..vectors import Ngrams
 from ._objectives import Objective
 from ._settings import Settings
 from ._vocabulary import Vocabulary
 
 _LONG_PATH, _QUICK_OPERATIONS = 32, 1e7  # nodes of the tree; multiplications
+HOT_OCCURRENCES = 1000  # a rarer row learns too much from each occurrence to wait for a merge
 _QUICK_CHECK = 1_000_000  # weights, for which threads would not pay
-_BAD_LOCKS = "vectors_lockf must be finite numbers: one for all words, or one for each"
+_BAD_LOCKS = "vectors_lockf and vectors_ngrams_lockf must be finite numbers: one for all rows, or one for each"
 
 
 def as_native(weights: np.ndarray) -> np.ndarray:
@@ -40,21 +42,26 @@ class ModelState:
     locks: np.ndarray  # scales the updates of each vector, and repeats if it is short
     objectives: tuple[Objective, ...]
     random: np.random.RandomState  # only kernel="gensim" draws from it
+    ngrams: Ngrams | None = None  # with them, a word's input is made of their rows and its own, in `vectors`
 
     def is_same(self, other: "ModelState") -> bool:
         """Whether both have the same settings and the very same words, weights and single lock factor."""
-        ours, theirs = ([state.vocabulary.keys, state.vectors, *state.objectives] for state in (self, other))
+        ours, theirs = (
+            [state.vocabulary.keys, *state.matrices().values(), *state.objectives] for state in (self, other)
+        )
         has_same_lock = len(self.locks) == len(other.locks) == 1 and self.locks[0] == other.locks[0]
         return self.settings == other.settings and has_same_lock and all(map(operator.is_, ours, theirs))
 
     def matrices(self) -> dict[str, np.ndarray]:
         """The weights that training changes, by name."""
-        return {"vectors": self.vectors} | {each.matrix_name: each.weights for each in self.objectives}
+        inputs = {"vectors": self.vectors} | ({"ngrams": self.ngrams.vectors} if self.ngrams else {})
+        return inputs | {each.matrix_name: each.weights for each in self.objectives}
 
     def with_matrices(self, matrices: dict[str, np.ndarray]) -> "ModelState":
         """The same model with other weights."""
         objectives = tuple(replace(each, weights=matrices[each.matrix_name]) for each in self.objectives)
-        return replace(self, vectors=matrices["vectors"], objectives=objectives)
+        ngrams = self.ngrams and replace(self.ngrams, vectors=matrices["ngrams"])
+        return replace(self, vectors=matrices["vectors"], objectives=objectives, ngrams=ngrams)
 
     def copy(self) -> "ModelState":
         """The same model with weights of its own."""
@@ -62,18 +69,16 @@ class ModelState:
 
     def lock_factors(self, rows: np.ndarray) -> np.ndarray | None:
         """The lock factors of these rows, or None if all are 1."""
-        factors = self.locks[rows % len(self.locks)]
-        if not np.isfinite(factors).all():
-            raise ValueError(_BAD_LOCKS)
-        return None if (factors == 1).all() else factors.astype(np.float32)
+        return _lock_factors(self.locks, rows)
 
-    def bind(self, rows: np.ndarray) -> Model:
+    def bind(self, rows: np.ndarray, hot_ngrams: int = 0) -> Model:
         """The native view of the model, for a corpus in which id i stands for ``rows[i]``, or -1 for an unknown word.
 
-        Its cost follows the number of ids, not the size of the vocabulary.
+        Its cost follows the number of ids, not the size of the vocabulary. Each thread gets its own copies of the
+        `hot_ngrams` commonest n-grams.
         """
         settings = self.settings
-        arguments: dict[str, Any] = {}
+        arguments = self._ngram_arguments(self.ngrams, rows, hot_ngrams) if self.ngrams else {}
         for objective in self.objectives:
             arguments |= objective.kernel_arguments(settings, self.vocabulary, rows)
         return Model(
@@ -82,12 +87,28 @@ class ModelState:
             keep=self.vocabulary.keep_thresholds(rows),
             locks=self.lock_factors(rows),
             skip_gram=settings.sg,
-            window=settings.window,
+            # FastText's skip-gram predicts a window from its centre, and Word2Vec's does the reverse.
+            window=settings.window[::-1] if self.ngrams and settings.sg else settings.window,
             shrink_windows=settings.shrink_windows,
             cbow_mean=settings.cbow_mean,
             divide_error=settings.divides_error,
             **arguments,
         )
+
+    def _ngram_arguments(self, ngrams: Ngrams, rows: np.ndarray, hot_count: int) -> dict[str, Any]:
+        known, keys = rows[rows >= 0], self.vocabulary.keys
+        starts, buckets = ngrams.buckets_of([keys[row] for row in known.tolist()])
+        hot = np.zeros(0, np.int64)
+        if hot_count:
+            uses = np.bincount(buckets, np.repeat(self.vocabulary.kept_counts(known), np.diff(starts)))
+            common = np.flatnonzero(uses >= HOT_OCCURRENCES)
+            hot = common[np.argsort(-uses[common])[:hot_count]]
+        return {
+            "ngram_vectors": ngrams.vectors,
+            "ngrams": (starts[np.append(0, np.cumsum(rows >= 0))], buckets),
+            "ngram_locks": _lock_factors(check_locks(ngrams.locks), buckets),
+            "hot_ngrams": hot,
+        }
 
     def is_quick(self, tokens: int) -> bool:
         """Whether so many tokens take a few milliseconds at most, so that Ctrl-C can wait for them."""
@@ -98,14 +119,25 @@ class ModelState:
     def diverged_matrix(self, rows: np.ndarray | None = None) -> str | None:
         """The name of a matrix that holds NaN or infinity.
 
-        With `rows`, only those words' vectors are looked at. An output row that diverges takes them with it.
+        With `rows`, only those words' vectors are looked at. An output row that diverges takes them with it, as does
+        an n-gram's.
         """
         matrices = self.matrices() if rows is None else {"vectors": self.vectors[rows]}
+        matrices.pop("ngrams", None)
         for name, weights in matrices.items():
             threads = thread_count(self.settings.workers) if weights.size > _QUICK_CHECK else 0
             if not all(list(map_in_order(_is_finite, np.array_split(weights, threads or 1), threads))):
                 return name
         return None
+
+
+def _lock_factors(locks: np.ndarray, rows: np.ndarray) -> np.ndarray | None:
+    if len(locks) == 1 and locks[0] == 1:
+        return None
+    factors = locks[rows % len(locks)]
+    if not np.isfinite(factors).all():
+        raise ValueError(_BAD_LOCKS)
+    return None if (factors == 1).all() else factors.astype(np.float32)
 
 
 def _is_finite(weights: np.ndarray) -> bool:

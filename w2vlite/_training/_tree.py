@@ -17,9 +17,9 @@ class Tree(NamedTuple):
     bits: np.ndarray
 
     @classmethod
-    def huffman(cls, counts: Any) -> "Tree":
-        """The tree with the shortest paths for these counts."""
-        return cls(*huffman_paths(np.array(counts, np.float64)))
+    def huffman(cls, counts: Any, as_facebook: bool = False) -> "Tree":
+        """The tree with the shortest paths for these counts: gensim's, or that of Facebook's fastText."""
+        return cls(*huffman_paths(np.array(counts, np.float64), as_facebook))
 
     @classmethod
     def from_paths(cls, points: Sequence[Any], codes: Sequence[Any]) -> "Tree":

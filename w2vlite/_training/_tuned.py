@@ -11,15 +11,14 @@ from .._support import usable_variants
 from ._kernels import Job, SeededKernel
 from ._rounds import merge_rule, round_ends
 from ._settings import Settings
-from ._state import ModelState
+from ._state import HOT_OCCURRENCES, ModelState
 from ._units import UNIT_TOKENS, Unit
 
 _HOT_ROWS = {"skip-gram": 1000, "CBOW": 200}  # CBOW gains little speed from more, and loses accuracy
-_HOT_OCCURRENCES = 1000  # a rarer word learns too much from each occurrence to wait for a merge
+_HOT_NGRAMS = 1000
 _HOT_NODES_PER_ROW = 4  # a word's path has a dozen nodes, so many more nodes than words are hot
 _HOT_NODE_BYTES = 1_600_000  # more would not stay in a core's cache
-_USES_BETWEEN_MERGES = 128  # of one hot row, by all threads together
-_FEWEST_OWN_USES = 8  # by one thread; with fewer, many threads would merge nearly all that they train
+_USES_BETWEEN_MERGES = 128  # of one hot row, by all threads together. Twice as many lose 0.04 on analogies.
 _GROUP_SIZES = {"skip-gram": 22, "CBOW": 16}  # the most inputs that can meet the same noise words at no loss
 _SMALL_CORPUS, _LOW_EXPONENT = 10_000_000, 0.5  # tokens; `ns_exponent`
 
@@ -76,11 +75,12 @@ class TunedKernel(SeededKernel):
         hot_rows = _HOT_ROWS["skip-gram" if state.settings.sg else "CBOW"] * shares_rows
         row_bytes = state.vectors.shape[1] * state.vectors.itemsize
         self.trainer = native.Trainer(
-            state.bind(rows),
+            state.bind(rows, _HOT_NGRAMS * (shares_rows and load.tokens > UNIT_TOKENS)),
             variant,
-            hot_rows=hot_rows and int(np.count_nonzero(state.vocabulary.kept_counts(hot_rows) >= _HOT_OCCURRENCES)),
+            hot_rows=hot_rows
+            and int(np.count_nonzero(state.vocabulary.kept_counts(slice(hot_rows)) >= HOT_OCCURRENCES)),
             hot_nodes=min(hot_rows * _HOT_NODES_PER_ROW, max(hot_rows, _HOT_NODE_BYTES // row_bytes)),
-            merge_after=max(_USES_BETWEEN_MERGES // load.threads, _FEWEST_OWN_USES),
+            merge_after=max(_USES_BETWEEN_MERGES // load.threads, 2),
             group_size=group_size(state.settings, load.tokens),
             compute_loss=state.settings.compute_loss,
             marks_rows=load.marks_rows,

@@ -32,9 +32,9 @@ class Vocabulary:
         """These words' thresholds for sub-sampling. gensim 3.8 writes 2**32 for a word that always stays."""
         return np.clip(self.columns["sample_int"][rows], 0, ALWAYS_KEEP, dtype=np.float64)
 
-    def kept_counts(self, words: int) -> np.ndarray:
-        """How often each of the first few words occurs after sub-sampling."""
-        return self.counts[:words] * (self.keep_thresholds(slice(words)) / ALWAYS_KEEP)
+    def kept_counts(self, rows: np.ndarray | slice) -> np.ndarray:
+        """How often each of these words occurs after sub-sampling."""
+        return self.counts[rows] * (self.keep_thresholds(rows) / ALWAYS_KEEP)
 
     def kept_shares(self) -> np.ndarray:
         """Each word's share of the text after sub-sampling. A word that was never seen counts once."""

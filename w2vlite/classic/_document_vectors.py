@@ -13,7 +13,7 @@ from .._estimators import TextTransformer, as_column
 from .._support import also_accepts, one_of
 from ..corpus import SPLITTING_VERSION, Split, choose_tokenizer, composed_aliases, read_blocks, split_texts, splitter
 from ..formats import Stored, fields
-from ..vectors import copy_vectors, report_coverage, vectors_of
+from ..vectors import copy_vectors, has_ngrams, report_coverage, vectors_of
 from ._sparse import count_matrix
 
 _TEXTS_FOR_COVERAGE = 1000
@@ -108,7 +108,7 @@ class DocumentVectors(TextTransformer, Stored, saved_name="DocumentVectors"):
         return [list(map(spelling, tokens)) for tokens in split_texts(texts, split)]
 
     def _known_words(self, texts: list[Any], split: Split, aliases: dict[str, str]) -> list[list[Any]]:
-        known = vectors_of(self.embeddings).key_to_index
+        known = wv if has_ngrams(wv := vectors_of(self.embeddings)) else wv.key_to_index
         return [[word for word in words if word in known] for words in self._words(texts, split, aliases)]
 
     def _saved_state(self) -> dict[str, Any]:

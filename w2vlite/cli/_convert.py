@@ -35,12 +35,13 @@ def convert(
 ) -> None:
     """Convert a model or its vectors to another format.
 
-    The formats of w2vlite and gensim hold whole models, and the others only vectors. Writing gensim's needs gensim.
+    The formats of w2vlite, gensim and fastText hold whole models, and the others only the words' vectors.
+    Writing gensim's needs gensim.
     """
     check_outputs([target], model_files(source))
     target_kind = choose_format(target, target_kind, "--to")
     saved, source_kind = open_saved(source, encoding, source_kind)
-    if vectors_only or target_kind not in ("w2vlite", "gensim"):
+    if vectors_only or target_kind not in ("w2vlite", "gensim", "fasttext"):
         saved = vectors_in(saved, source)
     save_as(saved, target, target_kind)
     if as_json:

@@ -39,7 +39,8 @@ def info(model: str, encoding: str, as_json: bool) -> None:
 
 def _describe(saved: Any) -> dict[str, Any]:
     if isinstance(saved, KeyedVectors):
-        return {"words": len(saved), "dimensions": saved.vector_size, "first_words": saved.index_to_key[:_WORDS_SHOWN]}
+        facts = {"words": len(saved), "dimensions": saved.vector_size, "first_words": saved.index_to_key[:_WORDS_SHOWN]}
+        return facts | {name: getattr(saved, name) for name in ("min_n", "max_n", "bucket") if hasattr(saved, name)}
     if isinstance(saved, Word2Vec):
         settings = {name: getattr(saved, name, None) for name in _SETTINGS}
         return _describe(saved.wv) | settings | {"is_unfinished_checkpoint": saved._unfinished_run is not None}

@@ -19,7 +19,7 @@ from ..corpus import (
     Tokenizer,
     choose_tokenizer,
 )
-from ..embedding import Word2Vec
+from ..embedding import FastText, Word2Vec
 from ..formats import encode_keys, write_counts
 from . import _options as options
 from ._evaluate import print_scores, read_analogies, score_analogies
@@ -49,6 +49,10 @@ _text_options = options.several(
 )
 _model_options = options.several(
     click.option("--sg/--cbow", default=False, help="Skip-gram is slower than CBOW, and usually better."),
+    click.option("--subwords", is_flag=True, help="Train FastText, whose character n-grams give any word a vector."),
+    click.option("--min-n", type=int, help="The shortest n-gram of --subwords; by default 3."),
+    click.option("--max-n", type=int, help="The longest; by default 6."),
+    click.option("--bucket", type=int, help="How many vectors the n-grams share; by default 2,000,000."),
     click.option("--vector-size", default=100, help="The number of dimensions."),
     click.option("--window", default=5, help="The words on each side that are context."),
     click.option("--min-count", default=5, help="Rarer words are dropped."),
@@ -115,7 +119,11 @@ def train(
         check_name(path, "it is saved in w2vlite's own format, so name it .model")
     check_name(save_vocab or save_tool_vocab, "it is plain text, so name it .txt", allowed=[".csv", ".tsv"])
     settings = {name: value for name, value in settings.items() if value is not None}
-    Word2Vec(**{name: value for name, value in settings.items() if name != "checkpoint"})  # checks them, before phrases
+    if not settings["subwords"] and (kind == "fasttext" or settings.keys() & {"min_n", "max_n", "bucket"}):
+        raise click.UsageError("--min-n, --max-n, --bucket and --format fasttext go with --subwords")
+    if settings["subwords"] and kind not in ("w2vlite", "gensim", "fasttext"):
+        warn(f"the {kind} format holds no n-grams; to keep them, name the output .model or add --format fasttext")
+    _model(**settings | {"checkpoint": None})  # checks them, before phrases
     questions = analogies and read_analogies(analogies, reading["encoding"])
 
     started, tokenizer = time.perf_counter(), "chinese" if chinese else tokenizer
@@ -148,6 +156,10 @@ def train(
         print_scores(scores)
 
 
+def _model(*corpus: Any, subwords: Any, **settings: Any) -> Word2Vec:
+    return (FastText if subwords else Word2Vec)(*corpus, **settings)
+
+
 def _local_files(corpus: tuple[str, ...], may_be_remote: bool) -> list[Any]:
     files = []
     for source in corpus:
@@ -171,7 +183,7 @@ def _find_phrases(text: TextsCorpus, settings: dict[str, Any], threshold: float)
 
 
 def _count(corpus: tuple[str, ...], reading: dict[str, Any], settings: dict[str, Any]) -> Word2Vec:
-    model = Word2Vec(**settings)
+    model = _model(**settings)
     model.corpus_total_words, model.corpus_count = model.scan_vocab(TextsCorpus(corpus, **reading))
     model.prepare_vocab()
     return model
@@ -190,7 +202,7 @@ def _train(
     corpus: tuple[str, ...], scheduler: str | None, reading: dict[str, Any], settings: dict[str, Any]
 ) -> Word2Vec:
     if not scheduler:
-        return Word2Vec(TextsCorpus(corpus, **reading), **settings)
+        return _model(TextsCorpus(corpus, **reading), **settings)
     with import_extra("distributed", "dask").Client(scheduler) as client:
         return distributed.train(corpus, client, **reading, **settings)
 

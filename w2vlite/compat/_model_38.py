@@ -94,7 +94,15 @@ class Word2VecVocab(_Part):
 class Word2VecTrainables(_Part):
     """`model.trainables`."""
 
-    _shared = ("syn1", "syn1neg", "layer1_size", "seed", "hashfxn", "seeded_vector", "vectors_lockf")
+    _shared: ClassVar[tuple[str, ...]] = (
+        "syn1",
+        "syn1neg",
+        "layer1_size",
+        "seed",
+        "hashfxn",
+        "seeded_vector",
+        "vectors_lockf",
+    )
 
     def prepare_weights(
         self, hs: int, negative: int, wv: KeyedVectors, update: bool = False, vocabulary: Any = None
@@ -107,7 +115,7 @@ class Word2VecTrainables(_Part):
         model = self._model_with(wv, hs=hs, negative=negative)
 
         def reset() -> None:
-            wv.vectors, wv.vectors_lockf = np.zeros((0, wv.vector_size), np.float32), np.ones(1, np.float32)
+            wv._begin_replacement(**wv._without_vectors(wv.vector_size), vectors_lockf=np.ones(1, np.float32)).commit()
             model.init_weights()
 
         with wv._store_guard.lock:

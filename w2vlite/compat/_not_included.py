@@ -10,14 +10,14 @@ _PACKAGE = __name__.partition(".")[0]
 _NAMES = {
     "": "corpora downloader interfaces nosy parsing scripts similarities summarization test topic_coherence",
     ".models": """AtireBM25Model AuthorTopicModel BackMappingTranslationMatrix CoherenceModel Doc2Vec EnsembleLda
-        FastText HdpModel LdaModel LdaMulticore LdaSeqModel LogEntropyModel LsiModel LuceneBM25Model Nmf NormModel
+        HdpModel LdaModel LdaMulticore LdaSeqModel LogEntropyModel LsiModel LuceneBM25Model Nmf NormModel
         OkapiBM25Model RpModel TfidfModel TranslationMatrix VocabTransform atmodel basemodel bm25model
-        coherencemodel doc2vec ensemblelda fasttext hdpmodel ldamodel ldamulticore ldaseqmodel logentropy_model
+        coherencemodel doc2vec ensemblelda hdpmodel ldamodel ldamulticore ldaseqmodel logentropy_model
         lsimodel nmf normmodel poincare rpmodel tfidfmodel translation_matrix word2vec_corpusfile word2vec_inner
         wrappers""",
     ".models.callbacks": "Callback CoherenceMetric ConvergenceMetric DiffMetric Metric PerplexityMetric",
-    ".models.keyedvectors": """BaseKeyedVectors FastTextKeyedVectors WordEmbeddingSimilarityIndex
-        WordEmbeddingsKeyedVectors""",
+    ".models.keyedvectors": "BaseKeyedVectors WordEmbeddingSimilarityIndex WordEmbeddingsKeyedVectors",
+    ".models.fasttext": "train_batch_any train_batch_cbow train_batch_sg train_epoch_cbow train_epoch_sg",
     ".models.word2vec": """score_cbow_pair score_sentence_cbow score_sentence_sg score_sg_pair train_batch_cbow
         train_batch_sg train_cbow_pair train_epoch_cbow train_epoch_sg train_sg_pair""",
     ".matutils": """Dense2Corpus MmWriter Scipy2Corpus Sparse2Corpus corpus2csc corpus2dense cossim full2sparse

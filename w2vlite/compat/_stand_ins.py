@@ -35,6 +35,12 @@ class KeyedVectors(_SavesLikeGensim, vectors.KeyedVectors):
     _saved_name = "KeyedVectors"
 
 
+class FastTextKeyedVectors(_SavesLikeGensim, vectors.FastTextKeyedVectors):
+    """The `wv` of a patched FastText."""
+
+    _saved_name = "FastTextKeyedVectors"
+
+
 class _AlsoGensims(type):
     """Keeps `isinstance(doc2vec_model, Word2Vec)` true."""
 
@@ -42,32 +48,51 @@ class _AlsoGensims(type):
         return cls.__subclasscheck__(type(instance))
 
     def __subclasscheck__(cls, subclass: type) -> bool:
-        if cls is not Word2Vec:
+        if cls not in MODELS.values():
             return super().__subclasscheck__(subclass)
-        return issubclass(subclass, embedding.Word2Vec) or issubclass(subclass, gensim_class("Word2Vec"))
+        return issubclass(subclass, (getattr(embedding, cls.__name__), gensim_class(cls.__name__)))
 
 
-@on_class_only
-class Word2Vec(_SavesLikeGensim, embedding.Word2Vec, metaclass=_AlsoGensims):
+class _Model(_SavesLikeGensim, metaclass=_AlsoGensims):
+    @classmethod
+    def load(cls, *args: Any, **kwargs: Any) -> Any:
+        """Load a model in gensim's format or ours."""
+        model = super().load(*args, **kwargs)
+        if type(model) is getattr(embedding, model._saved_name):
+            model.__class__ = cls if cls._saved_name == model._saved_name else MODELS[model._saved_name]
+        _stand_in_for(model.wv)
+        return model
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        if not isinstance(state["wv"], vectors.KeyedVectors):  # gensim's own model, in a plain pickle
+            theirs = object.__new__(gensim_class(self._saved_name))
+            vars(theirs).update(state)
+            state = SaveLoad.from_gensim(theirs)._saved_state()
+            _stand_in_for(state["wv"])
+        self._restore(state)
+
+
+on_class_only(_Model)
+
+
+class Word2Vec(_Model, embedding.Word2Vec):
     """What `gensim.models.Word2Vec` names after `patch_gensim`. See `w2vlite.Word2Vec`."""
 
     _saved_name = "Word2Vec"
     _vectors_class = KeyedVectors
 
-    @classmethod
-    def load(cls, *args: Any, **kwargs: Any) -> Any:
-        """Load a model in gensim's format or ours."""
-        model = super().load(*args, **kwargs)
-        if type(model) is embedding.Word2Vec:
-            model.__class__ = cls
-        if type(model.wv) is vectors.KeyedVectors:
-            model.wv.__class__ = KeyedVectors
-        return model
 
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        if not isinstance(state["wv"], vectors.KeyedVectors):  # gensim's own model, in a plain pickle
-            theirs = object.__new__(gensim_class("Word2Vec"))
-            vars(theirs).update(state)
-            state = SaveLoad.from_gensim(theirs)._saved_state()
-            state["wv"].__class__ = KeyedVectors
-        super().__setstate__(state)
+class FastText(_Model, embedding.FastText):
+    """What `gensim.models.FastText` names after `patch_gensim`. See `w2vlite.FastText`."""
+
+    _saved_name = "FastText"
+    _vectors_class = FastTextKeyedVectors
+
+
+MODELS = {"Word2Vec": Word2Vec, "FastText": FastText}
+
+
+def _stand_in_for(wv: Any) -> None:
+    for kind in (KeyedVectors, FastTextKeyedVectors):
+        if type(wv) is getattr(vectors, kind.__name__):
+            wv.__class__ = kind

@@ -3,13 +3,18 @@
 import copy
 from typing import Any
 
-from ..embedding import Word2Vec, check_can_train
+from ..embedding import FastText, Word2Vec, check_can_train
 from ._shards import Encoded
+
+
+def new_model(subwords: bool, **settings: Any) -> Word2Vec:
+    """One without words."""
+    return (FastText if subwords else Word2Vec)(**settings)
 
 
 def build_vocabulary(settings: dict[str, Any], words: int, total: Encoded) -> Word2Vec:
     """The model of a corpus of so many words. It has no weights yet, so it is light enough to send to the client."""
-    model = Word2Vec(**settings)
+    model = new_model(**settings)
     model.raw_vocab, model.corpus_count, model.corpus_total_words = dict(total.counts), total.sentences, words
     model.prepare_vocab()
     if not len(model.wv):

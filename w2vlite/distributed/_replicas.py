@@ -5,7 +5,6 @@ their place.
 """
 
 import dataclasses
-import itertools
 
 import numpy as np
 
@@ -31,21 +30,17 @@ class Replicas:
         self._trainer = BlockTrainer(dataclasses.replace(trained, settings=settings), seed)
         self.train, self.stop = self._trainer.train, self._trainer.stop
         self._threads, self._buffers = threads if threads > 1 else 0, Buffers()
-        bounds = [len(state.vectors) * k // workers for k in range(workers + 1)]
-        self._shapes = [(stop - start, state.vectors.shape[1]) for start, stop in itertools.pairwise(bounds)]
-        matrices = [
-            (self.agreed.matrices()[n], each, self._trainer.touched[n]) for n, each in trained.matrices().items()
-        ]
-        self._stripes = [
-            [native.Stripe(*(array[start:stop] for array in arrays)) for arrays in matrices]
-            for start, stop in itertools.pairwise(bounds)
-        ]
+        self._stripes: list[list[native.Stripe]] = [[] for _ in range(workers)]
+        for name, agreed in self.agreed.matrices().items():
+            arrays = agreed, trained.matrices()[name], self._trainer.touched[name]
+            for stripes, *parts in zip(self._stripes, *(np.array_split(each, workers) for each in arrays), strict=True):
+                stripes.append(native.Stripe(*parts))
 
     def take_changes(self, keeps: bool) -> Stripes:
         """End a replica's slice. The round's last one `keeps` its changes, until `apply`."""
 
         def take(worker: int) -> list[Changes]:
-            return [each.take_changes(self._room(worker), keeps) for each in self._stripes[worker]]
+            return [each.take_changes(self._room(each), keeps) for each in self._stripes[worker]]
 
         self._last = list(map_in_order(take, range(len(self._stripes)), self._threads))
         return self._last
@@ -62,10 +57,11 @@ class Replicas:
 
     def merge(self, worker: int, parts: list[list[Changes]], rate: float) -> list[Changes]:
         """One worker's stripes, from each replica's changes to them."""
-        merged = [native.merge(self._room(worker), each, *merge_rule(rate)) for each in zip(*parts, strict=True)]
+        by_matrix = zip(self._stripes[worker], *parts, strict=True)
+        merged = [native.merge(self._room(stripe), each, *merge_rule(rate)) for stripe, *each in by_matrix]
         if None in merged:
             raise FloatingPointError(f"training diverged; start again with an alpha below {rate}")
         return [changes for changes in merged if changes]
 
-    def _room(self, worker: int) -> np.ndarray:
-        return self._buffers.take(self._shapes[worker], np.uint16)
+    def _room(self, stripe: native.Stripe) -> np.ndarray:
+        return self._buffers.take(stripe.shape, np.uint16)

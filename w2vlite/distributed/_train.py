@@ -9,6 +9,7 @@ from .._support import import_extra, showing_progress, whole_number
 from ..corpus import TextsCorpus, choose_tokenizer
 from ..embedding import CHECKPOINT_SECONDS, Word2Vec, check_training_request, choose_checkpoint
 from ..formats import with_portable_functions
+from ._model import new_model
 
 MAX_REPLICAS, MAX_ROUNDS = 4096, 100_000
 
@@ -26,6 +27,7 @@ def train(
     corpus: Any,
     client: Any = None,
     *,
+    subwords: bool = False,
     replicas: int | None = None,
     rounds: int | None = None,
     tokenizer: str | Callable[[str], Iterable[str]] | None = None,
@@ -42,6 +44,7 @@ def train(
     Args:
         corpus: A path, glob or URL that every worker can read, or a list of them; or a Dask bag of token lists.
         client: A Dask client. By default the current one, or else that of a local cluster, which is then closed.
+        subwords: Whether to train a `FastText`, which also takes `min_n`, `max_n` and `bucket`.
         replicas: How many copies of the model train side by side; by default, one for each worker.
         rounds: How often in an epoch they are merged. The first rounds come sooner. Fewer are faster, and learn less.
         tokenizer: As for `TextsCorpus`, like `encoding`, `text_column` and `delimiter`; but it cannot be "auto".
@@ -54,7 +57,7 @@ def train(
     from ._corpus import RemoteCorpus
     from ._run import train_on_cluster
 
-    settings = _check_settings({"workers": -1, **settings})
+    settings = _check_settings({"workers": -1, "subwords": subwords, **settings})
     replicas = None if replicas is None else whole_number("replicas", replicas, 1, MAX_REPLICAS)
     rounds = None if rounds is None else whole_number("rounds", rounds, 1, MAX_ROUNDS)
     saver = choose_checkpoint(checkpoint, checkpoint_every)
@@ -73,7 +76,7 @@ def _check_settings(settings: dict[str, Any]) -> dict[str, Any]:
         value = settings.pop(name, None)
         if value is not None and not (isinstance(value, int | tuple | list) and not value):
             raise ValueError(f"{name} cannot be used across machines, as {reason}")
-    model = Word2Vec(**settings)
+    model = new_model(**settings)
     if model.kernel == "gensim":
         raise ValueError("kernel='gensim' cannot be used across machines, as gensim has no such run to reproduce")
     check_training_request(model, model.epochs)

@@ -22,6 +22,7 @@ _SETTINGS = (
     *("sg", "hs", "negative", "ns_exponent", "cbow_mean", "cbow_corrected", "window", "shrink_windows", "sample"),
     *("vector_size", "alpha", "min_alpha", "epochs", "batch_words", "seed", "kernel", "compute_loss", "train_count"),
 )
+_UNNAMED_IN_OLDER_FILES = {"softmax": False, "tree": "huffman", "deterministic": False, "n-grams": [None] * 3}
 _PROGRESS = ("random", "history", "min_alpha_yet_reached", "running_training_loss", "total_train_time")
 
 
@@ -44,6 +45,7 @@ class Checkpoint:
         vocabulary = repr((model.wv.index_to_key, model.wv.expandos["count"].tolist()))
         self._run = {name: getattr(model, name) for name in _SETTINGS} | request
         self._run.update(softmax=model._is_exact, tree=model._tree_kind, deterministic=bool(model.deterministic))
+        self._run["n-grams"] = [getattr(model.wv, name, None) for name in ("min_n", "max_n", "bucket")]
         if model.deterministic:
             self._run["workers"] = model.workers
         self._run["vocabulary"] = zlib.crc32(vocabulary.encode())
@@ -62,7 +64,7 @@ class Checkpoint:
             self._holds_a_model = True
             return None
         run, position = saved._unfinished_run
-        run = {"softmax": False, "tree": "huffman", "deterministic": False} | run  # older files do not name them
+        run = _UNNAMED_IN_OLDER_FILES | run
         if differences := [name for name, value in self._run.items() if run.get(name, value) != value]:
             raise ValueError(
                 f"checkpoint={self._path!r} holds an unfinished run that differs in {', '.join(differences)}; "

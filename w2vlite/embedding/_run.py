@@ -33,7 +33,7 @@ class ModelRun:
         try:
             wv._store_guard.while_training(self._current_state, train)
         finally:
-            self._forget_norms()
+            self._model.wv._note_training()
 
     def _current_state(self) -> ModelState:
         """The same object as before, so that the kernel can be kept, unless something has changed."""
@@ -44,12 +44,6 @@ class ModelRun:
         if self._callbacks or not earlier or not state.is_same(earlier):
             earlier = self._state = state
         return earlier
-
-    def _forget_norms(self) -> None:
-        """Training writes straight into the vectors. The lock waits for any query that is computing the norms."""
-        wv = self._model.wv
-        with wv._store_guard.lock:
-            wv.norms = None
 
     def learning_rates(self) -> tuple[float, float]:
         """Read anew for each unit, because a callback may change them."""
@@ -62,7 +56,7 @@ class ModelRun:
     def notify(self, event: str) -> None:
         """Call each callback that handles the event."""
         for handler in handlers_of(self._callbacks, event):
-            self._forget_norms()
+            self._model.wv._note_training()
             handler(self._model)
 
     def record_step(self, loss: float, learning_rate: float) -> None:

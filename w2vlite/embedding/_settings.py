@@ -14,8 +14,14 @@ from ..corpus import window_sides
 
 logger = logging.getLogger(__name__)
 
+ALPHA, _CORRECTED_CBOW_ALPHA = 0.025, 0.075
 _LEAST_SENTENCE_LENGTH = 1.1  # on average, below which nearly no word has a context
 _SMALL_SHARE, _TINY_SHARE, _FEW_TOKENS = 0.3, 0.1, 1000  # that survive sub-sampling
+
+
+def usual_alpha(model: Any, given: dict[str, Any]) -> float:
+    """The default of `alpha`, beside these keyword arguments."""
+    return _CORRECTED_CBOW_ALPHA if given.get("cbow_corrected") else ALPHA
 
 
 def as_gensim_rounds(value: Any) -> Any:
@@ -67,11 +73,7 @@ def check_settings(model: Any) -> Settings:
         raise ValueError("cbow_corrected is for CBOW, and sg=1 chooses skip-gram")
     if model.kernel not in KERNELS:
         raise ValueError(f"kernel must be one of {KERNELS}, not {model.kernel!r}")
-    if model._is_exact:
-        if model.kernel == "gensim":
-            raise ValueError("gensim has no exact softmax for kernel='gensim' to reproduce")
-        if checked["hs"] or checked["negative"]:
-            raise ValueError("a model with softmax=True trains no other objective, so hs and negative must stay 0")
+    _check_kernel_suits(model)
     if model.cache_dir is not None and not os.path.isdir(os.path.expanduser(model.cache_dir)):
         raise NotADirectoryError(f"cache_dir must be an existing folder, and {os.fspath(model.cache_dir)!r} is not")
     vars(model).update(checked)
@@ -91,6 +93,15 @@ def check_settings(model: Any) -> Settings:
         compute_loss=bool(model.compute_loss),
         deterministic=bool(whole_number("deterministic", model.deterministic, 0, 1)),
     )
+
+
+def _check_kernel_suits(model: Any) -> None:
+    if model._is_exact and model.kernel == "gensim":
+        raise ValueError("gensim has no exact softmax for kernel='gensim' to reproduce")
+    if model._is_exact and (model.hs or model.negative):
+        raise ValueError("a model with softmax=True trains no other objective, so hs and negative must stay 0")
+    if getattr(vars(model).get("wv"), "bucket", 0) and (model._is_exact or model.kernel == "gensim"):
+        raise ValueError("n-grams cannot be trained with softmax=True or kernel='gensim'")
 
 
 def check_has_objective(model: Any) -> None:
@@ -118,7 +129,7 @@ def check_can_train(model: Any) -> None:
         if not model.corpus_total_words:
             raise RuntimeError(f"{message}: the corpus is empty")
         raise RuntimeError(f"{message}: no word of the corpus was kept at min_count={model.effective_min_count}")
-    if model.wv.key_to_index and not len(model.wv.vectors):
+    if model.wv.key_to_index and not len(model.wv._held_rows):
         raise RuntimeError("the vocabulary has no vectors yet; call prepare_weights")
 
 

@@ -37,6 +37,7 @@ from ._checkpoint import CHECKPOINT_SECONDS, choose_checkpoint
 from ._outputs import ARRAY_NAMES, MATRIX_NAMES, Outputs
 from ._run import ModelRun
 from ._settings import (
+    ALPHA,
     as_gensim_rounds,
     check_can_train,
     check_has_objective,
@@ -46,6 +47,7 @@ from ._settings import (
     epochs_at_first_rate,
     is_switch,
     is_tree_kind,
+    usual_alpha,
     warn_of_futile_corpus,
     warn_of_odd_settings,
 )
@@ -57,7 +59,6 @@ Method = TypeVar("Method", bound=Callable[..., Any])
 
 _NULL_WORD = "\0"
 _SPOT_CHECKS = 1000  # few enough for a small call
-_ALPHA, _CORRECTED_CBOW_ALPHA = 0.025, 0.075
 
 
 def _whole_or_not_at_all(method: Method) -> Method:
@@ -166,13 +167,13 @@ class Word2Vec(SaveLoad, saved_name="Word2Vec"):
     _shared_read: tuple[Any, IdCache] | None = None  # in the constructor: its corpus, and the ids that counting made
 
     @also_accepts(size="vector_size", iter="epochs")
-    @if_omitted("alpha", lambda self, given: _CORRECTED_CBOW_ALPHA if given.get("cbow_corrected") else _ALPHA)
+    @if_omitted("alpha", usual_alpha)
     def __init__(
         self,
         sentences: Corpus | None = None,
         corpus_file: str | os.PathLike[str] | None = None,
         vector_size: int = 100,
-        alpha: float = _ALPHA,
+        alpha: float = ALPHA,
         window: int | tuple[int, int] = 5,
         min_count: float = 5,
         max_vocab_size: int | None = None,
@@ -476,7 +477,7 @@ class Word2Vec(SaveLoad, saved_name="Word2Vec"):
         """Take over another model's vocabulary, with fresh weights."""
         attributes = {attr: column.copy() for attr, column in other_model.wv.expandos.items()}
         keys = list(other_model.wv.index_to_key)
-        self.wv = type(self.wv)(self.vector_size)
+        self.wv = self.wv._blank(self.vector_size)
         replace_words(self.wv, dict.fromkeys(keys, 0), self.vector_size)
         self.wv.expandos.update(attributes)
         self._output_layers = Outputs.made_for(self, {"cum_table": copy.copy(other_model.cum_table)})
@@ -489,7 +490,7 @@ class Word2Vec(SaveLoad, saved_name="Word2Vec"):
         Training leaves the words in `freeze` as they are; True stands for all that were taken over. Words
         that the model lacks are added, unless `add_words` is false.
         """
-        if self.wv.key_to_index and not len(self.wv.vectors):
+        if self.wv.key_to_index and not len(self.wv._held_rows):
             raise RuntimeError("the vocabulary has no vectors yet; call prepare_weights")
         if not hasattr(vectors, "key_to_index"):
             raise TypeError(f"start_from takes KeyedVectors, such as model.wv, not {vectors!r:.80}")
@@ -504,10 +505,10 @@ class Word2Vec(SaveLoad, saved_name="Word2Vec"):
     @_whole_or_not_at_all
     def remove_words(self, words: Iterable[Any]) -> None:
         """Forget these words. The others keep their vectors and output weights, and training can go on."""
-        if 0 < len(self.wv.vectors) == len(self.wv.key_to_index):
+        if 0 < len(self.wv._held_rows) == len(self.wv.key_to_index):
             self._refit_outputs()  # refuses a faulty model before any word is gone
         self.wv.remove_words(words)
-        if len(self.wv.vectors):
+        if len(self.wv._held_rows):
             self._refit_outputs()
 
     def estimate_memory(self, vocab_size: int | None = None, report: dict[str, int] | None = None) -> dict[str, int]:
@@ -523,7 +524,7 @@ class Word2Vec(SaveLoad, saved_name="Word2Vec"):
 
     def _check_update(self, update: bool, refresh: bool = False) -> None:
         """With `refresh`, also find any fault in the output layers now, and not after a long count."""
-        if update and not len(self.wv.vectors):
+        if update and not len(self.wv._held_rows):
             raise RuntimeError("update=True needs an earlier vocabulary; first call build_vocab without it")
         if update and refresh:
             self._refit_outputs(compare_keys=True)
@@ -607,7 +608,7 @@ class Word2Vec(SaveLoad, saved_name="Word2Vec"):
             run = ModelRun(self, callbacks)
             request = schedule.description() | {"corpus_file": held_epochs > 0}  # where it changes the rates
             if saver and runner.cache:
-                request["text"] = runner.checksum(self._engine_state())
+                request["text"] = runner.checksum(self._trainable_state())
             position = run.starting_position(saver, request)
             tokens = total_words or (self.corpus_total_words if total_examples == self.corpus_count else None)
             return engine.Driver(run, runner, position, epochs, tokens, saver, report_delay).run()
@@ -651,27 +652,26 @@ class Word2Vec(SaveLoad, saved_name="Word2Vec"):
         if (
             "layer1_size" in vars(self)
             and self._output_layers.version != self.wv._keys_version
-            and len(self.wv.vectors)
+            and len(self.wv._held_rows)
         ):
             with contextlib.suppress(ValueError):  # a change is half done, or the next call will report the fault
                 self._refit_outputs()
 
-    def _engine_state(self) -> engine.ModelState:
-        """The model as the engine's plain values, which share its arrays."""
+    def _engine_state(self, to_train: bool = False) -> engine.ModelState:
+        """The model as the engine's plain values, which share its arrays. Only training needs any n-grams."""
         settings, wv = check_settings(self), self.wv
         with wv._store_guard.lock:
             self._refit_outputs()
             vocabulary = engine.Vocabulary(self._output_layers.keys, wv.key_to_index, wv.expandos)
-            locks = engine.check_locks(getattr(wv, "vectors_lockf", 1))
-            return engine.ModelState(
-                settings, vocabulary, wv.vectors, locks, self._output_layers.in_use(self), self.random
-            )
+            locks, objectives = engine.check_locks(getattr(wv, "vectors_lockf", 1)), self._output_layers.in_use(self)
+            vectors, ngrams = wv._trained_weights() if to_train else (wv.vectors, None)
+            return engine.ModelState(settings, vocabulary, vectors, locks, objectives, self.random, ngrams)
 
     def _trainable_state(self) -> engine.ModelState:
         """`_engine_state`, after replacing any matrix that C cannot train in place."""
         check_has_objective(self)
         with self.wv._store_guard.lock:
-            state = self._engine_state()
+            state = self._engine_state(to_train=True)
             for name, matrix in (given := state.matrices()).items():
                 if not matrix.flags.writeable:
                     raise ValueError(f"the weights are read-only ({name}); to train, load the model without mmap='r'")
@@ -679,11 +679,11 @@ class Word2Vec(SaveLoad, saved_name="Word2Vec"):
             if all(native[name] is given[name] for name in given):
                 return state
             self._take_matrices(native)
-            return self._engine_state()
+            return self._engine_state(to_train=True)
 
     def _take_matrices(self, matrices: dict[str, np.ndarray]) -> None:
         """Replace the vectors and the output weights with others for the same words."""
-        change = self.wv._begin_replacement(vectors=matrices["vectors"])
+        change = self.wv._begin_weights(matrices)
         change.assign(self, _output_layers=self._output_layers.with_arrays(matrices)).commit()
 
     def score(
@@ -739,9 +739,9 @@ class Word2Vec(SaveLoad, saved_name="Word2Vec"):
     def load(cls, fname: Source, mmap: str | None = None, *, rethrow: bool = False) -> Any:
         """Load a saved model. With ``mmap="r"`` its weights stay on disk, and it cannot be trained."""
         model = super().load(fname, mmap)
-        if not isinstance(model, Word2Vec):
+        if not isinstance(model, Word2Vec) or cls._saved_name not in ("Word2Vec", model._saved_name):
             kind = type(model).__name__
-            raise AttributeError(f"{name_of(fname)} holds a {kind}, not a Word2Vec; open it with {kind}.load")
+            raise AttributeError(f"{name_of(fname)} holds a {kind}, not a {cls._saved_name}; open it with {kind}.load")
         return model
 
     def _after_loading(self, name: str) -> None:
@@ -759,7 +759,7 @@ class Word2Vec(SaveLoad, saved_name="Word2Vec"):
     def _saved_state(self) -> dict[str, Any]:
         wv, outputs, pending = self.wv, self._output_layers, {}
         if (outputs.keys, outputs.sample, outputs.ns_exponent) != (wv.index_to_key, self.sample, self.ns_exponent):
-            if 0 < len(wv.vectors) == len(wv.key_to_index):
+            if 0 < len(wv._held_rows) == len(wv.key_to_index):
                 self._refit_outputs(compare_keys=True)
             else:  # as with reserved rows, where the copy has to catch up later
                 pending["_aligned_keys"] = outputs.keys

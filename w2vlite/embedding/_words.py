@@ -19,8 +19,7 @@ def replace_words(wv: KeyedVectors, counts: Mapping[Any, int], vector_size: int,
     order = np.argsort(column, kind="stable")[::-1] if sorts else np.arange(len(counts))
     change = wv._begin_replacement(
         **key_tables(np.fromiter(counts, object, len(counts))[order].tolist()),
-        vector_size=vector_size,
-        vectors=np.zeros((0, vector_size), np.float32),
+        **wv._without_vectors(vector_size),
         expandos={"count": column[order]},
     )
     if np.size(getattr(wv, "vectors_lockf", ())) != 1:

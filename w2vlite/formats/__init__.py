@@ -1,5 +1,6 @@
 """File formats. They deal in arrays and plain values, and know nothing of models."""
 
+from . import _facebook as facebook
 from ._functions import with_portable_functions
 from ._gensim import gensim_class
 from ._saveload import SaveLoad, fields, on_class_only, read_saved

@@ -21,12 +21,14 @@ Builder = Callable[[str, list[str] | None, State], Any]  # (saved name, subclass
 _MODULES = {
     "Word2Vec": "gensim.models.word2vec",
     "KeyedVectors": "gensim.models.keyedvectors",
+    "FastText": "gensim.models.fasttext",
+    "FastTextKeyedVectors": "gensim.models.fasttext",
     "Phrases": "gensim.models.phrases",
     "FrozenPhrases": "gensim.models.phrases",
     "SaveLoad": "gensim.utils",
 }
 _OLD_MODULES = ("gensim.models.deprecated.keyedvectors", "gensim.models.deprecated.word2vec")
-_OTHER_MODELS = {"dv", "docvecs", "bucket", "vectors_ngrams", "syn0_ngrams"}  # attributes of Doc2Vec and FastText
+_OTHER_MODELS = {"dv", "docvecs"}  # attributes of Doc2Vec
 
 
 class _NotIncluded(RefusedPickle, AttributeError):
@@ -136,9 +138,8 @@ def read_gensim_object(source: Any, build: Builder) -> Any:
         state = {attr: describe(value) if attr == "wv" else copy.deepcopy(value) for attr, value in vars(live).items()}
         return Instance(type(live).__module__, type(live).__qualname__, state)
 
-    own, of_vectors = (getattr(part, "__dict__", {}) for part in (source, getattr(source, "wv", None)))
-    if not kind_of(own) or _OTHER_MODELS & {*own, *of_vectors}:
-        raise TypeError(f"expected gensim's Word2Vec, KeyedVectors or phrases, not a {type(source).__name__}")
+    if not kind_of(own := getattr(source, "__dict__", {})) or _OTHER_MODELS & own.keys():
+        raise TypeError(f"expected gensim's Word2Vec, FastText, KeyedVectors or phrases, not a {type(source).__name__}")
     return _convert(describe(source), "the object", build, is_live=True)
 
 
@@ -153,6 +154,8 @@ def make_gensim_object(saved_name: str, state: State) -> Any:
     made = object.__new__(gensim_class(saved_name))
     for attr, value in state.items():
         vars(made)[attr] = value.resolve() if isinstance(value, MissingFunction) else value
-    if saved_name == "Word2Vec":
+    if saved_name in ("Word2Vec", "FastText"):
         made.load = importlib.import_module("gensim.utils").call_on_class_only
+    if saved_name == "FastText":
+        made.load_fasttext_format, made.callbacks = made.load, ()
     return made

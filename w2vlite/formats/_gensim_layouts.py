@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from ._functions import name_of_function
-from ._unpickler import Instance
+from ._unpickler import Instance, RefusedPickle
 
 logger = logging.getLogger(__name__)
 
@@ -24,9 +24,15 @@ _MODEL_DEFAULTS: State = {
 }
 
 
+class _OldHash(RefusedPickle, TypeError):
+    """gensim raises TypeError."""
+
+
 def kind_of(state: State) -> str | None:
     """Which of our classes has these attributes. This goes by them and not by name, for the sake of subclasses."""
     for kind, signs in {
+        "FastText": {"sg", "hs", "negative", "window", "word_ngrams"},
+        "FastTextKeyedVectors": {"min_n", "max_n"},
         "Word2Vec": {"sg", "hs", "negative", "window"},
         "FrozenPhrases": {"phrasegrams", "threshold"},
         "Phrases": {"vocab", "threshold"},
@@ -70,6 +76,32 @@ def _vectors(state: State) -> State:
     if rows is not None and len(rows) == len(keys):
         current["next_index"] = len(keys)
     return {"mapfile_path": None, **current}
+
+
+def _subword_vectors(state: State) -> State:
+    if not state.get("compatible_hash"):
+        raise _OldHash("the model's n-grams were hashed as by gensim 3.6 or earlier, which is not included")
+    derived = "buckets_word", "compatible_hash", "num_ngram_vectors", "vectors_vocab_norm", "vectors_ngrams_norm"
+    current = _vectors(_without(state, *derived, "hash2index") | {"vectors": state["vectors_vocab"]})
+    if places := state.get("hash2index"):  # gensim 3.7 has rows only for the buckets that its words use
+        current["vectors_ngrams"] = np.zeros((state["bucket"], state["vector_size"]), np.float32)
+        current["vectors_ngrams"][list(places)] = state["vectors_ngrams"][list(places.values())]
+        current.pop("vectors_ngrams_lockf", None)
+    elif (ngrams := current.get("vectors_ngrams")) is not None:
+        current["vectors_ngrams"] = np.require(ngrams, np.float32, "C")
+    for theirs, ours in (("vectors_vocab_lockf", "vectors_lockf"), ("vectors_ngrams_lockf", "vectors_ngrams_lockf")):
+        locks = current.pop(theirs, None)  # 3.8 has a matrix of them, and reads one of each row
+        locks = np.ones(1) if locks is None else locks[:, 0] if np.ndim(locks) == 2 else locks
+        current[ours] = np.ones(1, np.float32) if np.all(locks == 1) else np.array(locks, np.float32)
+    return current | {"vectors": None, "vectors_vocab": current["vectors"]}
+
+
+def _subword_model(state: State) -> State:
+    current = _without(_model(state), "load_fasttext_format", "compatible_hash", "num_ngram_vectors")
+    for name in ("min_n", "max_n", "bucket", "vectors_vocab_lockf", "vectors_ngrams_lockf"):
+        if name in current:
+            current["wv"].state.setdefault(name, current.pop(name))
+    return current
 
 
 def _model(state: State) -> State:
@@ -128,6 +160,8 @@ def _phrases(state: State) -> State:
 LAYOUTS: dict[str, Callable[[State], State]] = {
     "Word2Vec": _model,
     "KeyedVectors": _vectors,
+    "FastText": _subword_model,
+    "FastTextKeyedVectors": _subword_vectors,
     "Phrases": _phrases,
     "FrozenPhrases": _phrases,
     "SaveLoad": dict,

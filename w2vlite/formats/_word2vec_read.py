@@ -25,6 +25,7 @@ from .._support import (
     unpacked_size,
 )
 from ._container import MAGIC
+from ._facebook import is_facebook_model
 from ._gensim import is_pickle
 
 logger = logging.getLogger(__name__)
@@ -131,9 +132,11 @@ def _is_cut_key(error: UnicodeDecodeError) -> bool:
 
 
 def detect_format(source: Source, encoding: str) -> str:
-    """ "w2vlite", "gensim", "word2vec", "word2vec-binary" or "glove", by a file's first bytes."""
+    """ "w2vlite", "gensim", "fasttext", "word2vec", "word2vec-binary" or "glove", by a file's first bytes."""
     with contextlib.closing(read_chunks(source, _BINARY_CHUNK_BYTES)) as chunks:
         start = next(chunks, b"")
+    if is_facebook_model(start):
+        return "fasttext"
     check_kind(start, name_of(source), "a model or a vector file", allowed=[MODEL, PICKLE])
     if start.startswith(MAGIC) or is_pickle(start):
         return "gensim" if is_pickle(start) else "w2vlite"

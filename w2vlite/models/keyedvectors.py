@@ -3,7 +3,7 @@
 from numpy import float32 as REAL
 
 from ..compat import Vocab, explain_missing
-from ..vectors import KeyedVectors, prep_vectors, pseudorandom_weak_vector
+from ..vectors import FastTextKeyedVectors, KeyedVectors, prep_vectors, pseudorandom_weak_vector
 
 Word2VecKeyedVectors = Doc2VecKeyedVectors = EuclideanKeyedVectors = KeyedVectors
 CompatVocab = Vocab
@@ -14,6 +14,7 @@ __all__ = [
     "CompatVocab",
     "Doc2VecKeyedVectors",
     "EuclideanKeyedVectors",
+    "FastTextKeyedVectors",
     "KeyedVectors",
     "Vocab",
     "Word2VecKeyedVectors",

@@ -46,7 +46,9 @@ class ClassifierNetwork:
 
     def _score_part(self, sequences: list[Any]) -> np.ndarray:
         if words := self.encoder.words:
-            return self._scorer(*map(words.ids, sequences))
+            ids = list(map(words.ids, sequences))
+            if not (words.has_ngrams and any(isinstance(each, str) for text in ids for each in text)):
+                return self._scorer(*ids)
         return self.output(self._pooled(Tape(), list(map(self.encoder.inputs.encode, sequences))))
 
     @functools.cached_property

@@ -58,7 +58,7 @@ class SpelledWords:
 
     def vectors(self, tape: Tape, ids: np.ndarray) -> np.ndarray:
         """A word that training reads as unknown keeps its marks, so the network learns to go by them."""
-        marks = [tape.look_up(self.table, column) for column in ids.T[1:]]
+        marks = [tape.look_up(self.table, column) for column in ids.T[1:].astype(np.int64, copy=False)]
         return tape.join(self.words.vectors(tape, ids[:, 0]), tape.drop(tape.join(*marks)))
 
     def saved(self) -> dict[str, Any]:

@@ -10,7 +10,7 @@ import numpy as np
 
 from ..corpus import composed, composed_aliases
 from ..embedding import Word2Vec
-from ..vectors import KeyedVectors, report_coverage, vectors_of
+from ..vectors import KeyedVectors, has_ngrams, report_coverage, vectors_of
 from ._feedforward import Embedding
 from ._layer import WeightedLayer
 from ._tape import Tape
@@ -26,6 +26,7 @@ class Words:
     """Ids below ``len(table)`` are rows that train: the unknown word's, then those of `keys`. Later ids are `given`'s.
 
     So a word that training never met still has its given vector, and a large vocabulary costs the optimiser nothing.
+    If `given` has n-grams, a word that it lacks stands for itself in place of an id, and gets its vector from those.
     """
 
     def __init__(
@@ -33,7 +34,7 @@ class Words:
     ) -> None:
         self.keys, self.table, self.given, self.scale, self.lowercase = keys, table, given, scale, lowercase
         self._own_ids = {key: at for at, key in enumerate(keys, 1)}
-        self._given_rows = rows_of(given)
+        self._given_rows, self.has_ngrams = rows_of(given), has_ngrams(given)
 
     @classmethod
     def learn(
@@ -50,7 +51,9 @@ class Words:
         spellings = collections.Counter[Any]()
         for token, count in collections.Counter(itertools.chain.from_iterable(token_lists)).items():
             spellings[token.lower() if lowercase and token not in rows and isinstance(token, str) else token] += count
-        keys = [key for key, count in spellings.items() if key not in rows or (count > 1 and not freeze)]
+        keys = [
+            key for key, count in spellings.items() if not _is_given(key, given, rows) or (count > 1 and not freeze)
+        ]
         scale = _scale_of(given, spellings)
         if given is not None:
             report_coverage(rows, spellings)
@@ -90,13 +93,14 @@ class Words:
             given is not None
             and list(source.index_to_key) == given.index_to_key
             and np.array_equal(source.vectors, given.vectors)
+            and np.array_equal(*(vars(each).get("vectors_ngrams", 0) for each in (source, given)))
         )
 
     def encode(self, tokens: list[Any]) -> np.ndarray:
         """Their `ids`, as an array."""
-        return np.array(self.ids(tokens), np.int64)
+        return np.array(self.ids(tokens), object if self.has_ngrams else np.int64)
 
-    def ids(self, tokens: list[Any]) -> list[int]:
+    def ids(self, tokens: list[Any]) -> list[Any]:
         """The id of each token as it is written, or failing that in lower case or in NFC."""
         own = self._own_ids.get
         return [own(token) or self._find(token) or self._find_alike(token) for token in tokens]
@@ -105,12 +109,12 @@ class Words:
         row = self._given_rows.get(token)
         return UNKNOWN if row is None else self.table.num_embeddings + row
 
-    def _find_alike(self, token: Any) -> int:
+    def _find_alike(self, token: Any) -> Any:
         if not isinstance(token, str):
             return UNKNOWN
         lowered = token.lower() if self.lowercase else token
         if (found := self._own_ids.get(lowered) or self._find(lowered)) or (normal := composed(token)) == token:
-            return found
+            return found or (lowered if self.has_ngrams else UNKNOWN)
         return self.ids([normal])[0]
 
     def vectors(self, tape: Tape, ids: np.ndarray) -> np.ndarray:
@@ -118,8 +122,16 @@ class Words:
         if rate := tape.handicap.word_dropout:
             ids = np.where(tape.rng.random(len(ids)) < rate, UNKNOWN, ids)
         own = self.table.num_embeddings
-        fixed = None if self.given is None else self.scale * self.given.vectors[ids[ids >= own] - own]
-        return tape.drop(tape.look_up(self.table, ids, fixed))
+        if self.given is None:
+            return tape.drop(tape.look_up(self.table, ids, None))
+        words = {at: token for at, token in enumerate(ids) if isinstance(token, str)} if self.has_ngrams else {}
+        if self.has_ngrams:
+            ids = np.array([own if at in words else token for at, token in enumerate(ids)], np.int64)
+        places = np.flatnonzero(ids >= own)
+        fixed = self.given.vectors[ids[places] - own]
+        if words:
+            fixed[places.searchsorted(list(words))] = self.given[list(words.values())]
+        return tape.drop(tape.look_up(self.table, ids, self.scale * fixed))
 
     def saved(self) -> list[Any]:
         """The constructor's arguments."""
@@ -141,9 +153,14 @@ def new_table(
     table._block *= NEW_SCALE / table._block.std()
     if given is not None:
         rows = rows_of(given)
-        known = {at: rows[key] for at, key in enumerate(keys) if key in rows}
-        table._block[list(known)] = (scale or _scale_of(given, keys)) * given.vectors[list(known.values())]
+        known = {at: key for at, key in enumerate(keys) if _is_given(key, given, rows)}
+        vectors = given[[given.index_to_key[rows[key]] if key in rows else key for key in known.values()]]
+        table._block[list(known)] = (scale or _scale_of(given, keys)) * vectors
     return table
+
+
+def _is_given(key: Any, given: KeyedVectors | None, rows: dict[Any, int]) -> bool:
+    return key in rows or (isinstance(key, str) and has_ngrams(given))
 
 
 def _scale_of(given: KeyedVectors | None, keys: Iterable[Any]) -> float:

@@ -1,7 +1,7 @@
 """Vectors looked up by key, and the questions that can be asked of them."""
 
 from ._attributes import with_values
-from ._borrowing import copy_vectors, report_coverage, vectors_of
+from ._borrowing import copy_vectors, has_ngrams, report_coverage, vectors_of
 from ._evaluation import (
     GENSIM_ANALOGIES,
     GENSIM_RATINGS,
@@ -11,9 +11,11 @@ from ._evaluation import (
     read_pairs,
     read_questions,
 )
+from ._fasttext import FastTextKeyedVectors
 from ._initial import prep_vectors, pseudorandom_weak_vector
 from ._keyedvectors import KeyedVectors
 from ._linalg import argsort, unitvec
+from ._ngrams import Ngrams, compute_ngrams, compute_ngrams_bytes, ft_hash_bytes, ft_ngram_hashes
 from ._store import key_tables
 
-__all__ = ["KeyedVectors"]
+__all__ = ["FastTextKeyedVectors", "KeyedVectors"]

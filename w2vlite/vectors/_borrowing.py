@@ -8,7 +8,9 @@ from typing import Any
 
 import numpy as np
 
+from ._fasttext import FastTextKeyedVectors
 from ._keyedvectors import KeyedVectors
+from ._store import key_tables
 
 logger = logging.getLogger(__name__)
 
@@ -23,12 +25,23 @@ def vectors_of(embeddings: Any) -> Any:
     return source
 
 
+def has_ngrams(vectors: Any) -> bool:
+    """Whether these are anyone's FastText vectors, which have one for any word."""
+    return bool(getattr(vectors, "bucket", 0)) and getattr(vectors, "vectors_ngrams", None) is not None
+
+
 def copy_vectors(embeddings: Any) -> KeyedVectors:
     """A copy of those, in our class, so that training them further leaves their user alone."""
     source = vectors_of(embeddings)
     if not source.key_to_index or not source.vectors.size:
         raise ValueError("the embeddings hold no vector")
-    copied = KeyedVectors._from_rows(list(source.index_to_key), np.array(source.vectors, np.float32, order="C"))
+    keys, vectors = list(source.index_to_key), np.array(source.vectors, np.float32, order="C")
+    if has_ngrams(source):
+        copied = FastTextKeyedVectors(source.vector_size, source.min_n, source.max_n, source.bucket)
+        ngrams = np.array(source.vectors_ngrams, np.float32, order="C")
+        copied._begin_replacement(vectors=vectors, vectors_ngrams=ngrams, **key_tables(keys)).commit()
+    else:
+        copied = KeyedVectors._from_rows(keys, vectors)
     copied.expandos.update({name: column.copy() for name, column in source.expandos.items()})
     return copied
 

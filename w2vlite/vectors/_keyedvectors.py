@@ -67,7 +67,7 @@ class KeyedVectors(VectorStore, saved_name="KeyedVectors"):
         weights = np.ones(len(keys)) if weights is None else np.asarray(list(weights), np.float64)
         if len(weights) != len(keys):
             raise ValueError(f"there are {len(weights)} weights for {len(keys)} keys")
-        mean = np.zeros(self.vector_size, np.result_type(self.vectors, np.float32))
+        mean = np.zeros(self.vector_size, np.result_type(self._held_rows, np.float32))
         total_weight = 0.0
         for key, weight in zip(keys, weights, strict=True):
             if isinstance(key, np.ndarray) or key in self or not ignore_missing:

@@ -7,7 +7,7 @@ import copy
 import itertools
 import warnings
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -19,6 +19,7 @@ from ._attributes import column_type, resized, with_values
 from ._guard import Guard
 from ._initial import prep_vectors
 from ._linalg import divide_by_norms, row_norms
+from ._ngrams import Ngrams
 
 _version_numbers = itertools.count(1)  # shared by all stores, so that a version also tells one store from another
 _INTEGER_AMONG_NUMERALS = (
@@ -50,7 +51,13 @@ class VectorStore(SaveLoad):
     _saved_fields = SaveLoad._saved_fields | fields(
         "vector_size mapfile_path vectors index_to_key key_to_index next_index expandos vectors_lockf"
     )
-    _unsaved_fields = ("norms", "_store_guard", "_keys_version_number", "_integer_keys", "_unit_vectors")
+    _unsaved_fields: ClassVar[tuple[str, ...]] = (
+        "norms",
+        "_store_guard",
+        "_keys_version_number",
+        "_integer_keys",
+        "_unit_vectors",
+    )
 
     vectors_lockf: np.ndarray  # only within a model: scales each word's updates, and repeats if it is short
     norms: np.ndarray | None = None
@@ -72,7 +79,8 @@ class VectorStore(SaveLoad):
     @property
     def vectors(self) -> np.ndarray:
         """One row for each key. After writing into it, call ``fill_norms(force=True)``."""
-        return vars(self)["vectors"]
+        vectors = vars(self).get("vectors")
+        return self._make_vectors() if vectors is None else vectors
 
     @vectors.setter
     def vectors(self, vectors: Any) -> None:
@@ -160,10 +168,7 @@ class VectorStore(SaveLoad):
         """
         with self._store_guard.lock:
             vector = self._rows(self.get_index(key))
-        if norm:
-            vector = divide_by_norms(vector, row_norms(vector[np.newaxis]))
-        vector.flags.writeable = False
-        return vector
+        return self._as_answer(vector, norm)
 
     def get_normed_vectors(self) -> np.ndarray:
         """A copy of all vectors, each scaled to length 1."""
@@ -258,16 +263,16 @@ class VectorStore(SaveLoad):
             change.call(setattr, self, "vectors", attributes.pop("vectors"))
         return change.assign(self, norms=None, **attributes)
 
-    def _begin_write(self, vectors: np.ndarray) -> Change:
-        """Begin a change that writes into the matrix from `_writable_vectors`."""
-        return (
-            Change().assign(self, norms=None) if vectors is self.vectors else self._begin_replacement(vectors=vectors)
-        )
+    def _begin_write(self, vectors: np.ndarray, rows: Any, keys: Sequence[Any], values: np.ndarray) -> Change:
+        """Begin a change that writes these keys' vectors into their rows of the matrix from `_writable_vectors`."""
+        is_same = vectors is self.vectors
+        change = Change().assign(self, norms=None) if is_same else self._begin_replacement(vectors=vectors)
+        return change.write(vectors, rows, values)
 
     def _begin_normalizing(self) -> Change:
         vectors = self._writable_vectors(len(self.vectors))
         units = divide_by_norms(vectors, row_norms(vectors)[:, np.newaxis])
-        return self._begin_write(vectors).write(vectors, slice(None), units)
+        return self._begin_write(vectors, slice(None), self.index_to_key, units)
 
     def _writable_vectors(self, length: int) -> np.ndarray:
         """The matrix itself, or a copy if it needs more rows or floating-point values."""
@@ -305,17 +310,19 @@ class VectorStore(SaveLoad):
                 return [new_rows[key] if key in new_rows else self.key_to_index[key] for key in keys]
 
             rows, vectors = rows_of(positions), self._writable_vectors(length)
-            change = self._begin_write(vectors).write(vectors, rows, weights[list(positions.values())])
+            change = self._begin_write(vectors, rows, list(positions), weights[list(positions.values())])
             if new_rows:
                 self._add_keys(change, new_rows, length)
             for attr, values in extras.items():
                 chosen = list(map(list(values).__getitem__, positions.values()))
                 change.update(self.expandos, {attr: with_values(change, self.expandos.get(attr), length, rows, chosen)})
             if lock_factors:
-                locks = self._lock_for_each_word(length)
-                change.write(locks, rows_of(lock_factors), np.array(list(lock_factors.values()), np.float32))
-                change.assign(self, vectors_lockf=locks)
+                self._set_locks(change, length, rows_of(lock_factors), lock_factors)
             change.commit()
+
+    def _set_locks(self, change: Change, length: int, rows: list[int], factors: Mapping[Any, float]) -> None:
+        locks = self._lock_for_each_word(length)
+        change.write(locks, rows, np.array(list(factors.values()), np.float32)).assign(self, vectors_lockf=locks)
 
     def _take_over(self, keys: list[Any], weights: np.ndarray, lock_factors: dict[Any, float]) -> None:
         """Store vectors and set lock factors, in one step unless a subclass has its own way to store them."""
@@ -375,9 +382,9 @@ class VectorStore(SaveLoad):
         rows = rows[np.isin(rows, self._filled_rows())]
         kept = key_tables([self.index_to_key[row] for row in rows.tolist()])
         kept["expandos"] = {attr: column[rows] for attr, column in self._attribute_columns(len(self)).items()}
-        if len(self.vectors):  # a vocabulary is sorted before it has vectors
+        if len(self._held_rows):  # a vocabulary is sorted before it has vectors
             self._check_rows()
-            kept["vectors"] = self.vectors[rows]
+            kept |= self._matrices_of(rows)
         if np.size(getattr(self, "vectors_lockf", ())) > 1:
             kept["vectors_lockf"] = np.resize(self.vectors_lockf, len(self))[rows]
         self._begin_replacement(**kept).commit()
@@ -393,7 +400,7 @@ class VectorStore(SaveLoad):
 
     def _grown_locks(self, length: int) -> dict[str, np.ndarray]:
         """`vectors_lockf` for a longer matrix, if it has a factor for each row. New words are free to learn."""
-        if 1 < np.size(getattr(self, "vectors_lockf", ())) == len(self.vectors):
+        if 1 < np.size(getattr(self, "vectors_lockf", ())) == len(self._held_rows):
             return {"vectors_lockf": resized(np.asarray(self.vectors_lockf), length, fill=1)}
         return {}
 
@@ -408,7 +415,7 @@ class VectorStore(SaveLoad):
         return [keys] if self._is_one_key(keys) else keys.tolist() if isinstance(keys, np.ndarray) else list(keys)
 
     def _as_rows(self, weights: Any, count: int) -> np.ndarray:
-        rows = np.asarray(weights, np.result_type(self.vectors, np.float16))
+        rows = np.asarray(weights, np.result_type(self._held_rows, np.float16))
         if rows.shape != (count, self.vector_size) and not (count <= 1 and rows.shape == (count * self.vector_size,)):
             raise ValueError(f"expected {count} vectors of size {self.vector_size}, not an array of shape {rows.shape}")
         return rows.reshape(count, self.vector_size)
@@ -419,8 +426,8 @@ class VectorStore(SaveLoad):
         return np.flatnonzero([key in self.key_to_index for key in self.index_to_key])
 
     def _check_rows(self) -> None:
-        if len(self.vectors) != len(self):
-            raise ValueError(f"there are {len(self.vectors)} vectors for {len(self)} keys")
+        if len(self._held_rows) != len(self):
+            raise ValueError(f"there are {len(self._held_rows)} vectors for {len(self)} keys")
 
     def _norms(self) -> np.ndarray:
         norms = self.norms  # read once, because another thread may set it to None
@@ -434,6 +441,13 @@ class VectorStore(SaveLoad):
         except IndexError:
             self._check_rows()
             raise
+
+    @staticmethod
+    def _as_answer(vector: np.ndarray, norm: bool) -> np.ndarray:
+        if norm:
+            vector = divide_by_norms(vector, row_norms(vector[np.newaxis]))
+        vector.flags.writeable = False
+        return vector
 
     def _is_one_key(self, value: Any) -> bool:
         if isinstance(value, tuple | frozenset):
@@ -450,6 +464,40 @@ class VectorStore(SaveLoad):
                 has_integers = _any_integers(self.key_to_index)
                 self._integer_keys = (self._keys_version, has_integers)
         return has_integers
+
+    # A store whose vectors are made of other weights, as FastText's are, overrides the methods from here on.
+
+    def _make_vectors(self) -> Any:
+        if "vectors" not in vars(self):
+            raise AttributeError("the vectors have been deleted")
+
+    @property
+    def _held_rows(self) -> np.ndarray:
+        """A matrix with the shape and the type of `vectors`, which takes no time to get."""
+        return self.vectors
+
+    def _matrices_of(self, rows: np.ndarray) -> dict[str, Any]:
+        return {"vectors": self.vectors[rows]}
+
+    def _without_vectors(self, vector_size: int) -> dict[str, Any]:
+        """The attributes of a store whose keys have yet to get their weights."""
+        return {"vector_size": vector_size, "vectors": np.zeros((0, vector_size), np.float32)}
+
+    def _blank(self, vector_size: int) -> Any:
+        return type(self)(vector_size)
+
+    def _trained_weights(self) -> tuple[np.ndarray, Ngrams | None]:
+        """What training writes into."""
+        return self.vectors, None
+
+    def _begin_weights(self, matrices: Mapping[str, np.ndarray]) -> Change:
+        """Begin a change that replaces `_trained_weights`, which are named as in the engine."""
+        return self._begin_replacement(vectors=matrices["vectors"])
+
+    def _note_training(self) -> None:
+        """Forget what follows from `_trained_weights`. The lock waits for any query that is working it out."""
+        with self._store_guard.lock:
+            self.norms = None
 
     def _while_saving(self) -> Any:
         return self._store_guard.lock

@@ -1,0 +1,247 @@
+"""`FastTextKeyedVectors`.
+
+`vectors` follows from `vectors_vocab` and the n-grams, and `vectors_vocab` from `vectors` and the n-grams. So a change
+to a whole matrix drops the other, which is worked out when it is next read. A change to some words writes to both.
+"""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from .._support import Change, Source, alias_of, also_accepts
+from ..formats import fields, ragged
+from ._initial import prep_vectors
+from ._keyedvectors import KeyedVectors
+from ._ngrams import Ngrams, check_ngram_settings
+
+_OF_NGRAMS = ("vectors_ngrams", "min_n", "max_n")
+
+
+class FastTextKeyedVectors(KeyedVectors, saved_name="FastTextKeyedVectors"):
+    """`KeyedVectors` that give any word a vector, from its character n-grams of `min_n` to `max_n` characters.
+
+    The n-grams are hashed to the `bucket` rows of `vectors_ngrams`. A known word's vector is the mean of those rows and
+    of its own, in `vectors_vocab`. So `in` is true of every word, while `has_index_for` tells the known ones.
+    """
+
+    __module__ = "w2vlite.models.fasttext"  # the path that pickles name, so that this module is free to move
+    _saved_fields = KeyedVectors._saved_fields | fields(
+        "min_n max_n bucket vectors_vocab vectors_ngrams vectors_ngrams_lockf"
+    )
+    _unsaved_fields = (*KeyedVectors._unsaved_fields, "_buckets_word")
+
+    compatible_hash = True
+    vectors_ngrams: Any = None
+    vectors_vocab_lockf = alias_of("vectors_lockf")
+    _buckets_word: tuple[Any, Any] = (None, None)  # what they were made from, and the arrays
+
+    def __init__(
+        self, vector_size: int, min_n: int, max_n: int, bucket: int, count: int = 0, dtype: Any = np.float32
+    ) -> None:
+        super().__init__(vector_size, count, dtype)
+        self.min_n, self.max_n, self.bucket = check_ngram_settings(min_n, max_n, bucket)
+        self.vectors_lockf, self.vectors_ngrams_lockf = np.ones(1, np.float32), np.ones(1, np.float32)
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        if name == "vectors_ngrams" and value is not None:
+            value = np.require(value, np.float32, "C")
+        with self._store_guard.lock:
+            is_new = vars(self).get(name, value) is not value
+            if name in _OF_NGRAMS and is_new:
+                self._store_guard.check_not_training()
+            if name == "index_to_key" and is_new:  # the rows keep their vectors under their new keys
+                self.vectors = self.vectors
+            super().__setattr__(name, value)
+            if name == "vectors":
+                vars(self)["vectors_vocab"] = None
+            elif name in _OF_NGRAMS and vars(self).get("vectors_vocab") is not None:
+                self._note_training()
+
+    def __contains__(self, word: Any) -> bool:
+        return self.has_index_for(word) or self._infers(word)
+
+    @property
+    def vectors_vocab(self) -> np.ndarray:
+        """Each word's own row. After writing into it, or into `vectors_ngrams`, call `adjust_vectors`."""
+        with self._store_guard.lock:
+            if vars(self).get("vectors_vocab") is None:
+                vars(self)["vectors_vocab"] = self._own_rows(self.index_to_key, self.vectors)
+            return vars(self)["vectors_vocab"]
+
+    @vectors_vocab.setter
+    def vectors_vocab(self, rows: Any) -> None:
+        if rows is vars(self).get("vectors_vocab"):  # as after ``*=``
+            self._note_training()
+        elif np.ndim(rows) == 2:
+            self._begin_weights({"vectors": np.asanyarray(rows)}).assign(self, vector_size=np.shape(rows)[1]).commit()
+        else:
+            raise ValueError(f"vectors_vocab must be a matrix, not of shape {np.shape(rows)}")
+
+    @property
+    def buckets_word(self) -> list[np.ndarray]:
+        """For each word, its rows of `vectors_ngrams`."""
+        with self._store_guard.lock:
+            if self._buckets_word[0] != (sources := (self._keys_version, self.min_n, self.max_n, self.bucket)):
+                starts, rows = Ngrams(np.empty((self.bucket, 0)), self.min_n, self.max_n).buckets_of(self.index_to_key)
+                self._buckets_word = sources, ragged(rows, starts).tolist()
+            return self._buckets_word[1]
+
+    @also_accepts(key="word", use_norm="norm")
+    def get_vector(self, word: Any, norm: bool = False) -> np.ndarray:
+        """The word's vector, read-only; scaled to length 1 if `norm`. An unknown word without n-grams has zeros."""
+        with self._store_guard.lock:
+            if self.has_index_for(word) or not (self._infers(word) and (ngrams := self._ngrams)):
+                return super().get_vector(word, norm)
+        return self._as_answer(ngrams.compose([word])[0], norm)
+
+    def get_sentence_vector(self, sentence: Sequence[Any]) -> np.ndarray:
+        """`get_mean_vector` of a list of words."""
+        if isinstance(sentence, str):
+            raise TypeError(f"the sentence must be a list of words, not the string {sentence!r:.60}")
+        return self.get_mean_vector(sentence)
+
+    def resize_vectors(self, seed: Any = 0) -> None:
+        """Give random rows to the words that have none yet, and to the n-grams if they have none."""
+        with self._store_guard.lock:
+            own, earlier = self.vectors_vocab[: len(self)], self.vectors_ngrams
+            _, _, bucket = check_ngram_settings(self.min_n, self.max_n, self.bucket)
+            ngrams = prep_vectors((bucket, self.vector_size), earlier, None if seed is None else seed + 1)
+            if earlier is None and len(own):  # words that were added before keep their vectors
+                own = Ngrams(ngrams, self.min_n, self.max_n).own_rows(self.index_to_key[: len(own)], own)
+            if ngrams is earlier and own.shape == self._held_rows.shape == (len(self), self.vector_size):
+                self.allocate_vecattrs()
+                return
+            own = prep_vectors((len(self), self.vector_size), own, seed)
+            change = self._begin_weights({"vectors": own, "ngrams": ngrams}).assign(
+                self, **self._grown_locks(len(self))
+            )
+            change.update(self.expandos, self._attribute_columns(len(self))).commit()
+
+    def adjust_vectors(self) -> None:
+        """Have `vectors` follow from `vectors_vocab` and `vectors_ngrams` again."""
+        self._note_training()
+
+    def recalc_char_ngram_buckets(self) -> None:
+        """Have `buckets_word` worked out again, as it is anyway when the words change."""
+        self._buckets_word = None, None
+
+    def init_post_load(self, fb_vectors: np.ndarray) -> None:
+        """Take over a matrix of the words' own rows and then the n-grams', without copying it."""
+        if np.shape(fb_vectors) != (shape := (len(self) + self.bucket, self.vector_size)):
+            raise ValueError(f"the words and the buckets need a matrix of shape {shape}, not {np.shape(fb_vectors)}")
+        own, ngrams = np.split(np.require(fb_vectors, np.float32, "C"), [len(self)])
+        with self._store_guard.lock:
+            self._begin_weights({"vectors": own, "ngrams": ngrams}).commit()
+
+    @classmethod
+    def load(cls, fname_or_handle: Source, mmap: str | None = None) -> Any:
+        """`KeyedVectors.load`, with gensim's name for the file."""
+        return super().load(fname_or_handle, mmap)
+
+    @classmethod
+    def _from_rows(cls, keys: list[Any], vectors: np.ndarray) -> Any:
+        return KeyedVectors._from_rows(keys, vectors)  # as a file of word vectors has no n-grams
+
+    def _blank(self, vector_size: int) -> Any:
+        return type(self)(vector_size, self.min_n, self.max_n, self.bucket)
+
+    @property
+    def _ngrams(self) -> Ngrams | None:
+        if self.vectors_ngrams is None or not self.bucket:
+            return None
+        if self.vectors_ngrams.shape != (shape := (self.bucket, self.vector_size)):
+            raise ValueError(f"vectors_ngrams must have the shape {shape}, not {self.vectors_ngrams.shape}")
+        return Ngrams(self.vectors_ngrams, self.min_n, self.max_n, self.vectors_ngrams_lockf)
+
+    def _infers(self, word: Any) -> bool:
+        """An integer stands for a row, unless the keys are integers."""
+        is_row = isinstance(word, int | np.integer) and not self._has_integer_keys()
+        return bool(self.bucket) and self.vectors_ngrams is not None and not is_row
+
+    def _own_rows(self, words: Sequence[Any], vectors: np.ndarray) -> np.ndarray:
+        if len(words) < len(vectors):
+            raise ValueError(f"there are {len(vectors)} vectors for {len(words)} keys")
+        return ngrams.own_rows(words[: len(vectors)], vectors) if (ngrams := self._ngrams) else vectors
+
+    def _composed(self, words: Sequence[Any], own_rows: np.ndarray) -> np.ndarray:
+        return ngrams.compose(words[: len(own_rows)], own_rows) if (ngrams := self._ngrams) else own_rows
+
+    def _make_vectors(self) -> np.ndarray:
+        with self._store_guard.lock:
+            if vars(self).get("vectors") is None:
+                vars(self)["vectors"] = self._composed(self.index_to_key, vars(self)["vectors_vocab"])
+            return vars(self)["vectors"]
+
+    @property
+    def _held_rows(self) -> np.ndarray:
+        vectors = vars(self).get("vectors")
+        return self.vectors_vocab if vectors is None else vectors
+
+    def _rows(self, rows: int | list[int]) -> np.ndarray:
+        """One word needs no `vectors`, which take long to work out from a large file."""
+        if vars(self).get("vectors") is None and isinstance(rows, int) and rows < len(self.vectors_vocab):
+            return np.asarray(self._composed([self.index_to_key[rows]], self.vectors_vocab[rows : rows + 1])[0])
+        return super()._rows(rows)
+
+    def _trained_weights(self) -> tuple[np.ndarray, Ngrams | None]:
+        if self.bucket and self.vectors_ngrams is None:
+            raise RuntimeError("the n-grams have no vectors yet; call prepare_weights")
+        return self.vectors_vocab, self._ngrams
+
+    def _note_training(self) -> None:
+        with self._store_guard.lock:
+            Change().assign(self, vectors_vocab=self.vectors_vocab, vectors=None, norms=None).commit()
+
+    def _begin_weights(self, matrices: Mapping[str, np.ndarray]) -> Change:
+        ngrams = matrices.get("ngrams", self.vectors_ngrams)
+        return self._begin_replacement(vectors=None, vectors_vocab=matrices["vectors"], vectors_ngrams=ngrams)
+
+    def _begin_replacement(self, **attributes: Any) -> Change:
+        if attributes.keys() & {"vectors", "vector_size"} and "vectors_vocab" not in attributes:
+            attributes["vectors_vocab"] = None
+        return super()._begin_replacement(**attributes)
+
+    def _without_vectors(self, vector_size: int) -> dict[str, Any]:
+        """The n-grams start again with the words. Any that a program gave before there were words stay."""
+        ngrams = None if len(self._held_rows) else self.vectors_ngrams
+        return super()._without_vectors(vector_size) | {"vectors_ngrams": ngrams}
+
+    def _begin_write(self, vectors: np.ndarray, rows: Any, keys: Sequence[Any], values: np.ndarray) -> Change:
+        own = self.vectors_vocab
+        if len(own) < len(vectors):
+            own = np.concatenate([own, np.zeros((len(vectors) - len(own), self.vector_size), own.dtype)])
+        own = own.astype(np.result_type(own, np.float32), copy=not own.flags.writeable)
+        change = super()._begin_write(vectors, rows, keys, values).write(own, rows, self._own_rows(keys, values))
+        return change.assign(self, vectors_vocab=own)
+
+    def _fill_next_row(self, key: Any, vector: Any) -> bool:
+        return False
+
+    def _matrices_of(self, rows: np.ndarray) -> dict[str, Any]:
+        vectors = vars(self).get("vectors")
+        return {"vectors": None if vectors is None else vectors[rows], "vectors_vocab": self.vectors_vocab[rows]}
+
+    def _set_locks(self, change: Change, length: int, rows: list[int], factors: Mapping[Any, float]) -> None:
+        """A word stays as it is only if its n-grams do."""
+        super()._set_locks(change, length, rows, factors)
+        if ngrams := self._ngrams:
+            starts, buckets = ngrams.buckets_of(list(factors))
+            locks = np.resize(np.asarray(ngrams.locks, np.float32), self.bucket)
+            np.minimum.at(locks, buckets, np.repeat(list(factors.values()), np.diff(starts)))
+            change.assign(self, vectors_ngrams_lockf=locks)
+
+    def _saved_state(self) -> dict[str, Any]:
+        """Both matrices are saved, so that both can be mapped."""
+        return {**super()._saved_state(), "vectors": self.vectors, "vectors_vocab": self.vectors_vocab}
+
+    def _gensim_state(self) -> dict[str, Any]:
+        """gensim's C reads these arrays without checking their types."""
+        arrays = {
+            name: getattr(self, name) for name in ("vectors_vocab", "vectors_vocab_lockf", "vectors_ngrams_lockf")
+        }
+        arrays = {name: np.require(np.atleast_1d(array), np.float32, ["C", "A"]) for name, array in arrays.items()}
+        others = {
+            name: getattr(self, name) for name in ("vectors", "vectors_ngrams", "buckets_word", "compatible_hash")
+        }
+        return super()._gensim_state() | arrays | others

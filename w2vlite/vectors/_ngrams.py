@@ -1,0 +1,84 @@
+"""Character n-grams, and the vectors that words get from them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from .._native import ngrams as native
+from .._support import map_in_order, thread_count, whole_number
+
+_WORDS_AT_ONCE = 4096
+
+
+def check_ngram_settings(min_n: Any, max_n: Any, bucket: Any) -> tuple[int, int, int]:
+    """Return them as ints."""
+    min_n, max_n = (whole_number(*each, 0, native.MAX_NGRAM_LENGTH) for each in (("min_n", min_n), ("max_n", max_n)))
+    return min_n, max_n, whole_number("bucket", bucket, 0, native.MAX_BUCKETS)
+
+
+@dataclass(frozen=True)
+class Ngrams:
+    """A row for each bucket, into which the n-grams of `min_n` to `max_n` characters are hashed."""
+
+    vectors: np.ndarray  # contiguous float32
+    min_n: int
+    max_n: int
+    locks: Any = 1  # scales the updates of each row, and repeats if it is short
+
+    def buckets_of(self, words: Sequence[Any]) -> tuple[np.ndarray, np.ndarray]:
+        """Return (starts, rows): word i has ``rows[starts[i]:starts[i + 1]]``."""
+        return native.hash_words(words, self.min_n, self.max_n, len(self.vectors))
+
+    def compose(self, words: Sequence[Any], own_rows: np.ndarray | None = None) -> np.ndarray:
+        """For each word, the mean of its n-grams' rows and of its own, if it has one. With no rows, that is zeros."""
+        shape = len(words), self.vectors.shape[1]
+        means = np.zeros(shape, np.float32) if own_rows is None else np.array(own_rows, np.float32, order="C")
+
+        def fill(start: int) -> None:
+            part = means[start : start + _WORDS_AT_ONCE]
+            counts = self._add_rows(part, words[start : start + len(part)])
+            part /= np.maximum(counts + (own_rows is not None), 1)
+
+        threads = thread_count(-1) if len(words) > _WORDS_AT_ONCE else 0
+        list(map_in_order(fill, range(0, len(words), _WORDS_AT_ONCE), threads))
+        return means
+
+    def own_rows(self, words: Sequence[Any], vectors: np.ndarray) -> np.ndarray:
+        """The inverse of `compose`: the own rows that give the words these vectors."""
+        sums = np.zeros(vectors.shape, np.float32)
+        return np.asarray((self._add_rows(sums, words) + 1) * vectors - sums, np.float32)
+
+    def _add_rows(self, sums: np.ndarray, words: Sequence[Any]) -> np.ndarray:
+        """Return how many each word has, as a column."""
+        starts, rows = self.buckets_of(words)
+        native.add_rows(sums, self.vectors, starts, rows)
+        return (starts[1:] - starts[:-1]).astype(np.float32)[:, np.newaxis]
+
+
+def ft_hash_bytes(bytez: bytes) -> int:
+    """fastText's 32-bit hash."""
+    return native.hash_ngram(bytez)
+
+
+def ft_ngram_hashes(word: Any, minn: int, maxn: int, num_buckets: int) -> list[int]:
+    """The bucket of each of the word's n-grams."""
+    return native.hash_words([word], minn, maxn, num_buckets)[1].tolist()
+
+
+def compute_ngrams(word: Any, min_n: int, max_n: int) -> list[str]:
+    """The n-grams of the word in angle brackets, the shortest first."""
+    text = f"<{word}>"
+    return [text[at : at + n] for n in range(min_n, min(max_n, len(text)) + 1) for at in range(len(text) - n + 1)]
+
+
+def compute_ngrams_bytes(word: Any, min_n: int, max_n: int) -> list[bytes]:
+    """The n-grams that are hashed, in UTF-8 and in order of where they start. A bracket alone is none."""
+    text = f"<{word}>"
+    return [
+        text[at : at + n].encode("utf-8", "surrogatepass")
+        for at in range(len(text))
+        for n in range(max(min_n, 1), min(max_n, len(text) - at) + 1)
+        if n > 1 or 0 < at < len(text) - 1
+    ]
