@@ -35,6 +35,17 @@ static inline void w2v_prefetch_row(const float *row, size_t dims) {
     w2v_prefetch_line(last);
 }
 
+/* Into the second level only, when more rows are on their way than the first can hold. */
+static inline void w2v_prefetch_far(const float *row, size_t dims) {
+#if defined(__GNUC__) || defined(__clang__)
+    const char *line = (const char *)row, *last = line + w2v_bytes_to_prefetch(dims) - 1;
+    for (; line < last; line += W2V_CACHE_LINE) __builtin_prefetch(line, 0, 2);
+    __builtin_prefetch(last, 0, 2);
+#else
+    (void)row, (void)dims;
+#endif
+}
+
 /* Rows that will be needed soon. A core waits on only a dozen or two misses at once, so to ask for many rows together
  * would stall it. Instead, the arithmetic asks for a piece of a row between its own steps. */
 enum { W2V_QUEUE_SIZE = 1024, W2V_PIECE_FLOATS = 112 /* seven cache lines */ };

@@ -37,7 +37,7 @@ static void compose_contexts(worker *w, const run *r, size_t first, float *restr
     double *before = w->rows_before;
     compose_words(w, w->composed, first, count, 0);
     before[0] = 0;
-    for (size_t k = 0; k < count; k++) before[k + 1] = before[k] + row_count_of(w, first + k);
+    for (size_t k = 0; k < count; k++) before[k + 1] = before[k] + row_count_of(w, w->ids[first + k]);
     for (w2v_window *each = w->windows; each < w->windows + r->length; each++, sizes++) {
         *sizes = (float)(before[each->end] - before[each->centre + 1] + before[each->centre] - before[each->first]);
         if (w->model->cbow_mean && *sizes) each->scale = 1 / *sizes;

@@ -165,6 +165,7 @@ w2v_result w2v_train(const w2v_trainer *trainer, w2v_replica *replica, const w2v
     for (size_t k = 0; model->negative && k < SAMPLES_AHEAD; k++) w.samples[k] = draw_sample(&w);
 
     for (int k = 0; k < W2V_MATRICES; k++) w2v_open_rows(matrices[k]);
+    open_cache(&w);
     run r = {0};
     for (size_t number = 1; r.first + r.length < w.token_count && !*trainer->stop; number++) {
         next_run(&w, &r);
@@ -172,10 +173,11 @@ w2v_result w2v_train(const w2v_trainer *trainer, w2v_replica *replica, const w2v
         if (replica) find_rows(&w, r.first + r.length + (model->left > model->right ? model->left : model->right));
         prefetch_run(&w, &r);
         /* Merging the rows of every k-th run merges each row about once in k uses, with nothing to count. */
-        w.is_merging = (trainer->hot_rows || trainer->hot_nodes || model->hot_ngram_count) &&
+        w.is_merging = (trainer->hot_rows || trainer->hot_nodes || model->hot_ngram_count || w.cache.count) &&
                        number % trainer->merge_after == 0;
         train_run(&w, &r);
     }
+    close_cache(&w);
     for (int k = 0; k < W2V_MATRICES; k++) w2v_close_rows(matrices[k]);
     result.trained_words = (int64_t)w.token_count;
     return result;

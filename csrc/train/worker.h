@@ -35,12 +35,21 @@ typedef struct {
     int64_t at, end;
 } span;
 
+/* The means of the commonest words' rows (subwords.h). */
+typedef struct {
+    size_t count;
+    int32_t *ids;      /* -1 until the word occurs */
+    float *own, *base; /* as they are trained, and as they were at the last merge */
+    float *spare;      /* two rows */
+} word_cache;
+
 typedef struct {
     const w2v_trainer *trainer;
     const w2v_model *model;
     const w2v_kernel *kernel;
     w2v_context context;
     w2v_rows vectors, noise_rows, tree_rows, ngram_rows;
+    word_cache cache;
     double *loss;
 
     /* The tokens that survived sub-sampling. */
@@ -68,7 +77,7 @@ typedef struct {
     int32_t samples[SAMPLES_AHEAD];
     size_t samples_taken;
     uint64_t window_state, noise_state;
-    int is_merging; /* whether this run merges the private rows that it uses */
+    int is_merging; /* whether this run merges the private rows and cached words that it uses */
 } worker;
 
 static inline size_t smaller(size_t a, size_t b) { return a < b ? a : b; }
@@ -103,7 +112,7 @@ static w2v_rows carve_rows(uintptr_t *cursor, const w2v_trainer *trainer, w2v_re
         if (matrix == W2V_NGRAM_VECTORS)
             rows.first_hot = model->buckets, rows.hot_count = model->hot_ngram_count, rows.hot = model->hot_ngrams;
         else if (matrix == W2V_TREE_WEIGHTS) rows.first_hot = trainer->first_hot_node, rows.hot_count = trainer->hot_nodes;
-        else rows.hot_count = trainer->hot_rows;
+        else if (matrix != W2V_VECTORS || !model->ngram_vectors) rows.hot_count = trainer->hot_rows;
         rows.own = carve(cursor, rows.hot_count * row_bytes);
         rows.base = carve(cursor, rows.hot_count * row_bytes);
     }
@@ -119,6 +128,9 @@ static uintptr_t lay_out(worker *w, w2v_replica *replica, size_t tokens, size_t 
     w->noise_rows = carve_rows(&cursor, w->trainer, replica, W2V_NOISE_WEIGHTS);
     w->tree_rows = carve_rows(&cursor, w->trainer, replica, W2V_TREE_WEIGHTS);
     w->ngram_rows = carve_rows(&cursor, w->trainer, replica, W2V_NGRAM_VECTORS);
+    const size_t cached = w->cache.count = w->trainer->cached_words, stride = w->vectors.stride * sizeof(float);
+    w->cache.ids = carve(&cursor, cached * sizeof *w->cache.ids), w->cache.spare = carve(&cursor, 2 * stride);
+    w->cache.own = carve(&cursor, cached * stride), w->cache.base = carve(&cursor, cached * stride);
     w->ids = carve(&cursor, (tokens + 1) * sizeof *w->ids);
     w->words = carve(&cursor, (tokens + 1) * sizeof *w->words);
     w->input_rows = carve(&cursor, tokens * sizeof *w->input_rows);

@@ -63,10 +63,11 @@ def even_parts(items, most):
 class Token(NamedTuple):
     sentence: list  # the ids that survived sub-sampling
     place: int
+    number: int  # among all tokens
     rate: np.float32
 
     def neighbours(self, offsets):
-        return [self.sentence[self.place + k] for k in offsets if 0 <= self.place + k < len(self.sentence)]
+        return [self.number + k for k in offsets if 0 <= self.place + k < len(self.sentence)]
 
 
 @dataclass
@@ -92,6 +93,8 @@ class Reference:
     ngram_locks: np.ndarray | None = None
     hot_ngrams: tuple = ()
     group_size: int = 22
+    cached_words: int = 0
+    merge_after: int = 1
 
     def train(self, ids, ends, rates, seed):
         sample_seed, window_seed, noise_seed = itertools.islice(splitmix(seed), 3)
@@ -100,10 +103,13 @@ class Reference:
         for sentence, rate in zip(np.split(ids, ends[:-1]), rates, strict=True):
             drawn = [(k, next(sampling) >> 32) for k in sentence]
             kept = [k for k, draw in drawn if k >= 0 and self.rows[k] >= 0 and self.keep[k] >= draw]
-            tokens += [Token(kept, place, rate) for place in range(len(kept))]
-        for run in self.runs(tokens):
-            draw = next(shrinking) if self.shrink_windows else 0
+            tokens += [Token(kept, place, len(tokens) + place, rate) for place in range(len(kept))]
+        self.ids, self.cache = [token.sentence[token.place] for token in tokens], {}
+        for number, run in enumerate(self.runs(tokens), 1):
+            draw, self.is_merging = next(shrinking) if self.shrink_windows else 0, number % self.merge_after == 0
             self.train_run(run, *(side - below(draw, side) for side in self.window))
+        for word in sorted(self.cache, key=self.rows.__getitem__):
+            self.write_through(word)
         return len(tokens), self.loss
 
     def runs(self, tokens):
@@ -130,15 +136,16 @@ class Reference:
             self.train_band(run, [token.neighbours(offsets) for token in run], [0])
 
     def train_band(self, run, sources, offsets):
-        """Input i is made of the words `sources[i]`, and predicts the words at these offsets from token i."""
-        parts = [[part for word in words for part in self.parts_of(word)] for words in sources]
-        sizes = np.maximum([[len(each)] for each in parts], 1)
-        self.inputs = np.array([sum((row for row, _ in each), np.zeros_like(self.vectors[0])) for each in parts])
+        """Input i is made of the tokens `sources[i]`, and predicts the words at these offsets from token i."""
+        reached = [token.number for token in run] + [k for each in sources for k in each]
+        sums = {k: self.sum_of(self.ids[k]) for k in range(min(reached), max(reached) + 1)}
+        sizes = np.maximum([[sum(len(self.parts_of(self.ids[k])) for k in each)] for each in sources], 1)
+        self.inputs = np.array([sum((sums[k] for k in each), np.zeros_like(self.vectors[0])) for each in sources])
         self.inputs /= sizes if self.cbow_mean or self.skip_gram else 1
         self.errors, self.rates = np.zeros_like(self.inputs), np.array([token.rate for token in run])
         # (the target's place in the run, the input's, the target's id)
         pairs = [
-            (i + offset, i, target)
+            (i + offset, i, self.ids[target])
             for offset in offsets
             for i, token in enumerate(run)
             for target in token.neighbours([offset])
@@ -151,15 +158,37 @@ class Reference:
         if self.negative:
             self.train_negatives(pairs)
         errors = self.errors / (sizes if self.divide_error and not self.skip_gram else 1)
-        for each, error in zip(parts, errors, strict=True):
-            for row, lock in each:
-                row += error * lock
+        for k in sums:
+            self.add_to(self.ids[k], errors[[k in each for each in sources]].sum(axis=0))
 
     def parts_of(self, word):
         """Views of the word's own row and of its n-grams' rows, each with its lock factor."""
-        yield self.vectors[self.rows[word]], 1 if self.locks is None else self.locks[word]
-        for k in range(*self.ngrams[0][word : word + 2]) if self.ngrams else ():
-            yield self.ngram_vectors[self.ngrams[1][k]], 1 if self.ngram_locks is None else self.ngram_locks[k]
+        own = self.vectors[self.rows[word]], 1 if self.locks is None else self.locks[word]
+        return [own] + [
+            (self.ngram_vectors[self.ngrams[1][k]], 1 if self.ngram_locks is None else self.ngram_locks[k])
+            for k in (range(*self.ngrams[0][word : word + 2]) if self.ngrams else ())
+        ]
+
+    def sum_of(self, word):
+        rows = np.array([row for row, _ in self.parts_of(word)])
+        if self.rows[word] >= self.cached_words:
+            return rows.sum(axis=0)
+        own, _ = self.cache.setdefault(word, (rows.mean(axis=0), rows.mean(axis=0)))
+        return own * len(rows)
+
+    def add_to(self, word, error):
+        for row, lock in [(self.cache[word][0], 1)] if word in self.cache else self.parts_of(word):
+            row += error * lock
+        if word in self.cache and self.is_merging:
+            self.write_through(word)
+
+    def write_through(self, word):
+        rows = [row for row, _ in self.parts_of(word)]
+        now = np.mean(rows, axis=0)
+        own = merged(now, *self.cache[word])
+        self.cache[word] = own, own.copy()
+        for row in rows:
+            row += own - now
 
     def steps(self, scores, positives, totals, inputs):
         self.loss += pair_loss(scores, positives, totals).sum()

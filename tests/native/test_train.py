@@ -99,6 +99,17 @@ def test_words_of_ngrams_match_reference(kernel, skip_gram, options):
     assert_matches_reference(native(kernel, merge_after=2), *problem(37, skip_gram, **{"ngrams": 12} | options))
 
 
+@each_kernel
+@pytest.mark.parametrize("skip_gram", [True, False], ids=["sg", "cbow"])
+@pytest.mark.parametrize("cache", [{"cached_words": 100, "merge_after": 2}, {"cached_words": 999, "merge_after": 99}])
+def test_cached_words_match_reference(kernel, skip_gram, cache):
+    assert_matches_reference(native(kernel, **cache), *problem(37, skip_gram, ngrams=12, tokens=400), **cache)
+
+
+def test_no_word_is_cached_if_rows_are_locked():
+    assert_matches_reference(native("blas", cached_words=100), *problem(37, ngrams=12, ngram_locks=True))
+
+
 @pytest.mark.parametrize("seed", range(60))
 def test_any_shape_matches_reference(seed):
     rng = np.random.default_rng(seed)

@@ -15,6 +15,7 @@ class Trainer:
         *,
         hot_rows: int = ...,
         hot_nodes: int = ...,
+        cached_words: int = 0,
         merge_after: int = ...,
         group_size: int = ...,
         compute_loss: bool = ...,

@@ -16,6 +16,7 @@ from ._units import UNIT_TOKENS, Unit
 
 _HOT_ROWS = {"skip-gram": 1000, "CBOW": 200}  # CBOW gains little speed from more, and loses accuracy
 _HOT_NGRAMS = 1000
+_CACHED_WORDS, _USES_OF_CACHED_WORD = 2000, 16  # with n-grams; more of either are no faster, and lose accuracy
 _HOT_NODES_PER_ROW = 4  # a word's path has a dozen nodes, so many more nodes than words are hot
 _HOT_NODE_BYTES = 1_600_000  # more would not stay in a core's cache
 _USES_BETWEEN_MERGES = 128  # of one hot row, by all threads together. Twice as many lose 0.04 on analogies.
@@ -60,6 +61,11 @@ def unit_size(settings: Settings, tokens: int) -> int:
     return max(min(tokens // _UNITS_PER_EPOCH, _MOST_TOKENS_PER_THREAD * settings.planned_threads), UNIT_TOKENS)
 
 
+def _count_common(state: ModelState, rows: int) -> int:
+    """How many of the first rows occur so often that their updates can wait for a merge."""
+    return rows and int(np.count_nonzero(state.vocabulary.kept_counts(slice(rows)) >= HOT_OCCURRENCES))
+
+
 class TunedKernel(SeededKernel):
     """Threads take slices of each unit, and train one model without locks.
 
@@ -74,13 +80,14 @@ class TunedKernel(SeededKernel):
         shares_rows = load.threads > 1 and load.unit_tokens > 1 and not state.settings.deterministic
         hot_rows = _HOT_ROWS["skip-gram" if state.settings.sg else "CBOW"] * shares_rows
         row_bytes = state.vectors.shape[1] * state.vectors.itemsize
+        merge_after = max(_USES_BETWEEN_MERGES // (load.threads if shares_rows else 1), 2)
         self.trainer = native.Trainer(
             state.bind(rows, _HOT_NGRAMS * (shares_rows and load.tokens > UNIT_TOKENS)),
             variant,
-            hot_rows=hot_rows
-            and int(np.count_nonzero(state.vocabulary.kept_counts(slice(hot_rows)) >= HOT_OCCURRENCES)),
+            hot_rows=_count_common(state, hot_rows),
+            cached_words=_count_common(state, _CACHED_WORDS if state.ngrams else 0),
             hot_nodes=min(hot_rows * _HOT_NODES_PER_ROW, max(hot_rows, _HOT_NODE_BYTES // row_bytes)),
-            merge_after=max(_USES_BETWEEN_MERGES // load.threads, 2),
+            merge_after=min(merge_after, _USES_OF_CACHED_WORD) if state.ngrams else merge_after,
             group_size=group_size(state.settings, load.tokens),
             compute_loss=state.settings.compute_loss,
             marks_rows=load.marks_rows,
