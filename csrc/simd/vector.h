@@ -59,12 +59,15 @@ INLINE mask last_lanes(size_t count) {
 #define SHUFFLE(a, b, ...) __builtin_shuffle(a, b, (mask){EACH_LANE(__VA_ARGS__)})
 #endif
 
-/* Every other lane within each group of four, and every other group: one instruction each. */
-#define PAIRED_LANE(k, odd) ((k) / 4 * 4 + (k) % 2 * 2 + (odd) + (k) % 4 / 2 * LANES)
-#define PAIRED_GROUP(k, odd) (((k) / 4 * 2 + (odd)) * 4 + (k) % 4)
+/* Lane k, or the lane that differs from it in one bit, of a if k lacks that bit and otherwise of b. */
+#define SAME_LANE(k, bit) ((k) + ((k) & (bit) ? LANES : 0))
+#define OTHER_LANE(k, bit) (SAME_LANE(k, bit) ^ (bit) % LANES)
+/* Halves the lanes of both. The first shuffle is only a blend, which more of a core's units can do. */
+#define FOLD(a, b, bit) (SHUFFLE(a, b, SAME_LANE, bit) + SHUFFLE(a, b, OTHER_LANE, bit))
 
-INLINE vec add_lanes(vec a, vec b) { return SHUFFLE(a, b, PAIRED_LANE, 0) + SHUFFLE(a, b, PAIRED_LANE, 1); }
-INLINE vec add_groups(vec a, vec b) { return SHUFFLE(a, b, PAIRED_GROUP, 0) + SHUFFLE(a, b, PAIRED_GROUP, 1); }
+INLINE vec fold(vec a, vec b, size_t bit) {
+    return bit == 1 ? FOLD(a, b, 1) : bit == 2 ? FOLD(a, b, 2) : bit == 4 ? FOLD(a, b, 4) : FOLD(a, b, 8);
+}
 
 /* Lane k is the sum of the lanes of vectors[k] for k below `count`, and otherwise 0. */
 INLINE vec sum_each(const vec *vectors, size_t count) {
@@ -73,7 +76,7 @@ INLINE vec sum_each(const vec *vectors, size_t count) {
     UNROLL for (size_t merged = 1; merged < LANES; merged *= 2) {
         EACH(k, LANES / merged / 2) {
             const vec a = sums[2 * k], b = sums[2 * k + 1];
-            sums[k] = 2 * k * merged >= count ? (vec){0} : merged < 4 ? add_lanes(a, b) : add_groups(a, b);
+            sums[k] = 2 * k * merged >= count ? (vec){0} : fold(a, b, merged);
         }
     }
     return sums[0];

@@ -57,6 +57,14 @@ static inline float *w2v_row(const w2v_rows *rows, size_t row) {
     return rows->copies && !rows->places[row] ? w2v_copy_row(rows, row) : w2v_find_row(rows, row);
 }
 
+/* The same for several rows. Most runs neither mark nor copy, and get a loop without branches. */
+static inline void w2v_list_rows(const w2v_rows *rows, float **restrict listed, const uint32_t *numbers, size_t count) {
+    if (rows->touched || rows->copies)
+        for (size_t k = 0; k < count; k++) listed[k] = w2v_row(rows, numbers[k]);
+    else
+        for (size_t k = 0; k < count; k++) listed[k] = w2v_find_row(rows, numbers[k]);
+}
+
 static inline float *w2v_shared_row(const w2v_rows *rows, size_t slot) {
     return rows->shared + (rows->hot ? rows->hot[slot] : rows->first_hot + slot) * rows->dims;
 }
@@ -86,8 +94,10 @@ static inline void w2v_merge_listed(const w2v_rows *rows, float *const *listed, 
         for (size_t k = 0; k < count; k++) {
             const size_t slot = ((uintptr_t)listed[k] - (uintptr_t)rows->own) / (rows->stride * sizeof(float));
             if (slot >= rows->hot_count) continue;
-            if (pass == 0) w2v_prefetch_row(w2v_shared_row(rows, slot), rows->dims);
-            else w2v_merge_slot(rows, slot);
+            if (pass == 0) {
+                w2v_prefetch_row(w2v_shared_row(rows, slot), rows->dims);
+                w2v_prefetch_row(rows->base + slot * rows->stride, rows->dims);
+            } else w2v_merge_slot(rows, slot);
         }
     }
 }

@@ -44,9 +44,10 @@ static inline void prefetch_token(const worker *w, size_t token, int64_t half) {
 
 /* Lists the rows of the next of these n-grams after the `count` in `rows`, and returns the new count. */
 static inline size_t list_ngrams(const worker *w, float **rows, size_t count, span *left) {
-    const w2v_rows ngrams = w->ngram_rows;
-    while (count < ROWS_AT_ONCE && left->at < left->end) rows[count++] = w2v_row(&ngrams, w->model->ngrams[left->at++]);
-    return count;
+    const size_t more = smaller(ROWS_AT_ONCE - count, (size_t)(left->end - left->at));
+    w2v_list_rows(&w->ngram_rows, rows + count, w->model->ngrams + left->at, more);
+    left->at += (int64_t)more;
+    return count + more;
 }
 
 /* sum = `scale` times the sum of a word's rows */

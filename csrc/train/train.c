@@ -38,11 +38,11 @@ static size_t subsample(worker *w, const w2v_sentences *sentences, uint64_t stat
 
 /* Lists the rows of the tokens up to `end`. */
 static void find_rows(worker *w, size_t end) {
-    const w2v_rows vectors = w->vectors, outputs = w->noise_rows;
     const size_t first = w->found;
-    w->found = end = smaller(end, w->token_count);
-    for (size_t k = first; k < end; k++) w->input_rows[k] = w2v_row(&vectors, (size_t)w->words[k]);
-    for (size_t k = first; outputs.shared && k < end; k++) w->target_rows[k] = w2v_row(&outputs, (size_t)w->words[k]);
+    const uint32_t *words = (const uint32_t *)w->words + first;
+    w->found = smaller(end, w->token_count);
+    w2v_list_rows(&w->vectors, w->input_rows + first, words, w->found - first);
+    if (w->noise_rows.shared) w2v_list_rows(&w->noise_rows, w->target_rows + first, words, w->found - first);
 }
 
 /* Moves on to the next run. */

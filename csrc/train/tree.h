@@ -11,8 +11,8 @@
 enum {
     TOP_LEVELS = 3, /* a fourth has eight nodes, which is more than the targets of a usual window */
     TOP_NODES = (1 << TOP_LEVELS) - 1,
-    COUNT_BITS = 4,    /* enough for MAX_OFFSETS */
-    CACHED_LEVELS = 8, /* these are always in the cache */
+    COUNT_BITS = 4,     /* enough for MAX_OFFSETS */
+    CACHED_LEVELS = 11, /* these are nearly always in the cache */
 };
 
 /* Counts times the rate: a little more than with the default settings. Longer steps would overshoot. */
@@ -32,14 +32,13 @@ static inline span path_of(const worker *w, size_t token) {
 /* Each step of this chain of look-ups would miss the cache, so each is started a target or two before the next. */
 static inline void prefetch_paths(worker *w, size_t token) {
     const w2v_model *model = w->model;
-    const w2v_rows tree = w->tree_rows;
     w2v_prefetch_to_read(model->path_starts + w->ids[smaller(token + 5, w->token_count - 1)]);
     const span later = path_of(w, token + 4), next = path_of(w, token + 2);
     w2v_prefetch_to_read(model->path_nodes + later.at);
     w2v_prefetch_to_read(model->path_nodes + later.end);
     w2v_prefetch_to_read(model->path_bits + later.at);
     for (int64_t k = next.at + CACHED_LEVELS; k < next.end; k++)
-        w2v_prefetch_row(w2v_find_row(&tree, model->path_nodes[k]), model->dims);
+        w2v_prefetch_row(w2v_find_row(&w->tree_rows, model->path_nodes[k]), model->dims);
 }
 
 /* Takes the top off a path, and returns its counts. A program may have written paths that form no tree. */
@@ -80,21 +79,23 @@ static void train_top(worker *w, const run *r, const tree_top *top) {
 static void train_path(worker *w, size_t token, span p, float *const *inputs, float *const *errors, size_t count) {
     static const float labels[2][TILE_COLUMN] = {{1, 1, 1, 1, 1, 1, 1, 1}, {0}}; /* the branch 0 has the label 1 */
     const w2v_model *model = w->model;
-    const w2v_rows tree = w->tree_rows;
     do {
         float *outputs[W2V_MAX_OUTPUTS];
         const size_t nodes = smaller((size_t)(p.end - p.at), W2V_MAX_OUTPUTS - 1);
         const uint8_t *bits = model->path_bits + p.at;
-        size_t n = 0;
-        for (; n < nodes; n++) outputs[n] = w2v_row(&tree, model->path_nodes[p.at++]);
+        size_t n = nodes;
+        w2v_list_rows(&w->tree_rows, outputs, model->path_nodes + p.at, nodes);
+        p.at += (int64_t)nodes;
         if (model->negative && p.at == p.end) outputs[n++] = w->target_rows[token];
-        for (size_t k = 0, m; n && k < count; k += m) {
-            m = next_part(count - k, W2V_MAX_INPUTS);
-            for (size_t j = 0; j < nodes; j++) memcpy(w->positives + j * m, labels[bits[j] & 1], sizeof *labels);
-            memcpy(w->positives + nodes * m, labels[0], sizeof *labels);
+        for (size_t k = 0, m = 0; n && k < count; k += m) {
+            if (m != next_part(count - k, W2V_MAX_INPUTS)) {
+                m = next_part(count - k, W2V_MAX_INPUTS);
+                for (size_t j = 0; j < nodes; j++) memcpy(w->positives + j * m, labels[bits[j] & 1], sizeof *labels);
+                memcpy(w->positives + nodes * m, labels[0], sizeof *labels);
+            }
             train_tile(w, (w2v_tile){inputs + k, errors + k, outputs, m, n}, w->positives, w->ones);
         }
-        if (w->is_merging) w2v_merge_listed(&tree, outputs, n), w2v_merge_listed(&w->noise_rows, outputs, n);
+        if (w->is_merging) w2v_merge_listed(&w->tree_rows, outputs, n), w2v_merge_listed(&w->noise_rows, outputs, n);
     } while (p.at < p.end);
 }
 
