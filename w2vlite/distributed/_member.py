@@ -27,8 +27,8 @@ from ._shards import Stretch
 _SECONDS_BETWEEN_CHECKS = 0.2
 _ENDING = Status.closing, Status.closed
 _ROUNDS_REMEMBERED = 3  # the client may be so far behind
-# Of a slice. A longer head would hide a slower network, but a quarter costs skip-gram 0.01 to 0.02 on analogies.
-_HEAD_SHARE = 1 / 8
+# Of a slice. A longer head would hide a slower network, but an eighth costs skip-gram 0.015 on analogies.
+_HEAD_SHARE = 1 / 16
 
 Totals = dict[int, tuple[int, float]]  # each replica's (words, loss) in a round
 
