@@ -16,12 +16,12 @@ enum {
 
 /* In skip-gram an input with p pairs needs p * `negative` samples. Fewer, with more weight each, give the same expected
  * gradient. A weight of 2.5 would lose 0.01 on analogies at 100 dimensions and 0.02 at 300, but nothing beside a tree.
- * A high rate leaves less room for it. */
+ * A high rate leaves less room for it, and n-grams leave none: with them a weight of 2 loses 0.01. */
 static const float MAX_WEIGHT = 2, MAX_WEIGHT_IN_MANY_DIMS = 1.7f, MAX_WEIGHT_WITH_TREE = 4.5f;
 static const float MAX_WEIGHTED_RATE = 0.06f;
 
 static float sample_weight(const w2v_model *model, const run *r) {
-    if (!model->skip_gram) return 1;
+    if (!model->skip_gram || model->ngram_vectors) return 1;
     const float without_tree = model->dims < MANY_DIMS ? MAX_WEIGHT : MAX_WEIGHT_IN_MANY_DIMS;
     const float most = model->tree_weights ? MAX_WEIGHT_WITH_TREE : without_tree;
     return fmaxf(fminf(most, MAX_WEIGHTED_RATE / r->highest_rate), 1);

@@ -231,7 +231,7 @@ class Reference:
             return np.bincount([i for _, i, target in pairs if self.rows[target] != sample], minlength=length)
 
         length = len(self.inputs)
-        weight = self.sample_weight() if self.skip_gram else 1
+        weight = self.sample_weight() if self.skip_gram and not self.ngrams else 1
         stride, pair_counts = math.ceil(length / self.group_size), pairs_of_each_input(None)
         for first in range(stride):
             group = list(range(first, length, stride))

@@ -83,6 +83,8 @@ class Team:
             workers = wait_for_workers(self._client)
             homes = spread(self._roster.homes, workers)
             try:
+                if self._is_whole and homes != self._roster.homes:  # a worker may have died between two calls
+                    self._check(self._members, self._members)
                 if not self._is_whole or homes != self._roster.homes:
                     self._regroup(homes, workers)
                 return work()

@@ -11,6 +11,7 @@ from .._native.model import MAX_DIMENSIONS, MAX_NEGATIVE
 from .._support import check_workers, one_of, real_number, whole_number
 from .._training import KERNELS, TREES, Settings, keep_probabilities, warn_of_cost
 from ..corpus import window_sides
+from ..vectors import has_ngrams
 
 logger = logging.getLogger(__name__)
 
@@ -167,8 +168,8 @@ def epochs_at_first_rate(model: Any, epochs: int, workers: int) -> float:
     """With `corpus_file`, each of gensim's workers covers only its share of an epoch's decay, so the rate stays higher.
 
     To wait for the other shares of one epoch gives gensim's mean rate. Waiting twice as long gives its accuracy.
-    The tree learns worse at that rate, and the gensim kernel has rates of its own.
+    The tree and skip-gram with n-grams learn worse at that rate, and the gensim kernel has rates of its own.
     """
-    if model.kernel == "gensim" or model.hs or model._is_exact:
+    if model.kernel == "gensim" or model.hs or model._is_exact or (model.sg and has_ngrams(model.wv)):
         return 0
     return min(2, epochs) * (1 - 1 / workers)
