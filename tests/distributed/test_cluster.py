@@ -161,7 +161,8 @@ def after_each_round(caplog):
 
 def test_the_scheduler_forgets_finished_rounds(client, text, after_each_round):
     scheduler, tasks = client.cluster.scheduler, []
-    after_each_round(lambda message: tasks.append(len(scheduler.tasks)))
+    of_other_tests = set(scheduler.tasks)
+    after_each_round(lambda message: tasks.append(len(set(scheduler.tasks) - of_other_tests)))
     train(text, client, **EVERY_TOKEN | {"rounds": 100})
     assert len(tasks) > 200
     assert np.median(tasks[-50:]) <= max(tasks[:50]) < 40

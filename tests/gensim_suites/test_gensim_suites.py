@@ -46,10 +46,11 @@ globals().update(CASES | FUNCTIONS)
 
 
 @pytest.fixture(autouse=True)
-def exclude_or_watch(request):
+def exclude_or_watch(request, monkeypatch, tmp_path):
     """Fails a test in which any code of gensim's models runs."""
     if reason := EXCLUDED.get(request.node.name) or EXCLUDED_CLASSES.get(getattr(request.cls, "__name__", None)):
         pytest.skip(reason)
+    monkeypatch.chdir(tmp_path)  # some of them save files where they run
     home = os.path.dirname(gensim.models.__file__)
     files = set()
     sys.settrace(lambda frame, *_: files.add(frame.f_code.co_filename))
