@@ -172,6 +172,7 @@ def test_the_faulty_hash_of_earlier_gensims_is_refused(tmp_path):
 
 
 def test_patched_gensim_trains_ours_and_saves_its_own(tmp_path):
+    pytest.importorskip("gensim")
     program = """
         import pickle, w2vlite
         w2vlite.patch_gensim()
