@@ -17,8 +17,7 @@ enum {
 /* In skip-gram an input with p pairs needs p * `negative` samples. Fewer, with more weight each, give the same expected
  * gradient. A weight of 2.5 would lose 0.01 on analogies at 100 dimensions and 0.02 at 300, but nothing beside a tree.
  * A high rate leaves less room for it, and n-grams leave none: with them a weight of 2 loses 0.01. */
-static const float MAX_WEIGHT = 2, MAX_WEIGHT_IN_MANY_DIMS = 1.7f, MAX_WEIGHT_WITH_TREE = 4.5f;
-static const float MAX_WEIGHTED_RATE = 0.06f;
+static const float MAX_WEIGHT = 2, MAX_WEIGHT_IN_MANY_DIMS = 1.7f, MAX_WEIGHT_WITH_TREE = 3, MAX_WEIGHTED_RATE = 0.06f;
 
 static float sample_weight(const w2v_model *model, const run *r) {
     if (!model->skip_gram || model->ngram_vectors) return 1;
