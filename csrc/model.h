@@ -14,6 +14,14 @@ typedef struct {
     uint32_t keep; /* an occurrence survives sub-sampling unless this is below a 32-bit draw */
 } w2v_lexeme;
 
+/* The part of an array from `at` up to `end`. */
+typedef struct {
+    int64_t at, end;
+} w2v_span;
+
+/* What predicts a document's words: each tag alone, or the tags and the word's context, added up or side by side. */
+enum { W2V_NO_DOCUMENTS, W2V_DBOW, W2V_DM, W2V_CONCATENATION };
+
 typedef struct {
     size_t words, dims;
     float *vectors;     /* (words, dims) */
@@ -27,11 +35,11 @@ typedef struct {
     uint32_t left, right; /* the window */
 
     size_t negative;      /* noise words per target; 0 turns negative sampling off */
-    float *noise_weights; /* (words, dims) */
+    float *noise_weights; /* (words, slots * dims) */
     const w2v_alias *noise_table; /* (words): for drawing them */
     const uint32_t *noise_bounds; /* (words): the same distribution as a running total, which ends above 0 */
 
-    float *tree_weights;        /* (words, dims); NULL turns the hierarchical softmax off */
+    float *tree_weights;        /* (words, slots * dims); NULL turns the hierarchical softmax off */
     const int64_t *path_starts; /* (ids + 1), into the next two */
     const uint32_t *path_nodes;
     const uint8_t *path_bits;
@@ -42,16 +50,39 @@ typedef struct {
     const uint32_t *ngrams;      /* a bucket, or `buckets` plus a place in `hot_ngrams` */
     const float *ngram_locks;    /* NULL for all ones */
     const uint32_t *hot_ngrams;  /* the buckets of which each thread trains its own copies */
+
+    int documents; /* with W2V_DBOW, `skip_gram` trains the words too */
+    size_t tags, tag_lock_count;
+    float *tag_vectors;         /* (tags, dims) */
+    const float *tag_locks;     /* repeats if it is short; NULL for all ones */
+    size_t tag_slots, null_row; /* of a joined input; the row of `vectors` for slots outside the document */
+    float null_lock;
 } w2v_model;
 
-enum { W2V_VECTORS, W2V_NOISE_WEIGHTS, W2V_TREE_WEIGHTS, W2V_NGRAM_VECTORS, W2V_MATRICES };
+enum { W2V_VECTORS, W2V_NOISE_WEIGHTS, W2V_TREE_WEIGHTS, W2V_NGRAM_VECTORS, W2V_TAG_VECTORS, W2V_MATRICES };
 
 static inline float *w2v_matrix(const w2v_model *model, size_t number) {
-    return (float *const[]){model->vectors, model->noise_weights, model->tree_weights, model->ngram_vectors}[number];
+    return (float *const[]){model->vectors, model->noise_weights, model->tree_weights, model->ngram_vectors,
+                            model->tag_vectors}[number];
 }
 
 static inline size_t w2v_height(const w2v_model *model, size_t number) {
-    return number == W2V_NGRAM_VECTORS ? model->buckets : model->words;
+    return number == W2V_NGRAM_VECTORS ? model->buckets : number == W2V_TAG_VECTORS ? model->tags : model->words;
+}
+
+/* How many vectors an input has side by side: the tags, and then the context in the order of the text. */
+static inline size_t w2v_slots(const w2v_model *model) {
+    return model->documents == W2V_CONCATENATION ? model->tag_slots + model->left + model->right : 1;
+}
+
+/* How far the word in one of the context's slots is from the centre. */
+static inline int64_t w2v_offset_in_slot(const w2v_model *model, size_t slot) {
+    const int64_t offset = (int64_t)slot - (int64_t)model->tag_slots - model->left;
+    return offset + (offset >= 0);
+}
+
+static inline size_t w2v_width(const w2v_model *model, size_t number) {
+    return model->dims * (number == W2V_NOISE_WEIGHTS || number == W2V_TREE_WEIGHTS ? w2v_slots(model) : 1);
 }
 
 typedef struct {
@@ -60,6 +91,9 @@ typedef struct {
     const float *rates;  /* (count) */
     size_t count;
     int64_t start; /* where the first one starts */
+
+    const w2v_span *tag_spans; /* (count): where each one's tags are in `tags`; only for a model of documents */
+    const int32_t *tags;       /* rows of `tag_vectors` */
 } w2v_sentences;
 
 #endif

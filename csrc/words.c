@@ -93,10 +93,9 @@ int w2v_split_words(w2v_tokens *tokens, w2v_word_table *table, const char *text,
                 p += p < end && *p == ' ';
                 continue;
             }
-            const int64_t before = (int64_t)count + (w - batch);
-            if (*p == '\n' && (lines == 0 || tokens->line_ends[lines - 1] != before)) {
+            if (*p == '\n') {
                 if (lines == tokens->capacity) return -1;
-                tokens->line_ends[lines++] = before;
+                tokens->line_ends[lines++] = (int64_t)count + (w - batch);
             }
             p += space;
         }

@@ -22,7 +22,7 @@ typedef struct {
 
 typedef struct {
     int32_t *ids;       /* one per token */
-    int64_t *line_ends; /* for each line feed that follows a token or starts the text: tokens before it */
+    int64_t *line_ends; /* for each line feed: the tokens before it */
     size_t capacity;    /* of each array */
     size_t token_count, line_count;
 } w2v_tokens;

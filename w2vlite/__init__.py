@@ -1,13 +1,14 @@
-"""A fast drop-in replacement for gensim's Word2Vec and FastText."""
+"""A fast drop-in replacement for gensim's Word2Vec, FastText and Doc2Vec."""
 
 from . import classic, distributed, matutils, models, plot, rnn, utils
 from ._version import __version__
 from .compat import explain_missing, from_gensim, patch_gensim, to_gensim
 from .corpus import FrozenPhrases, Phrases, TextsCorpus, Tokenizer, skipgram_pairs
-from .embedding import FastText, Word2Vec
+from .embedding import Doc2Vec, FastText, Word2Vec
 from .vectors import KeyedVectors
 
 __all__ = [
+    "Doc2Vec",
     "FastText",
     "FrozenPhrases",
     "KeyedVectors",

@@ -19,8 +19,8 @@ enum {
  * A high rate leaves less room for it, and n-grams leave none: with them a weight of 2 loses 0.01. */
 static const float MAX_WEIGHT = 2, MAX_WEIGHT_IN_MANY_DIMS = 1.7f, MAX_WEIGHT_WITH_TREE = 3, MAX_WEIGHTED_RATE = 0.06f;
 
-static float sample_weight(const w2v_model *model, const run *r) {
-    if (!model->skip_gram || model->ngram_vectors) return 1;
+static float sample_weight(const w2v_model *model, const run *r, const band *b) {
+    if (is_centred(b) || model->ngram_vectors) return 1;
     const float without_tree = model->dims < MANY_DIMS ? MAX_WEIGHT : MAX_WEIGHT_IN_MANY_DIMS;
     const float most = model->tree_weights ? MAX_WEIGHT_WITH_TREE : without_tree;
     return fmaxf(fminf(most, MAX_WEIGHTED_RATE / r->highest_rate), 1);
@@ -137,14 +137,14 @@ static void train_negatives(worker *w, const run *r, const band *b, int with_cen
     float pairs[MAX_RUN] = {0};
     for (size_t j = 0; j < b->count; j++)
         for (size_t i = 0; i < MAX_RUN; i++) pairs[i] += b->is_pair[j][i];
-    const float weight = sample_weight(w->model, r);
+    const float weight = sample_weight(w->model, r, b);
     group g = {0};
     index_targets(&g.targets, w, b);
-    for (size_t first = 0, stride = parts_of(r->length, w->trainer->group_size); first < stride; first++) {
+    for (size_t first = 0; first < r->spacing; first++) {
         float most_pairs = 0;
         size_t k = 0;
         memset(g.slots, W2V_MAX_GROUP, sizeof g.slots);
-        for (size_t i = first; i < r->length; i += stride) {
+        for (size_t i = first; i < r->length; i += r->spacing) {
             if (!pairs[i] && !with_centres) continue; /* as for most inputs, in the outer bands of a wide window */
             g.inputs[k] = w->inputs[i], g.errors[k] = w->errors[i], g.totals[k] = pairs[i], g.rates[k] = r->rates[i];
             g.members[k] = i, g.slots[i] = (uint8_t)k++;

@@ -26,7 +26,7 @@ static inline float to_change(float *restrict copy, const float *restrict row, s
 /* The changes to a row add up in its first copy. Most rows have only that one, which simply replaces them. */
 static void merge_block(const w2v_model *model, const w2v_replica *team, size_t replicas, size_t m, size_t block,
                         w2v_merge_rule rule) {
-    const size_t dims = model->dims, first = block * W2V_BLOCK_ROWS;
+    const size_t dims = w2v_width(model, m), first = block * W2V_BLOCK_ROWS;
     float *rows = w2v_matrix(model, m) + first * dims, *sums[W2V_BLOCK_ROWS], squares[W2V_BLOCK_ROWS];
     uint64_t once = 0, twice = 0;
     for (size_t k = 0; k < replicas; k++) {

@@ -11,13 +11,13 @@
 
 enum { ROWS_AT_ONCE = 64, LISTS_AHEAD = 4 };
 
-static inline span ngrams_of(const worker *w, int32_t id) {
-    return (span){w->model->ngram_starts[id], w->model->ngram_starts[id + 1]};
+static inline w2v_span ngrams_of(const worker *w, int32_t id) {
+    return (w2v_span){w->model->ngram_starts[id], w->model->ngram_starts[id + 1]};
 }
 
 /* How many rows a word is made of. */
 static inline float row_count_of(const worker *w, int32_t id) {
-    const span own = ngrams_of(w, id);
+    const w2v_span own = ngrams_of(w, id);
     return (float)(1 + own.end - own.at);
 }
 
@@ -25,7 +25,7 @@ static inline float row_count_of(const worker *w, int32_t id) {
 static inline void prefetch_ngrams(const worker *w, int32_t id, int64_t offset) {
     const w2v_model *model = w->model;
     const w2v_rows ngrams = w->ngram_rows;
-    const span own = ngrams_of(w, id);
+    const w2v_span own = ngrams_of(w, id);
     for (int64_t k = own.at + offset; k < own.end && k < own.at + ROWS_AT_ONCE; k += 2)
         if (model->ngrams[k] < model->buckets) w2v_prefetch_far(w2v_find_row(&ngrams, model->ngrams[k]), model->dims);
 }
@@ -33,7 +33,7 @@ static inline void prefetch_ngrams(const worker *w, int32_t id, int64_t offset) 
 /* Fetches half of what a token will need, and the lists of later ones. */
 static inline void prefetch_token(const worker *w, size_t token, int64_t half) {
     if (token + 2 * LISTS_AHEAD >= w->token_count) return;
-    const span later = ngrams_of(w, w->ids[token + LISTS_AHEAD]);
+    const w2v_span later = ngrams_of(w, w->ids[token + LISTS_AHEAD]);
     w2v_prefetch_to_read(w->model->ngram_starts + w->ids[token + 2 * LISTS_AHEAD]);
     w2v_prefetch_to_read(w->model->ngrams + later.at);
     w2v_prefetch_to_read(w->model->ngrams + later.end);
@@ -43,7 +43,7 @@ static inline void prefetch_token(const worker *w, size_t token, int64_t half) {
 }
 
 /* Lists the rows of the next of these n-grams after the `count` in `rows`, and returns the new count. */
-static inline size_t list_ngrams(const worker *w, float **rows, size_t count, span *left) {
+static inline size_t list_ngrams(const worker *w, float **rows, size_t count, w2v_span *left) {
     const size_t more = smaller(ROWS_AT_ONCE - count, (size_t)(left->end - left->at));
     w2v_list_rows(&w->ngram_rows, rows + count, w->model->ngrams + left->at, more);
     left->at += (int64_t)more;
@@ -55,7 +55,7 @@ static void sum_rows_of(worker *w, int32_t id, float *sum, float scale) {
     float *list[1 + ROWS_AT_ONCE], **rows = list + 1;
     rows[-1] = w->input_room[0]; /* zeros, as the centre of a window that has none */
     rows[0] = w2v_row(&w->vectors, (size_t)w->model->lexicon[id].row);
-    span left = ngrams_of(w, id);
+    w2v_span left = ngrams_of(w, id);
     for (size_t own = 1; own || left.at < left.end; own = 0) {
         const w2v_window all = {0, (int32_t)list_ngrams(w, rows, own, &left), -1, scale};
         w->kernel->sum_windows(&w->context, &sum, !own, rows, &all, 1);
@@ -67,7 +67,7 @@ static void add_to_rows_of(worker *w, int32_t id, float *error) {
     const w2v_model *model = w->model;
     float *rows[ROWS_AT_ONCE], *errors[ROWS_AT_ONCE], locks[ROWS_AT_ONCE];
     rows[0] = w2v_row(&w->vectors, (size_t)model->lexicon[id].row), locks[0] = model->locks ? model->locks[id] : 1;
-    span left = ngrams_of(w, id);
+    w2v_span left = ngrams_of(w, id);
     for (size_t own = 1; own || left.at < left.end; own = 0) {
         const float *ngram_locks = model->ngram_locks ? model->ngram_locks + left.at : w->ones;
         const size_t n = list_ngrams(w, rows, own, &left);

@@ -1,15 +1,11 @@
 #include "train.h"
 
+#include "documents.h"
 #include "inputs.h"
 #include "negative_sampling.h"
 #include "tree.h"
 
-enum {
-    /* Each occurrence of a word in a run steps from the same row, and too many such steps would overshoot. */
-    MAX_REPEATS = 8,
-    REPEAT_SLOTS = 1024, /* words that share a slot only end a run early */
-    LEXEMES_AHEAD = 32,  /* how many tokens before its use an entry of the lexicon is fetched */
-};
+enum { LEXEMES_AHEAD = 32 }; /* how many tokens before its use an entry of the lexicon is fetched */
 
 size_t w2v_train_scratch_bytes(const w2v_trainer *trainer, size_t tokens, size_t sentences) {
     worker w = {.trainer = trainer};
@@ -41,7 +37,8 @@ static void find_rows(worker *w, size_t end) {
     const size_t first = w->found;
     const uint32_t *words = (const uint32_t *)w->words + first;
     w->found = smaller(end, w->token_count);
-    w2v_list_rows(&w->vectors, w->input_rows + first, words, w->found - first);
+    if (w->model->documents != W2V_DBOW || w->model->skip_gram)
+        w2v_list_rows(&w->vectors, w->input_rows + first, words, w->found - first);
     if (w->noise_rows.shared) w2v_list_rows(&w->noise_rows, w->target_rows + first, words, w->found - first);
 }
 
@@ -52,7 +49,7 @@ static void next_run(worker *w, run *r) {
     const int32_t *words = w->words + r->first, most = (int32_t)smaller(MAX_RUN, w->token_count - r->first);
     int32_t length = 0;
     while (length < most && ++seen[(uint32_t)words[length] % REPEAT_SLOTS] <= MAX_REPEATS) length++;
-    r->length = (size_t)length, r->highest_rate = 0;
+    r->length = (size_t)length, r->spacing = parts_of(r->length, w->trainer->group_size), r->highest_rate = 0;
     for (int32_t i = 0; i < length;) {
         while (w->ends[w->sentence] <= r->first + (size_t)i) w->sentence++;
         const int32_t start = (int32_t)(w->sentence ? w->ends[w->sentence - 1] : 0) - (int32_t)r->first;
@@ -64,10 +61,9 @@ static void next_run(worker *w, run *r) {
     for (int32_t i = length; i < MAX_RUN; i++) r->before[i] = r->after[i] = -1;
 }
 
-/* Queues the rows of the run after this one. What still waits from earlier runs is mostly too late to help. */
+/* Queues the rows of the run after this one. */
 static void prefetch_run(worker *w, const run *r) {
-    w2v_queue *coming = &w->context.coming;
-    if (coming->tail - coming->head > SAMPLES_AHEAD) coming->head = coming->tail - SAMPLES_AHEAD;
+    drop_stale_prefetches(w);
     const size_t end = smaller(r->first + r->length + MAX_RUN + MAX_OFFSETS / 2, w->token_count);
     for (size_t k = w->prefetched; k < end; k++) {
         const size_t word = (size_t)w->words[k];
@@ -93,8 +89,8 @@ static void make_band(band *b, const run *r, int32_t first, int32_t last) {
 static void train_outputs(worker *w, const run *r, const band *b) {
     const w2v_model *model = w->model;
     if (model->tree_weights) train_tree(w, r, b);
-    else if (model->skip_gram && model->negative) train_positives(w, r, b);
-    if (model->negative) train_negatives(w, r, b, !model->tree_weights && !model->skip_gram);
+    else if (!is_centred(b) && model->negative) train_positives(w, r, b);
+    if (model->negative) train_negatives(w, r, b, !model->tree_weights && is_centred(b));
 }
 
 /* The offset of a token's k-th neighbour, counted from the left. */
@@ -142,6 +138,47 @@ static void train_run(worker *w, const run *r) {
         train_cbow(w, r, reach(model->left, shrink, r->before), reach(model->right, shrink, r->after));
 }
 
+/* Merging the rows of every k-th run merges each row about once in k uses, with nothing to count. */
+static int is_merging(const worker *w, size_t run_number) {
+    const w2v_trainer *trainer = w->trainer;
+    return (trainer->hot_rows || trainer->hot_nodes || w->model->hot_ngram_count || w->cache.count) &&
+           run_number % trainer->merge_after == 0;
+}
+
+static void train_words(worker *w) {
+    const size_t widest = w->model->left > w->model->right ? w->model->left : w->model->right;
+    run r = {0};
+    for (size_t number = 1; r.first + r.length < w->token_count && !*w->trainer->stop; number++) {
+        next_run(w, &r);
+        /* A replica copies rows as late as it can, when they have been prefetched. */
+        if (w->vectors.copies) find_rows(w, r.first + r.length + widest);
+        prefetch_run(w, &r);
+        w->is_merging = is_merging(w, number);
+        train_run(w, &r);
+    }
+}
+
+/* Each run is chosen while the one before is still to be trained, so that its rows can be fetched meanwhile. */
+static void train_documents(worker *w, const w2v_sentences *documents) {
+    find_rows(w, w->token_count);
+    rotation turns = {.documents = documents, .ids = w->ids, .words = w->words, .target_rows = w->target_rows};
+    int32_t ids[MAX_RUN], words[MAX_RUN];
+    float *target_rows[MAX_RUN];
+    w->ids = ids, w->words = words, w->target_rows = target_rows, w->errors = w->error_room + 1;
+    pieces both[2];
+    run r = {0};
+    band b = {0};
+    next_pieces(w, &turns, both + 1);
+    for (size_t number = 1; both[number % 2].count && !*w->trainer->stop; number++) {
+        drop_stale_prefetches(w);
+        next_pieces(w, &turns, both + (number + 1) % 2);
+        w->is_merging = is_merging(w, number);
+        gather_pieces(w, &turns, both + number % 2, &r, &b);
+        train_outputs(w, &r, &b);
+        scatter_pieces(w, &turns, both + number % 2);
+    }
+}
+
 w2v_result w2v_train(const w2v_trainer *trainer, w2v_replica *replica, const w2v_sentences *sentences, uint64_t seed,
                      void *scratch) {
     w2v_result result = {0};
@@ -151,14 +188,15 @@ w2v_result w2v_train(const w2v_trainer *trainer, w2v_replica *replica, const w2v
     const size_t tokens = (size_t)(sentences->ends[sentences->count - 1] - sentences->start);
     lay_out(&w, replica, tokens, sentences->count, (uintptr_t)scratch);
     memset(w.input_room[0], 0, w.row_bytes);
-    w.context.dims = model->dims, w.context.blas = trainer->blas;
+    w.context.dims = w.noise_rows.dims, w.context.blas = trainer->blas;
     w.loss = trainer->compute_loss ? &result.loss : NULL;
     for (size_t k = 0; k < TILE_PAIRS; k++) w.ones[k] = 1;
 
-    w2v_rows *const matrices[] = {&w.vectors, &w.noise_rows, &w.tree_rows, &w.ngram_rows};
+    w2v_rows *const matrices[] = {&w.vectors, &w.noise_rows, &w.tree_rows, &w.ngram_rows, &w.tag_rows};
     for (int k = 0; k < W2V_MATRICES; k++) matrices[k]->writes = &result.shared_writes;
 
     w.token_count = subsample(&w, sentences, w2v_draw(&seed));
+    result.trained_words = (int64_t)w.token_count;
     if (!replica) find_rows(&w, w.token_count);
     w.window_state = w2v_draw(&seed);
     w.noise_state = w2v_draw(&seed);
@@ -166,19 +204,9 @@ w2v_result w2v_train(const w2v_trainer *trainer, w2v_replica *replica, const w2v
 
     for (int k = 0; k < W2V_MATRICES; k++) w2v_open_rows(matrices[k]);
     open_cache(&w);
-    run r = {0};
-    for (size_t number = 1; r.first + r.length < w.token_count && !*trainer->stop; number++) {
-        next_run(&w, &r);
-        /* A replica copies rows as late as it can, when they have been prefetched. */
-        if (replica) find_rows(&w, r.first + r.length + (model->left > model->right ? model->left : model->right));
-        prefetch_run(&w, &r);
-        /* Merging the rows of every k-th run merges each row about once in k uses, with nothing to count. */
-        w.is_merging = (trainer->hot_rows || trainer->hot_nodes || model->hot_ngram_count || w.cache.count) &&
-                       number % trainer->merge_after == 0;
-        train_run(&w, &r);
-    }
+    if (!model->documents || model->skip_gram) train_words(&w);
+    if (model->documents) train_documents(&w, sentences);
     close_cache(&w);
     for (int k = 0; k < W2V_MATRICES; k++) w2v_close_rows(matrices[k]);
-    result.trained_words = (int64_t)w.token_count;
     return result;
 }

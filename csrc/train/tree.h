@@ -24,25 +24,25 @@ typedef struct {
     uint64_t counts[MAX_RUN]; /* field 2 k + b counts the input's targets that leave node k by the branch b */
 } tree_top;
 
-static inline span path_of(const worker *w, size_t token) {
+static inline w2v_span path_of(const worker *w, size_t token) {
     const int64_t *starts = w->model->path_starts + w->ids[smaller(token, w->token_count - 1)];
-    return (span){starts[0], starts[1]};
+    return (w2v_span){starts[0], starts[1]};
 }
 
 /* Each step of this chain of look-ups would miss the cache, so each is started a target or two before the next. */
 static inline void prefetch_paths(worker *w, size_t token) {
     const w2v_model *model = w->model;
     w2v_prefetch_to_read(model->path_starts + w->ids[smaller(token + 5, w->token_count - 1)]);
-    const span later = path_of(w, token + 4), next = path_of(w, token + 2);
+    const w2v_span later = path_of(w, token + 4), next = path_of(w, token + 2);
     w2v_prefetch_to_read(model->path_nodes + later.at);
     w2v_prefetch_to_read(model->path_nodes + later.end);
     w2v_prefetch_to_read(model->path_bits + later.at);
     for (int64_t k = next.at + CACHED_LEVELS; k < next.end; k++)
-        w2v_prefetch_row(w2v_find_row(&w->tree_rows, model->path_nodes[k]), model->dims);
+        w2v_prefetch_row(w2v_find_row(&w->tree_rows, model->path_nodes[k]), w->context.dims);
 }
 
 /* Takes the top off a path, and returns its counts. A program may have written paths that form no tree. */
-static inline uint64_t leave_top(const w2v_model *model, tree_top *top, span *p) {
+static inline uint64_t leave_top(const w2v_model *model, tree_top *top, w2v_span *p) {
     uint64_t counts = 0;
     for (size_t level = 0, k = 0; level < top->levels && p->at < p->end; level++) {
         if (top->nodes[k] >= 0 && top->nodes[k] != model->path_nodes[p->at]) break;
@@ -76,7 +76,7 @@ static void train_top(worker *w, const run *r, const tree_top *top) {
 }
 
 /* With negative sampling too, the target's own row is one more output. That costs less than another tile. */
-static void train_path(worker *w, size_t token, span p, float *const *inputs, float *const *errors, size_t count) {
+static void train_path(worker *w, size_t token, w2v_span p, float *const *inputs, float *const *errors, size_t count) {
     static const float labels[2][TILE_COLUMN] = {{1, 1, 1, 1, 1, 1, 1, 1}, {0}}; /* the branch 0 has the label 1 */
     const w2v_model *model = w->model;
     do {
@@ -115,7 +115,7 @@ static void train_tree(worker *w, const run *r, const band *b) {
         if (!count) continue;
         const size_t token = (size_t)b->first_target + c;
         prefetch_paths(w, token);
-        span p = path_of(w, token);
+        w2v_span p = path_of(w, token);
         const uint64_t counts = leave_top(w->model, &top, &p);
         for (size_t k = 0; k < count; k++)
             inputs[k] = w->inputs[places[k]], errors[k] = w->errors[places[k]], top.counts[places[k]] += counts;

@@ -12,11 +12,15 @@ enum {
     SAMPLES_AHEAD = 64, /* a noise word is drawn this long before its use, so that its row is cached */
     TILE_COLUMN = 8,    /* W2V_MAX_INPUTS, rounded up: copies of a fixed size are quicker */
     TILE_PAIRS = W2V_MAX_INPUTS * W2V_MAX_OUTPUTS + W2V_PADDING,
+    /* Each occurrence of a word in a run steps from the same row, and too many such steps would overshoot. */
+    MAX_REPEATS = 8,
+    REPEAT_SLOTS = 1024, /* words that share a slot only end a run early */
 };
 
 /* Consecutive tokens, which may span sentences. */
 typedef struct {
     size_t first, length;
+    size_t spacing; /* of the inputs that meet the same noise words */
     int32_t before[MAX_RUN], after[MAX_RUN]; /* how many tokens of its sentence lie on each side of each */
     float rates[PADDED_RUN], highest_rate;
 } run;
@@ -30,10 +34,8 @@ typedef struct {
     float is_pair[MAX_OFFSETS][MAX_RUN];
 } band;
 
-/* The part of a word's path, or of its n-grams, from `at` up to `end`. */
-typedef struct {
-    int64_t at, end;
-} span;
+/* Whether each input predicts its own token, as in all but skip-gram. */
+static inline int is_centred(const band *b) { return b->first_offset == 0 && b->last_offset == 0; }
 
 /* The means of the commonest words' rows (subwords.h). */
 typedef struct {
@@ -48,7 +50,7 @@ typedef struct {
     const w2v_model *model;
     const w2v_kernel *kernel;
     w2v_context context;
-    w2v_rows vectors, noise_rows, tree_rows, ngram_rows;
+    w2v_rows vectors, noise_rows, tree_rows, ngram_rows, tag_rows;
     word_cache cache;
     double *loss;
 
@@ -92,6 +94,12 @@ static inline size_t next_part(size_t left, size_t most) {
     return left <= most ? left : parts_of(left, parts_of(left, most));
 }
 
+/* What still waits to be fetched from earlier runs is mostly too late to help. */
+static inline void drop_stale_prefetches(worker *w) {
+    w2v_queue *coming = &w->context.coming;
+    if (coming->tail - coming->head > SAMPLES_AHEAD) coming->head = coming->tail - SAMPLES_AHEAD;
+}
+
 static void *carve(uintptr_t *cursor, size_t bytes) {
     void *start = (void *)*cursor;
     *cursor += whole_lines(bytes);
@@ -100,7 +108,7 @@ static void *carve(uintptr_t *cursor, size_t bytes) {
 
 static w2v_rows carve_rows(uintptr_t *cursor, const w2v_trainer *trainer, w2v_replica *replica, size_t matrix) {
     const w2v_model *model = trainer->model;
-    const size_t dims = model->dims, row_bytes = w2v_stride(dims) * sizeof(float);
+    const size_t dims = w2v_width(model, matrix), row_bytes = w2v_stride(dims) * sizeof(float);
     w2v_rows rows = {.kernel = trainer->kernel,
                      .shared = w2v_matrix(model, matrix),
                      .dims = dims,
@@ -108,7 +116,7 @@ static w2v_rows carve_rows(uintptr_t *cursor, const w2v_trainer *trainer, w2v_re
                      .touched = trainer->touched[matrix]};
     if (replica) {
         rows.copies = replica->matrices + matrix, rows.own = rows.copies->values, rows.places = rows.copies->places;
-    } else if (rows.shared) {
+    } else if (rows.shared && matrix != W2V_TAG_VECTORS) {
         if (matrix == W2V_NGRAM_VECTORS)
             rows.first_hot = model->buckets, rows.hot_count = model->hot_ngram_count, rows.hot = model->hot_ngrams;
         else if (matrix == W2V_TREE_WEIGHTS) rows.first_hot = trainer->first_hot_node, rows.hot_count = trainer->hot_nodes;
@@ -128,6 +136,7 @@ static uintptr_t lay_out(worker *w, w2v_replica *replica, size_t tokens, size_t 
     w->noise_rows = carve_rows(&cursor, w->trainer, replica, W2V_NOISE_WEIGHTS);
     w->tree_rows = carve_rows(&cursor, w->trainer, replica, W2V_TREE_WEIGHTS);
     w->ngram_rows = carve_rows(&cursor, w->trainer, replica, W2V_NGRAM_VECTORS);
+    w->tag_rows = carve_rows(&cursor, w->trainer, replica, W2V_TAG_VECTORS);
     const size_t cached = w->cache.count = w->trainer->cached_words, stride = w->vectors.stride * sizeof(float);
     w->cache.ids = carve(&cursor, cached * sizeof *w->cache.ids), w->cache.spare = carve(&cursor, 2 * stride);
     w->cache.own = carve(&cursor, cached * stride), w->cache.base = carve(&cursor, cached * stride);
@@ -140,8 +149,8 @@ static uintptr_t lay_out(worker *w, w2v_replica *replica, size_t tokens, size_t 
     w->windows = carve(&cursor, in_windows * sizeof *w->windows);
 
     /* With an odd number of cache lines, one column of many rows does not crowd into a few sets of the cache. */
-    const size_t row_bytes = whole_lines(model->dims * sizeof(float)) | W2V_CACHE_LINE;
-    const size_t rows = smaller(tokens, MAX_RUN);
+    const size_t row_bytes = whole_lines(w->noise_rows.dims * sizeof(float)) | W2V_CACHE_LINE;
+    const size_t rows = model->documents ? MAX_RUN : smaller(tokens, MAX_RUN); /* each tag may take a token anew */
     w->row_bytes = row_bytes;
     w->input_room[0] = w->error_room[0] = carve(&cursor, row_bytes);
     for (size_t i = 1; i <= rows; i++) w->input_room[i] = carve(&cursor, row_bytes);

@@ -27,7 +27,7 @@ static void check(const w2v_tokens *tokens, const w2v_word_table *table, const c
     }
     for (size_t k = 0; k < tokens->line_count; k++)
         assert(tokens->line_ends[k] <= (int64_t)tokens->token_count &&
-               (k == 0 || tokens->line_ends[k - 1] < tokens->line_ends[k]));
+               (k == 0 || tokens->line_ends[k - 1] <= tokens->line_ends[k]));
     free(starts);
 }
 

@@ -1,4 +1,4 @@
-"""gensim's own tests of Word2Vec, FastText, KeyedVectors and Phrases, run against our classes."""
+"""gensim's own tests of Word2Vec, FastText, Doc2Vec, KeyedVectors and Phrases, run against our classes."""
 
 import os
 import sys
@@ -24,6 +24,9 @@ EXCLUDED = {
     "test_file_should_not_be_compressed": "wants a compressed corpus_file refused, and we read it",
     "test_word2vec_stand_alone_script": "runs a script of gensim's",
     "test_evaluate_word_analogies": "wants similarity_function ignored",
+    "test_get_offsets_and_start_doctags": "calls a private method",
+    "test_get_offsets_and_start_doctags_win": "calls a private method",
+    "test_cython_linesentence_readline_after_getting_offsets": "uses gensim's Cython reader",
     "test_predict_output_word": "wants integers to be both keys and row numbers",
 }
 EXCLUDED_CLASSES = {
@@ -34,7 +37,10 @@ EXCLUDED_CLASSES = {
     "SaveFacebookFormatReadingTest": "runs the fasttext program",
 }
 
-SUITES = {name: load_suite(name) for name in ("test_word2vec", "test_keyedvectors", "test_phrases", "test_fasttext")}
+SUITES = {
+    name: load_suite(name)
+    for name in ("test_word2vec", "test_keyedvectors", "test_phrases", "test_fasttext", "test_doc2vec")
+}
 CASES = {
     f"Test_{suite}_{name}": case
     for suite, module in SUITES.items()
@@ -65,11 +71,12 @@ def test_the_classes_under_test_are_ours():
     assert SUITES["test_keyedvectors"].KeyedVectors is w2vlite.KeyedVectors
     assert SUITES["test_keyedvectors"].gensim.models.KeyedVectors is w2vlite.KeyedVectors
     assert SUITES["test_fasttext"].FT_gensim is w2vlite.FastText
+    assert SUITES["test_doc2vec"].doc2vec.Doc2Vec is w2vlite.Doc2Vec
     assert SUITES["test_phrases"].Phrases is w2vlite.Phrases
     assert SUITES["test_phrases"].FrozenPhrases is w2vlite.FrozenPhrases
 
 
 def test_every_case_is_collected():
     names = [name for case in CASES.values() for name in unittest.TestLoader().getTestCaseNames(case)]
-    assert len(names) + 2 * len(FUNCTIONS) == 173 + 86  # each function has two cases
+    assert len(names) + 2 * len(FUNCTIONS) == 173 + 86 + 46  # each function has two cases
     assert set(names) >= EXCLUDED.keys()

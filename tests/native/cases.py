@@ -6,7 +6,7 @@ from tests.native.reference import Reference
 from w2vlite._native.huffman import huffman_paths
 from w2vlite._native.model import Noise
 
-MATRICES = ("vectors", "noise_weights", "tree_weights", "ngram_vectors")
+MATRICES = ("vectors", "noise_weights", "tree_weights", "ngram_vectors", "tag_vectors")
 OBJECTIVES = {"noise": {"negative": 5}, "tree": {"negative": 0, "tree": True}, "both": {"negative": 3, "tree": True}}
 RATE = 0.025
 
@@ -57,12 +57,12 @@ def problem(
     return arguments, (rng.integers(-1, words + 1, tokens).astype(np.int32), ends, rates)
 
 
-def assert_matches_reference(run, arguments, sentences, seed=7, **options):
+def assert_matches_reference(run, arguments, sentences, seed=7, kind=Reference, tags=(), **options):
     """`run(arguments, sentences, seed)` trains the arrays in place and returns (words, loss)."""
-    names = [name for name in MATRICES if arguments[name] is not None]
+    names = [name for name in MATRICES if arguments.get(name) is not None]
     before = {name: arguments[name].astype(np.float64) for name in names}
-    reference = Reference(**{**arguments, **{name: before[name].copy() for name in names}}, **options)
-    expected_words, expected_loss = reference.train(*sentences, seed)
+    reference = kind(**{**arguments, **{name: before[name].copy() for name in names}}, **options)
+    expected_words, expected_loss = reference.train(*sentences, seed, *tags)
 
     words, loss = run(arguments, sentences, seed)
 

@@ -97,20 +97,31 @@ class Reference:
     merge_after: int = 1
 
     def train(self, ids, ends, rates, seed):
+        sentences = self.start(ids, ends, seed)
+        self.train_words(sentences, rates)
+        return sum(map(len, sentences)), self.loss
+
+    def start(self, ids, ends, seed):
+        """Open the random streams, and return the sentences after sub-sampling."""
         sample_seed, window_seed, noise_seed = itertools.islice(splitmix(seed), 3)
-        sampling, shrinking = splitmix(sample_seed), splitmix(window_seed)
-        self.samples, self.loss, tokens = noise_words(self.noise.alias_table(), noise_seed), 0.0, []
-        for sentence, rate in zip(np.split(ids, ends[:-1]), rates, strict=True):
-            drawn = [(k, next(sampling) >> 32) for k in sentence]
-            kept = [k for k, draw in drawn if k >= 0 and self.rows[k] >= 0 and self.keep[k] >= draw]
+        sampling, self.shrinking = splitmix(sample_seed), splitmix(window_seed)
+        self.samples, self.loss = noise_words(self.noise.alias_table(), noise_seed), 0.0
+        return [self.subsample(sentence, sampling) for sentence in np.split(ids, ends[:-1])]
+
+    def subsample(self, ids, draws):
+        drawn = [(k, next(draws) >> 32) for k in ids]
+        return [k for k, draw in drawn if k >= 0 and self.rows[k] >= 0 and self.keep[k] >= draw]
+
+    def train_words(self, sentences, rates):
+        tokens = []
+        for kept, rate in zip(sentences, rates, strict=True):
             tokens += [Token(kept, place, len(tokens) + place, rate) for place in range(len(kept))]
         self.ids, self.cache = [token.sentence[token.place] for token in tokens], {}
         for number, run in enumerate(self.runs(tokens), 1):
-            draw, self.is_merging = next(shrinking) if self.shrink_windows else 0, number % self.merge_after == 0
+            draw, self.is_merging = next(self.shrinking) if self.shrink_windows else 0, number % self.merge_after == 0
             self.train_run(run, *(side - below(draw, side) for side in self.window))
         for word in sorted(self.cache, key=self.rows.__getitem__):
             self.write_through(word)
-        return len(tokens), self.loss
 
     def runs(self, tokens):
         run, seen = [], Counter()
@@ -140,9 +151,8 @@ class Reference:
         reached = [token.number for token in run] + [k for each in sources for k in each]
         sums = {k: self.sum_of(self.ids[k]) for k in range(min(reached), max(reached) + 1)}
         sizes = np.maximum([[sum(len(self.parts_of(self.ids[k])) for k in each)] for each in sources], 1)
-        self.inputs = np.array([sum((sums[k] for k in each), np.zeros_like(self.vectors[0])) for each in sources])
-        self.inputs /= sizes if self.cbow_mean or self.skip_gram else 1
-        self.errors, self.rates = np.zeros_like(self.inputs), np.array([token.rate for token in run])
+        inputs = np.array([sum((sums[k] for k in each), np.zeros_like(self.vectors[0])) for each in sources])
+        inputs /= sizes if self.cbow_mean or self.skip_gram else 1
         # (the target's place in the run, the input's, the target's id)
         pairs = [
             (i + offset, i, self.ids[target])
@@ -151,15 +161,19 @@ class Reference:
             for target in token.neighbours([offset])
             if sources[i]
         ]
-        if self.tree_weights is not None:
-            self.train_tree(pairs, shares_top=len(offsets) > 2 and len(offsets) * self.rates.max() <= MAX_TOP_STEP)
-        elif self.skip_gram:
-            self.train_positives(pairs)
-        if self.negative:
-            self.train_negatives(pairs)
+        self.train_outputs(inputs, [token.rate for token in run], pairs, offsets, math.ceil(len(run) / self.group_size))
         errors = self.errors / (sizes if self.divide_error and not self.skip_gram else 1)
         for k in sums:
             self.add_to(self.ids[k], errors[[k in each for each in sources]].sum(axis=0))
+
+    def train_outputs(self, inputs, rates, pairs, offsets, spacing):
+        self.inputs, self.errors, self.rates = inputs, np.zeros_like(inputs), np.array(rates)
+        if self.tree_weights is not None:
+            self.train_tree(pairs, shares_top=len(offsets) > 2 and len(offsets) * self.rates.max() <= MAX_TOP_STEP)
+        elif offsets != [0]:
+            self.train_positives(pairs)
+        if self.negative:
+            self.train_negatives(pairs, spacing, is_centred=offsets == [0])
 
     def parts_of(self, word):
         """Views of the word's own row and of its n-grams' rows, each with its lock factor."""
@@ -225,17 +239,17 @@ class Reference:
         most = without_tree if self.tree_weights is None else MAX_WEIGHT_WITH_TREE
         return np.clip(MAX_WEIGHTED_RATE / (self.rates.max() or np.float32(1e-9)), 1, most)
 
-    def train_negatives(self, pairs):
+    def train_negatives(self, pairs, spacing, is_centred):
         def pairs_of_each_input(sample):
             """A word is no noise for a pair whose target it is."""
             return np.bincount([i for _, i, target in pairs if self.rows[target] != sample], minlength=length)
 
         length = len(self.inputs)
-        weight = self.sample_weight() if self.skip_gram and not self.ngrams else 1
-        stride, pair_counts = math.ceil(length / self.group_size), pairs_of_each_input(None)
-        for first in range(stride):
-            group = list(range(first, length, stride))
-            if self.tree_weights is None and not self.skip_gram:
+        weight = 1 if is_centred or self.ngrams else self.sample_weight()
+        pair_counts = pairs_of_each_input(None)
+        for first in range(spacing):
+            group = list(range(first, length, spacing))
+            if self.tree_weights is None and is_centred:
                 self.train_centres([pair for pair in pairs if pair[1] in group])
             else:
                 group = [i for i in group if pair_counts[i]]

@@ -34,7 +34,7 @@ def emulated(driver, hot_rows=0):
         packed = b"".join(struct.pack("<Q", len(content)) + content for content in contents)
         output = subprocess.check_output(["qemu-aarch64", driver], input=packed)
         trained = np.frombuffer(output, np.float32, offset=24).reshape(-1, *arguments["vectors"].shape)
-        for name, matrix in zip([name for name in MATRICES if arguments[name] is not None], trained, strict=True):
+        for name, matrix in zip([name for name in MATRICES if arguments.get(name) is not None], trained, strict=True):
             arguments[name][:] = matrix
         return struct.unpack_from("<qd", output)
 

@@ -26,7 +26,7 @@ def sliced_problem(**options):
 
 
 def train_rounds_slowly(arguments, ids, ends, rates, seed):
-    weights = {name: arguments[name].astype(np.float64) for name in MATRICES if arguments[name] is not None}
+    weights = {name: arguments[name].astype(np.float64) for name in MATRICES if arguments.get(name) is not None}
     slices = zip(itertools.pairwise(SLICES), splitmix((seed - 0x9E3779B97F4A7C15) % 2**64), strict=False)
     totals = np.zeros(2)
     for count, rule in zip(np.diff(ROUNDS), RULES, strict=True):
@@ -62,7 +62,7 @@ def test_rounds_match_the_reference(kernel, skip_gram, objective):
 @pytest.mark.parametrize("way", ["alone", "hot rows", "rounds"])
 def test_every_row_that_changes_is_marked(skip_gram, objective, way):
     arguments, sentences = problem(20, skip_gram, words=3000, **objective)
-    before = {name: arguments[name].copy() for name in MATRICES if arguments[name] is not None}
+    before = {name: arguments[name].copy() for name in MATRICES if arguments.get(name) is not None}
     hot = 100 * (way == "hot rows")
     arguments["hot_ngrams"] = np.arange(hot) * 3
     trainer = Trainer(Model(**arguments), next(iter(available_kernels())), hot_rows=hot, hot_nodes=hot, marks_rows=True)
@@ -70,7 +70,7 @@ def test_every_row_that_changes_is_marked(skip_gram, objective, way):
     if way == "rounds":
         slices.set_rounds(Team(trainer, 2, 1), [0, 2], [(1, 0)])
     slices.train()
-    for name, marks in zip(MATRICES, map(trainer.touched.get, ["vectors", "syn1neg", "syn1", "ngrams"]), strict=True):
+    for name, marks in zip(MATRICES[:4], map(trainer.touched.get, ["vectors", "syn1neg", "syn1", "ngrams"]), strict=True):
         has_changed = np.any(arguments[name] != before.get(name), axis=1) if name in before else marks > 1
         assert marks[has_changed].all()
         assert marks.sum() <= 1.2 * has_changed.sum() + hot

@@ -30,7 +30,7 @@ def test_every_character_is_a_space_exactly_when_python_says_so():
 def test_tokens_and_lines_match_python_even_as_the_table_starts_over(texts):
     for text, (tokens, line_ends) in zip(texts, split_all(native.WordSplitter(5), texts), strict=True):
         assert tokens == text.split()
-        assert line_ends == sorted(set(np.cumsum([len(line.split()) for line in text.split("\n")[:-1]])))
+        assert line_ends == list(np.cumsum([len(line.split()) for line in text.split("\n")[:-1]]))
 
 
 def test_long_words_with_a_common_start_stay_apart():

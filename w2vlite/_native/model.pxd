@@ -15,6 +15,8 @@ cdef extern from "model.h" nogil:
     ctypedef struct w2v_lexeme:
         int32_t row
         uint32_t keep
+    ctypedef struct w2v_span:
+        int64_t at, end
     ctypedef struct w2v_model:
         size_t words, dims
         float *vectors
@@ -36,15 +38,24 @@ cdef extern from "model.h" nogil:
         const uint32_t *ngrams
         const float *ngram_locks
         const uint32_t *hot_ngrams
+        int documents
+        size_t tags, tag_lock_count
+        float *tag_vectors
+        const float *tag_locks
+        size_t tag_slots, null_row
+        float null_lock
     ctypedef struct w2v_sentences:
         const int32_t *ids
         const int64_t *ends
         const float *rates
         size_t count
         int64_t start
-    enum: W2V_MATRICES
+        const w2v_span *tag_spans
+        const int32_t *tags
+    enum: W2V_MATRICES, W2V_NOISE_WEIGHTS
     float *w2v_matrix(const w2v_model *model, size_t number)
     size_t w2v_height(const w2v_model *model, size_t number)
+    size_t w2v_width(const w2v_model *model, size_t number)
 
 
 cdef class Model:
@@ -54,9 +65,11 @@ cdef class Model:
     cdef bint is_read_only
     cdef readonly size_t root
 
-    cdef float *matrix(self, name, array, size_t height) except NULL
+    cdef float *matrix(self, name, array, size_t height, size_t width) except NULL
     cdef const void *hold(self, array, dtype) except NULL
     cdef bind_ngrams(self, vectors, starts, rows, locks, hot)
+    cdef bind_documents(self, mode, vectors, locks, slots, null_word)
+    cdef attach_tags(self, w2v_sentences *sentences, tags)
     cdef check_writable(self)
     cdef bind_tree(self, starts, nodes, bits)
     cdef w2v_sentences check(self, const int32_t[::1] ids, const int64_t[::1] ends, const float[::1] rates) except *

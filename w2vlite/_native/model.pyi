@@ -31,4 +31,9 @@ class Model:
         ngrams: tuple[np.ndarray, np.ndarray] | None = ...,
         ngram_locks: np.ndarray | None = ...,
         hot_ngrams: np.ndarray = ...,
+        documents: str | None = ...,
+        tag_vectors: np.ndarray = ...,
+        tag_locks: np.ndarray | None = ...,
+        tag_slots: int = ...,
+        null_word: tuple[int, float] = ...,
     ) -> None: ...

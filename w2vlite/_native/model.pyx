@@ -6,6 +6,7 @@ MAX_DIMENSIONS = 1 << 20
 MAX_WORDS = (1 << 31) - 1
 MAX_WINDOW = (1 << 31) - 1
 MAX_NEGATIVE = 1 << 20
+DOCUMENT_MODES = None, "dbow", "dm", "concatenation"  # in the order of model.h
 BAD_ID = "the corpus holds an id that the vocabulary lacks"
 
 
@@ -41,12 +42,15 @@ cdef class Model:
     `keep` gives each id's threshold for sub-sampling, `locks` its lock factor, and `paths` its way through the tree, as
     (starts, nodes, bits). `ngrams` gives its rows of `ngram_vectors`, as (starts, rows), and `ngram_locks` has a factor
     for each entry of those rows. Each thread trains its own copies of the rows in `hot_ngrams`.
+
+    `documents` is one of `DOCUMENT_MODES`. Concatenation has `tag_slots`, and a `null_word` as (row, lock factor).
     """
 
     def __cinit__(self, *, vectors, rows, keep, bint skip_gram, window, locks=None,
                   bint cbow_mean=True, bint divide_error=False, bint shrink_windows=True,
                   size_t negative=0, noise_weights=None, Noise noise=None, tree_weights=None, paths=None,
-                  ngram_vectors=None, ngrams=None, ngram_locks=None, hot_ngrams=()):
+                  ngram_vectors=None, ngrams=None, ngram_locks=None, hot_ngrams=(),
+                  documents=None, tag_vectors=(), tag_locks=None, tag_slots=1, null_word=(0, 1)):
         words, dims = np.shape(vectors)
         if not (0 < words <= MAX_WORDS and 0 < dims <= MAX_DIMENSIONS):
             raise ValueError(f"cannot train vectors of shape ({words}, {dims})")
@@ -59,15 +63,20 @@ cdef class Model:
         self.c.skip_gram, self.c.cbow_mean, self.c.divide_error = skip_gram, cbow_mean, divide_error
         self.c.left, self.c.right = window
         self.c.shrink_windows, self.c.negative = shrink_windows, negative
-        self.c.vectors = self.matrix("vectors", vectors, words)
+        self.c.vectors = self.matrix("vectors", vectors, words, dims)
+        if documents:
+            if ngram_vectors is not None or (skip_gram and documents != "dbow"):
+                raise ValueError("documents have no n-grams, and only DBOW goes with skip-gram")
+            self.bind_documents(documents, tag_vectors, tag_locks, tag_slots, null_word)
+        width = w2v_width(&self.c, W2V_NOISE_WEIGHTS)
         if negative:
-            self.c.noise_weights = self.matrix("syn1neg", noise_weights, words)
+            self.c.noise_weights = self.matrix("syn1neg", noise_weights, words, width)
             if noise is None or noise.bounds.shape[0] != words:
                 raise ValueError(f"the noise table must have one entry for each of the {words} words")
             self.arrays.append(noise)
             self.c.noise_table, self.c.noise_bounds = <w2v_alias *>&noise.table[0, 0], &noise.bounds[0]
         if tree_weights is not None:
-            self.c.tree_weights = self.matrix("syn1", tree_weights, words)
+            self.c.tree_weights = self.matrix("syn1", tree_weights, words, width)
             self.bind_tree(np.array(paths[0], np.int64), np.array(paths[1], np.uint32), np.array(paths[2], np.uint8))
         if ngram_vectors is not None:
             self.bind_ngrams(ngram_vectors, np.array(ngrams[0], np.int64), np.array(ngrams[1], np.uint32), ngram_locks,
@@ -90,10 +99,10 @@ cdef class Model:
         self.arrays.append(lexicon)
         self.c.lexicon = <w2v_lexeme *>&lexicon[0, 0] + 1
 
-    cdef float *matrix(self, name, array, size_t height) except NULL:
+    cdef float *matrix(self, name, array, size_t height, size_t width) except NULL:
         cdef const float[:, ::1] weights = array
-        if weights is None or <size_t>weights.shape[0] != height or <size_t>weights.shape[1] != self.c.dims:
-            raise ValueError(f"{name} must have the shape ({height}, {self.c.dims})")
+        if weights is None or <size_t>weights.shape[0] != height or <size_t>weights.shape[1] != width:
+            raise ValueError(f"{name} must have the shape ({height}, {width})")
         if <size_t>&weights[0, 0] % sizeof(float):
             raise ValueError(f"{name} is not aligned in memory")
         self.arrays.append(weights)
@@ -129,7 +138,7 @@ cdef class Model:
                 or rows.shape != (starts[self.id_count],) or (locks is not None and np.shape(locks) != rows.shape)
                 or hot.shape != np.unique(hot).shape or not max(rows.max(initial=0), hot.max(initial=0)) < buckets <= MAX_WORDS):
             raise ValueError("the words' n-grams do not match the ids, or the n-grams' vectors")
-        self.c.buckets, self.c.ngram_vectors = buckets, self.matrix("vectors_ngrams", vectors, buckets)
+        self.c.buckets, self.c.ngram_vectors = buckets, self.matrix("vectors_ngrams", vectors, buckets, self.c.dims)
         if len(hot):
             numbers = np.arange(buckets, dtype=np.uint32)
             numbers[hot] = buckets + np.arange(len(hot))
@@ -139,6 +148,31 @@ cdef class Model:
         self.c.ngrams = <const uint32_t *>self.hold(rows, np.uint32)
         if locks is not None:
             self.c.ngram_locks = <const float *>self.hold(np.array(locks), np.float32)
+
+    cdef bind_documents(self, mode, vectors, locks, slots, null_word):
+        self.c.documents, self.c.tags, self.c.tag_slots = DOCUMENT_MODES.index(mode), len(vectors), slots
+        self.c.null_row, self.c.null_lock = null_word
+        if not 0 < slots <= MAX_DIMENSIONS or w2v_width(&self.c, W2V_NOISE_WEIGHTS) > MAX_DIMENSIONS:
+            raise ValueError(f"an input must have a slot for a tag, and at most {MAX_DIMENSIONS} dimensions")
+        if self.c.null_row >= self.c.words or (locks is not None and not np.size(locks)):
+            raise ValueError("the null word must have a row, and the tags a lock factor")
+        if len(vectors):
+            self.c.tag_vectors = self.matrix("dv.vectors", vectors, len(vectors), self.c.dims)
+        if locks is not None:
+            self.c.tag_lock_count, self.c.tag_locks = np.size(locks), <const float *>self.hold(np.array(locks), np.float32)
+
+    cdef attach_tags(self, w2v_sentences *sentences, tags):
+        """`tags` are (spans, rows), with ``rows[slice(*spans[i])]`` for sentence i. Keep the result while C runs."""
+        if not self.c.documents:
+            return None
+        if tags is None:
+            raise ValueError("documents need their tags")
+        spans, rows = np.array(tags[0], np.int64, order="C"), np.array(tags[1], np.int32)
+        if (spans.shape != (sentences.count, 2) or rows.ndim != 1 or not 0 <= spans.min() <= spans.max() <= len(rows)
+                or np.diff(spans).min() < 0 or rows.min(initial=0) < 0 or int(rows.max(initial=-1)) >= int(self.c.tags)):
+            raise ValueError("the tags do not match the documents, or the tags' vectors")
+        sentences.tag_spans, sentences.tags = <w2v_span *><size_t>spans.ctypes.data, <int32_t *><size_t>rows.ctypes.data
+        return spans, rows
 
     cdef w2v_sentences check(self, const int32_t[::1] ids, const int64_t[::1] ends, const float[::1] rates) except *:
         cdef w2v_sentences sentences = self.check_ends(ids, ends, rates)
@@ -162,4 +196,4 @@ cdef class Model:
         if count == 0 or not ordered or end != ids.shape[0] or rates.shape[0] != count:
             raise ValueError("the sentence ends and rates do not match the ids")
         cdef const int32_t *first_id = &ids[0] if ids.shape[0] else NULL
-        return w2v_sentences(first_id, &ends[0], &rates[0], count, 0)
+        return w2v_sentences(first_id, &ends[0], &rates[0], count, 0, NULL, NULL)

@@ -50,7 +50,7 @@ cdef class Team:
             for m in range(W2V_MATRICES):
                 if w2v_matrix(model, m) != NULL:
                     copies, height = &self.replicas[k].matrices[m], w2v_height(model, m)
-                    copies.values = <float *>self.reserve(height * w2v_stride(model.dims) * sizeof(float))
+                    copies.values = <float *>self.reserve(height * w2v_stride(w2v_width(model, m)) * sizeof(float))
                     copies.places = <uint32_t *>self.reserve(height * sizeof(uint32_t))
                     copies.blocks = <uint64_t *>self.reserve((height // W2V_BLOCK_ROWS + 1) * sizeof(uint64_t))
 
@@ -84,10 +84,12 @@ cdef class Slices:
     cdef size_t most_tokens, most_sentences
     cdef bint has_started, has_finished
 
-    def __cinit__(self, Trainer trainer not None, ids not None, ends not None, rates not None, starts, uint64_t seed):
+    def __cinit__(self, Trainer trainer not None, ids not None, ends not None, rates not None, starts, uint64_t seed,
+                  tags=None):
         self.c.text = trainer.model.check_ends(ids, ends, rates)
         starts = check_starts(starts, len(ends), len(ends))
-        self.trainer, self.arrays, self.results = trainer, (ids, ends, rates, starts), np.zeros(len(starts) - 1, RESULT)
+        self.arrays = ids, ends, rates, starts, trainer.model.attach_tags(&self.c.text, tags)
+        self.trainer, self.results = trainer, np.zeros(len(starts) - 1, RESULT)
         self.most_tokens = np.diff(np.where(starts, np.take(ends, starts - 1), 0)).max()
         self.most_sentences = np.diff(starts).max()
         self.c.trainer, self.c.id_count, self.c.seed = &trainer.c, trainer.model.id_count, seed

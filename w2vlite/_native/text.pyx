@@ -97,7 +97,7 @@ cdef class WordSplitter:
         cdef bint is_crowded = 2 * first_new > self.table.slot_count
         if is_crowded or known_bytes + size >= self.table.spelling_capacity:
             self.grow(self.table.slot_count << is_crowded, size + 1)
-        while (tokens := self.try_to_split(utf8, size, len(text) // 2 + 2)) is None:
+        while (tokens := self.try_to_split(utf8, size, len(text) + 1)) is None:
             self.grow(self.table.slot_count * (8 if self.table.slot_count < 2**14 else 2), size + 1)
         return *tokens, first_new, self.table.spellings[known_bytes:self.table.spelling_bytes]
 

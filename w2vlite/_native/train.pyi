@@ -2,6 +2,8 @@ import numpy as np
 
 from .model import Model
 
+_Tags = tuple[np.ndarray, np.ndarray] | None
+
 def available_kernels() -> dict[str, int]: ...
 def merge_row(kernel: str, shared: np.ndarray, own: np.ndarray, base: np.ndarray) -> None: ...
 
@@ -21,7 +23,9 @@ class Trainer:
         compute_loss: bool = ...,
         marks_rows: bool = ...,
     ) -> None: ...
-    def train(self, ids: np.ndarray, ends: np.ndarray, rates: np.ndarray, seed: int) -> tuple[int, float]: ...
+    def train(
+        self, ids: np.ndarray, ends: np.ndarray, rates: np.ndarray, seed: int, tags: _Tags = None
+    ) -> tuple[int, float]: ...
     def stop(self) -> None: ...
 
 class Team:
@@ -29,7 +33,19 @@ class Team:
 
 class Slices:
     def __init__(
-        self, trainer: Trainer, ids: np.ndarray, ends: np.ndarray, rates: np.ndarray, starts: np.ndarray, seed: int
+        self,
+        trainer: Trainer,
+        ids: np.ndarray,
+        ends: np.ndarray,
+        rates: np.ndarray,
+        starts: np.ndarray,
+        seed: int,
+        tags: _Tags = None,
     ) -> None: ...
     def set_rounds(self, team: Team, starts: np.ndarray, rules: np.ndarray) -> None: ...
     def train(self) -> tuple[int, float]: ...
+
+class Inference:
+    def __init__(self, model: Model, kernel: str, epochs: int, first_rate: float, last_rate: float) -> None: ...
+    def infer(self, ids: np.ndarray, ends: np.ndarray, seeds: np.ndarray) -> np.ndarray: ...
+    def stop(self) -> None: ...

@@ -2,7 +2,7 @@
 
 from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t, uint64_t
 
-from .model cimport W2V_MATRICES, Model, scipy_blas, w2v_blas, w2v_height, w2v_matrix, w2v_model, w2v_sentences
+from .model cimport W2V_MATRICES, Model, scipy_blas, w2v_blas, w2v_height, w2v_matrix, w2v_model, w2v_sentences, w2v_width
 
 import contextlib
 import mmap
@@ -39,7 +39,7 @@ cdef extern from "train/train.h" nogil:
 cdef extern from "train/rows.h" nogil:
     void w2v_merge_row(const w2v_kernel *kernel, float *shared, float *own, float *base, size_t dims)
 
-MATRIX_NAMES = "vectors", "syn1neg", "syn1", "ngrams"  # in the order of model.h
+MATRIX_NAMES = "vectors", "syn1neg", "syn1", "ngrams", "tags"  # in the order of model.h
 
 
 def available_kernels():
@@ -110,9 +110,10 @@ cdef class Trainer:
         return dict(zip(MATRIX_NAMES, self.marks))
 
     def train(self, const int32_t[::1] ids not None, const int64_t[::1] ends not None,
-              const float[::1] rates not None, uint64_t seed):
+              const float[::1] rates not None, uint64_t seed, tags=None):
         """Train on sentences, each at its own rate. Return (words that survived sub-sampling, loss)."""
         cdef w2v_sentences sentences = self.model.check(ids, ends, rates)
+        tags = self.model.attach_tags(&sentences, tags)
         cdef void *memory = self.scratch(ids.shape[0], ends.shape[0])
         cdef w2v_result result
         with nogil:
@@ -135,3 +136,4 @@ cdef class Trainer:
 
 
 include "slices.pxi"
+include "infer.pxi"

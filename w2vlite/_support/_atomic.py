@@ -45,6 +45,13 @@ class Change:
         self._writes.append(functools.partial(built_in, *arguments))
         return self
 
+    def include(self, other: "Change") -> "Change":
+        """Make another change's writes too."""
+        self._additions += other._additions
+        self._writes += other._writes
+        self._earlier_sizes += other._earlier_sizes
+        return self
+
     def commit(self) -> None:
         """Make all the writes."""
         done: list[Any] = []

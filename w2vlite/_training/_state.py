@@ -1,6 +1,7 @@
 """All that the engine knows of a model, and the form in which C gets it."""
 
 import operator
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -14,6 +15,7 @@ from ._settings import Settings
 from ._vocabulary import Vocabulary
 
 _LONG_PATH, _QUICK_OPERATIONS = 32, 1e7  # nodes of the tree; multiplications
+_QUICK_INFERENCE = 2e8  # higher, since a thread would add to the latency of a service
 HOT_OCCURRENCES = 1000  # a rarer row learns too much from each occurrence to wait for a merge
 _QUICK_CHECK = 1_000_000  # weights, for which threads would not pay
 _BAD_LOCKS = "vectors_lockf and vectors_ngrams_lockf must be finite numbers: one for all rows, or one for each"
@@ -33,6 +35,18 @@ def check_locks(locks: Any) -> np.ndarray:
 
 
 @dataclass(frozen=True)
+class Tags:
+    """What a model of documents has beside its words."""
+
+    mode: str  # "dbow", which trains the words too if `sg` is set, "dm" or "concatenation"
+    vectors: np.ndarray
+    rows: Mapping[Any, int]
+    locks: np.ndarray
+    slots: int  # for concatenation: how many tags an input has, and the word that stands outside a document
+    null_row: int
+
+
+@dataclass(frozen=True)
 class ModelState:
     """Settings, a vocabulary and weights. Training writes into the matrices, and replaces nothing."""
 
@@ -43,6 +57,7 @@ class ModelState:
     objectives: tuple[Objective, ...]
     random: np.random.RandomState  # only kernel="gensim" draws from it
     ngrams: Ngrams | None = None  # with them, a word's input is made of their rows and its own, in `vectors`
+    tags: Tags | None = None
 
     def is_same(self, other: "ModelState") -> bool:
         """Whether both have the same settings and the very same words, weights and single lock factor."""
@@ -55,13 +70,15 @@ class ModelState:
     def matrices(self) -> dict[str, np.ndarray]:
         """The weights that training changes, by name."""
         inputs = {"vectors": self.vectors} | ({"ngrams": self.ngrams.vectors} if self.ngrams else {})
+        inputs |= {"tags": self.tags.vectors} if self.tags else {}
         return inputs | {each.matrix_name: each.weights for each in self.objectives}
 
     def with_matrices(self, matrices: dict[str, np.ndarray]) -> "ModelState":
         """The same model with other weights."""
         objectives = tuple(replace(each, weights=matrices[each.matrix_name]) for each in self.objectives)
         ngrams = self.ngrams and replace(self.ngrams, vectors=matrices["ngrams"])
-        return replace(self, vectors=matrices["vectors"], objectives=objectives, ngrams=ngrams)
+        tags = self.tags and replace(self.tags, vectors=matrices["tags"])
+        return replace(self, vectors=matrices["vectors"], objectives=objectives, ngrams=ngrams, tags=tags)
 
     def copy(self) -> "ModelState":
         """The same model with weights of its own."""
@@ -79,6 +96,7 @@ class ModelState:
         """
         settings = self.settings
         arguments = self._ngram_arguments(self.ngrams, rows, hot_ngrams) if self.ngrams else {}
+        arguments |= self._tag_arguments(self.tags) if self.tags else {}
         for objective in self.objectives:
             arguments |= objective.kernel_arguments(settings, self.vocabulary, rows)
         return Model(
@@ -110,20 +128,36 @@ class ModelState:
             "hot_ngrams": hot,
         }
 
+    def _tag_arguments(self, tags: Tags) -> dict[str, Any]:
+        null_lock = self.lock_factors(np.array([tags.null_row]))
+        return {
+            "documents": tags.mode,
+            "tag_vectors": tags.vectors,
+            "tag_locks": _lock_factors(tags.locks, np.arange(len(tags.locks))),
+            "tag_slots": tags.slots,
+            "null_word": (tags.null_row, 1 if null_lock is None else null_lock[0]),
+        }
+
     def is_quick(self, tokens: int) -> bool:
         """Whether so many tokens take a few milliseconds at most, so that Ctrl-C can wait for them."""
         pairs = tokens * min(sum(self.settings.window), tokens)
         outputs = self.settings.negative + _LONG_PATH + len(self.vocabulary) * self.settings.softmax
-        return pairs * outputs * self.vectors.shape[1] < _QUICK_OPERATIONS
+        return pairs * outputs * self.vectors.shape[1] < _QUICK_OPERATIONS and not self.tags  # they may be countless
 
-    def diverged_matrix(self, rows: np.ndarray | None = None) -> str | None:
+    def is_quick_to_infer(self, tokens: int) -> bool:
+        """The same for inference."""
+        rows = min(sum(self.settings.window), tokens) + self.settings.negative + _LONG_PATH
+        return tokens * rows * self.objectives[0].weights.shape[1] < _QUICK_INFERENCE
+
+    def diverged_matrix(self, rows: np.ndarray | None = None, tag_rows: np.ndarray | None = None) -> str | None:
         """The name of a matrix that holds NaN or infinity.
 
-        With `rows`, only those words' vectors are looked at. An output row that diverges takes them with it, as does
-        an n-gram's.
+        With `rows`, only the vectors of those words and of `tag_rows` are looked at. Inputs and outputs that diverge
+        take each other with them, so the large matrices of n-grams and tags need no look of their own.
         """
-        matrices = self.matrices() if rows is None else {"vectors": self.vectors[rows]}
-        matrices.pop("ngrams", None)
+        matrices = {name: each for name, each in self.matrices().items() if name not in ("ngrams", "tags")}
+        if rows is not None:
+            matrices = {"vectors": self.vectors[rows]} | ({"dv": self.tags.vectors[tag_rows]} if self.tags else {})
         for name, weights in matrices.items():
             threads = thread_count(self.settings.workers) if weights.size > _QUICK_CHECK else 0
             if not all(list(map_in_order(_is_finite, np.array_split(weights, threads or 1), threads))):

@@ -45,7 +45,7 @@ class ThreadRunner:
 
     def prepare_to_save(self, driver: Driver) -> None:
         """Keep weights that have diverged out of the checkpoint."""
-        driver.owner.while_training(functools.partial(_check_finite, driver))
+        driver.owner.while_training(functools.partial(check_finite, driver))
 
     def checksum(self, state: ModelState) -> list[int]:
         """Tells the corpus from another with the same words. Reading it fills the cache."""
@@ -63,7 +63,7 @@ class ThreadRunner:
         with contextlib.closing(self._read(state, may_be_ranges=True)) as reading:
             blocks, short_rows = self._start_kernel(driver, state, reading)
             planner = self._kernel.planner()
-            units = map(self._with_ids, planner.plan(blocks))
+            units = map(self._completed, planner.plan(blocks))
             for done in itertools.islice(units, driver.position.unit):  # before the checkpoint that this run resumes
                 self._kernel.skip(done)
                 driver.count_tokens(len(done.ids))
@@ -71,20 +71,26 @@ class ThreadRunner:
                 driver.save_checkpoint()
         if not driver.owner.should_stop():
             self._check_corpus(driver, planner)
-        _check_finite(driver, state, short_rows)
+        self._check_weights(driver, state, short_rows)
+
+    def _check_weights(self, driver: Driver, state: ModelState, rows: np.ndarray | None) -> None:
+        check_finite(driver, state, rows)
+
+    def _sentences(self) -> Corpus:
+        return self.corpus
 
     def _read(self, state: ModelState, may_be_ranges: bool = False) -> Generator[Block, None, None]:
         if self.cache is not None and self.cache.lacks_words_of(state.vocabulary.keys):  # a callback has added some
             self.cache.clear()
         if self.cache is not None and self.cache.complete:
             return self.cache.read(as_ranges=may_be_ranges and self.cache.tokens >= len(state.vocabulary))
-        blocks = read_blocks(self.corpus, state.vocabulary.rows, self._threads)
+        blocks = read_blocks(self._sentences(), state.vocabulary.rows, self._threads)
         if self.cache is not None:
             self.cache.words, self.cache.has_every_word = state.vocabulary.keys, False
             blocks = self.cache.record(blocks)
         return blocks
 
-    def _with_ids(self, unit: Unit) -> Unit:
+    def _completed(self, unit: Unit) -> Unit:
         return unit._replace(ids=self.cache.ids(unit.ids)) if self.cache and isinstance(unit.ids, range) else unit
 
     def _start_kernel(
@@ -187,8 +193,9 @@ def threads_for(settings: Settings, by_batch: bool = False) -> int:
     return min(thread_count(settings.workers), most)
 
 
-def _check_finite(driver: Driver, state: ModelState, rows: np.ndarray | None = None) -> None:
-    if name := state.diverged_matrix(rows):
+def check_finite(driver: Driver, state: ModelState, *rows: np.ndarray | None) -> None:
+    """Raise an error if training has diverged. `rows` are as for `diverged_matrix`."""
+    if name := state.diverged_matrix(*rows):
         raise FloatingPointError(
             f"training diverged: {name} holds NaN or infinity in epoch {driver.position.epoch}; "
             f"start again with an alpha below {driver.owner.learning_rates()[0]}"

@@ -79,7 +79,7 @@ class TunedKernel(SeededKernel):
         self.uses_blas, self._load, self._replicas = variant == "blas", load, state.settings.planned_threads
         shares_rows = load.threads > 1 and load.unit_tokens > 1 and not state.settings.deterministic
         hot_rows = _HOT_ROWS["skip-gram" if state.settings.sg else "CBOW"] * shares_rows
-        row_bytes = state.vectors.shape[1] * state.vectors.itemsize
+        row_bytes = state.objectives[0].weights[:1].nbytes
         merge_after = max(_USES_BETWEEN_MERGES // (load.threads if shares_rows else 1), 2)
         self.trainer = native.Trainer(
             state.bind(rows, _HOT_NGRAMS * (shares_rows and load.tokens > UNIT_TOKENS)),
@@ -94,7 +94,7 @@ class TunedKernel(SeededKernel):
         )
 
     def job(self, unit: Unit, rates: np.ndarray, epoch: int) -> Job:
-        return functools.partial(self.trainer.train, unit.ids, unit.ends, rates, self._seed_of(unit, epoch))
+        return functools.partial(self.trainer.train, unit.ids, unit.ends, rates, self._seed_of(unit, epoch), unit.tags)
 
     def jobs(self, unit: Unit, rates: np.ndarray, epoch: int) -> list[Job]:
         """Slices shrink towards the end of an epoch, so that the threads finish it together."""
@@ -108,7 +108,7 @@ class TunedKernel(SeededKernel):
         if len(cuts) == 1 or self._load.unit_tokens == 1:
             return [self.job(unit, rates, epoch)]
         starts = np.concatenate([[0], unit.ends.searchsorted(cuts[1:], "right"), [len(unit.ends)]])
-        slices = native.Slices(self.trainer, unit.ids, unit.ends, rates, starts, self._seed_of(unit, epoch))
+        slices = native.Slices(self.trainer, unit.ids, unit.ends, rates, starts, self._seed_of(unit, epoch), unit.tags)
         return [slices.train] * min(threads, len(cuts))
 
     def stop(self) -> None:
@@ -135,7 +135,8 @@ class RoundKernel(TunedKernel):
         cut_sentences = unit.ends.searchsorted(cuts)
         ends, rates = np.insert(unit.ends, cut_sentences, cuts), np.insert(rates, cut_sentences, rates[cut_sentences])
         starts = np.concatenate([[0], cut_sentences + np.arange(1, len(cuts) + 1), [len(ends)]])
-        slices = native.Slices(self.trainer, unit.ids, ends, rates, starts, self._seed_of(unit, epoch))
+        tags = unit.tags and (np.insert(unit.tags[0], cut_sentences, unit.tags[0][cut_sentences], axis=0), unit.tags[1])
+        slices = native.Slices(self.trainer, unit.ids, ends, rates, starts, self._seed_of(unit, epoch), tags)
         round_rates = np.maximum.reduceat(rates, starts[round_starts[:-1]])
         slices.set_rounds(self._team, round_starts, np.column_stack(np.broadcast_arrays(*merge_rule(round_rates))))
         return [slices.train] * self._load.threads

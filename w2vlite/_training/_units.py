@@ -26,6 +26,7 @@ class Unit(NamedTuple):
     batch_starts: np.ndarray  # the first sentence of each batch
     places: np.ndarray  # where each sentence starts in the corpus, in sentences; a fraction for a later piece
     words_before: int
+    tags: Any = None  # for documents: (spans, rows), with ``rows[slice(*spans[i])]`` for sentence i
 
     def batches(self) -> Iterator[tuple[np.ndarray, np.ndarray, slice]]:
         """Each batch's ids, its sentence ends, and which of the unit's sentences it has."""

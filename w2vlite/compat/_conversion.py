@@ -26,14 +26,16 @@ def from_gensim(theirs: Any) -> Any:
 class _GensimsLayout:
     def _gensim_state(self: Any) -> dict[str, Any]:
         """gensim's C reads these arrays without checking their types or lengths."""
-        if len(self.wv._held_rows) and not self.model_trimmed_post_training:
+        if self.wv._has_vectors and not self.model_trimmed_post_training:
             self._refit_outputs()
         state = self._saved_state() | {"workers": thread_count(-1) if self.workers == -1 else self.workers}
         for name, array in self._output_layers.arrays().items():
             state[name] = np.ascontiguousarray(array, np.float32 if name != "cum_table" else np.uint32)
-        state["wv"] = wv = copy.copy(self.wv)
-        vars(wv)["vectors"] = np.ascontiguousarray(wv.vectors, np.float32)
-        wv.vectors_lockf = np.ascontiguousarray(getattr(wv, "vectors_lockf", 1), np.float32)
+        for name, ours in self._stores().items():
+            state[name] = store = copy.copy(ours)
+            vars(store)["vectors"] = np.ascontiguousarray(store.vectors, np.float32)
+            store.vectors_lockf = np.ascontiguousarray(getattr(store, "vectors_lockf", 1), np.float32)
+        wv = state["wv"]
         if "sample_int" in wv.expandos:
             thresholds = Vocabulary(wv.index_to_key, wv.key_to_index, wv.expandos).keep_thresholds(slice(None))
             wv.expandos = wv.expandos | {"sample_int": thresholds.astype(np.uint32)}

@@ -4,8 +4,8 @@ from typing import Any, ClassVar, NamedTuple, NoReturn, cast
 
 import numpy as np
 
-from .._support import Change, alias_of, all_or_nothing
-from ..embedding import Word2Vec
+from .._support import Change, alias_of
+from ..embedding import Word2Vec, whole_or_not_at_all
 from ..vectors import KeyedVectors, pseudorandom_weak_vector
 from ._members import adds_to
 
@@ -114,12 +114,13 @@ class Word2VecTrainables(_Part):
         """Forget all that was learned, and keep the vocabulary."""
         model = self._model_with(wv, hs=hs, negative=negative)
 
-        def reset() -> None:
+        @whole_or_not_at_all
+        def reset(model: Word2Vec) -> None:
+            model._forget_weights()
             wv._begin_replacement(**wv._without_vectors(wv.vector_size), vectors_lockf=np.ones(1, np.float32)).commit()
             model.init_weights()
 
-        with wv._store_guard.lock:
-            all_or_nothing(reset, vars(model), vars(wv), wv.expandos)
+        reset(model)
 
     def update_weights(self, hs: int, negative: int, wv: KeyedVectors) -> None:
         """The same as ``model.update_weights``."""
@@ -168,7 +169,8 @@ class _Spellings:
 
     def clear_sims(self) -> None:
         """Drop the cached norms."""
-        self.wv.norms = None
+        for store in cast(Word2Vec, self)._stores().values():
+            store.norms = None
 
     def seeded_vector(self, seed_string: str, vector_size: int) -> np.ndarray:
         """A small random vector that depends on `hashfxn(seed_string)` alone."""

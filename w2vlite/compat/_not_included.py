@@ -9,13 +9,14 @@ _PACKAGE = __name__.partition(".")[0]
 # Module by module, the best known of the names that gensim has and we have not.
 _NAMES = {
     "": "corpora downloader interfaces nosy parsing scripts similarities summarization test topic_coherence",
-    ".models": """AtireBM25Model AuthorTopicModel BackMappingTranslationMatrix CoherenceModel Doc2Vec EnsembleLda
+    ".models": """AtireBM25Model AuthorTopicModel BackMappingTranslationMatrix CoherenceModel EnsembleLda
         HdpModel LdaModel LdaMulticore LdaSeqModel LogEntropyModel LsiModel LuceneBM25Model Nmf NormModel
         OkapiBM25Model RpModel TfidfModel TranslationMatrix VocabTransform atmodel basemodel bm25model
-        coherencemodel doc2vec ensemblelda hdpmodel ldamodel ldamulticore ldaseqmodel logentropy_model
-        lsimodel nmf normmodel poincare rpmodel tfidfmodel translation_matrix word2vec_corpusfile word2vec_inner
-        wrappers""",
+        coherencemodel doc2vec_corpusfile doc2vec_inner ensemblelda hdpmodel ldamodel ldamulticore ldaseqmodel
+        logentropy_model lsimodel nmf normmodel poincare rpmodel tfidfmodel translation_matrix word2vec_corpusfile
+        word2vec_inner wrappers""",
     ".models.callbacks": "Callback CoherenceMetric ConvergenceMetric DiffMetric Metric PerplexityMetric",
+    ".models.doc2vec": "train_document_dbow train_document_dm train_document_dm_concat",
     ".models.keyedvectors": "BaseKeyedVectors WordEmbeddingSimilarityIndex WordEmbeddingsKeyedVectors",
     ".models.fasttext": "train_batch_any train_batch_cbow train_batch_sg train_epoch_cbow train_epoch_sg",
     ".models.word2vec": """score_cbow_pair score_sentence_cbow score_sentence_sg score_sg_pair train_batch_cbow

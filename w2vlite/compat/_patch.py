@@ -32,7 +32,7 @@ def _answering_with(name: str, stand_in: type) -> property:
 
 
 def patch_gensim() -> None:
-    """Make gensim's `Word2Vec` and `FastText` ours for the rest of the process, to speed up libraries that use them."""
+    """Make gensim's `Word2Vec`, `FastText` and `Doc2Vec` ours for the rest of the process, in libraries too."""
     if isinstance(sys.modules[gensim_class("Word2Vec").__module__], _PatchedModule):
         return
     for name, stand_in in _stand_ins.MODELS.items():

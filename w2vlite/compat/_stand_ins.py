@@ -30,7 +30,7 @@ class _SavesLikeGensim(SaveLoad):
 
 
 class KeyedVectors(_SavesLikeGensim, vectors.KeyedVectors):
-    """The `wv` of a patched model."""
+    """The `wv` or `dv` of a patched model."""
 
     _saved_name = "KeyedVectors"
 
@@ -60,7 +60,8 @@ class _Model(_SavesLikeGensim, metaclass=_AlsoGensims):
         model = super().load(*args, **kwargs)
         if type(model) is getattr(embedding, model._saved_name):
             model.__class__ = cls if cls._saved_name == model._saved_name else MODELS[model._saved_name]
-        _stand_in_for(model.wv)
+        for store in model._stores().values():
+            _stand_in_for(store)
         return model
 
     def __setstate__(self, state: dict[str, Any]) -> None:
@@ -68,7 +69,8 @@ class _Model(_SavesLikeGensim, metaclass=_AlsoGensims):
             theirs = object.__new__(gensim_class(self._saved_name))
             vars(theirs).update(state)
             state = SaveLoad.from_gensim(theirs)._saved_state()
-            _stand_in_for(state["wv"])
+            for value in state.values():
+                _stand_in_for(value)
         self._restore(state)
 
 
@@ -89,7 +91,14 @@ class FastText(_Model, embedding.FastText):
     _vectors_class = FastTextKeyedVectors
 
 
-MODELS = {"Word2Vec": Word2Vec, "FastText": FastText}
+class Doc2Vec(_Model, embedding.Doc2Vec):
+    """What `gensim.models.Doc2Vec` names after `patch_gensim`. See `w2vlite.Doc2Vec`."""
+
+    _saved_name = "Doc2Vec"
+    _vectors_class = KeyedVectors
+
+
+MODELS = {"Word2Vec": Word2Vec, "FastText": FastText, "Doc2Vec": Doc2Vec}
 
 
 def _stand_in_for(wv: Any) -> None:

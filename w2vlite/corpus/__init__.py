@@ -1,7 +1,8 @@
 """Text files as streams of sentences, and the phrases in them."""
 
 from ._cache import IdCache
-from ._counting import count_and_prune, count_words, warn_of_unsegmented
+from ._counting import Census, count_and_prune, count_words, warn_of_unsegmented
+from ._documents import DocumentReader, TaggedBrownCorpus, TaggedDocument, TaggedLineDocument
 from ._ids import Block, cut_sentences, join, read_blocks, regroup
 from ._pairs import skipgram_pairs, window_sides
 from ._phrase_scores import NEGATIVE_INFINITY, npmi_scorer, original_scorer
@@ -9,7 +10,7 @@ from ._phrases import ENGLISH_CONNECTOR_WORDS, FrozenPhrases, Phrases
 from ._preparing import PhraseTokenizer
 from ._readers import MAX_SENTENCE_LENGTH, BrownCorpus, LineSentence, PathLineSentences, Text8Corpus, TextsCorpus
 from ._scripts import composed, composed_aliases, known_spelling, pattern
-from ._sentences import sentences_of, warn_of_unsplit
+from ._sentences import as_tokens, sentences_of, warn_of_unsplit
 from ._sources import READ_ONCE, Corpus, choose_corpus, first_strings, is_same_each_pass, split_strings, tokens_of
 from ._stdlib import stdlib_sentences
 from ._text import warn_of_table
@@ -33,6 +34,9 @@ __all__ = [
     "LineSentence",
     "PathLineSentences",
     "Phrases",
+    "TaggedBrownCorpus",
+    "TaggedDocument",
+    "TaggedLineDocument",
     "Text8Corpus",
     "TextsCorpus",
     "Tokenizer",

@@ -27,6 +27,11 @@ class IdCache:
         self.has_every_word = True  # or else the others have the id -1
         self.complete = False
 
+    @property
+    def sentences(self) -> int:
+        """How many have been kept."""
+        return sum(sentences for _, sentences in self._sizes)
+
     def lacks_words_of(self, vocabulary: list[Any]) -> bool:
         """Whether some of these words may have been kept as unknown."""
         return not (self.has_every_word or vocabulary is self.words or set(vocabulary) <= set(self.words))

@@ -86,11 +86,12 @@ def read_blocks(
 def read_text_blocks(corpus: Corpus, splitter: TextSplitter) -> Iterator[Block]:
     """Read a corpus that `is_plain_text` once, as whole sentences."""
     reader = cast(_TextReader, corpus)
-    return _whole_sentences(itertools.starmap(Block, splitter.split(reader._pieces())), reader.max_sentence_length)
+    return _whole_sentences(itertools.starmap(Block, splitter.split(reader._pieces())), reader)
 
 
-def _whole_sentences(pieces: Iterable[Block], longest: int) -> Iterator[Block]:
-    """Join lines that span pieces, cut long ones, and drop blank ones. The last piece ends a line."""
+def _whole_sentences(pieces: Iterable[Block], reader: _TextReader) -> Iterator[Block]:
+    """Join lines that span pieces, cut long ones, and drop blank ones, as the reader would. All lines are ended."""
+    longest = reader.max_sentence_length
     held: list[Block] = []
     for piece in pieces:
         held.append(piece)
@@ -101,5 +102,7 @@ def _whole_sentences(pieces: Iterable[Block], longest: int) -> Iterator[Block]:
         finished += (len(ids) - finished) // longest * longest
         ends = np.concatenate([line_ends, [finished]])
         held = [Block(ids[finished:], ends[:0])] if finished < len(ids) else []
-        if finished:
+        if reader._keeps_blank_lines:
+            yield Block(ids[:finished], line_ends)
+        elif finished:
             yield Block(ids[:finished], cut_sentences(ends[lengths_of(ends) > 0], longest)[0])

@@ -6,6 +6,7 @@ import glob
 import itertools
 import os
 import re
+import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
@@ -24,7 +25,7 @@ _HIDDEN = re.compile(r"\.|~\$|(thumbs\.db|desktop\.ini)\Z", re.IGNORECASE)  # as
 class _TextReader:
     """Sentences from text files: lines split at white space, and long lines cut into pieces."""
 
-    _has_been_read = False
+    _has_been_read = _keeps_blank_lines = False
 
     def __init__(self, max_sentence_length: int, limit: int | None, encoding: str) -> None:
         codecs.lookup(encoding)
@@ -94,6 +95,24 @@ class LineSentence(_TextReader):
 
     def _files(self) -> Iterable[Source]:
         return [self.source]
+
+
+class WholeLines(LineSentence):
+    """Every line of a file as one sentence, however long or blank, so that their numbers can be tags."""
+
+    _keeps_blank_lines = True
+
+    def __init__(self, source: Source, encoding: str) -> None:
+        super().__init__(source, sys.maxsize, encoding=encoding)
+
+    def __iter__(self) -> Iterator[list[str]]:
+        unfinished: list[str] = []
+        for piece in self._pieces():
+            *lines, rest = piece.split("\n")
+            for line in lines:
+                yield unfinished + line.split()
+                unfinished = []
+            unfinished += rest.split()
 
 
 class PathLineSentences(_TextReader):
@@ -212,11 +231,14 @@ class BrownCorpus:
         self.encoding = encoding
 
     def __iter__(self) -> Iterator[list[str]]:
+        return (sentence for _, _, sentence in self._numbered_sentences())
+
+    def _numbered_sentences(self) -> Iterator[tuple[str, int, list[str]]]:
         for file in _files_in(local_path(self.dirname)):
-            for line in read_lines(file, self.encoding):
+            for number, line in enumerate(read_lines(file, self.encoding)):
                 tagged = (token.split("/") for token in line.split() if token.count("/") == 1)
                 if sentence := [f"{word.lower()}/{tag[:2]}" for word, tag in tagged if tag[:2].isalpha()]:
-                    yield sentence
+                    yield file, number, sentence
 
 
 def _files_in(folder: str) -> list[str]:

@@ -57,10 +57,10 @@ def sentences_of(corpus: Iterable[Any], may_be_iterators: bool = False) -> Itera
         yield as_tokens(sentence, place, may_be_iterator=may_be_iterators)
 
 
-def warn_of_unsplit(sentence: str | bytes) -> None:
+def warn_of_unsplit(sentence: str | bytes, what: str = "'sentences' item") -> None:
     """gensim logs this warning, and goes on."""
     message = (
-        "Each 'sentences' item should be a list of words (usually unicode strings). "
+        f"Each {what} should be a list of words (usually unicode strings). "
         f"{sentence!r:.60} is one string, so its characters are taken as the words; try str.split."
     )
     logger.warning(message)

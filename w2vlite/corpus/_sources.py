@@ -3,13 +3,14 @@
 import inspect
 import itertools
 import os
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any
 
 import numpy as np
 
 from .._support import is_column, is_path, is_pipe, local_path, only_column, plain_value
-from ._readers import BrownCorpus, LineSentence, PathLineSentences, Text8Corpus, TextsCorpus
+from ._documents import TaggedBrownCorpus, TaggedLineDocument
+from ._readers import BrownCorpus, LineSentence, PathLineSentences, Text8Corpus, TextsCorpus, WholeLines
 from ._sentences import as_tokens
 from ._token_lists import run_tokenizer
 from ._tokenizers import Split, split_at_spaces
@@ -17,7 +18,8 @@ from ._tokenizers import Split, split_at_spaces
 Corpus = Iterable[Any]
 
 # These exact types only: a subclass may change what is yielded, and differently on each pass.
-_TEXT_READERS = (LineSentence, PathLineSentences, Text8Corpus, TextsCorpus)
+_TEXT_READERS = (LineSentence, PathLineSentences, Text8Corpus, TextsCorpus, WholeLines)
+_FILE_READERS = (*_TEXT_READERS, BrownCorpus, TaggedBrownCorpus, TaggedLineDocument)
 _FIRST_SENTENCES = 10_000
 
 READ_ONCE = "a second pass is needed, and this corpus can be read only once; pass a list or a re-iterable object"
@@ -27,7 +29,7 @@ class _MissingCorpusFile(FileNotFoundError, TypeError):
     """gensim raises TypeError here, and everyone else FileNotFoundError."""
 
 
-def choose_corpus(iterable: Any, file: Any, passes: int) -> Corpus:
+def choose_corpus(iterable: Any, file: Any, passes: int, file_reader: Callable[[Any], Corpus] = LineSentence) -> Corpus:
     """Return the one corpus that the two arguments name, if it can be read `passes` times."""
     if (iterable is None) == (file is None):
         raise TypeError("give exactly one corpus: either an iterable of sentences or corpus_file=")
@@ -35,14 +37,16 @@ def choose_corpus(iterable: Any, file: Any, passes: int) -> Corpus:
         if not is_path(file):
             raise TypeError(f"corpus_file must be a path, not {file!r:.80}")
         if is_pipe(file):
-            raise _MissingCorpusFile(f"{local_path(file)} is a pipe, and no corpus_file; pass LineSentence(path)")
+            raise _MissingCorpusFile(
+                f"{local_path(file)} is a pipe, and no corpus_file; pass {file_reader.__name__}(path)"
+            )
         if not os.path.isfile(local_path(file)):
             raise _MissingCorpusFile(f"corpus_file must name an existing file, and {local_path(file)!r} does not")
-        return LineSentence(file)
+        return file_reader(file)
     if is_path(iterable):
         raise TypeError(
             f"a corpus is an iterable of token lists, not {iterable!r:.80}; "
-            "to read a file, pass LineSentence(path), TextsCorpus(path) or corpus_file=path"
+            f"to read a file, pass {file_reader.__name__}(path) or corpus_file=path"
         )
     if isinstance(iterable, Mapping) and isinstance(next(iter(iterable), None), str):
         raise TypeError(
@@ -64,7 +68,7 @@ def is_plain_text(corpus: Corpus) -> bool:
 def is_same_each_pass(corpus: Corpus, user_code_runs: bool) -> bool:
     """Whether one reading can stand for all. A callback might shuffle a list; any other iterable might itself."""
     is_in_memory = type(corpus) in (list, tuple) or is_column(corpus)
-    return type(corpus) in (*_TEXT_READERS, BrownCorpus) or (is_in_memory and not user_code_runs)
+    return type(corpus) in _FILE_READERS or (is_in_memory and not user_code_runs)
 
 
 def tokens_of(sentence: Any, split: Split = split_at_spaces, place: int | None = None) -> list[Any]:

@@ -81,9 +81,9 @@ def read_corpus_text(source: Source, encoding: str, limit: int | None) -> Iterat
 
 def whole_tokens(pieces: Iterable[str], name: str) -> Iterator[str]:
     """Move each piece's unfinished last line, or else token, to the next piece. The last piece ends a line."""
-    rest = ""
+    rest, is_in_line = "", False
     for piece in pieces:
-        text = rest + piece
+        text, is_in_line = rest + piece, not piece.endswith("\n") if piece else is_in_line
         if len(text) > MAX_TOKEN_LENGTH and rest and len(text.split(None, 1)[0]) > MAX_TOKEN_LENGTH:
             raise ValueError(
                 f"{name} has a token of more than {MAX_TOKEN_LENGTH:,} characters, starting {text[:20]!r}; "
@@ -95,7 +95,8 @@ def whole_tokens(pieces: Iterable[str], name: str) -> Iterator[str]:
         rest = text[end:]
         if end:
             yield text[:end]
-    yield rest + "\n"
+    if is_in_line:
+        yield rest + "\n"
 
 
 def whole_lines(pieces: Iterable[str]) -> Iterator[str]:

@@ -221,7 +221,7 @@ def halt(team: str, dask_worker: Worker) -> None:
 
 def first_snapshot(model: Word2Vec, rounds: int) -> Snapshot:
     """That of a model which is resumed; or, if it has no weights, its initial state."""
-    if not len(model.wv._held_rows):
+    if not model.wv._has_vectors:
         model = own_copy(model)
         model.prepare_weights()
     return Snapshot(model._trainable_state(), rounds)

@@ -35,7 +35,7 @@ def _unless_training(model: Any, change: Callable[[], None]) -> None:
 
 
 class Store(_Attribute):
-    """`wv`, which cannot be replaced while it is being trained."""
+    """`wv` or `dv`, which cannot be replaced while it is being trained."""
 
     def __set__(self, model: Any, wv: Any) -> None:
         if wv is None or wv is not vars(model).get(self._name):

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from .._support import check_targets, is_path, is_stream, is_url, local_path, real_number
+from .._support import Change, check_targets, is_path, is_stream, is_url, local_path, real_number
 from .._training import Position
 from ..formats import SaveLoad, read_saved
 
@@ -22,7 +22,13 @@ _SETTINGS = (
     *("sg", "hs", "negative", "ns_exponent", "cbow_mean", "cbow_corrected", "window", "shrink_windows", "sample"),
     *("vector_size", "alpha", "min_alpha", "epochs", "batch_words", "seed", "kernel", "compute_loss", "train_count"),
 )
-_UNNAMED_IN_OLDER_FILES = {"softmax": False, "tree": "huffman", "deterministic": False, "n-grams": [None] * 3}
+_UNNAMED_IN_OLDER_FILES = {
+    "softmax": False,
+    "tree": "huffman",
+    "deterministic": False,
+    "n-grams": [None] * 3,
+    "documents": None,
+}
 _PROGRESS = ("random", "history", "min_alpha_yet_reached", "running_training_loss", "total_train_time")
 
 
@@ -46,6 +52,7 @@ class Checkpoint:
         self._run = {name: getattr(model, name) for name in _SETTINGS} | request
         self._run.update(softmax=model._is_exact, tree=model._tree_kind, deterministic=bool(model.deterministic))
         self._run["n-grams"] = [getattr(model.wv, name, None) for name in ("min_n", "max_n", "bucket")]
+        self._run["documents"] = _description_of_tags(model) if model._has_tags else None
         if model.deterministic:
             self._run["workers"] = model.workers
         self._run["vocabulary"] = zlib.crc32(vocabulary.encode())
@@ -72,9 +79,10 @@ class Checkpoint:
             )
         self._run = run | self._run  # what this call cannot tell still holds for the next
         with model.wv._store_guard.lock:
-            change = model.wv._begin_replacement(
-                **{name: value for name, value in saved.wv.__getstate__().items() if name != "norms"}
-            )
+            change = Change()
+            for name, store in model._stores().items():
+                state = getattr(saved, name).__getstate__()
+                change.include(store._begin_replacement(**{field: state[field] for field in state.keys() - {"norms"}}))
             # The settings are taken too, because a callback may have changed them before the file was saved.
             change.assign(model, **{name: getattr(saved, name) for name in (*_SETTINGS, *_PROGRESS)})
             change.assign(model, _output_layers=replace(saved._output_layers, version=None)).commit()
@@ -97,13 +105,19 @@ class Checkpoint:
         self._saved_at = time.perf_counter()
 
 
+def _description_of_tags(model: Any) -> list[Any]:
+    return [model._mode, model.dm_tag_count, len(model.dv), zlib.crc32(repr(list(model.dv.key_to_index)).encode())]
+
+
 def _starts_alike_each_time(model: Any) -> bool:
     """Weights that this process has trained differ from run to run, as do those of no seed."""
     return not (model._has_begun_training or model._unfinished_run or (model.seed is None and not model.train_count))
 
 
 def _checksum_of_weights(model: Any) -> list[int]:
-    arrays = model.wv.vectors, getattr(model.wv, "vectors_lockf", 1)
+    arrays = (
+        array for store in model._stores().values() for array in (store.vectors, getattr(store, "vectors_lockf", 1))
+    )
     return [zlib.crc32(np.ascontiguousarray(array, np.float32).data) for array in arrays]
 
 

@@ -32,7 +32,7 @@ class Outputs:
 
     objectives: tuple[Objective, ...] = (HierarchicalSoftmax(), NegativeSampling())
     keys: list[Any] = field(default_factory=list)  # a copy, which never changes
-    dims: int = 0
+    dims: int = 0  # of an output row
     sample: Any = None
     ns_exponent: Any = None
     version: Any = None  # of the store that had those keys
@@ -82,14 +82,16 @@ class Outputs:
 
     def refitted(self, model: Any) -> tuple["Outputs", Columns]:
         """The outputs for the model's present words and settings, and the words' attributes that go with them."""
-        wv = model.wv
+        wv, dims = model.wv, model.wv.vector_size * model._input_slots()
+        if model._has_tags and dims != self.dims and self.arrays().keys() & MATRIX_NAMES:
+            raise ValueError("the size of an input cannot change after build_vocab; with dm_concat, nor can window")
         keys = self.keys if self.keys == wv.index_to_key else list(wv.index_to_key)
         columns = {"count": np.zeros(len(wv), np.int64)} | wv._attribute_columns(len(wv))
         if keys is not self.keys or model.sample != self.sample or len(wv.expandos.get("sample_int", ())) != len(wv):
             columns["sample_int"] = keep_thresholds(columns["count"], model.sample)
         refit = Refit(
             vocabulary=Vocabulary(keys, wv.key_to_index, columns),
-            dims=wv.vector_size,
+            dims=dims,
             new_rows=None if keys is self.keys else np.array([wv.key_to_index.get(key, -1) for key in self.keys], int),
             earlier_fields=frozenset(name for name, array in self.arrays().items() if self._is_ours(name, array, wv)),
             ns_exponent=model.ns_exponent,
@@ -103,9 +105,7 @@ class Outputs:
                 objective, its_columns = objective.refitted(refit)
                 columns |= its_columns
             objectives.append(objective)
-        return Outputs(
-            tuple(objectives), keys, wv.vector_size, model.sample, model.ns_exponent, wv._keys_version
-        ), columns
+        return Outputs(tuple(objectives), keys, dims, model.sample, model.ns_exponent, wv._keys_version), columns
 
     def _fits(self, name: str, array: Any) -> bool:
         return is_numbers(array, (len(self.keys), self.dims) if name in MATRIX_NAMES else (len(self.keys),))

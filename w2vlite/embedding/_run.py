@@ -1,5 +1,6 @@
 """A model's side of one run of the engine: its callbacks, its checkpoint and the attributes that record the run."""
 
+import functools
 from collections.abc import Callable
 from typing import Any
 
@@ -28,12 +29,18 @@ class ModelRun:
         return position or Position(0 if model.kernel == "gensim" else int(model.random.randint(2**63, dtype=np.int64)))
 
     def while_training(self, train: Callable[[ModelState], None]) -> None:
-        """Hold the model's store while `train` runs."""
-        wv = self._model.wv
+        """Hold the model's stores while `train` runs."""
+        wv, *others = self._model._stores().values()
+        for store in others:
+            train = functools.partial(_holding, store, train)
         try:
             wv._store_guard.while_training(self._current_state, train)
         finally:
-            self._model.wv._note_training()
+            self._note_training()
+
+    def _note_training(self) -> None:
+        for store in self._model._stores().values():
+            store._note_training()
 
     def _current_state(self) -> ModelState:
         """The same object as before, so that the kernel can be kept, unless something has changed."""
@@ -56,7 +63,7 @@ class ModelRun:
     def notify(self, event: str) -> None:
         """Call each callback that handles the event."""
         for handler in handlers_of(self._callbacks, event):
-            self._model.wv._note_training()
+            self._note_training()
             handler(self._model)
 
     def record_step(self, loss: float, learning_rate: float) -> None:
@@ -77,3 +84,7 @@ class ModelRun:
         """Count the call, and add it to the lifecycle events."""
         self._model.train_count += 1
         self._model.add_lifecycle_event("train", msg=summary)
+
+
+def _holding(store: Any, train: Callable[[ModelState], None], state: ModelState) -> None:
+    store._store_guard.while_training(lambda: state, train)

@@ -75,6 +75,8 @@ def check_settings(model: Any) -> Settings:
     if model.kernel not in KERNELS:
         raise ValueError(f"kernel must be one of {KERNELS}, not {model.kernel!r}")
     _check_kernel_suits(model)
+    if model._has_tags:
+        checked |= _document_settings(model, checked["vector_size"], sum(sides))
     if model.cache_dir is not None and not os.path.isdir(os.path.expanduser(model.cache_dir)):
         raise NotADirectoryError(f"cache_dir must be an existing folder, and {os.fspath(model.cache_dir)!r} is not")
     vars(model).update(checked)
@@ -105,6 +107,16 @@ def _check_kernel_suits(model: Any) -> None:
         raise ValueError("n-grams cannot be trained with softmax=True or kernel='gensim'")
 
 
+def _document_settings(model: Any, dims: int, context: int) -> dict[str, int]:
+    if model._is_exact or model.kernel == "gensim":
+        raise ValueError("documents cannot be trained with softmax=True or kernel='gensim'")
+    checked = {name: whole_number(name, getattr(model, name), 0, 1) for name in ("dbow_words", "dm_concat")}
+    checked["dm_tag_count"] = slots = whole_number("dm_tag_count", model.dm_tag_count, 1, MAX_DIMENSIONS)
+    if model.dm_concat and not model.sg:
+        whole_number("(dm_tag_count + 2 * window) * vector_size", (slots + context) * dims, 1, MAX_DIMENSIONS)
+    return checked
+
+
 def check_has_objective(model: Any) -> None:
     """Raise an error if the settings leave nothing to train."""
     if not (model.hs or model.negative or model._is_exact):
@@ -130,7 +142,7 @@ def check_can_train(model: Any) -> None:
         if not model.corpus_total_words:
             raise RuntimeError(f"{message}: the corpus is empty")
         raise RuntimeError(f"{message}: no word of the corpus was kept at min_count={model.effective_min_count}")
-    if model.wv.key_to_index and not len(model.wv._held_rows):
+    if model.wv.key_to_index and not model.wv._has_vectors:
         raise RuntimeError("the vocabulary has no vectors yet; call prepare_weights")
 
 

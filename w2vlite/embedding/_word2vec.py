@@ -9,7 +9,7 @@ import warnings
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import replace
-from typing import Any, TypeVar, cast
+from typing import Any, ClassVar, TypeVar, cast
 
 import numpy as np
 
@@ -28,7 +28,17 @@ from .._support import (
     whole_number,
 )
 from ..classic import find_database
-from ..corpus import Corpus, IdCache, TrimRule, choose_corpus, count_and_prune, count_words, is_same_each_pass
+from ..corpus import (
+    Census,
+    Corpus,
+    IdCache,
+    LineSentence,
+    TrimRule,
+    choose_corpus,
+    count_and_prune,
+    count_words,
+    is_same_each_pass,
+)
 from ..formats import SaveLoad, fields, on_class_only
 from ..vectors import KeyedVectors, argsort
 from ._attributes import FixedSetting, OutputArray, Store
@@ -57,11 +67,11 @@ logger = logging.getLogger(__name__)
 
 Method = TypeVar("Method", bound=Callable[..., Any])
 
-_NULL_WORD = "\0"
+NULL_WORD = "\0"
 _SPOT_CHECKS = 1000  # few enough for a small call
 
 
-def _whole_or_not_at_all(method: Method) -> Method:
+def whole_or_not_at_all(method: Method) -> Method:
     """For a method of several steps, which subclasses may override: undo them all if one fails or is interrupted."""
 
     @functools.wraps(method)
@@ -71,9 +81,9 @@ def _whole_or_not_at_all(method: Method) -> Method:
                 vars(model)["lifecycle_events"] = copy.copy(vars(model)["lifecycle_events"])
             return method(model, *args, **kwargs)
 
-        wv = model.wv
-        with wv._store_guard.lock:
-            return all_or_nothing(work, vars(model), vars(wv), wv.expandos)
+        with model.wv._store_guard.lock:
+            stores = model._stores().values()
+            return all_or_nothing(work, vars(model), *map(vars, stores), *(store.expandos for store in stores))
 
     return cast(Method, call)
 
@@ -136,7 +146,7 @@ class Word2Vec(SaveLoad, saved_name="Word2Vec"):
         """
     )
     # The objectives save their own fields. The rest belong to one process or one machine.
-    _unsaved_fields = (
+    _unsaved_fields: ClassVar[tuple[str, ...]] = (
         "_output_layers",
         "callbacks",
         "cache_dir",
@@ -158,6 +168,8 @@ class Word2Vec(SaveLoad, saved_name="Word2Vec"):
     model_trimmed_post_training = False
 
     _vectors_class = KeyedVectors
+    _has_tags = False
+    _file_reader: ClassVar[Any] = LineSentence
     _new_runner: Callable[..., engine.ThreadRunner] = engine.ThreadRunner  # `compat` wraps it, for gensim's hooks
     _output_layers = Outputs()
     _is_exact, _tree_kind = False, "huffman"
@@ -234,7 +246,7 @@ class Word2Vec(SaveLoad, saved_name="Word2Vec"):
             self.wv = self._vectors_class(self.vector_size)
         self.wv.vectors_lockf = np.ones(1, np.float32)
         self.raw_vocab: Any = None
-        self.layer1_size = self.vector_size
+        self.layer1_size = self.vector_size * self._input_slots()
         self.random = np.random.RandomState(self.seed)
         self.effective_min_count, self.min_alpha_yet_reached = min_count, self.alpha
         self.corpus_count = self.train_count = 0
@@ -254,7 +266,7 @@ class Word2Vec(SaveLoad, saved_name="Word2Vec"):
         self.add_lifecycle_event("created", params=str(self))
 
     def _build_and_train(self, sentences: Any, corpus_file: Any, options: dict[str, Any]) -> None:
-        corpus = choose_corpus(sentences, corpus_file, passes=2)
+        corpus = choose_corpus(sentences, corpus_file, 2, self._file_reader)
         check_training_request(self, self.epochs)
         with self._new_cache(corpus, self.callbacks) as cache:
             self._shared_read = (corpus_file if sentences is None else sentences, cache) if cache else None
@@ -314,14 +326,14 @@ class Word2Vec(SaveLoad, saved_name="Word2Vec"):
                     self.raw_vocab = earlier_counts
                 raise
 
-    @_whole_or_not_at_all
+    @whole_or_not_at_all
     def _adopt_counts(self, totals: tuple[int, int], update: bool, **options: Any) -> None:
         self.prepare_vocab(update=update, **options)
         self.corpus_total_words, self.corpus_count = totals
         if not options.get("dry_run"):
             self.prepare_weights(update=update)
 
-    @_whole_or_not_at_all
+    @whole_or_not_at_all
     def build_vocab_from_freq(
         self,
         word_freq: Mapping[Any, int],
@@ -352,21 +364,24 @@ class Word2Vec(SaveLoad, saved_name="Word2Vec"):
     ) -> tuple[int, int]:
         """Count a corpus into `raw_vocab`, and return how many (words, sentences) it has."""
         check_settings(self)
-        corpus = choose_corpus(corpus_iterable, corpus_file, passes=1)
+        corpus = choose_corpus(corpus_iterable, corpus_file, 1, self._file_reader)
         progress_per = whole_number("progress_per", progress_per, 1)
         threads = thread_count(self.workers if workers is None else check_workers(workers))
         logger.info("collecting all words and their counts")
-        with showing_progress(self._shows_progress):
+        cache = self._shared_cache(corpus_iterable, corpus_file)
+
+        def count(sentences: Corpus) -> Census:
             if self.max_vocab_size:
-                census = count_and_prune(corpus, self.max_vocab_size, trim_rule or self._trim_rule, progress_per)
-            else:
-                cache = self._shared_cache(corpus_iterable, corpus_file)
-                census = count_words(corpus, threads, progress_per, None if cache is None or cache.complete else cache)
+                return count_and_prune(sentences, self.max_vocab_size, trim_rule or self._trim_rule, progress_per)
+            return count_words(sentences, threads, progress_per, None if cache is None or cache.complete else cache)
+
+        with showing_progress(self._shows_progress):
+            census = self._count(corpus, count)
         self.raw_vocab = census.counts
         logger.info("collected %i word types from %i raw words and %i sentences", len(census.counts), *census[1:])
         return census.words, census.sentences
 
-    @_whole_or_not_at_all
+    @whole_or_not_at_all
     def prepare_vocab(
         self,
         update: bool = False,
@@ -413,9 +428,10 @@ class Word2Vec(SaveLoad, saved_name="Word2Vec"):
 
     def _start_vocabulary(self, retained: Mapping[Any, int]) -> None:
         sorts = bool(self.sorted_vocab) and not (self.null_word or self.wv._overrides("sort_by_descending_frequency"))
+        self._forget_weights()
         replace_words(self.wv, retained, self.vector_size, sorts)
         self._set_keep_thresholds()
-        self.layer1_size, self._output_layers = self.vector_size, Outputs()
+        self.layer1_size, self._output_layers = self.vector_size * self._input_slots(), Outputs()
         if self.null_word:
             self.add_null_word()
         if self.sorted_vocab and not sorts:
@@ -433,7 +449,7 @@ class Word2Vec(SaveLoad, saved_name="Word2Vec"):
         else:
             self.init_weights()
 
-    @_whole_or_not_at_all
+    @whole_or_not_at_all
     def init_weights(self) -> None:
         """Give random vectors to the words that have none, and set the output weights to zero."""
         self.wv._store_guard.check_not_training()
@@ -444,7 +460,7 @@ class Word2Vec(SaveLoad, saved_name="Word2Vec"):
         self.wv.resize_vectors(seed=self.seed)
         self._refit_outputs()
 
-    @_whole_or_not_at_all
+    @whole_or_not_at_all
     def update_weights(self) -> None:
         """Give weights to the words that are new, and keep the others'."""
         self._check_update(True)
@@ -454,8 +470,8 @@ class Word2Vec(SaveLoad, saved_name="Word2Vec"):
     def add_null_word(self) -> None:
         """Add the key NUL, with the count 1."""
         with self.wv._store_guard.lock:
-            if _NULL_WORD not in self.wv.key_to_index:
-                extend_words(self.wv, {_NULL_WORD: 1}, {_NULL_WORD: 1})
+            if NULL_WORD not in self.wv.key_to_index:
+                extend_words(self.wv, {NULL_WORD: 1}, {NULL_WORD: 1})
 
     def create_binary_tree(self) -> None:
         """Build the tree of the hierarchical softmax, into each word's "code" and "point"."""
@@ -472,7 +488,7 @@ class Word2Vec(SaveLoad, saved_name="Word2Vec"):
             self._follow_new_words()
             self._output_layers = self._output_layers.with_arrays({"cum_table": table})
 
-    @_whole_or_not_at_all
+    @whole_or_not_at_all
     def reset_from(self, other_model: Any) -> None:
         """Take over another model's vocabulary, with fresh weights."""
         attributes = {attr: column.copy() for attr, column in other_model.wv.expandos.items()}
@@ -490,7 +506,7 @@ class Word2Vec(SaveLoad, saved_name="Word2Vec"):
         Training leaves the words in `freeze` as they are; True stands for all that were taken over. Words
         that the model lacks are added, unless `add_words` is false.
         """
-        if self.wv.key_to_index and not len(self.wv._held_rows):
+        if self.wv.key_to_index and not self.wv._has_vectors:
             raise RuntimeError("the vocabulary has no vectors yet; call prepare_weights")
         if not hasattr(vectors, "key_to_index"):
             raise TypeError(f"start_from takes KeyedVectors, such as model.wv, not {vectors!r:.80}")
@@ -502,13 +518,13 @@ class Word2Vec(SaveLoad, saved_name="Word2Vec"):
             raise KeyError(f"cannot freeze {unknown[0]!r}, which has no vector")
         self.wv._take_over(list(taken), vectors.vectors[list(taken.values())], dict.fromkeys(frozen, 0.0))
 
-    @_whole_or_not_at_all
+    @whole_or_not_at_all
     def remove_words(self, words: Iterable[Any]) -> None:
         """Forget these words. The others keep their vectors and output weights, and training can go on."""
         if 0 < len(self.wv._held_rows) == len(self.wv.key_to_index):
             self._refit_outputs()  # refuses a faulty model before any word is gone
         self.wv.remove_words(words)
-        if len(self.wv._held_rows):
+        if self.wv._has_vectors:
             self._refit_outputs()
 
     def estimate_memory(self, vocab_size: int | None = None, report: dict[str, int] | None = None) -> dict[str, int]:
@@ -516,15 +532,16 @@ class Word2Vec(SaveLoad, saved_name="Word2Vec"):
         words = vocab_size or len(self.wv)
         report = report or {}
         report["vocab"] = words * (700 if self.hs else 500)
-        for name, is_used in (("vectors", True), ("syn1", self.hs), ("syn1neg", self.negative or self._is_exact)):
+        report["vectors"] = words * self.vector_size * 4
+        for name, is_used in (("syn1", self.hs), ("syn1neg", self.negative or self._is_exact)):
             if is_used:
-                report[name] = words * self.vector_size * 4
+                report[name] = report["vectors"] * self._input_slots()
         report["total"] = sum(report.values())
         return report
 
     def _check_update(self, update: bool, refresh: bool = False) -> None:
         """With `refresh`, also find any fault in the output layers now, and not after a long count."""
-        if update and not len(self.wv._held_rows):
+        if update and not self.wv._has_vectors:
             raise RuntimeError("update=True needs an earlier vocabulary; first call build_vocab without it")
         if update and refresh:
             self._refit_outputs(compare_keys=True)
@@ -572,10 +589,10 @@ class Word2Vec(SaveLoad, saved_name="Word2Vec"):
         if not self.train_count:
             warn_of_futile_corpus(self)
         check_can_train(self)
+        corpus = choose_corpus(corpus_iterable, corpus_file, 1 if epochs in (None, 1) else 2, self._file_reader)
         epochs = check_training_request(self, epochs)
         held_epochs = 0 if corpus_file is None else epochs_at_first_rate(self, epochs, settings.planned_threads)
         schedule = engine.Schedule(epochs, total_examples, total_words, sentence_weights, held_epochs)
-        corpus = choose_corpus(corpus_iterable, corpus_file, passes=epochs)
         if corpus_file is not None and total_words is None:
             raise ValueError("corpus_file needs total_words=, usually total_words=model.corpus_total_words")
         callbacks = check_callbacks(callbacks) or check_callbacks(self.callbacks)
@@ -631,7 +648,7 @@ class Word2Vec(SaveLoad, saved_name="Word2Vec"):
                 outputs, columns = self._output_layers.refitted(self)
                 change = Change().update(wv.expandos, columns)
                 change.assign(
-                    self, _output_layers=outputs, vector_size=wv.vector_size, layer1_size=wv.vector_size
+                    self, _output_layers=outputs, vector_size=wv.vector_size, layer1_size=outputs.dims
                 ).commit()
                 self._output_layers = replace(outputs, checked_for=self._refit_inputs())
 
@@ -644,7 +661,14 @@ class Word2Vec(SaveLoad, saved_name="Word2Vec"):
     def _refit_inputs(self) -> tuple[Any, ...]:
         wv = self.wv
         columns = [(name, len(column), getattr(column, "dtype", None)) for name, column in wv.expandos.items()]
-        settings = self.sample, self.ns_exponent, self.vector_size, bool(self.hs), bool(self.negative)
+        settings = (
+            self.sample,
+            self.ns_exponent,
+            self.vector_size,
+            bool(self.hs),
+            bool(self.negative),
+            self._input_slots(),
+        )
         return wv._keys_version, wv.vector_size, columns, settings
 
     def _follow_new_words(self) -> None:
@@ -652,7 +676,7 @@ class Word2Vec(SaveLoad, saved_name="Word2Vec"):
         if (
             "layer1_size" in vars(self)
             and self._output_layers.version != self.wv._keys_version
-            and len(self.wv._held_rows)
+            and self.wv._has_vectors
         ):
             with contextlib.suppress(ValueError):  # a change is half done, or the next call will report the fault
                 self._refit_outputs()
@@ -683,8 +707,28 @@ class Word2Vec(SaveLoad, saved_name="Word2Vec"):
 
     def _take_matrices(self, matrices: dict[str, np.ndarray]) -> None:
         """Replace the vectors and the output weights with others for the same words."""
-        change = self.wv._begin_weights(matrices)
-        change.assign(self, _output_layers=self._output_layers.with_arrays(matrices)).commit()
+        self._begin_matrices(matrices).commit()
+
+    def _begin_matrices(self, matrices: dict[str, np.ndarray]) -> Change:
+        return self.wv._begin_weights(matrices).assign(self, _output_layers=self._output_layers.with_arrays(matrices))
+
+    def _stores(self) -> dict[str, KeyedVectors]:
+        return {"wv": self.wv}
+
+    def _count(self, corpus: Corpus, count_words: Callable[[Corpus], Census]) -> Census:
+        return count_words(corpus)
+
+    def _forget_weights(self) -> None:
+        """Called before the words start again, for a model that has other vectors too."""
+
+    def _input_slots(self) -> int:
+        """How many vectors an input has side by side."""
+        return 1
+
+    def _state_for_words(self) -> engine.ModelState:
+        if self._input_slots() > 1:
+            raise NotImplementedError("with dm_concat=1, words can be predicted only together with a document's tags")
+        return replace(self._engine_state(), settings=check_settings(self), tags=None)
 
     def score(
         self,
@@ -703,7 +747,7 @@ class Word2Vec(SaveLoad, saved_name="Word2Vec"):
         if not self.hs or getattr(self, "syn1", None) is None:
             raise RuntimeError("score needs the hierarchical softmax; train the model with hs=1")
         return engine.score_sentences(
-            self._engine_state(),
+            self._state_for_words(),
             choose_corpus(sentences, None, passes=1),
             whole_number("total_sentences", total_sentences, 0),
             whole_number("chunksize", chunksize, 1),
@@ -722,7 +766,7 @@ class Word2Vec(SaveLoad, saved_name="Word2Vec"):
         if isinstance(context_words_list, str):
             raise TypeError(f"the context must be a list of words, not the string {context_words_list!r:.60}")
         with self.wv._store_guard.lock:
-            state, context = self._engine_state(), self.wv[[word for word in context_words_list if word in self.wv]]
+            state, context = self._state_for_words(), self.wv[[word for word in context_words_list if word in self.wv]]
             state = replace(state, objectives=state.objectives or self._output_layers.objectives[:1])
             keys = self.wv.index_to_key
         if not len(context):

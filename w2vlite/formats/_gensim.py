@@ -23,12 +23,12 @@ _MODULES = {
     "KeyedVectors": "gensim.models.keyedvectors",
     "FastText": "gensim.models.fasttext",
     "FastTextKeyedVectors": "gensim.models.fasttext",
+    "Doc2Vec": "gensim.models.doc2vec",
     "Phrases": "gensim.models.phrases",
     "FrozenPhrases": "gensim.models.phrases",
     "SaveLoad": "gensim.utils",
 }
 _OLD_MODULES = ("gensim.models.deprecated.keyedvectors", "gensim.models.deprecated.word2vec")
-_OTHER_MODELS = {"dv", "docvecs"}  # attributes of Doc2Vec
 
 
 class _NotIncluded(RefusedPickle, AttributeError):
@@ -59,8 +59,7 @@ def read_gensim_file(file: IO[bytes], source: Source, mmap: str | None, build: B
 def _check_included(saved: Instance, name: str) -> None:
     if not isinstance(saved.state, dict) or not (kind_of(saved.state) or "__numpys" in saved.state):
         raise _NotIncluded(f"{name} asks for {saved}, which is not allowed, as it is no part of a model")
-    is_other_module = saved.module.startswith("gensim.") and saved.module not in (*_MODULES.values(), *_OLD_MODULES)
-    if is_other_module or saved.state.keys() & _OTHER_MODELS:
+    if saved.module.startswith("gensim.") and saved.module not in (*_MODULES.values(), *_OLD_MODULES):
         raise _NotIncluded(f"{name} holds a {saved}, which w2vlite does not include; open it with gensim")
 
 
@@ -135,11 +134,14 @@ def read_gensim_object(source: Any, build: Builder) -> Any:
     """A copy of one of gensim's objects."""
 
     def describe(live: Any) -> Instance:
-        state = {attr: describe(value) if attr == "wv" else copy.deepcopy(value) for attr, value in vars(live).items()}
+        stores = ("wv", "dv") if kind_of(vars(live)) == "Doc2Vec" else ("wv",)
+        state = {
+            attr: describe(value) if attr in stores else copy.deepcopy(value) for attr, value in vars(live).items()
+        }
         return Instance(type(live).__module__, type(live).__qualname__, state)
 
-    if not kind_of(own := getattr(source, "__dict__", {})) or _OTHER_MODELS & own.keys():
-        raise TypeError(f"expected gensim's Word2Vec, FastText, KeyedVectors or phrases, not a {type(source).__name__}")
+    if not kind_of(getattr(source, "__dict__", {})):
+        raise TypeError(f"expected gensim's model of vectors, KeyedVectors or phrases, not a {type(source).__name__}")
     return _convert(describe(source), "the object", build, is_live=True)
 
 
@@ -154,7 +156,7 @@ def make_gensim_object(saved_name: str, state: State) -> Any:
     made = object.__new__(gensim_class(saved_name))
     for attr, value in state.items():
         vars(made)[attr] = value.resolve() if isinstance(value, MissingFunction) else value
-    if saved_name in ("Word2Vec", "FastText"):
+    if saved_name in ("Word2Vec", "FastText", "Doc2Vec"):
         made.load = importlib.import_module("gensim.utils").call_on_class_only
     if saved_name == "FastText":
         made.load_fasttext_format, made.callbacks = made.load, ()

@@ -31,6 +31,7 @@ class _OldHash(RefusedPickle, TypeError):
 def kind_of(state: State) -> str | None:
     """Which of our classes has these attributes. This goes by them and not by name, for the sake of subclasses."""
     for kind, signs in {
+        "Doc2Vec": {"sg", "hs", "negative", "window", "dbow_words"},
         "FastText": {"sg", "hs", "negative", "window", "word_ngrams"},
         "FastTextKeyedVectors": {"min_n", "max_n"},
         "Word2Vec": {"sg", "hs", "negative", "window"},
@@ -39,7 +40,7 @@ def kind_of(state: State) -> str | None:
     }.items():
         if signs <= state.keys():
             return kind
-    return "KeyedVectors" if state.keys() & {"index_to_key", "index2word", "index2entity"} else None
+    return "KeyedVectors" if state.keys() & {"index_to_key", "index2word", "index2entity", "offset2doctag"} else None
 
 
 def _without(state: State, *names: str) -> State:
@@ -62,8 +63,27 @@ def _columns(entries: list[State]) -> dict[str, np.ndarray]:
     return columns
 
 
+def _old_tag_vectors(state: State) -> State:
+    """Before 4.0, `docvecs` had a layout of its own. Its integer tags come first, as they do now."""
+    vectors = np.asanyarray(next((state[name] for name in ("vectors_docs", "doctag_syn0") if name in state), []))
+    names = list(state["offset2doctag"]) if len(vectors) else []
+    numbered, counts = len(vectors) - len(names), np.reshape([state["doctags"][name] for name in names], (-1, 3))
+    if numbered < 0:
+        raise ValueError("it has more tags than vectors")
+    columns = {"word_count": np.pad(counts[:, 1], (numbered, 0)), "doc_count": np.pad(counts[:, 2], (numbered, 0))}
+    state = _without(state, "vectors_docs", "doctag_syn0", "doctag_syn0norm", "doctag_syn0_lockf")
+    return _without(state, "offset2doctag", "doctags", "max_rawint", "count") | {
+        "vectors": vectors,
+        "index_to_key": [*range(numbered), *names],
+        "key_to_index": {name: row for row, name in enumerate(names, numbered)},
+        "expandos": columns if names else {},
+    }
+
+
 def _vectors(state: State) -> State:
-    current = _without(state, "vocab", "index2word", "index2entity", "syn0", "syn0norm", "vectors_norm", "norms")
+    state = _old_tag_vectors(state) if "offset2doctag" in state else state
+    norms = "syn0norm", "vectors_norm", "vectors_docs_norm", "norms"
+    current = _without(state, "vocab", "index2word", "index2entity", "syn0", *norms)
     if "index_to_key" not in state:
         keys = current["index_to_key"] = list(state["index2word" if "index2word" in state else "index2entity"])
         current["expandos"] = _columns([state["vocab"][key].state if key in state["vocab"] else {} for key in keys])
@@ -101,6 +121,15 @@ def _subword_model(state: State) -> State:
     for name in ("min_n", "max_n", "bucket", "vectors_vocab_lockf", "vectors_ngrams_lockf"):
         if name in current:
             current["wv"].state.setdefault(name, current.pop(name))
+    return current
+
+
+def _document_model(state: State) -> State:
+    current = _model(state)
+    if "docvecs" in current:
+        dv = current["dv"] = current.pop("docvecs")
+        locks = current.pop("vectors_docs_lockf", dv.state.get("doctag_syn0_lockf", np.ones(1, np.float32)))
+        dv.state.update(vectors_lockf=locks, vector_size=current["vector_size"])
     return current
 
 
@@ -162,6 +191,7 @@ LAYOUTS: dict[str, Callable[[State], State]] = {
     "KeyedVectors": _vectors,
     "FastText": _subword_model,
     "FastTextKeyedVectors": _subword_vectors,
+    "Doc2Vec": _document_model,
     "Phrases": _phrases,
     "FrozenPhrases": _phrases,
     "SaveLoad": dict,

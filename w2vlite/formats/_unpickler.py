@@ -90,6 +90,7 @@ def _nothing(arguments: Any, state: Any) -> None:
 _RECIPES: dict[str, Callable[[Any, Any], Any]] = {
     "_codecs.encode": lambda arguments, state: str.encode(arguments[0], "latin1"),
     "__builtin__.bytes": lambda arguments, state: b"".join(arguments),  # an empty array's
+    "gensim.models.doc2vec.Doctag": lambda arguments, state: arguments,  # a named tuple in 3.8
     "numpy.dtype": _dtype,
     "numpy.core.multiarray._reconstruct": _pickled_array,
     "numpy.core.multiarray.scalar": lambda arguments, state: _array(arguments[1], arguments[0], (), "C")[()],

@@ -12,10 +12,11 @@ from ._evaluation import (
     read_questions,
 )
 from ._fasttext import FastTextKeyedVectors
-from ._initial import prep_vectors, pseudorandom_weak_vector
+from ._initial import fill_randomly, prep_vectors, pseudorandom_weak_vector
 from ._keyedvectors import KeyedVectors
 from ._linalg import argsort, unitvec
 from ._ngrams import Ngrams, compute_ngrams, compute_ngrams_bytes, ft_hash_bytes, ft_ngram_hashes
+from ._row_numbers import is_integer
 from ._store import key_tables
 
 __all__ = ["FastTextKeyedVectors", "KeyedVectors"]

@@ -28,10 +28,10 @@ def write_word2vec_format(
     with store._store_guard.lock:
         store._check_rows()
         order, all_keys, vectors = store._filled_rows(), store.index_to_key, store.vectors
-        counts = store.expandos.get(sort_attr)
+        counts, numbered = store.expandos.get(sort_attr), store._numbered_rows
     if counts is not None:
-        backwards = order[::-1]  # so that the sort falls, yet keeps ties in their order
-        order = backwards[np.argsort(counts[backwards], kind="stable")[::-1]]
+        backwards = order[numbered:][::-1]  # so that the sort falls, yet keeps ties in their order
+        order[numbered:] = backwards[np.argsort(counts[backwards], kind="stable")[::-1]]
     elif fvocab is not None:
         raise ValueError(f"cannot write fvocab, as the words have no attribute {sort_attr!r}")
     keys = encode_keys((f"{prefix}{all_keys[row]}" for row in order.tolist()), binary)

@@ -204,7 +204,7 @@ class FastTextKeyedVectors(KeyedVectors, saved_name="FastTextKeyedVectors"):
 
     def _without_vectors(self, vector_size: int) -> dict[str, Any]:
         """The n-grams start again with the words. Any that a program gave before there were words stay."""
-        ngrams = None if len(self._held_rows) else self.vectors_ngrams
+        ngrams = None if self._has_vectors else self.vectors_ngrams
         return super()._without_vectors(vector_size) | {"vectors_ngrams": ngrams}
 
     def _begin_write(self, vectors: np.ndarray, rows: Any, keys: Sequence[Any], values: np.ndarray) -> Change:

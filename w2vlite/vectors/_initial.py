@@ -16,21 +16,21 @@ def prep_vectors(
     """A matrix of values in [-1/D, 1/D), with `prior_vectors` copied over its top left corner."""
     if prior_vectors is not None and prior_vectors.shape == tuple(target_shape):
         return prior_vectors
-    vectors = _random_matrix(target_shape, seed, np.float64 if dtype == np.float64 else np.float32)
+    vectors = fill_randomly(np.empty(target_shape, np.float64 if dtype == np.float64 else np.float32), seed)
     if prior_vectors is not None:
         vectors[: prior_vectors.shape[0], : prior_vectors.shape[1]] = prior_vectors
     return vectors.astype(dtype, copy=False)
 
 
-def _random_matrix(shape: tuple[int, int], seed: Any, dtype: Any) -> np.ndarray:
-    """Threads fill a large one in parts, with the very numbers that one generator would give."""
-    values, random = np.empty(shape, dtype), np.random.default_rng(seed)
+def fill_randomly(values: np.ndarray, seed: Any) -> np.ndarray:
+    """Fill a matrix as `prep_vectors` does. Threads share a large one, and draw what one generator would."""
+    random = np.random.default_rng(seed)
 
     def fill(part: np.ndarray, generator: np.random.Generator) -> None:
-        generator.random(dtype=dtype, out=part)
+        generator.random(dtype=values.dtype, out=part)
         part *= 2
         part -= 1
-        part /= shape[1]
+        part /= values.shape[1]
 
     def fill_from(start: int) -> None:
         draws = start * values.itemsize // 8

@@ -4,7 +4,7 @@ import logging
 import numbers
 import warnings
 from collections.abc import Callable, Iterable, Sequence
-from typing import Any, NoReturn
+from typing import Any
 
 import numpy as np
 
@@ -14,7 +14,7 @@ from . import _evaluation
 from ._export import write_word2vec_format
 from ._linalg import divide_by_norms, row_norms, unitvec
 from ._movers import movers_distance
-from ._search import QUERIES_AT_ONCE, Neighbours, Search, cosmul
+from ._search import QUERIES_AT_ONCE, Neighbours, Search, cosmul, unused_rows
 from ._store import VectorStore, key_tables
 
 logger = logging.getLogger(__name__)
@@ -45,7 +45,7 @@ class KeyedVectors(VectorStore, saved_name="KeyedVectors"):
         """
         keys = dict.fromkeys(keys)
         with self._store_guard.lock:
-            known = [key for key in keys if key in (self if allow_inference else self.key_to_index)]
+            known = [key for key in keys if key in (self if allow_inference else self._key_rows)]
             subset = KeyedVectors._from_rows(known, self[known])
             if copy_vecattrs:
                 rows = [self.get_index(key, len(self)) for key in known]  # past the end, every attribute is 0
@@ -187,7 +187,7 @@ class KeyedVectors(VectorStore, saved_name="KeyedVectors"):
     def closer_than(self, key1: Any, key2: Any) -> list[Any]:
         """The keys that are closer to `key1` than `key2` is."""
         with self._store_guard.lock:
-            distances, rows = self.distances(key1), self._filled_rows()
+            distances, rows = self.distances(key1), np.setdiff1d(self._filled_rows(), unused_rows(self), True)
             limit = distances[self.get_index(key2)] if self.has_index_for(key2) else self.distance(key1, key2)
             closer = rows[(distances[rows] < limit) & (rows != self.get_index(key1, -1))]
             return [self.index_to_key[row] for row in closer]
@@ -228,10 +228,6 @@ class KeyedVectors(VectorStore, saved_name="KeyedVectors"):
     def wmdistance(self, document1: Iterable[Any], document2: Iterable[Any], norm: bool = True) -> float:
         """The word mover's distance of two lists of words, without their unknown ones. Needs the extra "wmd"."""
         return movers_distance(self, document1, document2, norm)
-
-    def similarity_unseen_docs(self, *args: Any, **kwargs: Any) -> NoReturn:
-        """Refused, as in gensim."""
-        raise NotImplementedError("similarity_unseen_docs belongs to gensim's Doc2Vec")
 
     def evaluate_word_analogies(
         self,

@@ -15,6 +15,11 @@ QUERIES_AT_ONCE = 512
 _ROWS_AT_ONCE = 4096  # so that a block of scores stays in the cache while it is scanned
 
 
+def unused_rows(store: VectorStore) -> np.ndarray:
+    """The rows that no document has as its integer tag, which hold zeros."""
+    return np.flatnonzero(store._norms()[: store._numbered_rows] == 0)
+
+
 class Search:
     """The rows that a query searches. Make it under the store's lock; it then works while the store changes."""
 
@@ -27,8 +32,10 @@ class Search:
         self.rows = range(len(store))[clip_start : clip_end or None]
         searched = slice(self.rows.start, self.rows.stop)
         self._vectors, self._norms = np.asarray(store.vectors[searched]), store._norms()[searched]
-        self._index_to_key, self._key_to_index = store.index_to_key, store.key_to_index
-        self._reserved_count = max(len(store) - len(store.key_to_index), 0)
+        self._index_to_key, self._key_rows = store.index_to_key, store._key_rows
+        self._reserved_count = max(len(store) - len(self._key_rows), 0)
+        unused = unused_rows(store)
+        self._unused = unused[(unused >= self.rows.start) & (unused < self.rows.stop)] - self.rows.start
 
     def cosines(self, unit_vectors: np.ndarray) -> np.ndarray:
         """The similarity of a unit vector, or of each in a matrix, to each of the rows."""
@@ -39,22 +46,24 @@ class Search:
         """The `topn` keys with the highest scores, without the query's own; or all scores, if `topn` is None."""
         if topn is None:
             return scores
+        scores[self._unused] = -np.inf
         places = argsort(scores, int(topn) + len(own_rows) + self._reserved_count, reverse=True)
         return self._neighbours(places, scores[places], own_rows)[: int(topn)]
 
     def best_for_each(self, queries: np.ndarray, own_rows: Iterable[set[int]], topn: int) -> list[Neighbours]:
         """`best` for each of these unit vectors, in one pass over the rows."""
-        found = _best_rows(queries, self._vectors, self._norms, topn + max(map(len, own_rows)) + self._reserved_count)
+        norms = self._norms.copy() if len(self._unused) else self._norms
+        norms[self._unused] = np.nan
+        found = _best_rows(queries, self._vectors, norms, topn + max(map(len, own_rows)) + self._reserved_count)
         return [
-            self._neighbours(places[cosines > -np.inf], cosines[cosines > -np.inf], own)[:topn]
-            for places, cosines, own in zip(*found, own_rows, strict=True)
+            self._neighbours(places, cosines, own)[:topn] for places, cosines, own in zip(*found, own_rows, strict=True)
         ]
 
     def _neighbours(self, places: np.ndarray, scores: np.ndarray, own_rows: set[int]) -> Neighbours:
         return [
             (self._index_to_key[row], score)
             for row, score in zip((places + self.rows.start).tolist(), scores.tolist(), strict=True)
-            if row not in own_rows and self._index_to_key[row] in self._key_to_index
+            if row not in own_rows and score != -np.inf and self._index_to_key[row] in self._key_rows
         ]
 
 

@@ -20,6 +20,7 @@ from ._guard import Guard
 from ._initial import prep_vectors
 from ._linalg import divide_by_norms, row_norms
 from ._ngrams import Ngrams
+from ._row_numbers import WithRowNumbers, count_numbered_rows, is_integer
 
 _version_numbers = itertools.count(1)  # shared by all stores, so that a version also tells one store from another
 _INTEGER_AMONG_NUMERALS = (
@@ -115,6 +116,20 @@ class VectorStore(SaveLoad):
         """Differs whenever the keys change. The sizes also catch a program that appends by hand."""
         return self._keys_version_number, len(self.index_to_key), len(self.key_to_index)
 
+    @property
+    def _numbered_rows(self) -> int:
+        return count_numbered_rows(self.index_to_key, self.key_to_index)
+
+    @property
+    def _key_rows(self) -> Mapping[Any, int]:
+        """`key_to_index`, with any of Doc2Vec's integer tags."""
+        return WithRowNumbers(self.key_to_index, numbered) if (numbered := self._numbered_rows) else self.key_to_index
+
+    @property
+    def _has_vectors(self) -> bool:
+        """A model's store has its keys first."""
+        return len(self._held_rows) > 0
+
     def __str__(self) -> str:
         return f"{type(self).__name__}<vector_size={self.vector_size}, {len(self)} keys>"
 
@@ -122,7 +137,7 @@ class VectorStore(SaveLoad):
         return len(self.index_to_key)
 
     def __iter__(self) -> Iterator[np.ndarray]:
-        return (self.get_vector(key) for key in self.index_to_key if key in self.key_to_index)
+        return map(self.get_vector, filter(self._key_rows.__contains__, self.index_to_key))
 
     def __contains__(self, key: Any) -> bool:
         return self.has_index_for(key)
@@ -147,7 +162,9 @@ class VectorStore(SaveLoad):
         row = self.key_to_index.get(key)
         if row is not None:
             return row
-        if isinstance(key, int | np.integer) and len(self) and not self._has_integer_keys():
+        if is_integer(key) and 0 <= key < self._numbered_rows:
+            return int(key)
+        if is_integer(key) and len(self) and not self._has_integer_keys():
             if all(_is_numeral(self.index_to_key[row]) for row in (0, len(self) // 2, -1)):
                 warnings.warn(_INTEGER_AMONG_NUMERALS, stacklevel=2)
             if 0 <= key < len(self):
@@ -227,8 +244,8 @@ class VectorStore(SaveLoad):
     def add_vector(self, key: Any, vector: Any) -> int:
         """Store one vector, in a reserved row if there is one, and return its row."""
         with self._store_guard.lock:
-            if key not in self.key_to_index:
-                if len(self.key_to_index) >= len(self):
+            if key not in (rows := self._key_rows):
+                if len(rows) >= len(self):
                     warnings.warn(
                         "Adding vectors one at a time copies all of them each time; "
                         "use add_vectors, or reserve rows with KeyedVectors(vector_size, count=...).",
@@ -237,7 +254,7 @@ class VectorStore(SaveLoad):
                 elif not self._overrides("add_vectors") and self._fill_next_row(key, vector):
                     return self.key_to_index[key]
             self.add_vectors([key], [vector], replace=True)
-            return self.key_to_index[key]
+            return self._key_rows[key]
 
     def add_vectors(
         self, keys: Any, weights: Any, extras: Mapping[str, Sequence[Any]] | None = None, replace: bool = False
@@ -297,17 +314,18 @@ class VectorStore(SaveLoad):
             raise ValueError(f"each of extras must have one value for each of the {len(keys)} keys")
         with self._store_guard.lock:
             positions: dict[Any, int] = {}  # where in `keys` each key that is to be stored has its data
+            known = self._key_rows
             for position, key in enumerate(keys):
-                if replace or (key not in positions and key not in self.key_to_index):
+                if replace or (key not in positions and key not in known):
                     positions[key] = position
             if not positions and not lock_factors:
                 return
             self._check_rows()
-            new_rows = self._free_rows([key for key in positions if key not in self.key_to_index])
+            new_rows = self._free_rows([key for key in positions if key not in known])
             length = max(len(self), max(new_rows.values(), default=-1) + 1)
 
             def rows_of(keys: Iterable[Any]) -> list[int]:
-                return [new_rows[key] if key in new_rows else self.key_to_index[key] for key in keys]
+                return [new_rows[key] if key in new_rows else known[key] for key in keys]
 
             rows, vectors = rows_of(positions), self._writable_vectors(length)
             change = self._begin_write(vectors, rows, list(positions), weights[list(positions.values())])
@@ -363,7 +381,7 @@ class VectorStore(SaveLoad):
             for row in itertools.chain(range(first, size), range(first))
             if self.index_to_key[row] is None and self.key_to_index.get(None) != row
         )
-        rows = itertools.chain(itertools.islice(reserved, max(size - len(self.key_to_index), 0)), itertools.count(size))
+        rows = itertools.chain(itertools.islice(reserved, max(size - len(self._key_rows), 0)), itertools.count(size))
         return dict(zip(keys, rows, strict=False))
 
     def _add_keys(self, change: Change, new_rows: dict[Any, int], length: int) -> None:
@@ -382,7 +400,7 @@ class VectorStore(SaveLoad):
         rows = rows[np.isin(rows, self._filled_rows())]
         kept = key_tables([self.index_to_key[row] for row in rows.tolist()])
         kept["expandos"] = {attr: column[rows] for attr, column in self._attribute_columns(len(self)).items()}
-        if len(self._held_rows):  # a vocabulary is sorted before it has vectors
+        if self._has_vectors:  # a vocabulary is sorted before it has vectors
             self._check_rows()
             kept |= self._matrices_of(rows)
         if np.size(getattr(self, "vectors_lockf", ())) > 1:
@@ -421,7 +439,7 @@ class VectorStore(SaveLoad):
         return rows.reshape(count, self.vector_size)
 
     def _filled_rows(self) -> np.ndarray:
-        if len(self.key_to_index) >= len(self):
+        if len(self._key_rows) >= len(self):
             return np.arange(len(self))
         return np.flatnonzero([key in self.key_to_index for key in self.index_to_key])
 
@@ -504,12 +522,13 @@ class VectorStore(SaveLoad):
 
     def _saved_state(self) -> dict[str, Any]:
         state = super()._saved_state()
-        if self.key_to_index == key_tables(self.index_to_key)["key_to_index"]:
+        if len(self.key_to_index) == len(self) and self.key_to_index == key_tables(self.index_to_key)["key_to_index"]:
             del state["key_to_index"]
         return state
 
     def _restore(self, state: dict[str, Any]) -> None:
-        self.__setstate__(key_tables(state["index_to_key"]) | state)
+        keys = state["index_to_key"]
+        self.__setstate__(({"next_index": len(keys)} if "key_to_index" in state else key_tables(keys)) | state)
 
     def _gensim_state(self) -> dict[str, Any]:
         return self.__getstate__() | {"expandos": self._attribute_columns(len(self))}

@@ -1,0 +1,134 @@
+#include "infer.h"
+
+#include <string.h>
+
+enum { DRAWS_AHEAD = 16 }; /* of noise words: their entries in the alias table are fetched, and then their rows */
+
+typedef struct {
+    const w2v_inference *settings;
+    const w2v_model *model;
+    w2v_context whole, slot; /* for an input, and for the tag's part of it */
+    float *tag, *input;
+
+    /* The tokens that survived this epoch's sub-sampling. */
+    int32_t count, *ids;
+    float **rows;
+
+    /* Outputs that the input has yet to meet. */
+    size_t output_count;
+    float *outputs[W2V_MAX_OUTPUTS], labels[W2V_MAX_OUTPUTS + W2V_PADDING];
+    float rates[W2V_MAX_OUTPUTS + W2V_PADDING], ones[W2V_MAX_OUTPUTS + W2V_PADDING];
+
+    float *samples[DRAWS_AHEAD];
+    size_t samples_taken;
+    uint64_t state, noise_state;
+} document;
+
+static size_t whole_lines(size_t floats) { return (floats + 15) / 16 * 16; }
+
+size_t w2v_infer_scratch_bytes(const w2v_model *model, size_t tokens) {
+    const size_t floats = whole_lines(model->dims) + whole_lines(w2v_width(model, W2V_NOISE_WEIGHTS));
+    return W2V_CACHE_LINE + floats * sizeof(float) + tokens * (sizeof(float *) + sizeof(int32_t));
+}
+
+static float *draw_sample(document *d) {
+    const w2v_model *model = d->model;
+    const uint32_t words = (uint32_t)model->words;
+    w2v_prefetch_to_read(model->noise_table + w2v_below(w2v_peek(d->noise_state, DRAWS_AHEAD), words));
+    float *row = model->noise_weights + w2v_draw_alias(model->noise_table, words, &d->noise_state) * d->whole.dims;
+    w2v_prefetch_far(row, d->whole.dims);
+    return row;
+}
+
+static void subsample(document *d, const int32_t *ids, size_t tokens) {
+    const w2v_model *model = d->model;
+    d->count = 0;
+    for (size_t k = 0; k < tokens; k++) {
+        const w2v_lexeme lexeme = model->lexicon[ids[k]];
+        const size_t row = lexeme.row < 0 ? 0 : (size_t)lexeme.row;
+        d->ids[d->count] = ids[k], d->rows[d->count] = model->vectors + row * model->dims;
+        d->count += (lexeme.row >= 0) & (lexeme.keep >= w2v_draw(&d->state) >> 32);
+    }
+}
+
+/* Makes a token's input, and returns the share of its error that the tag gets. */
+static float gather(document *d, int32_t token) {
+    const w2v_model *model = d->model;
+    const w2v_kernel *kernel = d->settings->kernel;
+    for (size_t slot = 0; model->documents == W2V_CONCATENATION && slot < w2v_slots(model); slot++) {
+        const int64_t k = token + w2v_offset_in_slot(model, slot);
+        const float *word = k < 0 || k >= d->count ? model->vectors + model->null_row * model->dims : d->rows[k];
+        memcpy(d->input + slot * model->dims, slot < model->tag_slots ? d->tag : word, model->dims * sizeof(float));
+    }
+    if (model->documents != W2V_DM) return 1;
+    const uint64_t shrink = model->shrink_windows ? w2v_draw(&d->state) : 0;
+    const int64_t first = (int64_t)token - (model->left - w2v_below(shrink, model->left));
+    const int64_t end = (int64_t)token + 1 + (model->right - w2v_below(shrink, model->right));
+    w2v_window context = {first < 0 ? 0 : (int32_t)first, end > d->count ? d->count : (int32_t)end, token, 1};
+    const float share = 1 / (float)(context.end - context.first); /* the tag stands in for the centre */
+    if (model->cbow_mean) context.scale = share;
+    kernel->sum_windows(&d->whole, &d->input, 0, d->rows, &context, 1);
+    kernel->scale_rows(&d->whole, &d->input, 1, &context.scale, &d->tag, 1);
+    return model->divide_error ? share : 1;
+}
+
+/* One step of gradient ascent for the tag, on the outputs that wait. In a joined input it fills every tag's slot. */
+static void step(document *d) {
+    const w2v_kernel *kernel = d->settings->kernel;
+    const size_t n = d->output_count, slots = d->model->documents == W2V_CONCATENATION ? d->model->tag_slots : 1;
+    float steps[W2V_MAX_OUTPUTS + W2V_PADDING] = {0}, *tags[W2V_MAX_OUTPUTS];
+    kernel->score_tile(&d->whole, steps, &(w2v_tile){&d->input, NULL, d->outputs, 1, n});
+    kernel->steps(steps, NULL, (w2v_pairs){d->labels, d->ones, d->rates}, n);
+    for (size_t slot = 0; slot < slots; slot++) {
+        for (size_t j = 0; j < n; j++) tags[j] = d->tag, d->outputs[j] += slot ? d->slot.dims : 0;
+        kernel->scale_rows(&d->slot, tags, 1, steps, d->outputs, n);
+    }
+    d->output_count = 0;
+}
+
+static inline void add_output(document *d, float *row, float label, float rate) {
+    if (d->output_count == W2V_MAX_OUTPUTS) step(d);
+    d->outputs[d->output_count] = row, d->labels[d->output_count] = label, d->rates[d->output_count++] = rate;
+}
+
+static void train_token(document *d, int32_t token, float rate) {
+    const w2v_model *model = d->model;
+    const int32_t id = d->ids[token];
+    rate *= gather(d, token);
+    if (model->tree_weights)
+        for (int64_t k = model->path_starts[id]; k < model->path_starts[id + 1]; k++)
+            add_output(d, model->tree_weights + model->path_nodes[k] * d->whole.dims, !model->path_bits[k], rate);
+    if (model->negative) {
+        float *target = model->noise_weights + (size_t)model->lexicon[id].row * d->whole.dims;
+        add_output(d, target, 1, rate);
+        for (size_t k = 0; k < model->negative; k++) {
+            float **sample = d->samples + d->samples_taken++ % DRAWS_AHEAD;
+            if (*sample != target) add_output(d, *sample, 0, rate);
+            *sample = draw_sample(d);
+        }
+    }
+    step(d);
+}
+
+void w2v_infer(const w2v_inference *inference, float *vector, const int32_t *ids, size_t tokens, uint64_t seed,
+               void *scratch) {
+    const w2v_model *model = inference->model;
+    const size_t dims = model->dims, width = w2v_width(model, W2V_NOISE_WEIGHTS);
+    document d = {.settings = inference, .model = model, .state = w2v_draw(&seed)};
+    d.noise_state = w2v_draw(&seed);
+    d.whole.dims = width, d.slot.dims = dims, d.whole.blas = d.slot.blas = inference->blas;
+    d.tag = (float *)(((uintptr_t)scratch / W2V_CACHE_LINE + 1) * W2V_CACHE_LINE);
+    d.input = model->documents == W2V_DBOW ? d.tag : d.tag + whole_lines(dims);
+    d.rows = (float **)(d.tag + whole_lines(dims) + whole_lines(width)), d.ids = (int32_t *)(d.rows + tokens);
+    for (size_t j = 0; j < W2V_MAX_OUTPUTS; j++) d.ones[j] = 1;
+    for (size_t k = 0; model->negative && k < DRAWS_AHEAD; k++) d.samples[k] = draw_sample(&d);
+
+    for (size_t c = 0; c < dims; c++) d.tag[c] = ((float)(w2v_draw(&seed) >> 40) / (1 << 24) - 0.5f) / (float)dims;
+    const double fall = (inference->first_rate - inference->last_rate) / (double)(inference->epochs - (inference->epochs > 1));
+    for (uint64_t epoch = 0; epoch < inference->epochs && !*inference->stop; epoch++) {
+        subsample(&d, ids, tokens);
+        for (int32_t token = 0; token < d.count && !*inference->stop; token++)
+            train_token(&d, token, (float)(inference->first_rate - fall * (double)epoch));
+    }
+    memcpy(vector, d.tag, dims * sizeof(float));
+}

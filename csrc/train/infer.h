@@ -1,0 +1,23 @@
+/* Doc2Vec's inference: trains a fresh tag on a document, token by token, and writes to no weight of the model. */
+#ifndef W2V_INFER_H
+#define W2V_INFER_H
+
+#include "../kernel/kernel.h"
+#include "../model.h"
+
+typedef struct {
+    const w2v_model *model;
+    const w2v_kernel *kernel;
+    const w2v_blas *blas;
+    uint64_t epochs;
+    double first_rate, last_rate;
+    const volatile int *stop; /* another thread sets this to end the call early */
+} w2v_inference;
+
+size_t w2v_infer_scratch_bytes(const w2v_model *model, size_t tokens);
+
+/* Writes `vector` (dims), which depends on the ids and the seed alone. A document has fewer than 2^30 tokens. */
+void w2v_infer(const w2v_inference *inference, float *vector, const int32_t *ids, size_t tokens, uint64_t seed,
+               void *scratch);
+
+#endif

@@ -1,0 +1,59 @@
+"""Vectors for documents that a model has not seen."""
+
+import itertools
+import zlib
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+import numpy as np
+
+from .._native.text import number_sentences
+from .._native.train import Inference
+from .._support import map_in_order, single_threaded_blas
+from ._state import ModelState, as_native
+from ._tuned import choose_variant
+
+_TOKENS_PER_JOB = 2000  # some milliseconds of work
+
+
+class Inferrer:
+    """Reads a model's weights where they lie. Making one costs far more than a document, and any thread may use it."""
+
+    def __init__(self, state: ModelState, seed: int) -> None:
+        given = state.matrices()
+        native = {name: as_native(matrix) for name, matrix in given.items()}
+        self.shares_weights = all(native[name] is given[name] for name in given)
+        self._state, self._seed = state.with_matrices(native), seed
+        self._model = self._state.bind(np.arange(len(state.vocabulary)))
+        self._variant = choose_variant(state.settings.kernel, state.vectors.shape[1])
+
+    def infer(
+        self, documents: Iterable[list[Any]], epochs: int, rates: tuple[float, float], threads: int
+    ) -> np.ndarray:
+        """A row for each document, which depends on its words and on no other document."""
+        inference, jobs = Inference(self._model, self._variant, epochs, *rates), self._jobs(documents)
+        first = list(itertools.islice(jobs, 2))
+        if len(first) == 1 and self._state.is_quick_to_infer(len(first[0][0]) * epochs + epochs):
+            threads = 0
+        with single_threaded_blas(self._variant == "blas"):
+            parts = map_in_order(
+                lambda job: inference.infer(*job), itertools.chain(first, jobs), threads, 2, inference.stop
+            )
+            vectors = np.fromiter(itertools.chain.from_iterable(parts), (np.float32, (self._state.vectors.shape[1],)))
+        if not np.isfinite(vectors).all():
+            raise FloatingPointError(f"inference diverged to NaN or infinity; pass an alpha below {rates[0]}")
+        return vectors
+
+    def _jobs(self, documents: Iterable[list[Any]]) -> Iterator[tuple[np.ndarray, np.ndarray, np.ndarray]]:
+        """Yield the (ids, ends, seeds) of some documents at a time."""
+        seeds: list[int] = []
+
+        def seeded() -> Iterator[list[Any]]:
+            for words in documents:
+                seeds.append(zlib.crc32(" ".join(map(str, words)).encode(errors="surrogatepass"), self._seed))
+                yield words
+
+        unread = seeded()
+        while len((job := number_sentences(unread, self._state.vocabulary.rows, False, _TOKENS_PER_JOB))[1]):
+            yield *job, np.array(seeds, np.uint32)
+            seeds.clear()

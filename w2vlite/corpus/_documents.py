@@ -1,0 +1,142 @@
+"""Documents with tags. Their words are read like sentences, and their tags go into a table beside them."""
+
+import itertools
+import os
+import warnings
+from array import array
+from collections import namedtuple
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any
+
+import numpy as np
+
+from .._native.text import has_plain_tokens
+from .._support import Source, plain_value
+from ._readers import BrownCorpus, WholeLines
+from ._sentences import as_tokens, warn_of_unsplit
+
+
+class TaggedDocument(namedtuple("TaggedDocument", "words tags")):
+    """A list of tokens, and a list of tags, which is usually the document's own id alone.
+
+    A tag is a string or an integer. Integers are row numbers, so they should count up from 0.
+    """
+
+    __module__ = "w2vlite.models.doc2vec"  # the path that pickles name, so that this module is free to move
+
+    def __str__(self) -> str:
+        return f"{type(self).__name__}<{self.words}, {self.tags}>"
+
+
+class TaggedLineDocument:
+    """A file with one document a line, and white space between tokens. Each line's tag is its number, from 0.
+
+    `source` is a path, a URL or a seekable open file. Blank lines count, and long ones stay whole.
+    """
+
+    __module__ = "w2vlite.models.doc2vec"
+    encoding = "utf-8"
+
+    def __init__(self, source: Source, *, encoding: str = "utf-8") -> None:
+        self.encoding, self.source = encoding, source
+
+    @property
+    def source(self) -> Source:
+        """The file."""
+        return self._lines.source
+
+    @source.setter
+    def source(self, source: Source) -> None:
+        self._lines = WholeLines(source, self.encoding)
+
+    def __iter__(self) -> Iterator[TaggedDocument]:
+        return (TaggedDocument(words, [number]) for number, words in enumerate(self._lines))
+
+
+class TaggedBrownCorpus:
+    """The sentences of `BrownCorpus`, each tagged with its file's path, "_SENT_" and its line's number."""
+
+    __module__ = "w2vlite.models.doc2vec"
+
+    def __init__(self, dirname: str | os.PathLike[str], *, encoding: str = "utf-8") -> None:
+        self.dirname, self.encoding = dirname, encoding
+
+    def __iter__(self) -> Iterator[TaggedDocument]:
+        for file, number, words in BrownCorpus(self.dirname, encoding=self.encoding)._numbered_sentences():
+            yield TaggedDocument(words, [f"{file}_SENT_{number}"])
+
+
+class DocumentReader:
+    """Parts documents into `sentences`, which is a corpus of their words, and a table of their tags.
+
+    `number` gives what the table holds for a tag, or None to leave it out.
+    """
+
+    def __init__(self, documents: Iterable[Any], number: Callable[[Any], int | None]) -> None:
+        self._documents, self._number, self._has_warned = documents, number, False
+        self._lines = documents._lines if type(documents) is TaggedLineDocument else None
+        self._start_table()
+        # For when the words are not read here, because C splits them or their ids are cached.
+        self._unread_tags = ([line] for line in itertools.count()) if self._lines else self._tags_alone()
+
+    @property
+    def sentences(self) -> Iterable[Any]:
+        """Each pass over these fills the table anew, since the documents may have been shuffled."""
+        return self._lines or self._words()
+
+    def tags_of(self, first: int, end: int) -> tuple[np.ndarray, np.ndarray]:
+        """The (starts, tags) of the documents from `first` up to `end`. `starts` ends with the number of tags."""
+        for tags in itertools.islice(self._unread_tags, max(end + 1 - len(self._starts), 0)):
+            self._note(tags)
+        starts = np.frombuffer(self._starts[first : end + 1], np.int64)
+        return starts - starts[0], np.frombuffer(self._tags[starts[0] : starts[-1]], np.intc)
+
+    def _start_table(self) -> None:
+        self._starts, self._tags, self.lengths = array("q", [0]), array("i"), array("i")
+
+    def _words(self) -> Iterator[list[Any]]:
+        self._start_table()
+        for place, document in enumerate(self._documents):
+            words, tags = self._parts_of(document, place)
+            if type(words) is not list:
+                if isinstance(words := plain_value(words), str | bytes):
+                    self._warn_once(warn_of_unsplit, words, "'words'")
+                words = as_tokens(words, place, "document")
+            self._note(tags)
+            self.lengths.append(len(words))
+            yield words
+
+    def _tags_alone(self) -> Iterator[list[Any]]:
+        for place, document in enumerate(self._documents):
+            yield self._parts_of(document, place)[1]
+
+    def _note(self, tags: list[Any]) -> None:
+        for tag in tags:
+            if (number := self._number(tag)) is not None:
+                self._tags.append(number)
+        self._starts.append(len(self._tags))
+
+    def _parts_of(self, document: Any, place: int) -> tuple[Any, list[Any]]:
+        try:
+            words, tags = document.words, document.tags
+        except AttributeError as error:
+            raise _NotTagged(
+                f"the document at position {place} must be a TaggedDocument(words, tags), not {document!r:.80}"
+            ) from error
+        if type(tags) is not list or not has_plain_tokens(tags):
+            if isinstance(tags := plain_value(tags), str | bytes):
+                message = f"tags={tags!r:.40} is one string, so each of its characters is taken as a tag; pass [tag]"
+                self._warn_once(warnings.warn, message)
+            elif not isinstance(tags, Iterable):
+                raise TypeError(f"the tags at position {place} must be a list, such as [{tags!r:.40}]")
+            tags = as_tokens(tags, place, "tags", may_be_iterator=True)
+        return words, tags
+
+    def _warn_once(self, warn: Callable[..., None], *arguments: Any) -> None:
+        if not self._has_warned:
+            warn(*arguments)
+        self._has_warned = True
+
+
+class _NotTagged(TypeError, AttributeError):
+    """gensim raises AttributeError."""

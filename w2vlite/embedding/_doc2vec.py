@@ -1,0 +1,337 @@
+"""`Doc2Vec`: `Word2Vec` with a second store, whose keys are the tags of documents."""
+
+import operator
+import os
+from collections.abc import Callable, Iterable
+from dataclasses import replace
+from typing import Any, cast
+
+import numpy as np
+
+from .. import _training as engine
+from .._support import (
+    Change,
+    Source,
+    also_accepts,
+    check_targets,
+    check_workers,
+    compression_of,
+    is_stream,
+    only_column,
+    plain_value,
+    real_number,
+    thread_count,
+    whole_number,
+    writing,
+)
+from ..corpus import Census, Corpus, TaggedLineDocument, TrimRule, as_tokens
+from ..formats import fields
+from ..vectors import KeyedVectors, key_tables, unitvec
+from ._attributes import Store
+from ._settings import as_gensim_rounds, check_has_objective, check_settings
+from ._tags import TagCounts, add_tags, count_documents, tags_in
+from ._word2vec import NULL_WORD, Word2Vec, whole_or_not_at_all
+
+_TAG_SEED_OFFSET = 7919  # gensim's, so that a tag does not start out equal to the word in the same row
+_settings_of_inference = operator.attrgetter(
+    *("sg", "hs", "negative", "ns_exponent", "sample", "window", "shrink_windows", "cbow_mean", "cbow_corrected"),
+    *("dm_concat", "dm_tag_count", "kernel", "seed", "wv._keys_version"),
+)
+
+
+class Doc2Vec(Word2Vec, saved_name="Doc2Vec"):
+    """Learns a vector for each tag of some documents, in `dv`, and infers vectors for new ones.
+
+    Args:
+        documents: A re-iterable of `TaggedDocument`, or of anything else with `words` and `tags`.
+        corpus_file: In its place, the path of a file with one document a line, whose tag is the line's number.
+        dm_mean: The same as `cbow_mean`: 1 to average the tags and the context, 0 to sum them.
+        dm: 1 to predict each word from the tags and its context (DM), 0 from each tag alone (DBOW).
+        dbow_words: 1 for DBOW to train the words' vectors too, by skip-gram. Otherwise they stay random.
+        dm_concat: 1 for DM to join the tags and the context side by side, which makes a much larger model.
+        dm_tag_count: How many tags such an input has. If a document has fewer they are repeated, and more take turns.
+        dv: Your own `KeyedVectors` for the tags. Those that it has keep their vectors.
+        dv_mapfile: A .npy file to write, which then holds `dv.vectors` in place of memory.
+        **kwargs: The rest are those of `Word2Vec`, but for `sg`, `null_word`, `softmax` and ``kernel="gensim"``.
+    """
+
+    __module__ = "w2vlite.models.doc2vec"  # the path that pickles name, so that this module is free to move
+    _saved_fields = Word2Vec._saved_fields | fields("dv dbow_words dm_concat dm_tag_count _raw_tags")
+    _unsaved_fields = (*Word2Vec._unsaved_fields, "_dv_mapfile", "_inferrer")
+    _has_tags, _file_reader = True, TaggedLineDocument
+
+    dv: KeyedVectors = cast(Any, Store())
+    _dv_mapfile: Any = None
+    _raw_tags: tuple[Any, ...] | None = None  # `TagCounts` that have yet to get their rows
+    _inferrer: tuple[Any, ...] = (None,) * 4  # the settings, outputs and vectors that it was made for, and itself
+
+    @also_accepts(size="vector_size", iter="epochs", docvecs="dv", docvecs_mapfile="dv_mapfile")
+    def __init__(
+        self,
+        documents: Iterable[Any] | None = None,
+        corpus_file: str | os.PathLike[str] | None = None,
+        vector_size: int = 100,
+        dm_mean: int | None = None,
+        dm: int = 1,
+        dbow_words: int = 0,
+        dm_concat: int = 0,
+        dm_tag_count: int = 1,
+        dv: KeyedVectors | None = None,
+        dv_mapfile: str | os.PathLike[str] | None = None,
+        comment: Any = None,
+        trim_rule: TrimRule | None = None,
+        callbacks: Iterable[Any] = (),
+        window: int | tuple[int, int] = 5,
+        epochs: int = 10,
+        shrink_windows: bool = True,
+        **kwargs: Any,
+    ) -> None:
+        if refused := kwargs.keys() & {"sentences", "sg", "null_word"}:
+            raise TypeError(f"Doc2Vec takes no {refused.pop()}=; its own arguments are documents=, dm= and dm_concat=")
+        if dm_mean is not None and kwargs.setdefault("cbow_mean", dm_mean) != dm_mean:
+            raise ValueError("dm_mean is another name for cbow_mean; give only one of them")
+        if not isinstance(dv, KeyedVectors | None):
+            raise TypeError(f"dv must be w2vlite's KeyedVectors, not {dv!r:.80}")
+        if dv_mapfile is not None and (is_stream(dv_mapfile) or compression_of(dv_mapfile)):
+            raise ValueError(f"dv_mapfile must be the path of a local file that is not compressed, not {dv_mapfile!r}")
+        if dv_mapfile is not None:
+            check_targets([dv_mapfile], [corpus_file, getattr(documents, "source", None)])
+        dm, self.dbow_words, self.dm_concat, self.dm_tag_count = map(
+            as_gensim_rounds, (dm, dbow_words, dm_concat, dm_tag_count)
+        )
+        self.dv = self._vectors_class(as_gensim_rounds(vector_size)) if dv is None else dv
+        vars(self.dv).setdefault("vectors_lockf", np.ones(1, np.float32))
+        self._dv_mapfile = dv_mapfile
+        super().__init__(
+            documents,
+            corpus_file,
+            vector_size=vector_size,
+            sg=1 - whole_number("dm", dm, 0, 1),
+            null_word=self.dm_concat,
+            comment=comment,
+            trim_rule=trim_rule,
+            callbacks=callbacks,
+            window=window,
+            epochs=epochs,
+            shrink_windows=shrink_windows,
+            **kwargs,
+        )
+
+    build_vocab = also_accepts(documents="corpus_iterable")(Word2Vec.build_vocab)
+    scan_vocab = also_accepts(documents="corpus_iterable")(Word2Vec.scan_vocab)
+    train = also_accepts(documents="corpus_iterable")(Word2Vec.train)
+
+    @property
+    def dm(self) -> bool:
+        """Whether the model is DM, the paper's "distributed memory"."""
+        return not self.sg
+
+    @property
+    def dbow(self) -> bool:
+        """Whether the model is DBOW, the paper's "distributed bag of words"."""
+        return bool(self.sg)
+
+    @property
+    def _mode(self) -> str:
+        """gensim's abbreviation."""
+        if self.sg:
+            return "dbow+w" if self.dbow_words else "dbow"
+        return "dm/c" if self.dm_concat else "dm/m" if self.cbow_mean else "dm/s"
+
+    def __str__(self) -> str:
+        parts = {
+            f'"{self.comment}"': self.comment,
+            self._mode: True,
+            f"d{self.dv.vector_size}": True,
+            f"n{self.negative}": self.negative,
+            "hs": self.hs,
+            f"w{self.window}": self._mode != "dbow",
+            f"mc{self.min_count}": self.min_count > 1,
+            f"s{self.sample or 0:g}": self.sample,
+            f"t{self.workers}": self.workers > 1,
+        }
+        return f"{type(self).__name__}<{','.join(part for part, is_shown in parts.items() if is_shown)}>"
+
+    def __getitem__(self, tag: Any) -> np.ndarray:
+        """The vector of a word or else of a tag, or a matrix for a list of them. An integer is a tag."""
+        if not self.dv._is_one_key(tag):
+            return np.vstack([self[each] for each in tag])
+        return self.wv[tag] if tag in self.wv.key_to_index else self.dv[tag]
+
+    def __contains__(self, tag: Any) -> bool:
+        return tag in self.wv.key_to_index or tag in self.dv
+
+    @also_accepts(steps="epochs")
+    def infer_vector(
+        self, doc_words: Any, alpha: float | None = None, min_alpha: float | None = None, epochs: int | None = None
+    ) -> np.ndarray:
+        """Train a vector for a list of tokens, and leave the model as it is. The same tokens give the same vector.
+
+        Arguments that are left out are the model's. If no token is known, the result is small and random.
+        """
+        return self.infer_vectors([doc_words], alpha, min_alpha, epochs, workers=1)[0]
+
+    def infer_vectors(
+        self,
+        documents: Iterable[Any],
+        alpha: float | None = None,
+        min_alpha: float | None = None,
+        epochs: int | None = None,
+        *,
+        workers: int = -1,
+    ) -> np.ndarray:
+        """`infer_vector` for each list of tokens or `TaggedDocument`, as the rows of a matrix, on all cores."""
+        alpha = real_number("alpha", self.alpha if alpha is None else alpha, 0)
+        min_alpha = real_number("min_alpha", self.min_alpha if min_alpha is None else min_alpha, 0)
+        epochs, threads = whole_number("epochs", epochs or self.epochs, 1, 2**31), check_workers(workers)
+        texts = map(_words_of, enumerate(only_column("documents", documents)))
+        return self._current_inferrer().infer(
+            texts, epochs, (alpha, min_alpha), 1 if threads == 1 else thread_count(threads)
+        )
+
+    @also_accepts(steps="epochs")
+    def similarity_unseen_docs(
+        self,
+        doc_words1: Any,
+        doc_words2: Any,
+        alpha: float | None = None,
+        min_alpha: float | None = None,
+        epochs: int | None = None,
+    ) -> Any:
+        """The cosine of the inferred vectors of two lists of tokens."""
+        return np.dot(
+            *(unitvec(self.infer_vector(each, alpha, min_alpha, epochs)) for each in (doc_words1, doc_words2))
+        )
+
+    def _current_inferrer(self) -> engine.Inferrer:
+        with self.wv._store_guard.lock:
+            settings, outputs, vectors, inferrer = self._inferrer
+            if (
+                outputs is self._output_layers
+                and vectors is self.wv.vectors
+                and settings == _settings_of_inference(self)
+            ):
+                return inferrer
+            check_has_objective(self)
+            state = self._engine_state(with_tags=False) if self.wv._has_vectors else None
+            if state is None or any(objective.weights is None for objective in state.objectives):
+                raise RuntimeError("inference needs the words and the output weights of a trained model")
+            inferrer = engine.Inferrer(state, self.seed or 0)
+            if inferrer.shares_weights:
+                self._inferrer = _settings_of_inference(self), self._output_layers, self.wv.vectors, inferrer
+            return inferrer
+
+    def save_word2vec_format(
+        self,
+        fname: Source,
+        doctag_vec: bool = False,
+        word_vec: bool = True,
+        prefix: str = "*dt_",
+        fvocab: Source | None = None,
+        binary: bool = False,
+    ) -> None:
+        """Write the word2vec tool's format: the words' vectors, and then the tags', each after `prefix`."""
+        check_targets([fname, fvocab])
+        total = len(self.wv._key_rows) * bool(word_vec) + len(self.dv._key_rows) * bool(doctag_vec)
+        with writing(fname) as file:
+            file.write(b"%d %d\n" % (total, self.wv.vector_size))
+            if word_vec:
+                self.wv.save_word2vec_format(file, fvocab, binary, write_header=False)
+            if doctag_vec:
+                self.dv.save_word2vec_format(
+                    file, None, binary, write_header=False, prefix=prefix, sort_attr="doc_count"
+                )
+
+    def estimated_lookup_memory(self) -> int:
+        """Roughly how many bytes the tags need, without their vectors, as gensim reckons them."""
+        return 200 * self._expected_tags()
+
+    def estimate_memory(self, vocab_size: int | None = None, report: dict[str, int] | None = None) -> dict[str, int]:
+        """Roughly how many bytes the model needs, by part."""
+        of_tags = {
+            "doctag_lookup": self.estimated_lookup_memory(),
+            "doctag_syn0": self._expected_tags() * self.vector_size * 4,
+        }
+        return super().estimate_memory(vocab_size, (report or {}) | of_tags)
+
+    def _expected_tags(self) -> int:
+        counts = TagCounts(*self._raw_tags) if self._raw_tags else None
+        return max(len(self.dv), len(counts.is_used) + len(counts.names) if counts else 0)
+
+    @whole_or_not_at_all
+    def init_weights(self) -> None:
+        """Give random vectors to the words and the tags that have none, and set the output weights to zero."""
+        self._give_tags_rows()
+        super().init_weights()
+
+    @whole_or_not_at_all
+    def update_weights(self) -> None:
+        """Give weights to the words and the tags that are new, and keep the others'."""
+        super().update_weights()
+        self._give_tags_rows()
+
+    @whole_or_not_at_all
+    def reset_from(self, other_model: Any) -> None:
+        """Take over another model's words and tags, with fresh weights."""
+        self._start_tags(tuple(tags_in(other_model.dv)))
+        super().reset_from(other_model)
+
+    def _stores(self) -> dict[str, KeyedVectors]:
+        return {"wv": self.wv, "dv": self.dv}
+
+    def _count(self, corpus: Corpus, count_words: Callable[[Corpus], Census]) -> Census:
+        census, tags = count_documents(corpus, count_words)
+        self._raw_tags = tuple(tags)
+        return census
+
+    def _forget_weights(self) -> None:
+        if self.wv._has_vectors:  # or else any vectors in `dv` are the user's
+            self._start_tags(self._raw_tags or tuple(tags_in(self.dv)))
+
+    def _start_tags(self, counts: tuple[Any, ...]) -> None:
+        emptied = key_tables([]) | self.dv._without_vectors(self.vector_size)
+        change = self.dv._begin_replacement(**emptied, expandos={}, vectors_lockf=np.ones(1, np.float32))
+        change.assign(self, _raw_tags=counts).commit()
+
+    def _give_tags_rows(self) -> None:
+        if self._raw_tags:
+            if not len(self.dv):
+                self._start_tags(self._raw_tags)  # in case `vector_size` has been changed
+            seed = None if self.seed is None else self.seed + _TAG_SEED_OFFSET
+            add_tags(self.dv, TagCounts(*self._raw_tags), seed, self._dv_mapfile)
+            del self._raw_tags
+
+    def _input_slots(self) -> int:
+        return self.dm_tag_count + sum(check_settings(self).window) if self._mode == "dm/c" else 1
+
+    def _new_runner(self, **arguments: Any) -> engine.ThreadRunner:
+        if type(super()._new_runner(**arguments)) is not engine.ThreadRunner:
+            raise NotImplementedError(
+                "Doc2Vec does not call a subclass's _do_train_job; for the loss, set compute_loss"
+            )
+        return engine.DocumentRunner(**arguments)
+
+    def _engine_state(self, to_train: bool = False, with_tags: bool = True) -> engine.ModelState:
+        """Inference needs no tags."""
+        state, dv = super()._engine_state(to_train), self.dv if with_tags else KeyedVectors(self.wv.vector_size)
+        dv._check_rows()
+        if dv.vector_size != self.wv.vector_size:
+            raise ValueError(f"the tags' vectors have size {dv.vector_size}, and the words' {self.wv.vector_size}")
+        mode = "dbow" if self.sg else "concatenation" if self.dm_concat else "dm"
+        if mode == "concatenation" and NULL_WORD not in self.wv.key_to_index:
+            raise ValueError("dm_concat=1 needs the null word; call add_null_word, and then update_weights")
+        locks, null_row = engine.check_locks(getattr(dv, "vectors_lockf", 1)), self.wv.key_to_index.get(NULL_WORD, 0)
+        tags = engine.Tags(mode, dv.vectors, dv._key_rows, locks, self.dm_tag_count, null_row)
+        return replace(state, settings=replace(state.settings, sg=self._mode == "dbow+w"), tags=tags)
+
+    def _begin_matrices(self, matrices: dict[str, np.ndarray]) -> Change:
+        return super()._begin_matrices(matrices).assign(self.dv, vectors=matrices["tags"], norms=None)
+
+
+def _words_of(placed: tuple[int, Any]) -> list[Any]:
+    place, document = placed
+    if type(document) is not list:
+        document = plain_value(getattr(document, "words", document) if hasattr(document, "tags") else document)
+    if isinstance(document, str | bytes):
+        raise TypeError(f"a document must be a list of tokens, not the string {document!r:.60}; try str.split")
+    return as_tokens(document, place, "document", may_be_iterator=True)
