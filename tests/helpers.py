@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from w2vlite import KeyedVectors
+from w2vlite.corpus import TaggedDocument
 from w2vlite.embedding import CallbackAny2Vec
 
 TINY = [
@@ -21,6 +22,10 @@ ROOT = Path(__file__).parent.parent
 
 def as_text(sentences):
     return "".join(" ".join(sentence) + "\n" for sentence in sentences)
+
+
+def tagged(texts, tag_of=int):
+    return [TaggedDocument(words, [tag_of(number)]) for number, words in enumerate(texts)]
 
 
 def python_command(program, *arguments):

@@ -49,6 +49,10 @@ static void scale_rows(w2v_context *context, float *const *c, int adds, const fl
     }
 }
 
+static void add_rows(w2v_context *context, float *c, const float *factors, float *const *rows, size_t m) {
+    for (size_t i = 0; i < m; i++) add(context, c, factors[i], rows[i]);
+}
+
 static void sum_windows(w2v_context *context, float *const *c, int adds, float *const *rows, const w2v_window *windows,
                         size_t m) {
     for (size_t i = 0; i < m; i++) {
@@ -72,5 +76,7 @@ static void merge_change(float *shared, float *own, float *base, float share, si
     for (size_t c = 0; c < dims; c++) shared[c] = base[c] = own[c] = shared[c] + share * (own[c] - base[c]);
 }
 
-const w2v_kernel w2v_kernel_blas = {"blas",     1,          steps,       score_tile,      update_tile,
-                                    score_rows, scale_rows, sum_windows, compare_changes, merge_change};
+const w2v_kernel w2v_kernel_blas = {
+    "blas", 1, steps, score_tile, update_tile, score_rows, scale_rows, add_rows, sum_windows, compare_changes,
+    merge_change,
+};

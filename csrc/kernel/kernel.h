@@ -66,6 +66,8 @@ typedef struct {
     void (*score_rows)(w2v_context *, float *scores, float *const *a, float *const *b, size_t m);
     /* c[i] = factors[i] * rows[i], for i < m. With `adds`, that is added. */
     void (*scale_rows)(w2v_context *, float *const *c, int adds, const float *factors, float *const *rows, size_t m);
+    /* c += the sum of factors[i] * rows[i], for i < m */
+    void (*add_rows)(w2v_context *, float *c, const float *factors, float *const *rows, size_t m);
     /* c[i] = windows[i].scale * the sum of `rows` in windows[i], for i < m. With `adds`, that is added. */
     void (*sum_windows)(w2v_context *, float *const *c, int adds, float *const *rows, const w2v_window *windows,
                         size_t m);

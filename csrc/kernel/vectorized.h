@@ -172,6 +172,26 @@ static TARGET void scale_rows(w2v_context *context, float *const *c, int adds, c
     }
 }
 
+INLINE void add_rows_panel(float *c, const float *factors, float *const *rows, size_t m, panel part, size_t width) {
+    vec sums[WIDEST_PANEL];
+    const strips to = strips_of(c, part);
+    EACH(k, width) sums[k] = load(strip_at(to, k, width));
+    for (size_t i = 0; i < m; i++) {
+        const strips row = strips_of(rows[i], part);
+        EACH(k, width) sums[k] += splat(factors[i]) * load(strip_at(row, k, width));
+    }
+    EACH(k, width) store(strip_at(to, k, width), sums[k]);
+}
+
+static TARGET void add_rows(w2v_context *context, float *c, const float *factors, float *const *rows, size_t m) {
+    const size_t dims = context->dims;
+    for (size_t strip = 0, width; strip < strips_in(dims); strip += width) {
+        width = next_width(strips_in(dims) - strip);
+        EACH(k, WIDEST_PANEL)
+            if (width == k + 1) add_rows_panel(c, factors, rows, m, panel_at(strip, k + 1, dims), k + 1);
+    }
+}
+
 /* The sum of a window stays in registers, and gains and loses one row at a time. */
 INLINE void sum_windows_panel(w2v_context *context, float *const *c, int adds, float *const *rows,
                               const w2v_window *windows, size_t m, panel part, size_t width) {
@@ -244,5 +264,7 @@ static TARGET void merge_change(float *shared, float *own, float *base, float sh
     memcpy(base, own, dims * sizeof(float));
 }
 
-const w2v_kernel VARIANT(w2v_kernel) = {NAME,       LANES,      steps,       score_tile,      update_tile,
-                                        score_rows, scale_rows, sum_windows, compare_changes, merge_change};
+const w2v_kernel VARIANT(w2v_kernel) = {
+    NAME, LANES, steps, score_tile, update_tile, score_rows, scale_rows, add_rows, sum_windows, compare_changes,
+    merge_change,
+};

@@ -148,8 +148,9 @@ static void scatter_to_tags(worker *w, const rotation *turns, const piece *p, fl
         if (w->is_merging) w2v_merge_listed(&w->vectors, w->input_rows + first, (size_t)count);
     }
     for (size_t k = 0; k < p->tag_count; k++) {
-        float *row = tag_row(w, p, k);
-        w->kernel->sum_windows(&w->context, &row, 1, errors, &(w2v_window){0, p->length, blank, tag_lock(w, p, k)}, 1);
+        float locks[PIECE_TOKENS];
+        for (size_t i = 0; i < PIECE_TOKENS; i++) locks[i] = tag_lock(w, p, k);
+        w->kernel->add_rows(&w->context, tag_row(w, p, k), locks, errors, (size_t)p->length);
     }
 }
 

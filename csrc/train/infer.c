@@ -14,9 +14,10 @@ typedef struct {
     int32_t count, *ids;
     float **rows;
 
-    /* Outputs that the input has yet to meet. */
-    size_t output_count;
+    /* The outputs of the last few tokens. The tag takes one step for all, so that no token waits for the one before. */
+    size_t output_count, scored;
     float *outputs[W2V_MAX_OUTPUTS], labels[W2V_MAX_OUTPUTS + W2V_PADDING];
+    float steps[W2V_MAX_OUTPUTS + W2V_PADDING];
     float rates[W2V_MAX_OUTPUTS + W2V_PADDING], ones[W2V_MAX_OUTPUTS + W2V_PADDING];
 
     float *samples[DRAWS_AHEAD];
@@ -31,12 +32,12 @@ size_t w2v_infer_scratch_bytes(const w2v_model *model, size_t tokens) {
     return W2V_CACHE_LINE + floats * sizeof(float) + tokens * (sizeof(float *) + sizeof(int32_t));
 }
 
-static float *draw_sample(document *d) {
+static inline float *draw_sample(document *d) {
     const w2v_model *model = d->model;
     const uint32_t words = (uint32_t)model->words;
     w2v_prefetch_to_read(model->noise_table + w2v_below(w2v_peek(d->noise_state, DRAWS_AHEAD), words));
     float *row = model->noise_weights + w2v_draw_alias(model->noise_table, words, &d->noise_state) * d->whole.dims;
-    w2v_prefetch_far(row, d->whole.dims);
+    w2v_prefetch_far(row, d->model->dims); /* in a joined row, the processor's own prefetcher does the rest */
     return row;
 }
 
@@ -72,23 +73,28 @@ static float gather(document *d, int32_t token) {
     return model->divide_error ? share : 1;
 }
 
-/* One step of gradient ascent for the tag, on the outputs that wait. In a joined input it fills every tag's slot. */
+static void score(document *d) {
+    const w2v_tile tile = {&d->input, NULL, d->outputs + d->scored, 1, d->output_count - d->scored};
+    d->settings->kernel->score_tile(&d->whole, d->steps + d->scored, &tile);
+    d->scored = d->output_count;
+}
+
+/* One step of gradient ascent for the tag. In a joined input it fills every tag's slot. */
 static void step(document *d) {
     const w2v_kernel *kernel = d->settings->kernel;
     const size_t n = d->output_count, slots = d->model->documents == W2V_CONCATENATION ? d->model->tag_slots : 1;
-    float steps[W2V_MAX_OUTPUTS + W2V_PADDING] = {0}, *tags[W2V_MAX_OUTPUTS];
-    kernel->score_tile(&d->whole, steps, &(w2v_tile){&d->input, NULL, d->outputs, 1, n});
-    kernel->steps(steps, NULL, (w2v_pairs){d->labels, d->ones, d->rates}, n);
+    score(d);
+    kernel->steps(d->steps, NULL, (w2v_pairs){d->labels, d->ones, d->rates}, n);
     for (size_t slot = 0; slot < slots; slot++) {
-        for (size_t j = 0; j < n; j++) tags[j] = d->tag, d->outputs[j] += slot ? d->slot.dims : 0;
-        kernel->scale_rows(&d->slot, tags, 1, steps, d->outputs, n);
+        for (size_t j = 0; slot && j < n; j++) d->outputs[j] += d->slot.dims;
+        kernel->add_rows(&d->slot, d->tag, d->steps, d->outputs, n);
     }
-    d->output_count = 0;
+    d->output_count = d->scored = 0;
 }
 
 static inline void add_output(document *d, float *row, float label, float rate) {
-    if (d->output_count == W2V_MAX_OUTPUTS) step(d);
-    d->outputs[d->output_count] = row, d->labels[d->output_count] = label, d->rates[d->output_count++] = rate;
+    d->outputs[d->output_count] = row, d->labels[d->output_count] = label, d->rates[d->output_count] = rate;
+    if (++d->output_count == W2V_MAX_OUTPUTS) step(d);
 }
 
 static void train_token(document *d, int32_t token, float rate) {
@@ -107,7 +113,7 @@ static void train_token(document *d, int32_t token, float rate) {
             *sample = draw_sample(d);
         }
     }
-    step(d);
+    score(d);
 }
 
 void w2v_infer(const w2v_inference *inference, float *vector, const int32_t *ids, size_t tokens, uint64_t seed,
@@ -129,6 +135,7 @@ void w2v_infer(const w2v_inference *inference, float *vector, const int32_t *ids
         subsample(&d, ids, tokens);
         for (int32_t token = 0; token < d.count && !*inference->stop; token++)
             train_token(&d, token, (float)(inference->first_rate - fall * (double)epoch));
+        step(&d);
     }
     memcpy(vector, d.tag, dims * sizeof(float));
 }

@@ -1,4 +1,4 @@
-/* Doc2Vec's inference: trains a fresh tag on a document, token by token, and writes to no weight of the model. */
+/* Doc2Vec's inference: trains a fresh tag on a document, and writes to no weight of the model. */
 #ifndef W2V_INFER_H
 #define W2V_INFER_H
 

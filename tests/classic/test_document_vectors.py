@@ -5,11 +5,11 @@ import pandas as pd
 import pytest
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import LogisticRegression
-from sklearn.model_selection import GridSearchCV
+from sklearn.model_selection import GridSearchCV, cross_val_score
 from sklearn.pipeline import make_pipeline
 
-from tests.helpers import TINY, random_vectors
-from w2vlite import Word2Vec
+from tests.helpers import TINY, random_vectors, tagged
+from w2vlite import Doc2Vec, Word2Vec
 from w2vlite.classic import DocumentVectors
 
 WV = random_vectors(["oak", "elm", "ash", "fir", "yew", "pine", "Oak"])
@@ -56,3 +56,15 @@ def test_errors():
         DocumentVectors(WV).fit("oak elm")
     with pytest.raises(TypeError, match="embeddings must be"):
         DocumentVectors("words.model").fit(["oak"])
+
+
+def test_a_doc2vec_infers_the_vectors_in_a_pipeline(topics, tmp_path):
+    model = Doc2Vec(tagged(topics[:500]), dm=0, sample=0, vector_size=16, workers=1)
+    texts, labels = [" ".join(words).upper() for words in topics[-200:]], [words[0][0] for words in topics[-200:]]
+    assert cross_val_score(make_pipeline(DocumentVectors(model), LogisticRegression()), texts, labels).min() > 0.95
+    DocumentVectors(model).fit(texts).save(tmp_path / "saved")
+    found = DocumentVectors.load(tmp_path / "saved").transform([texts[-1] + " unknown", "unknown"])
+    np.testing.assert_array_equal(found, [model.infer_vector(topics[-1]), np.zeros(16)])
+    for unfit in (DocumentVectors(model, weighting="tfidf"), DocumentVectors(Doc2Vec())):
+        with pytest.raises(ValueError, match="Doc2Vec"):
+            unfit.fit(texts)

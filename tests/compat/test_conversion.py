@@ -62,7 +62,7 @@ def test_vectors_and_phrases():
 
 
 def test_other_models_are_refused():
-    with pytest.raises(TypeError, match="not a Doc2Vec"):
-        w2vlite.from_gensim(gensim.models.Doc2Vec())
+    with pytest.raises(TypeError, match="not a TfidfModel"):
+        w2vlite.from_gensim(gensim.models.TfidfModel())
     with pytest.raises(TypeError, match="not a KeyedVectors"):
         w2vlite.Word2Vec.from_gensim(gensim.models.KeyedVectors(3))

@@ -67,7 +67,7 @@ def test_a_trained_model_has_gensims_attributes(kind, settings):
     [
         "w2vlite.models.LdaModel",
         "w2vlite.corpora",
-        "from w2vlite.models import Doc2Vec",
+        "from w2vlite.models import LsiModel",
         "from w2vlite.models.ldamodel import LdaModel",
         "import w2vlite.downloader",
         "from w2vlite.matutils import cossim",

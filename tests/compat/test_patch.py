@@ -36,7 +36,7 @@ def test_every_path_to_the_class_leads_to_ours():
 
 
 @pytest.mark.parametrize("before", ["", "from gensim.models import Doc2Vec, FastText"], ids=["ours", "theirs"])
-def test_doc2vec_and_fasttext_still_work_whichever_is_imported_first(before, tmp_path):
+def test_doc2vec_and_fasttext_are_ours_whichever_is_imported_first(before, tmp_path):
     program = """
     from gensim.models import Doc2Vec, FastText, Word2Vec
     from gensim.models.doc2vec import TaggedDocument
@@ -44,6 +44,7 @@ def test_doc2vec_and_fasttext_still_work_whichever_is_imported_first(before, tmp
     for kind, corpus, options in ((Doc2Vec, documents, {}), (FastText, TINY, {"bucket": 50})):
         model = kind(corpus, sample=0, **SMALL, **options)
         assert model.syn1neg.any() and isinstance(model, Word2Vec)
+        assert isinstance(model, getattr(w2vlite, kind.__name__))
         model.save(kind.__name__)
         loaded = kind.load(kind.__name__)
         assert type(loaded) is kind and np.array_equal(loaded.wv["oak"], model.wv["oak"])

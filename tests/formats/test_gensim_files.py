@@ -137,9 +137,9 @@ def test_a_users_scorer_is_found_only_among_imported_modules(tmp_path):
     assert "by_count is not defined" in run_python(program, cwd=tmp_path)
 
 
-@pytest.mark.parametrize("name", ["doc2vec_old", "ft_model_2.3.0", "lda_3_0_1_model"])
+@pytest.mark.parametrize("name", ["ft_model_2.3.0", "lda_3_0_1_model"])
 def test_other_models_are_named(name):
-    with pytest.raises(AttributeError, match=r"gensim\.models\.(doc2vec|fasttext|wrappers|ldamodel)"):
+    with pytest.raises(AttributeError, match=r"gensim\.models\.(fasttext|wrappers|ldamodel)"):
         Word2Vec.load(SAMPLES / name)
 
 

@@ -7,7 +7,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tests.native.reference import MAX_OUTPUTS, MAX_REPEATS, REPEAT_SLOTS, Reference, below, noise_words, pair_descent, splitmix
+from tests.native.reference import (
+    MAX_OUTPUTS,
+    MAX_REPEATS,
+    REPEAT_SLOTS,
+    Reference,
+    below,
+    noise_words,
+    pair_descent,
+    splitmix,
+)
 
 PIECE_TOKENS, MAX_PIECES, MAX_TAG_REPEATS = 4, 16, 2
 
@@ -56,7 +65,9 @@ class DocumentReference(Reference):
                     break
                 run.append(waiting.popleft())
             yield run
-            waiting += [each._replace(at=end) for each in run if (end := self.places_of(each).stop) < len(each.document)]
+            waiting += [
+                each._replace(at=end) for each in run if (end := self.places_of(each).stop) < len(each.document)
+            ]
 
     def members(self, document, place, tags, shrink):
         """Views of the rows that the input for one token is made of, each with its lock factor."""
@@ -107,15 +118,22 @@ class DocumentReference(Reference):
         draws, samples = splitmix(next(seeds)), noise_words(self.noise.alias_table(), next(seeds))
         tag = (np.array([next(seeds) >> 40 for _ in range(dims)]) / 2**24 - 0.5) / dims
         for rate in np.linspace(first_rate, last_rate, epochs):
-            document = self.subsample(ids, draws)
+            document, waiting = self.subsample(ids, draws), []
             for place, word in enumerate(document):
                 shrink = next(draws) if self.shrink_windows and self.documents == "dm" else 0
-                members = [(row, 1) if row is tag else (row.copy(), 0) for row, _ in self.members(document, place, [(tag, 1)], shrink)]
-                hidden, outputs = self.input_of(members), list(self.outputs_of(word, samples))
-                for first in range(0, len(outputs), MAX_OUTPUTS):
-                    rows, labels = map(np.array, zip(*outputs[first : first + MAX_OUTPUTS], strict=True))
-                    self.pass_on(rate * pair_descent(rows @ (tag if self.documents == "dbow" else hidden), labels, 1) @ rows, members)
+                members = self.members(document, place, [(tag, 1)], shrink)
+                members = [(row, 1) if row is tag else (row.copy(), 0) for row, _ in members]
+                hidden = tag if self.documents == "dbow" else self.input_of(members)
+                for row, label in self.outputs_of(word, samples):
+                    waiting.append((rate * pair_descent(row @ hidden, label, 1) * row, members))
+                    if len(waiting) == MAX_OUTPUTS:
+                        self.pass_on_all(waiting)
+            self.pass_on_all(waiting)
         return tag
+
+    def pass_on_all(self, waiting):
+        while waiting:
+            self.pass_on(*waiting.pop())
 
     def outputs_of(self, word, samples):
         """Yield (row, label)."""
@@ -124,4 +142,8 @@ class DocumentReference(Reference):
             yield from ((self.tree_weights[nodes[k]], 1 - int(bits[k])) for k in range(*starts[word : word + 2]))
         if self.negative:
             yield self.noise_weights[self.rows[word]], 1
-            yield from ((self.noise_weights[row], 0) for row in itertools.islice(samples, self.negative) if row != self.rows[word])
+            yield from (
+                (self.noise_weights[row], 0)
+                for row in itertools.islice(samples, self.negative)
+                if row != self.rows[word]
+            )

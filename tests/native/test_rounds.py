@@ -70,7 +70,9 @@ def test_every_row_that_changes_is_marked(skip_gram, objective, way):
     if way == "rounds":
         slices.set_rounds(Team(trainer, 2, 1), [0, 2], [(1, 0)])
     slices.train()
-    for name, marks in zip(MATRICES[:4], map(trainer.touched.get, ["vectors", "syn1neg", "syn1", "ngrams"]), strict=True):
+    for name, marks in zip(
+        MATRICES[:4], map(trainer.touched.get, ["vectors", "syn1neg", "syn1", "ngrams"]), strict=True
+    ):
         has_changed = np.any(arguments[name] != before.get(name), axis=1) if name in before else marks > 1
         assert marks[has_changed].all()
         assert marks.sum() <= 1.2 * has_changed.sum() + hot

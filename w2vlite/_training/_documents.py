@@ -30,7 +30,7 @@ class DocumentRunner(ThreadRunner):
     def _read(self, state: ModelState, may_be_ranges: bool = False) -> Generator[Block, None, None]:
         if state.tags and state is not self._read_for:
             self._read_for, self._tag_rows = state, state.tags.rows
-            self._reader = DocumentReader(self.corpus, self._row_of)
+            self._reader = DocumentReader(self.corpus, self._row_of, state.tags.numbered)
         return super()._read(state, may_be_ranges)
 
     def _sentences(self) -> Corpus:

@@ -1,8 +1,8 @@
 """Vectors for documents that a model has not seen."""
 
-import itertools
 import zlib
 from collections.abc import Iterable, Iterator
+from itertools import chain, islice
 from typing import Any
 
 import numpy as np
@@ -32,28 +32,30 @@ class Inferrer:
     ) -> np.ndarray:
         """A row for each document, which depends on its words and on no other document."""
         inference, jobs = Inference(self._model, self._variant, epochs, *rates), self._jobs(documents)
-        first = list(itertools.islice(jobs, 2))
-        if len(first) == 1 and self._state.is_quick_to_infer(len(first[0][0]) * epochs + epochs):
-            threads = 0
+        first = list(islice(jobs, 2))
         with single_threaded_blas(self._variant == "blas"):
-            parts = map_in_order(
-                lambda job: inference.infer(*job), itertools.chain(first, jobs), threads, 2, inference.stop
-            )
-            vectors = np.fromiter(itertools.chain.from_iterable(parts), (np.float32, (self._state.vectors.shape[1],)))
+            if len(first) == 1 and self._state.is_quick_to_infer((len(first[0][0]) + 1) * epochs):
+                vectors = inference.infer(*first[0])
+            else:
+                parts = map_in_order(
+                    lambda job: inference.infer(*job), chain(first, jobs), threads, abort=inference.stop
+                )
+                vectors = np.fromiter(chain.from_iterable(parts), (np.float32, (self._state.vectors.shape[1],)))
         if not np.isfinite(vectors).all():
             raise FloatingPointError(f"inference diverged to NaN or infinity; pass an alpha below {rates[0]}")
         return vectors
 
     def _jobs(self, documents: Iterable[list[Any]]) -> Iterator[tuple[np.ndarray, np.ndarray, np.ndarray]]:
-        """Yield the (ids, ends, seeds) of some documents at a time."""
-        seeds: list[int] = []
+        """Yield the (ids, ends, seeds) of some documents at a time. Unknown words count only if there are no others."""
+        seeds, rows = list[int](), self._state.vocabulary.rows
 
         def seeded() -> Iterator[list[Any]]:
             for words in documents:
-                seeds.append(zlib.crc32(" ".join(map(str, words)).encode(errors="surrogatepass"), self._seed))
-                yield words
+                known = list(filter(rows.__contains__, words))
+                seeds.append(zlib.crc32(" ".join(map(str, known or words)).encode(errors="surrogatepass"), self._seed))
+                yield known
 
         unread = seeded()
-        while len((job := number_sentences(unread, self._state.vocabulary.rows, False, _TOKENS_PER_JOB))[1]):
+        while len((job := number_sentences(unread, rows, False, _TOKENS_PER_JOB))[1]):
             yield *job, np.array(seeds, np.uint32)
             seeds.clear()

@@ -41,6 +41,7 @@ class Tags:
     mode: str  # "dbow", which trains the words too if `sg` is set, "dm" or "concatenation"
     vectors: np.ndarray
     rows: Mapping[Any, int]
+    numbered: int  # how many of the first rows have their own numbers as tags
     locks: np.ndarray
     slots: int  # for concatenation: how many tags an input has, and the word that stands outside a document
     null_row: int

@@ -1,4 +1,4 @@
-"""A document as the mean of its words' vectors."""
+"""A document as the mean of its words' vectors, or as the vector that a Doc2Vec infers."""
 
 import collections
 import itertools
@@ -23,7 +23,8 @@ _TEXTS_FOR_COVERAGE = 1000
 class DocumentVectors(TextTransformer, Stored, saved_name="DocumentVectors"):
     """A scikit-learn transformer from texts, as strings or lists of tokens, to the means of their words' vectors.
 
-    Unknown words are left out, and a text with no known word gives zeros.
+    Unknown words are left out, and a text with no known word gives zeros. Given a trained `Doc2Vec`, the transformer
+    infers each text's vector instead.
 
     Args:
         embeddings: Any `KeyedVectors`, or a model that has them. They are saved with the transformer.
@@ -55,6 +56,8 @@ class DocumentVectors(TextTransformer, Stored, saved_name="DocumentVectors"):
         wv = vectors_of(self.embeddings)
         if not (texts := as_column("texts", texts)):
             raise ValueError("there are no texts")
+        if self._infers and (self.weighting == "tfidf" or not wv.key_to_index):
+            raise ValueError("a Doc2Vec must be trained first, and takes no weighting; to weigh its words, pass its wv")
         aliases = composed_aliases(wv.key_to_index)
         tokenizer, counts = choose_tokenizer(self.tokenizer, texts), collections.Counter[Any]()
         if one_of("weighting", self.weighting, ("mean", "tfidf")) == "tfidf":
@@ -69,25 +72,37 @@ class DocumentVectors(TextTransformer, Stored, saved_name="DocumentVectors"):
     @also_accepts(X="texts")
     def transform(self, texts: Any) -> np.ndarray:
         """An array (texts, dimensions)."""
-        return self._as_output(self._means(as_column("texts", texts)), texts)
+        return self._as_output(self._vectors(as_column("texts", texts)), texts)
 
-    def _means(self, texts: list[Any]) -> np.ndarray:
+    def _vectors(self, texts: list[Any]) -> np.ndarray:
         self._check_fitted()
-        wv, columns = vectors_of(self.embeddings), dict[Any, int]()
         documents = self._known_words(texts, splitter(self.tokenizer_, self._splitting_version), self._aliases)
+        if self._infers:
+            sums = self.embeddings.infer_vectors(documents) * np.reshape(list(map(bool, documents)), (-1, 1))
+            sizes = np.ones(len(sums))
+        else:
+            sums, sizes = self._weighted_sums(documents)
+        sizes = np.linalg.norm(sums, axis=1) if self.normalize else sizes
+        return (sums / np.where(sizes, sizes, 1)[:, None]).astype(np.float32)
+
+    @property
+    def _infers(self) -> bool:
+        return hasattr(self.embeddings, "infer_vectors")
+
+    def _weighted_sums(self, documents: list[list[Any]]) -> tuple[np.ndarray, np.ndarray]:
+        """Those of each document's vectors, and of its weights."""
+        wv, columns = vectors_of(self.embeddings), dict[Any, int]()
         weights = count_matrix(list(read_blocks(documents, columns, threads=1, grow=True)), max(len(columns), 1))
         if not columns:
-            return np.zeros((len(documents), wv.vector_size), np.float32)
+            return np.zeros((len(documents), wv.vector_size)), np.zeros(len(documents))
         weights.data *= np.array(list(map(self._idf, columns)))[weights.indices]
-        sums = weights @ wv[list(columns)]
-        sizes = np.linalg.norm(sums, axis=1) if self.normalize else weights.sum(axis=1)
-        return (sums / np.where(sizes, sizes, 1)[:, None]).astype(np.float32)
+        return weights @ wv[list(columns)], weights.sum(axis=1)
 
     @also_accepts(X="texts")
     def fit_transform(self, texts: Any, y: Any = None) -> np.ndarray:
         """`fit`, then `transform`."""
         column = as_column("texts", texts)
-        return self._as_output(self.fit(column)._means(column), texts)
+        return self._as_output(self.fit(column)._vectors(column), texts)
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
         """A name for each dimension, as scikit-learn asks for them."""
@@ -112,4 +127,6 @@ class DocumentVectors(TextTransformer, Stored, saved_name="DocumentVectors"):
         return [[word for word in words if word in known] for words in self._words(texts, split, aliases)]
 
     def _saved_state(self) -> dict[str, Any]:
-        return super()._saved_state() | {"embeddings": copy_vectors(self.embeddings)}
+        return super()._saved_state() | {
+            "embeddings": self.embeddings if self._infers else copy_vectors(self.embeddings)
+        }

@@ -1,8 +1,11 @@
 """`w2vlite convert`."""
 
+import warnings
+
 import click
 
 from .._support import printable
+from ..embedding import Doc2Vec
 from . import _options as options
 from ._models import FORMATS, choose_format, open_saved, save_as, vectors_in
 from ._outputs import check_outputs, model_files
@@ -21,6 +24,7 @@ from ._reporting import reports
     help="By default word2vec for .txt and .vec, word2vec-binary for .bin, and otherwise w2vlite.",
 )
 @click.option("--vectors-only", is_flag=True, help="Leave out what only further training needs.")
+@click.option("--documents", is_flag=True, help="Take a Doc2Vec's vectors of documents, and nothing else.")
 @options.vector_decoding
 @options.as_json
 @reports
@@ -30,6 +34,7 @@ def convert(
     source_kind: str | None,
     target_kind: str | None,
     vectors_only: bool,
+    documents: bool,
     encoding: str,
     as_json: bool,
 ) -> None:
@@ -41,7 +46,15 @@ def convert(
     check_outputs([target], model_files(source))
     target_kind = choose_format(target, target_kind, "--to")
     saved, source_kind = open_saved(source, encoding, source_kind)
-    if vectors_only or target_kind not in ("w2vlite", "gensim", "fasttext"):
+    if documents:
+        if not isinstance(saved, Doc2Vec):
+            raise ValueError(f"--documents needs a Doc2Vec, and {source} holds a {type(saved).__name__}")
+        saved = saved.dv
+    elif vectors_only or target_kind not in ("w2vlite", "gensim", "fasttext"):
+        if isinstance(saved, Doc2Vec):
+            warnings.warn(
+                "only the words' vectors are written; for those of the documents, add --documents", stacklevel=1
+            )
         saved = vectors_in(saved, source)
     save_as(saved, target, target_kind)
     if as_json:

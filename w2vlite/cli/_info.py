@@ -7,7 +7,7 @@ import click
 
 from .._estimators import Configured
 from .._support import printable
-from ..embedding import Word2Vec
+from ..embedding import Doc2Vec, Word2Vec
 from ..vectors import KeyedVectors
 from . import _options as options
 from ._models import open_saved
@@ -43,6 +43,10 @@ def _describe(saved: Any) -> dict[str, Any]:
         return facts | {name: getattr(saved, name) for name in ("min_n", "max_n", "bucket") if hasattr(saved, name)}
     if isinstance(saved, Word2Vec):
         settings = {name: getattr(saved, name, None) for name in _SETTINGS}
+        if isinstance(saved, Doc2Vec):
+            del settings["sg"]
+            tags = {"tags": len(saved.dv), "first_tags": saved.dv.index_to_key[:_WORDS_SHOWN], "mode": saved._mode}
+            settings = tags | settings
         return _describe(saved.wv) | settings | {"is_unfinished_checkpoint": saved._unfinished_run is not None}
     if isinstance(saved, Configured):
         facts = {"classes": saved.classes_.tolist()} if hasattr(saved, "classes_") else {}

@@ -69,11 +69,12 @@ class TaggedBrownCorpus:
 class DocumentReader:
     """Parts documents into `sentences`, which is a corpus of their words, and a table of their tags.
 
-    `number` gives what the table holds for a tag, or None to leave it out.
+    `number` gives what the table holds for a tag, or None to leave it out. It is not asked for the integers from
+    0 up to `numbered`, which stand for themselves.
     """
 
-    def __init__(self, documents: Iterable[Any], number: Callable[[Any], int | None]) -> None:
-        self._documents, self._number, self._has_warned = documents, number, False
+    def __init__(self, documents: Iterable[Any], number: Callable[[Any], int | None], numbered: int) -> None:
+        self._documents, self._number, self._numbered, self._warned = documents, number, numbered, set[Any]()
         self._lines = documents._lines if type(documents) is TaggedLineDocument else None
         self._start_table()
         # For when the words are not read here, because C splits them or their ids are cached.
@@ -86,6 +87,8 @@ class DocumentReader:
 
     def tags_of(self, first: int, end: int) -> tuple[np.ndarray, np.ndarray]:
         """The (starts, tags) of the documents from `first` up to `end`. `starts` ends with the number of tags."""
+        if self._lines and end <= self._numbered:
+            return np.arange(end - first + 1), np.arange(first, end, dtype=np.intc)
         for tags in itertools.islice(self._unread_tags, max(end + 1 - len(self._starts), 0)):
             self._note(tags)
         starts = np.frombuffer(self._starts[first : end + 1], np.int64)
@@ -112,7 +115,8 @@ class DocumentReader:
 
     def _note(self, tags: list[Any]) -> None:
         for tag in tags:
-            if (number := self._number(tag)) is not None:
+            number = tag if type(tag) is int and 0 <= tag < self._numbered else self._number(tag)
+            if number is not None:
                 self._tags.append(number)
         self._starts.append(len(self._tags))
 
@@ -133,9 +137,9 @@ class DocumentReader:
         return words, tags
 
     def _warn_once(self, warn: Callable[..., None], *arguments: Any) -> None:
-        if not self._has_warned:
+        if warn not in self._warned:
+            self._warned.add(warn)
             warn(*arguments)
-        self._has_warned = True
 
 
 class _NotTagged(TypeError, AttributeError):

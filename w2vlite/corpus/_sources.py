@@ -44,9 +44,10 @@ def choose_corpus(iterable: Any, file: Any, passes: int, file_reader: Callable[[
             raise _MissingCorpusFile(f"corpus_file must name an existing file, and {local_path(file)!r} does not")
         return file_reader(file)
     if is_path(iterable):
+        readers = f"{file_reader.__name__}(path)" + ", TextsCorpus(path)" * (file_reader is LineSentence)
         raise TypeError(
             f"a corpus is an iterable of token lists, not {iterable!r:.80}; "
-            f"to read a file, pass {file_reader.__name__}(path) or corpus_file=path"
+            f"to read a file, pass {readers} or corpus_file=path"
         )
     if isinstance(iterable, Mapping) and isinstance(next(iter(iterable), None), str):
         raise TypeError(

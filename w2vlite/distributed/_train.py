@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 from .._support import import_extra, showing_progress, whole_number
-from ..corpus import TextsCorpus, choose_tokenizer
+from ..corpus import TaggedDocument, TaggedLineDocument, TextsCorpus, choose_tokenizer
 from ..embedding import CHECKPOINT_SECONDS, Word2Vec, check_training_request, choose_checkpoint
 from ..formats import with_portable_functions
 from ._model import new_model
@@ -57,6 +57,11 @@ def train(
     from ._corpus import RemoteCorpus
     from ._run import train_on_cluster
 
+    first = corpus[0] if isinstance(corpus, list | tuple) and corpus else corpus
+    if isinstance(first, TaggedDocument | TaggedLineDocument) or any(
+        name.startswith(("dm", "dbow")) for name in settings
+    ):
+        raise NotImplementedError("Doc2Vec cannot be trained across machines; train it on one, with workers=-1")
     settings = _check_settings({"workers": -1, "subwords": subwords, **settings})
     replicas = None if replicas is None else whole_number("replicas", replicas, 1, MAX_REPLICAS)
     rounds = None if rounds is None else whole_number("rounds", rounds, 1, MAX_ROUNDS)

@@ -10,7 +10,6 @@ import numpy as np
 
 from .. import _training as engine
 from .._support import (
-    Change,
     Source,
     also_accepts,
     check_targets,
@@ -58,7 +57,7 @@ class Doc2Vec(Word2Vec, saved_name="Doc2Vec"):
     __module__ = "w2vlite.models.doc2vec"  # the path that pickles name, so that this module is free to move
     _saved_fields = Word2Vec._saved_fields | fields("dv dbow_words dm_concat dm_tag_count _raw_tags")
     _unsaved_fields = (*Word2Vec._unsaved_fields, "_dv_mapfile", "_inferrer")
-    _has_tags, _file_reader = True, TaggedLineDocument
+    _has_tags, _file_reader, _raw_count_names = True, TaggedLineDocument, ("raw_vocab", "_raw_tags")
 
     dv: KeyedVectors = cast(Any, Store())
     _dv_mapfile: Any = None
@@ -321,11 +320,12 @@ class Doc2Vec(Word2Vec, saved_name="Doc2Vec"):
         if mode == "concatenation" and NULL_WORD not in self.wv.key_to_index:
             raise ValueError("dm_concat=1 needs the null word; call add_null_word, and then update_weights")
         locks, null_row = engine.check_locks(getattr(dv, "vectors_lockf", 1)), self.wv.key_to_index.get(NULL_WORD, 0)
-        tags = engine.Tags(mode, dv.vectors, dv._key_rows, locks, self.dm_tag_count, null_row)
+        tags = engine.Tags(mode, dv.vectors, dv._key_rows, dv._numbered_rows, locks, self.dm_tag_count, null_row)
         return replace(state, settings=replace(state.settings, sg=self._mode == "dbow+w"), tags=tags)
 
-    def _begin_matrices(self, matrices: dict[str, np.ndarray]) -> Change:
-        return super()._begin_matrices(matrices).assign(self.dv, vectors=matrices["tags"], norms=None)
+    def _take_matrices(self, matrices: dict[str, np.ndarray]) -> None:
+        super()._take_matrices(matrices)
+        self.dv.vectors = matrices["tags"]
 
 
 def _words_of(placed: tuple[int, Any]) -> list[Any]:

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from .._native.model import MAX_WORDS
 from .._support import local_path, writing
 from ..corpus import Census, Corpus, DocumentReader
 from ..vectors import KeyedVectors, fill_randomly, is_integer
@@ -37,11 +38,11 @@ def count_documents(documents: Iterable[Any], count_words: Callable[[Corpus], Ce
         """An integer stays as it is, and other tags count down from -1."""
         if not is_integer(tag):
             return ~names.setdefault(tag, len(names))
-        if tag >= 2**31 - 1:
+        if tag >= MAX_WORDS:
             raise ValueError(_TOO_LARGE.format(tag))
         return tag if tag >= 0 else None
 
-    reader = DocumentReader(documents, number)
+    reader = DocumentReader(documents, number, MAX_WORDS)
     census = count_words(reader.sentences)
     starts, tags = reader.tags_of(0, census.sentences)
     is_used, named = _marked(tags[tags >= 0]), ~tags[tags < 0]
@@ -69,6 +70,8 @@ def tags_in(dv: Any) -> TagCounts:
 def add_tags(dv: KeyedVectors, counts: TagCounts, seed: int | None, mapfile: Any) -> None:
     """Give random vectors to the tags that are new. The others keep theirs, though higher integers move their rows."""
     dv._check_rows()
+    if len(dv._key_rows) < len(dv):
+        raise ValueError("dv has reserved rows that are still empty; fill them with add_vector")
     known, kept = dv.key_to_index, dv._numbered_rows
     integers = [tag for tag in known if is_integer(tag) and tag >= 0]  # which a program has added, or has sorted
     numbered = max(len(counts.is_used), kept, len(_marked(np.array(integers, np.int64))))

@@ -169,6 +169,7 @@ class Word2Vec(SaveLoad, saved_name="Word2Vec"):
 
     _vectors_class = KeyedVectors
     _has_tags = False
+    _raw_count_names: ClassVar[tuple[str, ...]] = ("raw_vocab",)  # what `scan_vocab` sets
     _file_reader: ClassVar[Any] = LineSentence
     _new_runner: Callable[..., engine.ThreadRunner] = engine.ThreadRunner  # `compat` wraps it, for gensim's hooks
     _output_layers = Outputs()
@@ -317,13 +318,14 @@ class Word2Vec(SaveLoad, saved_name="Word2Vec"):
             if not kwargs.get("dry_run"):
                 self.wv._store_guard.check_not_training()
             self._check_update(update, refresh=True)
-            earlier_counts, earlier_version = self.raw_vocab, self.wv._keys_version
+            earlier_counts = {name: getattr(self, name) for name in self._raw_count_names}
+            earlier_version = self.wv._keys_version
             try:
                 totals = self.scan_vocab(corpus_iterable, corpus_file, progress_per=progress_per, trim_rule=trim_rule)
                 self._adopt_counts(totals, update=update, keep_raw_vocab=keep_raw_vocab, trim_rule=trim_rule, **kwargs)
             except BaseException:
                 if self.wv._keys_version == earlier_version:  # or else the interrupt came after the last step
-                    self.raw_vocab = earlier_counts
+                    vars(self).update(earlier_counts)
                 raise
 
     @whole_or_not_at_all
@@ -707,10 +709,8 @@ class Word2Vec(SaveLoad, saved_name="Word2Vec"):
 
     def _take_matrices(self, matrices: dict[str, np.ndarray]) -> None:
         """Replace the vectors and the output weights with others for the same words."""
-        self._begin_matrices(matrices).commit()
-
-    def _begin_matrices(self, matrices: dict[str, np.ndarray]) -> Change:
-        return self.wv._begin_weights(matrices).assign(self, _output_layers=self._output_layers.with_arrays(matrices))
+        change = self.wv._begin_weights(matrices)
+        change.assign(self, _output_layers=self._output_layers.with_arrays(matrices)).commit()
 
     def _stores(self) -> dict[str, KeyedVectors]:
         return {"wv": self.wv}
