@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import Any
 
 import w2vlite
-from w2vlite.compat import _fasttext_38, _model_38, _vectors_38
-from w2vlite.models import callbacks, fasttext, word2vec
+from w2vlite.compat import _doc2vec_38, _fasttext_38, _model_38, _vectors_38
+from w2vlite.models import callbacks, doc2vec, fasttext, word2vec
 
 PAGE = Path(__file__).with_name("api.md")
 INTRODUCTION = """# API
@@ -21,12 +21,13 @@ NAMES = {
     w2vlite: [name for name in w2vlite.__all__ if callable(getattr(w2vlite, name))],
     word2vec: ["LineSentence", "PathLineSentences", "Text8Corpus", "BrownCorpus"],
     fasttext: ["FastTextKeyedVectors", "load_facebook_vectors", "load_facebook_model", "save_facebook_model"],
+    doc2vec: ["TaggedDocument", "TaggedLineDocument", "TaggedBrownCorpus"],
     callbacks: ["CallbackAny2Vec"],
     **{module: module.__all__ for module in (w2vlite.distributed, w2vlite.classic, w2vlite.rnn, w2vlite.plot)},
 }
 OLD_SPELLINGS = {
-    id(member) for part in (_fasttext_38, _model_38, _vectors_38) for member in vars(part._Spellings).values()
-}
+    id(member) for part in (_doc2vec_38, _fasttext_38, _model_38, _vectors_38) for member in vars(part._Spellings).values()
+} | set(map(id, vars(_doc2vec_38._VectorSpellings).values()))
 SHARED_METHODS = {
     "Whatever can be saved": (w2vlite.utils.SaveLoad, ["save", "load", "add_lifecycle_event"]),
     "Models, vectors and phrases": (w2vlite.utils.SaveLoad, ["to_gensim", "from_gensim"]),

@@ -15,6 +15,7 @@ CLASSES = [
     "models.keyedvectors.KeyedVectors",
     "models.fasttext.FastText",
     "models.fasttext.FastTextKeyedVectors",
+    *(f"models.doc2vec.{name}" for name in ("Doc2Vec", "TaggedLineDocument", "TaggedBrownCorpus", "Doctag")),
     "models.phrases.Phrases",
     "models.phrases.FrozenPhrases",
     "models.callbacks.CallbackAny2Vec",
