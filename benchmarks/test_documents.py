@@ -13,7 +13,7 @@ import pytest
 from benchmarks import jobs, networks
 
 MODES = {"DBOW": {"dm": 0}, "DM": {"dm": 1}, "concatenation": {"dm": 1, "dm_concat": 1}}
-INFERRED, SEEDS = 2000, 3
+INFERRED, SAMPLE, SEEDS = 2000, 8000, 3
 
 each_library = pytest.mark.parametrize("library", ["gensim", "w2vlite"])
 
@@ -37,22 +37,23 @@ def infer(model, texts):
     )
 
 
-def own_share(model, vectors):
-    """How often the i-th vector has the i-th document as its nearest."""
+def own_share(model, vectors, step=1):
+    """How often a vector's nearest document is its own, which for the i-th is number i * step."""
     units = model.dv.get_normed_vectors()
-    nearest = np.concatenate([(part @ units.T).argmax(axis=1) for part in np.array_split(vectors, 20)])
-    return np.mean(nearest == np.arange(len(vectors)))
+    nearest = np.concatenate([(part @ units.T).argmax(axis=1) for part in np.array_split(vectors, 40)])
+    return np.mean(nearest == np.arange(len(vectors)) * step)
 
 
-def read_lines(corpus, limit=None):
+def read_lines(corpus, limit=None, step=1):
     with corpus.open(encoding="utf-8") as lines:
-        return [line.split() for line in itertools.islice(lines, limit)]
+        return [line.split() for line in itertools.islice(lines, 0, limit, step)]
 
 
 def whole_job(library, corpus, source, mode):
     given = {"texts": read_lines(corpus)} if source == "list" else {"corpus_file": str(corpus)}
     model, seconds = train(library, epochs=5, **given, **MODES[mode])
-    peak, share = jobs.peak_megabytes(), own_share(model, infer(model, read_lines(corpus, INFERRED)))
+    peak, step = jobs.peak_megabytes(), len(model.dv) // SAMPLE + 1
+    share = own_share(model, infer(model, read_lines(corpus, step=step)), step)
     return {"seconds": seconds, "peak_mb": peak, "quality": f"finds its own {share:.3f}"}
 
 

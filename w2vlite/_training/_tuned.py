@@ -14,13 +14,14 @@ from ._settings import Settings
 from ._state import HOT_OCCURRENCES, ModelState
 from ._units import UNIT_TOKENS, Unit
 
-_HOT_ROWS = {"skip-gram": 1000, "CBOW": 200}  # CBOW gains little speed from more, and loses accuracy
+# CBOW gains little speed from more, and loses accuracy. DBOW's output rows learn too slowly if their merges are damped.
+_HOT_ROWS = {"skip-gram": 1000, "CBOW": 200, "DBOW": 0}
 _HOT_NGRAMS = 1000
 _CACHED_WORDS, _USES_OF_CACHED_WORD = 2000, 16  # with n-grams; more of either are no faster, and lose accuracy
-_HOT_NODES_PER_ROW = 4  # a word's path has a dozen nodes, so many more nodes than words are hot
+_HOT_NODES = {"skip-gram": 4000, "CBOW": 800, "DBOW": 800}  # a word's path has a dozen nodes, so many more are hot
 _HOT_NODE_BYTES = 1_600_000  # more would not stay in a core's cache
 _USES_BETWEEN_MERGES = 128  # of one hot row, by all threads together. Twice as many lose 0.04 on analogies.
-_GROUP_SIZES = {"skip-gram": 22, "CBOW": 16}  # the most inputs that can meet the same noise words at no loss
+_GROUP_SIZES = {"skip-gram": 22, "CBOW": 16, "DBOW": 8}  # the most inputs that can share noise words at no loss
 _SMALL_CORPUS, _LOW_EXPONENT = 10_000_000, 0.5  # tokens; `ns_exponent`
 
 _UNITS_PER_EPOCH, _MOST_TOKENS_PER_THREAD = 10, 1_000_000  # Python's work is by the unit, and so is progress
@@ -49,11 +50,16 @@ def choose_variant(kernel: str, dims: int) -> str:
     return next(name for name in usable_variants(list(variants)) if dims >= variants[name])
 
 
-def group_size(settings: Settings, tokens: int) -> int:
+def _architecture(state: ModelState) -> str:
+    """DM counts as CBOW, and DBOW with `dbow_words` as skip-gram."""
+    return "skip-gram" if state.settings.sg else "DBOW" if state.tags and state.tags.mode == "dbow" else "CBOW"
+
+
+def group_size(state: ModelState, tokens: int) -> int:
     """How many inputs meet the same noise words. Fewer are slower, but give each word more independent draws."""
-    if settings.ns_exponent < _LOW_EXPONENT:  # most noise words are then rare words, which learn from little else
+    if state.settings.ns_exponent < _LOW_EXPONENT:  # most noise words are then rare words, which learn from little else
         return 4
-    return 8 if tokens < _SMALL_CORPUS and not settings.sg else _GROUP_SIZES["skip-gram" if settings.sg else "CBOW"]
+    return 8 if tokens < _SMALL_CORPUS and not state.settings.sg else _GROUP_SIZES[_architecture(state)]
 
 
 def unit_size(settings: Settings, tokens: int) -> int:
@@ -78,7 +84,7 @@ class TunedKernel(SeededKernel):
         variant = choose_variant(state.settings.kernel, state.vectors.shape[1])
         self.uses_blas, self._load, self._replicas = variant == "blas", load, state.settings.planned_threads
         shares_rows = load.threads > 1 and load.unit_tokens > 1 and not state.settings.deterministic
-        hot_rows = _HOT_ROWS["skip-gram" if state.settings.sg else "CBOW"] * shares_rows
+        hot_rows, hot_nodes = (shares_rows * each[_architecture(state)] for each in (_HOT_ROWS, _HOT_NODES))
         row_bytes = state.objectives[0].weights[:1].nbytes
         merge_after = max(_USES_BETWEEN_MERGES // (load.threads if shares_rows else 1), 2)
         self.trainer = native.Trainer(
@@ -86,9 +92,9 @@ class TunedKernel(SeededKernel):
             variant,
             hot_rows=_count_common(state, hot_rows),
             cached_words=_count_common(state, _CACHED_WORDS if state.ngrams else 0),
-            hot_nodes=min(hot_rows * _HOT_NODES_PER_ROW, max(hot_rows, _HOT_NODE_BYTES // row_bytes)),
+            hot_nodes=min(hot_nodes, max(hot_rows, _HOT_NODE_BYTES // row_bytes)),
             merge_after=min(merge_after, _USES_OF_CACHED_WORD) if state.ngrams else merge_after,
-            group_size=group_size(state.settings, load.tokens),
+            group_size=group_size(state, load.tokens),
             compute_loss=state.settings.compute_loss,
             marks_rows=load.marks_rows,
         )
