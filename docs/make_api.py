@@ -26,7 +26,9 @@ NAMES = {
     **{module: module.__all__ for module in (w2vlite.distributed, w2vlite.classic, w2vlite.rnn, w2vlite.plot)},
 }
 OLD_SPELLINGS = {
-    id(member) for part in (_doc2vec_38, _fasttext_38, _model_38, _vectors_38) for member in vars(part._Spellings).values()
+    id(member)
+    for part in (_doc2vec_38, _fasttext_38, _model_38, _vectors_38)
+    for member in vars(part._Spellings).values()
 } | set(map(id, vars(_doc2vec_38._VectorSpellings).values()))
 SHARED_METHODS = {
     "Whatever can be saved": (w2vlite.utils.SaveLoad, ["save", "load", "add_lifecycle_event"]),

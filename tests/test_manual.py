@@ -38,10 +38,10 @@ NEEDS_GENSIM = ["docs/migration.md"]
 
 
 def program_of(page):
-    """Of shell blocks, only our own commands are run."""
+    """Of shell blocks, only our own commands are run, but for `run`, which would replace the process."""
     parts = []
     for language, code in BLOCK.findall(PAGES[page]):
-        lines = [line for line in code.splitlines() if line.startswith("w2vlite ")]
+        lines = [line for line in code.splitlines() if line.startswith("w2vlite ") and " run " not in line]
         parts += [code] if language == "python" else [f"_shell({line!r})" for line in lines]
     return "\n".join(parts)
 

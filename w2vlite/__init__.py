@@ -1,8 +1,8 @@
 """A fast drop-in replacement for gensim's Word2Vec, FastText and Doc2Vec."""
 
-from . import classic, distributed, matutils, models, plot, rnn, utils
+from . import classic, distributed, matutils, models, parsing, plot, rnn, scripts, similarities, test, utils
 from ._version import __version__
-from .compat import explain_missing, from_gensim, patch_gensim, to_gensim
+from .compat import explain_missing, from_gensim, load_ipython_extension, patch_gensim, to_gensim
 from .corpus import FrozenPhrases, Phrases, TextsCorpus, Tokenizer, skipgram_pairs
 from .embedding import Doc2Vec, FastText, Word2Vec
 from .vectors import KeyedVectors

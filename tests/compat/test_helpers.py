@@ -6,6 +6,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+import w2vlite
+from tests.helpers import random_vectors
 from w2vlite import matutils, utils
 
 
@@ -41,3 +43,22 @@ def test_argsort_of_a_long_array(share_of_nan):
     values, chances = np.random.default_rng(0).random((2, 50_000))
     values[chances < share_of_nan] = np.nan
     assert matutils.argsort(values, 10, reverse=True).tolist() == np.argsort(-values)[:10].tolist()
+
+
+@pytest.mark.parametrize("name", sorted(set(w2vlite.parsing.preprocessing.__all__) - {"preprocess_documents"}))
+@given(st.text("<>the oak9_é.-\n\xa0A٣"))
+def test_text_filters(name, text):
+    ours, theirs = (getattr(library.parsing.preprocessing, name) for library in (w2vlite, gensim))
+    given = text.split() if name.endswith("tokens") else text
+    assert ours(given) == theirs(given)
+
+
+def test_annoys_files_pass_both_ways(tmp_path):
+    from gensim.similarities.annoy import AnnoyIndexer
+
+    vectors, kinds = random_vectors(), (w2vlite.similarities.annoy.AnnoyIndexer, AnnoyIndexer)
+    for writer, reader, source in ((*kinds, vectors), (*kinds[::-1], vectors.to_gensim())):
+        writer(source, 5).save(str(tmp_path / "index"))
+        (loaded := reader()).load(str(tmp_path / "index"))
+        exact = dict(vectors.most_similar([vectors["oak"]], topn=3))
+        assert dict(vectors.most_similar("oak", topn=3, indexer=loaded)) == pytest.approx(exact, abs=1e-5)

@@ -64,17 +64,24 @@ def test_a_trained_model_has_gensims_attributes(kind, settings):
 
 
 @pytest.mark.parametrize(
+    ("path", "name"),
+    [("", "corpora"), (".models", "LdaModel"), (".models.ldamodel", "LdaModel"), (".corpora.dictionary", "Dictionary")],
+)
+def test_the_rest_of_gensim_is_its_own(path, name):
+    ours, theirs = (importlib.import_module(package + path) for package in ("w2vlite", "gensim"))
+    assert getattr(ours, name) is getattr(theirs, name)
+
+
+@pytest.mark.parametrize(
     "statement",
     [
-        "w2vlite.models.LdaModel",
-        "w2vlite.corpora",
-        "from w2vlite.models import LsiModel",
-        "from w2vlite.models.ldamodel import LdaModel",
-        "import w2vlite.downloader",
-        "from w2vlite.matutils import cossim",
+        "w2vlite.summarization",
+        "import w2vlite.models.word2vec_inner",
+        "from w2vlite.models.word2vec import train_batch_sg",
+        "from w2vlite.matutils import softcossim",
     ],
 )
-def test_a_missing_part_of_gensim_says_so(statement):
+def test_a_part_that_cannot_be_handed_over_says_so(statement):
     with pytest.raises((AttributeError, ImportError), match="w2vlite does not include gensim"):
         exec(statement)
 

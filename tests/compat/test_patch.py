@@ -133,3 +133,54 @@ def test_patched_models_can_be_pickled_and_copied():
             assert np.array_equal(twin.wv.vectors, model.wv.vectors) and train(twin, TINY)[1] == 75
     """
     )
+
+
+def test_earlier_imports_are_reached_under_any_name_and_the_rest_is_reported(tmp_path):
+    run_python(
+        START
+        + """
+    import logging, pickle, pytest
+    from gensim.models.doc2vec import TaggedDocument
+    from gensim.models.keyedvectors import KeyedVectors
+    from gensim.models.word2vec import LineSentence as Lines, Word2Vec as W2V
+
+    class Own(KeyedVectors):
+        pass
+
+    def make(kind=W2V):
+        return kind(TINY)
+
+    document, lines = TaggedDocument(["oak"], [0]), []
+    logging.basicConfig(level=logging.INFO, stream=type("Stream", (), {"write": lines.append}))
+    with pytest.warns(UserWarning, match="__main__.Own is built on gensim's own KeyedVectors") as caught:
+        w2vlite.patch_gensim()
+    assert len(caught) == 1 and "replaced gensim's Word2Vec, FastText, Doc2Vec" in lines[0]
+    assert issubclass(W2V, w2vlite.Word2Vec) and Lines is w2vlite.corpus.LineSentence
+    assert Own.__bases__ == (KeyedVectors,)
+    with pytest.warns(UserWarning, match="gensim, and not w2vlite, is training this Word2Vec"):
+        make().save("earlier")
+    assert pickle.loads(pickle.dumps(document)) == document
+    logging.getLogger("gensim").setLevel(logging.ERROR)
+    lines.clear()
+    assert W2V.load("earlier").wv["oak"].any() and not lines
+    """,
+        cwd=tmp_path,
+    )
+
+
+def test_what_gensim_builds_on_its_vectors_and_a_programs_mocks_still_work(tmp_path):
+    run_python(
+        PATCHED
+        + """
+    from unittest import mock
+    from gensim.models.poincare import PoincareModel
+    model = PoincareModel([("oak", "tree"), ("elm", "tree"), ("tree", "plant"), ("fern", "plant")], size=2, negative=1)
+    model.train(epochs=1)
+    model.save("poincare")
+    assert isinstance(kv := PoincareModel.load("poincare").kv, gensim.models.KeyedVectors) and kv.most_similar("oak")
+    with mock.patch("gensim.models.word2vec.Word2Vec") as fake:
+        assert gensim.models.word2vec.Word2Vec is fake
+    assert issubclass(gensim.models.word2vec.Word2Vec, w2vlite.Word2Vec)
+    """,
+        cwd=tmp_path,
+    )

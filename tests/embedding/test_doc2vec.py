@@ -144,6 +144,11 @@ def test_concatenation_trains_any_number_of_tags(slots):
     assert all(trained_tags({"documents": documents}, dm_concat=1, dm_tag_count=slots))
 
 
+@each_mode
+def test_tags_train_without_a_window(mode):
+    assert all(trained_tags({"documents": tagged(TINY)}, **mode | {"window": 0}))
+
+
 def test_the_shape_of_a_joined_input_is_fixed():
     model = Doc2Vec(tagged(TINY), dm_concat=1, window=2, hs=1, **SETTINGS)
     model.build_vocab(tagged([["larch"]]), update=True)

@@ -283,3 +283,17 @@ def test_the_spellings_of_gensim_38():
         True,
         [1],
     )
+
+
+def test_a_subclass_of_the_vectors_may_choose_the_ngrams():
+    class ByLength(FastTextKeyedVectors):
+        def recalc_char_ngram_buckets(self):
+            self.buckets_word = [np.uint32([len(word)]) for word in self.index_to_key]
+
+    model = FastText(**SETTINGS)
+    wv = model.wv = ByLength(model.vector_size, 3, 6, 50)
+    model.build_vocab(TINY)
+    before = wv.vectors_ngrams.copy()
+    train(model, TINY)
+    assert np.flatnonzero((wv.vectors_ngrams != before).any(axis=1)).tolist() == [3, 4]
+    np.testing.assert_allclose(wv["pine"], (wv.vectors_vocab[wv.get_index("pine")] + wv.vectors_ngrams[4]) / 2)

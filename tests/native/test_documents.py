@@ -16,6 +16,7 @@ MODES = {
 OPTIONS = [
     *OBJECTIVES.values(),
     {"window": (0, 3), "shrink_windows": False},
+    {"window": (0, 0)},
     {"window": (30, 12), "negative": 30},
     {"words": 8},
     {"tag_count": 2},

@@ -54,7 +54,7 @@ cdef class Model:
         words, dims = np.shape(vectors)
         if not (0 < words <= MAX_WORDS and 0 < dims <= MAX_DIMENSIONS):
             raise ValueError(f"cannot train vectors of shape ({words}, {dims})")
-        if not (0 <= min(window) and 0 < max(window) <= MAX_WINDOW and negative <= MAX_NEGATIVE):
+        if not (0 <= min(window) and (not documents) <= max(window) <= MAX_WINDOW and negative <= MAX_NEGATIVE):
             raise ValueError(f"window={window} or negative={negative} is out of range")
         if np.ndim(rows) != 1 or np.shape(keep) != np.shape(rows):
             raise ValueError("there must be one row and one threshold for each id")

@@ -21,6 +21,7 @@ from ._info import info
 from ._plot import plot
 from ._queries import analogy, similar
 from ._reporting import in_terms_of_options
+from ._run import run
 from ._scaling import scaling
 from ._train import train
 
@@ -70,7 +71,7 @@ class _Commands(click.Group):
 
 @click.group(
     cls=_Commands,
-    commands=[demo, train, similar, analogy, evaluate, convert, info, plot, classify, compare, scaling],
+    commands=[demo, run, train, similar, analogy, evaluate, convert, info, plot, classify, compare, scaling],
     context_settings={"show_default": True, "max_content_width": 110, "help_option_names": ["-h", "--help"]},
 )
 @click.version_option(__version__, prog_name="w2vlite")

@@ -1,82 +1,143 @@
-"""Puts our models in the place of gensim's.
+"""Puts our word2vec family in the place of gensim's.
 
-gensim's own code makes calls such as ``super(Word2Vec, self)``, so within its module a class's name must keep its
-meaning. The module's globals therefore stay as they are, and a property on the module answers everyone else.
+gensim's own code makes calls such as ``super(Word2Vec, self)``, and pickles its objects by their classes' names. So its
+modules' globals stay as they are, and a property on each module answers everyone else.
 """
 
-import contextvars
 import copyreg
 import functools
+import importlib
+import logging
 import sys
 import types
+import warnings
 from collections.abc import Callable
 from typing import Any
 
-from ..formats import gensim_class
-from ..vectors import KeyedVectors
 from . import _stand_ins
+from ._without_gensim import MODEL_MODULES, import_gensim
 
-# pickle looks classes up by name, so it has to find the original while gensim saves or loads.
-_in_gensims_pickling = contextvars.ContextVar("in_gensims_pickling", default=False)
+logger = logging.getLogger("w2vlite.compat")
 
-
-class _PatchedModule(types.ModuleType):
-    """Each patched module gets a subclass."""
-
-
-def _answering_with(name: str, stand_in: type) -> property:
-    def read(module: Any) -> Any:
-        return vars(module)[name] if _in_gensims_pickling.get() else vars(module).get("_stand_in", stand_in)
-
-    return property(read, lambda module, replacement: vars(module).update(_stand_in=replacement))
+# These build on the original classes, or look them up to save and load their objects.
+_SEE_ORIGINALS = {"gensim.utils", "gensim.models.poincare", *MODEL_MODULES, import_gensim.__module__}
+_originals: dict[str, Any] = {}
 
 
 def patch_gensim() -> None:
-    """Make gensim's `Word2Vec`, `FastText` and `Doc2Vec` ours for the rest of the process, in libraries too."""
-    if isinstance(sys.modules[gensim_class("Word2Vec").__module__], _PatchedModule):
+    """Make gensim's word2vec family ours for the rest of the process, also in modules that have already imported it.
+
+    If gensim is not installed, ``import gensim`` then gives that family alone.
+    """
+    if _originals:
         return
-    for name, stand_in in _stand_ins.MODELS.items():
-        _replace(gensim_class(name), stand_in)
-    KeyedVectors.__bases__ += (gensim_class("KeyedVectors"),)  # for isinstance; every public method is still ours
-    saver = gensim_class("SaveLoad")
-    saver.save = _seeing_the_original(saver.save)
-    saver.load = classmethod(_seeing_the_original(saver.load.__func__))
+    import_gensim()
+    modules = [sys.modules[name] for name in MODEL_MODULES]
+    originals = {
+        name: value
+        for module in modules
+        for name, value in vars(module).items()
+        if _stand_ins.ALL.get(name, value) is not value
+    }
+    stand_ins = {id(original): _stand_ins.ALL[name] for name, original in originals.items()}
+    _originals.update(originals)
+    for module in modules:
+        _answer_with_ours(module, stand_ins)
+    for name, module in list(sys.modules.items()):
+        if isinstance(module, types.ModuleType) and name not in _SEE_ORIGINALS and not name.startswith("w2vlite."):
+            _rebind(object.__getattribute__(module, "__dict__"), stand_ins)  # vars() would wake a lazy module
+    for original in filter(lambda each: isinstance(each, type), originals.values()):
+        copyreg.pickle(original, _reduce_original)
+        _warn_of_subclasses(original)
+    if train := vars(originals["Word2Vec"]).get("train"):
+        originals["Word2Vec"].train = _with_warning(train)
+    sys.modules["gensim.models.utils_any2vec"] = importlib.import_module("w2vlite.models.utils_any2vec")
+    logger.info("w2vlite has replaced gensim's %s", ", ".join(_stand_ins.ALL))
+    logging.getLogger("w2vlite").parent = logging.getLogger("gensim")  # so that a program's settings for that hold
 
 
-def _replace(original: type, stand_in: type) -> None:
-    home, name = sys.modules[original.__module__], original.__name__
-    home.__class__ = type("module", (_PatchedModule,), {name: _answering_with(name, stand_in)})
-    for module in list(sys.modules.values()):
-        if isinstance(module, types.ModuleType) and module is not home:
-            _rebind(object.__getattribute__(module, "__dict__"), original, stand_in)  # vars() would wake a lazy module
-    copyreg.pickle(original, _reduce_original)
+def load_ipython_extension(ipython: Any) -> None:
+    """What ``%load_ext w2vlite`` calls in a notebook: `patch_gensim`."""
+    patch_gensim()
 
 
-def _rebind(names: dict[str, Any], original: type, stand_in: type) -> None:
-    """Redirect an earlier ``from gensim.models import Word2Vec``, unless the module has built on that class."""
-    if names.get(original.__name__) is original:
-        classes = [value for value in list(names.values()) if isinstance(value, type)]
-        if not any(kind.__module__ == names.get("__name__") and original in kind.__mro__ for kind in classes):
-            names[original.__name__] = stand_in
+def _answer_with_ours(module: types.ModuleType, stand_ins: dict[int, Any]) -> None:
+    ours = importlib.import_module(module.__name__.replace("gensim", "w2vlite"))
+    for name in ours.__all__:  # such as the names that only gensim 3.8 had
+        vars(module).setdefault(name, getattr(ours, name))
+    answers = {
+        name: _answer(value, stand_ins[id(value)]) for name, value in vars(module).items() if id(value) in stand_ins
+    }
+    module.__class__ = type("module", (types.ModuleType,), answers)
 
 
-def _seeing_the_original(function: Callable[..., Any]) -> Callable[..., Any]:
-    @functools.wraps(function)
-    def call(*args: Any, **kwargs: Any) -> Any:
-        token = _in_gensims_pickling.set(True)
-        try:
-            return function(*args, **kwargs)
-        finally:
-            _in_gensims_pickling.reset(token)
+def _answer(original: Any, stand_in: Any) -> property:
+    answer = stand_in
+
+    def read(module: Any) -> Any:
+        return original if _caller_sees_originals() else answer
+
+    def write(module: Any, value: Any) -> None:
+        nonlocal answer
+        answer = stand_in if value is original else value  # `mock.patch` puts back what it found in the globals
+
+    return property(read, write)
+
+
+def _caller_sees_originals() -> bool:
+    caller = sys._getframe(1).f_back
+    return caller is not None and caller.f_globals.get("__name__") in _SEE_ORIGINALS
+
+
+def _rebind(names: dict[str, Any], stand_ins: dict[int, Any]) -> None:
+    """Redirect each earlier ``from gensim... import X as Y``, unless the module has built on that class."""
+    for name, value in list(names.items()):
+        if id(value) in stand_ins and all(each.__module__ != names.get("__name__") for each in _subclasses(value)):
+            names[name] = stand_ins[id(value)]
+
+
+def _subclasses(value: Any) -> list[type]:
+    children: list[type] = type.__subclasses__(value) if isinstance(value, type) else []
+    return [each for child in children for each in (child, *_subclasses(child))]
+
+
+def _warn_of_subclasses(original: Any) -> None:
+    for subclass in original.__subclasses__():
+        if not subclass.__module__.startswith("gensim."):
+            warnings.warn(
+                f"{subclass.__module__}.{subclass.__qualname__} is built on gensim's own {original.__name__}, so it "
+                "and its module go on using that; call patch_gensim() before it is defined, or use `w2vlite run`",
+                stacklevel=3,
+            )
+
+
+def _with_warning(train: Callable[..., Any]) -> Callable[..., Any]:
+    """Catches whatever the patch could not reach, such as an earlier model or a default argument."""
+
+    @functools.wraps(train)
+    def call(model: Any, *args: Any, **kwargs: Any) -> Any:
+        warnings.warn(
+            f"gensim, and not w2vlite, is training this {type(model).__name__}; call patch_gensim() before the program "
+            "first uses gensim, or convert the model with w2vlite.from_gensim",
+            stacklevel=2,
+        )
+        return train(model, *args, **kwargs)
 
     return call
 
 
-def _reduce_original(model: Any) -> Any:
-    if _in_gensims_pickling.get():
-        return object.__reduce_ex__(model, 2)
-    return _blank_original, (type(model).__name__,), vars(model)
+def _reduce_original(instance: Any) -> Any:
+    """For anyone else who pickles an object of gensim's, the name of its class now leads to ours."""
+    reduced: Any = object.__reduce_ex__(instance, 2)
+    return (
+        reduced
+        if _caller_sees_originals()
+        else (_blank_original, (type(instance).__name__, *reduced[1][1:]), *reduced[2:])
+    )
 
 
-def _blank_original(name: str = "Word2Vec") -> Any:
-    return object.__new__(gensim_class(name))
+def _blank_original(name: str = "Word2Vec", *arguments: Any) -> Any:
+    """Released pickles name this function."""
+    modules = map(vars, map(importlib.import_module, MODEL_MODULES))
+    original = next(names[name] for names in modules if name in names)
+    return original.__new__(original, *arguments)

@@ -8,10 +8,10 @@ from .._support import whole_number
 from ._sources import tokens_of
 
 
-def window_sides(window: Any) -> tuple[int, int]:
+def window_sides(window: Any, least: int = 1) -> tuple[int, int]:
     """How many words to the left and to the right are context."""
     if not isinstance(window, tuple | list):
-        size = whole_number("window", window, 1, MAX_WINDOW)
+        size = whole_number("window", window, least, MAX_WINDOW)
         return size, size
     if len(window) != 2 or not any(window):
         raise ValueError(f"window must be a number, or a pair (left, right) that is not (0, 0), not {window!r:.80}")

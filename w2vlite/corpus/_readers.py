@@ -26,6 +26,7 @@ class _TextReader:
     """Sentences from text files: lines split at white space, and long lines cut into pieces."""
 
     _has_been_read = _keeps_blank_lines = False
+    encoding = "utf-8"  # for a subclass with its own constructor, and gensim's pickles
 
     def __init__(self, max_sentence_length: int, limit: int | None, encoding: str) -> None:
         codecs.lookup(encoding)

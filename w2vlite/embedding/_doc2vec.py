@@ -117,8 +117,40 @@ class Doc2Vec(Word2Vec, saved_name="Doc2Vec"):
         )
 
     build_vocab = also_accepts(documents="corpus_iterable")(Word2Vec.build_vocab)
-    scan_vocab = also_accepts(documents="corpus_iterable")(Word2Vec.scan_vocab)
-    train = also_accepts(documents="corpus_iterable")(Word2Vec.train)
+
+    @also_accepts(documents="corpus_iterable")
+    def scan_vocab(  # type: ignore[override]
+        self,
+        corpus_iterable: Corpus | None = None,
+        corpus_file: Any = None,
+        progress_per: int = 100_000,
+        trim_rule: TrimRule | None = None,
+        **kwargs: Any,
+    ) -> tuple[int, int]:
+        """Count the words into `raw_vocab`, note the tags, and return how many (words, documents) there are."""
+        return super().scan_vocab(corpus_iterable, corpus_file, progress_per, trim_rule=trim_rule, **kwargs)
+
+    @also_accepts(documents="corpus_iterable")
+    def train(  # type: ignore[override]
+        self,
+        corpus_iterable: Corpus | None = None,
+        corpus_file: str | os.PathLike[str] | None = None,
+        total_examples: int | None = None,
+        total_words: int | None = None,
+        epochs: int | None = None,
+        start_alpha: float | None = None,
+        end_alpha: float | None = None,
+        word_count: int = 0,
+        queue_factor: int = 2,
+        report_delay: float = 1.0,
+        callbacks: Iterable[Any] = (),
+        **kwargs: Any,
+    ) -> tuple[int, int]:
+        """`Word2Vec.train`, on documents. Its other arguments are given by name."""
+        corpus, totals, rates = (corpus_iterable, corpus_file), (total_examples, total_words), (start_alpha, end_alpha)
+        return super().train(
+            *corpus, *totals, epochs, *rates, word_count, queue_factor, report_delay, callbacks=callbacks, **kwargs
+        )
 
     @property
     def dm(self) -> bool:

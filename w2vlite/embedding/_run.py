@@ -22,6 +22,7 @@ class ModelRun:
     def starting_position(self, checkpoint: Checkpoint | None, request: dict[str, Any]) -> Position:
         """Resume the run in the checkpoint, if it is the same as this request; or else begin a new one."""
         model = self._model
+        model._announce_training()
         position = checkpoint.resume(model, request) if checkpoint else None
         change = Change().assign(model, stop_training=False, _has_begun_training=True)
         change.call(vars(model).pop, "_unfinished_run", None)

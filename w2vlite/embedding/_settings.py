@@ -51,7 +51,7 @@ def check_objective(softmax: Any, tree: Any, hs: Any) -> tuple[bool, str]:
 
 def check_settings(model: Any) -> Settings:
     """Return the engine's settings, and store each attribute in its plain type. An error names the first bad one."""
-    sides = window_sides(model.window)
+    sides = window_sides(model.window, least=0 if model._has_tags else 1)  # tags need no context
     checked: dict[str, Any] = {
         "vector_size": whole_number("vector_size", model.vector_size, 1, MAX_DIMENSIONS),
         "window": sides if isinstance(model.window, tuple | list) else sides[0],

@@ -718,6 +718,9 @@ class Word2Vec(SaveLoad, saved_name="Word2Vec"):
     def _count(self, corpus: Corpus, count_words: Callable[[Corpus], Census]) -> Census:
         return count_words(corpus)
 
+    def _announce_training(self) -> None:
+        """Called as training starts. `compat` replaces it, for the summary of `w2vlite run`."""
+
     def _forget_weights(self) -> None:
         """Called before the words start again, for a model that has other vectors too."""
 

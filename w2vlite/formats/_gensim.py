@@ -18,7 +18,7 @@ from ._unpickler import Instance, RefusedPickle, unpickle_inertly
 
 Builder = Callable[[str, list[str] | None, State], Any]  # (saved name, subclass, state) to an object
 
-_MODULES = {
+GENSIM_MODULES = {
     "Word2Vec": "gensim.models.word2vec",
     "KeyedVectors": "gensim.models.keyedvectors",
     "FastText": "gensim.models.fasttext",
@@ -29,6 +29,8 @@ _MODULES = {
     "SaveLoad": "gensim.utils",
 }
 _OLD_MODULES = ("gensim.models.deprecated.keyedvectors", "gensim.models.deprecated.word2vec")
+# They stay on an object that has been saved or loaded.
+_LISTS_OF_SIDE_FILES = ("__recursive_saveloads", "__numpys", "__scipys", "__ignoreds")
 
 
 class _NotIncluded(RefusedPickle, AttributeError):
@@ -59,7 +61,7 @@ def read_gensim_file(file: IO[bytes], source: Source, mmap: str | None, build: B
 def _check_included(saved: Instance, name: str) -> None:
     if not isinstance(saved.state, dict) or not (kind_of(saved.state) or "__numpys" in saved.state):
         raise _NotIncluded(f"{name} asks for {saved}, which is not allowed, as it is no part of a model")
-    if saved.module.startswith("gensim.") and saved.module not in (*_MODULES.values(), *_OLD_MODULES):
+    if saved.module.startswith("gensim.") and saved.module not in (*GENSIM_MODULES.values(), *_OLD_MODULES):
         raise _NotIncluded(f"{name} holds a {saved}, which w2vlite does not include; open it with gensim")
 
 
@@ -134,9 +136,12 @@ def read_gensim_object(source: Any, build: Builder) -> Any:
     """A copy of one of gensim's objects."""
 
     def describe(live: Any) -> Instance:
+        own = live._gensim_state() if hasattr(live, "_gensim_state") else vars(live)  # a part may be ours already
         stores = ("wv", "dv") if kind_of(vars(live)) == "Doc2Vec" else ("wv",)
         state = {
-            attr: describe(value) if attr in stores else copy.deepcopy(value) for attr, value in vars(live).items()
+            attr: describe(value) if attr in stores else copy.deepcopy(value)
+            for attr, value in own.items()
+            if attr not in _LISTS_OF_SIDE_FILES
         }
         return Instance(type(live).__module__, type(live).__qualname__, state)
 
@@ -148,7 +153,7 @@ def read_gensim_object(source: Any, build: Builder) -> Any:
 def gensim_class(saved_name: str) -> Any:
     """gensim's own class of that name, even when it is patched."""
     import_extra("gensim", "gensim")
-    return vars(importlib.import_module(_MODULES[saved_name]))[saved_name]
+    return vars(importlib.import_module(GENSIM_MODULES[saved_name]))[saved_name]
 
 
 def make_gensim_object(saved_name: str, state: State) -> Any:

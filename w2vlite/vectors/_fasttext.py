@@ -5,6 +5,7 @@ to a whole matrix drops the other, which is worked out when it is next read. A c
 """
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -82,10 +83,17 @@ class FastTextKeyedVectors(KeyedVectors, saved_name="FastTextKeyedVectors"):
     def buckets_word(self) -> list[np.ndarray]:
         """For each word, its rows of `vectors_ngrams`."""
         with self._store_guard.lock:
-            if self._buckets_word[0] != (sources := (self._keys_version, self.min_n, self.max_n, self.bucket)):
-                starts, rows = Ngrams(np.empty((self.bucket, 0)), self.min_n, self.max_n).buckets_of(self.index_to_key)
-                self._buckets_word = sources, ragged(rows, starts).tolist()
+            if self._buckets_word[0] != self._sources_of_buckets:
+                self.recalc_char_ngram_buckets()
             return self._buckets_word[1]
+
+    @buckets_word.setter
+    def buckets_word(self, buckets: list[np.ndarray]) -> None:
+        self._buckets_word = self._sources_of_buckets, buckets
+
+    @property
+    def _sources_of_buckets(self) -> tuple[Any, ...]:
+        return self._keys_version, self.min_n, self.max_n, self.bucket
 
     @also_accepts(key="word", use_norm="norm")
     def get_vector(self, word: Any, norm: bool = False) -> np.ndarray:
@@ -123,8 +131,9 @@ class FastTextKeyedVectors(KeyedVectors, saved_name="FastTextKeyedVectors"):
         self._note_training()
 
     def recalc_char_ngram_buckets(self) -> None:
-        """Have `buckets_word` worked out again, as it is anyway when the words change."""
-        self._buckets_word = None, None
+        """Work out `buckets_word`, as is done anyway when the words change. A subclass may assign its own here."""
+        starts, rows = Ngrams(np.empty((self.bucket, 0)), self.min_n, self.max_n).buckets_of(self.index_to_key)
+        self.buckets_word = ragged(rows, starts).tolist()
 
     def init_post_load(self, fb_vectors: np.ndarray) -> None:
         """Take over a matrix of the words' own rows and then the n-grams', without copying it."""
@@ -152,7 +161,11 @@ class FastTextKeyedVectors(KeyedVectors, saved_name="FastTextKeyedVectors"):
             return None
         if self.vectors_ngrams.shape != (shape := (self.bucket, self.vector_size)):
             raise ValueError(f"vectors_ngrams must have the shape {shape}, not {self.vectors_ngrams.shape}")
-        return Ngrams(self.vectors_ngrams, self.min_n, self.max_n, self.vectors_ngrams_lockf)
+        ngrams = Ngrams(self.vectors_ngrams, self.min_n, self.max_n, self.vectors_ngrams_lockf)
+        if type(self).recalc_char_ngram_buckets is FastTextKeyedVectors.recalc_char_ngram_buckets:
+            return ngrams
+        rows, buckets = self.key_to_index, self.buckets_word
+        return replace(ngrams, chosen=lambda word: buckets[rows[word]] if word in rows else None)
 
     def _infers(self, word: Any) -> bool:
         """An integer stands for a row, unless the keys are integers."""

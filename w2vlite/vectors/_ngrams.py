@@ -1,6 +1,6 @@
 """Character n-grams, and the vectors that words get from them."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -26,10 +26,16 @@ class Ngrams:
     min_n: int
     max_n: int
     locks: Any = 1  # scales the updates of each row, and repeats if it is short
+    chosen: Callable[[Any], Any] | None = None  # a word's buckets, where a subclass chooses them; or else None
 
     def buckets_of(self, words: Sequence[Any]) -> tuple[np.ndarray, np.ndarray]:
         """Return (starts, rows): word i has ``rows[starts[i]:starts[i + 1]]``."""
-        return native.hash_words(words, self.min_n, self.max_n, len(self.vectors))
+        starts, rows = native.hash_words(words, self.min_n, self.max_n, len(self.vectors))
+        if self.chosen:
+            pairs = zip(map(self.chosen, words), np.split(rows, starts[1:-1]), strict=False)
+            lists = [rows[:0], *(hashed if own is None else np.asarray(own, rows.dtype) for own, hashed in pairs)]
+            starts, rows = np.cumsum(list(map(len, lists)), dtype=starts.dtype), np.concatenate(lists)
+        return starts, rows
 
     def compose(self, words: Sequence[Any], own_rows: np.ndarray | None = None) -> np.ndarray:
         """For each word, the mean of its n-grams' rows and of its own, if it has one. With no rows, that is zeros."""

@@ -1,0 +1,53 @@
+"""Approximate search with Annoy, for the `indexer` of `most_similar`."""
+
+import os
+import pickle
+from typing import Any
+
+from .._support import import_extra, local_path, name_of, reading, whole_number, writing
+from ..formats import unpickle_inertly
+from ..vectors import vectors_of
+
+__all__ = ["AnnoyIndexer"]
+
+
+class AnnoyIndexer:
+    """An index of `KeyedVectors`, of a model's words or of a Doc2Vec's documents. It needs the extra "annoy".
+
+    More trees are more accurate, and slower. With no arguments, it is empty until `load`.
+    """
+
+    def __init__(self, model: Any = None, num_trees: int | None = None) -> None:
+        self.model, self.num_trees = model, num_trees
+        self.index: Any = None
+        self.labels: Any = None
+        if model is not None and num_trees:
+            vectors = vectors_of(getattr(model, "dv", model))
+            self.index, self.labels = _new_index(vectors.vector_size), list(vectors.index_to_key)
+            for row, vector in enumerate(vectors.get_normed_vectors()):
+                self.index.add_item(row, vector)
+            self.index.build(whole_number("num_trees", num_trees, -1))
+
+    def most_similar(self, vector: Any, num_neighbors: int) -> list[tuple[Any, float]]:
+        """About the nearest (key, cosine) pairs."""
+        rows, distances = self.index.get_nns_by_vector(vector, num_neighbors, include_distances=True)
+        return [(self.labels[row], 1 - distance**2 / 2) for row, distance in zip(rows, distances, strict=True)]
+
+    def save(self, fname: str | os.PathLike[str], protocol: int = 4) -> None:
+        """Write Annoy's file and, with ".dict" added to its name, the keys. gensim's class opens them too."""
+        with writing(f"{local_path(fname)}.dict") as file:
+            pickle.dump({"f": self.index.f, "num_trees": self.num_trees, "labels": self.labels}, file, protocol)
+            self.index.save(local_path(fname))
+
+    def load(self, fname: str | os.PathLike[str]) -> None:
+        """Become the index that `save` wrote, ours or gensim's."""
+        with reading(keys_path := f"{local_path(fname)}.dict") as file:
+            saved = unpickle_inertly(file, keys_path)
+        (index := _new_index(saved["f"])).load(local_path(fname))
+        if index.get_n_items() != len(saved["labels"]):
+            raise ValueError(f"{name_of(fname)} and {keys_path} were not saved together")
+        self.index, self.num_trees, self.labels = index, saved["num_trees"], saved["labels"]
+
+
+def _new_index(dimensions: int) -> Any:
+    return import_extra("annoy", "annoy").AnnoyIndex(dimensions, "angular")
