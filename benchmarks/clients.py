@@ -27,32 +27,32 @@ def timed(work: Callable[[], Any]) -> tuple[float, Any]:
     return time.perf_counter() - started, result
 
 
-def communities() -> tuple[Any, list[int]]:
+def communities(size: int) -> tuple[Any, list[int]]:
     """A graph of ten faint communities, and each node's."""
-    return nx.planted_partition_graph(10, 200, 0.04, 0.004, seed=0), [node // 200 for node in range(2000)]
+    return nx.planted_partition_graph(10, size, 8 / size, 0.8 / size, seed=0), [k // size for k in range(10 * size)]
 
 
 def node2vec(folder: Path) -> Result:
     """Skip-gram on walks, which are not timed."""
     from node2vec import Node2Vec
 
-    graph, labels = communities()
+    graph, labels = communities(200)
     walks = Node2Vec(graph, walk_length=40, workers=WORKERS, quiet=True, seed=0)
     seconds, model = timed(lambda: walks.fit(window=10, min_count=1))
     return seconds, model.wv[list(map(str, graph))], labels
 
 
 def rdf2vec(kind: str, **settings: Any) -> Result:
-    """The same graph as triples. Only the embedder is timed."""
+    """A smaller graph, as triples. Only the embedder is timed."""
     from pyrdf2vec import RDF2VecTransformer, embedders, graphs, walkers
 
-    (graph, labels), triples = communities(), graphs.KG()
+    (graph, labels), triples = communities(50), graphs.KG()
     for first, second in graph.to_directed().edges:
         subject, other = (graphs.Vertex(f"http://example.org/nodes#{node}") for node in (first, second))
         triples.add_walk(subject, graphs.Vertex("http://example.org/links#to", True, subject, other), other)
     entities, walker = (
         [f"http://example.org/nodes#{node}" for node in graph],
-        walkers.RandomWalker(4, 50, random_state=0, md5_bytes=None),
+        walkers.RandomWalker(4, 200, random_state=0, md5_bytes=None),
     )
     transformer = RDF2VecTransformer(getattr(embedders, kind)(workers=WORKERS, sg=1, **settings), [walker])
     walks = transformer.get_walks(triples, entities)
