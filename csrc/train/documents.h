@@ -46,7 +46,8 @@ static inline piece piece_from(const worker *w, piece p, int32_t at) {
 
 static void open_documents(const worker *w, rotation *turns) {
     const w2v_sentences *documents = turns->documents;
-    while (turns->waiting.count < smaller(MAX_PIECES, w->trainer->group_size) && turns->next_document < documents->count) {
+    const size_t most = smaller(MAX_PIECES, w->trainer->group_size);
+    while (turns->waiting.count < most && turns->next_document < documents->count) {
         const size_t d = turns->next_document;
         const w2v_span tags = documents->tag_spans[d];
         const size_t left = (size_t)(tags.end - tags.at) - turns->next_tag;
@@ -192,7 +193,8 @@ static void gather_pieces(worker *w, const rotation *turns, const pieces *taken,
     for (const piece *p = taken->each; p < taken->each + taken->count; at += (size_t)p++->length) {
         if ((size_t)p->length > r->spacing) r->spacing = (size_t)p->length;
         for (size_t i = at, token = (size_t)p->at; i < at + (size_t)p->length; i++, token++) {
-            w->ids[i] = turns->ids[token], w->words[i] = turns->words[token], r->rates[i] = p->rate, b->is_pair[0][i] = 1;
+            w->ids[i] = turns->ids[token], w->words[i] = turns->words[token];
+            r->rates[i] = p->rate, b->is_pair[0][i] = 1;
             if (w->model->negative) w->target_rows[i] = turns->target_rows[token];
             if (w->model->documents == W2V_DBOW) w->inputs[i] = i > at ? w->inputs[at] : tag_row(w, p, 0);
         }

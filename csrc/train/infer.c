@@ -130,7 +130,8 @@ void w2v_infer(const w2v_inference *inference, float *vector, const int32_t *ids
     for (size_t k = 0; model->negative && k < DRAWS_AHEAD; k++) d.samples[k] = draw_sample(&d);
 
     for (size_t c = 0; c < dims; c++) d.tag[c] = ((float)(w2v_draw(&seed) >> 40) / (1 << 24) - 0.5f) / (float)dims;
-    const double fall = (inference->first_rate - inference->last_rate) / (double)(inference->epochs - (inference->epochs > 1));
+    const uint64_t falls = inference->epochs > 1 ? inference->epochs - 1 : 1;
+    const double fall = (inference->first_rate - inference->last_rate) / (double)falls;
     for (uint64_t epoch = 0; epoch < inference->epochs && !*inference->stop; epoch++) {
         subsample(&d, ids, tokens);
         for (int32_t token = 0; token < d.count && !*inference->stop; token++)

@@ -11,8 +11,9 @@ static void train_slice(w2v_slices *work, size_t slice, w2v_replica *replica, vo
     const w2v_sentences *text = &work->text;
     const size_t first = (size_t)work->slice_starts[slice], end = (size_t)work->slice_starts[slice + 1];
     const int64_t start = first ? text->ends[first - 1] : 0, stop = end ? text->ends[end - 1] : 0;
-    const w2v_span *tag_spans = text->tag_spans ? text->tag_spans + first : NULL;
-    const w2v_sentences part = {text->ids, text->ends + first, text->rates + first, end - first, start, tag_spans, text->tags};
+    w2v_sentences part = *text;
+    part.ends += first, part.rates += first, part.count = end - first, part.start = start;
+    if (part.tag_spans) part.tag_spans += first;
     uint32_t is_bad = 0;
     for (int64_t k = start; k < stop; k++) is_bad |= (uint32_t)text->ids[k] + 1 > (uint32_t)work->id_count;
     for (size_t m = 0; replica && m < W2V_MATRICES; m++) replica->matrices[m].count = 0;

@@ -141,10 +141,10 @@ def test_earlier_imports_are_reached_under_any_name_and_the_rest_is_reported(tmp
         + """
     import logging, pickle, pytest
     from gensim.models.doc2vec import TaggedDocument
-    from gensim.models.keyedvectors import KeyedVectors
+    from gensim.models.fasttext import FastText, FastTextKeyedVectors
     from gensim.models.word2vec import LineSentence as Lines, Word2Vec as W2V
 
-    class Own(KeyedVectors):
+    class Own(FastTextKeyedVectors):
         pass
 
     def make(kind=W2V):
@@ -152,11 +152,11 @@ def test_earlier_imports_are_reached_under_any_name_and_the_rest_is_reported(tmp
 
     document, lines = TaggedDocument(["oak"], [0]), []
     logging.basicConfig(level=logging.INFO, stream=type("Stream", (), {"write": lines.append}))
-    with pytest.warns(UserWarning, match="__main__.Own is built on gensim's own KeyedVectors") as caught:
+    with pytest.warns(UserWarning, match="__main__.Own is built on gensim's own FastTextKeyedVectors") as caught:
         w2vlite.patch_gensim()
     assert len(caught) == 1 and "replaced gensim's Word2Vec, FastText, Doc2Vec" in lines[0]
     assert issubclass(W2V, w2vlite.Word2Vec) and Lines is w2vlite.corpus.LineSentence
-    assert Own.__bases__ == (KeyedVectors,)
+    assert Own.__bases__ == (FastTextKeyedVectors,) and FastText.__module__.startswith("gensim.")
     with pytest.warns(UserWarning, match="gensim, and not w2vlite, is training this Word2Vec"):
         make().save("earlier")
     assert pickle.loads(pickle.dumps(document)) == document

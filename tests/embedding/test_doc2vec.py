@@ -225,6 +225,7 @@ def test_inference_is_the_same_alone_in_a_batch_and_on_threads(topics, mode):
     assert len(np.unique(alone, axis=0)) == len(texts)
     assert model.infer_vectors([]).shape == (0, 16)
     assert pickle.dumps(model) == before
+    assert pickle.loads(pickle.dumps(vars(model)))["dv"].index_to_key == model.dv.index_to_key
 
 
 @pytest.mark.parametrize("settings", [{"dm": 0}, {"dm_concat": 1, "dm_tag_count": 2}], ids=str)

@@ -27,6 +27,9 @@ class Inferrer:
         self._model = self._state.bind(np.arange(len(state.vocabulary)))
         self._variant = choose_variant(state.settings.kernel, state.vectors.shape[1])
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(None), ()  # for a program that pickles all of a model's attributes
+
     def infer(
         self, documents: Iterable[list[Any]], epochs: int, rates: tuple[float, float], threads: int
     ) -> np.ndarray:

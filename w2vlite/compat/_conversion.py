@@ -7,7 +7,7 @@ import numpy as np
 
 from .._support import thread_count
 from .._training import Vocabulary
-from ..embedding import Word2Vec
+from ..embedding import Word2Vec, refit_outputs
 from ..formats import SaveLoad
 from ._members import adds_to
 
@@ -27,7 +27,7 @@ class _GensimsLayout:
     def _gensim_state(self: Any) -> dict[str, Any]:
         """gensim's C reads these arrays without checking their types or lengths."""
         if self.wv._has_vectors and not self.model_trimmed_post_training:
-            self._refit_outputs()
+            refit_outputs(self)
         state = self._saved_state() | {"workers": thread_count(-1) if self.workers == -1 else self.workers}
         for name, array in self._output_layers.arrays().items():
             state[name] = np.ascontiguousarray(array, np.float32 if name != "cum_table" else np.uint32)

@@ -46,14 +46,16 @@ def patch_gensim() -> None:
     for name, module in list(sys.modules.items()):
         if isinstance(module, types.ModuleType) and name not in _SEE_ORIGINALS and not name.startswith("w2vlite."):
             _rebind(object.__getattribute__(module, "__dict__"), stand_ins)  # vars() would wake a lazy module
-    for original in filter(lambda each: isinstance(each, type), originals.values()):
+    for original in (classes := [each for each in originals.values() if isinstance(each, type)]):
         copyreg.pickle(original, _reduce_original)
-        _warn_of_subclasses(original)
     if train := vars(originals["Word2Vec"]).get("train"):
         originals["Word2Vec"].train = _with_warning(train)
-    sys.modules["gensim.models.utils_any2vec"] = importlib.import_module("w2vlite.models.utils_any2vec")
+    only_in_38 = importlib.import_module("w2vlite.models.utils_any2vec")
+    sys.modules["gensim.models.utils_any2vec"] = vars(sys.modules["gensim.models"])["utils_any2vec"] = only_in_38
     logger.info("w2vlite has replaced gensim's %s", ", ".join(_stand_ins.ALL))
     logging.getLogger("w2vlite").parent = logging.getLogger("gensim")  # so that a program's settings for that hold
+    for original in classes:
+        _warn_of_subclasses(original)
 
 
 def load_ipython_extension(ipython: Any) -> None:
@@ -92,8 +94,13 @@ def _caller_sees_originals() -> bool:
 def _rebind(names: dict[str, Any], stand_ins: dict[int, Any]) -> None:
     """Redirect each earlier ``from gensim... import X as Y``, unless the module has built on that class."""
     for name, value in list(names.items()):
-        if id(value) in stand_ins and all(each.__module__ != names.get("__name__") for each in _subclasses(value)):
-            names[name] = stand_ins[id(value)]
+        if id(value) in stand_ins:
+            bases = [
+                value,
+                *[_originals["FastTextKeyedVectors"]] * (value is _originals["FastText"]),
+            ]  # they go together
+            if all(each.__module__ != names.get("__name__") for base in bases for each in _subclasses(base)):
+                names[name] = stand_ins[id(value)]
 
 
 def _subclasses(value: Any) -> list[type]:

@@ -5,6 +5,7 @@ from typing import Any
 
 from .._support import Change
 from ._outputs import MATRIX_NAMES
+from ._refitting import follow_new_words
 
 
 class _Attribute:
@@ -51,13 +52,13 @@ class OutputArray(_Attribute):
     def _read(self, model: Any) -> Any:
         if self._name not in model._output_layers.arrays():
             return super()._read(model) if self._name in MATRIX_NAMES else None
-        model._follow_new_words()
+        follow_new_words(model)
         model._output_layers.note_shared(self._name)
         return model._output_layers.arrays()[self._name]
 
     def __set__(self, model: Any, array: Any) -> None:
         def assign() -> None:
-            model._follow_new_words()
+            follow_new_words(model)
             change = Change().assign(model, _output_layers=model._output_layers.with_users_array(self._name, array, wv))
             if array is None and self._name in MATRIX_NAMES:
                 change.assign(model, **{self._name: None})

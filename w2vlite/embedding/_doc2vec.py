@@ -237,11 +237,8 @@ class Doc2Vec(Word2Vec, saved_name="Doc2Vec"):
     def _current_inferrer(self) -> engine.Inferrer:
         with self.wv._store_guard.lock:
             settings, outputs, vectors, inferrer = self._inferrer
-            if (
-                outputs is self._output_layers
-                and vectors is self.wv.vectors
-                and settings == _settings_of_inference(self)
-            ):
+            is_current = outputs is self._output_layers and vectors is self.wv.vectors
+            if inferrer and is_current and settings == _settings_of_inference(self):
                 return inferrer
             check_has_objective(self)
             state = self._engine_state(with_tags=False) if self.wv._has_vectors else None

@@ -17,6 +17,7 @@ from ..formats import facebook
 from ..vectors import FastTextKeyedVectors, key_tables
 from ._fasttext import FastText
 from ._outputs import Outputs
+from ._refitting import refit_outputs
 from ._words import word_counts
 
 logger = logging.getLogger(__name__)
@@ -53,7 +54,7 @@ def load_facebook_model(path: Source, encoding: str = "utf-8", *, mmap: str | No
     if holds_tree:
         wv.expandos.update(Tree.huffman(file.counts, _is_facebooks(header.negative, wv)).as_attributes())
     model._output_layers = Outputs.made_for(model, {"syn1" if holds_tree else "syn1neg": outputs})
-    model._refit_outputs()
+    refit_outputs(model)
     model.add_lifecycle_event("load_fasttext_format", msg=f"loaded {len(wv)} words from {name_of(path)}")
     return model
 
@@ -67,7 +68,7 @@ def save_facebook_model(
     with wv._store_guard.lock:
         if not wv.key_to_index:
             raise RuntimeError("the model has no words yet; call build_vocab")
-        model._refit_outputs()
+        refit_outputs(model)
         (own_rows, ngrams), counts = wv._trained_weights(), word_counts(wv)
         negative, outputs = _outputs_of(model, counts)
         header = facebook.Header(

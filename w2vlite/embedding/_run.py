@@ -10,6 +10,7 @@ from .._support import Change
 from .._training import ModelState, Position
 from ._callbacks import handlers_of
 from ._checkpoint import Checkpoint
+from ._refitting import may_be_reordered, refit_outputs
 
 
 class ModelRun:
@@ -47,7 +48,7 @@ class ModelRun:
         """The same object as before, so that the kernel can be kept, unless something has changed."""
         model, earlier = self._model, self._state
         if self._callbacks:
-            model._refit_outputs(compare_keys=model._may_be_reordered())
+            refit_outputs(model, compare_keys=may_be_reordered(model))
         state = model._trainable_state()
         if self._callbacks or not earlier or not state.is_same(earlier):
             earlier = self._state = state

@@ -15,7 +15,6 @@ import numpy as np
 
 from .. import _training as engine
 from .._support import (
-    Change,
     Source,
     all_or_nothing,
     also_accepts,
@@ -45,6 +44,7 @@ from ._attributes import FixedSetting, OutputArray, Store
 from ._callbacks import check_callbacks, watches_batches
 from ._checkpoint import CHECKPOINT_SECONDS, choose_checkpoint
 from ._outputs import ARRAY_NAMES, MATRIX_NAMES, Outputs
+from ._refitting import follow_new_words, may_be_reordered, refit_outputs
 from ._run import ModelRun
 from ._settings import (
     ALPHA,
@@ -68,7 +68,6 @@ logger = logging.getLogger(__name__)
 Method = TypeVar("Method", bound=Callable[..., Any])
 
 NULL_WORD = "\0"
-_SPOT_CHECKS = 1000  # few enough for a small call
 
 
 def whole_or_not_at_all(method: Method) -> Method:
@@ -460,14 +459,14 @@ class Word2Vec(SaveLoad, saved_name="Word2Vec"):
         if self._is_exact:
             self.wv.expandos.pop(engine.OUTPUT_BIAS, None)
         self.wv.resize_vectors(seed=self.seed)
-        self._refit_outputs()
+        refit_outputs(self)
 
     @whole_or_not_at_all
     def update_weights(self) -> None:
         """Give weights to the words that are new, and keep the others'."""
         self._check_update(True)
         self.wv.resize_vectors(seed=self.seed)
-        self._refit_outputs()
+        refit_outputs(self)
 
     def add_null_word(self) -> None:
         """Add the key NUL, with the count 1."""
@@ -487,7 +486,7 @@ class Word2Vec(SaveLoad, saved_name="Word2Vec"):
         domain = whole_number("domain", domain, 1, 2**32 - 1)
         with self.wv._store_guard.lock:
             table = engine.cumulative_table(word_counts(self.wv), self.ns_exponent, domain)
-            self._follow_new_words()
+            follow_new_words(self)
             self._output_layers = self._output_layers.with_arrays({"cum_table": table})
 
     @whole_or_not_at_all
@@ -524,10 +523,10 @@ class Word2Vec(SaveLoad, saved_name="Word2Vec"):
     def remove_words(self, words: Iterable[Any]) -> None:
         """Forget these words. The others keep their vectors and output weights, and training can go on."""
         if 0 < len(self.wv._held_rows) == len(self.wv.key_to_index):
-            self._refit_outputs()  # refuses a faulty model before any word is gone
+            refit_outputs(self)  # refuses a faulty model before any word is gone
         self.wv.remove_words(words)
         if self.wv._has_vectors:
-            self._refit_outputs()
+            refit_outputs(self)
 
     def estimate_memory(self, vocab_size: int | None = None, report: dict[str, int] | None = None) -> dict[str, int]:
         """Roughly how many bytes the model needs, by part."""
@@ -546,7 +545,7 @@ class Word2Vec(SaveLoad, saved_name="Word2Vec"):
         if update and not self.wv._has_vectors:
             raise RuntimeError("update=True needs an earlier vocabulary; first call build_vocab without it")
         if update and refresh:
-            self._refit_outputs(compare_keys=True)
+            refit_outputs(self, compare_keys=True)
 
     def _shared_cache(self, corpus_iterable: Any, corpus_file: Any) -> IdCache | None:
         given = corpus_file if corpus_iterable is None else corpus_iterable
@@ -620,7 +619,7 @@ class Word2Vec(SaveLoad, saved_name="Word2Vec"):
                 queue_factor=whole_number("queue_factor", queue_factor, 0),
                 by_batch=watches_batches(callbacks),
             )
-            self._refit_outputs(compare_keys=self._may_be_reordered())
+            refit_outputs(self, compare_keys=may_be_reordered(self))
             self._trainable_state()  # refuses a faulty model before any of its settings is replaced
             self.alpha, self.min_alpha, self.epochs, self.compute_loss = alpha, min_alpha, epochs, compute_loss
             warn_of_odd_settings(self)
@@ -632,62 +631,11 @@ class Word2Vec(SaveLoad, saved_name="Word2Vec"):
             tokens = total_words or (self.corpus_total_words if total_examples == self.corpus_count else None)
             return engine.Driver(run, runner, position, epochs, tokens, saver, report_delay).run()
 
-    def _refit_outputs(self, compare_keys: bool = False) -> None:
-        """Fit the objectives and the sampling tables to `wv` and the settings. An unchanged model costs nothing.
-
-        The store's version misses a program that reorders its lists in place. `compare_keys` looks for that too.
-        """
-        wv = self.wv
-        with wv._store_guard.lock:
-            wv._check_rows()
-            if len(wv.key_to_index) < len(wv):
-                raise ValueError("model.wv has reserved rows that are still empty; fill them with add_vector")
-            if "_output_layers" not in vars(self):  # after a subclass's own __setstate__
-                self._restore({name: vars(self).pop(name, None) for name in ARRAY_NAMES} | vars(self))
-            if compare_keys and self._output_layers.keys != wv.index_to_key:
-                wv.index_to_key = wv.index_to_key  # which gives the store a new version
-            if not self.model_trimmed_post_training and self._output_layers.checked_for != self._refit_inputs():
-                outputs, columns = self._output_layers.refitted(self)
-                change = Change().update(wv.expandos, columns)
-                change.assign(
-                    self, _output_layers=outputs, vector_size=wv.vector_size, layer1_size=outputs.dims
-                ).commit()
-                self._output_layers = replace(outputs, checked_for=self._refit_inputs())
-
-    def _may_be_reordered(self) -> bool:
-        """Whether any of a few words, spread over the vocabulary, has left its row."""
-        known, keys = self._output_layers.keys, self.wv.index_to_key
-        step = len(known) // _SPOT_CHECKS + 1
-        return known[::step] != keys[::step]
-
-    def _refit_inputs(self) -> tuple[Any, ...]:
-        wv = self.wv
-        columns = [(name, len(column), getattr(column, "dtype", None)) for name, column in wv.expandos.items()]
-        settings = (
-            self.sample,
-            self.ns_exponent,
-            self.vector_size,
-            bool(self.hs),
-            bool(self.negative),
-            self._input_slots(),
-        )
-        return wv._keys_version, wv.vector_size, columns, settings
-
-    def _follow_new_words(self) -> None:
-        """`_refit_outputs` if the words have changed, for callers that have to work on an unfinished model too."""
-        if (
-            "layer1_size" in vars(self)
-            and self._output_layers.version != self.wv._keys_version
-            and self.wv._has_vectors
-        ):
-            with contextlib.suppress(ValueError):  # a change is half done, or the next call will report the fault
-                self._refit_outputs()
-
     def _engine_state(self, to_train: bool = False) -> engine.ModelState:
         """The model as the engine's plain values, which share its arrays. Only training needs any n-grams."""
         settings, wv = check_settings(self), self.wv
         with wv._store_guard.lock:
-            self._refit_outputs()
+            refit_outputs(self)
             vocabulary = engine.Vocabulary(self._output_layers.keys, wv.key_to_index, wv.expandos)
             locks, objectives = engine.check_locks(getattr(wv, "vectors_lockf", 1)), self._output_layers.in_use(self)
             vectors, ngrams = wv._trained_weights() if to_train else (wv.vectors, None)
@@ -807,7 +755,7 @@ class Word2Vec(SaveLoad, saved_name="Word2Vec"):
         wv, outputs, pending = self.wv, self._output_layers, {}
         if (outputs.keys, outputs.sample, outputs.ns_exponent) != (wv.index_to_key, self.sample, self.ns_exponent):
             if 0 < len(wv._held_rows) == len(wv.key_to_index):
-                self._refit_outputs(compare_keys=True)
+                refit_outputs(self, compare_keys=True)
             else:  # as with reserved rows, where the copy has to catch up later
                 pending["_aligned_keys"] = outputs.keys
         return super()._saved_state() | {"cum_table": None} | self._output_layers.arrays() | pending
