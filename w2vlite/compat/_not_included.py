@@ -59,9 +59,8 @@ def _find(module: str, name: str) -> Any:
     if module in _explained and name not in _HANDED_OVER.get(path, "").split():
         return None
     try:
-        return getattr(importlib.import_module(f"gensim{path}"), name, None) or importlib.import_module(
-            f"gensim{path}.{name}"
-        )
+        theirs = importlib.import_module(f"gensim{path}")
+        return getattr(theirs, name) if hasattr(theirs, name) else importlib.import_module(f"gensim{path}.{name}")
     except ModuleNotFoundError as error:
         raise ModuleNotFoundError(lack) from error
 
@@ -72,9 +71,8 @@ class _Finder:
     @classmethod
     def find_spec(cls, full_name: str, path: Any = None, target: Any = None) -> ModuleSpec | None:
         module, _, name = full_name.rpartition(".")
-        is_handed_over = module.startswith(f"{_PACKAGE}.") and getattr(
-            sys.modules.get(module), "__name__", ""
-        ).startswith("gensim.")
+        real_name = getattr(sys.modules.get(module), "__name__", "")
+        is_handed_over = module.startswith(f"{_PACKAGE}.") and real_name.startswith("gensim.")
         if (module in _explained or is_handed_over) and isinstance(found := _find(module, name), types.ModuleType):
             return ModuleSpec(full_name, cls, loader_state=found)  # type: ignore[arg-type]
         return None

@@ -214,11 +214,10 @@ class Doc2Vec(Word2Vec, saved_name="Doc2Vec"):
         """`infer_vector` for each list of tokens or `TaggedDocument`, as the rows of a matrix, on all cores."""
         alpha = real_number("alpha", self.alpha if alpha is None else alpha, 0)
         min_alpha = real_number("min_alpha", self.min_alpha if min_alpha is None else min_alpha, 0)
-        epochs, threads = whole_number("epochs", epochs or self.epochs, 1, 2**31), check_workers(workers)
+        epochs = whole_number("epochs", epochs or self.epochs, 1, 2**31)
+        threads = 1 if workers == 1 else thread_count(check_workers(workers))  # to count the cores would slow one call
         texts = map(_words_of, enumerate(only_column("documents", documents)))
-        return self._current_inferrer().infer(
-            texts, epochs, (alpha, min_alpha), 1 if threads == 1 else thread_count(threads)
-        )
+        return self._current_inferrer().infer(texts, epochs, (alpha, min_alpha), threads)
 
     @also_accepts(steps="epochs")
     def similarity_unseen_docs(
@@ -230,9 +229,8 @@ class Doc2Vec(Word2Vec, saved_name="Doc2Vec"):
         epochs: int | None = None,
     ) -> Any:
         """The cosine of the inferred vectors of two lists of tokens."""
-        return np.dot(
-            *(unitvec(self.infer_vector(each, alpha, min_alpha, epochs)) for each in (doc_words1, doc_words2))
-        )
+        first, second = (self.infer_vector(each, alpha, min_alpha, epochs) for each in (doc_words1, doc_words2))
+        return np.dot(unitvec(first), unitvec(second))
 
     def _current_inferrer(self) -> engine.Inferrer:
         with self.wv._store_guard.lock:
