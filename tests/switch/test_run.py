@@ -47,7 +47,7 @@ def test_workers_are_reached_and_counted(python, write):
 if __name__ == "__main__":
     import joblib, multiprocessing, os
     found = joblib.Parallel(2)(map(joblib.delayed(train), [0, 1]))
-    for method in multiprocessing.get_all_start_methods():
+    for method in {"fork", "forkserver", "spawn"} & {*multiprocessing.get_all_start_methods()}:  # joblib adds others
         with multiprocessing.get_context(method).Pool(1) as pool:
             found += pool.map(train, [0])
     from gensim.models.doc2vec import Doc2Vec, TaggedDocument
