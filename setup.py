@@ -19,9 +19,11 @@ C_SOURCES = {
     "model": ["csrc/alias.c"],
     "ngrams": ["csrc/ngrams.c"],
     "optimizer": ["csrc/optimizer.c"],
+    "ranking": [],
     "records": [],
     "recurrent": sorted(glob("csrc/rnn/*.c")),
     "replay": ["csrc/replay.c"],
+    "strings": [],
     "text": ["csrc/words.c"],
     "train": sorted(glob("csrc/train/*.c") + glob("csrc/kernel/*.c")),
 }

@@ -9,7 +9,7 @@ import pytest
 import w2vlite
 
 SESSIONS, HELD_OUT, ITEMS, CATEGORIES, SEEDS = 60_000, 10_000, 10_000, 250, 3
-STRAY_SHARE, TOP = 0.2, 20
+STRAY_SHARE, TOP, DAY = 0.2, 20, 2000
 
 
 def shopping_sessions(count, seed):
@@ -30,14 +30,7 @@ def shopping_sessions(count, seed):
 
 def hit_rate(wv, sessions):
     """How often a session's last item is among the nearest neighbours of the one before, where the two differ."""
-    pairs = [session[-2:] for session in sessions if session[-2] != session[-1]]
-    known = np.array([[wv.key_to_index[item] for item in pair] for pair in pairs if all(item in wv for item in pair)])
-    unit, hits = wv.get_normed_vectors(), 0
-    for queries, answers in (part.T for part in np.array_split(known, 20)):
-        scores = unit[queries] @ unit.T
-        nearer = (scores > scores[np.arange(len(answers)), answers, None]).sum(axis=1)
-        hits += (nearer <= TOP).sum()  # the query itself is one of them
-    return hits / len(pairs)
+    return wv.evaluate_sessions([session for session in sessions if session[-2] != session[-1]], TOP)["hit_rate"]
 
 
 @pytest.mark.parametrize("library", [gensim, w2vlite], ids=["gensim", "w2vlite"])
@@ -58,6 +51,26 @@ def test_next_item(benchmark, record, caplog, sg, ns_exponent, sample, library):
         )
 
     benchmark.pedantic(train, rounds=SEEDS)
-    score = np.mean([hit_rate(model.wv, held_out) for model in models])
+    score = np.mean([hit_rate(w2vlite.KeyedVectors.from_gensim(model.wv), held_out) for model in models])
     case = ", ".join(f"{name}={value}" for name, value in settings.items())
     record(f"sessions, {case}", library.__name__, quality=f"hit rate {score:.3f}")
+
+
+@pytest.mark.parametrize("days", [1, 10])
+@pytest.mark.parametrize("rate", [None, 0.025, 0.005], ids=["retrained", "updated at 0.025", "updated at 0.005"])
+def test_daily_updates(benchmark, record, request, days, rate):
+    """A twentieth of the items first go on sale in the days of the updates."""
+    sessions = shopping_sessions(SESSIONS + 10 * DAY + HELD_OUT, 0)
+    past = [[item for item in session if int(item) % 20 != 19] for session in sessions[:SESSIONS]]
+    recent, scores = sessions[SESSIONS : SESSIONS + days * DAY], []
+
+    def train():
+        settings = {"sg": 1, "vector_size": 32, "epochs": 8, "min_count": 3, "remember_rare": ITEMS, "workers": 2}
+        model = w2vlite.Word2Vec(past if rate else past + recent, seed=len(scores), **settings)
+        for day in w2vlite.utils.grouper(recent if rate else [], DAY):
+            model.build_vocab(day, update=True)
+            model.train(day, total_examples=len(day), epochs=model.epochs, start_alpha=rate)
+        scores.append(hit_rate(model.wv, sessions[-HELD_OUT:]))
+
+    benchmark.pedantic(train, rounds=SEEDS)
+    record(f"after {days} days", request.node.callspec.id, quality=f"hit rate {np.mean(scores):.3f}")

@@ -1,5 +1,6 @@
 """Each dependency is used once, for what we rely on it to do. CI also runs this on the lowest versions allowed."""
 
+import copy
 import gzip
 import lzma
 import os
@@ -26,7 +27,7 @@ def test_smart_open(tmp_path, name, codec):
 
 @pytest.mark.skipif(sys.platform != "linux", reason="it reads the libraries that are loaded from /proc")
 def test_threadpoolctl_finds_every_blas():
-    found = {os.path.realpath(library.filepath) for library in _libraries()}
+    found = {os.path.realpath(library.filepath) for library in _libraries.__wrapped__()}
     with open("/proc/self/maps") as maps:
         assert found == {line.split()[-1] for line in maps if "openblas" in line.rpartition("/")[2]} != set()
 
@@ -76,3 +77,11 @@ def test_gensim():
     pytest.importorskip("gensim")
     model = Word2Vec(TINY, sample=0)
     np.testing.assert_array_equal(Word2Vec.from_gensim(model.to_gensim()).wv.vectors, model.wv.vectors)
+
+
+def test_faiss():
+    vectors = random_vectors(range(20_000))
+    index, options = vectors.build_index(), {"topn": 1, "allow": np.arange(20_000) % 5 > 0}
+    assert (
+        vectors.most_similar(0, indexer=copy.copy(index), **options)[0][0] == vectors.most_similar(0, **options)[0][0]
+    )

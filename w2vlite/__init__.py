@@ -5,7 +5,7 @@ from ._version import __version__
 from .compat import explain_missing, from_gensim, load_ipython_extension, patch_gensim, to_gensim
 from .corpus import FrozenPhrases, Phrases, TextsCorpus, Tokenizer, skipgram_pairs
 from .embedding import Doc2Vec, FastText, Word2Vec
-from .vectors import KeyedVectors
+from .vectors import KeyedVectors, VectorIndex
 
 __all__ = [
     "Doc2Vec",
@@ -15,6 +15,7 @@ __all__ = [
     "Phrases",
     "TextsCorpus",
     "Tokenizer",
+    "VectorIndex",
     "Word2Vec",
     "__version__",
     "classic",

@@ -10,7 +10,18 @@ import pytest
 from tests.helpers import TINY, as_text, run_python, train
 from tests.released.runs import CORPUS, RUNS, SETTINGS
 from tests.rnn.shapes import SHAPES
-from w2vlite import FrozenPhrases, KeyedVectors, Phrases, Tokenizer, Word2Vec, classic, distributed, rnn, utils
+from w2vlite import (
+    FrozenPhrases,
+    KeyedVectors,
+    Phrases,
+    Tokenizer,
+    VectorIndex,
+    Word2Vec,
+    classic,
+    distributed,
+    rnn,
+    utils,
+)
 from w2vlite.rnn import TextClassifier
 
 FIXTURES = Path(__file__).with_name("fixtures")
@@ -44,6 +55,13 @@ def test_model(way):
 
 def test_vectors():
     assert_vectors_are_whole(KeyedVectors.load(FIXTURES / "v1.vectors"))
+
+
+@pytest.mark.parametrize("mmap", [None, "r"])
+def test_packed_keys_and_an_index(mmap):
+    assert KeyedVectors.load(FIXTURES / "v2.words", mmap).most_similar("oak", topn=1) == [("é漢", 1)]
+    items, index = KeyedVectors.load(FIXTURES / "v2.items", mmap), VectorIndex.load(FIXTURES / "v2.index", mmap)
+    assert [key for key, _ in items.most_similar(700, topn=2, indexer=index)] in ([699, 701], [701, 699])
 
 
 @pytest.mark.parametrize(("kind", "name"), [(Phrases, "v1.phrases"), (FrozenPhrases, "v1.frozen")])

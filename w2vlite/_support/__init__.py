@@ -2,7 +2,7 @@
 
 from ._aliases import alias_of, also_accepts, if_omitted
 from ._atomic import Change, all_or_nothing, locked
-from ._blas import single_threaded_blas
+from ._blas import blas_threads, single_threaded_blas
 from ._checks import check_workers, fraction, one_of, real_number, whole_number
 from ._columns import as_list, is_column, is_missing, only_column, plain_value
 from ._extras import import_extra

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from ._atomic import locked
+from ._threads import thread_count
 
 # The thread count is a setting of the whole process, so the first caller lowers it and the last one restores it.
 _lock = threading.RLock()
@@ -23,6 +24,12 @@ def _libraries() -> list[Any]:
     from .._native import blas  # noqa: F401 - only a library that is loaded can be found
 
     return ThreadpoolController().select(user_api="blas").lib_controllers
+
+
+def blas_threads() -> int:
+    """How many threads BLAS may use, so that ours can follow OMP_NUM_THREADS and the like."""
+    counts = [_original_counts.get(library, library.num_threads) for library in _libraries()]
+    return thread_count(max(counts, default=-1))
 
 
 def _enter(caller: object) -> None:

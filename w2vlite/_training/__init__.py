@@ -17,4 +17,4 @@ from ._threads import ThreadRunner
 from ._tree import Tree
 from ._tree_kinds import TREES, build_tree
 from ._units import UNCUT, Planner, Unit
-from ._vocabulary import Columns, Vocabulary, effective_min_count, retain, trimming_report
+from ._vocabulary import Columns, Vocabulary, add_remembered, effective_min_count, rare_counts, retain, trimming_report

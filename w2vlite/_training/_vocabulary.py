@@ -1,6 +1,7 @@
 """From word counts to a vocabulary."""
 
-from collections.abc import Mapping
+import itertools
+from collections.abc import Container, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -56,6 +57,20 @@ def retain(raw_counts: Mapping[Any, int], min_count: float, trim_rule: TrimRule 
     if trim_rule is None:
         return {word: count for word, count in raw_counts.items() if count >= min_count}
     return {word: count for word, count in raw_counts.items() if keep_vocab_item(word, count, min_count, trim_rule)}
+
+
+def add_remembered(raw_counts: Mapping[Any, int], remembered: Mapping[Any, int]) -> Mapping[Any, int]:
+    """A corpus's counts, each with what is remembered of that word from earlier corpora."""
+    return {word: count + remembered.get(word, 0) for word, count in raw_counts.items()} if remembered else raw_counts
+
+
+def rare_counts(
+    counts: Mapping[Any, int], remembered: Mapping[Any, int], min_count: float, known: Container[Any], limit: int
+) -> dict[Any, int]:
+    """Up to `limit` counts of words that are too rare: the latest corpus's, highest first, and then older ones."""
+    latest = sorted((item for item in counts.items() if item[1] < min_count), key=lambda item: -item[1])
+    older = (item for item in remembered.items() if item[0] not in counts)
+    return dict(itertools.islice((item for item in itertools.chain(latest, older) if item[0] not in known), limit))
 
 
 def trimming_report(raw_counts: Mapping[Any, int], retained: Mapping[Any, int], sample: float | None) -> dict[str, int]:

@@ -4,6 +4,8 @@
 words its output layers were made for, and refits them when the store's version has changed.
 """
 
+import functools
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -31,7 +33,7 @@ class Outputs:
     """A model's objectives, and the words and settings that they were made for."""
 
     objectives: tuple[Objective, ...] = (HierarchicalSoftmax(), NegativeSampling())
-    keys: list[Any] = field(default_factory=list)  # a copy, which never changes
+    frozen_keys: Sequence[Any] = ()  # a copy, which never changes
     dims: int = 0  # of an output row
     sample: Any = None
     ns_exponent: Any = None
@@ -45,12 +47,17 @@ class Outputs:
         kinds = HierarchicalSoftmax, ExactSoftmax if model._is_exact else NegativeSampling
         return cls(
             tuple(kind().with_arrays(arrays) for kind in kinds),
-            list(model.wv.index_to_key) if keys is None else keys,
+            _frozen_keys(model.wv) if keys is None else keys,
             model.layer1_size,
             model.sample,
             model.ns_exponent,
             getattr(model.wv, "_keys_version", None) if keys is None else None,
         )
+
+    @functools.cached_property
+    def keys(self) -> list[Any]:
+        """The words as a list, which a mapped model that only answers queries never needs."""
+        return self.frozen_keys if isinstance(self.frozen_keys, list) else list(self.frozen_keys)
 
     def arrays(self) -> dict[str, Any]:
         """Those of `ARRAY_NAMES` that exist."""
@@ -114,3 +121,8 @@ class Outputs:
         """Whether the array's rows stand for `keys`. One that was assigned ahead of a new `wv` is meant for that."""
         came_ahead = self.assigned_beside.get(name, wv._store_guard) is not wv._store_guard
         return self._fits(name, array) and not (came_ahead and len(array) == len(wv))
+
+
+def _frozen_keys(wv: Any) -> Sequence[Any]:
+    """A mapped store's packed keys cannot change, so they need no copy."""
+    return list(wv.index_to_key) if "index_to_key" in vars(wv) or not isinstance(wv, KeyedVectors) else wv._row_keys

@@ -58,6 +58,7 @@ def check_settings(model: Any) -> Settings:
         "negative": whole_number("negative", model.negative, 0, MAX_NEGATIVE),
         "epochs": whole_number("epochs", model.epochs, 0),
         "batch_words": whole_number("batch_words", model.batch_words, 1),
+        "remember_rare": whole_number("remember_rare", model.remember_rare, 0),
         "workers": check_workers(model.workers),
         "alpha": real_number("alpha", model.alpha, 0),
         "min_alpha": real_number("min_alpha", model.min_alpha, 0),

@@ -127,6 +127,8 @@ class Word2Vec(SaveLoad, saved_name="Word2Vec"):
         softmax: Whether to train the exact softmax, with `hs` and `negative` set to 0. Each token then costs about
             6 * words * vector_size operations, so it is for vocabularies of some thousands.
         tree: The hierarchical softmax's: "huffman", "random" or "wordnet". Like `softmax`, it cannot be changed later.
+        remember_rare: How many words below `min_count` keep their counts, for ``build_vocab(update=True)`` to add to.
+            So a word that is rare in every update still gets in. Those seen longest ago are forgotten first.
         sentence_weights: As in `train`, like `checkpoint` and `checkpoint_every`.
         cache: Whether files and lists are read once and kept as ids, at four bytes a token.
         cache_dir: Where those ids go when they are large; by default, the system's temporary folder.
@@ -141,7 +143,7 @@ class Word2Vec(SaveLoad, saved_name="Word2Vec"):
         min_count effective_min_count max_vocab_size max_final_vocab sample sorted_vocab null_word
         wv raw_vocab corpus_count corpus_total_words model_trimmed_post_training
         random train_count total_train_time running_training_loss min_alpha_yet_reached history
-        _is_exact _tree_kind _unfinished_run
+        remember_rare _rare_counts _is_exact _tree_kind _unfinished_run
         """
     )
     # The objectives save their own fields. The rest belong to one process or one machine.
@@ -165,6 +167,7 @@ class Word2Vec(SaveLoad, saved_name="Word2Vec"):
     cache_dir: str | os.PathLike[str] | None = None
     stop_training = deterministic = False
     model_trimmed_post_training = False
+    remember_rare = 0
 
     _vectors_class = KeyedVectors
     _has_tags = False
@@ -174,6 +177,7 @@ class Word2Vec(SaveLoad, saved_name="Word2Vec"):
     _output_layers = Outputs()
     _is_exact, _tree_kind = False, "huffman"
     _trim_rule: TrimRule | None = None
+    _rare_counts: dict[Any, int] | None = None
     _shows_progress = _has_begun_training = False
     _unfinished_run: Any = None  # in a checkpoint: the call that was being made, and how far it had come
     _shared_read: tuple[Any, IdCache] | None = None  # in the constructor: its corpus, and the ids that counting made
@@ -215,6 +219,7 @@ class Word2Vec(SaveLoad, saved_name="Word2Vec"):
         cbow_corrected: bool = False,
         softmax: bool = False,
         tree: str = "huffman",
+        remember_rare: int = 0,
         sentence_weights: Any = None,
         checkpoint: str | os.PathLike[str] | None = None,
         checkpoint_every: float = CHECKPOINT_SECONDS,
@@ -235,7 +240,7 @@ class Word2Vec(SaveLoad, saved_name="Word2Vec"):
         self.alpha, self.min_alpha, self.epochs, self.batch_words = alpha, min_alpha, epochs, batch_words
         self.min_count, self.max_vocab_size, self.max_final_vocab = min_count, max_vocab_size, max_final_vocab
         self.sample, self.sorted_vocab, self.null_word, self._trim_rule = sample, sorted_vocab, null_word, trim_rule
-        self.seed, self.hashfxn, self.comment = seed, hashfxn, comment
+        self.seed, self.hashfxn, self.comment, self.remember_rare = seed, hashfxn, comment, remember_rare
         self.compute_loss, self.callbacks = compute_loss, check_callbacks(callbacks)
         self.workers, self.kernel, self.cache, self.cache_dir = workers, kernel, cache, cache_dir
         check_settings(self)
@@ -400,20 +405,24 @@ class Word2Vec(SaveLoad, saved_name="Word2Vec"):
         min_count = self.min_count if min_count is None else min_count
         sample = self.sample if sample is None else real_number("sample", sample, 0)
         real_number("min_count", min_count)
-        floor = engine.effective_min_count(self.raw_vocab, min_count, self.max_final_vocab)
-        retained = engine.retain(self.raw_vocab, floor, trim_rule or self._trim_rule)
-        report = engine.trimming_report(self.raw_vocab, retained, sample)
+        remembered = (update and self.remember_rare and self._rare_counts) or {}
+        counts = engine.add_remembered(self.raw_vocab, remembered)
+        floor = engine.effective_min_count(counts, min_count, self.max_final_vocab)
+        retained = engine.retain(counts, floor, trim_rule or self._trim_rule)
+        report = engine.trimming_report(counts, retained, sample)
         self.effective_min_count = floor
         if dry_run:
             return report
 
         self.sample = sample
         if update:
-            extend_words(self.wv, self.raw_vocab, retained)
+            extend_words(self.wv, counts, retained)
             self._set_keep_thresholds()
         else:
             self.min_count = min_count
             self._start_vocabulary(retained)
+        if self.remember_rare or self._rare_counts:
+            self._rare_counts = engine.rare_counts(counts, remembered, floor, self.wv.key_to_index, self.remember_rare)
         if self.negative:
             self.make_cum_table()
         if not update:

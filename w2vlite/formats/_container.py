@@ -13,7 +13,7 @@ from numpy.lib import format as npy
 
 from .._support import Source, is_plain_file, name_of, writing
 
-VERSION = 1
+VERSION = 2
 MAGIC = b"PK\x03\x04"
 
 _DOCUMENT = "w2vlite.json"

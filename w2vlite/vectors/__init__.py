@@ -12,6 +12,7 @@ from ._evaluation import (
     read_questions,
 )
 from ._fasttext import FastTextKeyedVectors
+from ._index import VectorIndex
 from ._initial import fill_randomly, prep_vectors, pseudorandom_weak_vector
 from ._keyedvectors import KeyedVectors
 from ._linalg import argsort, unitvec
@@ -19,4 +20,4 @@ from ._ngrams import Ngrams, compute_ngrams, compute_ngrams_bytes, ft_hash_bytes
 from ._row_numbers import is_integer
 from ._store import key_tables
 
-__all__ = ["FastTextKeyedVectors", "KeyedVectors"]
+__all__ = ["FastTextKeyedVectors", "KeyedVectors", "VectorIndex"]

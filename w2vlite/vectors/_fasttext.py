@@ -51,8 +51,8 @@ class FastTextKeyedVectors(KeyedVectors, saved_name="FastTextKeyedVectors"):
             is_new = vars(self).get(name, value) is not value
             if name in _OF_NGRAMS and is_new:
                 self._store_guard.check_not_training()
-            if name == "index_to_key" and is_new:  # the rows keep their vectors under their new keys
-                self.vectors = self.vectors
+            if name == "index_to_key" and getattr(self, name, value) is not value:
+                self.vectors = self.vectors  # the rows keep their vectors under their new keys
             super().__setattr__(name, value)
             if name == "vectors":
                 vars(self)["vectors_vocab"] = None

@@ -1,20 +1,25 @@
 """The public class: a store of vectors with its similarity queries, evaluations and vector files."""
 
 import logging
-import numbers
 import warnings
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 import numpy as np
 
-from .._support import Source, also_accepts, grouper, name_of, real_number, whole_number
+from .._support import Source, also_accepts, name_of, real_number, whole_number
 from ..formats import read_counts, read_vectors
 from . import _evaluation
+from ._alignment import aligned
+from ._batches import answer_in_groups, as_pairs, as_two_arrays
 from ._export import write_word2vec_format
+from ._filters import Filter
+from ._index import VectorIndex
 from ._linalg import divide_by_norms, row_norms, unitvec
 from ._movers import movers_distance
-from ._search import QUERIES_AT_ONCE, Neighbours, Search, cosmul, unused_rows
+from ._queries import list_queries, list_terms, row_of, vector_of, weigh_terms
+from ._search import Search, cosmul, unused_rows
+from ._sessions import evaluate_sessions
 from ._store import VectorStore, key_tables
 
 logger = logging.getLogger(__name__)
@@ -71,7 +76,7 @@ class KeyedVectors(VectorStore, saved_name="KeyedVectors"):
         total_weight = 0.0
         for key, weight in zip(keys, weights, strict=True):
             if isinstance(key, np.ndarray) or key in self or not ignore_missing:
-                mean += weight * self._vector_of(key, pre_normalize)
+                mean += weight * vector_of(self, key, pre_normalize)
                 total_weight += abs(float(weight))
         mean /= total_weight or 1
         return unitvec(mean) if post_normalize else mean
@@ -85,21 +90,38 @@ class KeyedVectors(VectorStore, saved_name="KeyedVectors"):
         clip_end: int | None = None,
         restrict_vocab: int | None = None,
         indexer: Any = None,
+        *,
+        allow: Any = None,
+        exclude: Any = None,
+        ignore_missing: bool = False,
     ) -> Any:
         """The `topn` (key, similarity) pairs nearest to the sum of `positive` less the sum of `negative`.
 
-        Each term is a key, an array or a (term, weight) pair, and the keys are left out of the answer. Only
-        rows `clip_start` to `clip_end`, or the first `restrict_vocab`, are searched. With ``topn=None`` the
-        result is the array of all their similarities.
+        Each term is a key, an array or a (term, weight) pair, and the keys are left out of the answer. If the keys are
+        integers, an array of integers stands for a list of keys. Only rows `clip_start` to `clip_end`, or the first
+        `restrict_vocab`, are searched. With ``topn=None`` the result is the array of all their similarities.
+
+        `allow` and `exclude` limit the answer. Each is some keys, or a boolean mask over the rows. An unknown key,
+        there or in the query, raises `KeyError`. `ignore_missing` skips it instead, and a query with no positive term
+        left has an empty answer. `indexer`, from `build_index`, makes the search approximate and much faster.
         """
+        is_filtered = allow is not None or exclude is not None
+        if topn is None and is_filtered:
+            raise ValueError("topn=None gives every row's similarity, so it cannot go with allow or exclude")
         if topn is not None and whole_number("topn", topn) < 1:
             return []
-        if indexer is not None and topn is not None:
-            return indexer.most_similar(self._query(positive, negative)[0], topn)
+        limits = restrict_vocab, clip_start, clip_end
+        if topn is not None and (is_filtered or isinstance(indexer, VectorIndex)):
+            request = int(topn), limits, Filter(self, allow, exclude, ignore_missing), ignore_missing, indexer
+            return as_pairs(answer_in_groups(self, [positive], [negative], *request))[0]
         with self._store_guard.lock:
-            query, own_rows = self._query(positive, negative)
-            search = Search(self, restrict_vocab, clip_start, clip_end)
-        return search.best(search.cosines(query), own_rows, topn)
+            if not (weighted := weigh_terms(self, positive, negative, ignore_missing)):
+                return []
+            terms, weights = map(list, zip(*weighted, strict=True))
+            query = self.get_mean_vector(terms, weights, post_normalize=True, ignore_missing=False)
+            own_rows = {row_of(self, term) for term in terms}
+            search = Search(self, *limits) if indexer is None or topn is None else None
+        return search.best(search.cosines(query), own_rows, topn) if search else indexer.most_similar(query, topn)
 
     def most_similar_batch(
         self,
@@ -107,26 +129,40 @@ class KeyedVectors(VectorStore, saved_name="KeyedVectors"):
         negative: Iterable[Any] | None = None,
         topn: int = 10,
         restrict_vocab: int | None = None,
-    ) -> list[Neighbours]:
+        indexer: VectorIndex | None = None,
+        *,
+        allow: Any = None,
+        exclude: Any = None,
+        ignore_missing: bool = False,
+        as_arrays: bool = False,
+    ) -> Any:
         """``most_similar(positive[i], negative[i], ...)`` for each i, many times faster than a loop.
 
-        So `positive` may be a list of keys, a matrix with a query in each row, or a list of lists of terms.
+        So `positive` may be a list of keys, a matrix with a query in each row, or a list of lists of terms. `exclude`
+        may also hold one list of keys for each query.
+
+        With `as_arrays`, the result is an array of keys and one of similarities, with `topn` columns and a row for each
+        query. A short answer is filled up with the similarity NaN, and the key -1 among integers or else None.
         """
         if self._is_one_key(positive) or (negative is not None and self._is_one_key(negative)):
             raise TypeError("most_similar_batch takes lists of queries; for one query, use most_similar")
-        positive = list(positive)
-        negative = [None] * len(positive) if negative is None else list(negative)
+        positive = list_queries(positive)
+        negative = [None] * len(positive) if negative is None else list_queries(negative)
         if len(negative) != len(positive):
             raise ValueError(f"there are {len(negative)} negative queries for {len(positive)} positive ones")
-        if (topn := whole_number("topn", topn)) < 1:
-            return [[] for _ in positive]
-        answers = []
-        for group in grouper(zip(positive, negative, strict=True), QUERIES_AT_ONCE):
-            with self._store_guard.lock:
-                queries, own_rows = zip(*(self._query(*terms) for terms in group), strict=True)
-                search = Search(self, restrict_vocab)
-            answers += search.best_for_each(np.array(queries), own_rows, topn)
-        return answers
+        topn, filters = max(whole_number("topn", topn), 0), Filter(self, allow, exclude, ignore_missing, len(positive))
+        limits = restrict_vocab, 0, None
+        groups = answer_in_groups(self, positive, negative, topn, limits, filters, ignore_missing, indexer)
+        if as_arrays:
+            return as_two_arrays(groups if topn else (), (len(positive), topn), self._takes_integers())
+        return as_pairs(groups) if topn else [[] for _ in positive]
+
+    def build_index(self, recall: float = 0.97) -> VectorIndex:
+        """An index for approximate search, to give to `most_similar` and `most_similar_batch` as `indexer`.
+
+        It is tuned until it finds the share `recall` of a key's ten nearest keys. Needs the extra "faiss".
+        """
+        return VectorIndex(self, recall)
 
     def most_similar_cosmul(
         self, positive: Any = None, negative: Any = None, topn: int | None = 10, restrict_vocab: int | None = None
@@ -134,12 +170,12 @@ class KeyedVectors(VectorStore, saved_name="KeyedVectors"):
         """Like `most_similar`, but multiplies and divides similarities, so that no one term dominates."""
         if topn is not None and whole_number("topn", topn) < 1:
             return []
-        positive, negative = self._terms(positive), self._terms(negative)
+        positive, negative = list_terms(self, positive), list_terms(self, negative)
         if not positive:
             raise ValueError("cannot compute a similarity with no positive input")
         with self._store_guard.lock:
-            sides = [[self._vector_of(term, True) for term in terms] for terms in (positive, negative)]
-            search, own_rows = Search(self, restrict_vocab), self._rows_of(positive + negative)
+            sides = [[vector_of(self, term, True) for term in terms] for terms in (positive, negative)]
+            search, own_rows = Search(self, restrict_vocab), {row_of(self, term) for term in positive + negative}
         return search.best(cosmul(*(map(search.cosines, vectors) for vectors in sides)), own_rows, topn)
 
     def similar_by_word(self, word: Any, topn: int | None = 10, restrict_vocab: int | None = None) -> Any:
@@ -167,7 +203,7 @@ class KeyedVectors(VectorStore, saved_name="KeyedVectors"):
     def distances(self, word_or_vector: Any, other_words: Iterable[Any] = ()) -> np.ndarray:
         """The distance from a key or a vector to each of `other_words`, or to every key."""
         is_key = self._is_one_key(word_or_vector)
-        vector = self._vector_of(word_or_vector if is_key else np.asarray(word_or_vector), False)
+        vector = vector_of(self, word_or_vector if is_key else np.asarray(word_or_vector), False)
         others = list(other_words)
         return 1 - self.cosine_similarities(vector, self[others] if others else self.vectors)
 
@@ -265,6 +301,25 @@ class KeyedVectors(VectorStore, saved_name="KeyedVectors"):
         rated = _evaluation.read_pairs(pairs, encoding, delimiter)
         return _evaluation.correlate_pairs(self, rated, name_of(pairs), restrict_vocab, case_insensitive, dummy4unknown)
 
+    def evaluate_sessions(
+        self, sessions: Iterable[Any], topn: int = 20, history: str = "last", *, indexer: VectorIndex | None = None
+    ) -> dict[str, float]:
+        """Predict each session's last item from the item before it or, with ``history="all"``, from all before it.
+
+        Returns the "hit_rate", which is how often that item is among the `topn` nearest keys; the "mrr", the mean of
+        one over its rank there; and the "coverage", the share of all keys that were recommended at all. Sessions of
+        one item are skipped. An unknown last item counts as a miss, as does one that repeats an item of the query.
+        """
+        return evaluate_sessions(self, sessions, topn, history, indexer=indexer)
+
+    def align_to(self, other: Any) -> Any:
+        """A copy that is rotated so that its keys lie as close as they can to the same keys of `other`.
+
+        Separate runs of training give vectors that cannot be compared until one is aligned to the other. The rotation
+        solves the orthogonal Procrustes problem for the shared keys' unit vectors, and changes no similarity.
+        """
+        return aligned(self, other)
+
     def save_word2vec_format(
         self,
         fname: Source,
@@ -348,31 +403,3 @@ class KeyedVectors(VectorStore, saved_name="KeyedVectors"):
             hint = "; for integer keys, pass key_type=int" if self._has_integer_keys() else ""
             warnings.warn(f"{name_of(fname)} has none of these keys, so no vector was taken{hint}", stacklevel=2)
         self.add_lifecycle_event("intersect_word2vec_format", msg=f"merged {len(shared)} vectors from {name_of(fname)}")
-
-    def _terms(self, terms: Any) -> list[Any]:
-        if terms is None:
-            return []
-        is_vector = isinstance(terms, np.ndarray) and terms.ndim == 1 and terms.dtype.kind not in "USO"
-        return [terms] if is_vector or self._is_one_key(terms) else list(terms)
-
-    def _vector_of(self, term: Any, norm: bool) -> np.ndarray:
-        if not isinstance(term, np.ndarray):
-            return self.get_vector(term, norm)
-        if term.shape != (self.vector_size,):
-            raise ValueError(f"expected a vector of size {self.vector_size}, not an array of shape {term.shape}")
-        return term
-
-    def _rows_of(self, terms: Iterable[Any]) -> set[int]:
-        return {self.get_index(term, -1) for term in terms if not isinstance(term, np.ndarray)}
-
-    def _query(self, positive: Any, negative: Any) -> tuple[np.ndarray, set[int]]:
-        """The unit vector to search for, and the rows of the keys that it was made from."""
-        terms, weights = [], []
-        for side, weight in ((positive, 1.0), (negative, -1.0)):
-            for term in self._terms(side):
-                is_bare = isinstance(term, np.ndarray) or self._is_one_key(term)
-                if not is_bare and (len(term) != 2 or not isinstance(term[1], numbers.Real)):
-                    raise TypeError(f"a term must be a key, an array or a (term, weight) pair, not {term!r:.80}")
-                terms.append(term if is_bare else term[0])
-                weights.append(weight if is_bare else term[1])
-        return self.get_mean_vector(terms, weights, post_normalize=True, ignore_missing=False), self._rows_of(terms)

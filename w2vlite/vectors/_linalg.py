@@ -61,3 +61,8 @@ def row_norms(matrix: np.ndarray) -> np.ndarray:
 def divide_by_norms(values: np.ndarray, norms: np.ndarray) -> np.ndarray:
     """Divide, but leave what belongs to a zero vector at zero."""
     return values / np.where(norms == 0, 1, norms)
+
+
+def take_rows(matrix: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    """``matrix[rows]``. NumPy's `take` is faster, but first copies a whole matrix that is not contiguous."""
+    return matrix.take(rows, 0) if matrix.flags.c_contiguous and matrix.flags.aligned else matrix[rows]

@@ -1,7 +1,7 @@
 """Doc2Vec's integer tags. As in gensim, each is the key of the row with that number, and not in `key_to_index`."""
 
 import itertools
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -12,7 +12,7 @@ def is_integer(key: Any) -> bool:
     return isinstance(key, (int, np.integer))
 
 
-def count_numbered_rows(index_to_key: list[Any], key_to_index: Mapping[Any, int]) -> int:
+def count_numbered_rows(index_to_key: Sequence[Any], key_to_index: Mapping[Any, int]) -> int:
     """How many rows have such keys. They come first, and leave no room for reserved rows."""
     count = len(index_to_key) - len(key_to_index)
     last = index_to_key[count - 1] if count > 0 else None

@@ -7,7 +7,7 @@ import copy
 import itertools
 import warnings
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from typing import Any, ClassVar
+from typing import Any, ClassVar, cast
 
 import numpy as np
 
@@ -20,6 +20,7 @@ from ._guard import Guard
 from ._initial import prep_vectors
 from ._linalg import divide_by_norms, row_norms
 from ._ngrams import Ngrams
+from ._packed_keys import PackedKeys, PackedRows, UnpackedOnUse, pack_keys
 from ._row_numbers import WithRowNumbers, count_numbered_rows, is_integer
 
 _version_numbers = itertools.count(1)  # shared by all stores, so that a version also tells one store from another
@@ -58,12 +59,18 @@ class VectorStore(SaveLoad):
         "_keys_version_number",
         "_integer_keys",
         "_unit_vectors",
+        "_packed_rows",
+        "_search_facts",
     )
 
+    index_to_key: list[Any] = cast(Any, UnpackedOnUse())
+    key_to_index: dict[Any, int] = cast(Any, UnpackedOnUse())
     vectors_lockf: np.ndarray  # only within a model: scales each word's updates, and repeats if it is short
     norms: np.ndarray | None = None
     _keys_version_number = 0
     _integer_keys: tuple[Any, bool] = (None, False)  # a version, and whether any of its keys is an integer
+    _packed_rows: PackedRows | None = None  # in a mapped store, stands for whichever table has not been unpacked
+    _search_facts: Any = None
 
     def __init__(self, vector_size: int, count: int = 0, dtype: Any = np.float32, mapfile_path: Any = None) -> None:
         self.vector_size = whole_number("vector_size", vector_size, 0, MAX_DIMENSIONS)
@@ -72,8 +79,8 @@ class VectorStore(SaveLoad):
             warnings.warn("mapfile_path has no effect; use save(), then load(..., mmap='r')", stacklevel=2)
         self.mapfile_path = mapfile_path
         self.vectors = np.zeros((count, self.vector_size), dtype)
-        self.index_to_key: list[Any] = [None] * count  # None marks a reserved row
-        self.key_to_index: dict[Any, int] = {}
+        self.index_to_key = [None] * count  # None marks a reserved row
+        self.key_to_index = {}
         self.next_index = 0
         self.expandos: dict[str, np.ndarray] = {}
 
@@ -112,18 +119,30 @@ class VectorStore(SaveLoad):
         return vars(self).get("_store_guard") or vars(self).setdefault("_store_guard", Guard())
 
     @property
+    def _row_keys(self) -> Sequence[Any]:
+        """`index_to_key`, for reading. Queries use this and `_named_rows`, which unpack nothing."""
+        return (
+            self.index_to_key if self._packed_rows is None else vars(self).get("index_to_key", self._packed_rows.packed)
+        )
+
+    @property
+    def _named_rows(self) -> Mapping[Any, int]:
+        """`key_to_index`, for reading."""
+        return self.key_to_index if self._packed_rows is None else vars(self).get("key_to_index", self._packed_rows)
+
+    @property
     def _keys_version(self) -> tuple[int, int, int]:
         """Differs whenever the keys change. The sizes also catch a program that appends by hand."""
-        return self._keys_version_number, len(self.index_to_key), len(self.key_to_index)
+        return self._keys_version_number, len(self._row_keys), len(self._named_rows)
 
     @property
     def _numbered_rows(self) -> int:
-        return count_numbered_rows(self.index_to_key, self.key_to_index)
+        return count_numbered_rows(self._row_keys, self._named_rows)
 
     @property
     def _key_rows(self) -> Mapping[Any, int]:
         """`key_to_index`, with any of Doc2Vec's integer tags."""
-        return WithRowNumbers(self.key_to_index, numbered) if (numbered := self._numbered_rows) else self.key_to_index
+        return WithRowNumbers(self._named_rows, numbered) if (numbered := self._numbered_rows) else self._named_rows
 
     @property
     def _has_vectors(self) -> bool:
@@ -134,10 +153,10 @@ class VectorStore(SaveLoad):
         return f"{type(self).__name__}<vector_size={self.vector_size}, {len(self)} keys>"
 
     def __len__(self) -> int:
-        return len(self.index_to_key)
+        return len(self._row_keys)
 
     def __iter__(self) -> Iterator[np.ndarray]:
-        return map(self.get_vector, filter(self._key_rows.__contains__, self.index_to_key))
+        return map(self.get_vector, filter(self._key_rows.__contains__, self._row_keys))
 
     def __contains__(self, key: Any) -> bool:
         return self.has_index_for(key)
@@ -159,13 +178,13 @@ class VectorStore(SaveLoad):
 
     def get_index(self, key: Any, default: Any = None) -> int:
         """The key's row. An integer stands for a row itself, but only if no key is an integer."""
-        row = self.key_to_index.get(key)
+        row = self._named_rows.get(key)
         if row is not None:
             return row
         if is_integer(key) and 0 <= key < self._numbered_rows:
             return int(key)
         if is_integer(key) and len(self) and not self._has_integer_keys():
-            if all(_is_numeral(self.index_to_key[row]) for row in (0, len(self) // 2, -1)):
+            if all(_is_numeral(self._row_keys[row]) for row in (0, len(self) // 2, -1)):
                 warnings.warn(_INTEGER_AMONG_NUMERALS, stacklevel=2)
             if 0 <= key < len(self):
                 return int(key)
@@ -470,7 +489,7 @@ class VectorStore(SaveLoad):
     def _is_one_key(self, value: Any) -> bool:
         if isinstance(value, tuple | frozenset):
             try:
-                return value in self.key_to_index
+                return value in self._named_rows
             except TypeError:
                 return False
         return isinstance(value, KEY_TYPES) or not isinstance(value, Iterable)
@@ -482,6 +501,10 @@ class VectorStore(SaveLoad):
                 has_integers = _any_integers(self.key_to_index)
                 self._integer_keys = (self._keys_version, has_integers)
         return has_integers
+
+    def _takes_integers(self) -> bool:
+        """Whether integers are keys here, be they ids or Doc2Vec's tags."""
+        return self._has_integer_keys() or bool(self._numbered_rows)
 
     # A store whose vectors are made of other weights, as FastText's are, overrides the methods from here on.
 
@@ -521,14 +544,32 @@ class VectorStore(SaveLoad):
         return self._store_guard.lock
 
     def _saved_state(self) -> dict[str, Any]:
+        keys, rows, numbered = self.index_to_key, self.key_to_index, self._numbered_rows
         state = super()._saved_state()
-        if len(self.key_to_index) == len(self) and self.key_to_index == key_tables(self.index_to_key)["key_to_index"]:
-            del state["key_to_index"]
+        if len(rows) == len(keys) - numbered and rows == dict(zip(keys[numbered:], itertools.count(numbered))):
+            if keys[:numbered] == list(range(numbered)) and (packed := pack_keys(keys, numbered)):
+                state["_packed_keys"] = packed
+                del state["index_to_key"], state["key_to_index"]
+            elif not numbered:
+                del state["key_to_index"]
         return state
 
     def _restore(self, state: dict[str, Any]) -> None:
-        keys = state["index_to_key"]
-        self.__setstate__(({"next_index": len(keys)} if "key_to_index" in state else key_tables(keys)) | state)
+        if "index_to_key" in state:
+            keys = state["index_to_key"]
+            self.__setstate__(({"next_index": len(keys)} if "key_to_index" in state else key_tables(keys)) | state)
+            return
+        packed = PackedKeys(*(parts := state.pop("_packed_keys")))
+        # A subclass with its own way to pickle may look for the tables in `__dict__`.
+        if isinstance(parts[-1], np.memmap) and not (
+            self._overrides("__getstate__") or self._overrides("__setstate__")
+        ):
+            self._packed_rows = PackedRows(packed)
+        else:
+            keys, numbered = list(packed), packed.numbered
+            state |= {"index_to_key": keys, "key_to_index": dict(zip(keys[numbered:], itertools.count(numbered)))}
+        self.__setstate__(state)
+        self._integer_keys = self._keys_version, packed.are_integers
 
     def _gensim_state(self) -> dict[str, Any]:
         return self.__getstate__() | {"expandos": self._attribute_columns(len(self))}

@@ -1,0 +1,45 @@
+import pytest
+
+from tests.helpers import SMALL, TINY, tagged
+from w2vlite import Doc2Vec, FastText, Word2Vec
+
+SETTINGS = SMALL | {"min_count": 3, "sample": 0}
+
+
+def admitted(model, *days):
+    for day in days:
+        model.build_vocab([day.split()], update=True)
+    return {word: model.wv.get_vecattr(word, "count") for word in model.wv.index_to_key[6:]}
+
+
+@pytest.mark.parametrize(("limit", "expected"), [(0, {}), (10, {"twice": 6, "once": 3})])
+def test_counts_add_up_over_updates(limit, expected):
+    assert admitted(Word2Vec(TINY, remember_rare=limit, **SETTINGS), *["twice once twice"] * 3) == expected
+
+
+@pytest.mark.parametrize(("kind", "options"), [(Word2Vec, {}), (FastText, {"bucket": 9}), (Doc2Vec, {})])
+def test_the_first_corpus_is_remembered_in_the_saved_model(tmp_path, kind, options):
+    corpus = tagged if kind is Doc2Vec else list
+    kind(corpus([*TINY, ["new", "new"]]), remember_rare=5, **SETTINGS, **options).save(tmp_path / "model")
+    model = kind.load(tmp_path / "model")
+    model.build_vocab(corpus([["new"]]), update=True)
+    assert model.wv.get_vecattr("new", "count") == 3
+
+
+def test_the_oldest_and_then_the_rarest_are_forgotten():
+    model = Word2Vec(TINY, remember_rare=2, **SETTINGS)
+    assert admitted(model, "old old", "oak a b b", "c", "old a a b") == {"b": 3}
+    assert len(model._rare_counts) == 2
+
+
+def test_a_dry_run_and_a_new_vocabulary_remember_nothing_of_their_past():
+    model = Word2Vec(TINY, remember_rare=5, **SETTINGS)
+    model.build_vocab([["new", "new"]], update=True, dry_run=True)
+    assert admitted(model, "new new") == {}
+    model.build_vocab(TINY)
+    assert admitted(model, "new new") == {}
+
+
+def test_the_limit_is_checked():
+    with pytest.raises(ValueError, match="remember_rare"):
+        Word2Vec(remember_rare=-1)

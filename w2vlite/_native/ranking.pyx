@@ -1,0 +1,80 @@
+# cython: boundscheck=False, cdivision=True
+"""Keeping each query's best rows while blocks of scores go by."""
+
+from cython cimport floating
+from libc.math cimport NAN
+from libc.stdint cimport int64_t, uint8_t
+
+import numpy as np
+
+cdef enum:
+    STRETCH = 64  # scores that are compared at once, in a loop that the compiler vectorises
+
+
+def keep_best(
+    floating[:, ::1] best_scores not None,
+    int64_t[:, ::1] best_rows not None,
+    const floating[:, ::1] products not None,
+    const int64_t[::1] rows not None,
+    const floating[::1] norms not None,
+    const uint8_t[::1] allowed not None,
+    const int64_t[::1] excluded not None,
+):
+    """Offer each query the cosines ``products[query] / norms`` of `rows`, which must ascend from call to call.
+
+    `best_scores` and `best_rows` hold a heap for each query, with its worst entry first, and start as -inf and -1.
+    `excluded` lists ``(query << 32) + row`` in ascending order for the pairs to pass over.
+    """
+    cdef Py_ssize_t queries = products.shape[0], width = products.shape[1], count = best_scores.shape[1]
+    if not (best_scores.shape[0] == best_rows.shape[0] == queries and best_rows.shape[1] == count > 0):
+        raise ValueError("each query needs a heap of at least one entry")
+    if not rows.shape[0] == norms.shape[0] == allowed.shape[0] == width:
+        raise ValueError("each column of products needs a row, a norm and whether it is allowed")
+    cdef floating[::1] scales = np.empty(width, np.float32 if floating is float else np.float64)
+    cdef floating[2] factors = [NAN, 1]  # NaN loses every comparison
+    cdef floating score
+    cdef int64_t pair
+    cdef Py_ssize_t query, start, end, k
+    with nogil:
+        for k in range(width):
+            scales[k] = factors[allowed[k] != 0] / (norms[k] + (norms[k] == 0))
+        for query in range(queries):
+            end = 0
+            while end < width:
+                start, end = end, min(end + STRETCH, width)
+                if end - start == STRETCH and not any_above(&products[query, start], &scales[start], best_scores[query, 0]):
+                    continue
+                for k in range(start, end):
+                    score, pair = products[query, k] * scales[k], (<int64_t>query << 32) + rows[k]
+                    if score > best_scores[query, 0] and not holds(&excluded[0], excluded.shape[0], pair):
+                        replace_worst(&best_scores[query, 0], &best_rows[query, 0], count, score, rows[k])
+
+
+cdef inline bint any_above(const floating *products, const floating *scales, floating floor) noexcept nogil:
+    cdef int k, hits = 0
+    for k in range(STRETCH):
+        hits += products[k] * scales[k] > floor
+    return hits
+
+
+cdef inline bint holds(const int64_t *ascending, Py_ssize_t size, int64_t value) noexcept nogil:
+    while size > 1:
+        ascending += size // 2 if ascending[size // 2] <= value else 0
+        size -= size // 2
+    return size and ascending[0] == value
+
+
+cdef inline bint is_worse(floating score, int64_t row, floating other_score, int64_t other_row) noexcept nogil:
+    return (score < other_score) | ((score == other_score) & (row > other_row))
+
+
+cdef void replace_worst(floating *scores, int64_t *rows, Py_ssize_t count, floating score, int64_t row) noexcept nogil:
+    cdef Py_ssize_t place = 0, child = 1
+    while child < count:
+        if child + 1 < count:
+            child += is_worse(scores[child + 1], rows[child + 1], scores[child], rows[child])
+        if not is_worse(scores[child], rows[child], score, row):
+            break
+        scores[place], rows[place] = scores[child], rows[child]
+        place, child = child, 2 * child + 1
+    scores[place], rows[place] = score, row

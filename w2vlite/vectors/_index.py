@@ -1,0 +1,191 @@
+"""Approximate search: FAISS proposes rows, and their exact cosines rank them."""
+
+import functools
+import math
+import os
+import zlib
+from typing import Any
+
+import numpy as np
+
+from .._support import import_extra, real_number
+from ..formats import SaveLoad, fields
+from ._linalg import divide_by_norms, take_rows
+from ._queries import Queries
+from ._search import Ranking, Search, best_first
+from ._store import VectorStore
+
+_FEWEST_ROWS = 1000  # below which there is too little to learn clusters from, and exact search is as fast
+_ROWS_FOR_A_CLUSTER = 40  # in the sample for k-means
+_CODE_BITS = 4  # for each pair of dimensions; a table of 16 distances fits a vector register
+_VALUES_AT_ONCE = 1 << 21
+_TRIAL_QUERIES, _TRIAL_TOPN = 1000, 10
+_FEWEST_PROBES, _FEWEST_CANDIDATES = 16, 64  # they cost little, and baskets need more than the trials' single keys
+_WATCHED_ROWS = 32
+
+
+@functools.cache
+def _first_use() -> tuple[Any, int]:
+    return import_extra("faiss", "faiss"), os.getpid()
+
+
+def _faiss() -> Any:
+    faiss, process = _first_use()
+    if process != os.getpid():  # after a fork, OpenMP would wait for ever for the parent's threads
+        faiss.omp_set_num_threads(1)
+    return faiss
+
+
+class VectorIndex(SaveLoad, saved_name="VectorIndex"):
+    """An index for approximate search, made by `KeyedVectors.build_index`. Give it to a query as `indexer`.
+
+    It holds a short code for each vector, in clusters. A query scans the codes of the nearest `probes` clusters, and
+    computes exact similarities for the best `candidates`. Raise either for more recall. The attribute `recall` is the
+    share of the true ten nearest keys that was found for a sample of keys when the index was built.
+    """
+
+    __module__ = "w2vlite"  # the path that pickles name, so that this module is free to move
+    # FAISS's own file format is not used, so the index opens with any version of it.
+    _saved_fields = SaveLoad._saved_fields | fields("probes candidates recall", parts="_parts", source="_source")
+    _unsaved_fields = ("_scanner",)
+
+    def __init__(self, vectors: VectorStore, recall: float = 0.97) -> None:
+        real_number("recall", recall, 0, 1)
+        _faiss()
+        with vectors._store_guard.lock:
+            search = Search(vectors)
+            self._source = _fingerprint(search)
+        is_usable = np.isfinite(search.norms) & (search.norms > 0)
+        rows = np.flatnonzero(is_usable if (mask := search.mask()) is None else is_usable & mask)
+        self.probes, self.candidates, self.recall = _FEWEST_PROBES, _FEWEST_CANDIDATES, 1.0
+        self._parts = _encode(search, rows) if len(rows) >= _FEWEST_ROWS else None
+        self._scanner: Any = self._parts and _assemble(**self._parts)
+        if self._scanner:
+            self._tune(search, rows, recall)
+
+    def _tune(self, search: Search, rows: np.ndarray, wanted: float) -> None:
+        """Raise whichever setting helps more, until both any keys and frequent keys find enough true neighbours."""
+        spread = np.random.default_rng(1).random((2, _TRIAL_QUERIES // 2))
+        places = [len(rows) * spread[0], len(rows) ** spread[1] - 1]  # the latter by Zipf's law, as rows go by count
+        sample = rows[np.concatenate(places).astype(int)]
+        queries = Queries(_units(search, sample), (np.arange(len(sample), dtype=np.int64) << 32) + sample)
+        least = search.rank(queries, _TRIAL_TOPN)[1][:, -1:] - 1e-6  # a tie is as good as the row that it ties with
+
+        def trial(probes: int, candidates: int) -> tuple[float, int, int]:
+            self.probes, self.candidates = probes, candidates
+            is_found = self._rank(search, queries, _TRIAL_TOPN)[1] >= least
+            return float(is_found.reshape(2, -1).mean(axis=1).min()), probes, candidates
+
+        best = trial(self.probes, self.candidates)
+        while best[0] < wanted and 2 * best[1] < self._scanner.nlist:  # from there on, search is exact
+            _, probes, candidates = best
+            best = max(trial(probes * 3 // 2, candidates), trial(probes, candidates * 2))
+        self.recall, self.probes, self.candidates = best
+
+    def _rank(self, search: Search, queries: Queries, count: int) -> Ranking:
+        """Like `Search.rank`."""
+        if _fingerprint(search) != self._source:
+            raise ValueError("this index is stale: the vectors have changed since it was built; call build_index again")
+        mask, size = search.mask(), len(search.vectors)
+        allowed = size if mask is None else int(np.count_nonzero(mask))
+        depth = max(count / _TRIAL_TOPN, 1)
+        probes = real_number("probes", self.probes, 1) * math.sqrt(depth) * size / max(allowed, 1)
+        candidates = real_number("candidates", self.candidates, 1) * depth
+        return self._widen(search, queries, count, mask, allowed, math.ceil(probes), math.ceil(candidates) + count)
+
+    def _widen(
+        self, search: Search, queries: Queries, count: int, mask: Any, allowed: int, probes: int, candidates: int
+    ) -> Ranking:
+        """Search again, and further, for the queries that too few candidates are left for. The last resort is exact."""
+        scanner = self._scanner
+        if not scanner or allowed <= max(2 * probes / scanner.nlist * len(search.vectors), 10 * candidates):
+            return search.rank(queries, count)
+        rows = self._propose(queries.units, mask, probes, candidates)
+        is_usable = (rows >= 0) & ~queries.excludes(rows)
+        cosines = _cosines(search, queries.units, rows)
+        is_empty = np.isnan(queries.units[:, 0])
+        is_usable &= ~np.isnan(cosines)
+        found, cosines = best_first(np.where(is_usable, rows, -1), np.where(is_usable, cosines, -np.inf), count)
+        is_short = (is_usable.sum(axis=1) < max(count, candidates * 0.75)) & ~is_empty
+        if is_short.any():
+            wider = mask, allowed, 4 * probes, 4 * candidates
+            found[is_short], cosines[is_short] = self._widen(search, queries.select(is_short), count, *wider)
+        return found, cosines
+
+    def _propose(self, units: np.ndarray, mask: np.ndarray | None, probes: int, candidates: int) -> np.ndarray:
+        faiss = _faiss()
+        settings = faiss.SearchParametersIVF(nprobe=probes)
+        if mask is not None:  # both names keep their objects alive, as FAISS holds only pointers
+            bits = np.packbits(mask, bitorder="little")
+            settings.sel = selector = faiss.IDSelectorBitmap(len(bits), faiss.swig_ptr(bits))  # noqa: F841
+        return self._scanner.search(_padded(np.where(np.isfinite(units), units, 0)), candidates, params=settings)[1]
+
+    def _restore(self, state: dict[str, Any]) -> None:
+        super()._restore(state)
+        self._scanner = self._parts and _assemble(**self._parts)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return self._saved_state()
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        self._restore(state)
+
+
+def _fingerprint(search: Search) -> list[int]:
+    """A few rows are read afresh every time, in case the matrix was overwritten without the store's knowledge."""
+    watched = search.vectors[:: len(search.vectors) // _WATCHED_ROWS + 1]
+    return [*search.vectors.shape, search.checksum, zlib.crc32(watched.tobytes())]
+
+
+def _units(search: Search, rows: np.ndarray) -> np.ndarray:
+    return search.vectors[rows] / search.norms[rows, np.newaxis]
+
+
+def _padded(units: np.ndarray) -> np.ndarray:
+    """As float32, with an even number of dimensions."""
+    return np.ascontiguousarray(np.pad(units, [(0, 0), (0, 1)]) if units.shape[1] % 2 else units, np.float32)
+
+
+def _cosines(search: Search, units: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    """The similarity of each unit vector to its own rows."""
+    products = [take_rows(search.vectors, its_rows).dot(unit) for unit, its_rows in zip(units, rows, strict=True)]
+    return divide_by_norms(np.array(products), search.norms[rows])
+
+
+def _new_quantizer(dimensions: int, clusters: int) -> Any:
+    faiss = _faiss()
+    return faiss.IndexIVFPQ(faiss.IndexFlatL2(dimensions), dimensions, clusters, dimensions // 2, _CODE_BITS)
+
+
+def _encode(search: Search, rows: np.ndarray) -> dict[str, np.ndarray]:
+    """Cluster the rows' unit vectors, and code each one's difference from its cluster's centre."""
+    clusters = 2 * math.isqrt(len(rows))
+    sample = np.random.default_rng(0).permutation(rows)[: clusters * _ROWS_FOR_A_CLUSTER]
+    training = _padded(_units(search, sample))
+    quantizer = _new_quantizer(training.shape[1], clusters)
+    quantizer.cp.min_points_per_centroid = 1  # or else FAISS prints advice
+    quantizer.train(training)
+    blocks = np.array_split(rows, len(rows) * quantizer.d // _VALUES_AT_ONCE + 1)
+    return {
+        "centres": quantizer.quantizer.reconstruct_n(0, clusters),
+        "codebook": _faiss().vector_to_array(quantizer.pq.centroids),
+        "codes": np.concatenate([quantizer.sa_encode(_padded(_units(search, block))) for block in blocks]),
+        "rows": rows.astype(np.int32),
+    }
+
+
+def _assemble(centres: np.ndarray, codebook: np.ndarray, codes: np.ndarray, rows: np.ndarray) -> Any:
+    """FAISS's index of what `_encode` gave."""
+    faiss, (clusters, dimensions) = _faiss(), centres.shape
+    try:
+        quantizer = _new_quantizer(dimensions, clusters)
+        faiss.copy_array_to_vector(codebook.reshape(dimensions << _CODE_BITS), quantizer.pq.centroids)
+        quantizer.quantizer.add(centres)
+        quantizer.is_trained = True
+        quantizer.precompute_table()
+        quantizer.add_sa_codes(np.ascontiguousarray(codes), rows.astype(np.int64).reshape(len(codes)))
+        scanner = faiss.IndexIVFPQFastScan(quantizer)
+    except (AssertionError, RuntimeError) as error:
+        raise ValueError(f"FAISS refuses the index: {error}") from error
+    scanner.referenced_objects, scanner.orig_invlists = quantizer.referenced_objects, None  # the centres stay in use
+    return scanner

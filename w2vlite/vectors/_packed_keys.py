@@ -1,0 +1,92 @@
+"""Keys as saved files hold them: in arrays, which processes can share, and which need no time to load."""
+
+import itertools
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from .._native.strings import StringTable, pack_strings
+
+_FEWEST_KEYS = 1000  # fewer cost nothing as JSON, where people can read them
+_NUMPY_TYPES = (np.str_, np.int16, np.int32, np.int64, np.uint16, np.uint32, np.uint64)
+_KEY_TYPES: dict[str, Any] = {kind.__name__: kind for kind in (str, int, *_NUMPY_TYPES)}
+
+
+def pack_keys(keys: list[Any], numbered: int) -> list[Any] | None:
+    """The arguments of `PackedKeys`, or None unless all keys past the `numbered` rows are strings, or all integers."""
+    named = keys[numbered:]
+    kind, *others = set(map(type, named)) or {str}
+    if len(keys) < _FEWEST_KEYS or others or kind not in _KEY_TYPES.values():
+        return None
+    return [numbered, kind.__name__, *pack_strings(map(str, named))]
+
+
+class PackedKeys(Sequence[Any]):
+    """Reads like `index_to_key`. Doc2Vec's numbered rows take no room, and other integers are held as their digits."""
+
+    def __init__(self, numbered: int, type_name: str, *arrays: np.ndarray) -> None:
+        self.numbered, self.key_type = numbered, _KEY_TYPES[type_name]
+        self.table = StringTable(*(np.require(array, array.dtype.newbyteorder("="), ["C", "A"]) for array in arrays))
+        self.are_integers = not issubclass(self.key_type, str)
+        self._rows = range(numbered + len(self.table))
+
+    def __len__(self) -> int:
+        return len(self._rows)
+
+    def __getitem__(self, row: Any) -> Any:
+        row = self._rows[row]
+        return row if row < self.numbered else self.key_type(self.table[row - self.numbered])
+
+    def __iter__(self) -> Iterator[Any]:
+        return itertools.chain(range(self.numbered), map(self.key_type, self.table))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return list, (list(self),)
+
+
+class PackedRows(Mapping[Any, int]):
+    """Reads like `key_to_index`."""
+
+    def __init__(self, keys: PackedKeys) -> None:
+        self.packed = keys
+
+    def get(self, key: Any, default: Any = None) -> Any:
+        """The key's row. As in a dict, 7.0 finds the key 7, and "7" does not."""
+        keys = self.packed
+        if not keys.are_integers and isinstance(key, str):
+            number = keys.table.find(key)
+        else:
+            hash(key)  # refuses what a dict refuses
+            is_whole = isinstance(key, (int, np.integer)) or (
+                isinstance(key, (float, np.floating)) and key.is_integer()
+            )
+            number = keys.table.find(str(int(key))) if is_whole and keys.are_integers else -1
+        return default if number < 0 else keys.numbered + number
+
+    def __getitem__(self, key: Any) -> int:
+        if (row := self.get(key)) is None:
+            raise KeyError(key)
+        return row
+
+    def __iter__(self) -> Iterator[Any]:
+        return map(self.packed.key_type, self.packed.table)
+
+    def __len__(self) -> int:
+        return len(self.packed.table)
+
+
+class UnpackedOnUse:
+    """`index_to_key` or `key_to_index` of a mapped store. Reading one gives the store a real list or dict."""
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        self._name = name
+
+    def __get__(self, store: Any, owner: type | None = None) -> Any:
+        if store is None:
+            return self
+        if (rows := store._packed_rows) is None:
+            raise AttributeError(self._name)
+        is_list = self._name == "index_to_key"
+        table = list(rows.packed) if is_list else dict(zip(rows, itertools.count(rows.packed.numbered)))
+        return vars(store).setdefault(self._name, table)

@@ -1,0 +1,105 @@
+"""From the terms that users give to the vectors that are searched for."""
+
+import numbers
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from .._support import as_list, is_column, only_column, plain_value
+from ._linalg import divide_by_norms, row_norms, take_rows
+from ._store import VectorStore
+
+Terms = list[tuple[Any, float]]  # keys or arrays, each with its weight
+
+
+def list_queries(queries: Any) -> Any:
+    """A batch as something to slice. An array stays whole, as a list of its rows would take more memory."""
+    queries = only_column("the queries", queries)
+    return np.asarray(queries) if isinstance(queries, np.ndarray) else as_list(queries)
+
+
+def list_terms(store: VectorStore, terms: Any) -> list[Any]:
+    """One term or several, as a list. An array of numbers is one vector, unless they are integers like the keys."""
+    if (terms := plain_value(terms)) is None:
+        return []
+    if isinstance(terms, np.ndarray):
+        is_basket = terms.dtype.kind in "USO" or (terms.dtype.kind in "iu" and store._takes_integers())
+        return list(terms) if terms.ndim != 1 else terms.tolist() if is_basket else [terms]
+    return [terms] if store._is_one_key(terms) else as_list(terms) if is_column(terms) else list(terms)
+
+
+def weigh_terms(store: VectorStore, positive: Any, negative: Any, ignore_missing: bool) -> Terms:
+    """A query's terms. With `ignore_missing`, it has none left if all of its positive terms are unknown."""
+    weighted = []
+    for side, weight in ((positive, 1.0), (negative, -1.0)):
+        given = list_terms(store, side)
+        for term in given:
+            is_bare = isinstance(term, np.ndarray) or store._is_one_key(term)
+            if not is_bare and (len(term) != 2 or not isinstance(term[1], numbers.Real)):
+                raise TypeError(f"a term must be a key, an array or a (term, weight) pair, not {term!r:.80}")
+            pair = (term, weight) if is_bare else (term[0], term[1])
+            if not ignore_missing or isinstance(pair[0], np.ndarray) or pair[0] in store:
+                weighted.append(pair)
+        if given and not weighted:
+            break
+    if not (weighted or ignore_missing):
+        raise ValueError("cannot compute a mean with no input")
+    return weighted
+
+
+def vector_of(store: VectorStore, term: Any, norm: bool) -> np.ndarray:
+    """A key's vector, scaled to length 1 if `norm`, or an array as it is."""
+    if not isinstance(term, np.ndarray):
+        return store.get_vector(term, norm)
+    if term.shape != (store.vector_size,):
+        raise ValueError(f"expected a vector of size {store.vector_size}, not an array of shape {term.shape}")
+    return term
+
+
+def row_of(store: VectorStore, term: Any) -> int:
+    """A key's row, or -1 for a term that has none."""
+    return -1 if isinstance(term, np.ndarray) else store.get_index(term, -1)
+
+
+@dataclass(frozen=True)
+class Queries:
+    """Unit vectors to search for, and the rows that the answer to each must not have."""
+
+    units: np.ndarray  # NaN for a query without terms
+    excluded: np.ndarray  # (query << 32) + row, in ascending order
+
+    @classmethod
+    def of_terms(cls, store: VectorStore, queries: Sequence[Terms], excluded: Sequence[np.ndarray] = ()) -> "Queries":
+        """Sum each query's terms. Its own keys are excluded, as well as its rows in `excluded`."""
+        terms = [pair for query in queries for pair in query]
+        owners = np.repeat(np.arange(len(queries), dtype=np.int64), list(map(len, queries)))
+        rows = np.array([row_of(store, term) for term, _ in terms], np.int64)
+        sums = np.zeros((len(queries), store.vector_size), np.result_type(store._held_rows, np.float32))
+        is_stored = (rows >= 0) & (not store._overrides("get_vector"))
+        for place in np.flatnonzero(~is_stored).tolist():
+            sums[owners[place]] += terms[place][1] * vector_of(store, terms[place][0], True)
+        vectors, stored = np.asarray(store.vectors), rows[is_stored]
+        weights = divide_by_norms(
+            np.array([weight for _, weight in terms], sums.dtype)[is_stored], store._norms()[stored]
+        )
+        bounds = np.searchsorted(owners[is_stored], np.arange(len(queries) + 1)).tolist()
+        for total, start, end in zip(sums, bounds, bounds[1:], strict=False):
+            total += weights[start:end].dot(take_rows(vectors, stored[start:end]))
+        sums[[not query for query in queries]] = np.nan
+        pairs = [((owners << 32) + rows)[rows >= 0], *(each + (query << 32) for query, each in enumerate(excluded))]
+        return cls(divide_by_norms(sums, row_norms(sums)[:, np.newaxis]), np.sort(np.concatenate(pairs)))
+
+    def __len__(self) -> int:
+        return len(self.units)
+
+    def select(self, chosen: np.ndarray) -> "Queries":
+        """The queries for which a mask is true."""
+        owners, rows = np.divmod(self.excluded, 1 << 32)
+        return Queries(self.units[chosen], ((np.cumsum(chosen)[owners] - 1 << 32) + rows)[chosen[owners]])
+
+    def excludes(self, rows: np.ndarray) -> np.ndarray:
+        """Whether each of these rows is excluded, given some rows for each query."""
+        pairs = rows + (np.arange(len(self), dtype=np.int64) << 32)[:, np.newaxis]
+        return self.excluded.searchsorted(pairs, "right") > self.excluded.searchsorted(pairs)
