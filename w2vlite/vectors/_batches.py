@@ -23,23 +23,28 @@ def answer_in_groups(
     positive: Sequence[Any],
     negative: Sequence[Any],
     topn: int,
-    limits: tuple[int | None, int, int | None],
+    restrict_vocab: int | None,
     filters: Filter,
     ignore_missing: bool,
     index: VectorIndex | None,
 ) -> Iterator[Group]:
-    """`limits` are the arguments of `Search` that choose a range of rows. Each group sees one state of the store."""
-    if not isinstance(index, VectorIndex | None):
-        raise TypeError(f"batches and filters need an indexer from build_index(), not a {type(index).__name__}")
+    """Each group sees one state of the store."""
     size = min(_QUERIES_AT_ONCE, _ANSWERS_AT_ONCE // max(min(topn, len(store)), 1) + 1)
     for start in range(0, len(positive), size):
         group = slice(start, start + size)
         with store._store_guard.lock:
-            search = Search(store, *limits, allowed=filters.allowed())
+            search = Search(store, restrict_vocab, allowed=filters.allowed())
             sides = zip(positive[group], negative[group], strict=True)
             terms = [weigh_terms(store, added, subtracted, ignore_missing) for added, subtracted in sides]
             queries = Queries.of_terms(store, terms, filters.excluded(group))
-        yield search.keys, *(search.rank(queries, topn) if index is None else index._rank(search, queries, topn))
+        yield answer(search, queries, topn, index)
+
+
+def answer(search: Search, queries: Queries, topn: int, index: VectorIndex | None) -> Group:
+    """Exactly, or with the index."""
+    if not isinstance(index, VectorIndex | None):
+        raise TypeError(f"batches and filters need an indexer from build_index(), not a {type(index).__name__}")
+    return search.keys, *(search.rank(queries, topn) if index is None else index._rank(search, queries, topn))
 
 
 def as_pairs(groups: Iterable[Group]) -> list[Neighbours]:

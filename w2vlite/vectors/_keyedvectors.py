@@ -11,13 +11,13 @@ from .._support import Source, also_accepts, name_of, real_number, whole_number
 from ..formats import read_counts, read_vectors
 from . import _evaluation
 from ._alignment import aligned
-from ._batches import answer_in_groups, as_pairs, as_two_arrays
+from ._batches import answer, answer_in_groups, as_pairs, as_two_arrays
 from ._export import write_word2vec_format
 from ._filters import Filter
 from ._index import VectorIndex
 from ._linalg import divide_by_norms, row_norms, unitvec
 from ._movers import movers_distance
-from ._queries import list_queries, list_terms, row_of, vector_of, weigh_terms
+from ._queries import Queries, list_queries, list_terms, row_of, vector_of, weigh_terms
 from ._search import Search, cosmul, unused_rows
 from ._sessions import evaluate_sessions
 from ._store import VectorStore, key_tables
@@ -110,18 +110,21 @@ class KeyedVectors(VectorStore, saved_name="KeyedVectors"):
             raise ValueError("topn=None gives every row's similarity, so it cannot go with allow or exclude")
         if topn is not None and whole_number("topn", topn) < 1:
             return []
-        limits = restrict_vocab, clip_start, clip_end
-        if topn is not None and (is_filtered or isinstance(indexer, VectorIndex)):
-            request = int(topn), limits, Filter(self, allow, exclude, ignore_missing), ignore_missing, indexer
-            return as_pairs(answer_in_groups(self, [positive], [negative], *request))[0]
         with self._store_guard.lock:
+            allowed = Filter(self, allow, exclude, ignore_missing).allowed() if is_filtered else None
             if not (weighted := weigh_terms(self, positive, negative, ignore_missing)):
                 return []
             terms, weights = map(list, zip(*weighted, strict=True))
             query = self.get_mean_vector(terms, weights, post_normalize=True, ignore_missing=False)
-            own_rows = {row_of(self, term) for term in terms}
-            search = Search(self, *limits) if indexer is None or topn is None else None
-        return search.best(search.cosines(query), own_rows, topn) if search else indexer.most_similar(query, topn)
+            is_foreign = not (topn is None or is_filtered or isinstance(indexer, VectorIndex | None))  # such as Annoy
+            search = None if is_foreign else Search(self, restrict_vocab, clip_start, clip_end, allowed)
+            own_rows = {row_of(self, term) for term in terms} - {-1}
+        if search is None:
+            return indexer.most_similar(query, topn)
+        if topn is None or (indexer is None and not is_filtered):
+            return search.best(search.cosines(query), own_rows, topn)
+        queries = Queries(query[np.newaxis], np.array(sorted(own_rows), np.int64))
+        return as_pairs([answer(search, queries, int(topn), indexer)])[0]
 
     def most_similar_batch(
         self,
@@ -151,8 +154,7 @@ class KeyedVectors(VectorStore, saved_name="KeyedVectors"):
         if len(negative) != len(positive):
             raise ValueError(f"there are {len(negative)} negative queries for {len(positive)} positive ones")
         topn, filters = max(whole_number("topn", topn), 0), Filter(self, allow, exclude, ignore_missing, len(positive))
-        limits = restrict_vocab, 0, None
-        groups = answer_in_groups(self, positive, negative, topn, limits, filters, ignore_missing, indexer)
+        groups = answer_in_groups(self, positive, negative, topn, restrict_vocab, filters, ignore_missing, indexer)
         if as_arrays:
             return as_two_arrays(groups if topn else (), (len(positive), topn), self._takes_integers())
         return as_pairs(groups) if topn else [[] for _ in positive]
