@@ -35,6 +35,10 @@ void w2v_adam(float *restrict weights, float *restrict means, float *restrict sq
     w2v_restore_denormals(mode);
 }
 
+void w2v_update_mean(float *restrict mean, const float *restrict values, size_t count, float share) {
+    for (size_t i = 0; i < count; i++) mean[i] += share * (values[i] - mean[i]);
+}
+
 size_t w2v_merge_rows(int64_t *rows, float *restrict sums, size_t count, uint64_t *places, const w2v_gradient *added) {
     const w2v_gradient g = *added;
     for (size_t i = 0; i < g.count; i++) {

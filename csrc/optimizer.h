@@ -23,6 +23,9 @@ typedef struct {
 /* Kingma and Ba's Adam. `means` and `squares` are the running moments, shaped like the weights. */
 void w2v_adam(float *weights, float *means, float *squares, const w2v_gradient *gradient, w2v_adam_settings settings);
 
+/* mean += share * (values - mean) */
+void w2v_update_mean(float *mean, const float *values, size_t count, float share);
+
 /* Adds a gradient whose rows may repeat to the `count` distinct `rows` and their `sums`, and returns the new count.
  * `places` remembers where each row of the weights is listed, and may start with any values. */
 size_t w2v_merge_rows(int64_t *rows, float *sums, size_t count, uint64_t *places, const w2v_gradient *added);

@@ -70,6 +70,12 @@ static float *scores_of(size_t panel, const w2v_output *o, const layout *l) {
     return o->workspace + l->scores + panel * l->chunk * PANEL;
 }
 
+static size_t argmax(const float *values, size_t count) {
+    size_t best = 0;
+    for (size_t j = 1; j < count; j++) best = values[j] > values[best] ? j : best;
+    return best;
+}
+
 /* Each panel is normalised on its own, while it is still in the cache. */
 static void score(const w2v_output *o, const layout *l) {
     float *const panel = o->workspace + l->panel, *const tops = o->workspace + l->tops;
@@ -83,18 +89,20 @@ static void score(const w2v_output *o, const layout *l) {
             if ((size_t)o->targets[t] / PANEL == p) o->workspace[l->of_targets + t] = scores[o->targets[t] % PANEL];
             const w2v_normaliser normaliser = o->kernel->softmax(scores, width, 1);
             o->workspace[l->shares + t * l->share_stride + p] = normaliser.top + normaliser.log_sum;
-            tops[t] = p && tops[t] > normaliser.top ? tops[t] : normaliser.top;
+            if (!o->predicted || (p && tops[t] >= normaliser.top)) continue;
+            tops[t] = normaliser.top, o->predicted[t] = (int64_t)(first + argmax(scores, width));
         }
     }
 }
 
-static void judge(w2v_outcome *outcome, const w2v_output *o, const layout *l) {
+static double sum_losses(const w2v_output *o, const layout *l) {
+    double loss = 0;
     for (size_t t = 0; t < o->tokens; t++) {
         const float of_target = o->workspace[l->of_targets + t];
         const w2v_normaliser whole = o->kernel->softmax(o->workspace + l->shares + t * l->share_stride, l->panels, 1);
-        outcome->loss += (double)whole.top - of_target + whole.log_sum;
-        outcome->right += of_target == o->workspace[l->tops + t];
+        loss += o->token_weights[t] * ((double)whole.top - of_target + whole.log_sum);
     }
+    return loss;
 }
 
 /* Turns a panel into the gradient of its scores, scale * (probability - 1 for the target). */
@@ -102,9 +110,9 @@ static float *d_scores_of(size_t panel, size_t width, float scale, const w2v_out
     float *const scores = scores_of(panel, o, l);
     for (size_t t = 0; t < o->tokens; t++) {
         float *const row = scores + t * PANEL;
-        const float factor = scale * o->workspace[l->shares + t * l->share_stride + panel];
+        const float weight = scale * o->token_weights[t], factor = weight * o->workspace[l->shares + t * l->share_stride + panel];
         for (size_t j = 0; j < width; j++) row[j] *= factor;
-        if ((size_t)o->targets[t] / PANEL == panel) row[o->targets[t] % PANEL] -= scale;
+        if ((size_t)o->targets[t] / PANEL == panel) row[o->targets[t] % PANEL] -= weight;
     }
     return scores;
 }
@@ -136,21 +144,22 @@ static void differentiate(const w2v_output_gradients *d, int is_first, const w2v
     copy(d->inputs, D, sums, stride, T, D);
 }
 
-w2v_outcome w2v_output_loss(const w2v_output_gradients *d, const w2v_output *output) {
+double w2v_output_loss(const w2v_output_gradients *d, const w2v_output *output) {
     const layout l = lay_out(output);
     const unsigned mode = w2v_flush_denormals();
-    w2v_outcome outcome = {0};
+    double loss = 0;
     memset(output->workspace + l.panel, 0, (l.turned_inputs - l.panel) * sizeof(float)); /* the panels' padding */
     for (size_t first = 0; first < output->tokens; first += l.chunk) {
         w2v_output chunk = *output;
         chunk.tokens = smaller(l.chunk, output->tokens - first);
-        chunk.inputs += first * chunk.dims, chunk.targets += first;
+        chunk.inputs += first * chunk.dims, chunk.targets += first, chunk.token_weights += first;
+        if (chunk.predicted) chunk.predicted += first;
         score(&chunk, &l);
-        judge(&outcome, &chunk, &l);
+        loss += sum_losses(&chunk, &l);
         if (!d) continue;
         const w2v_output_gradients of_chunk = {d->weights, d->inputs + first * chunk.dims, d->scale};
         differentiate(&of_chunk, first == 0, &chunk, &l);
     }
     w2v_restore_denormals(mode);
-    return outcome;
+    return loss;
 }

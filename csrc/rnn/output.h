@@ -17,6 +17,8 @@ typedef struct {
     const float *weights;   /* (D + 1, V): the last row is the bias */
     const float *inputs;    /* (T, D) */
     const int64_t *targets; /* (T) */
+    const float *token_weights; /* (T): multiplies each token's loss */
+    int64_t *predicted;     /* (T): if not NULL, receives the class with the top score */
     float *workspace;       /* w2v_output_workspace floats */
 } w2v_output;
 
@@ -27,14 +29,9 @@ typedef struct {
     float scale;
 } w2v_output_gradients;
 
-typedef struct {
-    double loss;  /* summed over the tokens */
-    size_t right; /* the tokens whose target has the top score */
-} w2v_outcome;
-
 size_t w2v_output_workspace(const w2v_output *output);
 
-/* `d` may be NULL. */
-w2v_outcome w2v_output_loss(const w2v_output_gradients *d, const w2v_output *output);
+/* Returns the weighted sum of the losses. `d` may be NULL. */
+double w2v_output_loss(const w2v_output_gradients *d, const w2v_output *output);
 
 #endif

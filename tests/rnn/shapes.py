@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from w2vlite import rnn
-from w2vlite.rnn._tape import Tape
+from w2vlite.rnn._layers import Tape
 
 
 def letters(count, seed):
@@ -42,7 +42,7 @@ def reversals(count, seed=0):
 
 
 def _decoder_loss(network, summary, memory):
-    return network.decoder.measure(Tape(), summary, memory, network.decoder.encode([network.decoder.tokens])).loss
+    return network.decoder.loss_of(Tape(), summary, memory, network.decoder.encode([network.decoder.tokens])).loss
 
 
 class Shape(NamedTuple):

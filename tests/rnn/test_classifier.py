@@ -221,7 +221,7 @@ def test_pandas_columns(fitted, dtype):
         (["a", "b"], ["x", "x"], "at least two classes"),
         (["a", "b"], ["1", 1], "mix strings and numbers"),
         (["a", "b"], [0.5, 1], "whole number"),
-        (["a", "b"], [[0, 1], [1, 0]], "one string or whole number"),
+        (["a", "b"], [{"x": 0}, {"x": 1}], "one string or whole number"),
         ("ab", [0, 1], "not a single string"),
         ({"a", "b"}, [0, 1], "not set"),
         (pd.DataFrame({"x": ["a", "b"], "y": [0, 1]}), [0, 1], "one column"),

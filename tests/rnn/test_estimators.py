@@ -1,7 +1,6 @@
 """The habits that all shapes of network share."""
 
 import pickle
-import sys
 
 import numpy as np
 import pytest
@@ -9,7 +8,8 @@ from sklearn.base import clone
 
 from tests.rnn.shapes import SHAPES
 from w2vlite import KeyedVectors, rnn
-from w2vlite.rnn._tape import Tape
+from w2vlite.rnn._estimators._base import Estimator
+from w2vlite.rnn._layers import Tape
 
 pytestmark = pytest.mark.parametrize("shape", SHAPES.values(), ids=SHAPES)
 
@@ -23,15 +23,14 @@ def test_the_defaults_learn_a_small_task(shape):
 @pytest.mark.parametrize("cell", ["lstm", "gru"])
 def test_the_whole_gradient_by_finite_differences(shape, cell, monkeypatch):
     tasks, rng = [], np.random.default_rng(0)
-    module = sys.modules[getattr(rnn, shape.kind)._network_class.__module__]
-    monkeypatch.setattr(module, "train", lambda task, *_: tasks.append(task))
+    monkeypatch.setattr(Estimator, "_train", lambda self, task, *_, **fitted: tasks.append(task))
     shape.fit(cell=cell, num_layers=2, dropout=0)
     (task,), part = tasks, np.arange(1 if shape.kind == "LanguageModel" else 4)
     for layer in task.layers:
         for values in layer.weights.values():
             values += rng.normal(0, 0.4, values.shape)
     tape = Tape(rng)
-    task.measure(tape, part)
+    task.loss_of(tape, part)
     gradients = tape.backward()
     for layer in task.layers:
         for name, values in layer.weights.items():
@@ -40,9 +39,12 @@ def test_the_whole_gradient_by_finite_differences(shape, cell, monkeypatch):
             start, losses = values.copy(), []
             for change in (0.005, -0.005, 0):
                 values[:] = start + change * direction
-                losses.append(task.measure(Tape(), part).loss)
-            slope = (losses[0] - losses[1]) / 0.01
-            assert slope == pytest.approx(np.vdot(gradient, direction), rel=0.01, abs=2e-5 * losses[2]), (layer, name)
+                losses.append(task.loss_of(Tape(), part).loss)
+            derivative = (losses[0] - losses[1]) / 0.01
+            assert derivative == pytest.approx(np.vdot(gradient, direction), rel=0.01, abs=2e-5 * losses[2]), (
+                layer,
+                name,
+            )
 
 
 def test_a_seed_repeats_its_bits(shape):

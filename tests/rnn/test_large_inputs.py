@@ -8,8 +8,9 @@ import numpy as np
 import pytest
 
 from w2vlite._native.recurrent import this_thread
-from w2vlite.rnn import LSTM, Sequences, SequenceTagger, TextClassifier, _classifier
-from w2vlite.rnn._sharing import sharing_work
+from w2vlite.rnn import LSTM, Sequences, SequenceTagger, TextClassifier
+from w2vlite.rnn._estimators import _classifier
+from w2vlite.rnn._training._threads import thread_runner
 
 QUICK = {"epochs": 1, "hidden_size": 4, "embedding_size": 4}
 WORDS = [f"w{number}" for number in range(1000)]
@@ -62,6 +63,6 @@ def test_a_worker_stops_when_its_caller_has():
         except InterruptedError as error:
             errors.append(error)
 
-    with pytest.raises(KeyboardInterrupt), sharing_work(2) as run:
+    with pytest.raises(KeyboardInterrupt), thread_runner(2) as run:
         run(work, [(True,), (False,)])
     assert len(errors) == 1

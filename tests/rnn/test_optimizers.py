@@ -5,7 +5,7 @@ from tests.rnn import reference
 from tests.rnn.cases import assert_close
 from w2vlite import rnn
 from w2vlite._native import optimizer as native
-from w2vlite.rnn._sharing import sharing_work
+from w2vlite.rnn._training._threads import thread_runner
 
 each_optimizer = pytest.mark.parametrize(("kind", "update"), [(rnn.SGD, reference.sgd), (rnn.Adam, reference.adam)])
 
@@ -64,7 +64,7 @@ def test_threads_that_share_a_large_step_give_the_same_weights():
         layer, table, rng = rnn.Linear(300, 2000, seed=0), rnn.Embedding(5, 3, seed=0), np.random.default_rng(0)
         gradients = [layer.forward(rng.normal(size=(2, 300))).backward(rng.normal(size=(2, 2000))) for _ in "ab"]
         gradients.append(table.forward([[1, 3]]).backward([np.ones((2, 3))]))
-        with sharing_work(threads) as run:
+        with thread_runner(threads) as run:
             return rnn.SGD(clip_norm=1)._step(gradients, threads, run), layer._block, table._block
 
     for shared, alone in zip(stepped(3), stepped(1), strict=True):

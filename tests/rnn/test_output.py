@@ -10,6 +10,10 @@ from w2vlite._native.recurrent import available_kernels, output_loss
 pytestmark = pytest.mark.parametrize("variant", available_kernels())
 
 
+def ones(count):
+    return np.ones(count, np.float32)
+
+
 def problem(tokens, dims, classes):
     rng = np.random.default_rng(0)
     weights, inputs = (np.float32(rng.normal(size=shape)) for shape in ((dims + 1, classes), (tokens, dims)))
@@ -19,18 +23,21 @@ def problem(tokens, dims, classes):
 @pytest.mark.parametrize("shape", [(1, 1, 1), (0, 3, 4), (7, 19, 2), (13, 16, 64), (700, 5, 131), (30, 33, 1100)])
 def test_matches_the_reference(variant, shape):
     weights, inputs, targets = problem(*shape)
-    loss, right, gradients = output_loss(variant, weights, inputs, targets, 0.5)
-    expected, *expected_gradients = reference.output_loss(np.float64(weights), inputs, targets)
+    token_weights = np.float32(np.arange(len(targets)) % 3)
+    loss, gradients = output_loss(variant, weights, inputs, targets, token_weights, 0.5)
+    copies = np.arange(len(targets)).repeat(np.int64(token_weights))  # a weight of 2 is the same as two copies
+    expected, d_weights, d_copies = reference.output_loss(np.float64(weights), inputs[copies], targets[copies])
+    np.add.at(d_inputs := np.zeros(inputs.shape), copies, d_copies)
     assert loss == pytest.approx(expected, rel=1e-5, abs=1e-6)
-    assert right == np.sum((inputs @ weights[:-1] + weights[-1]).argmax(axis=1) == targets)
-    for actual, wanted in zip(gradients, expected_gradients, strict=True):
+    for actual, wanted in zip(gradients, (d_weights, d_inputs), strict=True):
         assert_close(actual, 0.5 * wanted)
-    assert output_loss(variant, weights, inputs, targets) == (loss, right, None)
+    same_loss, predicted = output_loss(variant, weights, inputs, targets, token_weights)
+    assert (same_loss, predicted.tolist()) == (loss, (inputs @ weights[:-1] + weights[-1]).argmax(axis=1).tolist())
 
 
 def test_finite_differences(variant):
     weights, inputs, targets = problem(5, 3, 70)
-    d_weights, d_inputs = output_loss(variant, weights, inputs, targets, 1)[2]
+    d_weights, d_inputs = output_loss(variant, weights, inputs, targets, ones(5), 1)[1]
     assert_close(d_weights, slopes(lambda moved: reference.output_loss(moved, inputs, targets)[0], weights))
     assert_close(d_inputs, slopes(lambda moved: reference.output_loss(weights, moved, targets)[0], inputs))
 
@@ -38,16 +45,20 @@ def test_finite_differences(variant):
 def test_extreme_scores(variant):
     weights, inputs = np.zeros((2, 200), np.float32), np.ones((1, 1), np.float32)
     weights[0, 150] = 1e4
-    assert output_loss(variant, weights, inputs, np.int64([3]))[0] == pytest.approx(1e4)
+    assert output_loss(variant, weights, inputs, np.int64([3]), ones(1))[0] == pytest.approx(1e4)
     weights[0, 70] = np.nan
-    assert np.isnan(output_loss(variant, weights, inputs, np.int64([3]))[0])
+    assert np.isnan(output_loss(variant, weights, inputs, np.int64([3]), ones(1))[0])
 
 
 def test_the_binding_checks_its_arguments(variant):
     weights, inputs, targets = problem(4, 3, 5)
-    for arguments in [(weights[1:], inputs, targets), (weights, inputs, targets[1:])]:
+    for arguments in [
+        (weights[1:], inputs, targets, ones(4)),
+        (weights, inputs, targets[1:], ones(4)),
+        (weights, inputs, targets, ones(3)),
+    ]:
         with pytest.raises(ValueError, match="must have the shape"):
             output_loss(variant, *arguments)
     for target in (-1, 5):
         with pytest.raises(IndexError, match="there is no class"):
-            output_loss(variant, weights, inputs, np.full(4, target))
+            output_loss(variant, weights, inputs, np.full(4, target), ones(4))

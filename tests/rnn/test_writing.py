@@ -7,8 +7,8 @@ import pytest
 
 from tests.rnn.shapes import SHAPES, letters
 from w2vlite.rnn import Captioner, Seq2Seq
-from w2vlite.rnn._search import beam_search
-from w2vlite.rnn._tape import Tape
+from w2vlite.rnn._layers import Tape
+from w2vlite.rnn._layers._beam_search import beam_search
 
 
 def test_a_beam_finds_what_greedy_search_misses():
@@ -23,7 +23,7 @@ def test_a_wide_beam_finds_the_likeliest_target():
     targets = [list(tokens) for length in range(4) for tokens in itertools.product("ABCDE", repeat=length)]
 
     def loss(source, target):
-        return network.measure(Tape(), [network.encoder.inputs.encode(source)], network.decoder.encode([target])).loss
+        return network.loss_of(Tape(), [network.encoder.inputs.encode(source)], network.decoder.encode([target])).loss
 
     for source, found in zip(sources, model.predict(sources, beam_width=200), strict=True):
         assert loss(source, found) <= min(loss(source, target) for target in targets) + 1e-4

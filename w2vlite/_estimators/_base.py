@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 
 Self = TypeVar("Self", bound="Configured")
 
-_SET_FOR_SKLEARN = {"_score_weights", "_sklearn_output_config"}
+_SET_FOR_SKLEARN = {"_fit_weights", "_score_weights", "_sklearn_output_config"}
 
 
 class NotFittedError(ValueError, AttributeError):
@@ -63,12 +63,14 @@ class Configured:
         return f"{type(self).__name__}({', '.join(changed)})"
 
     def get_metadata_routing(self) -> Any:
-        """Tell scikit-learn whether to pass `sample_weight` to `score`."""
+        """Tell scikit-learn whether to pass `sample_weight` to `fit` and to `score`."""
         from sklearn.utils.metadata_routing import MetadataRequest
 
         request = MetadataRequest(owner=type(self).__name__)
         if hasattr(self, "score"):  # a pipeline offers it to every last step
             request.score.add_request(param="sample_weight", alias=vars(self).get("_score_weights"))
+        if hasattr(self, "set_fit_request"):
+            request.fit.add_request(param="sample_weight", alias=vars(self).get("_fit_weights"))
         return request
 
     def __sklearn_clone__(self: Self) -> Self:

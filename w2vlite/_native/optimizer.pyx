@@ -17,6 +17,7 @@ cdef extern from "optimizer.h" nogil:
         uint64_t step
     void w2v_sgd(float *weights, float *velocity, const w2v_gradient *gradient, float rate, float momentum)
     void w2v_adam(float *weights, float *means, float *squares, const w2v_gradient *gradient, w2v_adam_settings settings)
+    void w2v_update_mean(float *mean, const float *values, size_t count, float share)
     size_t w2v_merge_rows(int64_t *rows, float *sums, size_t count, uint64_t *places, const w2v_gradient *added)
 
 cdef extern from "squares.h" nogil:
@@ -57,6 +58,14 @@ def adam(float[:, ::1] weights not None, float[:, :, ::1] moments not None, cons
     cdef w2v_adam_settings settings = w2v_adam_settings(rate, beta1, beta2, epsilon, step)
     with nogil:
         w2v_adam(&weights[0, 0], &moments[0, 0, 0], &moments[1, 0, 0], &gradient, settings)
+
+
+def update_mean(float[:, ::1] mean not None, const float[:, ::1] values not None, float share):
+    """Move a running mean this share of the way to the values."""
+    if mean.shape[0] != values.shape[0] or mean.shape[1] != values.shape[1]:
+        raise ValueError("the mean must be shaped like the values")
+    with nogil:
+        w2v_update_mean(&mean[0, 0], &values[0, 0], mean.shape[0] * mean.shape[1], share)
 
 
 def merge_rows(list parts not None, uint64_t[::1] places not None):

@@ -1,4 +1,5 @@
 import threading
+from typing import Any
 
 import numpy as np
 
@@ -64,5 +65,10 @@ class Attention:
     def backward(self, d_contexts: np.ndarray) -> tuple[np.ndarray, np.ndarray]: ...
 
 def output_loss(
-    variant: str, weights: np.ndarray, inputs: np.ndarray, targets: np.ndarray, scale: float | None = None
-) -> tuple[float, int, tuple[np.ndarray, np.ndarray] | None]: ...
+    variant: str,
+    weights: np.ndarray,
+    inputs: np.ndarray,
+    targets: np.ndarray,
+    token_weights: np.ndarray,
+    scale: float | None = None,
+) -> tuple[float, Any]: ...

@@ -37,4 +37,4 @@ from ._reading import (
     split_lines,
 )
 from ._threads import ThreadPool, map_in_order, result_of, thread_count
-from ._writing import check_targets, is_stream, put_in_place, writing
+from ._writing import check_checkpoint, check_targets, is_stream, put_in_place, writing

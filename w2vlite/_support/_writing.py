@@ -147,3 +147,13 @@ def put_in_place(draft: str, path: str) -> None:
         is_same_group = os.stat(draft).st_gid == earlier.st_gid
         os.chmod(draft, stat.S_IMODE(earlier.st_mode) & ~(0 if is_same_group else stat.S_IRWXG))
     os.replace(draft, path)
+
+
+def check_checkpoint(path: Any) -> str:
+    """Return the path, if it names a file that can be written and read again."""
+    if not is_path(path) or is_url(path):
+        raise TypeError(f"checkpoint must be the path of a local file, not {path!r:.80}")
+    check_targets([path])
+    if is_stream(path):
+        raise ValueError(f"checkpoint={local_path(path)!r} must be an ordinary file, as it is read again")
+    return local_path(path)

@@ -2,7 +2,6 @@
 
 import copy
 import logging
-import os
 import time
 import zlib
 from dataclasses import asdict, replace
@@ -10,9 +9,9 @@ from typing import Any
 
 import numpy as np
 
-from .._support import Change, check_targets, is_path, is_stream, is_url, local_path, real_number
+from .._support import Change, check_checkpoint, real_number
 from .._training import Position
-from ..formats import SaveLoad, read_saved
+from ..formats import SaveLoad, read_checkpoint
 
 logger = logging.getLogger(__name__)
 
@@ -36,12 +35,7 @@ class Checkpoint:
     """A file that holds the model and the position of one run."""
 
     def __init__(self, path: Any, interval: float) -> None:
-        if not is_path(path) or is_url(path):
-            raise TypeError(f"checkpoint must be the path of a local file, not {path!r:.80}")
-        self._path = local_path(path)
-        check_targets([path])
-        if is_stream(path):
-            raise ValueError(f"checkpoint={self._path!r} must be an ordinary file, as it is read again")
+        self._path = check_checkpoint(path)
         self._interval = real_number("checkpoint_every", interval, 0)
         self._saved_at, self._holds_a_model = time.perf_counter(), False
 
@@ -58,13 +52,8 @@ class Checkpoint:
         self._run["vocabulary"] = zlib.crc32(vocabulary.encode())
         if _starts_alike_each_time(model):
             self._run["starting weights"] = _checksum_of_weights(model)
-        if not os.path.exists(self._path):
+        if (saved := read_checkpoint(self._path)) is None:
             return None
-        try:
-            saved = read_saved(self._path)
-        except ValueError as error:
-            cause = str(error).partition("; ")[0]
-            raise ValueError(f"{cause}, so it holds no run to resume; name another checkpoint, or delete it") from error
         if not hasattr(saved, "train_count"):
             raise ValueError(f"checkpoint={self._path!r} would overwrite a saved {type(saved).__name__}")
         if saved._unfinished_run is None:

@@ -3,7 +3,7 @@
 from . import _facebook as facebook
 from ._functions import with_portable_functions
 from ._gensim import GENSIM_MODULES
-from ._saveload import SaveLoad, fields, on_class_only, read_saved
+from ._saveload import SaveLoad, fields, on_class_only, read_checkpoint, read_saved
 from ._stored import Stored
 from ._table_columns import Row, Table
 from ._table_read import TABLE_SUFFIXES, read_table

@@ -5,6 +5,7 @@ import copy
 import datetime
 import inspect
 import logging
+import os
 import platform
 import sys
 import types
@@ -16,7 +17,7 @@ from .._version import __version__
 from ._container import MAGIC, check_mappable, read_container, write_container
 from ._functions import find_imported
 from ._gensim import gensim_class, is_pickle, make_gensim_object, read_gensim_file, read_gensim_object
-from ._values import Encoder, decode
+from ._values import ValueEncoder, decode
 
 logger = logging.getLogger(__name__)
 
@@ -92,7 +93,7 @@ class SaveLoad:
         """
         self.add_lifecycle_event("saving", logging.DEBUG, fname_or_handle=name_of(fname_or_handle))
         ignored = {ignore} if isinstance(ignore, str) else set(ignore)
-        encoder = Encoder(lambda value: _describe(value, ignored) if isinstance(value, SaveLoad) else None)
+        encoder = ValueEncoder(lambda value: _describe(value, ignored) if isinstance(value, SaveLoad) else None)
         try:
             with self._while_saving():
                 content = encoder.encode(self)
@@ -178,6 +179,15 @@ def read_saved(source: Source, mmap: str | None = None) -> Any:
         return _decode(content, arrays, name)
 
 
+def read_checkpoint(path: str) -> Any:
+    """The object in a checkpoint's file, or None if there is no such file yet."""
+    try:
+        return read_saved(path) if os.path.exists(path) else None
+    except ValueError as error:
+        cause = str(error).partition("; ")[0]
+        raise ValueError(f"{cause}, so it holds no run to resume; name another checkpoint, or delete it") from error
+
+
 def on_class_only(cls: type[Saved]) -> type[Saved]:
     """Make the class's `load` refuse to be called on an instance."""
     cls.load = _OnClassOnly(vars(cls)["load"].__func__)  # type: ignore[assignment, method-assign]
@@ -197,7 +207,7 @@ def _describe(value: SaveLoad, ignored: set[str]) -> list[Any]:
     ]
 
 
-def _blame_attribute(owner: SaveLoad, ignored: set[str], encoder: Encoder) -> None:
+def _blame_attribute(owner: SaveLoad, ignored: set[str], encoder: ValueEncoder) -> None:
     for name, value in _describe(owner, ignored)[2].items():
         try:
             encoder.encode(value)

@@ -50,7 +50,7 @@ def random_state(state: Any) -> np.random.RandomState:
     return generator
 
 
-class Encoder:
+class ValueEncoder:
     """Turns values into JSON data and collects their arrays. `other` gets the first chance at unknown types."""
 
     def __init__(self, other: Callable[[Any], Any]) -> None:
@@ -111,7 +111,7 @@ def ragged(flat: np.ndarray, starts: np.ndarray) -> np.ndarray:
 
 
 def decode(data: Any, arrays: Sequence[np.ndarray], build_object: Callable[..., Any]) -> Any:
-    """The inverse of `Encoder.encode`."""
+    """The inverse of `ValueEncoder.encode`."""
     builders: dict[str, Callable[..., Any]] = {
         "array": arrays.__getitem__,
         "scalar": lambda dtype, value: np.dtype(dtype).type(value),

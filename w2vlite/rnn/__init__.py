@@ -1,18 +1,27 @@
 """Recurrent networks on a CPU: estimators of each shape, and the layers and optimisers that they are made of."""
 
+import sys
+
 from .._estimators import NotFittedError
-from ._captioner import Captioner
-from ._classifier import TextClassifier
-from ._feedforward import Dropout, Embedding, Linear, Pooling
-from ._forecaster import Forecaster
-from ._language_model import LanguageModel
-from ._layer import Gradient, Trace
-from ._losses import cross_entropy, softmax
-from ._optimizers import SGD, Adam
-from ._recurrent import CELLS, GRU, LSTM, RNN
-from ._seq2seq import Seq2Seq
-from ._sequences import Sequences
-from ._tagger import SequenceTagger
+from ._estimators import Captioner, Forecaster, LanguageModel, Seq2Seq, SequenceTagger, TextClassifier
+from ._layers import (
+    CELLS,
+    GRU,
+    LSTM,
+    RNN,
+    Dropout,
+    Embedding,
+    Gradient,
+    Linear,
+    Pooling,
+    Sequences,
+    Trace,
+    cross_entropy,
+    softmax,
+)
+from ._training import SGD, Adam
+
+sys.modules[f"{__name__}._losses"] = sys.modules[__name__]  # where the first release's pickles look for the losses
 
 __all__ = [
     "GRU",

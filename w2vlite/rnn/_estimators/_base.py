@@ -1,0 +1,173 @@
+"""What all the networks' estimators share."""
+
+import os
+import warnings
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, ClassVar
+
+import numpy as np
+
+from ..._estimators import Configured
+from ..._support import check_workers, fraction, one_of, thread_count, whole_number
+from ...formats import Stored
+from ...vectors import copy_vectors
+from .._inputs import Words
+from .._layers import CELLS, Recurrent
+from .._training import MONITORS, SGD, Adam, Optimizer, TrainingRun, TrainingSettings, TrainingTask
+from ._checkpoint import FitCheckpoint
+
+_AS_FITTED = "as fitted"  # stands in files for embeddings that the network holds anyway
+
+SHARED_SETTINGS = """
+The settings of every estimator:
+    cell: "lstm", "gru", or "rnn" for the plain cell.
+    hidden_size: The size of each direction's state.
+    num_layers: How many recurrent layers are stacked.
+    dropout: The share of values dropped in training, from word vectors and from each recurrent layer's outputs.
+    optimizer: "adam", or "sgd" with a momentum of 0.9.
+    learning_rate: If None, 0.002 for Adam and 0.1 for SGD.
+    clip_norm: The largest global norm of a step's gradient, or None.
+    batch_size: The sequences in each step.
+    epochs: The most passes over the data. None means as many as make 3,000 steps, but from 10 to 300.
+    validation_fraction: The share of the data held out for early stopping. With 0, or if that comes to fewer
+        than 10 examples, all data trains for all epochs.
+    monitor: What chooses the best epoch: the held-out "accuracy", "macro_f1" or "loss". None means the accuracy, or the
+        loss for a language model or a forecaster, which have no other.
+    patience: The epochs without a better held-out result after which training stops.
+    workers: The most threads to use; -1 for all cores.
+    seed: With the same number of threads on the same processor, a seed gives the same bits. None varies.
+    checkpoint: A file that is saved after each epoch. The same call of `fit` resumes an unfinished one that it holds.
+    progress: Whether training shows a bar, with its speed and the time left.
+
+After `fit`, `history_` has each epoch's loss, gradient norms, held-out figures and seconds.
+"""
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class Estimator(Configured, Stored):
+    """The base of every estimator: the settings of its recurrent layer and its training, and how it is saved."""
+
+    cell: str = "lstm"
+    hidden_size: int = 128
+    num_layers: int = 1
+    dropout: float = 0.0
+    optimizer: str = "adam"
+    learning_rate: float | None = None
+    clip_norm: float | None = 5.0
+    batch_size: int = 32
+    epochs: int | None = None
+    validation_fraction: float = 0.1
+    monitor: str | None = None
+    patience: int = 4
+    workers: int = -1
+    seed: int | None = None
+    checkpoint: str | os.PathLike[str] | None = None
+    progress: bool = False
+
+    # Its `saved()` gives plain data and public layers, as files and pickles must not name anything private.
+    _network_class: ClassVar[Any]
+    _min_improvement: ClassVar[float] = 1e-3
+    _monitors: ClassVar[tuple[str, ...]] = MONITORS  # the first is the default
+
+    _shared_settings = SHARED_SETTINGS
+    _splitting_version = 1  # in files that do not have it
+    _keeps_interrupted_fit = False  # whether Ctrl-C leaves the best epoch so far, in place of the earlier fit
+
+    if TYPE_CHECKING:  # what `fit` sets; not every estimator has all of it
+        history_: list[dict[str, float]] = field(init=False)
+        classes_: np.ndarray = field(init=False)
+        tokenizer_: Any = field(init=False)
+        last_values_: np.ndarray = field(init=False)
+        _network: Any = field(init=False)
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return "history_" in vars(self)
+
+    def _threads(self) -> int:
+        return thread_count(check_workers(self.workers))
+
+    def _training_settings(self) -> TrainingSettings:
+        """Checks the settings of training, so it comes first in `fit`."""
+        for name in ("validation_fraction", "dropout"):
+            fraction(name, getattr(self, name))
+        checkpoint = None if self.checkpoint is None else FitCheckpoint(self)
+        return TrainingSettings(
+            epochs=None if self.epochs is None else whole_number("epochs", self.epochs, 1),
+            batch_size=whole_number("batch_size", self.batch_size, 1),
+            patience=whole_number("patience", self.patience, 1),
+            min_improvement=self._min_improvement,
+            monitor=self._monitors[0] if self.monitor is None else one_of("monitor", self.monitor, self._monitors),
+            threads=self._threads(),
+            optimizer=self._new_optimizer(),
+            rng=np.random.default_rng(checkpoint.seed) if checkpoint and self.seed is None else new_rng(self.seed),
+            shows_progress=self.progress,
+            checkpoint=checkpoint,
+        )
+
+    def _train(self, task: TrainingTask, settings: TrainingSettings, **fitted: Any) -> TrainingRun:
+        """Train, and only then take on the `fitted` attributes, so that a failure leaves an earlier fit as it was."""
+        run, checkpoint = TrainingRun(task, settings), settings.checkpoint
+        if checkpoint:
+            checkpoint.resume(run, task)
+
+        def save_checkpoint() -> None:
+            if checkpoint:
+                snapshot = object.__new__(type(self))
+                vars(snapshot).update(vars(self), **fitted, history_=run.history, lifecycle_events=[])
+                checkpoint.save(snapshot, run)
+
+        try:
+            run.train(save_checkpoint)
+        except KeyboardInterrupt:
+            if self._keeps_interrupted_fit and run.history:
+                run.finish()
+                vars(self).update(fitted, history_=run.history)
+            raise
+        run.finish()
+        vars(self).update(fitted, history_=run.history)
+        if checkpoint:
+            checkpoint.save(self, None)
+        return run
+
+    def _new_optimizer(self) -> Optimizer:
+        kind, rate = {"adam": (Adam, 0.002), "sgd": (SGD, 0.1)}[one_of("optimizer", self.optimizer, ("adam", "sgd"))]
+        return kind(rate if self.learning_rate is None else self.learning_rate, clip_norm=self.clip_norm)
+
+    def _new_recurrent(self, width: int, rng: np.random.Generator, **changes: Any) -> Recurrent:
+        settings: dict[str, Any] = {name: getattr(self, name) for name in ("hidden_size", "num_layers", "dropout")}
+        return CELLS[one_of("cell", self.cell, CELLS)](width, **settings | changes, seed=rng)
+
+    def _words_in_network(self) -> Words | None:
+        """The vocabulary of the network's encoder, which holds all of any `embeddings`."""
+        encoder = getattr(vars(self).get("_network"), "encoder", None)
+        return encoder and encoder.words
+
+    def _saved_state(self) -> dict[str, Any]:
+        state, words = dict(vars(self)), self._words_in_network()
+        state.pop("_keeps_interrupted_fit", None)
+        if network := state.pop("_network", None):
+            state["network"] = network.saved()
+        if (embeddings := state.get("embeddings")) is not None:
+            state["embeddings"] = _AS_FITTED if words and words.started_from(embeddings) else copy_vectors(embeddings)
+        return state
+
+    def _restore(self, state: dict[str, Any]) -> None:
+        vars(self).update({name: value for name, value in state.items() if name != "network"})
+        if parts := state.get("network"):
+            vars(self)["_network"] = self._network_class.from_saved(parts)
+        if isinstance(state.get("embeddings"), str) and (words := self._words_in_network()):
+            vars(self)["embeddings"] = words.given
+
+    def _after_loading(self, name: str) -> None:
+        super()._after_loading(name)
+        if vars(self).pop("_unfinished_run", None):
+            warnings.warn(
+                f"{name} is the checkpoint of an unfinished fit, with the best of {len(self.history_)} epochs; "
+                "repeat the call or the command that made it, to finish the training",
+                stacklevel=2,
+            )
+
+
+def new_rng(seed: Any) -> np.random.Generator:
+    """A generator for a `seed` setting."""
+    return np.random.default_rng(None if seed is None else whole_number("seed", seed, 0))

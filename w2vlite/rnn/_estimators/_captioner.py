@@ -1,0 +1,102 @@
+"""The one-to-many network, from a vector to a sequence."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from ..._estimators import paired
+from ..._support import also_accepts
+from ...corpus import read_token_lists
+from .._inputs import Features, as_table
+from .._layers import BatchLoss, Decoder, Regularization, Tape
+from .._training import TrainingTask
+from ._base import Estimator
+from ._decoding import MAX_SEQUENCE_TOKENS, decode, new_decoder, share_exactly_right
+from ._encoding import given_vectors
+from ._examples import Examples, as_pair
+
+
+@dataclass(frozen=True)
+class CaptionerNetwork:
+    """The scaled features are the decoder's summary."""
+
+    features: Features
+    decoder: Decoder
+
+    def search(self, rows: list[np.ndarray], width: int, max_length: int) -> list[list[Any]]:
+        """A caption for each scaled vector."""
+        return self.decoder.search(np.array(rows), None, width, max_length)
+
+    def saved(self) -> dict[str, Any]:
+        """The plain data and public layers that a file holds."""
+        return {"features": self.features.saved(), "decoder": self.decoder.saved()}
+
+    @classmethod
+    def from_saved(cls, parts: dict[str, Any]) -> "CaptionerNetwork":
+        """Rebuild what `saved` described."""
+        return cls(Features(**parts["features"]), Decoder(**parts["decoder"]))
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class Captioner(Estimator, saved_name="Captioner"):
+    """A recurrent network that writes a list of tokens for each vector of features, which it scales itself.
+
+    Args:
+        embeddings: Word vectors that the captions' tokens start from: any `KeyedVectors`, or None.
+        embedding_size: The size of vectors learned from scratch; 100 if None.
+        beam_width: The hypotheses that the search keeps; 1 is greedy.
+    """
+
+    embeddings: Any = field(default=None, kw_only=False)
+    embedding_size: int | None = None
+    dropout: float = 0.2
+    beam_width: int = 4
+
+    __module__ = "w2vlite.rnn"
+    _network_class = CaptionerNetwork
+
+    @also_accepts(X="features", y="captions")
+    def fit(
+        self, features: Any, captions: Any, sample_weight: Any = None, *, validation_data: Any = None
+    ) -> "Captioner":
+        """Train afresh on an array (examples, features). If that fails, an earlier fit stays as it was.
+
+        `sample_weight` and `validation_data` are as for `TextClassifier`.
+        """
+        settings, table = self._training_settings(), as_table("features", features)
+        if validation_data is not None:
+            more_features, more_captions = as_pair(validation_data)
+            validation_data = list(as_table("validation features", more_features, table.shape[1])), more_captions
+        examples = Examples.read(sample_weight, validation_data, features=list(table), captions=captions)
+        table, captions = np.array(examples.inputs), read_token_lists("caption", examples.outputs, MAX_SEQUENCE_TOKENS)
+        sizes = np.fromiter(map(len, captions), np.int64) + 1
+        training, held_out = examples.split(np.zeros_like(sizes), self.validation_fraction, settings.rng)
+
+        scaler = Features.learn(table[training])
+        decoder = new_decoder(self, captions, given_vectors(self), scaler.width, False, settings.rng)
+        rows, encoded = scaler.encode(table), decoder.encode(captions)
+
+        def loss_of(tape: Tape, part: np.ndarray) -> BatchLoss:
+            return decoder.loss_of(tape, rows[part], None, [encoded[at] for at in part])
+
+        regularization, data = Regularization(self.dropout), [table, *captions]
+        task = TrainingTask(
+            decoder.layers, loss_of, sizes, sizes, training, held_out, regularization, data, examples.weights
+        )
+        self._train(task, settings, _network=CaptionerNetwork(scaler, decoder))
+        return self
+
+    @also_accepts(X="features")
+    def predict(self, features: Any, beam_width: int | None = None, max_length: int | None = None) -> list[list[Any]]:
+        """A caption for each row. It is cut at `max_length`, by default twice the longest in training, plus 10."""
+        self._check_fitted()
+        scaler = self._network.features
+        rows = scaler.encode(as_table("features", features, scaler.width))
+        return decode(self, rows, beam_width, max_length)
+
+    @also_accepts(X="features", y="captions")
+    def score(self, features: Any, captions: Any) -> float:
+        """The share of the captions that are exactly right."""
+        predicted, captions = paired(features=self.predict(features), captions=captions)
+        return share_exactly_right(predicted, read_token_lists("caption", captions, MAX_SEQUENCE_TOKENS))

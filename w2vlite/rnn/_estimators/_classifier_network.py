@@ -1,0 +1,111 @@
+"""The many-to-one network: an encoder, pooling, and a score for each class."""
+
+import functools
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from ..._native.recurrent import Scorer
+from .._inputs import Encoder, Piece
+from .._layers import (
+    BatchLoss,
+    Linear,
+    Pooling,
+    Sequences,
+    Tape,
+    WeightedLayer,
+    cross_entropy,
+    fastest_variant,
+    sigmoid,
+)
+from .._training import map_in_parts
+
+
+@dataclass(frozen=True)
+class ClassifierNetwork:
+    """The layers, in their order."""
+
+    encoder: Encoder
+    pooling: Pooling
+    output: Linear
+
+    @property
+    def layers(self) -> list[WeightedLayer]:
+        """The layers that have weights."""
+        return [*self.encoder.layers, self.output]
+
+    def loss_of(self, tape: Tape, encoded: Sequence[np.ndarray], targets: np.ndarray, class_weights: Any) -> BatchLoss:
+        """The loss of these texts. `targets` has the number of each one's class, or is a boolean matrix."""
+        pooled = tape.drop(self._pooled(tape, encoded))
+        if targets.ndim == 1:
+            return tape.cross_entropy(self.output, pooled, targets, class_weights)
+        return tape.binary_cross_entropy(tape.linear(self.output, pooled), targets, class_weights)
+
+    def _pooled(self, tape: Tape, encoded: Sequence[np.ndarray]) -> np.ndarray:
+        if not self.encoder.needs_pieces(tape, encoded):
+            return tape.pool(self.pooling, self.encoder.states(tape, encoded))
+
+        def pool_piece(piece: Piece, usual_length: float, branch: Tape) -> np.ndarray:
+            pooled = branch.pool(self.pooling, piece.states(branch))
+            return branch.multiply(pooled, piece.length / usual_length) if self.pooling.mode == "mean" else pooled
+
+        # Pooling each piece and then the pieces gives the same as pooling the whole text.
+        texts = [(self.encoder.pieces(tape, text), max(len(text), 1)) for text in encoded]
+        functions = [
+            (each.seed, functools.partial(pool_piece, each, size / len(pieces)))
+            for pieces, size in texts
+            for each in pieces
+        ]
+        return tape.pool(self.pooling, Sequences(tape.recompute(functions), [len(pieces) for pieces, _ in texts]))
+
+    def scores(self, sequences: list[Any], threads: int) -> np.ndarray:
+        """The logits (sequences, classes), of any number of token lists or of tables."""
+        if len(sequences) == 1:
+            return self._score_part(sequences)
+        return np.array(map_in_parts(self._score_part, sequences, threads)).reshape(-1, self.output.out_features)
+
+    def _score_part(self, sequences: list[Any]) -> np.ndarray:
+        if words := self.encoder.words:
+            ids = list(map(words.ids, sequences))
+            if not (words.has_ngrams and any(isinstance(each, str) for text in ids for each in text)):
+                return self._scorer(*ids)
+        return self.output(self._pooled(Tape(), list(map(self.encoder.inputs.encode, sequences))))
+
+    @functools.cached_property
+    def _scorer(self) -> Scorer:
+        """All layers in one native call, since Python between them would double the time of a short text."""
+        words, layer = self.encoder.words, self.encoder.recurrent
+        assert words is not None
+        given = words.table._block[:0] if words.given is None else words.given.vectors
+        shape = layer._cell, layer.hidden_size, layer.num_layers, layer.bidirectional
+        return Scorer(
+            fastest_variant(),
+            words.table._block,
+            given,
+            words.scale,
+            *shape,
+            layer._block,
+            self.pooling.mode,
+            self.output._block,
+        )
+
+    def step_norms(self, sequence: Any, target: Any, window: int | None) -> np.ndarray:
+        """The norm of the loss's gradient at each token's hidden states."""
+        vectors = self.encoder.inputs.vectors(Tape(), self.encoder.inputs.encode(sequence))
+        states = self.encoder.recurrent._forward(Sequences(vectors, [len(vectors)]), None, masks=[])
+        pooled = self.pooling.forward(states.outputs)
+        scores = self.output.forward(pooled.outputs)
+        d_scores = sigmoid(scores.outputs) - target if np.ndim(target) else cross_entropy(scores.outputs, [target])[1]
+        return states.backward(pooled.backward(scores.backward(d_scores).inputs).inputs, window=window).step_norms[0]
+
+    def saved(self) -> dict[str, Any]:
+        """The plain data and public layers that a file holds."""
+        return {**self.encoder.saved(), "pooling": self.pooling.mode, "output": self.output}
+
+    @classmethod
+    def from_saved(cls, parts: dict[str, Any]) -> "ClassifierNetwork":
+        """Rebuild what `saved` described."""
+        pooling = Pooling(parts["pooling"], bidirectional=parts["recurrent"].bidirectional)
+        return cls(Encoder.from_saved(parts), pooling, parts["output"])

@@ -1,0 +1,173 @@
+"""The one-to-one network that predicts each next value of a numeric series."""
+
+import numbers
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from ..._support import also_accepts, whole_number
+from ...corpus import MAX_TEXT_TOKENS
+from .._inputs import Features, as_table
+from .._layers import BatchLoss, Linear, Recurrent, Regularization, Sequences, Tape, ranges
+from .._training import TrainingTask, map_in_parts
+from ._base import Estimator
+from ._examples import count_trained_steps
+
+# Windows overlap as far as they can, until an epoch has about so many.
+DEFAULT_WINDOWS = 4000
+# A variable has a trend if a straight line explains more than this share of its variance.
+TREND_SHARE = 0.25
+
+
+@dataclass(frozen=True)
+class ForecasterNetwork:
+    """Reads each value with its change from the one before, and predicts the next change.
+
+    The output layer reads those inputs beside the state, which saturates. So trends and swings can go on beyond the
+    values that training saw.
+    """
+
+    levels: Features
+    changes: Features
+    window: int
+    recurrent: Recurrent
+    output: Linear
+
+    def encode(self, table: np.ndarray) -> np.ndarray:
+        """For each row after the first, its scaled values and then their scaled changes."""
+        return np.hstack([self.levels.encode(table[1:]), self.changes.encode(np.diff(table, axis=0))])
+
+    def start_linear(self, rows: np.ndarray) -> None:
+        """Start as the ridge regression on these encoded rows, which a short series may not let it improve on."""
+        inputs, targets = rows[:-1].astype(np.float64), rows[1:, self.levels.width :]
+        size = inputs.shape[1]
+        self.output._block[:] = 0
+        self.output._block[:size] = np.linalg.solve(inputs.T @ inputs + np.eye(size), inputs.T @ targets)
+
+    def next_changes(self, tape: Tape, windows: Sequences) -> np.ndarray:
+        """Scaled, after each row of these encoded windows."""
+        states, _ = tape.recur(self.recurrent, windows)
+        return tape.linear(self.output, tape.join(windows.rows, tape.drop(states.rows)))
+
+    def forecast(self, histories: list[np.ndarray]) -> np.ndarray:
+        """The row after each of these tables, which have from 2 to `window` + 1 rows."""
+        lengths = np.fromiter(map(len, histories), np.int64)
+        table, stops = np.concatenate(histories), np.cumsum(lengths)
+        places = ranges(stops - lengths, lengths - 1)
+        scaled = self.next_changes(Tape(), places._with_rows(self.encode(table)[places.rows]))
+        return table[stops - 1] + self.changes.mean + self.changes.deviation * scaled[np.cumsum(lengths - 1) - 1]
+
+    def saved(self) -> dict[str, Any]:
+        """The plain data and public layers that a file holds."""
+        return {**vars(self), "levels": self.levels.saved(), "changes": self.changes.saved()}
+
+    @classmethod
+    def from_saved(cls, parts: dict[str, Any]) -> "ForecasterNetwork":
+        """Rebuild what `saved` described."""
+        levels, changes = Features(**parts["levels"]), Features(**parts["changes"])
+        return cls(levels, changes, parts["window"], parts["recurrent"], parts["output"])
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class Forecaster(Estimator, saved_name="Forecaster"):
+    """A recurrent network that predicts the next values of a series, which it scales itself.
+
+    A series is (time,) or (time, variables), oldest first and evenly spaced. Training holds out its end: at least
+    10 steps if it has over 40, since a short series is soon learned by heart.
+
+    Args:
+        window: The past steps that each forecast is made from. It should cover the longest season.
+    """
+
+    window: int = 32
+    cell: str = "gru"
+    hidden_size: int = 32
+
+    __module__ = "w2vlite.rnn"
+    _network_class = ForecasterNetwork
+    _min_improvement, _monitors = 1e-5, ("loss",)
+
+    @also_accepts(X="series")
+    def fit(self, series: Any, y: None = None) -> "Forecaster":
+        """Train afresh. If that fails, an earlier fit stays as it was. `y` is there for scikit-learn."""
+        settings, window = self._training_settings(), whole_number("window", self.window, 1, MAX_TEXT_TOKENS)
+        table, rng = _read_series(series, None, 3), settings.rng
+        count = len(table) - 2  # the first two values make the first input
+        trained, width = count_trained_steps(count, self.validation_fraction, rounds_up=True), table.shape[1]
+        known, window = table[: trained + 2], min(window, trained)
+        recurrent = self._new_recurrent(2 * width, rng)
+        output = Linear(2 * width + recurrent.output_size, width, seed=rng)
+        network = ForecasterNetwork(
+            _steady_levels(known), Features.learn(np.diff(known, axis=0)), window, recurrent, output
+        )
+
+        rows, stride = network.encode(table), min(trained // DEFAULT_WINDOWS + 1, (window + 1) // 2)
+        network.start_linear(rows[: trained + 1])
+        stops = np.append(np.arange(trained, window - 1, -stride), np.arange(count, trained, -stride))
+        is_held = stops > trained
+        # A held-out window is scored only on its last steps, which no other scores.
+        scored = np.where(is_held, np.minimum(stride, stops - trained), window)
+
+        def loss_of(tape: Tape, part: np.ndarray) -> BatchLoss:
+            # In training the windows shift at random, lest their stride fall in step with a season.
+            shifts = 0 if tape.rng is None else tape.rng.integers(stride, size=len(part))
+            places = ranges(np.maximum(stops[part] - window - shifts, 0), np.full(len(part), window))
+            predicted = network.next_changes(tape, places._with_rows(rows[places.rows]))
+            is_scored = np.arange(window, 0, -1) <= scored[part, None]
+            return tape.squared_error(predicted, rows[places.rows + 1, width:], is_scored.ravel())
+
+        sizes, split = np.full_like(stops, window), (np.flatnonzero(~is_held), np.flatnonzero(is_held))
+        task = TrainingTask([recurrent, output], loss_of, sizes, scored, *split, Regularization(self.dropout), [table])
+        self._train(task, settings, _network=network, last_values_=_shaped_like(series, table[-window - 1 :].copy()))
+        return self
+
+    @also_accepts(X="series")
+    def predict(self, series: Any = None, steps: int = 1) -> np.ndarray:
+        """The `steps` values after a series, by default the one that it learned from. Each builds on those before."""
+        self._check_fitted()
+        series, network = self.last_values_ if series is None else series, self._network
+        steps = whole_number("steps", steps, 1, MAX_TEXT_TOKENS)
+        past = _read_series(series, network.levels.width, 2)[-network.window - 1 :]
+        table = np.vstack([past, np.empty((steps, past.shape[1]))])
+        for at in range(len(past), len(table)):
+            table[at] = network.forecast([table[max(at - network.window - 1, 0) : at]])[0]
+        return _shaped_like(series, table[len(past) :])
+
+    def backtest(self, series: Any, start: int = 2) -> np.ndarray:
+        """A forecast for each of ``series[start:]``, one step ahead, from the true values before it."""
+        self._check_fitted()
+        network = self._network
+        table = _read_series(series, network.levels.width, 3)
+        targets = range(whole_number("start", start, 2, len(table) - 1), len(table))
+        histories = [table[max(at - network.window - 1, 0) : at] for at in targets]
+        return _shaped_like(series, np.array(map_in_parts(network.forecast, histories, self._threads())))
+
+    @also_accepts(X="series")
+    def score(self, series: Any, y: None = None, *, start: int = 2) -> float:
+        """R² of `backtest`, as a mean over the variables: 1 is perfect, and 0 is no better than their mean."""
+        forecasts = as_table("the forecasts", self.backtest(series, start))
+        actual = as_table("series", series)[-len(forecasts) :]
+        if not (varies := np.ptp(actual, axis=0) > 0).any():
+            raise ValueError("R² needs a series that varies")
+        return float(1 - np.mean(np.square(forecasts - actual).mean(axis=0)[varies] / actual.var(axis=0)[varies]))
+
+
+def _steady_levels(table: np.ndarray) -> Features:
+    """Scales the level of a variable with a trend to 0: it would serve as a clock, which the future runs off."""
+    levels, time = Features.learn(table), np.arange(len(table)) - (len(table) - 1) / 2
+    correlations = time @ levels.encode(table) / (len(table) * time.std())
+    return Features(levels.mean, np.where(correlations**2 > TREND_SHARE, np.inf, levels.deviation))
+
+
+def _read_series(series: Any, width: int | None, fewest: int) -> np.ndarray:
+    if isinstance(series, numbers.Real):
+        raise TypeError(f"series must hold many values, not {series}; the number of values to predict is steps=")
+    table = as_table("series", series, width)
+    if len(table) < fewest:
+        raise ValueError(f"series must have at least {fewest} steps, as rows, but has the shape {np.shape(series)}")
+    return table
+
+
+def _shaped_like(series: Any, table: np.ndarray) -> np.ndarray:
+    return table[:, 0] if np.ndim(series) == 1 else table

@@ -1,0 +1,152 @@
+"""The forms that a classifier's labels come in, and the weights of its classes."""
+
+import itertools
+from collections.abc import Iterable, Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ..._estimators import as_column, check_labels, find_classes, numbered
+from ..._support import as_list, real_number
+from .._layers import ranges
+
+# Saved files hold these words.
+SINGLE, LISTS, MATRIX, SPARSE = "one label for each text", "lists of labels", "an indicator matrix", "a sparse matrix"
+
+
+class Labels(NamedTuple):
+    """Each text's label or, in the other forms, its list of labels. A matrix also names its columns."""
+
+    form: str
+    values: list[Any]
+    columns: list[Any] | None = None
+
+
+def read_labels(labels: Any, expected: str | None = None) -> Labels:
+    """Tell which form the labels have. Given the `expected` one, refuse to mix one label with several."""
+    read = _read(labels, expected)
+    if expected and (read.form == SINGLE) != (expected == SINGLE):
+        raise ValueError(f"these labels are {read.form}, but the classifier's are {expected}")
+    return read
+
+
+def _read(labels: Any, expected: str | None) -> Labels:
+    shape: Any = getattr(labels, "shape", ())
+    if len(shape) == 2 and shape[1] > 1:
+        if hasattr(labels, "tocsr"):
+            return _from_matrix(SPARSE, labels.toarray())
+        if hasattr(labels, "columns") or np.asarray(labels).dtype.kind not in "UO":
+            return _from_matrix(MATRIX, np.asarray(labels), getattr(labels, "columns", None))
+    values = as_column("labels", labels)
+    are_lists = [isinstance(value, Iterable) and not isinstance(value, str | bytes | Mapping) for value in values]
+    if not any(are_lists):
+        return Labels(SINGLE, check_labels(values))
+    if not all(are_lists):
+        place = are_lists.index(not are_lists[0])
+        raise ValueError(f"the labels mix lists with single labels, at position {place}; make every one a list")
+    lists = [check_labels(as_list(value), f" of the list at position {at}") for at, value in enumerate(values)]
+    is_table = len(set(map(len, lists))) == 1 < len(lists[0]) and set(itertools.chain(*lists)) <= {0, 1}
+    return _from_matrix(MATRIX, np.array(lists)) if is_table and expected != LISTS else Labels(LISTS, lists)
+
+
+def _from_matrix(form: str, matrix: np.ndarray, names: Any = None) -> Labels:
+    if not np.isin(matrix.astype(object) if matrix.dtype.kind not in "biuf" else matrix, (0, 1)).all():
+        raise ValueError("labels must be one column, lists of labels, or an indicator matrix of only zeros and ones")
+    columns = check_labels(list(range(matrix.shape[1]) if names is None else names), " of the columns")
+    if len(set(columns)) < len(columns):
+        raise ValueError("two columns of labels have the same name")
+    return Labels(form, [[columns[at] for at in np.flatnonzero(row)] for row in matrix], columns)
+
+
+def classes_of(labels: Labels, earlier: np.ndarray | None) -> np.ndarray:
+    """The labels that occur and any `earlier` ones, sorted; or a matrix's columns, in their order."""
+    known = [] if earlier is None else earlier.tolist()
+    if labels.columns:
+        names = list(dict.fromkeys([*known, *labels.columns]))
+        return np.array(names, find_classes(names).dtype)
+    if not (found := labels.values if labels.form == SINGLE else list(itertools.chain(*labels.values))):
+        raise ValueError("no text has a label")
+    return find_classes(known + found)
+
+
+def in_form(form: str, is_chosen: np.ndarray, classes: np.ndarray) -> Any:
+    """A boolean matrix (texts, classes) as lists of labels, or as an indicator matrix."""
+    if form == LISTS:
+        return [classes[row].tolist() for row in is_chosen]
+    if form == MATRIX:
+        return is_chosen.astype(int)
+    from scipy.sparse import csr_matrix
+
+    return csr_matrix(is_chosen, dtype=int)
+
+
+class Targets:
+    """The numbers of each text's classes."""
+
+    def __init__(self, values: list[Any], classes: np.ndarray, form: str) -> None:
+        self._classes, self._is_single = classes, form == SINGLE
+        lists = [[value] if self._is_single else dict.fromkeys(value) for value in values]
+        self._counts = np.fromiter(map(len, lists), np.int64)
+        self._numbers = numbered(list(itertools.chain.from_iterable(lists)), classes)
+        self._starts = np.cumsum(self._counts) - self._counts
+        self._frequencies = np.bincount(self._numbers, minlength=len(classes))
+
+    def of(self, texts: np.ndarray) -> np.ndarray:
+        """The number of each text's class or, with several labels, a boolean matrix (texts, classes)."""
+        if self._is_single:
+            return self._numbers[texts]
+        matrix = np.zeros((len(texts), len(self._classes)), bool)
+        matrix[np.arange(len(texts)).repeat(self._counts[texts]), self._all_of(texts)] = True
+        return matrix
+
+    def strata(self) -> np.ndarray:
+        """A number for each text's rarest class, or for having none, so that validation gets its share of each."""
+        if self._is_single:
+            return self._numbers
+        strata, ranks = (
+            np.full(len(self._counts), len(self._classes)),
+            self._frequencies.argsort(kind="stable").argsort(),
+        )
+        np.minimum.at(strata, np.arange(len(strata)).repeat(self._counts), ranks[self._numbers])
+        return strata
+
+    def occurring(self) -> np.ndarray:
+        """The numbers of the classes that some text has."""
+        return np.flatnonzero(self._frequencies)
+
+    def log_odds(self) -> np.ndarray:
+        """The score that gives each label the probability with which it occurs."""
+        return np.log((self._frequencies + 1) / (len(self._counts) - self._frequencies + 1))
+
+    def class_weights(self, class_weight: Any, texts: np.ndarray, sample_weights: np.ndarray | None) -> Any:
+        """`weigh_classes` for training on these texts."""
+        weights = np.ones(len(texts)) if sample_weights is None else sample_weights[texts]
+        counts = np.bincount(self._all_of(texts), weights.repeat(self._counts[texts]), len(self._classes))
+        return weigh_classes(class_weight, self._classes, counts, None if self._is_single else weights.sum())
+
+    def _all_of(self, texts: np.ndarray) -> np.ndarray:
+        return self._numbers[ranges(self._starts[texts], self._counts[texts]).rows]
+
+
+def weigh_classes(class_weight: Any, classes: np.ndarray, counts: np.ndarray, text_count: float | None = None) -> Any:
+    """Each class's weight in the loss, or None. `counts` says how much of the training data each class has.
+
+    For one label a text, the weights are scaled to leave the mean loss as large as it was. For several labels, give
+    `text_count`; the result then weighs each label's positive examples against its negative ones.
+    """
+    if class_weight is None:
+        return None
+    if isinstance(class_weight, str) and class_weight == "balanced":
+        others = np.maximum(text_count - counts, 1) if text_count else counts.mean()
+        weights = np.divide(others, counts, out=np.ones(len(counts)), where=counts > 0)
+    elif isinstance(class_weight, Mapping):
+        names = classes.tolist()
+        # As in scikit-learn, a spare key is fine once every class has a weight, since a fold may lack a class.
+        if (unknown := class_weight.keys() - set(names)) and set(names) - class_weight.keys():
+            raise ValueError(f"class_weight has {unknown.pop()!r}, which is not among the classes, {names!r:.200}")
+        weights = np.array([real_number(f"class_weight[{name!r}]", class_weight.get(name, 1), 0) for name in names])
+    else:
+        raise ValueError(f'class_weight must be a dict, "balanced" or None, not {class_weight!r:.80}')
+    if not (total := weights @ counts):
+        raise ValueError("class_weight is zero for every class that has examples")
+    return weights if text_count else weights * (counts.sum() / total)

@@ -1,0 +1,215 @@
+"""The one-to-one network that predicts each next token of a stream."""
+
+import collections
+import dataclasses
+import functools
+import math
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from ..._estimators import as_column
+from ..._support import also_accepts, real_number, whole_number
+from ...corpus import MAX_TEXT_TOKENS, SPLITTING_VERSION
+from ...vectors import report_coverage
+from .._inputs import (
+    END,
+    END_ID,
+    UNKNOWN_ID,
+    as_texts,
+    choose_vocabulary,
+    new_table,
+    read_stream,
+    rows_of,
+    settle_tokenizer,
+    tokens_of,
+)
+from .._layers import BatchLoss, Embedding, Linear, Recurrent, Regularization, Sequences, Tape, softmax
+from .._training import MAX_PART_TOKENS, StreamWindows, TrainingTask
+from ._base import Estimator, new_rng
+from ._encoding import given_vectors
+from ._examples import count_trained_steps
+
+
+@dataclass(frozen=True)
+class LanguageNetwork:
+    """The layers, in their order, and the tokens that their ids stand for."""
+
+    tokens: list[Any]
+    table: Embedding
+    recurrent: Recurrent
+    output: Linear
+
+    @functools.cached_property
+    def _ids(self) -> dict[Any, int]:
+        return {token: at for at, token in enumerate(self.tokens)}
+
+    def encode(self, tokens: list[Any]) -> np.ndarray:
+        """Their ids, after an END, as if a line had just ended."""
+        return np.array([END_ID, *(self._ids.get(token, UNKNOWN_ID) for token in tokens)], np.int64)
+
+    def advance(self, tape: Tape, ids: Sequences, state: np.ndarray | None) -> tuple[np.ndarray, np.ndarray]:
+        """What the output layer reads after each token, and the final state."""
+        states, state = tape.recur(self.recurrent, ids._with_rows(tape.drop(tape.look_up(self.table, ids.rows))), state)
+        return tape.drop(states.rows), state
+
+    def read(self, ids: np.ndarray, state: np.ndarray | None = None) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+        """`advance` along one stream, in pieces of MAX_PART_TOKENS."""
+        for start in range(0, len(ids), MAX_PART_TOKENS):
+            piece = ids[start : start + MAX_PART_TOKENS]
+            rows, state = self.advance(Tape(), Sequences(piece, [len(piece)]), state)
+            yield rows, state
+
+    def next_scores(self, ids: np.ndarray, state: np.ndarray | None = None) -> tuple[np.ndarray, np.ndarray]:
+        """The logits of the token after these, and the state."""
+        ((rows, state),) = collections.deque(self.read(ids, state), maxlen=1)
+        return self.output(rows[-1:])[0].astype(np.float64), state
+
+    def saved(self) -> dict[str, Any]:
+        """The plain data and public layers that a file holds."""
+        return {"tokens": self.tokens, "table": self.table, "recurrent": self.recurrent, "output": self.output}
+
+    @classmethod
+    def from_saved(cls, parts: dict[str, Any]) -> "LanguageNetwork":
+        """Rebuild what `saved` described."""
+        return cls(**parts)
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class LanguageModel(Estimator, saved_name="LanguageModel"):
+    r"""A recurrent network that predicts the next word or character.
+
+    Its text is a string, a list of tokens, or a list of either. All are joined into one stream, in which the token "\n"
+    ends each line and each text. Training reads `batch_size` stretches of it side by side, and holds out its end.
+
+    Args:
+        embeddings: Word vectors to start from: any `KeyedVectors`, or None.
+        embedding_size: The size of vectors learned from scratch; 100 if None.
+        tokenizer: As for `TextClassifier`, except that "characters" keeps the spaces. Case is kept.
+        max_vocab_size: The commonest tokens that it knows, counting "\n" and "<unk>", which stands for the rest.
+        bptt_window: The tokens of each stretch in one step. The state runs on, but no gradient goes further back.
+
+    Attributes:
+        vocabulary_: The tokens, as in the columns of `predict_proba`.
+        tokenizer_: The tokenizer, with "auto" settled.
+    """
+
+    embeddings: Any = field(default=None, kw_only=False)
+    embedding_size: int | None = None
+    tokenizer: str | Callable[[str], Iterable[str]] = "auto"
+    max_vocab_size: int = 10_000
+    bptt_window: int = 32
+    hidden_size: int = 256
+    dropout: float = 0.2
+    patience: int = 2
+
+    __module__ = "w2vlite.rnn"
+    _network_class, _monitors = LanguageNetwork, ("loss",)
+
+    @property
+    def vocabulary_(self) -> list[Any]:
+        """The tokens, as in the columns of `predict_proba`."""
+        self._check_fitted()
+        return self._network.tokens
+
+    @also_accepts(X="text")
+    def fit(self, text: Any, y: None = None) -> "LanguageModel":
+        """Train afresh. If that fails, an earlier fit stays as it was. `y` is there for scikit-learn."""
+        settings, window = self._training_settings(), whole_number("bptt_window", self.bptt_window, 1, MAX_TEXT_TOKENS)
+        size, texts = whole_number("max_vocab_size", self.max_vocab_size, 3), as_texts("text", text)
+        tokenizer = settle_tokenizer(self.tokenizer, texts)
+        stream = read_stream(texts, tokenizer, SPLITTING_VERSION)
+        trained = count_trained_steps(len(stream), self.validation_fraction)
+
+        tokens, rng = choose_vocabulary(stream[:trained], size), settings.rng
+        given, width = given_vectors(self)
+        table = new_table(tokens, given, width, rng)
+        if given is not None:
+            report_coverage(rows_of(given), collections.Counter(token for token in stream if token != END))
+        recurrent = _with_short_memory(self._new_recurrent(table.embedding_dim, rng))
+        network = LanguageNetwork(tokens, table, recurrent, Linear(recurrent.output_size, len(tokens), seed=rng))
+        ids = network.encode(stream)
+        # Starting from the tokens' frequencies spares the recurrent layer from saturating to learn them.
+        network.output.weights["bias"][:] = np.log((np.bincount(ids[:trained], minlength=len(tokens)) + 1) / trained)
+
+        windows = StreamWindows(len(stream), trained, window, settings.batch_size)
+        states = np.zeros((windows.lanes, recurrent._state_width), np.float32)
+
+        def loss_of(tape: Tape, part: np.ndarray) -> BatchLoss:
+            places, lanes = windows.places(part), part % windows.lanes
+            start = np.where(windows.goes_on[part, None], states[lanes], 0)
+            rows, final = network.advance(tape, places._with_rows(ids[places.rows]), start)
+            if tape.rng is not None:
+                states[lanes] = final
+            return BatchLoss(tape.cross_entropy(network.output, rows, ids[places.rows + 1]).loss)
+
+        layers = [table, recurrent, network.output]
+        sizes, split = windows.sizes, (windows.examples, windows.held_out)
+        task = TrainingTask(
+            layers, loss_of, sizes, sizes, *split, Regularization(self.dropout), [tokens, ids], is_ordered=True
+        )
+        settings = dataclasses.replace(settings, batch_size=windows.lanes)
+        self._train(task, settings, tokenizer_=tokenizer, _splitting_version=SPLITTING_VERSION, _network=network)
+        return self
+
+    @also_accepts(X="text")
+    def score(self, text: Any, y: None = None) -> float:
+        """The mean log-probability of the text's tokens, read as one stream. Higher is better."""
+        self._check_fitted()
+        network = self._network
+        ids = network.encode(read_stream(as_texts("text", text), self.tokenizer_, self._splitting_version))
+        pieces = zip(network.read(ids[:-1]), range(1, len(ids), MAX_PART_TOKENS), strict=True)
+        losses = (Tape().cross_entropy(network.output, rows, ids[at : at + len(rows)]).loss for (rows, _), at in pieces)
+        return -sum(losses) / (len(ids) - 1)
+
+    def perplexity(self, text: Any) -> float:
+        r"""exp(-score): among how many tokens it hesitates. "\n" and "<unk>" count like any other."""
+        return float(np.exp(-self.score(text)))
+
+    @also_accepts(X="prompts")
+    def predict_proba(self, prompts: Any) -> np.ndarray:
+        """The probabilities (prompts, vocabulary) of the token after each string or list of tokens."""
+        scores = [self._after(prompt)[0] for prompt in as_column("prompts", prompts)]
+        return softmax(np.reshape(scores, (-1, len(self.vocabulary_))))
+
+    @also_accepts(X="prompts")
+    def predict(self, prompts: Any) -> list[Any]:
+        """The likeliest known token after each prompt."""
+        return [self.generate(prompt, 1, temperature=0)[0] for prompt in as_column("prompts", prompts)]
+
+    def generate(
+        self, prompt: Any = "", length: int = 50, *, temperature: float = 1.0, seed: int | None = None, stop: Any = None
+    ) -> list[Any]:
+        r"""Draw `length` tokens that follow the prompt, or fewer if one is `stop`, such as "\n". None is "<unk>".
+
+        A temperature below 1 favours the likely tokens, and 0 always takes the likeliest.
+        """
+        length, temperature = whole_number("length", length, 0), real_number("temperature", temperature, 0)
+        (scores, state), rng, drawn = self._after(prompt), new_rng(seed), list[Any]()
+        while len(drawn) < length:
+            scores[UNKNOWN_ID] = -math.inf
+            # The top score after adding Gumbel noise is a draw from the softmax.
+            chosen = np.argmax(scores + min(temperature, 1e100) * rng.gumbel(size=len(scores)), keepdims=True)
+            if (token := self._network.tokens[chosen[0]]) == stop:
+                break
+            drawn.append(token)
+            scores, state = self._network.next_scores(chosen, state)
+        return drawn
+
+    def _after(self, prompt: Any) -> tuple[np.ndarray, np.ndarray]:
+        self._check_fitted()
+        return self._network.next_scores(
+            self._network.encode(tokens_of(prompt, self.tokenizer_, self._splitting_version))
+        )
+
+
+def _with_short_memory(layer: Recurrent) -> Recurrent:
+    """The next token depends most on the last few, so a layer that starts with a long memory learns more slowly."""
+    for name, values in layer.weights.items():
+        if name.startswith("bias"):
+            values[:] = 0
+        if name.startswith("weight_hh"):
+            values /= 2
+    return layer

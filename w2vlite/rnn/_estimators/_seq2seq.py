@@ -1,0 +1,122 @@
+"""The many-to-many network, for sources and targets whose lengths differ."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from ..._estimators import as_column, paired
+from ..._support import also_accepts
+from ...corpus import read_token_lists
+from .._inputs import Encoder
+from .._layers import BatchLoss, Decoder, Pooling, Sequences, Tape, WeightedLayer
+from .._training import TrainingTask
+from ._base import Estimator
+from ._decoding import MAX_SEQUENCE_TOKENS, decode, new_decoder, share_exactly_right
+from ._encoding import new_encoder, regularization_of
+from ._examples import Examples
+
+
+@dataclass(frozen=True)
+class Seq2SeqNetwork:
+    """The encoder's last states are the decoder's summary, and all its states are the memory."""
+
+    encoder: Encoder
+    decoder: Decoder
+
+    @property
+    def layers(self) -> list[WeightedLayer]:
+        """The layers that have weights."""
+        return [*self.encoder.layers, *self.decoder.layers]
+
+    def loss_of(self, tape: Tape, sources: Sequence[np.ndarray], targets: Sequence[np.ndarray]) -> BatchLoss:
+        """The loss of these encoded pairs."""
+        return self.decoder.loss_of(tape, *self._read(tape, sources), targets)
+
+    def search(self, sources: Sequence[np.ndarray], width: int, max_length: int) -> list[list[Any]]:
+        """A target for each encoded source."""
+        return self.decoder.search(*self._read(Tape(), sources), width, max_length)
+
+    def _read(self, tape: Tape, sources: Sequence[np.ndarray]) -> tuple[np.ndarray, Sequences]:
+        memory = self.encoder.states(tape, sources)
+        return tape.pool(Pooling("last", bidirectional=self.encoder.recurrent.bidirectional), memory), memory
+
+    def saved(self) -> dict[str, Any]:
+        """The plain data and public layers that a file holds."""
+        return {**self.encoder.saved(), "decoder": self.decoder.saved()}
+
+    @classmethod
+    def from_saved(cls, parts: dict[str, Any]) -> "Seq2SeqNetwork":
+        """Rebuild what `saved` described."""
+        return cls(Encoder.from_saved(parts), Decoder(**parts["decoder"]))
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class Seq2Seq(Estimator, saved_name="Seq2Seq"):
+    """An encoder and a decoder with attention, from one list of tokens to another.
+
+    The decoder's state is as wide as both of the encoder's directions together.
+
+    Args:
+        embeddings: Word vectors for the sources. This, `embedding_size`, `pretrain_epochs`, `freeze_embeddings`,
+            `lowercase`, `word_dropout`, `bidirectional` and `bptt_window` are as for `TextClassifier`.
+        beam_width: The hypotheses that the search keeps; 1 is greedy.
+    """
+
+    embeddings: Any = field(default=None, kw_only=False)
+    embedding_size: int | None = None
+    pretrain_epochs: int = 0
+    freeze_embeddings: bool = False
+    lowercase: bool = False
+    bidirectional: bool = True
+    dropout: float = 0.1
+    word_dropout: float = 0.0
+    bptt_window: int | None = None
+    beam_width: int = 4
+
+    __module__ = "w2vlite.rnn"
+    _network_class = Seq2SeqNetwork
+
+    @also_accepts(X="sources", y="targets")
+    def fit(self, sources: Any, targets: Any, sample_weight: Any = None, *, validation_data: Any = None) -> "Seq2Seq":
+        """Train afresh. If that fails, an earlier fit stays as it was.
+
+        `sample_weight` and `validation_data` are as for `TextClassifier`.
+        """
+        settings, regularization = self._training_settings(), regularization_of(self)
+        examples, rng = Examples.read(sample_weight, validation_data, sources=sources, targets=targets), settings.rng
+        sources = read_token_lists("source", examples.inputs, MAX_SEQUENCE_TOKENS)
+        targets = read_token_lists("target", examples.outputs, MAX_SEQUENCE_TOKENS)
+        source_sizes, counts = (np.fromiter(map(len, column), np.int64) for column in (sources, targets))
+        if not source_sizes.any():
+            raise ValueError("every source is empty")
+        training, held_out = examples.split(np.zeros_like(counts), self.validation_fraction, rng)
+
+        encoder = new_encoder(self, [sources[at] for at in training], rng)
+        vectors, width = (None, encoder.inputs.width), encoder.recurrent.output_size
+        network = Seq2SeqNetwork(encoder, new_decoder(self, targets, vectors, width, True, rng))
+        inputs, outputs = list(map(encoder.inputs.encode, sources)), network.decoder.encode(targets)
+
+        def loss_of(tape: Tape, part: np.ndarray) -> BatchLoss:
+            return network.loss_of(tape, [inputs[at] for at in part], [outputs[at] for at in part])
+
+        sizes, data = source_sizes + counts + 1, [*sources, *targets]
+        task = TrainingTask(
+            network.layers, loss_of, sizes, counts + 1, training, held_out, regularization, data, examples.weights
+        )
+        self._train(task, settings, _network=network)
+        return self
+
+    @also_accepts(X="sources")
+    def predict(self, sources: Any, beam_width: int | None = None, max_length: int | None = None) -> list[list[Any]]:
+        """A target for each source. It is cut at `max_length`, by default twice the longest in training, plus 10."""
+        self._check_fitted()
+        sources = read_token_lists("source", as_column("sources", sources), MAX_SEQUENCE_TOKENS)
+        return decode(self, list(map(self._network.encoder.inputs.encode, sources)), beam_width, max_length)
+
+    @also_accepts(X="sources", y="targets")
+    def score(self, sources: Any, targets: Any) -> float:
+        """The share of the targets that are exactly right."""
+        sources, targets = paired(sources=sources, targets=targets)
+        return share_exactly_right(self.predict(sources), read_token_lists("target", targets, MAX_SEQUENCE_TOKENS))

@@ -1,0 +1,185 @@
+"""The one-to-one network that labels each token."""
+
+import functools
+import itertools
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from ..._estimators import as_column, check_labels, check_same_type, find_classes, numbered, paired
+from ..._support import also_accepts
+from ...corpus import read_token_lists
+from .._inputs import Encoder
+from .._layers import BatchLoss, Linear, Tape, WeightedLayer, join_losses, softmax
+from .._training import TrainingTask, map_in_parts
+from ._base import Estimator
+from ._encoding import continues_fit, encoder_and_output, read_sequences, regularization_of
+from ._examples import Examples
+from ._labels import weigh_classes
+from ._spans import span_f1
+
+
+@dataclass(frozen=True)
+class TaggerNetwork:
+    """The layers, in their order."""
+
+    encoder: Encoder
+    output: Linear
+
+    @property
+    def layers(self) -> list[WeightedLayer]:
+        """The layers that have weights."""
+        return [*self.encoder.layers, self.output]
+
+    def loss_of(self, tape: Tape, encoded: Sequence[np.ndarray], targets: np.ndarray, class_weights: Any) -> BatchLoss:
+        """The loss of these sequences, whose targets lie end to end."""
+        if not self.encoder.needs_pieces(tape, encoded):
+            return tape.cross_entropy(
+                self.output, tape.drop(self.encoder.states(tape, encoded).rows), targets, class_weights
+            )
+        losses, end = [], 0
+        for piece in (piece for sequence in encoded for piece in self.encoder.pieces(tape, sequence)):
+            span = slice(end, end := end + piece.length)
+            branch = tape.branch(piece.seed, span)
+            rows = branch.drop(piece.states(branch).rows)
+            losses.append(branch.cross_entropy(self.output, rows, targets[span], class_weights))
+            tape.absorb(branch)
+        return join_losses(losses)
+
+    def scores(self, sequences: list[Any]) -> Sequence[np.ndarray]:
+        """The logits (tokens, classes) of each list of tokens or table."""
+        return self.output(self.encoder.states(Tape(), list(map(self.encoder.inputs.encode, sequences))))
+
+    def saved(self) -> dict[str, Any]:
+        """The plain data and public layers that a file holds."""
+        return {**self.encoder.saved(), "output": self.output}
+
+    @classmethod
+    def from_saved(cls, parts: dict[str, Any]) -> "TaggerNetwork":
+        """Rebuild what `saved` described."""
+        return cls(Encoder.from_saved(parts), parts["output"])
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class SequenceTagger(Estimator, saved_name="SequenceTagger"):
+    """A recurrent network that gives each token a label, such as a part of speech, a chunk or an entity.
+
+    A sequence is a list of tokens, or an array (length, features) of numbers. Its labels are a list as long.
+
+    Args:
+        embeddings: Word vectors to start from. This, `embedding_size`, `pretrain_epochs`, `freeze_embeddings`,
+            `lowercase`, `word_dropout`, `bidirectional`, `bptt_window`, `class_weight` and `warm_start` are as
+            for `TextClassifier`.
+        spelling: Whether it also sees each word's ending, and its pattern of capitals, digits and punctuation.
+
+    Attributes:
+        classes_: The labels, sorted, as in the columns of `predict_proba`.
+    """
+
+    embeddings: Any = field(default=None, kw_only=False)
+    embedding_size: int | None = None
+    pretrain_epochs: int = 10
+    freeze_embeddings: bool = False
+    lowercase: bool = True
+    bidirectional: bool = True
+    dropout: float = 0.3
+    word_dropout: float = 0.15
+    bptt_window: int | None = None
+    spelling: bool = True
+    class_weight: Mapping[Any, float] | str | None = None
+    warm_start: bool = False
+
+    __module__ = "w2vlite.rnn"
+    _network_class = TaggerNetwork
+
+    @also_accepts(X="sequences", y="labels")
+    def fit(
+        self, sequences: Any, labels: Any, sample_weight: Any = None, *, validation_data: Any = None
+    ) -> "SequenceTagger":
+        """Train, afresh unless `warm_start` is set. If that fails, an earlier fit stays as it was.
+
+        `sample_weight`, with a number for each sequence, and `validation_data` are as for `TextClassifier`.
+        """
+        settings, regularization, is_warm = self._training_settings(), regularization_of(self), continues_fit(self)
+        examples = Examples.read(sample_weight, validation_data, sequences=sequences, labels=labels)
+        sequences = _read(examples.inputs, self._network.encoder if is_warm else None)
+        all_labels, sizes = _read_labels(examples.outputs, sequences), np.fromiter(map(len, sequences), np.int64)
+        classes = find_classes([*(self.classes_.tolist() if is_warm else []), *all_labels])
+        targets = np.split(numbered(all_labels, classes), np.cumsum(sizes))
+        training, held_out = examples.split(np.where(sizes, 0, -1), self.validation_fraction, settings.rng)
+        if not len(training):
+            raise ValueError("every sequence is empty")
+        token_weights = None if examples.weights is None else examples.weights[training].repeat(sizes[training])
+        counts = np.bincount(np.concatenate([targets[at] for at in training]), token_weights, len(classes))
+        class_weights = weigh_classes(self.class_weight, classes, counts)
+
+        trained = [sequences[at] for at in training]
+        network = TaggerNetwork(*encoder_and_output(self, trained, classes, settings.rng, self.spelling))
+        encoded = list(map(network.encoder.inputs.encode, sequences))
+
+        def loss_of(tape: Tape, part: np.ndarray) -> BatchLoss:
+            its_targets = np.concatenate([targets[at] for at in part])
+            return network.loss_of(tape, [encoded[at] for at in part], its_targets, class_weights)
+
+        data = [*sequences, all_labels]
+        task = TrainingTask(
+            network.layers, loss_of, sizes, sizes, training, held_out, regularization, data, examples.weights
+        )
+        self._train(task, settings, classes_=classes, _network=network)
+        return self
+
+    @also_accepts(X="sequences")
+    def predict(self, sequences: Any) -> list[list[Any]]:
+        """The likeliest label of each token."""
+        return self._answers(sequences, lambda scores: self.classes_[scores.argmax(axis=1)].tolist())
+
+    @also_accepts(X="sequences")
+    def predict_proba(self, sequences: Any) -> list[np.ndarray]:
+        """For each sequence, the probabilities (tokens, classes)."""
+        return self._answers(sequences, lambda scores: softmax(scores.astype(np.float64)))
+
+    @also_accepts(X="sequences", y="labels")
+    def score(self, sequences: Any, labels: Any) -> float:
+        """The share of the tokens that get their label."""
+        predicted, right = self._compare(sequences, labels)
+        return float(np.mean([a == b for a, b in zip(itertools.chain(*predicted), right, strict=True)]))
+
+    @also_accepts(X="sequences", y="labels")
+    def span_f1(self, sequences: Any, labels: Any) -> float:
+        """The F1 of whole spans, as CoNLL scores labels such as "B-NP", "I-NP" and "O". "E-" and "S-" work too."""
+        predicted, right = self._compare(sequences, labels)
+        rest = iter(right)
+        return span_f1(predicted, [list(itertools.islice(rest, len(tags))) for tags in predicted])
+
+    def _compare(self, sequences: Any, labels: Any) -> tuple[list[list[Any]], list[Any]]:
+        sequences, labels = paired(sequences=sequences, labels=labels)
+        predicted = self.predict(sequences)
+        right = _read_labels(labels, predicted)
+        check_same_type(right, self.classes_)
+        return predicted, right
+
+    def _answers(self, sequences: Any, finish: Callable[[np.ndarray], Any]) -> list[Any]:
+        """A result for each sequence, made from its logits, which are not kept."""
+        self._check_fitted()
+        read = _read(as_column("sequences", sequences), self._network.encoder)
+        return map_in_parts(lambda part: list(map(finish, self._network.scores(part))), read, self._threads())
+
+
+def _read(column: list[Any], encoder: Encoder | None) -> list[Any]:
+    return read_sequences("sequence", column, encoder, functools.partial(read_token_lists, "sequence"))
+
+
+def _read_labels(column: list[Any], sequences: list[Any]) -> list[Any]:
+    """All labels end to end, once it is clear that each token has one."""
+    all_labels = []
+    for place, (labels, sequence) in enumerate(zip(column, sequences, strict=True)):
+        name = f"the labels of the sequence at position {place}"
+        labels = check_labels(as_column(name, labels), f" of {name}")
+        if len(labels) != len(sequence):
+            raise ValueError(f"the sequence at position {place} has {len(sequence)} tokens but {len(labels)} labels")
+        all_labels += labels
+    if not all_labels:
+        raise ValueError("every sequence is empty")
+    return all_labels

@@ -1,0 +1,187 @@
+"""From tokens to the vectors that a network reads."""
+
+import collections
+import itertools
+import warnings
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+
+from ...corpus import composed, composed_aliases
+from ...embedding import Word2Vec
+from ...vectors import KeyedVectors, has_ngrams, report_coverage, vectors_of
+from .._layers import Embedding, Tape, WeightedLayer
+
+UNKNOWN = 0
+# Given vectors come in any scale. They are brought to this root mean square, which suits the layers' first weights.
+GIVEN_SCALE = 0.6
+PRETRAINED_SCALE = 0.3
+NEW_SCALE = 0.1
+
+
+class Words:
+    """Ids below ``len(table)`` are rows that train: the unknown word's, then those of `keys`. Later ids are `given`'s.
+
+    So a word that training never met still has its given vector, and a large vocabulary costs the optimiser nothing.
+    If `given` has n-grams, a word that it lacks stands for itself in place of an id, and gets its vector from those.
+    """
+
+    def __init__(
+        self, keys: list[Any], table: Embedding, given: KeyedVectors | None, scale: float, lowercase: bool
+    ) -> None:
+        self.keys, self.table, self.given, self.scale, self.lowercase = keys, table, given, scale, lowercase
+        self._own_ids = {key: at for at, key in enumerate(keys, 1)}
+        self._given_rows, self.has_ngrams = rows_of(given), has_ngrams(given)
+
+    @classmethod
+    def learn(
+        cls,
+        token_lists: Iterable[list[Any]],
+        given: KeyedVectors | None,
+        size: int,
+        freeze: bool,
+        lowercase: bool,
+        rng: np.random.Generator,
+    ) -> "Words":
+        """Give each word a row, unless its given vector is frozen, or too rarely met to tune."""
+        keys, spellings = _choose_keys(token_lists, given, freeze, lowercase)
+        scale = _scale_of(given, spellings)
+        if given is not None:
+            report_coverage(rows_of(given), spellings)
+        table = new_table([None, *keys], given, size, rng, scale)
+        table._block[UNKNOWN] = 0
+        return cls(keys, table, given, scale, lowercase)
+
+    def extended(self, token_lists: Iterable[list[Any]], freeze: bool, rng: np.random.Generator) -> "Words":
+        """A copy to train further, with rows for these texts' new words."""
+        chosen, _ = _choose_keys(token_lists, self.given, freeze, self.lowercase)
+        keys = list(dict.fromkeys([*self.keys, *chosen]))
+        table = new_table([None, *keys], self.given, self.width, rng, self.scale)
+        table._block[: self.table.num_embeddings] = self.table._block
+        return Words(keys, table, self.given, self.scale, self.lowercase)
+
+    @property
+    def width(self) -> int:
+        """The size of a token's vector."""
+        return self.table.embedding_dim
+
+    @property
+    def layers(self) -> list[WeightedLayer]:
+        """The layers that have weights."""
+        return [self.table]
+
+    def pretrain(self, texts: list[list[Any]], epochs: int, threads: int, rng: np.random.Generator) -> None:
+        """Start the table from skip-gram vectors of these texts, so that like words are alike from the outset."""
+        settings: dict[str, Any] = {
+            "sg": 1,
+            "min_count": 1,
+            "epochs": epochs,
+            "workers": threads,
+            "deterministic": threads > 1,
+            "seed": int(rng.integers(2**31)),
+        }
+        with warnings.catch_warnings():  # they would name settings that the estimator does not have
+            warnings.simplefilter("ignore", UserWarning)
+            wv = Word2Vec(list(map(self.ids, texts)), vector_size=self.width, **settings).wv
+        centred = wv.vectors - wv.vectors.mean(axis=0)
+        self.table._block[wv.index_to_key] = centred * (PRETRAINED_SCALE / (centred.std() or 1))
+
+    def started_from(self, embeddings: Any) -> bool:
+        """Whether these are still the vectors that were given."""
+        source, given = vectors_of(embeddings), self.given
+        return (
+            given is not None
+            and list(source.index_to_key) == given.index_to_key
+            and np.array_equal(source.vectors, given.vectors)
+            and np.array_equal(*(vars(each).get("vectors_ngrams", 0) for each in (source, given)))
+        )
+
+    def encode(self, tokens: list[Any]) -> np.ndarray:
+        """The tokens' `ids`, as an array."""
+        return np.array(self.ids(tokens), object if self.has_ngrams else np.int64)
+
+    def ids(self, tokens: list[Any]) -> list[Any]:
+        """The id of each token as it is written, or failing that in lower case or in NFC."""
+        own = self._own_ids.get
+        return [own(token) or self._find(token) or self._find_alike(token) for token in tokens]
+
+    def _find(self, token: Any) -> int:
+        row = self._given_rows.get(token)
+        return UNKNOWN if row is None else self.table.num_embeddings + row
+
+    def _find_alike(self, token: Any) -> Any:
+        if not isinstance(token, str):
+            return UNKNOWN
+        lowered = token.lower() if self.lowercase else token
+        if (found := self._own_ids.get(lowered) or self._find(lowered)) or (normal := composed(token)) == token:
+            return found or (lowered if self.has_ngrams else UNKNOWN)
+        return self.ids([normal])[0]
+
+    def vectors(self, tape: Tape, ids: np.ndarray) -> np.ndarray:
+        """Look the ids up. In training, both whole words and single values drop out."""
+        if rate := tape.regularization.word_dropout:
+            ids = np.where(tape.rng.random(len(ids)) < rate, UNKNOWN, ids)
+        own = self.table.num_embeddings
+        if self.given is None:
+            return tape.drop(tape.look_up(self.table, ids, None))
+        words = {at: token for at, token in enumerate(ids) if isinstance(token, str)} if self.has_ngrams else {}
+        if self.has_ngrams:
+            ids = np.array([own if at in words else token for at, token in enumerate(ids)], np.int64)
+        places = np.flatnonzero(ids >= own)
+        fixed = self.given.vectors[ids[places] - own]
+        if words:
+            fixed[places.searchsorted(list(words))] = self.given[list(words.values())]
+        return tape.drop(tape.look_up(self.table, ids, self.scale * fixed))
+
+    def saved(self) -> list[Any]:
+        """The constructor's arguments."""
+        return [self.keys, self.table, self.given, self.scale, self.lowercase]
+
+
+def _choose_keys(
+    token_lists: Iterable[list[Any]], given: KeyedVectors | None, freeze: bool, lowercase: bool
+) -> tuple[list[Any], dict[Any, int]]:
+    """The words that get a row to train, and the counts of all words."""
+    rows, counts = rows_of(given), collections.Counter[Any]()
+    for token, count in collections.Counter(itertools.chain.from_iterable(token_lists)).items():
+        counts[token.lower() if lowercase and token not in rows and isinstance(token, str) else token] += count
+    return [
+        key for key, count in counts.items() if not _is_given(key, given, rows) or (count > 1 and not freeze)
+    ], counts
+
+
+def rows_of(given: KeyedVectors | None) -> dict[Any, int]:
+    """The row of each key, also under its spelling in NFC."""
+    rows = {} if given is None else given.key_to_index
+    aliases = composed_aliases(rows)
+    return rows | {alias: rows[key] for alias, key in aliases.items()} if aliases else rows
+
+
+def new_table(
+    keys: list[Any], given: KeyedVectors | None, size: int, rng: np.random.Generator, scale: float | None = None
+) -> Embedding:
+    """A row for each key, which starts from its given vector if there is one."""
+    table = Embedding(len(keys), size if given is None else given.vector_size, seed=rng)
+    table._block *= NEW_SCALE / table._block.std()
+    if given is not None:
+        rows = rows_of(given)
+        known = {at: key for at, key in enumerate(keys) if _is_given(key, given, rows)}
+        vectors = given[[given.index_to_key[rows[key]] if key in rows else key for key in known.values()]]
+        table._block[list(known)] = (scale or _scale_of(given, keys)) * vectors
+    return table
+
+
+def _is_given(key: Any, given: KeyedVectors | None, rows: dict[Any, int]) -> bool:
+    return key in rows or (isinstance(key, str) and has_ngrams(given))
+
+
+def _scale_of(given: KeyedVectors | None, keys: Iterable[Any]) -> float:
+    if given is None:
+        return 1.0
+    if not (is_finite := np.isfinite(given.vectors).all(axis=1)).all():
+        raise ValueError(f"the embeddings' vector for {given.index_to_key[is_finite.argmin()]!r} holds NaN or infinity")
+    rows = rows_of(given)
+    if not (used_rows := [rows[key] for key in keys if key in rows]):
+        raise ValueError(f"the embeddings have none of the texts' words; theirs are like {given.index_to_key[:5]}")
+    return GIVEN_SCALE / (float(np.sqrt(np.mean(np.square(given.vectors[used_rows], dtype=np.float64)))) or GIVEN_SCALE)

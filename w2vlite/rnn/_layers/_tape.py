@@ -1,0 +1,196 @@
+"""Lets each network be written once, forwards, for both prediction and training."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ..._native import recurrent as native
+from ._base import Gradient, Trace, group_by_layer, sum_gradients
+from ._feedforward import Dropout, Embedding, Linear, Pooling
+from ._losses import sigmoid
+from ._recurrent import Recurrent, fastest_variant
+from ._sequences import Sequences
+
+
+@dataclass(frozen=True)
+class Regularization:
+    """The rates of dropout in a training pass, and the window that backpropagation is truncated to."""
+
+    dropout: float = 0.0
+    word_dropout: float = 0.0
+    window: int | None = None
+
+
+class BatchLoss(NamedTuple):
+    """The loss, summed over the targets. Outside training, a network that classifies also says what it predicted."""
+
+    loss: float
+    predicted: Any = None  # the number of a class for each target, or a boolean matrix (targets, labels)
+    targets: Any = None  # likewise
+
+
+def join_losses(parts: Sequence[BatchLoss]) -> BatchLoss:
+    """The result for a batch, from those for its parts."""
+    losses, predicted, targets = zip(*parts, strict=True)
+    return BatchLoss(sum(losses), *(() if predicted[0] is None else map(np.concatenate, (predicted, targets))))
+
+
+class Tape:
+    """Runs operations on matrices of rows. Given an `rng`, it is training, and records how to differentiate them.
+
+    The gradients are of `scale` times the loss, in which any `target_weights` multiply the targets' terms. A matrix is
+    known by its identity, so one that needs a gradient must go from operation to operation as it is.
+    """
+
+    def __init__(
+        self,
+        rng: Any = None,
+        regularization: Regularization | None = None,
+        scale: float = 1.0,
+        target_weights: np.ndarray | None = None,
+    ) -> None:
+        self.rng, self.regularization = rng, regularization or Regularization()
+        self._scale, self._target_weights = scale, target_weights
+        self._records: list[tuple[np.ndarray, Sequence[Any], Callable[..., Sequence[Any]]]] = []
+        self._d_matrices: dict[int, np.ndarray] = {}  # the gradient of each matrix, by its identity
+        self._gradients: list[Gradient] = []
+
+    def backward(self) -> list[Gradient]:
+        """Backpropagate, and return the gradients of the layers' weights."""
+        while self._records:
+            result, operands, differentiate = self._records.pop()
+            for operand, d_operand in zip(operands, differentiate(self._d_matrices.pop(id(result))), strict=True):
+                earlier = self._d_matrices.get(id(operand))
+                self._d_matrices[id(operand)] = d_operand if earlier is None else earlier + d_operand
+        return self._gradients
+
+    def branch(self, seed: int, targets: slice = slice(None)) -> "Tape":
+        """A tape of its own for some of the work. Branches with the same seed draw the same dropout."""
+        weights = None if self._target_weights is None else self._target_weights[targets]
+        return Tape(self.rng and np.random.default_rng(seed), self.regularization, self._scale, weights)
+
+    def absorb(self, branch: "Tape") -> None:
+        """Backpropagate through a branch now and keep only its weights' gradients, which frees its memory."""
+        groups = group_by_layer([*self._gradients, *branch.backward()])
+        self._gradients = [sum_gradients(layer, parts) for layer, parts in groups.items()]
+
+    def recompute(self, functions: Sequence[tuple[int, Callable[["Tape"], np.ndarray]]]) -> np.ndarray:
+        """Stack the rows of these (seed, function) pairs. Each runs again in `backward`, so that nothing is stored."""
+
+        def differentiate(d: np.ndarray) -> list[Any]:
+            for row, (seed, function) in enumerate(functions):
+                result = function(branch := self.branch(seed))
+                branch._d_matrices[id(result)] = d[row : row + 1]
+                self.absorb(branch)
+            return []
+
+        return self._record(np.vstack([function(self.branch(seed)) for seed, function in functions]), [], differentiate)
+
+    def _record(self, result: np.ndarray, operands: Sequence[Any], differentiate: Callable[..., Any]) -> np.ndarray:
+        """`differentiate` takes the result's gradient, and returns one for each operand."""
+        if self.rng is not None:
+            self._records.append((result, operands, differentiate))
+        return result
+
+    def _keep(self, gradient: Gradient) -> Gradient:
+        self._gradients.append(gradient)
+        return gradient
+
+    def _follow(self, trace: Trace, rows: np.ndarray) -> np.ndarray:
+        return self._record(trace.outputs, [rows], lambda d: [self._keep(trace.backward(d)).inputs])
+
+    def look_up(self, table: Embedding, ids: np.ndarray, fixed: np.ndarray | None = None) -> np.ndarray:
+        """Rows of the table. The ids past its end take the `fixed` vectors, in their order."""
+        vectors = table._block.take(ids, axis=0, mode="clip")
+        trained: Any = slice(None)
+        if fixed is not None:
+            trained = ids < table.num_embeddings
+            vectors[~trained] = fixed
+
+        def differentiate(d: np.ndarray) -> list[Any]:
+            self._keep(Gradient(table, None, _values=d[trained], _rows=np.ascontiguousarray(ids[trained])))
+            return []
+
+        return self._record(vectors, [], differentiate)
+
+    def linear(self, layer: Linear, rows: np.ndarray) -> np.ndarray:
+        """Apply the layer."""
+        return self._follow(layer.forward(rows), rows)
+
+    def drop(self, rows: np.ndarray) -> np.ndarray:
+        """Apply dropout."""
+        rate = self.regularization.dropout
+        return self._follow(Dropout(rate).forward(rows, seed=self.rng), rows) if rate else rows
+
+    def tanh(self, rows: np.ndarray) -> np.ndarray:
+        """Take the hyperbolic tangent of each value."""
+        result = np.tanh(rows)
+        return self._record(result, [rows], lambda d: [d * (1 - result * result)])
+
+    def multiply(self, rows: np.ndarray, factor: float) -> np.ndarray:
+        """Multiply by a constant."""
+        return self._record(rows * factor, [rows], lambda d: [d * factor])
+
+    def join(self, *parts: np.ndarray) -> np.ndarray:
+        """Put matrices side by side."""
+        edges = np.cumsum([part.shape[1] for part in parts[:-1]])
+        return self._record(np.hstack(parts), parts, lambda d: list(map(np.ascontiguousarray, np.hsplit(d, edges))))
+
+    def pool(self, pooling: Pooling, sequences: Sequences) -> np.ndarray:
+        """Pool each sequence into one row."""
+        trace = pooling.forward(sequences)
+        return self._record(trace.outputs, [sequences.rows], lambda d: [trace.backward(d).inputs.rows])
+
+    def attend(self, queries: Sequences, memory: Sequences) -> np.ndarray:
+        """For each query, a mean of its sequence's memory, weighted by the softmax of their dot products."""
+        attention = native.Attention(fastest_variant(), queries.rows, queries._batch, memory.rows, memory._batch)
+        return self._record(attention.contexts, [queries.rows, memory.rows], attention.backward)
+
+    def recur(self, layer: Recurrent, inputs: Sequences, start: Any = None) -> tuple[Sequences, np.ndarray]:
+        """The outputs, and the final state, which passes no gradient. A state has a row for each sequence."""
+        state = None if start is None else layer._state_from_rows(start)
+        if self.rng is None:
+            outputs, final = layer(inputs, state)
+            return outputs, layer._state_as_rows(final)
+        trace = layer.forward(inputs, state, seed=self.rng)
+
+        def differentiate(d: np.ndarray) -> list[np.ndarray]:
+            gradient = self._keep(trace.backward(inputs._with_rows(d), window=self.regularization.window))
+            return [gradient.inputs.rows] + ([] if start is None else [layer._state_as_rows(gradient.state)])
+
+        self._record(trace.outputs.rows, [inputs.rows] + ([] if start is None else [start]), differentiate)
+        return trace.outputs, layer._state_as_rows(trace.state)
+
+    def cross_entropy(
+        self, output: Linear, rows: np.ndarray, targets: np.ndarray, class_weights: Any = None
+    ) -> BatchLoss:
+        """End a pass with the loss of the softmax of the layer's scores."""
+        weights = self._weights(len(targets)) * (1 if class_weights is None else class_weights[targets])
+        scale = None if self.rng is None else self._scale
+        loss, other = native.output_loss(
+            fastest_variant(), output._block, rows, targets, weights.astype(np.float32), scale
+        )
+        if scale is None:
+            return BatchLoss(loss, other, targets)
+        self._keep(Gradient(output, None, _values=other[0]))
+        self._d_matrices[id(rows)] = other[1]
+        return BatchLoss(loss)
+
+    def binary_cross_entropy(self, scores: np.ndarray, targets: np.ndarray, positive_weights: Any = None) -> BatchLoss:
+        """End a pass with the loss of a sigmoid for each label. `targets` is a boolean matrix shaped like `scores`."""
+        weights = self._weights(len(targets))[:, np.newaxis]
+        weights = weights if positive_weights is None else weights * np.where(targets, positive_weights, 1)
+        self._d_matrices[id(scores)] = self._scale * weights * (sigmoid(scores) - targets)
+        loss = np.sum(weights * np.logaddexp(0, np.where(targets, -scores, scores)), dtype=np.float64)
+        return BatchLoss(float(loss), scores >= 0, targets)
+
+    def squared_error(self, rows: np.ndarray, targets: np.ndarray, is_scored: np.ndarray) -> BatchLoss:
+        """End a pass with the mean squared error of each row that is scored."""
+        errors = (rows - targets) * is_scored[:, None]
+        self._d_matrices[id(rows)] = errors * (2 * self._scale / rows.shape[1])
+        return BatchLoss(float(np.square(errors, dtype=np.float64).sum()) / rows.shape[1])
+
+    def _weights(self, count: int) -> np.ndarray:
+        return np.ones(count, np.float32) if self._target_weights is None else self._target_weights

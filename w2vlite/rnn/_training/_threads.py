@@ -1,0 +1,74 @@
+"""Sharing sequences out among threads."""
+
+import contextlib
+import math
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, TypeVar
+
+import numpy as np
+
+from ..._native.recurrent import this_thread
+from ..._support import ThreadPool, result_of, single_threaded_blas
+
+Result = TypeVar("Result")
+Runner = Callable[..., list[Any]]
+
+# A part of a batch has at most about this many tokens, unless one example has more. That bounds its memory and time.
+MAX_PART_TOKENS = 4096
+# A thread takes a part only if it has this many tokens. Fewer would not repay waking it and summing its gradient.
+MIN_PART_TOKENS = 64
+
+
+def split_by_size(sizes: np.ndarray, threads: int) -> list[np.ndarray]:
+    """The places of these sizes, dealt into parts of about equal work."""
+    tokens = int(sizes.sum())
+    busy = max(1, min(threads, tokens // MIN_PART_TOKENS))
+    count = min(len(sizes), busy * math.ceil(max(tokens, 1) / (busy * MAX_PART_TOKENS)))
+    longest_first, lap = np.argsort(-sizes, kind="stable"), 2 * count
+    # Back and forth, or the first part would always get more.
+    return [np.concatenate([longest_first[hand::lap], longest_first[lap - 1 - hand :: lap]]) for hand in range(count)]
+
+
+def run_serially(function: Callable[..., Result], calls: list[tuple[Any, ...]]) -> list[Result]:
+    """A `Runner` on the calling thread alone."""
+    return [function(*call) for call in calls]
+
+
+@contextlib.contextmanager
+def thread_runner(threads: int) -> Iterator[Runner]:
+    """Gives a `starmap` in which the calling thread takes its share, as that is quicker than waking another."""
+
+    def quietly(function: Callable[..., Result], arguments: tuple[Any, ...]) -> Result:
+        with np.errstate(all="ignore"):  # divergence gets an error of our own
+            return function(*arguments)
+
+    def on_a_worker(function: Callable[..., Result], arguments: tuple[Any, ...]) -> Result:
+        this_thread.is_abandoned = abandoned.is_set
+        return quietly(function, arguments)
+
+    def run(function: Callable[..., Result], calls: list[tuple[Any, ...]]) -> list[Result]:
+        handed = {at: pool.submit(on_a_worker, function, call) for at, call in enumerate(calls) if at % threads}
+        own = {at: quietly(function, call) for at, call in enumerate(calls) if at not in handed}
+        return [own[at] if at in own else result_of(handed[at]) for at in range(len(calls))]
+
+    pool, abandoned = ThreadPool(max(threads - 1, 1)), threading.Event()
+    try:
+        yield run
+    finally:
+        abandoned.set()
+        pool.shutdown(cancel_futures=True)
+
+
+def map_in_parts(
+    function: Callable[[list[Any]], Any], examples: Sequence[Any], threads: int, sizes: Any = None
+) -> list[Any]:
+    """A result for each example, from a function that takes some of them at a time. `sizes` default to lengths."""
+    parts = split_by_size(np.fromiter(map(len, examples) if sizes is None else sizes, np.int64), threads)
+    with single_threaded_blas(len(parts) > 1 and threads > 1), thread_runner(threads) as run:
+        answers = run(function, [([examples[at] for at in part],) for part in parts])
+    results: list[Any] = [None] * len(examples)
+    for part, answer in zip(parts, answers, strict=True):
+        for at, result in zip(part, answer, strict=True):
+            results[at] = result
+    return results
