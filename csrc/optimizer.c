@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "denormals.h"
+#include "prefetch.h"
 
 void w2v_sgd(float *restrict weights, float *restrict velocity, const w2v_gradient *gradient, float rate,
              float momentum) {
@@ -25,13 +26,17 @@ void w2v_adam(float *restrict weights, float *restrict means, float *restrict sq
     const float rate = (float)(s.rate * root / (1 - pow(s.beta1, (double)s.step))), epsilon = (float)(s.epsilon * root);
     const float mean_share = (float)(1 - s.beta1), square_share = (float)(1 - s.beta2);
     const unsigned mode = w2v_flush_denormals();
-    for (size_t i = 0; i < g.count; i++)
+    for (size_t i = 0; i < g.count; i++) {
+        const size_t next = g.rows[i + 2 < g.count ? i + 2 : i];
+        if (next != (size_t)g.rows[i] + 2) /* an embedding's rows are scattered */
+            for (size_t k = 0; k < 3; k++) w2v_prefetch_row((float *[]){weights, means, squares}[k] + next * g.width, g.width);
         for (size_t j = 0, at = g.rows[i] * g.width; j < g.width; j++, at++) {
             const float value = g.scale * g.values[i * g.width + j];
             means[at] += mean_share * (value - means[at]);
             squares[at] += square_share * (value * value - squares[at]);
             weights[at] -= rate * means[at] / (sqrtf(squares[at]) + epsilon);
         }
+    }
     w2v_restore_denormals(mode);
 }
 

@@ -27,6 +27,7 @@ typedef struct {
     size_t c_stride, start_stride, a_stride, b_stride, m, n, k;
     const w2v_blas *blas; /* for the BLAS variant */
     int from_right;       /* a hint: B's last columns are still in the cache */
+    int is_a_transposed;  /* whether `a` holds A's transpose (k, m) */
 } w2v_product;
 
 /* One token of one sequence. H is the hidden size, and G is H times the cell's gates, in PyTorch's order. */
@@ -46,6 +47,8 @@ typedef struct {
 typedef struct {
     const char *name;
     void (*product)(const w2v_product *product);
+    /* Writes the transpose of `from` (rows, columns). */
+    void (*transpose)(float *to, size_t to_stride, const float *from, size_t from_stride, size_t rows, size_t columns);
     /* Turns `count` scores, at least one, into probabilities times `total`. */
     w2v_normaliser (*softmax)(float *row, size_t count, float total);
     void (*forward[W2V_CELLS])(w2v_token token, size_t hidden);

@@ -4,20 +4,22 @@
 
 #include "../denormals.h"
 #include "../prefetch.h"
+#include "../random.h"
 
 /* So many tokens meet so many classes at a time, so that the operands of each product stay in the cache. */
 enum { MOST_TOKENS = 640, PANEL = 64, ROWS_AHEAD = 8 };
 
 /* Places in the workspace, for a chunk of C tokens and P panels of classes. */
 typedef struct {
-    size_t chunk, panels, share_stride, input_stride, turned_stride;
+    size_t chunk, panels, share_stride, input_stride;
     size_t scores;        /* (P, C, PANEL): each panel's own softmax */
     size_t shares;        /* (C, P): what each panel weighs in the whole softmax */
     size_t of_targets;    /* (C): the target's score */
     size_t tops;          /* (C): the top score */
     size_t panel;         /* (D + 1, PANEL) of the weights, or of their gradient */
     size_t turned_panel;  /* (PANEL, D) */
-    size_t turned_inputs; /* (D + 1, C), with the bias's input of 1 */
+    size_t inputs;        /* (C, D + 1) of the tokens that take part in a panel, with the bias's input of 1 */
+    size_t d_sampled;     /* (C, D): what the panel adds to their gradient */
     size_t d_inputs;      /* (C, D) */
     size_t end;
 } layout;
@@ -27,14 +29,15 @@ static size_t smaller(size_t a, size_t b) { return a < b ? a : b; }
 static layout lay_out(const w2v_output *o) {
     const size_t chunks = o->tokens / MOST_TOKENS + 1, C = (o->tokens + chunks - 1) / chunks;
     const size_t P = (o->classes + PANEL - 1) / PANEL;
-    layout l = {C, P, w2v_padded(P), w2v_padded(o->dims), w2v_padded(C)};
+    layout l = {C, P, w2v_padded(P), w2v_padded(o->dims + 1)};
     l.shares = l.scores + P * C * PANEL;
     l.of_targets = l.shares + C * l.share_stride;
-    l.tops = l.of_targets + l.turned_stride;
-    l.panel = l.tops + l.turned_stride;
+    l.tops = l.of_targets + w2v_columns(C);
+    l.panel = l.tops + w2v_columns(C);
     l.turned_panel = l.panel + (o->dims + 1) * PANEL;
-    l.turned_inputs = l.turned_panel + PANEL * l.input_stride;
-    l.d_inputs = l.turned_inputs + (o->dims + 1) * l.turned_stride;
+    l.inputs = l.turned_panel + PANEL * l.input_stride;
+    l.d_sampled = l.inputs + C * l.input_stride;
+    l.d_inputs = l.d_sampled + C * l.input_stride;
     l.end = l.d_inputs + C * l.input_stride;
     return l;
 }
@@ -50,14 +53,6 @@ static void copy(float *to, size_t to_stride, const float *from, size_t from_str
             for (size_t j = 0; j < width; j += W2V_ROW_ALIGNMENT) w2v_prefetch_to_read(from + ahead * from_stride + j);
         memcpy(to + i * to_stride, from + i * from_stride, width * sizeof(float));
     }
-}
-
-static void transpose(float *restrict to, size_t to_stride, const float *from, size_t from_stride, size_t rows,
-                      size_t width) {
-    for (size_t start = 0; start < rows; start += W2V_ROW_ALIGNMENT)
-        for (size_t j = 0; j < width; j++)
-            for (size_t i = start; i < smaller(start + W2V_ROW_ALIGNMENT, rows); i++)
-                to[j * to_stride + i] = from[i * from_stride + j];
 }
 
 /* C (m, n) = start + A (m, k) B (k, n). The padding of n is computed too, and never read. */
@@ -105,40 +100,57 @@ static double sum_losses(const w2v_output *o, const layout *l) {
     return loss;
 }
 
-/* Turns a panel into the gradient of its scores, scale * (probability - 1 for the target). */
-static float *d_scores_of(size_t panel, size_t width, float scale, const w2v_output *o, const layout *l) {
+/* Lists the tokens that take part in a panel's gradient, and returns how many. The panel's first rows become the
+ * gradients of their scores: the probability, less 1 for the target. */
+static size_t d_scores_of(size_t *tokens, size_t panel, w2v_output_gradients *d, const w2v_output *o, const layout *l) {
     float *const scores = scores_of(panel, o, l);
+    const size_t width = w2v_columns(smaller(PANEL, o->classes - panel * PANEL));
+    size_t count = 0;
     for (size_t t = 0; t < o->tokens; t++) {
-        float *const row = scores + t * PANEL;
-        const float weight = scale * o->token_weights[t], factor = weight * o->workspace[l->shares + t * l->share_stride + panel];
-        for (size_t j = 0; j < width; j++) row[j] *= factor;
-        if ((size_t)o->targets[t] / PANEL == panel) row[o->targets[t] % PANEL] -= weight;
+        const float share = o->workspace[l->shares + t * l->share_stride + panel];
+        const int has_target = (size_t)o->targets[t] / PANEL == panel;
+        const float chance = !has_target && d->sampling && d->sampling * share < 1 ? d->sampling * share : 1;
+        if (chance < 1 && (float)(w2v_draw(&d->seed) >> 40) >= chance * (1 << 24)) continue;
+        const float weight = d->scale * o->token_weights[t], factor = weight * share / chance;
+        float *const row = scores + count * PANEL;
+        for (size_t j = 0; j < width; j++) row[j] = factor * scores[t * PANEL + j];
+        if (has_target) row[o->targets[t] % PANEL] -= weight;
+        tokens[count++] = t;
     }
-    return scores;
+    return count;
 }
 
-static void differentiate(const w2v_output_gradients *d, int is_first, const w2v_output *o, const layout *l) {
-    static const float zeros[PANEL];
+static void add_rows(float *restrict sums, const float *restrict rows, const size_t *places, size_t count,
+                     size_t stride) {
+    for (size_t i = 0; i < count; i++)
+        for (size_t j = 0; j < stride; j++) sums[places[i] * stride + j] += rows[i * stride + j];
+}
+
+static void differentiate(w2v_output_gradients *d, int is_first, const w2v_output *o, const layout *l) {
     const size_t T = o->tokens, D = o->dims, V = o->classes, stride = l->input_stride;
     float *const panel = o->workspace + l->panel, *const turned_panel = o->workspace + l->turned_panel;
-    float *const turned_inputs = o->workspace + l->turned_inputs, *const sums = o->workspace + l->d_inputs;
+    float *const inputs = o->workspace + l->inputs, *const sums = o->workspace + l->d_inputs;
+    size_t tokens[MOST_TOKENS], gathered = 0;
 
-    transpose(turned_inputs, l->turned_stride, o->inputs, D, T, D);
-    for (size_t t = 0; t < T; t++) turned_inputs[D * l->turned_stride + t] = 1;
     memset(sums, 0, T * stride * sizeof(float));
     for (size_t first = 0; first < V; first += PANEL) {
-        const size_t width = smaller(PANEL, V - first);
-        const float *const d_scores = d_scores_of(first / PANEL, width, d->scale, o, l);
+        const size_t width = smaller(PANEL, V - first), count = d_scores_of(tokens, first / PANEL, d, o, l);
+        const float *const d_scores = scores_of(first / PANEL, o, l);
+        float *const added = count == T ? sums : o->workspace + l->d_sampled;
+        if (count < T) memset(added, 0, count * stride * sizeof(float));
 
         copy(panel, PANEL, o->weights + first, V, D, width);
-        transpose(turned_panel, stride, panel, PANEL, D, width);
-        multiply((w2v_product){sums, sums, d_scores, turned_panel, stride, stride, PANEL, stride}, T, D, width, o);
+        o->kernel->transpose(turned_panel, stride, panel, PANEL, D, width);
+        multiply((w2v_product){added, added, d_scores, turned_panel, stride, stride, PANEL, stride}, count, D, width, o);
+        if (count < T) add_rows(sums, added, tokens, count, stride);
 
-        if (!is_first) copy(panel, PANEL, d->weights + first, V, D + 1, width);
-        const float *const start = is_first ? zeros : panel;
-        multiply(
-            (w2v_product){panel, start, turned_inputs, d_scores, PANEL, is_first ? 0 : PANEL, l->turned_stride, PANEL},
-            D + 1, width, T, o);
+        for (size_t i = 0; i < count && (count < T || gathered < T); i++)
+            memcpy(inputs + i * stride, o->inputs + tokens[i] * D, D * sizeof(float)), inputs[i * stride + D] = 1;
+        gathered = count;
+        if (is_first) memset(panel, 0, (D + 1) * PANEL * sizeof(float));
+        else copy(panel, PANEL, d->weights + first, V, D + 1, width);
+        multiply((w2v_product){panel, panel, inputs, d_scores, PANEL, PANEL, stride, PANEL, .is_a_transposed = 1}, D + 1,
+                 width, count, o);
         copy(d->weights + first, V, panel, PANEL, D + 1, width);
     }
     copy(d->inputs, D, sums, stride, T, D);
@@ -148,7 +160,7 @@ double w2v_output_loss(const w2v_output_gradients *d, const w2v_output *output) 
     const layout l = lay_out(output);
     const unsigned mode = w2v_flush_denormals();
     double loss = 0;
-    memset(output->workspace + l.panel, 0, (l.turned_inputs - l.panel) * sizeof(float)); /* the panels' padding */
+    memset(output->workspace + l.panel, 0, (l.inputs - l.panel) * sizeof(float)); /* the panels' padding */
     for (size_t first = 0; first < output->tokens; first += l.chunk) {
         w2v_output chunk = *output;
         chunk.tokens = smaller(l.chunk, output->tokens - first);
@@ -157,7 +169,8 @@ double w2v_output_loss(const w2v_output_gradients *d, const w2v_output *output) 
         score(&chunk, &l);
         loss += sum_losses(&chunk, &l);
         if (!d) continue;
-        const w2v_output_gradients of_chunk = {d->weights, d->inputs + first * chunk.dims, d->scale};
+        w2v_output_gradients of_chunk = *d;
+        of_chunk.inputs += first * chunk.dims, of_chunk.seed += first;
         differentiate(&of_chunk, first == 0, &chunk, &l);
     }
     w2v_restore_denormals(mode);

@@ -27,6 +27,10 @@ typedef struct {
     float *weights; /* like the weights; written, if there is a token */
     float *inputs;  /* (T, D); written */
     float scale;
+    /* 0 for the exact gradient. Otherwise a token takes part in the gradient of a panel of classes with this many times
+     * the probability that it gives them, or always if its target is there, and is weighted to make up for the rest. */
+    float sampling;
+    uint64_t seed;
 } w2v_output_gradients;
 
 size_t w2v_output_workspace(const w2v_output *output);

@@ -144,12 +144,11 @@ static void add_row(float *restrict sum, const float *restrict row, size_t count
 
 static void transpose_hidden_weights(const w2v_sweep *s, const layout *l) {
     const float *weights = s->weights + (s->dims + 1) * l->gate_stride;
-    const size_t H = s->hidden, stride = l->gate_stride;
-    for (size_t g = 0; g < GATES[s->cell] * H; g++) {
-        float *restrict row = s->workspace + l->transposed + g * l->state_stride;
-        for (size_t j = 0; j < H; j++) row[j] = weights[j * stride + g];
-        memset(row + H, 0, (w2v_columns(H) - H) * sizeof(float));
-    }
+    const size_t H = s->hidden, G = GATES[s->cell] * H;
+    float *const transposed = s->workspace + l->transposed;
+    s->kernel->transpose(transposed, l->state_stride, weights, l->gate_stride, H, G);
+    for (size_t g = 0; g < G && H < w2v_columns(H); g++)
+        memset(transposed + g * l->state_stride + H, 0, (w2v_columns(H) - H) * sizeof(float));
 }
 
 /* Turns each token's activations into the gradients of its two terms. */

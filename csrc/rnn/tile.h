@@ -4,6 +4,7 @@
  * This one reads them where they lie. Functions that take `m` or `width` are inlined with constants. */
 #include "gates.h"
 #include "softmax.h"
+#include "transpose.h"
 
 enum { TALLEST = 6, WIDEST = 8, ROWS_AT_ONCE = 16 * TALLEST };
 
@@ -12,12 +13,13 @@ INLINE void product_tile(const w2v_product *p, size_t row, size_t column, size_t
     vec sums[TALLEST][WIDEST];
     EACH(i, m)
         EACH(j, width) sums[i][j] = load(p->start + (row + i) * p->start_stride + column + j * LANES);
-    const float *a = p->a + row * p->a_stride, *b = p->b + column;
-    for (size_t k = 0; k < p->k; k++, b += p->b_stride) {
+    const size_t down = p->is_a_transposed ? 1 : p->a_stride, across = p->is_a_transposed ? p->a_stride : 1;
+    const float *a = p->a + row * down, *b = p->b + column;
+    for (size_t k = 0; k < p->k; k++, a += across, b += p->b_stride) {
         vec weights[WIDEST];
         EACH(j, width) weights[j] = m > 1 ? in_register(load(b + j * LANES)) : load(b + j * LANES);
         EACH(i, m) {
-            const vec factor = splat(a[i * p->a_stride + k]);
+            const vec factor = splat(a[i * down]);
             EACH(j, width) sums[i][j] += factor * weights[j];
         }
     }
@@ -44,8 +46,9 @@ static TARGET void product(const w2v_product *given) {
             column = panels * wide * LANES;
         }
         for (; column + width * LANES <= p.n; column += width * LANES) product_panel(&p, row, end, column, width);
+        for (; width > 2 && column + 2 * LANES <= p.n; column += 2 * LANES) product_panel(&p, row, end, column, 2);
         for (; column < p.n; column += LANES) product_panel(&p, row, end, column, 1);
     }
 }
 
-const w2v_rnn_kernel VARIANT(w2v_rnn_kernel) = {NAME, product, softmax, GATE_ROUTINES};
+const w2v_rnn_kernel VARIANT(w2v_rnn_kernel) = {NAME, product, transpose, softmax, GATE_ROUTINES};

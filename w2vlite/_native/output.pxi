@@ -14,16 +14,18 @@ cdef extern from "rnn/output.h" nogil:
     ctypedef struct w2v_output_gradients:
         float *weights
         float *inputs
-        float scale
+        float scale, sampling
+        uint64_t seed
     size_t w2v_output_workspace(const w2v_output *output)
     double w2v_output_loss(const w2v_output_gradients *d, const w2v_output *output)
 
 
 def output_loss(variant, const float[:, ::1] weights not None, const float[:, ::1] inputs not None,
-                const int64_t[::1] targets not None, const float[::1] token_weights not None, scale=None):
+                const int64_t[::1] targets not None, const float[::1] token_weights not None, scale=None, float sampling=0, uint64_t seed=0):
     """The weighted sum of the cross-entropies, and the class that scores highest for each token.
 
     With a `scale`, the latter makes way for the gradients of `scale` times the loss: the weights' and the inputs'.
+    `sampling` makes them unbiased estimates that take less time; see csrc/rnn/output.h.
     """
     cdef Py_ssize_t t, tokens = inputs.shape[0], dims = inputs.shape[1], classes = weights.shape[1]
     check_width(dims)
@@ -44,7 +46,7 @@ def output_loss(variant, const float[:, ::1] weights not None, const float[:, ::
         output.predicted = &predicted[0]
     else:
         d_weights, d_inputs = (np.empty_like if tokens else np.zeros_like)(weights), np.empty_like(inputs)
-        gradients, wanted = w2v_output_gradients(&d_weights[0, 0], &d_inputs[0, 0], scale), &gradients
+        gradients, wanted = w2v_output_gradients(&d_weights[0, 0], &d_inputs[0, 0], scale, sampling, seed), &gradients
     cdef void *memory = allocate(&output.workspace, w2v_output_workspace(&output))
     cdef double loss
     with nogil:

@@ -71,4 +71,6 @@ def output_loss(
     targets: np.ndarray,
     token_weights: np.ndarray,
     scale: float | None = None,
+    sampling: float = 0,
+    seed: int = 0,
 ) -> tuple[float, Any]: ...

@@ -118,7 +118,16 @@ class TextClassifier(Estimator, saved_name="TextClassifier"):
 
         ones, data = np.ones_like(sizes), [*sequences, examples.outputs]
         task = TrainingTask(
-            network.layers, loss_of, sizes, ones, training, held_out, regularization, data, examples.weights
+            network.layers,
+            loss_of,
+            sizes,
+            ones,
+            training,
+            held_out,
+            regularization,
+            data,
+            examples.weights,
+            is_bidirectional=self.bidirectional,
         )
         fitted = {"tokenizer_": tokenizer, "_splitting_version": version, "_label_form": labels.form}
         run = self._train(task, settings, classes_=classes, _network=network, **fitted)

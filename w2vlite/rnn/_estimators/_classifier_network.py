@@ -94,7 +94,7 @@ class ClassifierNetwork:
     def step_norms(self, sequence: Any, target: Any, window: int | None) -> np.ndarray:
         """The norm of the loss's gradient at each token's hidden states."""
         vectors = self.encoder.inputs.vectors(Tape(), self.encoder.inputs.encode(sequence))
-        states = self.encoder.recurrent._forward(Sequences(vectors, [len(vectors)]), None, masks=[])
+        states = self.encoder.recurrent._forward(Sequences(vectors, [len(vectors)]), None, dropout_seeds=[])
         pooled = self.pooling.forward(states.outputs)
         scores = self.output.forward(pooled.outputs)
         d_scores = sigmoid(scores.outputs) - target if np.ndim(target) else cross_entropy(scores.outputs, [target])[1]

@@ -32,6 +32,9 @@ from ._base import Estimator, new_rng
 from ._encoding import given_vectors
 from ._examples import count_trained_steps
 
+# The backward pass skips at random most of the rare words that a token has given less than one part in this many.
+GRADIENT_SAMPLING = 50
+
 
 @dataclass(frozen=True)
 class LanguageNetwork:
@@ -143,7 +146,9 @@ class LanguageModel(Estimator, saved_name="LanguageModel"):
             rows, final = network.advance(tape, places._with_rows(ids[places.rows]), start)
             if tape.rng is not None:
                 states[lanes] = final
-            return BatchLoss(tape.cross_entropy(network.output, rows, ids[places.rows + 1]).loss)
+            return BatchLoss(
+                tape.cross_entropy(network.output, rows, ids[places.rows + 1], sampling=GRADIENT_SAMPLING).loss
+            )
 
         layers = [table, recurrent, network.output]
         sizes, split = windows.sizes, (windows.examples, windows.held_out)

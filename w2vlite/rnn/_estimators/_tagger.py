@@ -125,7 +125,16 @@ class SequenceTagger(Estimator, saved_name="SequenceTagger"):
 
         data = [*sequences, all_labels]
         task = TrainingTask(
-            network.layers, loss_of, sizes, sizes, training, held_out, regularization, data, examples.weights
+            network.layers,
+            loss_of,
+            sizes,
+            sizes,
+            training,
+            held_out,
+            regularization,
+            data,
+            examples.weights,
+            is_bidirectional=self.bidirectional,
         )
         self._train(task, settings, classes_=classes, _network=network)
         return self

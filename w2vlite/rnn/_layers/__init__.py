@@ -1,6 +1,6 @@
 """Layers with their forward and backward passes, and the tape that chains them."""
 
-from ._base import Gradient, Trace, WeightedLayer, group_by_layer, sum_gradients
+from ._base import Gradient, Runner, Trace, WeightedLayer, group_by_layer, run_serially, sum_gradients
 from ._decoder import Decoder
 from ._feedforward import Dropout, Embedding, Linear, Pooling
 from ._losses import cross_entropy, sigmoid, softmax

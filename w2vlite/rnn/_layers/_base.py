@@ -11,6 +11,14 @@ from ..._native.optimizer import merge_rows
 from ...formats import Stored
 from ._sequences import as_floats
 
+# Like `itertools.starmap`, but returns a list, and may use several threads.
+Runner = Callable[[Callable[..., Any], list[Any]], list[Any]]
+
+
+def run_serially(function: Callable[..., Any], calls: list[Any]) -> list[Any]:
+    """A `Runner` on the calling thread alone."""
+    return [function(*call) for call in calls]
+
 
 @dataclass(eq=False)
 class Gradient:

@@ -1,6 +1,7 @@
 """The recurrent layers: stacks of sweeps over a batch, in one direction or both."""
 
 import functools
+import operator
 from typing import Any, ClassVar
 
 import numpy as np
@@ -9,7 +10,7 @@ from ..._native import recurrent as native
 from ..._native.batch import MAX_TOKENS
 from ..._native.dropout import dropout as drop
 from ..._support import fraction, import_extra, usable_variants, whole_number
-from ._base import Gradient, Trace, WeightedLayer, aligned_zeros, xavier
+from ._base import Gradient, Runner, Trace, WeightedLayer, aligned_zeros, run_serially, xavier
 from ._sequences import Sequences, as_floats, as_vectors
 
 MAX_LAYERS = 1000
@@ -71,27 +72,36 @@ class Recurrent(WeightedLayer):
         The trace's ``backward(d_outputs=None, d_state=None, *, window=None)`` can be called once. With a `window`, no
         gradient crosses from one stretch of that many steps to the one before, though the state did.
         """
+        return self._forward(sequences, state, self._draw_seeds(seed))
+
+    def _draw_seeds(self, seed: Any) -> list[int]:
         has_dropout = self.dropout and self.num_layers > 1
-        masks = np.random.default_rng(seed).integers(2**63, size=self.num_layers - 1).tolist() if has_dropout else []
-        return self._forward(sequences, state, masks)
+        return np.random.default_rng(seed).integers(2**63, size=self.num_layers - 1).tolist() if has_dropout else []
 
-    def _forward(self, sequences: Any, state: Any, masks: list[int]) -> Trace:
-        outputs, states, sweeps = self._run(sequences, state, masks, keeps_tape=True)
-        return Trace(outputs, functools.partial(self._backward, outputs, sweeps, masks), self._public_state(states))
+    def _forward(self, sequences: Any, state: Any, dropout_seeds: list[int], run: Runner = run_serially) -> Trace:
+        outputs, states, sweeps = self._run(sequences, state, dropout_seeds, True, run)
+        return Trace(
+            outputs, functools.partial(self._backward, outputs, sweeps, dropout_seeds, run), self._public_state(states)
+        )
 
-    def _run(self, sequences: Any, state: Any, masks: list[int], keeps_tape: bool) -> tuple[Sequences, np.ndarray, Any]:
+    def _run(
+        self, sequences: Any, state: Any, dropout_seeds: list[int], keeps_tape: bool, run: Runner = run_serially
+    ) -> tuple[Sequences, np.ndarray, Any]:
         inputs = as_vectors("the inputs", sequences, self.input_size)
         rows, batch, states = inputs.rows, inputs._batch, self._own_states("state", state, len(inputs))
         variant, blocks, sweeps = fastest_variant(), self._split(self._block), []
+
+        def sweep(rows: np.ndarray, outputs: np.ndarray, at: int, is_reversed: bool) -> native.Sweep | None:
+            done = native.Sweep(
+                variant, self._cell, blocks[at], rows, batch, outputs, states[at], is_reversed, keeps_tape
+            )
+            return done if keeps_tape else None
+
         for layer in range(self.num_layers):
-            if layer and masks:
-                rows = drop(rows, self.dropout, masks[layer - 1])
+            if layer and dropout_seeds:
+                rows = drop(rows, self.dropout, dropout_seeds[layer - 1])
             outputs = np.empty((len(rows), self.output_size), np.float32)
-            for at, is_reversed in self._sweeps_of(layer):
-                arguments = variant, self._cell, blocks[at], rows, batch, outputs, states[at], is_reversed, keeps_tape
-                sweeps.append(native.Sweep(*arguments))
-                if not keeps_tape:
-                    sweeps.clear()
+            sweeps += run(sweep, [(rows, outputs, *direction) for direction in self._sweeps_of(layer)])
             rows = outputs
         return inputs._with_rows(rows), states, sweeps
 
@@ -99,7 +109,8 @@ class Recurrent(WeightedLayer):
         self,
         outputs: Sequences,
         sweeps: list[native.Sweep],
-        masks: list[int],
+        dropout_seeds: list[int],
+        run: Runner,
         d_outputs: Any = None,
         d_state: Any = None,
         *,
@@ -111,11 +122,18 @@ class Recurrent(WeightedLayer):
         d_rows = as_vectors("d_outputs", d_outputs, self.output_size, outputs).rows
         d_states, d_block = self._own_states("d_state", d_state, len(outputs)), np.empty_like(self._block)
         d_blocks, norms = self._split(d_block), np.empty((len(sweeps), len(d_rows)), np.float32)
+
+        def sweep_back(at: int, d_outputs: np.ndarray, width: int) -> np.ndarray:
+            d_inputs = np.zeros((len(d_outputs), width), np.float32)
+            sweeps[at].backward(d_outputs, d_states[at], d_blocks[at], d_inputs, norms[at], window)
+            return d_inputs
+
         for layer in reversed(range(self.num_layers)):
-            d_inputs = np.zeros((len(d_rows), self.output_size if layer else self.input_size), np.float32)
-            for at, _ in self._sweeps_of(layer):
-                sweeps[at].backward(d_rows, d_states[at], d_blocks[at], d_inputs, norms[at], window)
-            d_rows = drop(d_inputs, self.dropout, masks[layer - 1]) if layer and masks else d_inputs
+            width = self.output_size if layer else self.input_size
+            d_inputs = functools.reduce(
+                operator.iadd, run(sweep_back, [(at, d_rows, width) for at, _ in self._sweeps_of(layer)])
+            )
+            d_rows = drop(d_inputs, self.dropout, dropout_seeds[layer - 1]) if layer and dropout_seeds else d_inputs
         return Gradient(
             self, outputs._with_rows(d_rows), self._public_state(d_states), outputs._with_rows(norms.T), d_block
         )

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..._native import recurrent as native
-from ._base import Gradient, Trace, group_by_layer, sum_gradients
+from ._base import Gradient, Runner, Trace, group_by_layer, run_serially, sum_gradients
 from ._feedforward import Dropout, Embedding, Linear, Pooling
 from ._losses import sigmoid
 from ._recurrent import Recurrent, fastest_variant
@@ -41,7 +41,8 @@ class Tape:
     """Runs operations on matrices of rows. Given an `rng`, it is training, and records how to differentiate them.
 
     The gradients are of `scale` times the loss, in which any `target_weights` multiply the targets' terms. A matrix is
-    known by its identity, so one that needs a gradient must go from operation to operation as it is.
+    known by its identity, so one that needs a gradient must go from operation to operation as it is. `run` may give
+    the two directions of a recurrent layer a thread each.
     """
 
     def __init__(
@@ -50,9 +51,10 @@ class Tape:
         regularization: Regularization | None = None,
         scale: float = 1.0,
         target_weights: np.ndarray | None = None,
+        run: Runner = run_serially,
     ) -> None:
         self.rng, self.regularization = rng, regularization or Regularization()
-        self._scale, self._target_weights = scale, target_weights
+        self._scale, self._target_weights, self._run = scale, target_weights, run
         self._records: list[tuple[np.ndarray, Sequence[Any], Callable[..., Sequence[Any]]]] = []
         self._d_matrices: dict[int, np.ndarray] = {}  # the gradient of each matrix, by its identity
         self._gradients: list[Gradient] = []
@@ -69,7 +71,7 @@ class Tape:
     def branch(self, seed: int, targets: slice = slice(None)) -> "Tape":
         """A tape of its own for some of the work. Branches with the same seed draw the same dropout."""
         weights = None if self._target_weights is None else self._target_weights[targets]
-        return Tape(self.rng and np.random.default_rng(seed), self.regularization, self._scale, weights)
+        return Tape(self.rng and np.random.default_rng(seed), self.regularization, self._scale, weights, self._run)
 
     def absorb(self, branch: "Tape") -> None:
         """Backpropagate through a branch now and keep only its weights' gradients, which frees its memory."""
@@ -154,7 +156,7 @@ class Tape:
         if self.rng is None:
             outputs, final = layer(inputs, state)
             return outputs, layer._state_as_rows(final)
-        trace = layer.forward(inputs, state, seed=self.rng)
+        trace = layer._forward(inputs, state, layer._draw_seeds(self.rng), self._run)
 
         def differentiate(d: np.ndarray) -> list[np.ndarray]:
             gradient = self._keep(trace.backward(inputs._with_rows(d), window=self.regularization.window))
@@ -164,14 +166,13 @@ class Tape:
         return trace.outputs, layer._state_as_rows(trace.state)
 
     def cross_entropy(
-        self, output: Linear, rows: np.ndarray, targets: np.ndarray, class_weights: Any = None
+        self, output: Linear, rows: np.ndarray, targets: np.ndarray, class_weights: Any = None, sampling: float = 0
     ) -> BatchLoss:
-        """End a pass with the loss of the softmax of the layer's scores."""
+        """End a pass with the loss of the softmax of the layer's scores. `sampling` is as in csrc/rnn/output.h."""
         weights = self._weights(len(targets)) * (1 if class_weights is None else class_weights[targets])
-        scale = None if self.rng is None else self._scale
-        loss, other = native.output_loss(
-            fastest_variant(), output._block, rows, targets, weights.astype(np.float32), scale
-        )
+        scale, seed = (None, 0) if self.rng is None else (self._scale, int(self.rng.integers(2**63)) if sampling else 0)
+        arguments = output._block, rows, targets, weights.astype(np.float32), scale, sampling, seed
+        loss, other = native.output_loss(fastest_variant(), *arguments)
         if scale is None:
             return BatchLoss(loss, other, targets)
         self._keep(Gradient(output, None, _values=other[0]))

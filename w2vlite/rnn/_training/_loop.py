@@ -11,10 +11,10 @@ from typing import Any
 import numpy as np
 
 from ..._support import Advance, meter, showing_progress, single_threaded_blas
-from .._layers import BatchLoss, Gradient, Regularization, Tape, WeightedLayer, join_losses
+from .._layers import BatchLoss, Gradient, Regularization, Runner, Tape, WeightedLayer, join_losses, run_serially
 from ._averaging import SAMPLES_PER_EPOCH, AveragedWeights, copies
 from ._optimizers import Optimizer, diverged
-from ._threads import Runner, split_by_size, thread_runner
+from ._threads import split_by_size, thread_runner
 from ._validation import EarlyStopping, classification_scores
 
 logger = logging.getLogger(__name__)
@@ -39,6 +39,7 @@ class TrainingTask:
     data: Iterable[Any]  # arrays and lists that tell this task from another, for a checkpoint
     sample_weights: np.ndarray | None = None  # of each example
     is_ordered: bool = False  # whether each batch goes on from the one before
+    is_bidirectional: bool = False  # whether nearly all the work is in a bidirectional layer
 
     def target_weights(self, examples: np.ndarray) -> np.ndarray | None:
         """The weight of each target of these examples."""
@@ -106,9 +107,12 @@ class TrainingRun:
 
     def _train_epoch(self, rng: np.random.Generator, run: Runner, advance: Advance) -> dict[str, float]:
         task, settings = self._task, self._settings
+        # A thread for each direction has half the weights to read, and the same work as the other whatever the lengths.
+        by_direction = task.is_bidirectional and settings.threads % 2 == 0
+        part_count, within_part = (settings.threads // 2, run) if by_direction else (settings.threads, run_serially)
 
         def differentiate(part: np.ndarray, scale: float, stream: np.random.Generator) -> tuple[float, list[Gradient]]:
-            tape = Tape(stream, task.regularization, scale, task.target_weights(part))
+            tape = Tape(stream, task.regularization, scale, task.target_weights(part), within_part)
             return task.loss_of(tape, part).loss, tape.backward()
 
         order = task.training if task.is_ordered else rng.permutation(task.training)
@@ -117,7 +121,7 @@ class TrainingRun:
         sampled = starts[:: -math.ceil(len(starts) / SAMPLES_PER_EPOCH)]
         for start in starts:
             batch = order[start : start + settings.batch_size]
-            parts = [batch[part] for part in split_by_size(task.sizes[batch], settings.threads)]
+            parts = [batch[part] for part in split_by_size(task.sizes[batch], part_count)]
             streams += rng.spawn(max(len(parts) - len(streams), 0))  # one each, so that timing decides nothing
             scale = 1 / max(int(task.target_counts[batch].sum()), 1)
             results = run(differentiate, [(part, scale, stream) for part, stream in zip(parts, streams, strict=False)])

@@ -8,8 +8,7 @@ import numpy as np
 
 from ..._native import optimizer as native
 from ..._support import fraction, real_number
-from .._layers import Gradient, WeightedLayer, group_by_layer, sum_gradients
-from ._threads import Runner, run_serially
+from .._layers import Gradient, Runner, WeightedLayer, group_by_layer, run_serially, sum_gradients
 
 # A step on fewer weights would not repay waking other threads.
 MIN_SHARED_WEIGHTS = 500_000

@@ -10,9 +10,9 @@ import numpy as np
 
 from ..._native.recurrent import this_thread
 from ..._support import ThreadPool, result_of, single_threaded_blas
+from .._layers import Runner
 
 Result = TypeVar("Result")
-Runner = Callable[..., list[Any]]
 
 # A part of a batch has at most about this many tokens, unless one example has more. That bounds its memory and time.
 MAX_PART_TOKENS = 4096
@@ -30,14 +30,9 @@ def split_by_size(sizes: np.ndarray, threads: int) -> list[np.ndarray]:
     return [np.concatenate([longest_first[hand::lap], longest_first[lap - 1 - hand :: lap]]) for hand in range(count)]
 
 
-def run_serially(function: Callable[..., Result], calls: list[tuple[Any, ...]]) -> list[Result]:
-    """A `Runner` on the calling thread alone."""
-    return [function(*call) for call in calls]
-
-
 @contextlib.contextmanager
 def thread_runner(threads: int) -> Iterator[Runner]:
-    """Gives a `starmap` in which the calling thread takes its share, as that is quicker than waking another."""
+    """Give a `Runner` with this many threads. One is the caller's, as that is quicker than waking another."""
 
     def quietly(function: Callable[..., Result], arguments: tuple[Any, ...]) -> Result:
         with np.errstate(all="ignore"):  # divergence gets an error of our own
@@ -48,9 +43,13 @@ def thread_runner(threads: int) -> Iterator[Runner]:
         return quietly(function, arguments)
 
     def run(function: Callable[..., Result], calls: list[tuple[Any, ...]]) -> list[Result]:
-        handed = {at: pool.submit(on_a_worker, function, call) for at, call in enumerate(calls) if at % threads}
-        own = {at: quietly(function, call) for at, call in enumerate(calls) if at not in handed}
-        return [own[at] if at in own else result_of(handed[at]) for at in range(len(calls))]
+        handed = [pool.submit(on_a_worker, function, call) for call in calls[1:] if threads > 1]
+        own = {at: quietly(function, call) for at, call in enumerate(calls[: len(calls) - len(handed)])}
+        # Taking back what no worker has begun also means that calls can nest without waiting for each other.
+        for at in range(len(handed), 0, -1):
+            if handed[at - 1].cancel():
+                own[at] = quietly(function, calls[at])
+        return [own[at] if at in own else result_of(handed[at - 1]) for at in range(len(calls))]
 
     pool, abandoned = ThreadPool(max(threads - 1, 1)), threading.Event()
     try:
