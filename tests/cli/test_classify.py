@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 from w2vlite.rnn import TextClassifier
+from w2vlite.rnn._training import TrainingRun
 
 FAST = ["--hidden-size", 8, "--epochs", 12, "--learning-rate", 0.02, "--seed", 0, "--workers", 1]
 
@@ -67,7 +68,7 @@ def test_numbers_as_labels_match_in_every_format(cli, write, rows):
         ("text,label\n", "no rows"),
         ("body,label\noak,a\n", "no column named 'text'; its header is ['body', 'label']"),
         ("text,label\noak,a\nelm,a\n", "at least two classes"),
-        ('{"text": "oak", "label": ["a", "b"]}', "line 1: a label is one string"),
+        ('{"text": "oak", "label": [["a"], "b"]}', "line 1: a label is one string"),
         ('{"text": "oak", "label": "a"}\n{"label": "b"}', "line 2: 'text' must be a text"),
         ("text,label\ncafé,a\n".encode("cp1252"), "--encoding"),
     ],
@@ -119,3 +120,88 @@ def test_likely_slips_get_a_warning(cli, write):
     warnings = cli.result("classify", "train", table, "-o", "classifier", *FAST).stderr
     assert "1 of the 3 texts" in warnings
     assert "'Tree' and 'tree.'" in warnings
+
+
+@pytest.mark.parametrize(
+    ("options", "label"),
+    [([], "common"), (["--class-weight", "rare=9"], "rare"), (["--weight-column", "weight"], "rare")],
+)
+def test_weights_and_validation(cli, write, options, label):
+    table = write("text,label,weight\n" + "word,common,1\n" * 30 + "word,rare,9\n" * 10, "table.csv")
+    held = write(f"text,label\nword,{label}\n", "held.csv")
+    arguments = (
+        "classify",
+        "train",
+        table,
+        "-o",
+        "model",
+        "--validation",
+        held,
+        "--monitor",
+        "macro_f1",
+        *FAST,
+        *options,
+    )
+    assert "--class-weight balanced may help" in cli.result(*arguments).stderr
+    assert cli.json("classify", "predict", "model", "--text", "word")[0]["label"] == label
+
+
+def test_bad_weights(cli, write):
+    arguments = "classify", "train", write("text,label,weight\na,x,1\nb,y,-1\n", "table.csv"), "-o", "model"
+    assert "line 3: a weight is" in cli.error(*arguments, "--weight-column", "weight")
+    assert "LABEL=WEIGHT" in cli.error(*arguments, "--class-weight", "x")
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "options"),
+    [
+        ("t.csv", "text,label\n" + "oak,o\nelm,e\noak elm,o| e\nnone,\n" * 30, ["--label-separator", "|"]),
+        ("t.txt", "__label__o oak\n__label__e elm\n__label__o __label__e oak elm\n" * 40, []),
+        (
+            "t.jsonl",
+            "".join(
+                f'{{"text": "{text}", "label": {label}}}\n'
+                for text, label in [("oak", '"o"'), ("elm", '["e"]'), ("oak elm", '["o", "e"]')]
+            )
+            * 40,
+            [],
+        ),
+    ],
+    ids=["csv", "fastText", "jsonl"],
+)
+def test_several_labels(cli, write, name, content, options):
+    table = write(content, name)
+    cli("classify", "train", table, "-o", "model", *FAST, "--epochs", 30, *options)
+    assert cli.json("classify", "evaluate", "model", table, *options)["micro_f1"] == 1
+    assert "micro-F1 1.000" in cli("classify", "evaluate", "model", table, *options)
+    both, one = cli.json("classify", "predict", "model", "--text", "oak elm", "--text", "oak")
+    assert (sorted(both["label"]), len(both["probability"]), one["label"]) == (["e", "o"], 2, ["o"])
+    cli("classify", "predict", "model", table, "-o", "out.csv", "--threshold", 0)
+    assert next(csv.DictReader(Path("out.csv").read_text("utf-8-sig").splitlines()))["predicted"] == "o, e"
+    assert "no confusion matrix" in cli.error("plot", "confusion", "model", table, "-o", "matrix.png")
+
+
+def test_a_warm_start_keeps_the_settings(cli, classifier, write):
+    more = write("text,label\n" + "z1 z2,z\na1 a2,a\n" * 20, "more.csv")
+    assert cli.json("classify", "train", more, "-o", classifier, "--warm-start", classifier)["classes"] == list(
+        "abcdez"
+    )
+    assert TextClassifier.load(classifier).predict(["z1 z2", "a1 a2"]).tolist() == ["z", "a"]
+
+
+@pytest.mark.parametrize("checkpoint", ["checkpoint", "model"])
+def test_ctrl_c_saves_the_best_epoch_and_the_checkpoint_resumes(cli, table, monkeypatch, checkpoint):
+    epochs, train_epoch = [], TrainingRun._train_epoch
+
+    def interrupt_the_fourth(*arguments):
+        epochs.append(train_epoch(*arguments))
+        if len(epochs) == 4:
+            raise KeyboardInterrupt
+        return epochs[-1]
+
+    monkeypatch.setattr(TrainingRun, "_train_epoch", interrupt_the_fourth)
+    arguments = "classify", "train", table, "-o", "model", "--checkpoint", checkpoint, *NAMES, *FAST
+    result = cli.result(*arguments)
+    assert (result.exit_code, "the best of 3" in result.stderr) == (130, True)
+    assert cli.json("classify", "predict", "model", "--text", "c1 c2 c3")[0]["label"] == "c"
+    assert (cli.json(*arguments)["epochs"], len(epochs)) == (12, 13)

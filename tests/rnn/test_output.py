@@ -62,3 +62,17 @@ def test_the_binding_checks_its_arguments(variant):
     for target in (-1, 5):
         with pytest.raises(IndexError, match="there is no class"):
             output_loss(variant, weights, inputs, np.full(4, target), ones(4))
+
+
+def test_the_sampled_gradient_is_unbiased(variant):
+    weights, inputs, targets = problem(9, 3, 400)
+    loss, exact = output_loss(variant, weights, inputs, targets, ones(9), 1)
+    losses, samples = zip(
+        *(output_loss(variant, weights, inputs, targets, ones(9), 1, 3, seed) for seed in range(400)), strict=True
+    )
+    assert set(losses) == {loss}
+    for wanted, estimates in zip(exact, zip(*samples, strict=True), strict=True):
+        error_of_one, error_of_mean = (
+            np.linalg.norm(each - wanted) for each in (estimates[0], np.mean(estimates, axis=0))
+        )
+        assert 0 < error_of_mean < error_of_one / 8

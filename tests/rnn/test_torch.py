@@ -7,6 +7,7 @@ import pytest
 
 from tests.rnn.cases import CELLS, RAGGED, Problem, assert_close, assert_same_results
 from w2vlite import rnn
+from w2vlite.rnn._layers import Tape
 
 pytestmark = pytest.mark.torch
 each_cell = pytest.mark.parametrize("cell", CELLS)
@@ -108,3 +109,26 @@ def test_modules_that_compute_something_else_are_refused(torch):
     ]:
         with pytest.raises(ValueError, match="expected a torch"):
             kind.from_torch(module)
+
+
+@pytest.mark.parametrize("has_several_labels", [False, True])
+def test_weighted_losses(torch, has_several_labels):
+    rng, layer = np.random.default_rng(0), rnn.Linear(6, 70, seed=0)
+    rows, weights, class_weights = np.float32(rng.normal(0, 9, (20, 6))), np.float32(rng.random(20)), rng.random(70)
+    targets = rng.random((20, 70)) < 0.2 if has_several_labels else rng.integers(70, size=20)
+    tape, losses = Tape(rng, target_weights=weights), torch.nn.functional
+    leaves = [torch.tensor(each, dtype=torch.double, requires_grad=True) for each in (rows, *layer.weights.values())]
+    scores, their_targets, their_weights = losses.linear(*leaves), torch.tensor(targets), torch.tensor(class_weights)
+    if has_several_labels:
+        ours = tape.binary_cross_entropy(tape.linear(layer, rows), targets, class_weights)
+        each = losses.binary_cross_entropy_with_logits(
+            scores, their_targets.double(), pos_weight=their_weights, reduction="none"
+        ).sum(1)
+    else:
+        ours = tape.cross_entropy(layer, rows, targets, class_weights)
+        each = losses.cross_entropy(scores, their_targets, their_weights, reduction="none")
+    (loss := each @ torch.tensor(weights).double()).backward()
+    (gradient,) = tape.backward()
+    assert ours.loss == pytest.approx(loss.item(), rel=1e-5)
+    for actual, leaf in zip((tape._d_matrices[id(rows)], *gradient.weights.values()), leaves, strict=True):
+        assert_close(actual, leaf.grad.numpy())

@@ -8,8 +8,9 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import click
+import numpy as np
 
-from .._support import grouper, meter
+from .._support import grouper, meter, real_number
 from ..corpus import composed
 from ..formats import Row, Table, read_table
 from ..rnn import TextClassifier
@@ -28,14 +29,16 @@ labelled_table_options = options.several(
     click.option("--label-column", default="label", help="The name of the column of labels, or its number."),
     table_options,
 )
+label_separator = click.option("--label-separator", help='What parts several labels in one cell, such as "," or "|".')
 
 
 class Example(NamedTuple):
     """A text, its label if the table has any, and the row that they came from."""
 
     text: Any
-    label: str
+    label: Any  # a string, or a list of them
     row: Row
+    weight: float = 1
 
 
 @dataclass
@@ -47,33 +50,38 @@ class Examples:
     delimiter: str | None
     encoding: str
     label_column: str | None = None
+    label_separator: str | None = None
+    weight_column: str | None = None
+    allows_lists: bool = False  # of labels
 
     def __post_init__(self) -> None:
-        titles = [title for title in (self.text_column, self.label_column) if title]
+        titles = [title for title in (self.text_column, self.label_column, self.weight_column) if title]
         self.content: Table = read_table(self.table, titles, self.encoding, self.delimiter)
         self.label_counts = Counter[str]()
 
     def __iter__(self) -> Iterator[Example]:
-        empty_texts = 0
+        count = empty_texts = 0
         for row in self.content.rows:
             text, label = self._text(row.line, row.chosen[0]), ""
             if self.label_column:
-                self.label_counts[label := self._label(row.line, row.chosen[1])] += 1
+                label = self._labels(row.line, row.chosen[1])
+                self.label_counts.update(as_labels(label))
                 empty_texts += not str(text or "").strip()
-            yield Example(text, label, row)
+            count += 1
+            yield Example(text, label, row, self._weight(row.line, row.chosen[2]) if self.weight_column else 1)
         if self.label_column:
-            self._check_labels(empty_texts)
+            self._check_labels(count, empty_texts)
 
-    def columns(self) -> tuple[list[Any], list[str]]:
-        """All the texts, and their labels."""
-        pairs = [example[:2] for example in self]
-        return [text for text, _ in pairs], [label for _, label in pairs]
+    def columns(self) -> tuple[list[Any], list[Any], list[float]]:
+        """All the texts, their labels and their weights. If any text has a list of labels, all get one."""
+        texts, labels, weights = map(list, zip(*((each.text, each.label, each.weight) for each in self), strict=True))
+        return texts, list(map(as_labels, labels)) if list in map(type, labels) else labels, weights
 
-    def _check_labels(self, empty_texts: int) -> None:
+    def _check_labels(self, count: int, empty_texts: int) -> None:
         if not (counts := self.label_counts):
-            raise ValueError(f"{self.table} has no rows under its header")
+            raise ValueError(f"{self.table} has no {'labels' if count else 'rows under its header'}")
         if empty_texts:
-            warn(f"{empty_texts:,} of the {counts.total():,} texts in {self.table} are empty")
+            warn(f"{empty_texts:,} of the {count:,} texts in {self.table} are empty")
         if not self.content.has_header and counts[first := next(iter(counts))] == 1 < counts.total() / len(counts) / 5:
             warn(f"only the first row has the label {first!r}; if that row is a header, give the columns by name")
         spellings: dict[str, str] = {}
@@ -94,6 +102,21 @@ class Examples:
             )
         return json.dumps(cell)  # as a table's export writes a cell such as 2024
 
+    def _weight(self, line: int, cell: Any) -> float:
+        try:
+            return real_number("it", float(cell), 0)
+        except (TypeError, ValueError):
+            raise ValueError(
+                f"{self.table}, line {line}: a weight is a number from 0 up, not {json.dumps(cell):.60}"
+            ) from None
+
+    def _labels(self, line: int, cell: Any) -> Any:
+        if self.label_separator and not isinstance(cell, list | dict):
+            cell = [part for part in str("" if cell is None else cell).split(self.label_separator) if part.strip()]
+        if isinstance(cell, list) and self.allows_lists:
+            return list(dict.fromkeys(self._label(line, each) for each in cell))
+        return self._label(line, cell)
+
     def _label(self, line: int, cell: Any) -> str:
         """A string, so that the same table gives the same classifier in any format."""
         if cell is None or not str(cell).strip():
@@ -105,17 +128,23 @@ class Examples:
             raise ValueError(f"{self.table}, line {line}: a label is one string or number, not {json.dumps(cell):.60}")
         return composed(str(cell).strip())
 
-    def as_classes(self, labels: list[str], classifier: TextClassifier) -> list[str]:
-        """The labels as `str` writes the classes, which are numbers if the classifier was trained so from Python."""
+    def class_names(self, classifier: TextClassifier) -> dict[str, str]:
+        """How `str` writes each label's class, which is a number if the classifier was trained so from Python."""
+        labels = self.label_counts.keys()
         names = {spelling: str(each) for each in classifier.classes_.tolist() for spelling in _spellings(each)}
-        if unknown := sorted(set(labels) - names.keys()):
+        if unknown := sorted(labels - names.keys()):
             known = classifier.classes_.tolist()
             if not names.keys() & labels:
                 raise ValueError(
                     f"no label in {self.table}, such as {unknown[0]!r}, is among the classes, {known!r:.200}"
                 )
             warn(f"the classifier has never seen the labels {unknown!r:.200}")
-        return [names.get(label, label) for label in labels]
+        return names
+
+
+def as_labels(label: Any) -> list[Any]:
+    """A list of labels as it is, and one label in a list."""
+    return label if isinstance(label, list) else [label]
 
 
 def _spellings(label: Any) -> list[str]:
@@ -124,18 +153,24 @@ def _spellings(label: Any) -> list[str]:
     return [str(label), str(label).upper(), str(int(label)), str(float(label))]
 
 
-def predict(classifier: TextClassifier, examples: Iterable[Example]) -> Iterator[tuple[Example, Any, float]]:
-    """Yield each example with its likeliest label, and that label's probability."""
+def predict(classifier: TextClassifier, examples: Iterable[Example]) -> Iterator[tuple[Example, Any, Any]]:
+    """Yield each example with its likeliest label and that label's probability, or with a list of each."""
     with meter("Predicting", None, " texts") as advance:
         for batch in grouper(examples, _TEXTS_AT_ONCE):
-            shares = classifier.predict_proba([example.text for example in batch])
-            labels = classifier.classes_[shares.argmax(axis=1)].tolist()
-            yield from zip(batch, labels, shares.max(axis=1).tolist(), strict=True)
+            for example, shares in zip(batch, classifier.predict_proba([each.text for each in batch]), strict=True):
+                chosen: Any = [shares.argmax()]
+                if classifier.multi_label_:
+                    chosen = sorted(np.flatnonzero(shares >= classifier.threshold), key=lambda at: -shares[at])
+                answer = classifier.classes_[chosen].tolist(), shares[chosen].tolist()
+                yield example, *(answer if classifier.multi_label_ else (answer[0][0], answer[1][0]))
             advance(len(batch))
 
 
-def labels_and_predictions(model: str, **reading: Any) -> tuple[list[str], list[str]]:
-    """The true labels in a table, and those that a saved classifier gives."""
-    classifier, examples = TextClassifier.load(model), Examples(**reading)
-    pairs = [(example.label, str(label)) for example, label, _ in predict(classifier, examples)]
-    return examples.as_classes([label for label, _ in pairs], classifier), [label for _, label in pairs]
+def labels_and_predictions(classifier: TextClassifier, **reading: Any) -> tuple[list[list[str]], list[list[str]]]:
+    """Each text's true labels in a table, and those that the classifier gives it."""
+    examples = Examples(**reading, allows_lists=classifier.multi_label_)
+    pairs = [(as_labels(example.label), as_labels(label)) for example, label, _ in predict(classifier, examples)]
+    names = examples.class_names(classifier)
+    return [[names.get(each, each) for each in true] for true, _ in pairs], [
+        list(map(str, given)) for _, given in pairs
+    ]

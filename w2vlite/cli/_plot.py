@@ -77,9 +77,8 @@ def gradients(model: str, output: str, as_json: bool, **reading: Any) -> None:
     _check_picture(output, [model, reading["table"]])
     classifier, examples = TextClassifier.load(model), Examples(**reading)
     classes = {str(each): each for each in classifier.classes_.tolist()}
-    all_texts, all_labels = examples.columns()
-    pairs = zip(all_texts, examples.as_classes(all_labels, classifier), strict=True)
-    known = [(text, classes[label]) for text, label in pairs if label in classes]
+    (all_texts, all_labels, _), names = examples.columns(), examples.class_names(classifier)
+    known = [(text, classes[names[label]]) for text, label in zip(all_texts, all_labels, strict=True) if label in names]
     texts, labels = zip(*known[:: -(-len(known) // _MOST_TEXTS_FOR_GRADIENTS)], strict=True)
     pictures.gradient_norms(classifier, texts, labels, path=output)
     _announce(output, as_json)
@@ -94,7 +93,10 @@ def gradients(model: str, output: str, as_json: bool, **reading: Any) -> None:
 def confusion(model: str, output: str, as_json: bool, **reading: Any) -> None:
     """Draw a classifier's confusion matrix on TABLE."""
     _check_picture(output, [model, reading["table"]])
-    pictures.confusion_matrix(*labels_and_predictions(model, **reading), path=output)
+    if (classifier := TextClassifier.load(model)).multi_label_:
+        raise ValueError(f"{model} gives each text several labels, so it has no confusion matrix")
+    columns = ([label for (label,) in column] for column in labels_and_predictions(classifier, **reading))
+    pictures.confusion_matrix(*columns, path=output)
     _announce(output, as_json)
 
 

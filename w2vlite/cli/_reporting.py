@@ -21,7 +21,11 @@ _ARGUMENT = re.compile(
     r"\b(cache_dir|checkpoint|delimiter|embeddings_encoding|encoding|min_count|sample|text_column|tokenizer"
     r"|unicode_errors|vector_size)="
 )
-_OTHER_SPELLINGS = {"compute_loss=True": "--compute-loss", "TextsCorpus's ": ""}
+_OTHER_SPELLINGS = {
+    "compute_loss=True": "--compute-loss",
+    "TextsCorpus's ": "",
+    "balanced class weights": "--class-weight balanced",
+}
 
 
 def in_terms_of_options(message: str) -> str:

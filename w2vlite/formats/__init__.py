@@ -6,7 +6,7 @@ from ._gensim import GENSIM_MODULES
 from ._saveload import SaveLoad, fields, on_class_only, read_checkpoint, read_saved
 from ._stored import Stored
 from ._table_columns import Row, Table
-from ._table_read import TABLE_SUFFIXES, read_table
+from ._table_read import JSON_SUFFIXES, TABLE_SUFFIXES, read_table
 from ._table_write import write_table
 from ._unpickler import unpickle_inertly
 from ._values import ragged

@@ -19,7 +19,7 @@ from ._layers import (
     cross_entropy,
     softmax,
 )
-from ._training import SGD, Adam
+from ._training import MONITORS, SGD, Adam
 
 sys.modules[f"{__name__}._losses"] = sys.modules[__name__]  # where the first release's pickles look for the losses
 

@@ -39,7 +39,8 @@ The settings of every estimator:
     checkpoint: A file that is saved after each epoch. The same call of `fit` resumes an unfinished one that it holds.
     progress: Whether training shows a bar, with its speed and the time left.
 
-After `fit`, `history_` has each epoch's loss, gradient norms, held-out figures and seconds.
+After `fit`, `history_` has each epoch's loss, gradient norms, held-out figures and seconds, and `best_epoch_` is the
+number of the epoch whose weights were kept.
 """
 
 
@@ -75,6 +76,7 @@ class Estimator(Configured, Stored):
 
     if TYPE_CHECKING:  # what `fit` sets; not every estimator has all of it
         history_: list[dict[str, float]] = field(init=False)
+        best_epoch_: int = field(init=False)
         classes_: np.ndarray = field(init=False)
         tokenizer_: Any = field(init=False)
         last_values_: np.ndarray = field(init=False)
@@ -110,21 +112,24 @@ class Estimator(Configured, Stored):
         if checkpoint:
             checkpoint.resume(run, task)
 
+        def take_on_results(estimator: Estimator) -> Estimator:
+            vars(estimator).update(fitted, history_=run.history, best_epoch_=run.best_epoch)
+            return estimator
+
         def save_checkpoint() -> None:
             if checkpoint:
-                snapshot = object.__new__(type(self))
-                vars(snapshot).update(vars(self), **fitted, history_=run.history, lifecycle_events=[])
-                checkpoint.save(snapshot, run)
+                vars(snapshot := object.__new__(type(self))).update(vars(self), lifecycle_events=[])
+                checkpoint.save(take_on_results(snapshot), run)
 
         try:
             run.train(save_checkpoint)
         except KeyboardInterrupt:
             if self._keeps_interrupted_fit and run.history:
                 run.finish()
-                vars(self).update(fitted, history_=run.history)
+                take_on_results(self)
             raise
         run.finish()
-        vars(self).update(fitted, history_=run.history)
+        take_on_results(self)
         if checkpoint:
             checkpoint.save(self, None)
         return run

@@ -145,7 +145,7 @@ class TextClassifier(Estimator, saved_name="TextClassifier"):
         After training on several labels a text, it is all those whose probability reaches `threshold` (by default the
         classifier's), in the form that `fit` was given.
         """
-        if self._label_form != SINGLE:
+        if self.multi_label_:
             return in_form(self._label_form, self._chosen_labels(texts, threshold), self.classes_)
         if threshold is not None:
             raise ValueError("threshold is for a classifier that was trained on several labels for each text")
@@ -181,6 +181,12 @@ class TextClassifier(Estimator, saved_name="TextClassifier"):
         sequences, window = self._read(texts), regularization_of(self).window
         targets = Targets(labels, self.classes_, self._label_form).of(np.arange(len(labels)))
         return [self._network.step_norms(*pair, window) for pair in zip(sequences, targets, strict=True)]
+
+    @property
+    def multi_label_(self) -> bool:
+        """Whether it was trained on several labels for each text."""
+        self._check_fitted()
+        return self._label_form != SINGLE
 
     def _chosen_labels(self, texts: Any, threshold: float | None) -> np.ndarray:
         least = real_number("threshold", self.threshold if threshold is None else threshold, 0, 1)

@@ -50,7 +50,7 @@ def _read(labels: Any, expected: str | None) -> Labels:
 
 
 def _from_matrix(form: str, matrix: np.ndarray, names: Any = None) -> Labels:
-    if not np.isin(matrix.astype(object) if matrix.dtype.kind not in "biuf" else matrix, (0, 1)).all():
+    if not set((np.unique(matrix) if matrix.dtype.kind in "biuf" else matrix.ravel()).tolist()) <= {0, 1}:
         raise ValueError("labels must be one column, lists of labels, or an indicator matrix of only zeros and ones")
     columns = check_labels(list(range(matrix.shape[1]) if names is None else names), " of the columns")
     if len(set(columns)) < len(columns):

@@ -65,7 +65,9 @@ class Encoder:
         for number in range(layer.num_layers + 1 if layer.bidirectional else 1):
             step = -1 if number % 2 else 1
             for at in range(len(parts))[::step][:-1]:
-                _, final = self._run(tape.branch(seeds[at]), [parts[at]], starts[at])
+                _, final = tape.run_and_forget(
+                    seeds[at], functools.partial(self._run, encoded=[parts[at]], start=starts[at])
+                )
                 np.copyto(starts[at + step], final, where=layer._reversed_columns() == (step < 0))
 
         def states(at: int, branch: Tape) -> Sequences:

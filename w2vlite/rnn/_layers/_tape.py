@@ -73,6 +73,12 @@ class Tape:
         weights = None if self._target_weights is None else self._target_weights[targets]
         return Tape(self.rng and np.random.default_rng(seed), self.regularization, self._scale, weights, self._run)
 
+    def run_and_forget(self, seed: int, function: Callable[["Tape"], Any]) -> Any:
+        """What a function gives on a branch that is not differentiated."""
+        result = function(branch := self.branch(seed))
+        branch._records.clear()  # they refer to the branch, so their memory would wait for the garbage collector
+        return result
+
     def absorb(self, branch: "Tape") -> None:
         """Backpropagate through a branch now and keep only its weights' gradients, which frees its memory."""
         groups = group_by_layer([*self._gradients, *branch.backward()])
@@ -88,7 +94,7 @@ class Tape:
                 self.absorb(branch)
             return []
 
-        return self._record(np.vstack([function(self.branch(seed)) for seed, function in functions]), [], differentiate)
+        return self._record(np.vstack([self.run_and_forget(*pair) for pair in functions]), [], differentiate)
 
     def _record(self, result: np.ndarray, operands: Sequence[Any], differentiate: Callable[..., Any]) -> np.ndarray:
         """`differentiate` takes the result's gradient, and returns one for each operand."""

@@ -77,6 +77,7 @@ class TrainingRun:
         self._seed = int(settings.rng.integers(2**63))
         self.average = AveragedWeights(task.layers, None if len(task.held_out) else self._epochs)
         self.best_weights, self.history = self.average.means, list[dict[str, float]]()
+        self.best_epoch = 0
         self.predicted_classes: Any = None  # the numbers of those that the best epoch predicted on held-out examples
 
     def train(self, after_epoch: Callable[[], None]) -> None:
@@ -95,6 +96,8 @@ class TrainingRun:
                 figures = self._train_epoch(np.random.default_rng([self._seed, epoch]), run, advance)
                 if len(task.held_out):
                     figures |= {f"held_out_{name}": value for name, value in self._validate(run).items()}
+                else:
+                    self.best_epoch = epoch
                 self.history.append({"epoch": epoch, **figures, "seconds": time.perf_counter() - start})
                 logger.info(", ".join(f"{name} {value:.4g}" for name, value in self.history[-1].items()))
                 after_epoch()
@@ -154,7 +157,7 @@ class TrainingRun:
             figures |= classification_scores(total.predicted, total.targets, weights)
         score = 0 if self._settings.monitor == "loss" else figures[self._settings.monitor]
         if self._stopping.is_best(score, figures["loss"]):
-            self.best_weights = copies(self.average.means)
+            self.best_weights, self.best_epoch = copies(self.average.means), len(self.history) + 1
             if (predicted := total.predicted) is not None:
                 self.predicted_classes = np.unique(predicted if predicted.ndim == 1 else predicted.nonzero()[1])
         return figures
@@ -166,6 +169,7 @@ class TrainingRun:
             "seed": self._seed,
             "history": self.history,
             "stopping": dataclasses.asdict(self._stopping),
+            "best_epoch": self.best_epoch,
             "predicted_classes": self.predicted_classes,
             "samples": self.average.samples,
             "steps": [optimizer._steps[layer] for layer in layers],
@@ -177,6 +181,7 @@ class TrainingRun:
         optimizer, layers = self._settings.optimizer, self._task.layers
         self._seed, self.history, self._stopping = state["seed"], state["history"], EarlyStopping(**state["stopping"])
         self.predicted_classes, self.average.samples = state["predicted_classes"], state["samples"]
+        self.best_epoch = state["best_epoch"]
         if len(self._task.held_out):
             self.best_weights = copies(self.average.means)
         for layer, steps in zip(layers, state["steps"], strict=True):

@@ -8,7 +8,7 @@ import numpy as np
 
 from ..._native import optimizer as native
 from ..._support import fraction, real_number
-from .._layers import Gradient, Runner, WeightedLayer, group_by_layer, run_serially, sum_gradients
+from .._layers import Embedding, Gradient, Runner, WeightedLayer, group_by_layer, run_serially, sum_gradients
 
 # A step on fewer weights would not repay waking other threads.
 MIN_SHARED_WEIGHTS = 500_000
@@ -20,6 +20,7 @@ class Optimizer:
     """An embedding's rows move, and their moments age, only in the steps that use them."""
 
     _moment_count: int
+    _embedding_rate: float | None = None  # if embeddings have a learning rate of their own
 
     def __init__(self, learning_rate: float, clip_norm: float | None) -> None:
         self.learning_rate = real_number("learning_rate", learning_rate, 0)
@@ -51,6 +52,9 @@ class Optimizer:
         run(self._update_all, [(totals, scale) for totals, _ in shares])
         return norm
 
+    def _rate_of(self, layer: WeightedLayer) -> float:
+        return self._embedding_rate if self._embedding_rate and isinstance(layer, Embedding) else self.learning_rate
+
     def _start(self, layer: WeightedLayer) -> None:
         if layer not in self._moments:
             self._moments[layer], self._steps[layer] = (
@@ -76,7 +80,7 @@ class SGD(Optimizer):
         self.momentum = fraction("momentum", momentum)
 
     def _update(self, layer: WeightedLayer, rows: np.ndarray, values: np.ndarray, scale: float) -> None:
-        native.sgd(layer._block, self._moments[layer], rows, values, scale, self.learning_rate, self.momentum)
+        native.sgd(layer._block, self._moments[layer], rows, values, scale, self._rate_of(layer), self.momentum)
 
 
 class Adam(Optimizer):
@@ -99,7 +103,7 @@ class Adam(Optimizer):
 
     def _update(self, layer: WeightedLayer, rows: np.ndarray, values: np.ndarray, scale: float) -> None:
         moments, step = self._moments[layer], self._steps[layer]
-        native.adam(layer._block, moments, rows, values, scale, self.learning_rate, *self.betas, self.eps, step)
+        native.adam(layer._block, moments, rows, values, scale, self._rate_of(layer), *self.betas, self.eps, step)
 
 
 def diverged(what: str) -> FloatingPointError:
