@@ -3,6 +3,8 @@
 import contextlib
 import multiprocessing
 import shutil
+import subprocess
+import sys
 import timeit
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
@@ -77,6 +79,19 @@ def run_job(benchmark, record, pytestconfig):
 @pytest.fixture(scope="session")
 def folder(pytestconfig):
     return pytestconfig.getoption("labelled") or pytest.skip("needs --labelled")
+
+
+@pytest.fixture(scope="session")
+def earlier_build(pytestconfig, tmp_path_factory):
+    name = pytestconfig.getoption("against") or pytest.skip("needs --against")
+    git = ["git", "-C", pytestconfig.rootpath]
+    commit = subprocess.check_output([*git, "rev-parse", "--verify", f"{name}^{{commit}}"], text=True).strip()
+    target = pytestconfig.cache.mkdir(f"build-{commit}")
+    if not (target / "w2vlite").exists():
+        source = tmp_path_factory.mktemp("source") / "source.tar"
+        subprocess.check_call([*git, "archive", "--prefix=source/", "--output", source, commit])
+        subprocess.check_call([sys.executable, "-m", "pip", "install", "-q", "--no-deps", "--target", target, source])
+    return target
 
 
 @pytest.fixture

@@ -1,8 +1,6 @@
 """The whole job against an earlier commit. The two take turns, and each round has its own seed."""
 
 import multiprocessing
-import subprocess
-import sys
 import timeit
 from concurrent.futures import ProcessPoolExecutor
 
@@ -18,19 +16,6 @@ SETTINGS = {
     "cbow-300": {"sg": 0, "vector_size": 300},
     "tree-100": {"sg": 1, "hs": 1, "negative": 3},
 }
-
-
-@pytest.fixture(scope="session")
-def earlier_build(pytestconfig, tmp_path_factory):
-    name = pytestconfig.getoption("against") or pytest.skip("needs --against")
-    git = ["git", "-C", pytestconfig.rootpath]
-    commit = subprocess.check_output([*git, "rev-parse", "--verify", f"{name}^{{commit}}"], text=True).strip()
-    target = pytestconfig.cache.mkdir(f"build-{commit}")
-    if not (target / "w2vlite").exists():
-        source = tmp_path_factory.mktemp("source") / "source.tar"
-        subprocess.check_call([*git, "archive", "--prefix=source/", "--output", source, commit])
-        subprocess.check_call([sys.executable, "-m", "pip", "install", "-q", "--no-deps", "--target", target, source])
-    return target
 
 
 def run_alone(job):

@@ -25,7 +25,7 @@ The settings of every estimator:
     num_layers: How many recurrent layers are stacked.
     dropout: The share of values dropped in training, from word vectors and from each recurrent layer's outputs.
     optimizer: "adam", or "sgd" with a momentum of 0.9.
-    learning_rate: If None, 0.002 for Adam and 0.1 for SGD.
+    learning_rate: If None, 0.1 for SGD, and 0.002 for Adam but 0.005 for a classifier's word vectors.
     clip_norm: The largest global norm of a step's gradient, or None.
     batch_size: The sequences in each step.
     epochs: The most passes over the data. None means as many as make 3,000 steps, but from 10 to 300.
@@ -67,6 +67,7 @@ class Estimator(Configured, Stored):
 
     # Its `saved()` gives plain data and public layers, as files and pickles must not name anything private.
     _network_class: ClassVar[Any]
+    _default_embedding_rate: ClassVar[float | None] = None
     _min_improvement: ClassVar[float] = 1e-3
     _monitors: ClassVar[tuple[str, ...]] = MONITORS  # the first is the default
 
@@ -136,7 +137,10 @@ class Estimator(Configured, Stored):
 
     def _new_optimizer(self) -> Optimizer:
         kind, rate = {"adam": (Adam, 0.002), "sgd": (SGD, 0.1)}[one_of("optimizer", self.optimizer, ("adam", "sgd"))]
-        return kind(rate if self.learning_rate is None else self.learning_rate, clip_norm=self.clip_norm)
+        optimizer = kind(rate if self.learning_rate is None else self.learning_rate, clip_norm=self.clip_norm)
+        if self.learning_rate is None and kind is Adam:
+            optimizer._embedding_rate = self._default_embedding_rate
+        return optimizer
 
     def _new_recurrent(self, width: int, rng: np.random.Generator, **changes: Any) -> Recurrent:
         settings: dict[str, Any] = {name: getattr(self, name) for name in ("hidden_size", "num_layers", "dropout")}

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from ..._estimators import as_column, check_same_type, paired
-from ..._support import also_accepts, real_number
+from ..._support import Source, also_accepts, real_number
 from ...corpus import SPLITTING_VERSION, choose_tokenizer, split_texts, splitter
 from .._inputs import holds_vectors, read_tables
 from .._layers import BatchLoss, Pooling, Tape, sigmoid, softmax
@@ -18,7 +18,9 @@ from ._base import Estimator
 from ._classifier_network import ClassifierNetwork
 from ._encoding import continues_fit, encoder_and_output, read_sequences, regularization_of
 from ._examples import Examples, as_pair
+from ._inspection import fitted_embedding, fitted_output, fitted_recurrent, fitted_vocabulary, padded_inputs
 from ._labels import LISTS, SINGLE, Targets, classes_of, in_form, read_labels
+from ._onnx import describe_tokenizer, write_onnx
 
 logger = logging.getLogger(__name__)
 
@@ -72,8 +74,12 @@ class TextClassifier(Estimator, saved_name="TextClassifier"):
     __module__ = "w2vlite.rnn"
     _network_class = ClassifierNetwork
     _min_improvement = 0.0
+    _default_embedding_rate = 0.005  # a word gets few steps, and at the other layers' rate it would hold them up
     _label_form = SINGLE
     _estimator_type = "classifier"  # for scikit-learn before 1.6
+
+    vocabulary_, embedding_ = property(fitted_vocabulary), property(fitted_embedding)
+    recurrent_, output_ = property(fitted_recurrent), property(fitted_output)
 
     @also_accepts(X="texts", y="labels")
     def fit(
@@ -181,6 +187,17 @@ class TextClassifier(Estimator, saved_name="TextClassifier"):
         sequences, window = self._read(texts), regularization_of(self).window
         targets = Targets(labels, self.classes_, self._label_form).of(np.arange(len(labels)))
         return [self._network.step_norms(*pair, window) for pair in zip(sequences, targets, strict=True)]
+
+    def to_onnx(self, path: Source) -> None:
+        """Write a graph from token ids to probabilities, for any ONNX runtime. Needs the extra "onnx"."""
+        metadata = {"multi_label": self.multi_label_, "labels": self.classes_.tolist(), "threshold": self.threshold}
+        metadata["tokenizer"] = describe_tokenizer(self.tokenizer_, self._splitting_version)
+        write_onnx(path, self._network, "Sigmoid" if self.multi_label_ else "Softmax", metadata)
+
+    def onnx_inputs(self, texts: Any) -> dict[str, np.ndarray]:
+        """The inputs of that graph for these texts: their "ids", padded with zeros, and their "lengths"."""
+        sequences = self._read(texts)
+        return padded_inputs(self._network.encoder, sequences)
 
     @property
     def multi_label_(self) -> bool:

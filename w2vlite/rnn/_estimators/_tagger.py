@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from ..._estimators import as_column, check_labels, check_same_type, find_classes, numbered, paired
-from ..._support import also_accepts
+from ..._support import Source, also_accepts
 from ...corpus import read_token_lists
 from .._inputs import Encoder
 from .._layers import BatchLoss, Linear, Tape, WeightedLayer, join_losses, softmax
@@ -17,7 +17,9 @@ from .._training import TrainingTask, map_in_parts
 from ._base import Estimator
 from ._encoding import continues_fit, encoder_and_output, read_sequences, regularization_of
 from ._examples import Examples
+from ._inspection import fitted_embedding, fitted_output, fitted_recurrent, fitted_vocabulary, padded_inputs
 from ._labels import weigh_classes
+from ._onnx import write_onnx
 from ._spans import span_f1
 
 
@@ -94,6 +96,9 @@ class SequenceTagger(Estimator, saved_name="SequenceTagger"):
     __module__ = "w2vlite.rnn"
     _network_class = TaggerNetwork
 
+    vocabulary_, embedding_ = property(fitted_vocabulary), property(fitted_embedding)
+    recurrent_, output_ = property(fitted_recurrent), property(fitted_output)
+
     @also_accepts(X="sequences", y="labels")
     def fit(
         self, sequences: Any, labels: Any, sample_weight: Any = None, *, validation_data: Any = None
@@ -161,6 +166,16 @@ class SequenceTagger(Estimator, saved_name="SequenceTagger"):
         predicted, right = self._compare(sequences, labels)
         rest = iter(right)
         return span_f1(predicted, [list(itertools.islice(rest, len(tags))) for tags in predicted])
+
+    def to_onnx(self, path: Source) -> None:
+        """Write a graph from token ids to each token's probabilities, for any ONNX runtime. Needs the extra "onnx"."""
+        self._check_fitted()
+        write_onnx(path, self._network, "Softmax", {"labels": self.classes_.tolist(), "tokenizer": None})
+
+    def onnx_inputs(self, sequences: Any) -> dict[str, np.ndarray]:
+        """The inputs of that graph: the "ids" and any "spelling_ids", padded with zeros, and the "lengths"."""
+        self._check_fitted()
+        return padded_inputs(self._network.encoder, _read(as_column("sequences", sequences), self._network.encoder))
 
     def _compare(self, sequences: Any, labels: Any) -> tuple[list[list[Any]], list[Any]]:
         sequences, labels = paired(sequences=sequences, labels=labels)

@@ -56,8 +56,12 @@ class SpelledWords:
 
     def encode(self, tokens: list[Any]) -> np.ndarray:
         """A row for each token: its id, and those of its features."""
-        features = [self._ids.get(feature, UNKNOWN) for token in tokens for feature in _spelling_features(token)]
-        return np.column_stack([self.words.encode(tokens), np.array(features, np.int64).reshape(-1, FEATURES_PER_WORD)])
+        return np.column_stack([self.words.encode(tokens), self.feature_ids(tokens)])
+
+    def feature_ids(self, tokens: list[Any]) -> np.ndarray:
+        """A row for each token, with the ids of its features."""
+        ids = [self._ids.get(feature, UNKNOWN) for token in tokens for feature in _spelling_features(token)]
+        return np.array(ids, np.int64).reshape(-1, FEATURES_PER_WORD)
 
     def vectors(self, tape: Tape, ids: np.ndarray) -> np.ndarray:
         """A word that training reads as unknown keeps its features, so the network learns to go by them."""

@@ -1,6 +1,7 @@
 """From tokens to the vectors that a network reads."""
 
 import collections
+import functools
 import itertools
 import warnings
 from collections.abc import Iterable
@@ -70,6 +71,24 @@ class Words:
     def layers(self) -> list[WeightedLayer]:
         """The layers that have weights."""
         return [self.table]
+
+    @functools.cached_property
+    def vocabulary(self) -> dict[Any, int]:
+        """The words of both `keys` and `given`, each once, numbered from 1."""
+        return {key: at for at, key in enumerate(dict.fromkeys([*self.keys, *self._given_rows]), 1)}
+
+    def all_vectors(self) -> np.ndarray:
+        """The unknown word's vector, and then those of `vocabulary`."""
+        if self.given is None:
+            return self.table._block
+        rows = [row for key, row in self._given_rows.items() if key not in self._own_ids]
+        return np.vstack([self.table._block, np.float32(self.scale) * self.given.vectors[rows]])
+
+    def public_ids(self, tokens: list[Any]) -> list[int]:
+        """The tokens' numbers in `vocabulary`."""
+        own, given_keys = self.table.num_embeddings, self.given.index_to_key if self.given else []
+        ids = (UNKNOWN if isinstance(each, str) else each for each in self.ids(tokens))
+        return [each if each < own else self.vocabulary[given_keys[each - own]] for each in ids]
 
     def pretrain(self, texts: list[list[Any]], epochs: int, threads: int, rng: np.random.Generator) -> None:
         """Start the table from skip-gram vectors of these texts, so that like words are alike from the outset."""
