@@ -13,7 +13,7 @@ import numpy as np
 import pytest
 
 from benchmarks import jobs, networks
-from w2vlite import utils
+from w2vlite import Word2Vec, utils
 from w2vlite._native.train import available_kernels
 from w2vlite.corpus._stdlib import stdlib_sentences
 
@@ -92,6 +92,11 @@ def earlier_build(pytestconfig, tmp_path_factory):
         subprocess.check_call([*git, "archive", "--prefix=source/", "--output", source, commit])
         subprocess.check_call([sys.executable, "-m", "pip", "install", "-q", "--no-deps", "--target", target, source])
     return target
+
+
+@pytest.fixture(scope="session")
+def english(corpus):
+    return Word2Vec(corpus_file=corpus, sg=1, workers=2).wv
 
 
 @pytest.fixture

@@ -33,6 +33,11 @@ def read_columns(path: Path, *names: str) -> list[list[str]]:
     return [[row[name] for row in rows] for name in names]
 
 
+def read_set(folder: Path, name: str) -> list[list[list[str]]]:
+    """The texts and labels of a labelled set's training and test parts."""
+    return [read_columns(folder / f"{name}.{part}.tsv", "text", "label") for part in ("train", "test")]
+
+
 def read_conll(path: Path) -> list[list[list[str]]]:
     """The words and the chunk labels of each sentence."""
     rows = map(str.split, path.read_text("utf-8-sig").splitlines())

@@ -12,7 +12,6 @@ from sklearn.metrics import f1_score
 from sklearn.preprocessing import MultiLabelBinarizer
 
 from benchmarks import networks
-from w2vlite import Word2Vec
 from w2vlite.rnn import TextClassifier
 
 DEFAULT_FIT = """
@@ -39,22 +38,13 @@ def test_prediction(race, folder, cell):
     race(case, ["PyTorch", "w2vlite"], preparation, networks.predict, rounds=15, first=networks.train)
 
 
-@pytest.fixture(scope="module")
-def english(corpus):
-    return Word2Vec(corpus_file=corpus, sg=1, workers=2).wv
-
-
-def read_set(folder, name):
-    return [networks.read_columns(folder / f"{name}.{part}.tsv", "text", "label") for part in ("train", "test")]
-
-
 @pytest.mark.parametrize("name", ["trec", "polarity", "zh-reviews"])
 def test_default_fit_against_an_earlier_commit(
     benchmark, record, pytestconfig, folder, request, earlier_build, tmp_path, name
 ):
     if embeddings := None if name.startswith("zh") else tmp_path / "vectors.bin":
         request.getfixturevalue("english").save_word2vec_format(embeddings, binary=True)
-    (job := tmp_path / "job").write_bytes(pickle.dumps((embeddings, *read_set(folder, name))))
+    (job := tmp_path / "job").write_bytes(pickle.dumps((embeddings, *networks.read_set(folder, name))))
     builds = {pytestconfig.getoption("against"): earlier_build, "this tree": pytestconfig.rootpath}
     results = {contender: [] for contender in builds}
 
@@ -75,7 +65,7 @@ def test_beside_onnx_runtime(benchmark, record, folder, tmp_path, count):
     """We go from tokens to probabilities. ONNX Runtime is given the ids, and runs in whichever way suits it best."""
     import onnxruntime
 
-    texts, labels = read_set(folder, "polarity")[0]
+    texts, labels = networks.read_set(folder, "polarity")[0]
     texts = [text.split() for text in texts]
     model = TextClassifier(epochs=1, pretrain_epochs=0, seed=0).fit(texts[::4], labels[::4])
     model.to_onnx(tmp_path / "model.onnx")
@@ -105,7 +95,7 @@ def test_beside_onnx_runtime(benchmark, record, folder, tmp_path, count):
 )
 def test_rare_classes(benchmark, record, folder, english, request, settings):
     """Every TREC class but two is cut to its first 40 training questions."""
-    (texts, labels), test = read_set(folder, "trec")
+    (texts, labels), test = networks.read_set(folder, "trec")
     kept = [at for at, label in enumerate(labels) if label in ("ENTY", "HUM") or labels[:at].count(label) < 40]
     training, scores = ([texts[at] for at in kept], [labels[at] for at in kept]), []
 
@@ -129,7 +119,7 @@ def joined_pairs(texts, labels):
 @pytest.mark.parametrize("contender", ["fastText", "w2vlite"])
 def test_several_labels(benchmark, record, folder, tmp_path, contender):
     """Random pairs of TREC questions, each joined into one text. Neither library has pretrained vectors."""
-    (texts, labels), (test_texts, test_labels) = (joined_pairs(*part) for part in read_set(folder, "trec"))
+    (texts, labels), (test_texts, test_labels) = (joined_pairs(*part) for part in networks.read_set(folder, "trec"))
     if contender == "fastText":
         import fasttext
 

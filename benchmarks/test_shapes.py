@@ -35,11 +35,6 @@ def test_language_model(race, corpus, tokens, rounds):
     race(f"language model, one epoch of {tokens:,} tokens", ["PyTorch", "w2vlite"], preparation, rounds=rounds)
 
 
-def test_chunks(fit_and_score, folder):
-    training, test = (networks.read_conll(folder / f"conll2000.{part}.txt") for part in ("train", "test"))
-    fit_and_score("CoNLL-2000", rnn.SequenceTagger, training, {"span F1": lambda model: model.span_f1(*test)}, seeds=1)
-
-
 def test_sunspots(fit_and_score):
     from statsmodels.datasets import sunspots
     from statsmodels.tsa.ar_model import AutoReg

@@ -8,6 +8,7 @@ import subprocess
 import sys
 
 import numpy as np
+import onnx
 import openpyxl
 import pytest
 
@@ -85,3 +86,8 @@ def test_faiss():
     assert (
         vectors.most_similar(0, indexer=copy.copy(index), **options)[0][0] == vectors.most_similar(0, **options)[0][0]
     )
+
+
+def test_onnx(tmp_path):
+    TextClassifier(epochs=1).fit(["oak", "elm"], [0, 1]).to_onnx(tmp_path / "a.onnx")
+    onnx.checker.check_model(tmp_path / "a.onnx")

@@ -90,3 +90,28 @@ def test_the_projectors_files_line_up(tmp_path):
     plot.export_projector(wv, tmp_path / "logs", limit=5)
     assert (tmp_path / "logs/metadata.tsv").read_text().splitlines() == ["oak", "' '", "a\\tb\\n", "7", "'\\ufeff'"]
     np.testing.assert_array_equal(np.loadtxt(tmp_path / "logs/vectors.tsv", np.float32, delimiter="\t"), wv.vectors[:5])
+
+
+def test_an_explanation_has_a_bar_for_each_token(path):
+    classifier = TextClassifier(hidden_size=4, epochs=1, seed=0).fit(TEXTS, LABELS)
+    (axes,) = plot.explanation(classifier, ["oak", "$x$", "elm"], "b", path=path).axes
+    drawn = [(name.get_text(), bar.get_width()) for name, bar in zip(axes.get_yticklabels(), axes.patches, strict=True)]
+    assert drawn == classifier.explain(["oak", "$x$", "elm"], "b")
+    assert len(plot.explanation(classifier, ["oak"] * 99, path=path).axes[0].patches) == 40
+
+
+def test_every_plot_draws_on_given_axes(path):
+    from matplotlib.figure import Figure
+
+    curves, norms, *others = (figure := Figure()).subplots(1, 5)
+    for cell in ("rnn", "lstm"):
+        classifier = TextClassifier(cell=cell, hidden_size=4, epochs=2, bidirectional=False).fit(TEXTS, LABELS)
+        assert plot.training_curves(classifier, ax=curves) is figure
+        plot.gradient_norms(classifier, TEXTS, LABELS, ax=norms)
+    for axes in (curves, norms):
+        assert [text.get_text().split(",")[0] for text in axes.get_legend().texts] == ["RNN", "LSTM"]
+        assert len({line.get_color() for line in axes.lines}) == 2
+    plot.explanation(classifier, TEXTS[0], ax=others[0])
+    plot.confusion_matrix(LABELS, LABELS, ax=others[1])
+    assert plot.word_map(random_vectors(), ["oak"], ax=others[2], path=path) is figure
+    assert all(axes.has_data() for axes in others)

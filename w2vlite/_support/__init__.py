@@ -28,6 +28,7 @@ from ._reading import (
     CHUNK_BYTES,
     decode_chunks,
     encoding_advice,
+    line_batches,
     open_file,
     open_seekable,
     read_chunks,

@@ -134,6 +134,12 @@ def read_text(source: Source, encoding: str, size: int = CHUNK_BYTES) -> Iterato
 
 def split_lines(pieces: Iterable[str], name: str, longest: int = 1 << 26, at_cr: bool = True) -> Iterator[str]:
     """Yield lines without their endings, which may be LF, CRLF or CR. Without `at_cr`, every CR stays in its line."""
+    for batch in line_batches(pieces, name, longest, at_cr):
+        yield from batch
+
+
+def line_batches(pieces: Iterable[str], name: str, longest: int = 1 << 26, at_cr: bool = True) -> Iterator[list[str]]:
+    """`split_lines`, as a list of the lines that each piece completes."""
     newlines = io.IncrementalNewlineDecoder(None, translate=at_cr)
     unfinished: list[str] = []
     for piece in pieces:
@@ -141,12 +147,12 @@ def split_lines(pieces: Iterable[str], name: str, longest: int = 1 << 26, at_cr:
         if lines:
             lines[0] = "".join([*unfinished, lines[0]])
             unfinished.clear()
-            yield from lines
+            yield lines
         unfinished.append(rest)
         if sum(map(len, unfinished)) > longest:
             raise ValueError(f"{name} has a line of more than {longest:,} characters")
     if last := "".join(unfinished):
-        yield last
+        yield [last]
 
 
 def read_lines(source: Source, encoding: str) -> Iterator[str]:

@@ -2,55 +2,23 @@
 
 import itertools
 from collections import Counter
-from collections.abc import Iterable, Iterator
 from typing import Any
 
 import click
 import numpy as np
 
 from .._estimators import count_confusions
-from .._support import content_suffix, printable
-from ..corpus import composed
-from ..formats import JSON_SUFFIXES, TABLE_SUFFIXES, Row, Table, write_table
+from ..corpus import TOKENIZERS
 from ..rnn import TextClassifier
 from . import _options as options
-from ._classify_train import train
-from ._examples import (
-    Example,
-    Examples,
-    label_separator,
-    labelled_table_options,
-    labels_and_predictions,
-    table_options,
-)
-from ._examples import predict as predict_texts
-from ._outputs import check_name, check_outputs
+from ._classify_predict import predict
+from ._examples import Examples, as_labels, label_separator, labelled_table_options, labels_and_predictions
+from ._networks import fit_and_save, new_estimator, setting, take_settings, training_options
 from ._printing import print_json, print_table
 from ._reporting import reports
 
-_threshold = click.option(
-    "--threshold",
-    type=click.FloatRange(0, 1),
-    help="With several labels for a text, the probability from which one is given.",
-)
 
-
-def _load(model: str, threshold: float | None) -> TextClassifier:
-    classifier = TextClassifier.load(model)
-    if threshold is not None and not classifier.multi_label_:
-        raise ValueError(f"--threshold is for several labels a text, but {model} gives each text one")
-    return classifier if threshold is None else classifier.set_params(threshold=threshold)
-
-
-def _as_cell(values: Any) -> Any:
-    return (
-        ", ".join(f"{each:.3f}" if isinstance(each, float) else str(each) for each in values)
-        if isinstance(values, list)
-        else values
-    )
-
-
-@click.group(commands=[train])
+@click.group(commands=[predict])
 def classify() -> None:
     """Train and use a text classifier.
 
@@ -59,68 +27,45 @@ def classify() -> None:
 
 
 @classify.command()
-@options.model
-@click.argument("table", type=options.FILE, required=False)
-@click.option("--text", "texts", multiple=True, help="A text to label, in place of a TABLE; may be repeated.")
-@table_options
-@_threshold
-@options.output("Write the table with two more columns, as .csv, .tsv or .jsonl.", required=False)
-@options.as_json
+@labelled_table_options
+@label_separator
+@click.option("--weight-column", help="The column that says how much each text counts.")
+@setting(TextClassifier, "tokenizer", "How texts are split.", type=click.Choice(["auto", *TOKENIZERS]))
+@setting(TextClassifier, "pooling", "What stands for a text.", type=click.Choice(["max", "mean", "last"]))
+@setting(TextClassifier, "threshold", "With several labels for a text, the probability from which one is given.")
+@training_options(TextClassifier)
 @reports
-def predict(
-    model: str,
-    table: str | None,
-    texts: tuple[str, ...],
-    output: str | None,
-    threshold: float | None,
-    as_json: bool,
-    **reading: Any,
-) -> None:
-    """Label the texts of TABLE, in their order."""
-    if bool(table) == bool(texts):
-        raise click.UsageError("give either a TABLE or --text")
-    check_outputs([output], [model, table])
-    check_name(output, "name it .csv, which spreadsheets open, or .tsv or .jsonl", allowed=TABLE_SUFFIXES)
-    classifier, answers = _load(model, threshold), list[tuple[Any, Any]]()
-    examples: Iterable[Example] = [Example(composed(text), "", Row(0, [], [text])) for text in texts]
-    content = Table([reading["text_column"]], iter(()))
-    if table:
-        examples = in_table = Examples(table, **reading)
-        content = in_table.content
-    if output and not content.header:  # JSON Lines shows all its columns only at its end
-        examples = list(examples)
+def train(output: str, validation: str | None, as_json: bool, **given: Any) -> None:
+    """Train a classifier on the labelled texts of TABLE. Ctrl-C ends training early, and saves the best epoch so far.
 
-    def labelled_rows(output: str) -> Iterator[list[Any]]:
-        for example, label, share in predict_texts(classifier, examples):
-            answers.append((label, share))
-            cells = [label, np.round(share, 4).tolist()]
-            yield [
-                *content.whole(example.row),
-                *(cells if content_suffix(output) in JSON_SUFFIXES else map(_as_cell, cells)),
-            ]
-
-    if output:
-        write_table(output, [*content.header, "predicted", "probability"], labelled_rows(output))
-    else:
-        answers += ((label, share) for _, label, share in predict_texts(classifier, examples))
-    if as_json:
-        print_json([{"label": label, "probability": share} for label, share in answers])
-    elif output:
-        click.echo(printable(f"{len(answers):,} texts labelled, saved to {output}"))
-    else:
-        print_table(["Label", "Probability"], [(str(_as_cell(label)), _as_cell(share)) for label, share in answers])
+    A text may have several labels: as a list in JSON Lines, as in fastText, or parted by --label-separator.
+    """
+    settings = take_settings(TextClassifier, given, output, [given["table"], validation])
+    texts, labels, weights = Examples(**given, allows_lists=True).columns()
+    reading: Any = given | {"table": validation, "weight_column": None}
+    validation_data = Examples(**reading, allows_lists=True).columns()[:2] if validation else None
+    classifier = new_estimator(TextClassifier, **settings)
+    if isinstance(labels[0], list) or (classifier.warm_start and classifier.multi_label_):
+        labels = list(map(as_labels, labels))
+        validation_data = validation_data and (validation_data[0], list(map(as_labels, validation_data[1])))
+    classifier._table_options = {name: given[name] for name in ("text_column", "label_column", "label_separator")}
+    data = texts, labels, weights if given["weight_column"] else None
+    fit_and_save(classifier, data, validation_data, output, "texts", as_json)
 
 
 @classify.command()
 @options.model
 @labelled_table_options
 @label_separator
-@_threshold
+@click.option("--threshold", type=click.FloatRange(0, 1), help="With several labels for a text, replaces the model's.")
 @options.as_json
 @reports
 def evaluate(model: str, threshold: float | None, as_json: bool, **reading: Any) -> None:
     """Score a classifier on the labelled texts of TABLE. With several labels, a text is right only if all are."""
-    labels, predicted = labels_and_predictions(classifier := _load(model, threshold), **reading)
+    classifier = TextClassifier.load(model)
+    if threshold is not None and not classifier.set_params(threshold=threshold).multi_label_:
+        raise ValueError(f"--threshold is for several labels a text, but {model} gives each text one")
+    labels, predicted = labels_and_predictions(classifier, **reading)
     hits = [set(true) & set(given) for true, given in zip(labels, predicted, strict=True)]
     counters = [Counter(itertools.chain.from_iterable(lists)) for lists in (hits, labels, predicted)]
     classes = sorted(counters[1] | counters[2])

@@ -4,7 +4,7 @@ import warnings
 
 import click
 
-from .._support import printable
+from .._support import content_suffix, printable
 from ..embedding import Doc2Vec
 from . import _options as options
 from ._models import FORMATS, choose_format, open_saved, save_as, vectors_in
@@ -20,11 +20,15 @@ from ._reporting import reports
 @click.option(
     "--to",
     "target_kind",
-    type=click.Choice(FORMATS),
-    help="By default word2vec for .txt and .vec, word2vec-binary for .bin, and otherwise w2vlite.",
+    type=click.Choice([*FORMATS, "onnx"]),
+    help="By default word2vec for .txt and .vec, word2vec-binary for .bin, onnx for .onnx, and otherwise w2vlite.",
 )
 @click.option("--vectors-only", is_flag=True, help="Leave out what only further training needs.")
 @click.option("--documents", is_flag=True, help="Take a Doc2Vec's vectors of documents, and nothing else.")
+@click.option("--compress", is_flag=True, help="Make a classifier or a tagger small, for prediction alone.")
+@click.option(
+    "--max-words", type=options.COUNT, help="With --compress, the words to keep; by default, what fits in 1 MB."
+)
 @options.vector_decoding
 @options.as_json
 @reports
@@ -35,18 +39,28 @@ def convert(
     target_kind: str | None,
     vectors_only: bool,
     documents: bool,
+    compress: bool,
+    max_words: int | None,
     encoding: str,
     as_json: bool,
 ) -> None:
     """Convert a model or its vectors to another format.
 
     The formats of w2vlite, gensim and fastText hold whole models, and the others only the words' vectors.
-    Writing gensim's needs gensim.
+    Writing gensim's needs gensim. ONNX is for classifiers and taggers.
     """
     check_outputs([target], model_files(source))
-    target_kind = choose_format(target, target_kind, "--to")
+    if max_words and not compress:
+        raise click.UsageError("--max-words goes with --compress")
+    target_kind = choose_format(target, target_kind or ("onnx" if content_suffix(target) == ".onnx" else None), "--to")
     saved, source_kind = open_saved(source, encoding, source_kind)
-    if documents:
+    if compress or target_kind == "onnx":
+        if not hasattr(saved, "to_onnx"):
+            raise ValueError(
+                f"--compress and ONNX are for classifiers and taggers, and {source} holds a {type(saved).__name__}"
+            )
+        saved = saved.compress(max_words) if compress else saved
+    elif documents:
         if not isinstance(saved, Doc2Vec):
             raise ValueError(f"--documents needs a Doc2Vec, and {source} holds a {type(saved).__name__}")
         saved = saved.dv

@@ -10,14 +10,15 @@ from typing import Any, NamedTuple
 import click
 import numpy as np
 
-from .._support import grouper, meter, real_number
+from .._support import grouper, meter, name_of, real_number
 from ..corpus import composed
-from ..formats import Row, Table, read_table
+from ..formats import Row, Table, TitleOr, read_table
 from ..rnn import TextClassifier
 from . import _options as options
+from ._networks import is_given
 from ._reporting import warn
 
-_TEXTS_AT_ONCE = 2000
+TEXTS_AT_ONCE = 2000
 
 table_options = options.several(
     click.option("--text-column", default="text", help="The name of the column of texts, or its number from 1."),
@@ -45,7 +46,7 @@ class Example(NamedTuple):
 class Examples:
     """One pass over a table, which the options above describe."""
 
-    table: str
+    table: Any  # its name, or an open file
     text_column: str
     delimiter: str | None
     encoding: str
@@ -57,7 +58,7 @@ class Examples:
     def __post_init__(self) -> None:
         titles = [title for title in (self.text_column, self.label_column, self.weight_column) if title]
         self.content: Table = read_table(self.table, titles, self.encoding, self.delimiter)
-        self.label_counts = Counter[str]()
+        self.table, self.label_counts = name_of(self.table), Counter[str]()
 
     def __iter__(self) -> Iterator[Example]:
         count = empty_texts = 0
@@ -153,23 +154,48 @@ def _spellings(label: Any) -> list[str]:
     return [str(label), str(label).upper(), str(int(label)), str(float(label))]
 
 
-def predict(classifier: TextClassifier, examples: Iterable[Example]) -> Iterator[tuple[Example, Any, Any]]:
-    """Yield each example with its likeliest label and that label's probability, or with a list of each."""
+def with_remembered_columns(reading: dict[str, Any], classifier: TextClassifier) -> dict[str, Any]:
+    """Where the user named no column, look for the one that `classify train` read before the usual one."""
+    reading = dict(reading)
+    for name, value in getattr(classifier, "_table_options", {}).items():
+        if name in reading and not is_given(name) and value and not value.isdecimal():
+            usual, reading[name] = reading[name], TitleOr(value)
+            reading[name].fallback = usual
+    return reading
+
+
+class Answer(NamedTuple):
+    """An example's label and its probability, or a list of each. Both are None if no label is likely enough."""
+
+    example: Example
+    label: Any
+    probability: Any
+
+
+def answer_batches(
+    classifier: TextClassifier, batches: Iterable[list[Example]], top: int | None, threshold: float | None
+) -> Iterator[list[Answer]]:
+    """The answers have lists if `top` is given, or the classifier gives several labels."""
+    has_lists = classifier.multi_label_ or top is not None
+    least = threshold if threshold is not None else classifier.threshold if classifier.multi_label_ and not top else 0
+
+    def answer(example: Example, shares: np.ndarray) -> Answer:
+        ranked = np.argsort(-shares, kind="stable")[:top] if has_lists else shares.argmax(0, keepdims=True)
+        chosen = ranked[shares[ranked] >= least]
+        lists = classifier.classes_[chosen].tolist(), shares[chosen].tolist()
+        return Answer(example, *(each if has_lists else next(iter(each), None) for each in lists))
+
     with meter("Predicting", None, " texts") as advance:
-        for batch in grouper(examples, _TEXTS_AT_ONCE):
-            for example, shares in zip(batch, classifier.predict_proba([each.text for each in batch]), strict=True):
-                chosen: Any = [shares.argmax()]
-                if classifier.multi_label_:
-                    chosen = sorted(np.flatnonzero(shares >= classifier.threshold), key=lambda at: -shares[at])
-                answer = classifier.classes_[chosen].tolist(), shares[chosen].tolist()
-                yield example, *(answer if classifier.multi_label_ else (answer[0][0], answer[1][0]))
+        for batch in batches:
+            yield list(map(answer, batch, classifier.predict_proba([each.text for each in batch])))
             advance(len(batch))
 
 
 def labels_and_predictions(classifier: TextClassifier, **reading: Any) -> tuple[list[list[str]], list[list[str]]]:
     """Each text's true labels in a table, and those that the classifier gives it."""
-    examples = Examples(**reading, allows_lists=classifier.multi_label_)
-    pairs = [(as_labels(example.label), as_labels(label)) for example, label, _ in predict(classifier, examples)]
+    examples = Examples(**with_remembered_columns(reading, classifier), allows_lists=classifier.multi_label_)
+    batches = answer_batches(classifier, grouper(examples, TEXTS_AT_ONCE), None, None)
+    pairs = [(as_labels(each.example.label), as_labels(each.label)) for batch in batches for each in batch]
     names = examples.class_names(classifier)
     return [[names.get(each, each) for each in true] for true, _ in pairs], [
         list(map(str, given)) for _, given in pairs

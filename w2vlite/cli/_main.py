@@ -23,6 +23,7 @@ from ._queries import analogy, similar
 from ._reporting import in_terms_of_options
 from ._run import run
 from ._scaling import scaling
+from ._tag import tag
 from ._train import train
 
 _USERS_ERRORS = (
@@ -71,9 +72,9 @@ class _Commands(click.Group):
 
 @click.group(
     cls=_Commands,
-    commands=[demo, run, train, similar, analogy, evaluate, convert, info, plot, classify, compare, scaling],
+    commands=[demo, run, train, similar, analogy, evaluate, convert, info, plot, classify, tag, compare, scaling],
     context_settings={"show_default": True, "max_content_width": 110, "help_option_names": ["-h", "--help"]},
 )
 @click.version_option(__version__, prog_name="w2vlite")
 def main() -> None:
-    """Word vectors and text classifiers, fast."""
+    """Word vectors, text classifiers and taggers, fast."""

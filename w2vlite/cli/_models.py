@@ -70,9 +70,11 @@ def choose_format(path: str, kind: str | None, option: str) -> str:
 
 
 def save_as(saved: Any, path: str, kind: str) -> None:
-    """Write one of FORMATS. The last three hold vectors alone."""
+    """Write ONNX or one of FORMATS, whose last three hold vectors alone."""
     if kind == "w2vlite":
         saved.save(path)
+    elif kind == "onnx":
+        saved.to_onnx(path)
     elif kind == "fasttext":
         save_facebook_model(saved, path)
     elif kind == "gensim":

@@ -7,6 +7,7 @@ import click
 from .._support import content_suffix
 
 FILE = click.Path(exists=True, dir_okay=False)
+FILE_OR_DASH = click.Path(exists=True, dir_okay=False, allow_dash=True)
 COUNT = click.IntRange(min=1)
 
 model = click.argument("model", type=FILE)

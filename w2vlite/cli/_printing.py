@@ -3,7 +3,7 @@
 import json
 import math
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from typing import Any
 
 import click
@@ -11,15 +11,18 @@ import numpy as np
 
 from .._support import printable
 
+_WIDEST_COLUMN = 80  # a longer cell sticks out, so that it does not pad every other row
+
 
 def print_json(result: Any) -> None:
     """One line of strict JSON."""
-    click.echo(_as_json(result))
+    click.echo(as_json_text(result))
 
 
-def _as_json(value: Any) -> str:
+def as_json_text(value: Any) -> str:
+    """Strict JSON, also of NumPy's values."""
     if isinstance(value, dict):
-        return "{" + ", ".join(f"{json.dumps(str(key))}: {_as_json(item)}" for key, item in value.items()) + "}"
+        return "{" + ", ".join(f"{json.dumps(str(key))}: {as_json_text(item)}" for key, item in value.items()) + "}"
     if isinstance(value, np.ndarray) and value.ndim == 2 and value.dtype.kind == "i":
         return "[" + ", ".join(map(_counts_as_json, value)) + "]"
     return json.dumps(_plain(value))
@@ -45,14 +48,15 @@ def _plain(value: Any) -> Any:
     return value if isinstance(value, str | int | None) else str(value)
 
 
-def print_table(header: Sequence[Any], rows: Sequence[Sequence[Any]]) -> None:
-    """In Markdown, lined up. All columns but the first are for numbers, and None leaves a dash."""
+def print_table(header: Sequence[Any], rows: Sequence[Sequence[Any]], text_columns: Container[int] = (0,)) -> None:
+    """In Markdown, lined up. The other columns are for numbers, and None leaves a dash."""
     cells = [[_cell(value) for value in row] for row in (header, *rows)]
-    widths = [max(2, *map(_width, column)) for column in zip(*cells, strict=True)]
-    cells.insert(1, ["-" * widths[0], *("-" * (width - 1) + ":" for width in widths[1:])])
+    widths = [min(max(2, *map(_width, column)), _WIDEST_COLUMN) for column in zip(*cells, strict=True)]
+    cells.insert(1, ["-" * (width - 1) + ("-" if at in text_columns else ":") for at, width in enumerate(widths)])
     for row in cells:
         gaps = [" " * (width - _width(cell)) for cell, width in zip(row, widths, strict=True)]
-        click.echo(f"| {' | '.join([row[0] + gaps[0], *map(str.__add__, gaps[1:], row[1:])])} |")
+        padded = (cell + gaps[at] if at in text_columns else gaps[at] + cell for at, cell in enumerate(row))
+        click.echo(f"| {' | '.join(padded)} |")
 
 
 def _cell(value: Any) -> str:

@@ -35,6 +35,12 @@ class Table:
         return [*row.cells, *[""] * len(self.header)][: len(self.header)]
 
 
+class TitleOr(str):
+    """A column's title, with another that serves in a table that lacks it."""
+
+    fallback = ""
+
+
 def is_filled(cells: Iterable[str]) -> bool:
     """Whether any cell holds more than white space."""
     return any(map(str.strip, cells))
@@ -44,6 +50,8 @@ def places_of(title: str, header: Sequence[str]) -> list[int]:
     """The columns of this title, whose case matters only if two differ by it; or else the column of this number."""
     exact = [at for at, name in enumerate(header) if name.strip() == title]
     alike = exact or [at for at, name in enumerate(header) if name.strip().casefold() == title.casefold()]
+    if not alike and isinstance(title, TitleOr):
+        return places_of(title.fallback, header)
     return alike or ([int(title) - 1] if _is_number(title, header) else [])
 
 

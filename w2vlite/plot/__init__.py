@@ -1,12 +1,14 @@
 """Pictures, as matplotlib figures. All but `export_projector` need the extra "plot".
 
-Given a `path`, each also saves its figure, in the format that the suffix names.
+Given a `path`, each also saves its figure, in the format that the suffix names. Given `ax`, it draws on that
+Axes in place of a new figure.
 """
 
 from ._confusion import confusion_matrix
+from ._explanation import explanation
 from ._figures import picture_format
 from ._learning import gradient_norms, training_curves
 from ._projector import FILES, export_projector
 from ._word_map import word_map
 
-__all__ = ["confusion_matrix", "export_projector", "gradient_norms", "training_curves", "word_map"]
+__all__ = ["confusion_matrix", "explanation", "export_projector", "gradient_norms", "training_curves", "word_map"]

@@ -11,7 +11,7 @@ MAX_CLASSES = 100
 _MOST_CLASSES_WITH_COUNTS = 30
 
 
-def confusion_matrix(labels: Any, predicted: Any, *, path: Path | None = None) -> Any:
+def confusion_matrix(labels: Any, predicted: Any, *, path: Path | None = None, ax: Any = None) -> Any:
     """Draw how often each true label got each answer. The shade is the share of the row."""
     classes, counts = count_confusions(labels, predicted)
     if len(classes) > MAX_CLASSES:
@@ -19,7 +19,7 @@ def confusion_matrix(labels: Any, predicted: Any, *, path: Path | None = None) -
     names, has_counts = list(map(label, classes)), len(classes) <= _MOST_CLASSES_WITH_COUNTS
     longest = max(map(len, names))
     side = max(len(classes) * (0.5 if has_counts else 0.18), 3) + 1 + 0.08 * longest
-    figure, (axes,) = new_figure(side, side)
+    figure, (axes,) = new_figure(side, side, ax)
     shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
     axes.imshow(shares, cmap="Blues", vmin=0, vmax=1)
     for row, column in np.argwhere(counts * has_counts):
@@ -31,4 +31,4 @@ def confusion_matrix(labels: Any, predicted: Any, *, path: Path | None = None) -
     axes.set_yticks(range(len(names)), names, **style)
     axes.set(xlabel="Predicted", ylabel="True", title=f"Accuracy {counts.trace() / counts.sum():.1%}")
     axes.spines[:].set_visible(False)
-    return finish(figure, path)
+    return finish(figure, path, ax)

@@ -6,6 +6,8 @@ import warnings
 from collections.abc import Iterable, Iterator
 from typing import Any
 
+import numpy as np
+
 from .._support import content_suffix, import_extra, printable, writing
 
 Path = str | os.PathLike[str]
@@ -13,8 +15,12 @@ Path = str | os.PathLike[str]
 _LONGEST_LABEL = 30
 
 
-def new_figure(width: float, height: float, panels: int = 1) -> tuple[Any, list[Any]]:
-    """A figure of so many inches, and its axes from left to right."""
+def new_figure(width: float, height: float, ax: Any, panels: int = 1) -> tuple[Any, list[Any]]:
+    """A figure of so many inches, and its axes from left to right; or else the user's own, which may be fewer."""
+    if ax is not None:
+        if not (given := list(np.ravel(ax))[:panels]) or not all(hasattr(each, "plot") for each in given):
+            raise TypeError(f"ax must be matplotlib's Axes, not {ax!r:.80}")
+        return given[0].figure.figure, given  # past any subfigure
     pyplot = import_extra("matplotlib.pyplot", "plot")
     figure, (axes,) = pyplot.subplots(1, panels, figsize=(width, height), layout="constrained", squeeze=False)
     for panel in axes:
@@ -30,10 +36,11 @@ def picture_format(path: Path) -> str:
     return suffix
 
 
-def finish(figure: Any, path: Path | None) -> Any:
-    """Save the figure and take it from pyplot's care, if there is a path."""
+def finish(figure: Any, path: Path | None, ax: Any) -> Any:
+    """If there is a path, save the figure. Unless it is the user's, it is then taken from pyplot's care."""
     if path is not None:
-        import_extra("matplotlib.pyplot", "plot").close(figure)
+        if ax is None:
+            import_extra("matplotlib.pyplot", "plot").close(figure)
         with writing(path) as file, quiet_about_glyphs():
             figure.savefig(file, format=picture_format(path), dpi=150)
     return figure

@@ -14,8 +14,11 @@ _PANELS = {
 }
 
 
-def training_curves(model: Any, *, path: Path | None = None) -> Any:
-    """Draw the history of a fitted network, or of a `Word2Vec` that was trained with ``compute_loss=True``."""
+def training_curves(model: Any, *, path: Path | None = None, ax: Any = None) -> Any:
+    """Draw the history of a fitted network, or of a `Word2Vec` that was trained with ``compute_loss=True``.
+
+    `ax` is one Axes for the loss, or several for the other panels too. There, each model gets a colour and a name.
+    """
     history = getattr(model, "history_", None) or [
         {} if epoch["loss"] is None else {"word_loss": epoch["loss"] / max(epoch["words"], 1)}
         for epoch in getattr(model, "history", [])
@@ -23,20 +26,22 @@ def training_curves(model: Any, *, path: Path | None = None) -> Any:
     recorded = {key for epoch in history for key in epoch}
     if not (panels := {title: curves for title, curves in _PANELS.items() if recorded & curves.keys()}):
         raise ValueError(f"this {type(model).__name__} has no losses; word vectors need compute_loss=True in training")
-    figure, axes = new_figure(max(4 * len(panels), 6), 3.6, len(panels))
-    for panel, (title, curves) in zip(axes, panels.items(), strict=True):
-        for key in filter(recorded.__contains__, curves):
+    figure, axes = new_figure(max(4 * len(panels), 6), 3.6, ax, len(panels))
+    for panel, (title, curves) in zip(axes, panels.items(), strict=False):
+        own_colour = f"C{len({line.get_color() for line in panel.lines})}"
+        for number, key in enumerate(filter(recorded.__contains__, curves)):
             values = [epoch.get(key, np.nan) for epoch in history]
             colour = "C1" if key.startswith("held_out") else "C7" if key.startswith("max") else "C0"
-            panel.plot(range(1, len(values) + 1), values, ".-", color=colour, label=curves[key])
+            style = {"color": colour} if ax is None else {"color": own_colour, "linestyle": "--" if number else "-"}
+            panel.plot(range(1, len(values) + 1), values, marker=".", label=_name(model, ax) + curves[key], **style)
         panel.set(title=title, xlabel="Epoch")
         panel.locator_params(axis="x", integer=True, min_n_ticks=1)
         if len(panel.lines) > 1:
             panel.legend(frameon=False)
-    return finish(figure, path)
+    return finish(figure, path, ax)
 
 
-def gradient_norms(classifier: Any, texts: Any, labels: Any, *, path: Path | None = None) -> Any:
+def gradient_norms(classifier: Any, texts: Any, labels: Any, *, path: Path | None = None, ax: Any = None) -> Any:
     """Draw the norm of the gradient at each time step of a `TextClassifier`: its median and quartiles over the texts.
 
     The texts are lined up at their ends. With ``pooling="last"`` this shows the gradient vanish on its way back.
@@ -50,15 +55,22 @@ def gradient_norms(classifier: Any, texts: Any, labels: Any, *, path: Path | Non
         row[-len(table) :] = table[-steps:]
     low, median, high = np.nanquantile(aligned, [0.25, 0.5, 0.75], axis=0)
 
-    figure, (axes,) = new_figure(7, 4)
+    figure, (axes,) = new_figure(7, 4, ax)
     times, directions = np.arange(1 - steps, 1), ["forwards", "backwards"][: 1 + bool(classifier.bidirectional)]
     for column in range(median.shape[1]):
         layer, direction = divmod(column, len(directions))
-        axes.plot(times, median[:, column], label=f"layer {layer + 1}, {directions[direction]}")
-        axes.fill_between(times, low[:, column], high[:, column], alpha=0.2)
+        (line,) = axes.plot(
+            times, median[:, column], label=f"{_name(classifier, ax)}layer {layer + 1}, {directions[direction]}"
+        )
+        axes.fill_between(times, low[:, column], high[:, column], color=line.get_color(), alpha=0.2, linewidth=0)
     if median.any():
         axes.set_yscale("log", nonpositive="mask")
     axes.set(title="Gradient norm at the hidden state", xlabel="Time step, counted back from the last token")
     axes.locator_params(axis="x", integer=True, min_n_ticks=1)
     axes.legend(frameon=False)
-    return finish(figure, path)
+    return finish(figure, path, ax)
+
+
+def _name(model: Any, ax: Any) -> str:
+    """What starts a model's entries in a legend that it may share with others."""
+    return "" if ax is None else f"{model.cell.upper() if hasattr(model, 'cell') else type(model).__name__}, "

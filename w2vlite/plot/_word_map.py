@@ -15,7 +15,7 @@ _SCALING_STEPS = 100
 _RINGS, _DIRECTIONS = 12, 12  # of the places around its dot that a label tries
 
 
-def word_map(vectors: Any, words: Iterable[Any], topn: int = 8, *, path: Path | None = None) -> Any:
+def word_map(vectors: Any, words: Iterable[Any], topn: int = 8, *, path: Path | None = None, ax: Any = None) -> Any:
     """Draw `words`, each with its `topn` neighbours in its colour, as near to their cosine distances as can be.
 
     `vectors` are any `KeyedVectors`, or a model.
@@ -30,7 +30,7 @@ def word_map(vectors: Any, words: Iterable[Any], topn: int = 8, *, path: Path | 
             groups.setdefault(neighbour, group)
     points = _project(np.array([wv.get_vector(word, norm=True) for word in groups]))
 
-    figure, (axes,) = new_figure(9, 6)
+    figure, (axes,) = new_figure(9, 6, ax)
     colours, names = [f"C{group}" for group in groups.values()], list(map(label, groups))
     axes.scatter(*points.T, c=colours, s=[45 if at < len(chosen) else 12 for at in range(len(groups))], zorder=2)
     axes.margins(0.14)
@@ -42,7 +42,7 @@ def word_map(vectors: Any, words: Iterable[Any], topn: int = 8, *, path: Path | 
         for at, (name, colour) in enumerate(zip(names, colours, strict=True)):
             stress = {"size": 13, "color": "black"} if at < len(chosen) else {"size": 9.5, "color": colour}
             labeller.place(name, points[at], colour, **stress, **style)
-    return finish(figure, path)
+    return finish(figure, path, ax)
 
 
 def _project(rows: np.ndarray) -> np.ndarray:

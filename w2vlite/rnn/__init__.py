@@ -3,7 +3,17 @@
 import sys
 
 from .._estimators import NotFittedError
-from ._estimators import Captioner, Forecaster, LanguageModel, Seq2Seq, SequenceTagger, TextClassifier
+from ._estimators import (
+    Captioner,
+    Forecaster,
+    LanguageModel,
+    Seq2Seq,
+    SequenceTagger,
+    TextClassifier,
+    find_spans,
+    marks_spans,
+    span_report,
+)
 from ._layers import (
     CELLS,
     GRU,

@@ -25,7 +25,7 @@ The settings of every estimator:
     num_layers: How many recurrent layers are stacked.
     dropout: The share of values dropped in training, from word vectors and from each recurrent layer's outputs.
     optimizer: "adam", or "sgd" with a momentum of 0.9.
-    learning_rate: If None, 0.1 for SGD, and 0.002 for Adam but 0.005 for a classifier's word vectors.
+    learning_rate: If None, 0.1 for SGD, and 0.002 for Adam but 0.005 for the embeddings of a classifier or tagger.
     clip_norm: The largest global norm of a step's gradient, or None.
     batch_size: The sequences in each step.
     epochs: The most passes over the data. None means as many as make 3,000 steps, but from 10 to 300.

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from ..._estimators import as_column, check_same_type, paired
+from ..._estimators import as_column, check_same_type, numbered, paired
 from ..._support import Source, also_accepts, real_number
 from ...corpus import SPLITTING_VERSION, choose_tokenizer, split_texts, splitter
 from .._inputs import holds_vectors, read_tables
@@ -16,8 +16,10 @@ from .._layers import BatchLoss, Pooling, Tape, sigmoid, softmax
 from .._training import TrainingTask
 from ._base import Estimator
 from ._classifier_network import ClassifierNetwork
+from ._compression import compressed
 from ._encoding import continues_fit, encoder_and_output, read_sequences, regularization_of
 from ._examples import Examples, as_pair
+from ._explanation import contributions
 from ._inspection import fitted_embedding, fitted_output, fitted_recurrent, fitted_vocabulary, padded_inputs
 from ._labels import LISTS, SINGLE, Targets, classes_of, in_form, read_labels
 from ._onnx import describe_tokenizer, write_onnx
@@ -187,6 +189,24 @@ class TextClassifier(Estimator, saved_name="TextClassifier"):
         sequences, window = self._read(texts), regularization_of(self).window
         targets = Targets(labels, self.classes_, self._label_form).of(np.arange(len(labels)))
         return [self._network.step_norms(*pair, window) for pair in zip(sequences, targets, strict=True)]
+
+    def explain(self, text: Any, label: Any = None) -> list[tuple[Any, float]]:
+        """Each token with its contribution to the log-odds of `label`, by default the likeliest one.
+
+        The method is integrated gradients. For feature vectors, each row's number stands for its token.
+        """
+        (sequence,), network = self._read([text]), self._network
+        target = network.scores([sequence], 1).argmax() if label is None else numbered([label], self.classes_)[0]
+        values = contributions(network, sequence, int(target), self.multi_label_).tolist()
+        return list(zip(sequence if network.encoder.words else range(len(values)), values, strict=True))
+
+    def compress(self, max_words: int | None = None, bits: int = 4) -> "TextClassifier":
+        """A copy for prediction that saves to a small file: by default, a tenth of the size and under a megabyte.
+
+        It keeps the `max_words` most frequent words, and reads the others as unknown. Word vectors get `bits` for each
+        value, from 2 to 8, and the recurrent layer two more, up to 8.
+        """
+        return compressed(self, max_words, bits)
 
     def to_onnx(self, path: Source) -> None:
         """Write a graph from token ids to probabilities, for any ONNX runtime. Needs the extra "onnx"."""

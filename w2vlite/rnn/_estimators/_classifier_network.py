@@ -1,7 +1,7 @@
 """The many-to-one network: an encoder, pooling, and a score for each class."""
 
 import functools
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,6 +11,7 @@ from ..._native.recurrent import Scorer
 from .._inputs import Encoder, Piece
 from .._layers import (
     BatchLoss,
+    Gradient,
     Linear,
     Pooling,
     Sequences,
@@ -91,14 +92,26 @@ class ClassifierNetwork:
             self.output._block,
         )
 
-    def step_norms(self, sequence: Any, target: Any, window: int | None) -> np.ndarray:
-        """The norm of the loss's gradient at each token's hidden states."""
-        vectors = self.encoder.inputs.vectors(Tape(), self.encoder.inputs.encode(sequence))
-        states = self.encoder.recurrent._forward(Sequences(vectors, [len(vectors)]), None, dropout_seeds=[])
+    def backpropagate(
+        self, texts: np.ndarray, d_scores_of: Callable[[np.ndarray], Any], window: int | None = None
+    ) -> Gradient:
+        """The recurrent layer's gradient for input vectors (texts, tokens, width), given that of their scores."""
+        batch = Sequences(texts.reshape(-1, texts.shape[2]), [texts.shape[1]] * len(texts))
+        states = self.encoder.recurrent._forward(batch, None, dropout_seeds=[])
         pooled = self.pooling.forward(states.outputs)
         scores = self.output.forward(pooled.outputs)
-        d_scores = sigmoid(scores.outputs) - target if np.ndim(target) else cross_entropy(scores.outputs, [target])[1]
-        return states.backward(pooled.backward(scores.backward(d_scores).inputs).inputs, window=window).step_norms[0]
+        return states.backward(
+            pooled.backward(scores.backward(d_scores_of(scores.outputs)).inputs).inputs, window=window
+        )
+
+    def step_norms(self, sequence: Any, target: Any, window: int | None) -> np.ndarray:
+        """The norm of the loss's gradient at each token's hidden states."""
+
+        def d_loss(scores: np.ndarray) -> np.ndarray:
+            return sigmoid(scores) - target if np.ndim(target) else cross_entropy(scores, [target])[1]
+
+        vectors = self.encoder.inputs.vectors(Tape(), self.encoder.inputs.encode(sequence))
+        return self.backpropagate(vectors[np.newaxis], d_loss, window).step_norms[0]
 
     def saved(self) -> dict[str, Any]:
         """The plain data and public layers that a file holds."""

@@ -13,6 +13,7 @@ from .._layers import BatchLoss, Linear, Recurrent, Regularization, Sequences, T
 from .._training import TrainingTask, map_in_parts
 from ._base import Estimator
 from ._examples import count_trained_steps
+from ._frames import column_names, column_order, future_frame, is_pandas, read_timeline
 
 # Windows overlap as far as they can, until an epoch has about so many.
 DEFAULT_WINDOWS = 4000
@@ -74,7 +75,8 @@ class Forecaster(Estimator, saved_name="Forecaster"):
     """A recurrent network that predicts the next values of a series, which it scales itself.
 
     A series is (time,) or (time, variables), oldest first and evenly spaced. Training holds out its end: at least
-    10 steps if it has over 40, since a short series is soon learned by heart.
+    10 steps if it has over 40, since a short series is soon learned by heart. A DataFrame's columns are matched
+    by their names, its dates must rise in even steps, and its forecasts come as a DataFrame.
 
     Args:
         window: The past steps that each forecast is made from. It should cover the longest season.
@@ -86,6 +88,7 @@ class Forecaster(Estimator, saved_name="Forecaster"):
 
     __module__ = "w2vlite.rnn"
     _network_class = ForecasterNetwork
+    _columns = _timeline = None  # of a DataFrame that it learned from
     _min_improvement, _monitors = 1e-5, ("loss",)
 
     @also_accepts(X="series")
@@ -119,29 +122,44 @@ class Forecaster(Estimator, saved_name="Forecaster"):
 
         sizes, split = np.full_like(stops, window), (np.flatnonzero(~is_held), np.flatnonzero(is_held))
         task = TrainingTask([recurrent, output], loss_of, sizes, scored, *split, Regularization(self.dropout), [table])
-        self._train(task, settings, _network=network, last_values_=_shaped_like(series, table[-window - 1 :].copy()))
+        frame_facts = {"_columns": column_names(series), "_timeline": _timeline_of(series)}
+        last_values = _shaped_like(series, table[-window - 1 :].copy())
+        self._train(task, settings, _network=network, last_values_=last_values, **frame_facts)
         return self
 
     @also_accepts(X="series")
-    def predict(self, series: Any = None, steps: int = 1) -> np.ndarray:
+    def predict(self, series: Any = None, steps: int = 1) -> Any:
         """The `steps` values after a series, by default the one that it learned from. Each builds on those before."""
         self._check_fitted()
-        series, network = self.last_values_ if series is None else series, self._network
-        steps = whole_number("steps", steps, 1, MAX_TEXT_TOKENS)
-        past = _read_series(series, network.levels.width, 2)[-network.window - 1 :]
-        table = np.vstack([past, np.empty((steps, past.shape[1]))])
+        network, steps, is_given = self._network, whole_number("steps", steps, 1, MAX_TEXT_TOKENS), series is not None
+        series = series if is_given else self.last_values_
+        past, order = self._in_fitted_order(series, 2)
+        table = np.vstack([past := past[-network.window - 1 :], np.empty((steps, past.shape[1]))])
         for at in range(len(past), len(table)):
             table[at] = network.forecast([table[max(at - network.window - 1, 0) : at]])[0]
-        return _shaped_like(series, table[len(past) :])
+        forecasts = np.empty_like(table[len(past) :])
+        forecasts[:, order] = table[len(past) :]
+        columns, timeline = (
+            (column_names(series), _timeline_of(series)) if is_given else (self._columns, self._timeline)
+        )
+        return future_frame(forecasts, columns, timeline) if columns and timeline else _shaped_like(series, forecasts)
 
-    def backtest(self, series: Any, start: int = 2) -> np.ndarray:
+    def backtest(self, series: Any, start: int = 2) -> Any:
         """A forecast for each of ``series[start:]``, one step ahead, from the true values before it."""
         self._check_fitted()
-        network = self._network
-        table = _read_series(series, network.levels.width, 3)
+        network, (table, order) = self._network, self._in_fitted_order(series, 3)
         targets = range(whole_number("start", start, 2, len(table) - 1), len(table))
         histories = [table[max(at - network.window - 1, 0) : at] for at in targets]
-        return _shaped_like(series, np.array(map_in_parts(network.forecast, histories, self._threads())))
+        forecasts = np.empty_like(table[targets.start :])
+        forecasts[:, order] = map_in_parts(network.forecast, histories, self._threads())
+        if _timeline_of(series):
+            return type(series)(forecasts, series.index[targets.start :], series.columns)
+        return _shaped_like(series, forecasts)
+
+    def _in_fitted_order(self, series: Any, fewest: int) -> tuple[np.ndarray, Any]:
+        """The series as a table with the columns that training had, and where each of those came from."""
+        order = column_order(series, self._columns)
+        return _read_series(series, self._network.levels.width, fewest)[:, order], order
 
     @also_accepts(X="series")
     def score(self, series: Any, y: None = None, *, start: int = 2) -> float:
@@ -166,7 +184,13 @@ def _read_series(series: Any, width: int | None, fewest: int) -> np.ndarray:
     table = as_table("series", series, width)
     if len(table) < fewest:
         raise ValueError(f"series must have at least {fewest} steps, as rows, but has the shape {np.shape(series)}")
+    if is_pandas(series):
+        read_timeline(series)  # which refuses uneven dates
     return table
+
+
+def _timeline_of(series: Any) -> dict[str, Any] | None:
+    return read_timeline(series) if is_pandas(series) and series.ndim == 2 else None
 
 
 def _shaped_like(series: Any, table: np.ndarray) -> np.ndarray:

@@ -15,12 +15,13 @@ from .._inputs import Encoder
 from .._layers import BatchLoss, Linear, Tape, WeightedLayer, join_losses, softmax
 from .._training import TrainingTask, map_in_parts
 from ._base import Estimator
+from ._compression import compressed
 from ._encoding import continues_fit, encoder_and_output, read_sequences, regularization_of
 from ._examples import Examples
 from ._inspection import fitted_embedding, fitted_output, fitted_recurrent, fitted_vocabulary, padded_inputs
 from ._labels import weigh_classes
 from ._onnx import write_onnx
-from ._spans import span_f1
+from ._spans import begins_its_spans, find_spans, marks_spans, span_f1, span_report, transition_scores, viterbi
 
 
 @dataclass(frozen=True)
@@ -95,6 +96,8 @@ class SequenceTagger(Estimator, saved_name="SequenceTagger"):
 
     __module__ = "w2vlite.rnn"
     _network_class = TaggerNetwork
+    _default_embedding_rate = 0.005
+    _begins_spans = None  # whether its training labels did; older files do not say
 
     vocabulary_, embedding_ = property(fitted_vocabulary), property(fitted_embedding)
     recurrent_, output_ = property(fitted_recurrent), property(fitted_output)
@@ -141,13 +144,26 @@ class SequenceTagger(Estimator, saved_name="SequenceTagger"):
             examples.weights,
             is_bidirectional=self.bidirectional,
         )
-        self._train(task, settings, classes_=classes, _network=network)
+        begins_spans = marks_spans(classes) and begins_its_spans([classes[each].tolist() for each in targets])
+        self._train(task, settings, classes_=classes, _network=network, _begins_spans=begins_spans)
         return self
 
     @also_accepts(X="sequences")
     def predict(self, sequences: Any) -> list[list[Any]]:
-        """The likeliest label of each token."""
-        return self._answers(sequences, lambda scores: self.classes_[scores.argmax(axis=1)].tolist())
+        """The likeliest label of each token. Labels in BIO, BIOES, BILOU or BMES always form a legal sequence."""
+        self._check_fitted()
+        names, is_constrained = set(map(str, self.classes_)), self._begins_spans
+        if is_constrained is None:
+            is_constrained = marks_spans(names) and names >= {f"B{name[1:]}" for name in names - {"O"}}
+        if not is_constrained:
+            return self._answers(sequences, lambda scores: self.classes_[scores.argmax(axis=1)].tolist())
+        transitions = transition_scores(self.classes_)
+        return self._answers(sequences, lambda scores: self.classes_[viterbi(scores, transitions)].tolist())
+
+    @also_accepts(X="sequences")
+    def predict_spans(self, sequences: Any) -> list[list[tuple[int, int, str]]]:
+        """Each sequence's spans as (start, stop, type), so that ``sequence[start:stop]`` has a span's tokens."""
+        return list(map(find_spans, self.predict(sequences)))
 
     @also_accepts(X="sequences")
     def predict_proba(self, sequences: Any) -> list[np.ndarray]:
@@ -158,14 +174,23 @@ class SequenceTagger(Estimator, saved_name="SequenceTagger"):
     def score(self, sequences: Any, labels: Any) -> float:
         """The share of the tokens that get their label."""
         predicted, right = self._compare(sequences, labels)
-        return float(np.mean([a == b for a, b in zip(itertools.chain(*predicted), right, strict=True)]))
+        return float(
+            np.mean([a == b for a, b in zip(itertools.chain(*predicted), itertools.chain(*right), strict=True)])
+        )
 
     @also_accepts(X="sequences", y="labels")
     def span_f1(self, sequences: Any, labels: Any) -> float:
-        """The F1 of whole spans, as CoNLL scores labels such as "B-NP", "I-NP" and "O". "E-" and "S-" work too."""
-        predicted, right = self._compare(sequences, labels)
-        rest = iter(right)
-        return span_f1(predicted, [list(itertools.islice(rest, len(tags))) for tags in predicted])
+        """The F1 of whole spans, as CoNLL scores labels such as "B-NP", "I-NP" and "O"."""
+        return span_f1(*self._compare(sequences, labels))
+
+    @also_accepts(X="sequences", y="labels")
+    def span_report(self, sequences: Any, labels: Any) -> dict[str, dict[str, float]]:
+        """The precision, recall, F1 and support of each type of span, and their averages, as seqeval reports them."""
+        return span_report(*self._compare(sequences, labels))
+
+    def compress(self, max_words: int | None = None, bits: int = 4) -> "SequenceTagger":
+        """A copy for prediction that saves to a small file, as for `TextClassifier`."""
+        return compressed(self, max_words, bits)
 
     def to_onnx(self, path: Source) -> None:
         """Write a graph from token ids to each token's probabilities, for any ONNX runtime. Needs the extra "onnx"."""
@@ -177,12 +202,13 @@ class SequenceTagger(Estimator, saved_name="SequenceTagger"):
         self._check_fitted()
         return padded_inputs(self._network.encoder, _read(as_column("sequences", sequences), self._network.encoder))
 
-    def _compare(self, sequences: Any, labels: Any) -> tuple[list[list[Any]], list[Any]]:
+    def _compare(self, sequences: Any, labels: Any) -> tuple[list[list[Any]], list[list[Any]]]:
         sequences, labels = paired(sequences=sequences, labels=labels)
         predicted = self.predict(sequences)
         right = _read_labels(labels, predicted)
         check_same_type(right, self.classes_)
-        return predicted, right
+        rest = iter(right)
+        return predicted, [list(itertools.islice(rest, len(each))) for each in predicted]
 
     def _answers(self, sequences: Any, finish: Callable[[np.ndarray], Any]) -> list[Any]:
         """A result for each sequence, made from its logits, which are not kept."""

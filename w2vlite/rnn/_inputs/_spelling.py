@@ -1,7 +1,6 @@
 """What a tagger can tell from the look of a word, even of one that it has never met."""
 
 import collections
-import copy
 import itertools
 import re
 from collections.abc import Iterable
@@ -42,7 +41,7 @@ class SpelledWords:
 
     def with_words(self, words: Words) -> "SpelledWords":
         """A copy to train further, with another vocabulary."""
-        return SpelledWords(words, self.features, copy.deepcopy(self.table))
+        return SpelledWords(words, self.features, self.table._quantized(None))
 
     @property
     def width(self) -> int:

@@ -29,9 +29,16 @@ class Words:
     """
 
     def __init__(
-        self, keys: list[Any], table: Embedding, given: KeyedVectors | None, scale: float, lowercase: bool
+        self,
+        keys: list[Any],
+        table: Embedding,
+        given: KeyedVectors | None,
+        scale: float,
+        lowercase: bool,
+        counts: np.ndarray | None = None,
     ) -> None:
         self.keys, self.table, self.given, self.scale, self.lowercase = keys, table, given, scale, lowercase
+        self.counts = counts  # of `keys` in training; older files have none
         self._own_ids = {key: at for at, key in enumerate(keys, 1)}
         self._given_rows, self.has_ngrams = rows_of(given), has_ngrams(given)
 
@@ -52,15 +59,32 @@ class Words:
             report_coverage(rows_of(given), spellings)
         table = new_table([None, *keys], given, size, rng, scale)
         table._block[UNKNOWN] = 0
-        return cls(keys, table, given, scale, lowercase)
+        return cls(keys, table, given, scale, lowercase, np.array([spellings[key] for key in keys], np.int64))
 
     def extended(self, token_lists: Iterable[list[Any]], freeze: bool, rng: np.random.Generator) -> "Words":
         """A copy to train further, with rows for these texts' new words."""
-        chosen, _ = _choose_keys(token_lists, self.given, freeze, self.lowercase)
+        chosen, spellings = _choose_keys(token_lists, self.given, freeze, self.lowercase)
         keys = list(dict.fromkeys([*self.keys, *chosen]))
         table = new_table([None, *keys], self.given, self.width, rng, self.scale)
         table._block[: self.table.num_embeddings] = self.table._block
-        return Words(keys, table, self.given, self.scale, self.lowercase)
+        counts = np.array([spellings.get(key, 0) for key in keys], np.int64)
+        counts[: len(self.keys)] += self._known_counts()
+        return Words(keys, table, self.given, self.scale, self.lowercase, counts)
+
+    def by_importance(self) -> list[Any]:
+        """The words of `vocabulary`: first those that training met most, and then the given ones in their order."""
+        order = np.argsort(-self._known_counts(), kind="stable").tolist()
+        return [*map(self.keys.__getitem__, order), *itertools.islice(self.vocabulary, len(self.keys), None)]
+
+    def pruned(self, keys: list[Any]) -> "Words":
+        """A copy that knows only these words of `vocabulary`, and has them all in its table."""
+        table = Embedding(len(keys) + 1, self.width)
+        table._block[:] = self.all_vectors()[[UNKNOWN, *map(self.vocabulary.__getitem__, keys)]]
+        return Words(keys, table, None, 1.0, self.lowercase)
+
+    def _known_counts(self) -> np.ndarray:
+        """Without counts, the keys' order serves: a word that was met early is likely to be frequent."""
+        return np.ones(len(self.keys), np.int64) if self.counts is None else self.counts
 
     @property
     def width(self) -> int:
@@ -155,7 +179,7 @@ class Words:
 
     def saved(self) -> list[Any]:
         """The constructor's arguments."""
-        return [self.keys, self.table, self.given, self.scale, self.lowercase]
+        return [self.keys, self.table, self.given, self.scale, self.lowercase, self.counts]
 
 
 def _choose_keys(

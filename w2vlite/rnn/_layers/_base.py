@@ -1,5 +1,6 @@
 """What all layers share: how they keep weights, and what their two passes return."""
 
+import copy
 import math
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
@@ -9,6 +10,7 @@ import numpy as np
 
 from ..._native.optimizer import merge_rows
 from ...formats import Stored
+from ._quantization import dequantize, quantize
 from ._sequences import as_floats
 
 # Like `itertools.starmap`, but returns a list, and may use several threads.
@@ -81,6 +83,7 @@ class WeightedLayer(Stored):
     """Keeps all its weights in one block, so that clipping and an optimiser's step are single passes."""
 
     _block: np.ndarray
+    _bits: int | None = None  # of each weight in a file, if they have been rounded to so few
 
     def _named(self, block: np.ndarray) -> dict[str, np.ndarray]:
         """Views of a block, with PyTorch's names and shapes."""
@@ -111,12 +114,20 @@ class WeightedLayer(Stored):
     def _saved_state(self) -> dict[str, Any]:
         # Files hold the weights by name, which leaves the block's layout free to change.
         attributes = {name: value for name, value in vars(self).items() if name != "_block"}
-        return {**attributes, "weights": self.weights}
+        weights = {
+            name: quantize(values, self._bits) if self._bits else values for name, values in self.weights.items()
+        }
+        return {**attributes, "weights": weights}
 
     def _restore(self, state: dict[str, Any]) -> None:
         vars(self).update({name: value for name, value in state.items() if name != "weights"})
         self._block = aligned_zeros(self._block_shape())
-        self.set_weights(state["weights"])
+        self.set_weights({name: dequantize(**each) if self._bits else each for name, each in state["weights"].items()})
+
+    def _quantized(self, bits: int | None) -> Any:
+        """A copy whose weights are rounded to this many bits, or with None are free to take any value again."""
+        vars(marked := object.__new__(type(self))).update(vars(self), _bits=bits)
+        return copy.deepcopy(marked)
 
     def _block_shape(self) -> tuple[int, int]:
         raise NotImplementedError

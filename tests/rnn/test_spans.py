@@ -1,0 +1,54 @@
+import itertools
+import re
+
+import numpy as np
+import pytest
+
+from tests.rnn.cases import SMALL
+from w2vlite.rnn import SequenceTagger
+from w2vlite.rnn._estimators._spans import find_spans, span_report, transition_scores, viterbi
+
+# Each scheme's labels, and the sequences of them that are legal.
+SCHEMES = {
+    "BIO": ("B-a B-b I-a I-b O", r"(O|B-a(I-a)*|B-b(I-b)*)*"),
+    "BILOU": ("B-a B-b I-a L-a L-b O U-a", r"(O|U-a|B-a(I-a)*L-a|B-bL-b)*"),
+    "BMES": ("B E M S", r"(S|BM*E)*"),
+}
+
+
+@pytest.mark.parametrize(("labels", "legal"), SCHEMES.values(), ids=SCHEMES)
+@pytest.mark.parametrize("length", range(5))
+def test_viterbi_finds_the_best_legal_sequence(labels, legal, length):
+    classes = np.array(labels.split())
+    paths = itertools.product(range(len(classes)), repeat=length)
+    paths = [list(path) for path in paths if re.fullmatch(legal, "".join(classes[list(path)]))]
+    for scores in np.random.default_rng(0).normal(size=(10, length, len(classes))):
+        assert viterbi(scores, transition_scores(classes)).tolist() == max(
+            paths, key=lambda path: scores[range(length), path].sum()
+        )
+
+
+@pytest.mark.parametrize("letters", ["BI", "BIES"])
+@pytest.mark.filterwarnings("ignore")
+def test_the_report_is_seqevals(letters):
+    metrics = pytest.importorskip("seqeval.metrics")
+    labels = ["O", *(f"{letter}-{kind}" for letter in letters for kind in ("NP", "X-Y"))]
+    right, predicted = np.random.default_rng(0).choice(labels, (2, 60, 5)).tolist()
+    predicted[0][0], right[1][0] = "B-only predicted", "B-only true"
+    expected = metrics.classification_report(right, predicted, output_dict=True)
+    assert span_report(predicted, right) == {name: pytest.approx(row) for name, row in expected.items()}
+
+
+@pytest.mark.parametrize("labels", ["B-x L-x O U-x", "B-x E-x O S-x", "B-x I-x O B-x"])
+def test_spans_in_each_scheme(labels):
+    assert find_spans(labels.split()) == [(0, 2, "x"), (3, 4, "x")]
+
+
+@pytest.mark.parametrize("first", ["B-NP", "I-NP"], ids=["BIO", "IOB1"])
+def test_a_tagger_keeps_to_the_scheme_that_it_learned(first):
+    texts, labels = [["the", "dog", "ran"]] * 40, [[first, "I-NP", "O"]] * 39 + [["B-NP", "I-NP", "O"]]
+    tagger = SequenceTagger(**SMALL, bidirectional=False).fit(texts, labels)
+    assert tagger.predict_proba([["dog"]])[0].argmax() == 1  # I-NP
+    assert (tagger.predict([["dog"], []]) == [["I-NP"], []]) == (first == "I-NP")
+    assert tagger.predict_spans(texts[:1]) == [[(0, 2, "NP")]]
+    assert tagger.span_report(texts, labels)["NP"] == {"precision": 1, "recall": 1, "f1-score": 1, "support": 40}

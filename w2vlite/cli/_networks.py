@@ -1,0 +1,130 @@
+"""What `classify train` and `tag train` share: their options, and fitting until done or interrupted."""
+
+import os
+import time
+from typing import Any
+
+import click
+from click.core import ParameterSource
+
+from .._support import printable
+from ..corpus import composed
+from ..rnn import CELLS, MONITORS
+from . import _options as options
+from ._models import open_vectors
+from ._outputs import check_name, check_outputs, model_files
+from ._printing import print_json
+from ._reporting import warn
+
+_INTERRUPTED = 130  # the exit status that shells give for Ctrl-C
+
+
+def is_given(name: str) -> bool:
+    """Whether the user set this option of the running command."""
+    return click.get_current_context().get_parameter_source(name) is not ParameterSource.DEFAULT
+
+
+def setting(kind: Any, name: str, help: str, **details: Any) -> Any:
+    """An option for one of an estimator's settings, with its default."""
+    return click.option(f"--{name.replace('_', '-')}", default=kind._defaults()[name], help=help, **details)
+
+
+def _class_weight(ctx: click.Context, option: click.Parameter, values: tuple[str, ...]) -> Any:
+    if values in ((), ("balanced",)):
+        return values[0] if values else None
+    try:
+        return {composed(label.strip()): float(weight) for label, weight in (each.rsplit("=", 1) for each in values)}
+    except ValueError:
+        raise click.BadParameter(
+            'give "balanced", or LABEL=WEIGHT for each label that is to count differently'
+        ) from None
+
+
+def training_options(kind: Any) -> Any:
+    """The options that both commands have."""
+    return options.several(
+        options.output("The file to save the trained model to."),
+        click.option("--embeddings", type=options.FILE, help="Word vectors to start from, in any format."),
+        click.option("--embeddings-encoding", default="utf-8", help="The encoding of that file."),
+        options.unicode_errors,
+        setting(kind, "freeze_embeddings", "Keep those vectors as they are.", is_flag=True),
+        setting(kind, "cell", "The recurrent cell.", type=click.Choice(list(CELLS))),
+        setting(kind, "hidden_size", "The size of each direction's state."),
+        setting(kind, "num_layers", "How many recurrent layers are stacked."),
+        setting(kind, "dropout", "The share of values dropped in training."),
+        setting(kind, "learning_rate", "By default 0.002, and more for word vectors.", type=float),
+        setting(kind, "batch_size", "The examples in each step."),
+        setting(kind, "epochs", "The most passes over the examples.", type=int),
+        setting(kind, "validation_fraction", "The share held out for early stopping."),
+        click.option("--validation", type=options.FILE, help="A file like the training one, in place of that share."),
+        setting(kind, "monitor", "What chooses the best epoch; by default, the accuracy.", type=click.Choice(MONITORS)),
+        click.option(
+            "--class-weight",
+            multiple=True,
+            callback=_class_weight,
+            help='"balanced", or LABEL=WEIGHT; may be repeated.',
+        ),
+        click.option("--warm-start", type=options.FILE, help="A trained model to go on from, with its settings."),
+        setting(
+            kind, "checkpoint", "A file to save after each epoch. The same command resumes from it.", type=click.Path()
+        ),
+        setting(kind, "seed", "With the same threads, a seed gives the same model.", type=int),
+        options.workers,
+        options.as_json,
+    )
+
+
+def take_settings(kind: Any, given: dict[str, Any], output: str, inputs: list[str | None]) -> dict[str, Any]:
+    """Check the files that will be written, and move the options for `new_estimator` out of `given`."""
+    for target in (output, given["checkpoint"]):
+        check_outputs([target], [*inputs, *model_files(given["embeddings"])])
+        check_name(target, "a network is saved in w2vlite's own format, so name it .model")
+    return {name: given.pop(name) for name in given.keys() & {*kind._defaults(), "embeddings_encoding"}}
+
+
+def new_estimator(
+    kind: Any, warm_start: str | None, embeddings: str | None, embeddings_encoding: str, **settings: Any
+) -> Any:
+    """The estimator that the options describe."""
+    if warm_start:
+        chosen = {name: value for name, value in settings.items() if is_given(name) or name == "checkpoint"}
+        if embeddings or "tokenizer" in chosen:
+            raise click.UsageError("--warm-start keeps that model's embeddings and tokenizer, so give no others")
+        return kind.load(warm_start).set_params(**chosen, warm_start=True)
+    try:
+        return kind(open_vectors(embeddings, embeddings_encoding) if embeddings else None, **settings)
+    except UnicodeDecodeError as error:
+        error.reason = error.reason.replace("encoding=", "embeddings_encoding=")
+        raise
+
+
+def fit_and_save(
+    estimator: Any, data: tuple[Any, ...], validation_data: Any, output: str, noun: str, as_json: bool
+) -> None:
+    """After Ctrl-C, the best epoch so far is saved."""
+    started, earlier_history, is_interrupted = time.perf_counter(), getattr(estimator, "history_", None), False
+    estimator._keeps_interrupted_fit = True
+    try:
+        estimator.fit(*data, validation_data=validation_data)
+    except KeyboardInterrupt:
+        if getattr(estimator, "history_", None) is earlier_history:
+            raise
+        warn(f"interrupted, so epoch {estimator.best_epoch_} is kept, the best of {len(estimator.history_)}")
+        is_interrupted = True
+    seconds, checkpoint = time.perf_counter() - started, estimator.checkpoint
+    # A checkpoint that is also the output has that epoch already, and must stay one to resume from.
+    if not (is_interrupted and checkpoint and os.path.realpath(checkpoint) == os.path.realpath(output)):
+        estimator.set_params(checkpoint=None, warm_start=False).save(output)
+
+    classes, epochs, count = estimator.classes_, len(estimator.history_), len(data[0])
+    best = estimator.history_[min(estimator.best_epoch_, epochs) - 1]
+    accuracy, macro_f1 = best.get("held_out_accuracy"), best.get("held_out_macro_f1")
+    if as_json:
+        figures = {"epochs": epochs, "seconds": seconds, "held_out_accuracy": accuracy, "held_out_macro_f1": macro_f1}
+        print_json({"output": output, noun: count, "classes": classes, **figures})
+    else:
+        held_out = "" if accuracy is None else f", held-out accuracy {accuracy:.3f} and macro-F1 {macro_f1:.3f}"
+        summary = f"{count:,} {noun} in {len(classes)} classes: {epochs} epochs in {seconds:.1f} s{held_out}"
+        click.echo(printable(f"{summary}, saved to {output}"))
+    if is_interrupted:
+        raise click.exceptions.Exit(_INTERRUPTED)

@@ -1,0 +1,136 @@
+"""`w2vlite tag`."""
+
+import contextlib
+import itertools
+import sys
+from collections.abc import Iterator
+from typing import Any
+
+import click
+
+from .._support import grouper, meter, printable, writing
+from ..corpus import composed
+from ..formats import Sentence, read_conll
+from ..rnn import SequenceTagger, find_spans, marks_spans, span_report
+from . import _options as options
+from ._networks import fit_and_save, new_estimator, take_settings, training_options
+from ._outputs import check_name, check_outputs
+from ._printing import print_json, print_table
+from ._reporting import reports
+
+_SENTENCES_AT_ONCE = 2000
+
+_token_options = options.several(
+    click.argument("file", type=options.FILE_OR_DASH),
+    click.option("--token-column", type=options.COUNT, help="The column of the tokens, from 1; by default the first."),
+    options.encoding,
+)
+_label_column = click.option(
+    "--label-column", type=options.COUNT, help="The column of the labels; by default the last."
+)
+
+
+@click.group()
+def tag() -> None:
+    """Train and use a sequence tagger.
+
+    A FILE is in CoNLL's format: a token and its fields on each line, and a blank line after each sentence. The name -
+    stands for standard input.
+    """
+
+
+def _read(file: str, encoding: str, token_column: int | None, **labelled: Any) -> Iterator[Sentence]:
+    source = sys.stdin.buffer if file == "-" else file
+    for sentence in read_conll(source, encoding, token_column, labelled.get("label_column"), bool(labelled)):
+        yield Sentence(list(map(composed, sentence.tokens)), list(map(composed, sentence.labels)), sentence.lines)
+
+
+def _columns(file: str, **reading: Any) -> tuple[list[list[str]], list[list[str]]]:
+    if not (sentences := [sentence[:2] for sentence in _read(file, **reading) if sentence.tokens]):
+        raise ValueError(f"{file} has no sentences")
+    return [tokens for tokens, _ in sentences], [labels for _, labels in sentences]
+
+
+@tag.command()
+@_token_options
+@_label_column
+@training_options(SequenceTagger)
+@reports
+def train(file: str, output: str, validation: str | None, as_json: bool, **given: Any) -> None:
+    """Train a tagger on FILE. Ctrl-C ends training early, and saves the best epoch so far."""
+    settings = take_settings(SequenceTagger, given, output, [file, validation])
+    data, validation_data = _columns(file, **given), _columns(validation, **given) if validation else None
+    fit_and_save(new_estimator(SequenceTagger, **settings), data, validation_data, output, "sentences", as_json)
+
+
+@tag.command()
+@options.model
+@_token_options
+@options.output("The file to write, in place of standard output.", required=False)
+@options.as_json
+@reports
+def predict(model: str, file: str, output: str | None, as_json: bool, **reading: Any) -> None:
+    """Print FILE with each token's predicted label as one more column."""
+    check_outputs([output], [model, file])
+    check_name(output, "the result is in CoNLL's format, so name it .txt or .conll", allowed=[".tsv"])
+    tagger, results = SequenceTagger.load(model), []
+    has_spans = marks_spans(tagger.classes_)
+    with (
+        writing(output) if output else contextlib.nullcontext() as target,
+        meter("Tagging", None, " sentences") as advance,
+    ):
+        for batch in grouper(_read(file, **reading), _SENTENCES_AT_ONCE):
+            for sentence, labels in zip(batch, tagger.predict([each.tokens for each in batch]), strict=True):
+                if as_json and labels:
+                    results.append(
+                        {
+                            "tokens": sentence.tokens,
+                            "labels": labels,
+                            "spans": find_spans(labels) if has_spans else None,
+                        }
+                    )
+                if target:
+                    target.write(_with_labels(sentence, labels).encode())
+                elif not as_json:
+                    click.echo(_with_labels(sentence, labels), nl=False)
+            advance(len(batch))
+    if as_json:
+        print_json(results)
+    elif output:
+        click.echo(printable(f"Saved to {output}"))
+
+
+def _with_labels(sentence: Sentence, labels: list[Any]) -> str:
+    rest, gap = iter(labels), "\t" if any("\t" in line for line, _ in sentence.lines) else " "
+    return (
+        "".join(f"{line}{gap}{next(rest)}\n" if is_token else f"{line}\n" for line, is_token in sentence.lines) + "\n"
+    )
+
+
+@tag.command()
+@options.model
+@_token_options
+@_label_column
+@options.as_json
+@reports
+def evaluate(model: str, file: str, as_json: bool, **reading: Any) -> None:
+    """Score a tagger on FILE: by tokens and, if the labels mark spans, by whole spans of each type."""
+    tagger, (sentences, labels) = SequenceTagger.load(model), _columns(file, **reading)
+    true, classes = list(itertools.chain(*labels)), list(map(str, tagger.classes_.tolist()))
+    if set(classes).isdisjoint(true):
+        raise ValueError(f"no label in {file}, such as {true[0]!r}, is among the classes, {classes!r:.200}")
+    predicted = [list(map(str, each)) for each in tagger.predict(sentences)]
+    accuracy = sum(map(str.__eq__, itertools.chain(*predicted), true)) / len(true)
+    report = span_report(predicted, labels) if marks_spans({*classes, *true}) else {}
+    f1 = report["micro avg"]["f1-score"] if report else None
+    if as_json:
+        print_json(
+            {"accuracy": accuracy, "span_f1": f1, "sentences": len(sentences), "tokens": len(true), "types": report}
+        )
+        return
+    if report:
+        print_table(
+            ["Type", "Precision", "Recall", "F1", "Spans"], [[name, *row.values()] for name, row in report.items()]
+        )
+    spans = "" if f1 is None else f" and span F1 {f1:.3f}"
+    click.echo("\n" * bool(report) + f"Accuracy {accuracy:.3f}{spans}, on {len(true):,} tokens")
