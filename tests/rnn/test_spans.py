@@ -3,10 +3,12 @@ import re
 
 import numpy as np
 import pytest
+from scipy.special import logsumexp
 
-from tests.rnn.cases import SMALL
+from tests.rnn.cases import SMALL, assert_close, slopes
 from w2vlite.rnn import SequenceTagger
 from w2vlite.rnn._estimators._spans import find_spans, span_report, transition_scores, viterbi
+from w2vlite.rnn._layers._crf import crf_gradients
 
 # Each scheme's labels, and the sequences of them that are legal.
 SCHEMES = {
@@ -52,3 +54,35 @@ def test_a_tagger_keeps_to_the_scheme_that_it_learned(first):
     assert (tagger.predict([["dog"], []]) == [["I-NP"], []]) == (first == "I-NP")
     assert tagger.predict_spans(texts[:1]) == [[(0, 2, "NP")]]
     assert tagger.span_report(texts, labels)["NP"] == {"precision": 1, "recall": 1, "f1-score": 1, "support": 40}
+
+
+def test_the_crf_gradients_by_listing_every_sequence():
+    rng, lengths, weights = np.random.default_rng(0), np.array([2, 0, 4, 1]), np.array([2, 9, 1, 0.5])
+    scores, transitions, targets = rng.normal(size=(7, 3)), rng.normal(size=(4, 3)), rng.integers(3, size=7)
+
+    def loss(scores, transitions):
+        def total(rows, path):
+            return scores[rows, path].sum() + transitions[[-1, *path[:-1]], path].sum()
+
+        pairs = zip(np.split(np.arange(7), np.cumsum(lengths)[:-1]), weights, strict=True)
+        return sum(
+            weight
+            * (
+                logsumexp([total(rows, list(path)) for path in itertools.product(range(3), repeat=len(rows))])
+                - total(rows, targets[rows])
+            )
+            for rows, weight in pairs
+            if len(rows)
+        )
+
+    d_scores, d_transitions = crf_gradients(scores, lengths, targets, transitions, weights.repeat(lengths))
+    assert_close(d_scores, slopes(lambda moved: loss(moved, transitions), scores))
+    assert_close(d_transitions, slopes(lambda moved: loss(scores, moved), transitions))
+
+
+def test_learned_transitions_settle_what_the_words_leave_open(tmp_path):
+    texts, labels = [["a", "a"]] * 60, [["B-x", "B-y"]] * 20 + [["B-y", "B-x"]] * 20 + [["B-z", "B-z"]] * 20
+    tagger = SequenceTagger(**SMALL, warm_start=True).fit(texts, labels)
+    tagger.set_params(learning_rate=0).fit([["b"]] * 9, [["B-a"]] * 9).compress().save(tmp_path / "model")
+    transitions = SequenceTagger.load(tmp_path / "model")._transition_scores()
+    assert transitions[1:4, 1:4].argmax(axis=1).tolist() == [1, 0, 2]

@@ -52,7 +52,7 @@ def training_options(kind: Any) -> Any:
         setting(kind, "hidden_size", "The size of each direction's state."),
         setting(kind, "num_layers", "How many recurrent layers are stacked."),
         setting(kind, "dropout", "The share of values dropped in training."),
-        setting(kind, "learning_rate", "By default 0.002, and more for word vectors.", type=float),
+        setting(kind, "learning_rate", "By default 0.002, and another for word vectors.", type=float),
         setting(kind, "batch_size", "The examples in each step."),
         setting(kind, "epochs", "The most passes over the examples.", type=int),
         setting(kind, "validation_fraction", "The share held out for early stopping."),

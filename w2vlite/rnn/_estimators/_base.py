@@ -25,10 +25,12 @@ The settings of every estimator:
     num_layers: How many recurrent layers are stacked.
     dropout: The share of values dropped in training, from word vectors and from each recurrent layer's outputs.
     optimizer: "adam", or "sgd" with a momentum of 0.9.
-    learning_rate: If None, 0.1 for SGD, and 0.002 for Adam but 0.005 for the embeddings of a classifier or tagger.
+    learning_rate: If None, 0.1 for SGD and 0.002 for Adam, with which embeddings get 0.005 in a classifier
+        and 0.0015 in a tagger.
     clip_norm: The largest global norm of a step's gradient, or None.
     batch_size: The sequences in each step.
-    epochs: The most passes over the data. None means as many as make 3,000 steps, but from 10 to 300.
+    epochs: The most passes over the data. None means as many as make 3,000 steps (5,000 for a tagger),
+        but from 10 to 300.
     validation_fraction: The share of the data held out for early stopping. With 0, or if that comes to fewer
         than 10 examples, all data trains for all epochs.
     monitor: What chooses the best epoch: the held-out "accuracy", "macro_f1" or "loss". None means the accuracy, or the
@@ -67,6 +69,7 @@ class Estimator(Configured, Stored):
 
     # Its `saved()` gives plain data and public layers, as files and pickles must not name anything private.
     _network_class: ClassVar[Any]
+    _default_steps: ClassVar[int] = 3000  # small data gets more epochs, as it is steps that a network learns by
     _default_embedding_rate: ClassVar[float | None] = None
     _min_improvement: ClassVar[float] = 1e-3
     _monitors: ClassVar[tuple[str, ...]] = MONITORS  # the first is the default
@@ -96,6 +99,7 @@ class Estimator(Configured, Stored):
         checkpoint = None if self.checkpoint is None else FitCheckpoint(self)
         return TrainingSettings(
             epochs=None if self.epochs is None else whole_number("epochs", self.epochs, 1),
+            default_steps=self._default_steps,
             batch_size=whole_number("batch_size", self.batch_size, 1),
             patience=whole_number("patience", self.patience, 1),
             min_improvement=self._min_improvement,

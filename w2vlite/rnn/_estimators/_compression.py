@@ -35,6 +35,8 @@ def compressed(estimator: Any, max_words: int | None, bits: int) -> Any:
     vars(small).update(vars(estimator), embeddings=None, freeze_embeddings=False, checkpoint=None, lifecycle_events=[])
     small.history_ = copy.deepcopy(estimator.history_)
     small._network = dataclasses.replace(network, encoder=Encoder(inputs, recurrent), output=output)
+    if transitions := getattr(network, "transitions", None):
+        small._network = dataclasses.replace(small._network, transitions=transitions._quantized(8))
     return small
 
 

@@ -53,9 +53,8 @@ def transition_scores(classes: np.ndarray) -> np.ndarray:
 
 
 def viterbi(scores: np.ndarray, transitions: np.ndarray) -> np.ndarray:
-    """The legal sequence of classes whose scores (tokens, classes) have the highest sum."""
-    path = scores.argmax(axis=1)
-    if not transitions[np.append(-1, path), np.append(path, -1)].any():
+    """The sequence of classes whose scores (tokens, classes) and transitions have the highest sum."""
+    if not len(path := np.zeros(len(scores), np.int64)):
         return path
     totals, previous = transitions[-1, :-1] + scores[0], np.zeros(scores.shape, np.int32)
     for at in range(1, len(scores)):

@@ -23,6 +23,10 @@ from ._labels import weigh_classes
 from ._onnx import write_onnx
 from ._spans import begins_its_spans, find_spans, marks_spans, span_f1, span_report, transition_scores, viterbi
 
+# Labels that mark spans also train a CRF. Each token's own loss stays, which keeps its probabilities meaningful.
+_CRF_WEIGHT = 1.5
+_TRANSITION_GAIN = 5.0  # so that the transitions learn as fast as the scores. Saved files depend on it.
+
 
 @dataclass(frozen=True)
 class TaggerNetwork:
@@ -30,18 +34,22 @@ class TaggerNetwork:
 
     encoder: Encoder
     output: Linear
+    transitions: Linear | None = None  # from one label to the next; the bias is for the first label
 
     @property
     def layers(self) -> list[WeightedLayer]:
         """The layers that have weights."""
-        return [*self.encoder.layers, self.output]
+        return [*self.encoder.layers, self.output, *([self.transitions] if self.transitions else [])]
 
     def loss_of(self, tape: Tape, encoded: Sequence[np.ndarray], targets: np.ndarray, class_weights: Any) -> BatchLoss:
         """The loss of these sequences, whose targets lie end to end."""
         if not self.encoder.needs_pieces(tape, encoded):
-            return tape.cross_entropy(
-                self.output, tape.drop(self.encoder.states(tape, encoded).rows), targets, class_weights
-            )
+            states = self.encoder.states(tape, encoded)
+            rows = tape.drop(states.rows)
+            if self.transitions and tape.rng is not None and class_weights is None:
+                scores = states._with_rows(tape.linear(self.output, rows))
+                tape.add_crf_loss(self.transitions, _TRANSITION_GAIN, scores, targets, _CRF_WEIGHT)
+            return tape.cross_entropy(self.output, rows, targets, class_weights)
         losses, end = [], 0
         for piece in (piece for sequence in encoded for piece in self.encoder.pieces(tape, sequence)):
             span = slice(end, end := end + piece.length)
@@ -57,12 +65,12 @@ class TaggerNetwork:
 
     def saved(self) -> dict[str, Any]:
         """The plain data and public layers that a file holds."""
-        return {**self.encoder.saved(), "output": self.output}
+        return {**self.encoder.saved(), "output": self.output, "transitions": self.transitions}
 
     @classmethod
     def from_saved(cls, parts: dict[str, Any]) -> "TaggerNetwork":
         """Rebuild what `saved` described."""
-        return cls(Encoder.from_saved(parts), parts["output"])
+        return cls(Encoder.from_saved(parts), parts["output"], parts.get("transitions"))
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -96,7 +104,7 @@ class SequenceTagger(Estimator, saved_name="SequenceTagger"):
 
     __module__ = "w2vlite.rnn"
     _network_class = TaggerNetwork
-    _default_embedding_rate = 0.005
+    _default_steps, _default_embedding_rate = 5000, 0.0015
     _begins_spans = None  # whether its training labels did; older files do not say
 
     vocabulary_, embedding_ = property(fitted_vocabulary), property(fitted_embedding)
@@ -124,7 +132,8 @@ class SequenceTagger(Estimator, saved_name="SequenceTagger"):
         class_weights = weigh_classes(self.class_weight, classes, counts)
 
         trained = [sequences[at] for at in training]
-        network = TaggerNetwork(*encoder_and_output(self, trained, classes, settings.rng, self.spelling))
+        layers = encoder_and_output(self, trained, classes, settings.rng, self.spelling)
+        network = TaggerNetwork(*layers, self._new_transitions(classes, is_warm))
         encoded = list(map(network.encoder.inputs.encode, sequences))
 
         def loss_of(tape: Tape, part: np.ndarray) -> BatchLoss:
@@ -152,12 +161,8 @@ class SequenceTagger(Estimator, saved_name="SequenceTagger"):
     def predict(self, sequences: Any) -> list[list[Any]]:
         """The likeliest label of each token. Labels in BIO, BIOES, BILOU or BMES always form a legal sequence."""
         self._check_fitted()
-        names, is_constrained = set(map(str, self.classes_)), self._begins_spans
-        if is_constrained is None:
-            is_constrained = marks_spans(names) and names >= {f"B{name[1:]}" for name in names - {"O"}}
-        if not is_constrained:
+        if (transitions := self._transition_scores()) is None:
             return self._answers(sequences, lambda scores: self.classes_[scores.argmax(axis=1)].tolist())
-        transitions = transition_scores(self.classes_)
         return self._answers(sequences, lambda scores: self.classes_[viterbi(scores, transitions)].tolist())
 
     @also_accepts(X="sequences")
@@ -167,7 +172,7 @@ class SequenceTagger(Estimator, saved_name="SequenceTagger"):
 
     @also_accepts(X="sequences")
     def predict_proba(self, sequences: Any) -> list[np.ndarray]:
-        """For each sequence, the probabilities (tokens, classes)."""
+        """For each sequence, the probabilities (tokens, classes), each without regard to its neighbours' labels."""
         return self._answers(sequences, lambda scores: softmax(scores.astype(np.float64)))
 
     @also_accepts(X="sequences", y="labels")
@@ -195,12 +200,36 @@ class SequenceTagger(Estimator, saved_name="SequenceTagger"):
     def to_onnx(self, path: Source) -> None:
         """Write a graph from token ids to each token's probabilities, for any ONNX runtime. Needs the extra "onnx"."""
         self._check_fitted()
-        write_onnx(path, self._network, "Softmax", {"labels": self.classes_.tolist(), "tokenizer": None})
+        transitions = None if (scores := self._transition_scores()) is None else scores.tolist()
+        metadata = {"labels": self.classes_.tolist(), "tokenizer": None, "transitions": transitions}
+        write_onnx(path, self._network, "Softmax", metadata)
 
     def onnx_inputs(self, sequences: Any) -> dict[str, np.ndarray]:
         """The inputs of that graph: the "ids" and any "spelling_ids", padded with zeros, and the "lengths"."""
         self._check_fitted()
         return padded_inputs(self._network.encoder, _read(as_column("sequences", sequences), self._network.encoder))
+
+    def _new_transitions(self, classes: np.ndarray, is_warm: bool) -> Linear | None:
+        if not marks_spans(classes):
+            return None
+        layer = Linear(len(classes), len(classes))
+        layer._block[:] = 0
+        if is_warm and (earlier := self._network.transitions):
+            places = numbered(self.classes_.tolist(), classes)
+            layer._block[np.ix_(np.append(places, -1), places)] = earlier._block
+        return layer
+
+    def _transition_scores(self) -> np.ndarray | None:
+        """What `viterbi` takes, from the scheme's rules and the CRF; or None if the labels mark no spans."""
+        if not marks_spans(names := set(map(str, self.classes_))):
+            return None
+        has_beginnings = names >= {f"B{name[1:]}" for name in names - {"O"}}
+        scores = transition_scores(self.classes_) * (
+            has_beginnings if self._begins_spans is None else self._begins_spans
+        )
+        if layer := self._network.transitions:
+            scores[:, :-1] += _TRANSITION_GAIN * layer._block
+        return scores
 
     def _compare(self, sequences: Any, labels: Any) -> tuple[list[list[Any]], list[list[Any]]]:
         sequences, labels = paired(sequences=sequences, labels=labels)

@@ -8,6 +8,7 @@ import numpy as np
 
 from ..._native import recurrent as native
 from ._base import Gradient, Runner, Trace, group_by_layer, run_serially, sum_gradients
+from ._crf import crf_gradients
 from ._feedforward import Dropout, Embedding, Linear, Pooling
 from ._losses import sigmoid
 from ._recurrent import Recurrent, fastest_variant
@@ -192,6 +193,13 @@ class Tape:
         self._d_matrices[id(scores)] = self._scale * weights * (sigmoid(scores) - targets)
         loss = np.sum(weights * np.logaddexp(0, np.where(targets, -scores, scores)), dtype=np.float64)
         return BatchLoss(float(loss), scores >= 0, targets)
+
+    def add_crf_loss(self, layer: Linear, gain: float, scores: Sequences, targets: np.ndarray, weight: float) -> None:
+        """Add the gradients of a CRF's loss, whose transition scores are `gain` times the layer's weights."""
+        weights, lengths = self._weights(len(targets)) * (weight * self._scale), np.array(scores.lengths)
+        d_scores, d_transitions = crf_gradients(scores.rows, lengths, targets, gain * layer._block, weights)
+        self._d_matrices[id(scores.rows)] = d_scores
+        self._keep(Gradient(layer, None, _values=(gain * d_transitions).astype(np.float32)))
 
     def squared_error(self, rows: np.ndarray, targets: np.ndarray, is_scored: np.ndarray) -> BatchLoss:
         """End a pass with the mean squared error of each row that is scored."""

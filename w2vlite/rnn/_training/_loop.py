@@ -21,8 +21,7 @@ logger = logging.getLogger(__name__)
 
 # However small its epochs, a run goes this many steps without improvement before it stops: most start on a plateau.
 MIN_PATIENCE_STEPS = 200
-# Unless told otherwise, small data gets more epochs, as it is steps that a network learns by.
-DEFAULT_STEPS, MIN_EPOCHS, MAX_EPOCHS = 3000, 10, 300
+MIN_EPOCHS, MAX_EPOCHS = 10, 300  # when they follow from `default_steps`
 
 
 @dataclass(frozen=True)
@@ -53,6 +52,7 @@ class TrainingSettings:
     """An estimator's settings of training, checked."""
 
     epochs: int | None
+    default_steps: int
     batch_size: int
     patience: int
     min_improvement: float
@@ -70,10 +70,12 @@ class TrainingRun:
     def __init__(self, task: TrainingTask, settings: TrainingSettings) -> None:
         self._task, self._settings = task, settings
         steps = math.ceil(len(task.training) / settings.batch_size)
-        self._epochs = settings.epochs or min(max(math.ceil(DEFAULT_STEPS / steps), MIN_EPOCHS), MAX_EPOCHS)
+        self._epochs = settings.epochs or min(max(math.ceil(settings.default_steps / steps), MIN_EPOCHS), MAX_EPOCHS)
         self._stopping = EarlyStopping(
             max(settings.patience, math.ceil(MIN_PATIENCE_STEPS / steps)), settings.min_improvement
         )
+        for layer in task.layers:
+            settings.optimizer._start(layer)
         self._seed = int(settings.rng.integers(2**63))
         self.average = AveragedWeights(task.layers, None if len(task.held_out) else self._epochs)
         self.best_weights, self.history = self.average.means, list[dict[str, float]]()
@@ -184,9 +186,7 @@ class TrainingRun:
         self.best_epoch = state["best_epoch"]
         if len(self._task.held_out):
             self.best_weights = copies(self.average.means)
-        for layer, steps in zip(layers, state["steps"], strict=True):
-            optimizer._start(layer)
-            optimizer._steps[layer] = steps
+        optimizer._steps.update(zip(layers, state["steps"], strict=True))
         for layer, blocks, saved in zip(layers, self._blocks(), state["weights"], strict=True):
             for name, values in _by_name(layer, blocks).items():
                 values[:] = saved[name]
