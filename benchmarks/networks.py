@@ -62,6 +62,7 @@ def prepare_tagger(contender: str, folder: Path) -> None:
         model = rnn.SequenceTagger(
             hidden_size=HIDDEN, epochs=2, spelling=False, pretrain_epochs=0, **TAGGING, **_COMMON
         )
+        model._new_transitions = lambda *_: None  # the peer has no CRF
     else:
         model = _peers().Tagger("lstm", contender.endswith("packed"), epochs=2)
     parts = (read_conll(folder / f"conll2000.{part}.txt") for part in ("train", "test"))
