@@ -15,9 +15,11 @@ each_depth = pytest.mark.parametrize("layers", [1, 2, 3])
 each_direction = pytest.mark.parametrize("bidirectional", [False, True])
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture
 def torch():
-    return importlib.import_module("torch")
+    torch = importlib.import_module("torch")
+    torch.manual_seed(0)  # its modules' first weights would otherwise differ in every run
+    return torch
 
 
 def run(torch, module, sequences, state=None):
