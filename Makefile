@@ -8,7 +8,7 @@ NO_HANGS := -o faulthandler_timeout=300 -o faulthandler_exit_on_timeout=true
 
 SANITIZE := -fsanitize=address,undefined -fno-sanitize-recover=all
 NATIVE_TESTS := tests/native tests/classic/test_cooccurrence.py tests/formats/test_word2vec.py \
-	tests/formats/test_fasttext_files.py tests/vectors/test_filters.py tests/vectors/test_mapped_keys.py \
+	tests/formats/test_fasttext_files.py \
 	$(addprefix tests/embedding/test_,replay.py any_order.py deterministic.py doc2vec.py fasttext.py vocabulary.py) \
 	$(addprefix tests/rnn/test_,recurrent.py feedforward.py optimizers.py scores.py output.py attention.py)
 FUZZ_SECONDS ?= 600

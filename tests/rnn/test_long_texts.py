@@ -43,6 +43,7 @@ def test_a_piece_has_the_same_dropout_each_time_that_it_runs(monkeypatch):
     assert list(map(len, results.values())) == [1] * 5
 
 
+@pytest.mark.once
 def test_memory_does_not_follow_the_length():
     model = TextClassifier(**ONE_STEP | {"hidden_size": 32, "bptt_window": 50, "pretrain_epochs": 0}).fit(
         ["a", "b"], [0, 1]

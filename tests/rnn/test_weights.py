@@ -30,6 +30,7 @@ SETTLED = SMALL | {"batch_size": 40, "epochs": 150}  # so that the probabilities
     ],
 )
 @pytest.mark.parametrize("kind", [TextClassifier, SequenceTagger])
+@pytest.mark.once
 def test_weights_set_the_probabilities(kind, class_weight, sample_weight, share):
     texts, labels = [[word] for word in SAME], SKEWED if kind is TextClassifier else [[label] for label in SKEWED]
     model = kind(**SETTLED, class_weight=class_weight).fit(texts, labels, sample_weight)

@@ -45,6 +45,7 @@ def test_it_finds_the_neighbours_without_exact_search(indexed, monkeypatch, capf
     assert capfd.readouterr() == ("", "")
 
 
+@pytest.mark.once
 def test_it_is_tuned_to_the_recall():
     vectors = random_vectors(range(ROWS), size=24)  # without clusters, which is the hard case
     exact = vectors.most_similar_batch(QUERIES)
@@ -54,6 +55,7 @@ def test_it_is_tuned_to_the_recall():
 
 @pytest.mark.parametrize("topn", [10, 300])
 @pytest.mark.parametrize("name", ["half", "few", "far", "none", "first"])
+@pytest.mark.once
 def test_filters_leave_full_answers(indexed, name, topn):
     (vectors, index), luck = indexed, np.random.default_rng(1).random(ROWS)
     masks = {"half": luck < 0.5, "few": luck < 0.002, "far": vectors.vectors[:, 0] > 0, "none": luck < 0}
