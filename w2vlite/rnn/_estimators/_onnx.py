@@ -57,7 +57,7 @@ def write_onnx(target: Source, network: Any, activation: str, metadata: dict[str
     lengths = graph.input("lengths", np.int64, "batch")
     states, last = _recurrent(graph, network.encoder.recurrent, vectors, lengths)
     if pooling := getattr(network, "pooling", None):
-        features, shape = last if pooling.mode == "last" else _pool(graph, pooling.mode, states, lengths), ["batch"]
+        features, shape = _pool(graph, pooling.mode, states, last, lengths), ["batch"]
     else:
         features, shape = graph.add("Transpose", states, perm=[1, 0, 2]), ["batch", "time"]
     weights = network.output.weights
@@ -137,8 +137,10 @@ def _recurrent(graph: _Graph, layer: Recurrent, vectors: str, lengths: str) -> t
     return vectors, graph.add("Reshape", graph.add("Transpose", last, perm=[1, 0, 2]), [0, layer.output_size])
 
 
-def _pool(graph: _Graph, mode: str, states: str, lengths: str) -> str:
+def _pool(graph: _Graph, mode: str, states: str, last: str, lengths: str) -> str:
     column = graph.add("Unsqueeze", graph.add("Cast", lengths, to=graph.onnx.TensorProto.FLOAT), [1])
+    if mode == "last":  # some runtimes give an empty sequence any last state
+        return graph.add("Where", graph.add("Greater", column, 0.0), last, 0.0)
     if mode == "mean":
         return graph.add("Div", graph.add("ReduceSum", states, [0], keepdims=0), graph.add("Max", column, 1.0))
     steps = graph.add("Range", 0, graph.add("Gather", graph.add("Shape", states), 0), 1)
