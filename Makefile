@@ -1,9 +1,11 @@
 # Every target sets up what it needs in .venv. It takes Python 3.10 or later and a C compiler.
 PYTHON ?= python3
 BIN := .venv/bin
+# Without cached bytecode, each of the many processes that tests and benchmarks start would compile the package.
+unexport PYTHONDONTWRITEBYTECODE
 NATIVE := $(wildcard csrc/*.[ch] csrc/*/*.[ch] w2vlite/_native/*.px[di] w2vlite/_native/*.pyx)
 CORPUS_OPTION := $(if $(CORPUS),--corpus "$(CORPUS)")
-PARALLEL := --numprocesses auto --maxprocesses 4 --dist loadfile -p no:benchmark
+PARALLEL := --numprocesses auto --maxprocesses 4 --dist loadfile
 NO_HANGS := -o faulthandler_timeout=300 -o faulthandler_exit_on_timeout=true
 
 SANITIZE := -fsanitize=address,undefined -fno-sanitize-recover=all
@@ -78,6 +80,18 @@ benchmark: .venv/built .venv/dev .venv/benchmark
 
 benchmark-all: .venv/built .venv/dev .venv/benchmark .venv/torch
 	$(BIN)/pytest benchmarks $(CORPUS_OPTION) $(ARGS)
+
+# Measures every figure in the manual, and writes its tables and chart.
+figures: .venv/built .venv/dev .venv/benchmark .venv/torch build/clients/installed
+	$(BIN)/pytest benchmarks -m table --processor "$(or $(PROCESSOR),$(error name the processor: PROCESSOR="..."))" \
+		$(CORPUS_OPTION) $(if $(LABELLED),--labelled "$(LABELLED)") $(ARGS)
+	$(BIN)/python -m benchmarks.tables
+
+build/clients/installed: pyproject.toml | .venv/created
+	$(PYTHON) -m venv build/clients
+	$(BIN)/pip --python build/clients install --quiet --group client-imports
+	$(BIN)/pip --python build/clients install --quiet --group clients --no-deps
+	touch $@
 
 clean:
 	rm -rf .venv build dist *.egg-info w2vlite/_native/*.so

@@ -1,23 +1,22 @@
-"""Fixtures for the benchmarks, and the table that they print."""
+"""Fixtures for the benchmarks. A benchmark with the marker `table` gives its rows to that table of the manual."""
 
 import contextlib
-import multiprocessing
 import shutil
 import subprocess
 import sys
 import timeit
-from concurrent.futures import ProcessPoolExecutor
+from collections import defaultdict
 from pathlib import Path
 
 import numpy as np
 import pytest
 
-from benchmarks import jobs, networks
+from benchmarks import jobs, networks, tables
 from w2vlite import Word2Vec, utils
 from w2vlite._native.train import available_kernels
 from w2vlite.corpus._stdlib import stdlib_sentences
 
-rows = []
+rows = defaultdict(list)
 
 
 def pytest_addoption(parser):
@@ -26,6 +25,7 @@ def pytest_addoption(parser):
     parser.addoption("--against", help="an earlier commit, to build and race")
     parser.addoption("--scheduler", help="the address of a Dask cluster to measure")
     parser.addoption("--rounds", type=int, default=3, help="runs of each w2vlite job, whose median is shown")
+    parser.addoption("--processor", help="the name of this processor; with it, the results are stored for the manual")
 
 
 @pytest.fixture(scope="session")
@@ -46,32 +46,26 @@ def prefix(corpus):
 
 
 @pytest.fixture
-def record(benchmark):
-    """Adds the finished benchmark to the table. Speed is relative to the first row of its case."""
+def record(request, pytestconfig):
+    """Add a row to the benchmark's table. Speed is relative to the first row of the same case."""
 
-    def add(case, contender, **details):
-        benchmark.extra_info.update(details)
-        rows.append({"case": case, "contender": contender, "seconds": benchmark.stats["median"], **details})
+    def add(case, contender, seconds=None, **columns):
+        marker, row = request.node.get_closest_marker("table"), {"case": case, "contender": contender}
+        row |= {"seconds": seconds and float(f"{seconds:.4g}"), **columns}
+        rows[marker.args[0] if marker else request.node.originalname].append(row)
+        if marker and (processor := pytestconfig.getoption("processor")):
+            tables.store(processor, marker.args[0], row)
 
     return add
 
 
 @pytest.fixture
-def run_job(benchmark, record, pytestconfig):
+def run_job(record, pytestconfig):
+    """Train in fresh processes, with the seeds from 1 on. A peer runs once, because it is slow."""
+
     def run(case, contender, job, rounds=None):
-        pools = []
-
-        def start():
-            while pools:
-                pools.pop().shutdown()
-            pools.append(ProcessPoolExecutor(1, multiprocessing.get_context("spawn")))
-            pools[0].submit(jobs.prepare, job).result()
-
         rounds = rounds or (pytestconfig.getoption("rounds") if job.library == "w2vlite" else 1)
-        benchmark.group = case
-        benchmark.pedantic(lambda: pools[0].submit(jobs.train).result(), setup=start, rounds=rounds)
-        with pools[0] as pool:
-            record(case, contender, **pool.submit(jobs.report).result())
+        record(case, contender, **jobs.summary([jobs.run(job, seed) for seed in range(1, rounds + 1)]))
 
     return run
 
@@ -100,44 +94,29 @@ def english(corpus):
 
 
 @pytest.fixture
-def race(benchmark, record, pytestconfig):
-    """Times the contenders in turns, so that a slow spell of the machine falls on all of them. Ours comes last."""
+def race(record, pytestconfig):
+    """Time networks in turns, so that a slow spell of the machine affects all contenders alike."""
 
-    def run(case, contenders, preparation, function=networks.train, rounds=None, first=None):
+    def run(case, preparation, function=networks.train, rounds=None, first=None, per=1):
         prepare, *arguments = preparation
-        rounds = rounds or pytestconfig.getoption("rounds")
         with contextlib.ExitStack() as stack:
-            context = multiprocessing.get_context("spawn")
-            pools = {name: stack.enter_context(ProcessPoolExecutor(1, context)) for name in contenders}
-            seconds = {name: [] for name in contenders}
+            pools = {name: stack.enter_context(jobs.fresh_process()) for name in ("PyTorch", "w2vlite")}
             for name, pool in pools.items():
                 pool.submit(prepare, name, *arguments).result()
                 if first:
                     pool.submit(first).result()
-
-            def take_turns(*names):
-                for name in names:
-                    seconds[name].append(pools[name].submit(timeit.timeit, function, number=1).result())
-
-            benchmark.pedantic(lambda: take_turns("w2vlite"), setup=lambda: take_turns(*contenders[:-1]), rounds=rounds)
-            for name, pool in pools.items():
-                record(case, name, seconds=np.median(seconds[name]), **pool.submit(networks.report).result())
+            turns = [
+                [pool.submit(timeit.timeit, function, number=1).result() for pool in pools.values()]
+                for _ in range(rounds or pytestconfig.getoption("rounds"))
+            ]
+            for (name, pool), seconds in zip(pools.items(), np.median(turns, axis=0), strict=True):
+                record(case, name, seconds / per, **pool.submit(networks.report).result())
 
     return run
 
 
 @pytest.hookimpl(trylast=True)
 def pytest_terminal_summary(terminalreporter):
-    if not rows:
-        return
-    write = terminalreporter.write_line
-    write(f"\nKernel variant: {next(iter(available_kernels()))}. Speed is relative to each case's first row.")
-    write("Quality of word vectors: analogies / WordSim-353 / SimLex-999.\n")
-    write("| Case | Contender | Seconds | Speed | Peak MB | Quality |\n|---|---|--:|--:|--:|---|")
-    for case in dict.fromkeys(row["case"] for row in rows):
-        group = [row for row in rows if row["case"] == case]
-        for row in group:
-            memory = f"{row['peak_mb']:.0f}" if "peak_mb" in row else ""
-            quality = row.get("quality", "") + (f" ({row['note']})" if "note" in row else "")
-            speed = group[0]["seconds"] / row["seconds"]
-            write(f"| {case} | {row['contender']} | {row['seconds']:.3g} | {speed:.1f}x | {memory} | {quality} |")
+    for name, own_rows in rows.items():
+        terminalreporter.write_line(f"\n{name}, with the {next(iter(available_kernels()))} kernel:\n")
+        terminalreporter.write(tables.markdown(own_rows))

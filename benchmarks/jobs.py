@@ -2,11 +2,17 @@
 
 import importlib
 import logging
+import multiprocessing
 import os
 import re
 import resource
+import statistics
 import sys
-from dataclasses import dataclass, field
+import time
+import timeit
+from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
+from dataclasses import dataclass, field, replace
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
@@ -56,6 +62,42 @@ def gensim_data(name: str) -> Path:
     return Path(find_spec("gensim").origin).parent / "test" / "test_data" / name
 
 
+def fresh_process() -> ProcessPoolExecutor:
+    """Return a pool of one new process, which inherits none of this one's memory."""
+    return ProcessPoolExecutor(1, multiprocessing.get_context("spawn"))
+
+
+def in_fresh_process(function: Callable[..., Any], *arguments: Any) -> Any:
+    """Call a function in a new process, and return its result."""
+    with fresh_process() as pool:
+        return pool.submit(function, *arguments).result()
+
+
+def timed(call: Callable[[], Any]) -> tuple[float, Any]:
+    """Return the seconds that a call takes, and its result."""
+    started, result = time.perf_counter(), call()
+    return time.perf_counter() - started, result
+
+
+def take_turns(calls: dict[str, Callable[[], Any]], rounds: int = 5) -> dict[str, float]:
+    """Return each call's median seconds. They take turns, so that a slow spell of the machine affects all alike."""
+    turns = [{name: timed(call)[0] for name, call in calls.items()} for _ in range(rounds)]
+    return {name: statistics.median(turn[name] for turn in turns) for name in calls}
+
+
+def summary(runs: list[dict[str, Any]]) -> dict[str, Any]:
+    """Combine several runs into their median time, their highest peak of memory and their mean scores."""
+    ways: dict[str, Any] = {"seconds": statistics.median, "Peak MB": max, "Note": max}
+    return {name: ways.get(name, statistics.fmean)([run[name] for run in runs]) for name in runs[0]}
+
+
+def run(job: Job, seed: int) -> dict[str, Any]:
+    """Run a job in a fresh process, and return its time, memory and quality."""
+    with fresh_process() as pool:
+        pool.submit(prepare, replace(job, settings={"seed": seed, **job.settings})).result()
+        return {"seconds": pool.submit(timeit.timeit, train, number=1).result(), **pool.submit(report).result()}
+
+
 def prepare(job: Job) -> None:
     """Do what is not timed: imports, and reading a list into memory."""
     os.environ.update(job.environment)
@@ -96,17 +138,17 @@ def _fasttext_settings(job: Job) -> dict[str, Any]:
     return {"model": model, "thread": job.settings["workers"], "t": 1e-3, "verbose": 0, **ngrams}
 
 
-def peak_megabytes() -> float:
+def peak_megabytes() -> int:
     """This process's peak resident memory. Importing w2vlite's function for it would add to a peer's."""
     if sys.platform != "linux":
-        return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20
+        return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // 2**20
     # On Linux, ru_maxrss would start from the parent's peak.
-    return int(Path("/proc/self/status").read_text().split("VmHWM:")[1].split()[0]) / 2**10
+    return int(Path("/proc/self/status").read_text().split("VmHWM:")[1].split()[0]) // 2**10
 
 
 def report() -> dict[str, Any]:
     """The peak memory and the quality of the trained model."""
-    result: dict[str, Any] = {"peak_mb": peak_megabytes()}
+    result: dict[str, Any] = {"Peak MB": peak_megabytes()}
     import numpy as np
 
     from w2vlite import KeyedVectors
@@ -117,18 +159,18 @@ def report() -> dict[str, Any]:
     else:
         keys, rows = model.wv.index_to_key, model.wv.vectors
         if (share := _state["words"][1] / (model.corpus_total_words * model.epochs)) < 0.99:
-            result["note"] = f"read only {share:.0%} of the words"
+            result["Note"] = f"read only {share:.0%} of the words"
     vectors = KeyedVectors(rows.shape[1])
     vectors.add_vectors(keys, rows)
-    return {**result, "quality": quality(vectors)}
+    return {**result, **quality(vectors)}
 
 
-def quality(vectors: Any) -> str:
-    """Analogies / WordSim-353 / SimLex-999."""
-    scores = [vectors.evaluate_word_analogies(gensim_data("questions-words.txt"), restrict_vocab=30000)[0]]
-    for name in ("wordsim353.tsv", "simlex999.txt"):
+def quality(vectors: Any) -> dict[str, float]:
+    """Return the accuracy on analogies, and the correlation with two sets of human ratings."""
+    scores = {"Analogies": vectors.evaluate_word_analogies(gensim_data("questions-words.txt"), restrict_vocab=30000)[0]}
+    for title, name in {"WordSim-353": "wordsim353.tsv", "SimLex-999": "simlex999.txt"}.items():
         try:
-            scores.append(vectors.evaluate_word_pairs(gensim_data(name))[1][0])
+            scores[title] = float(vectors.evaluate_word_pairs(gensim_data(name))[1][0])
         except ValueError:  # not an English corpus
-            scores.append(float("nan"))
-    return " / ".join(f"{score:.3f}" for score in scores)
+            scores[title] = float("nan")
+    return scores

@@ -51,7 +51,7 @@ def prepare_classifier(contender: str, cell: str, folder: Path) -> None:
         plain = {"dropout": 0, "word_dropout": 0, "pooling": "max", "pretrain_epochs": 0, "bidirectional": False}
         model = rnn.TextClassifier(cell=cell, hidden_size=HIDDEN, epochs=2, **plain, **_COMMON)
     else:
-        model = _peers().Classifier(cell, contender.endswith("packed"), epochs=2)
+        model = _peers().Classifier(cell, epochs=2)
     parts = (read_columns(folder / f"polarity.{part}.tsv", "text", "label") for part in ("train", "test"))
     _start(model, _accuracy, *(([text.lower().split() for text in texts], labels) for texts, labels in parts))
 
@@ -64,7 +64,7 @@ def prepare_tagger(contender: str, folder: Path) -> None:
         )
         model._new_transitions = lambda *_: None  # the peer has no CRF
     else:
-        model = _peers().Tagger("lstm", contender.endswith("packed"), epochs=2)
+        model = _peers().Tagger("lstm", epochs=2)
     parts = (read_conll(folder / f"conll2000.{part}.txt") for part in ("train", "test"))
     _start(model, _f1, *(([list(map(str.lower, words)) for words in texts], labels) for texts, labels in parts))
 
@@ -103,7 +103,7 @@ def predict() -> list[Any]:
 
 def report() -> dict[str, Any]:
     """The peak memory and the quality on the test data."""
-    return {"peak_mb": peak_megabytes(), "quality": _state["judge"](_state["model"], *_state["test"])}
+    return {"Peak MB": peak_megabytes(), "Quality": _state["judge"](_state["model"], *_state["test"])}
 
 
 def _accuracy(model: Any, texts: list[Any], labels: list[str]) -> str:

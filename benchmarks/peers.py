@@ -1,4 +1,7 @@
-"""Our networks as a careful PyTorch user writes them, with sparse updates of the embeddings and a fused optimiser."""
+"""Our networks as a careful PyTorch user writes them, with sparse updates of the embeddings and a fused optimiser.
+
+Batches are padded, because PyTorch trains its packed sequences more slowly on a CPU, with every cell.
+"""
 
 import collections
 import itertools
@@ -9,7 +12,7 @@ import numpy as np
 import torch
 from torch import nn
 from torch.nn.functional import cross_entropy, dropout
-from torch.nn.utils.rnn import pack_sequence, pad_packed_sequence, pad_sequence
+from torch.nn.utils.rnn import pad_sequence
 
 from benchmarks.networks import BATCH, CLIP, DIMENSIONS, HIDDEN, LANGUAGE, RATE, TAGGING, THREADS
 
@@ -44,8 +47,8 @@ class Network(nn.Module):
 class Reader:
     """What the classifier and the tagger share. Id 0 is padding, and the unknown word."""
 
-    def __init__(self, cell: str, is_packed: bool, epochs: int) -> None:
-        self.cell, self.is_packed, self.epochs = getattr(nn, cell.upper()), is_packed, epochs
+    def __init__(self, cell: str, epochs: int) -> None:
+        self.cell, self.epochs = getattr(nn, cell.upper()), epochs
 
     def _start(self, texts: list[list[str]], labels: list[str], bidirectional: bool) -> tuple[list[Any], Any]:
         torch.manual_seed(0)
@@ -82,33 +85,21 @@ class Classifier(Reader):
             return [self.classes[self.network.output(self._states(text).amax(0)).argmax().item()]]
 
     def _scores(self, sequences: list[Any]) -> Any:
-        network = self.network
-        if self.is_packed:
-            ids = pack_sequence(sequences, enforce_sorted=False)
-            states, _ = pad_packed_sequence(
-                network.recurrent(ids._replace(data=network.table(ids.data)))[0], padding_value=-1
-            )
-        else:
-            ids = pad_sequence(sequences)
-            states = network.recurrent(network.table(ids))[0].masked_fill((ids == 0)[..., None], -1)
+        network, ids = self.network, pad_sequence(sequences)
+        states = network.recurrent(network.table(ids))[0].masked_fill((ids == 0)[..., None], -1)
         return network.output(states.max(0).values)
 
 
 class Tagger(Reader):
-    """Both directions. In the padded form the backward one reads the padding first, which ours never does."""
+    """Both directions. The backward one reads the padding first, which ours never does."""
 
     def fit(self, texts: list[list[str]], labels: list[list[str]]) -> None:
         """Train afresh."""
         sequences, targets = self._start(texts, list(itertools.chain.from_iterable(labels)), bidirectional=True)
         pairs = [torch.stack(pair, 1) for pair in zip(sequences, targets.split(list(map(len, texts))), strict=True)]
         for batch in self._batches(len(texts)):
-            if self.is_packed:
-                packed = pack_sequence([pairs[at] for at in batch], enforce_sorted=False)
-                ids, targets = packed.data.unbind(-1)
-                states = self.network.recurrent(packed._replace(data=self._vectors(ids)))[0].data
-            else:
-                ids, targets = pad_sequence([pairs[at] for at in batch]).unbind(-1)
-                states, targets = self.network.recurrent(self._vectors(ids))[0][ids > 0], targets[ids > 0]
+            ids, targets = pad_sequence([pairs[at] for at in batch]).unbind(-1)
+            states, targets = self.network.recurrent(self._vectors(ids))[0][ids > 0], targets[ids > 0]
             self.network.learn(cross_entropy(self.network.output(dropout(states, TAGGING["dropout"])), targets))
 
     def _vectors(self, ids: Any) -> Any:

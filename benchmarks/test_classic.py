@@ -1,11 +1,13 @@
-"""Counting co-occurrences, beside a plain Python counter."""
+"""The classic methods: co-occurrence counts beside plain Python, and the table of `w2vlite compare`."""
 
-import multiprocessing
-import time
+import json
+import subprocess
+import sys
 from collections import Counter, defaultdict
-from concurrent.futures import ProcessPoolExecutor
 
-from benchmarks.jobs import peak_megabytes
+import pytest
+
+from benchmarks.jobs import in_fresh_process, peak_megabytes, timed
 from w2vlite import TextsCorpus
 from w2vlite.classic import Cooccurrence
 
@@ -27,22 +29,19 @@ def count_in_c(path):
 
 
 def measure(count, path):
-    started = time.perf_counter()
-    counts = count(path)
-    figures = {"seconds": time.perf_counter() - started, "peak_mb": peak_megabytes()}
-    if isinstance(counts, dict):
-        cells, total = sum(map(len, counts.values())), sum(row.total() for row in counts.values())
-    else:
-        cells, total = counts.nnz, counts.sum()
-    return {**figures, "quality": f"{total:,.0f} pairs in {cells:,} cells"}
+    seconds, counts = timed(lambda: count(path))
+    figures = {"seconds": seconds, "Peak MB": peak_megabytes()}
+    return {**figures, "Cells": sum(map(len, counts.values())) if isinstance(counts, dict) else counts.nnz}
 
 
-def test_cooccurrence(benchmark, record, corpus, pytestconfig):
-    def run(count):
-        with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
-            return pool.submit(measure, count, corpus).result()
+def test_cooccurrence(record, corpus):
+    record("co-occurrence", "Python", **in_fresh_process(measure, count_in_python, corpus))
+    record("co-occurrence", "w2vlite", **in_fresh_process(measure, count_in_c, corpus))
 
-    ours = []
-    benchmark.pedantic(lambda: ours.append(run(count_in_c)), rounds=pytestconfig.getoption("rounds"))
-    record("co-occurrence", "Python", **run(count_in_python))
-    record("co-occurrence", "w2vlite", **sorted(ours, key=lambda figures: figures["seconds"])[len(ours) // 2])
+
+@pytest.mark.table("compare")
+def test_comparison(record, corpus):
+    for row in json.loads(subprocess.check_output([sys.executable, "-m", "w2vlite", "compare", corpus, "--json"])):
+        scores = dict(zip(["WordSim-353", "SimLex-999"], row["spearman"].values(), strict=True))
+        columns = {"Peak MB": round(row["peak_mb"]), **scores, "Log-likelihood": row["log_likelihood"]}
+        record(f"{row['method']} ({row['words']:,} words)", "w2vlite", row["seconds"], **columns)

@@ -1,14 +1,24 @@
-"""Public libraries on gensim, under `python` and under `w2vlite run`. Those that are not installed are skipped."""
+"""Public libraries that are built on gensim, run unchanged under `python` and under `w2vlite run`.
 
+Their requirements conflict with ours, so `make build/clients/installed` gives them an environment of their own.
+"""
+
+import os
 import subprocess
-import sys
-from importlib.util import find_spec
-from pathlib import Path
 
-import numpy as np
 import pytest
 
-CLIENTS = ["node2vec", "pyrdf2vec", "pyrdf2vec_fasttext", "spec2vec", "mol2vec", "karateclub"]
+from benchmarks.tables import ROOT
+
+PYTHON = ROOT / "build" / "clients" / "bin" / "python"
+CLIENTS = {
+    "node2vec": "node2vec: skip-gram on a graph of 2,000 nodes",
+    "pyrdf2vec": "pyrdf2vec: skip-gram on a graph of 500 nodes",
+    "pyrdf2vec_fasttext": "pyrdf2vec: FastText with its own n-grams",
+    "spec2vec": "spec2vec: CBOW on 5,000 simulated spectra",
+    "mol2vec": "mol2vec: skip-gram on RDKit's 10,000 molecules",
+    "karateclub": "karateclub: Graph2Vec on 6,000 graphs",
+}
 # mol2vec has gensim 3.8's spellings, which gensim 4 refuses.
 OLD_SPELLINGS = """
 import gensim, runpy, sys
@@ -20,21 +30,15 @@ runpy.run_path(sys.argv.pop(1), run_name="__main__")
 """
 
 
+@pytest.mark.table("libraries")
+@pytest.mark.skipif(not PYTHON.exists(), reason="needs: make build/clients/installed")
 @pytest.mark.parametrize("library", ["gensim", "w2vlite"])
 @pytest.mark.parametrize("client", CLIENTS)
-def test_client(benchmark, record, pytestconfig, tmp_path, client, library):
-    if not find_spec(client.partition("_")[0]):
-        pytest.skip("it is not installed")
+def test_client(record, tmp_path, client, library):
     start = ["-m", "w2vlite", "run"] if library == "w2vlite" else ["-c", OLD_SPELLINGS] * (client == "mol2vec")
-    command = [sys.executable, *start, Path(__file__).with_name("clients.py"), client, tmp_path]
-
-    def run():
-        done = subprocess.run(command, capture_output=True, text=True)
-        assert done.returncode == 0, done.stderr
-        assert ("w2vlite trained 1 " in done.stderr) == (library == "w2vlite")
-        return list(map(float, done.stdout.split()[-2:]))
-
-    seconds, accuracy = np.median(
-        benchmark.pedantic(lambda: [run() for _ in range(pytestconfig.getoption("rounds"))]), 0
-    )
-    record(client, library, seconds=seconds, quality=f"accuracy {accuracy:.3f}")
+    command = [PYTHON, *start, ROOT / "benchmarks" / "clients.py", client, tmp_path]
+    done = subprocess.run(command, capture_output=True, text=True, env={**os.environ, "PYTHONPATH": str(ROOT)})
+    assert done.returncode == 0, done.stderr
+    assert ("w2vlite trained 1 " in done.stderr) == (library == "w2vlite")
+    seconds, accuracy = map(float, done.stdout.split()[-2:])
+    record(CLIENTS[client], library, seconds, Accuracy=accuracy)

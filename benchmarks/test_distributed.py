@@ -1,20 +1,17 @@
-"""A Dask cluster of one-thread worker processes, beside gensim and our own threads."""
+"""A Dask cluster of one-thread worker processes."""
 
 import logging
-import multiprocessing
 import time
-from concurrent.futures import ProcessPoolExecutor
 
 import psutil
 import pytest
 from distributed import Client, LocalCluster
 
 import w2vlite.distributed
-from benchmarks.jobs import Job, peak_megabytes, quality
+from benchmarks.jobs import in_fresh_process, peak_megabytes, quality
 
-CASES = {"skip-gram, across workers": {"sg": 1}, "CBOW, across workers": {"sg": 0}}
 LOOPBACK = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
-each_case = pytest.mark.parametrize("case", CASES, ids=["sg", "cbow"])
+in_manual = pytest.mark.table("dask")
 
 
 def train(address, path, settings, watches=False):
@@ -37,64 +34,46 @@ def train(address, path, settings, watches=False):
         client.run(exec, "import smart_open, w2vlite.distributed._run")  # as on a cluster that has been used before
         before, started = sent(), time.perf_counter()
         model = w2vlite.distributed.train(path, client, **settings)
-        figures = {"seconds": time.perf_counter() - started, "peak_mb": peak_megabytes()}
+        figures = {"seconds": time.perf_counter() - started, "Client's peak MB": peak_megabytes()}
         rounds, megabytes = sum(epoch["rounds"] for epoch in model.history), (sent() - before) / 1e6
-    note = f"{rounds} rounds in {model.total_train_time:.1f} s, {megabytes / rounds:.0f} MB a round"
-    note += "".join(f"; {seen[k - 1]} after round {k}" for k in (10, 50, 200) if k <= len(seen))
-    return {**figures, "quality": quality(model.wv), "note": note}
-
-
-def train_apart(*arguments):
-    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
-        return pool.submit(train, *arguments).result()
+    figures |= {"Rounds": rounds, "MB sent in a round": round(megabytes / rounds), **quality(model.wv)}
+    return figures | {f"After round {k}": seen[k - 1] for k in (10, 50, 200) if k <= len(seen)}
 
 
 @pytest.fixture
-def run_clusters(benchmark, record):
+def run_clusters(record):
     """`contenders` maps each name to its workers. They take turns, so that a busy spell hits them all."""
 
     def run(case, contenders, path, repeats=1, watches=False, **settings):
-        def once():
-            for name, workers in contenders.items():
-                with LocalCluster(n_workers=workers, threads_per_worker=1, **LOOPBACK) as cluster:
-                    results[name].append(train_apart(cluster.scheduler_address, path, settings, watches))
-
-        results = {name: [] for name in contenders}
-        benchmark.pedantic(once, rounds=repeats)
-        for name, runs in results.items():
-            runs.sort(key=lambda result: result["seconds"])
-            median = runs[repeats // 2]
-            median["note"] += f"; from {runs[0]['seconds']:.1f} to {runs[-1]['seconds']:.1f} s" * (repeats > 1)
-            record(case, name, **median)
+        runs = {name: [] for name in contenders}
+        for name, workers in [*contenders.items()] * repeats:
+            with LocalCluster(n_workers=workers, threads_per_worker=1, **LOOPBACK) as cluster:
+                runs[name].append(in_fresh_process(train, cluster.scheduler_address, path, settings, watches))
+        for name, own_runs in runs.items():
+            record(case, name, **sorted(own_runs, key=lambda run: run["seconds"])[repeats // 2])
 
     return run
 
 
+@in_manual
 def test_workers(run_clusters, corpus, pytestconfig):
-    contenders = {"1 worker": 1, "2 workers": 2}
-    run_clusters("skip-gram, across workers", contenders, corpus, pytestconfig.getoption("rounds"), sg=1)
+    run_clusters("skip-gram", {"1 worker": 1, "2 workers": 2}, corpus, pytestconfig.getoption("rounds"), sg=1)
 
 
-@each_case
+@pytest.mark.parametrize("case", [pytest.param("skip-gram", marks=in_manual), "CBOW"])
 def test_eight_workers(run_clusters, corpus, case):
-    run_clusters(case, {"8 workers": 8}, corpus, **CASES[case])
-
-
-@each_case
-@pytest.mark.parametrize("library", ["w2vlite", "gensim"])
-def test_one_machine(run_job, corpus, library, case):
-    run_job(case, f"{library}, 2 threads", Job(library, corpus, {"workers": 2, **CASES[case]}, "reader"))
+    run_clusters(case, {"8 workers": 8}, corpus, sg=int(case == "skip-gram"))
 
 
 def test_many_rounds(run_clusters, corpus):
     run_clusters("200 rounds", {"2 workers": 2}, corpus, watches=True, sg=1, rounds=40)
 
 
-def test_your_cluster(benchmark, record, corpus, pytestconfig):
+def test_your_cluster(record, corpus, pytestconfig):
     """Its workers must see the corpus under the same path."""
     address = pytestconfig.getoption("scheduler") or pytest.skip("needs --scheduler")
-    result = benchmark.pedantic(train_apart, (address, pytestconfig.getoption("corpus") or corpus, {"sg": 1}))
-    record("skip-gram, across workers", address, **result)
+    result = in_fresh_process(train, address, pytestconfig.getoption("corpus") or corpus, {"sg": 1})
+    record("skip-gram", address, **result)
 
 
 @pytest.mark.parametrize(("copies", "workers"), [(1, 2), (5, 2), (1, 8)])

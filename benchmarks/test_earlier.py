@@ -1,10 +1,5 @@
 """The whole job against an earlier commit. The two take turns, and each round has its own seed."""
 
-import multiprocessing
-import timeit
-from concurrent.futures import ProcessPoolExecutor
-
-import numpy as np
 import pytest
 
 from benchmarks import jobs
@@ -18,26 +13,12 @@ SETTINGS = {
 }
 
 
-def run_alone(job):
-    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
-        pool.submit(jobs.prepare, job).result()
-        seconds = pool.submit(timeit.timeit, jobs.train, number=1).result()
-        report = pool.submit(jobs.report).result()
-    return seconds, report["peak_mb"], *map(float, report["quality"].split("/"))
-
-
 @pytest.mark.parametrize("case", SETTINGS)
-def test_against_an_earlier_commit(benchmark, record, pytestconfig, corpus, earlier_build, case):
-    builds = {pytestconfig.getoption("against"): earlier_build, "this tree": None}
-    results = {name: [] for name in builds}
-
-    def take_turns():
+def test_against_an_earlier_commit(record, pytestconfig, corpus, earlier_build, case):
+    builds, runs = {pytestconfig.getoption("against"): earlier_build, "this tree": None}, {}
+    for seed in range(1, pytestconfig.getoption("rounds") + 1):
         for name, build in builds.items():
-            settings = {"workers": 2, "seed": len(results[name]) + 1, **SETTINGS[case]}
-            results[name].append(run_alone(jobs.Job("w2vlite", corpus, settings, "reader", installed_in=build)))
-
-    benchmark.pedantic(take_turns, rounds=pytestconfig.getoption("rounds"))
-    for name, rounds in results.items():
-        seconds, peak_mb, *scores = np.transpose(rounds)
-        quality = " / ".join(f"{score.mean():.3f}" for score in scores)
-        record(case, name, seconds=np.median(seconds), peak_mb=peak_mb.max(), quality=quality)
+            job = jobs.Job("w2vlite", corpus, {"workers": 2, **SETTINGS[case]}, "reader", installed_in=build)
+            runs.setdefault(name, []).append(jobs.run(job, seed))
+    for name, own_runs in runs.items():
+        record(case, name, **jobs.summary(own_runs))

@@ -9,10 +9,11 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import StratifiedShuffleSplit, cross_val_score
 
 import w2vlite
+from benchmarks import jobs
 
 # name: (nodes, communities, a node's expected links inside its community and outside, seeds)
-GRAPHS = {"60 nodes": (60, 3, 5.0, 2.0, 20), "2,000 nodes": (2000, 10, 5.0, 4.0, 3)}
-OBJECTIVES = {"negative=5": {"negative": 5}, "hs=1": {"hs": 1, "negative": 0}}
+GRAPHS = {"60 nodes": (60, 3, 5.0, 2.0, 20), "2,000 nodes": (2000, 10, 5.0, 4.0, 2)}
+OBJECTIVES = {"negative=5": {"negative": 5}, "hs=1, negative=0": {"hs": 1, "negative": 0}}
 SCHEDULES = {"window=5, alpha=0.025": {"window": 5}, "window=30, alpha=0.05": {"window": 30, "alpha": 0.05}}
 WALKS_PER_NODE, WALK_LENGTH = 10, 40
 
@@ -39,12 +40,18 @@ def accuracy(wv, labels):
 
 @pytest.mark.parametrize("library", [gensim, w2vlite], ids=["gensim", "w2vlite"])
 @pytest.mark.parametrize("schedule", SCHEDULES, ids=["narrow", "wide"])
-@pytest.mark.parametrize("objective", OBJECTIVES, ids=["noise", "tree"])
-@pytest.mark.parametrize("graph", GRAPHS, ids=["small", "large"])
-def test_node_classification(benchmark, record, caplog, graph, objective, schedule, library):
+@pytest.mark.parametrize(
+    ("graph", "objective"),
+    [
+        pytest.param("60 nodes", "negative=5", marks=pytest.mark.table("graphs")),
+        pytest.param("60 nodes", "hs=1, negative=0", marks=pytest.mark.table("graphs")),
+        pytest.param("2,000 nodes", "negative=5", marks=pytest.mark.table("graphs")),
+        ("2,000 nodes", "hs=1, negative=0"),
+    ],
+)
+def test_node_classification(record, caplog, graph, objective, schedule, library):
     caplog.set_level(logging.ERROR)
     *shape, seeds = GRAPHS[graph]
-    problems, models = [community_walks(*shape, seed) for seed in range(seeds)], []
     settings = {
         "sg": 1,
         "vector_size": 64,
@@ -54,9 +61,9 @@ def test_node_classification(benchmark, record, caplog, graph, objective, schedu
         **SCHEDULES[schedule],
     }
 
-    def train():
-        models.append(library.models.Word2Vec(problems[len(models)][0], seed=len(models), **settings))
+    def run(seed):
+        walks, labels = community_walks(*shape, seed)
+        seconds, model = jobs.timed(lambda: library.models.Word2Vec(walks, seed=seed, **settings))
+        return {"seconds": seconds, "Accuracy": accuracy(model.wv, labels)}
 
-    benchmark.pedantic(train, rounds=seeds)
-    score = np.mean([accuracy(model.wv, labels) for model, (_, labels) in zip(models, problems, strict=True)])
-    record(f"{graph}, {objective}, {schedule}", library.__name__, quality=f"accuracy {score:.3f}")
+    record(f"{graph}, `{objective}, {schedule}`", library.__name__, **jobs.summary([*map(run, range(seeds))]))

@@ -3,7 +3,7 @@
 import pytest
 
 import w2vlite
-from benchmarks.jobs import Job
+from benchmarks.jobs import Job, timed
 
 
 @pytest.mark.parametrize("copies", [1, 10])
@@ -20,7 +20,7 @@ def test_growth(run_job, corpus, tmp_path, line_end, copies):
         path.unlink()
 
 
-def test_more_tokens_than_31_bits_count(benchmark, record, tmp_path):
+def test_more_tokens_than_31_bits_count(record, tmp_path):
     files, tokens_each = 129, 2**24
     (tmp_path / "text").write_bytes((b"a " * 1023 + b"b\n") * (tokens_each // 1024))
     for number in range(files):
@@ -32,6 +32,7 @@ def test_more_tokens_than_31_bits_count(benchmark, record, tmp_path):
         model.build_vocab(corpus := w2vlite.TextsCorpus(tmp_path / "*.txt"))
         return model.train(corpus, total_words=model.corpus_total_words, epochs=1)[1]
 
-    assert benchmark.pedantic(train) == model.corpus_total_words == files * tokens_each
+    seconds, tokens = timed(train)
+    assert tokens == model.corpus_total_words == files * tokens_each
     assert model.wv.get_vecattr("a", "count") == files * tokens_each // 1024 * 1023 > 2**31
-    record("2.16 billion tokens, nearly all sampled away", "w2vlite", quality="counts exact")
+    record("2.16 billion tokens, nearly all sampled away", "w2vlite", seconds)

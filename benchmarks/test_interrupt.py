@@ -1,11 +1,14 @@
 """How long Ctrl-C takes to end a run."""
 
 import signal
+import statistics
 import subprocess
 import sys
 import time
 
 import pytest
+
+from benchmarks.jobs import timed
 
 PROGRAM = """
 import signal, sys, w2vlite
@@ -26,20 +29,17 @@ MOMENTS = {
 
 
 @pytest.mark.parametrize("moment", MOMENTS)
-def test_interrupt(benchmark, record, corpus, moment):
+def test_interrupt(record, corpus, moment):
     settings, delay = MOMENTS[moment]
-    runs = []
-
-    def start():
-        command = [sys.executable, "-c", PROGRAM.format(settings=settings), corpus]
-        runs.append(subprocess.Popen(command, stdout=subprocess.PIPE))
-        runs[-1].stdout.readline()
-        time.sleep(delay)
 
     def interrupt():
-        runs[-1].send_signal(signal.SIGINT)
-        runs[-1].stdout.readline()
+        command = [sys.executable, "-c", PROGRAM.format(settings=settings), corpus]
+        with subprocess.Popen(command, stdout=subprocess.PIPE) as process:
+            process.stdout.readline()
+            time.sleep(delay)
+            process.send_signal(signal.SIGINT)
+            seconds = timed(process.stdout.readline)[0]
+        assert process.returncode == 0
+        return seconds
 
-    benchmark.pedantic(interrupt, setup=start, rounds=3)
-    assert [run.wait() for run in runs] == [0] * len(runs)
-    record(f"Ctrl-C {moment}", "w2vlite")
+    record(f"Ctrl-C {moment}", "w2vlite", statistics.median(interrupt() for _ in range(3)))

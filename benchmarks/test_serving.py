@@ -1,9 +1,7 @@
 """Searching a million trained vectors of 100 dimensions: exactly, with an index, and in a worker that maps them."""
 
-import multiprocessing
-import os
+import functools
 import time
-from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -11,6 +9,7 @@ import pytest
 from threadpoolctl import threadpool_info
 
 import w2vlite
+from benchmarks import jobs
 
 ROWS, QUERIES, TOPN, ANNOY_TREES = 1_000_000, 1000, 10, 50
 
@@ -50,27 +49,11 @@ def some_keys(wv, count=QUERIES, seed=0):
     return [wv.index_to_key[row] for row in np.random.default_rng(seed).choice(len(wv), count, replace=False)]
 
 
-def seconds_of(call):
-    start = time.perf_counter()
-    call()
-    return time.perf_counter() - start
-
-
-@pytest.fixture
-def take_turns(benchmark, record):
-    """Times calls in turns, so that a slow spell of the machine falls on all of them."""
-
-    def run(case, calls, rounds=5, per=1, **notes):
-        times = []
-        benchmark.pedantic(lambda: times.append(list(map(seconds_of, calls.values()))), rounds=rounds)
-        for name, seconds in zip(calls, np.median(times, axis=0), strict=True):
-            record(case, name, seconds=seconds / per, quality=notes.get(name, ""))
-
-    return run
-
-
-def test_exact_batch(take_turns, items):
-    """FAISS's own BLAS may not know the processor; OPENBLAS_CORETYPE gives it the kernel that NumPy chose."""
+@pytest.mark.table("exact-search")
+def test_exact_batch(record, monkeypatch, items):
+    # FAISS has its own OpenBLAS, which may not know the processor. Give it the kernel that NumPy's has chosen.
+    kernels = [library["architecture"] for library in threadpool_info() if library["internal_api"] == "openblas"]
+    monkeypatch.setenv("OPENBLAS_CORETYPE", kernels[0] if kernels else "")
     import faiss
 
     wv = w2vlite.KeyedVectors.load(items)
@@ -80,46 +63,47 @@ def test_exact_batch(take_turns, items):
     in_stock, bought = np.random.default_rng(0).random(len(wv)) < 0.9, [some_keys(wv, 50, k) for k in range(QUERIES)]
     keys_in_stock = np.array(wv.index_to_key, object)[in_stock].tolist()
     calls = {
-        "bare products": lambda: [
+        "NumPy's matrix products, with no ranking": lambda: [
             np.matmul(queries, units[k - 4000 : k].T, products) for k in range(4000, len(wv) + 1, 4000)
         ],
-        "FAISS": lambda: flat.search(queries, TOPN + 1),
-        "w2vlite": lambda: wv.most_similar_batch(keys),
-        "allow 90%, by mask": lambda: wv.most_similar_batch(keys, allow=in_stock),
-        "allow 90%, by keys": lambda: wv.most_similar_batch(keys, allow=keys_in_stock),
-        "exclude 50 for each": lambda: wv.most_similar_batch(keys, exclude=bought),
+        "FAISS's flat index": lambda: flat.search(queries, TOPN + 1),
+        "`most_similar_batch`": lambda: wv.most_similar_batch(keys),
+        "with `allow=` a mask of 90% of the items": lambda: wv.most_similar_batch(keys, allow=in_stock),
+        "with `allow=` the keys of those": lambda: wv.most_similar_batch(keys, allow=keys_in_stock),
+        "with `exclude=` 50 keys for each query": lambda: wv.most_similar_batch(keys, exclude=bought),
     }
-    agree = np.isclose(wv.most_similar_batch(keys, as_arrays=True)[1], calls["FAISS"]()[0][:, 1:], atol=1e-5).mean()
-    kernels = {library.get("architecture") for library in threadpool_info()} - {None}
-    take_turns(f"{QUERIES:,} exact queries", calls, FAISS=f"agrees {agree:.3f}; BLAS kernels {sorted(kernels)}")
+    theirs = flat.search(queries, TOPN + 1)[0][:, 1:]
+    np.testing.assert_allclose(wv.most_similar_batch(keys, as_arrays=True)[1], theirs, atol=1e-5)
+    assert len({library.get("architecture") for library in threadpool_info()} - {None}) <= 1
+    for name, seconds in jobs.take_turns(calls, rounds=3).items():
+        record(f"{QUERIES:,} queries", name, seconds)
 
 
 def own_megabytes():
-    return int(Path("/proc/self/status").read_text().split("RssAnon:")[1].split()[0]) / 2**10
+    return int(Path("/proc/self/status").read_text().split("RssAnon:")[1].split()[0]) // 2**10
 
 
-@pytest.mark.parametrize("peer", ["w2vlite", "Annoy"])
+@pytest.mark.table("index")
 @pytest.mark.parametrize("vectors", ["items", "documents"])
-def test_index(take_turns, request, tmp_path, vectors, peer):
+def test_index(record, request, tmp_path, vectors):
     from gensim.similarities.annoy import AnnoyIndexer
 
     wv = w2vlite.KeyedVectors.load(request.getfixturevalue(vectors))
-    keys, start = some_keys(wv), time.perf_counter()
-    index = wv.build_index() if peer == "w2vlite" else AnnoyIndexer(wv.to_gensim(), ANNOY_TREES)
-    building, topn = time.perf_counter() - start, TOPN + (peer == "Annoy")  # Annoy also finds the query's own key
-    index.save(str(tmp_path / "index"))
-    calls = {
-        "exact": lambda: [wv.most_similar(key) for key in keys[:50]],
-        peer: lambda: [wv.most_similar(key, topn=topn, indexer=index) for key in keys[:50]],
-    }
-    found = (dict(wv.most_similar(key, topn=topn, indexer=index)) for key in keys)
-    recall = np.mean(
-        [[key in some for key, _ in exact] for some, exact in zip(found, wv.most_similar_batch(keys), strict=True)]
-    )
-    note = (
-        f"recall {recall:.3f}; built in {building:.0f} s; file of {os.path.getsize(tmp_path / 'index') / 2**20:.0f} MB"
-    )
-    take_turns(f"one query on {vectors}, with {peer}", calls, per=50, **{peer: note})
+    keys, builders = some_keys(wv), {"`build_index()`": wv.build_index}
+    if vectors == "documents":
+        builders["gensim's `AnnoyIndexer`, 50 trees"] = lambda: AnnoyIndexer(wv.to_gensim(), ANNOY_TREES)
+    searches, columns = {"exact search": wv.most_similar}, {"exact search": {}}
+    for name, build in builders.items():
+        seconds, index = jobs.timed(build)
+        index.save(str(path := tmp_path / "index"))
+        topn = TOPN + ("Annoy" in name)  # Annoy also finds the query's own key
+        searches[name] = functools.partial(wv.most_similar, topn=topn, indexer=index)
+        pairs = zip(map(searches[name], keys), wv.most_similar_batch(keys), strict=True)
+        recall = np.mean([[key in dict(found) for key, _ in exact] for found, exact in pairs])
+        columns[name] = {"Recall": recall, "Seconds to build": round(seconds), "File MB": path.stat().st_size // 2**20}
+    calls = {name: lambda search=search: [*map(search, keys[:50])] for name, search in searches.items()}
+    for name, seconds in jobs.take_turns(calls).items():
+        record(vectors, name, seconds / 50, **columns[name])
 
 
 def serve(path, mmap, key, index_path):
@@ -138,12 +122,11 @@ def serve(path, mmap, key, index_path):
     return seconds, own_megabytes() - before
 
 
-@pytest.mark.parametrize("way", ["read", "mapped", "mapped, with an index"])
-def test_worker(benchmark, record, items, tmp_path, way):
+@pytest.mark.table("worker")
+@pytest.mark.parametrize("way", ["read into memory", "memory-mapped", "memory-mapped, with an index"])
+def test_worker(record, items, tmp_path, way):
     index_path = tmp_path / "index" if "index" in way else None
     if index_path:
         w2vlite.KeyedVectors.load(items).build_index().save(index_path)
-    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
-        job = serve, items, None if way == "read" else "r", "1234", index_path
-        seconds, megabytes = benchmark.pedantic(lambda: pool.submit(*job).result())
-    record("from load to the first answer", way, seconds=seconds, quality=f"{megabytes:.0f} MB of its own")
+    seconds, megabytes = jobs.in_fresh_process(serve, items, "r" if "mapped" in way else None, "1234", index_path)
+    record(way, "w2vlite", seconds, **{"Private MB": megabytes})

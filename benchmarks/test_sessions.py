@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 import w2vlite
+from benchmarks import jobs
 
 SESSIONS, HELD_OUT, ITEMS, CATEGORIES, SEEDS = 60_000, 10_000, 10_000, 250, 3
 STRAY_SHARE, TOP, DAY = 0.2, 20, 2000
@@ -34,43 +35,43 @@ def hit_rate(wv, sessions):
 
 
 @pytest.mark.parametrize("library", [gensim, w2vlite], ids=["gensim", "w2vlite"])
-@pytest.mark.parametrize("sample", [1e-3, 1e-4])
+@pytest.mark.parametrize("sample", [pytest.param(1e-3, marks=pytest.mark.table("sessions")), 1e-4])
 @pytest.mark.parametrize("ns_exponent", [0.75, -0.5])
 @pytest.mark.parametrize("sg", [1, 0], ids=["sg", "cbow"])
-def test_next_item(benchmark, record, caplog, sg, ns_exponent, sample, library):
+def test_next_item(record, caplog, sg, ns_exponent, sample, library):
     caplog.set_level(logging.ERROR)
-    sessions, models = shopping_sessions(SESSIONS + HELD_OUT, 0), []
-    training, held_out = sessions[:SESSIONS], sessions[SESSIONS:]
-    settings = {"sg": sg, "ns_exponent": ns_exponent, "sample": sample}
+    sessions = shopping_sessions(SESSIONS + HELD_OUT, 0)
+    settings = {"sg": sg, "ns_exponent": ns_exponent, "sample": sample, "vector_size": 32, "epochs": 8, "min_count": 1}
 
-    def train():
-        models.append(
-            library.models.Word2Vec(
-                training, vector_size=32, epochs=8, min_count=1, workers=2, seed=len(models), **settings
-            )
+    def run(seed):
+        seconds, model = jobs.timed(
+            lambda: library.models.Word2Vec(sessions[:SESSIONS], workers=2, seed=seed, **settings)
         )
+        return {
+            "seconds": seconds,
+            "Hit rate": hit_rate(w2vlite.KeyedVectors.from_gensim(model.wv), sessions[SESSIONS:]),
+        }
 
-    benchmark.pedantic(train, rounds=SEEDS)
-    score = np.mean([hit_rate(w2vlite.KeyedVectors.from_gensim(model.wv), held_out) for model in models])
-    case = ", ".join(f"{name}={value}" for name, value in settings.items())
-    record(f"sessions, {case}", library.__name__, quality=f"hit rate {score:.3f}")
+    case = f"{'skip-gram' if sg else 'CBOW'}, `ns_exponent={ns_exponent}, sample={sample}`"
+    record(case, library.__name__, **jobs.summary([*map(run, range(SEEDS))]))
 
 
+@pytest.mark.table("updates")
+@pytest.mark.parametrize("rate", [None, 0.025, 0.005])
 @pytest.mark.parametrize("days", [1, 10])
-@pytest.mark.parametrize("rate", [None, 0.025, 0.005], ids=["retrained", "updated at 0.025", "updated at 0.005"])
-def test_daily_updates(benchmark, record, request, days, rate):
+def test_daily_updates(record, days, rate):
     """A twentieth of the items first go on sale in the days of the updates."""
     sessions = shopping_sessions(SESSIONS + 10 * DAY + HELD_OUT, 0)
     past = [[item for item in session if int(item) % 20 != 19] for session in sessions[:SESSIONS]]
-    recent, scores = sessions[SESSIONS : SESSIONS + days * DAY], []
+    recent = sessions[SESSIONS : SESSIONS + days * DAY]
 
-    def train():
+    def run(seed):
         settings = {"sg": 1, "vector_size": 32, "epochs": 8, "min_count": 3, "remember_rare": ITEMS, "workers": 2}
-        model = w2vlite.Word2Vec(past if rate else past + recent, seed=len(scores), **settings)
+        model = w2vlite.Word2Vec(past if rate else past + recent, seed=seed, **settings)
         for day in w2vlite.utils.grouper(recent if rate else [], DAY):
             model.build_vocab(day, update=True)
             model.train(day, total_examples=len(day), epochs=model.epochs, start_alpha=rate)
-        scores.append(hit_rate(model.wv, sessions[-HELD_OUT:]))
+        return hit_rate(model.wv, sessions[-HELD_OUT:])
 
-    benchmark.pedantic(train, rounds=SEEDS)
-    record(f"after {days} days", request.node.callspec.id, quality=f"hit rate {np.mean(scores):.3f}")
+    way = f"updated daily with `start_alpha={rate}`" if rate else "trained again on everything"
+    record(f"after day {days}", way, **{"Hit rate": np.mean([*map(run, range(SEEDS))])})

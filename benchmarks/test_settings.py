@@ -1,22 +1,24 @@
 """Other settings and other kinds of corpus, mostly on the first two million tokens."""
 
+import functools
 import itertools
 import subprocess
 import sys
 
 import pytest
 
-from benchmarks.jobs import Job, UserCorpus, write_prefix
+from benchmarks.jobs import Job, take_turns, write_prefix
 
-SKIP_GRAM = {"sg": 1, "workers": 2}
-SETTINGS = {
-    "vector_size=50": {"vector_size": 50},
-    "vector_size=77": {"vector_size": 77},
-    "vector_size=128": {"vector_size": 128},
-    "vector_size=300": {"vector_size": 300},
-    "window=10, negative=15": {"window": 10, "negative": 15},
-    "sample=0": {"sample": 0},
-}
+in_manual = pytest.mark.table("settings")
+SETTINGS = [
+    {"vector_size": 50},
+    {"vector_size": 77},
+    {"vector_size": 128},
+    {"vector_size": 300},
+    {"sample": 0},
+    {"window": 10, "negative": 15},
+    pytest.param({"hs": 1, "negative": 0}, marks=in_manual),
+]
 each_library = pytest.mark.parametrize("library", ["gensim", "w2vlite"])
 each_architecture = pytest.mark.parametrize("architecture", ["skip-gram", "CBOW"])
 
@@ -38,10 +40,17 @@ def million_words(prefix):
 
 
 @each_library
-@pytest.mark.parametrize("setting", SETTINGS)
+@pytest.mark.parametrize("settings", SETTINGS, ids=str)
 @each_architecture
-def test_setting(run_job, prefix, architecture, setting, library):
-    run_job(f"{architecture}, {setting}", library, Job(library, prefix, settings_of(architecture, **SETTINGS[setting])))
+def test_setting(run_job, prefix, architecture, settings, library):
+    case = ", ".join(f"{name}={value}" for name, value in settings.items())
+    run_job(f"{architecture}, `{case}`", library, Job(library, prefix, settings_of(architecture, **settings)))
+
+
+@in_manual
+@each_library
+def test_fasttext_cbow(run_job, prefix, library):
+    run_job("FastText CBOW", library, Job(library, prefix, settings_of("CBOW"), model="FastText"))
 
 
 @each_library
@@ -51,36 +60,34 @@ def test_large_vocabulary(run_job, million_words, architecture, library):
     run_job(f"{architecture}, a million words", library, job)
 
 
+@in_manual
 @each_library
-def test_list(run_job, prefix, library):
-    run_job("skip-gram, a list", library, Job(library, prefix, SKIP_GRAM, "list"))
+@pytest.mark.parametrize("source", ["list", "iterable"])
+def test_python_input(run_job, prefix, source, library):
+    case = "skip-gram, from a list" if source == "list" else "skip-gram, from an iterable that tokenizes in Python"
+    run_job(case, library, Job(library, prefix, settings_of("skip-gram"), source))
 
 
-def test_iterable_alone(benchmark, record, prefix):
-    """The floor for the next test: one pass for the vocabulary and one for each epoch, with no training."""
-    benchmark.pedantic(lambda: [sum(map(len, UserCorpus(prefix))) for _ in range(6)], rounds=3)
-    record("skip-gram, a user's iterable", "six passes, no training")
-
-
-@each_library
-def test_iterable(run_job, prefix, library):
-    run_job("skip-gram, a user's iterable", library, Job(library, prefix, SKIP_GRAM, "iterable"))
-
-
+@in_manual
 @each_library
 @each_architecture
 def test_small_corpus(run_job, corpus, architecture, library):
     job = Job(library, write_prefix(corpus, 60_000), settings_of(architecture), "list")
-    run_job(f"{architecture}, 60,000 tokens", library, job, rounds=5)
+    run_job(f"{architecture}, a list of only 60,000 tokens", library, job, rounds=3)
 
 
-@each_library
-def test_import(benchmark, record, library):
-    benchmark.pedantic(subprocess.check_call, ([sys.executable, "-c", f"import {library}"],), rounds=5, warmup_rounds=1)
-    record("import", library)
+@pytest.mark.table("small-calls")
+def test_import(record):
+    imports = {
+        name: functools.partial(subprocess.check_call, [sys.executable, "-c", f"from {name}.models import Word2Vec"])
+        for name in ("gensim", "w2vlite")
+    }
+    for name, seconds in take_turns(imports, rounds=9).items():
+        record("start Python and import `Word2Vec`", name, seconds)
 
 
+@pytest.mark.table("corrected-cbow")
 @pytest.mark.parametrize("corrected", [False, True])
 def test_corrected_cbow(run_job, corpus, corrected):
-    job = Job("w2vlite", corpus, settings_of("CBOW", cbow_corrected=corrected))
-    run_job("CBOW, whole corpus", f"cbow_corrected={corrected}", job)
+    job = Job("w2vlite", corpus, settings_of("CBOW", cbow_corrected=corrected), "reader")
+    run_job(f"`cbow_corrected={corrected}`", "w2vlite", job, rounds=2)

@@ -3,16 +3,21 @@
 import numpy as np
 import pytest
 
-from benchmarks import networks
+from benchmarks import jobs, networks
 from w2vlite import rnn
+
+SETS = {"trec": "TREC questions", "polarity": "sentence polarity", "zh-reviews": "Chinese reviews"}
+
+pytestmark = pytest.mark.table("default-fits")
 
 
 def compression(model, score, tmp_path):
-    figures = []
-    for each in (model, model.compress()):
-        each.save(tmp_path / "model")
-        figures.append(f"{(tmp_path / 'model').stat().st_size / 1e6:.2f} MB at {score(each):.4f}")
-    return " to ".join(figures)
+    """Return the score and the file's size, before and after `compress`."""
+    figures = {}
+    for each, when in ((model, ""), (model.compress(), ", compressed")):
+        each.save(path := tmp_path / "model")
+        figures |= {f"Score{when}": score(each), f"File MB{when}": f"{path.stat().st_size / 1e6:.1f}"}
+    return figures
 
 
 def changed_by_deleting(model, texts):
@@ -33,17 +38,17 @@ def changed_by_deleting(model, texts):
     return np.mean(top != whole), np.mean(labels_without(lambda pairs: rng.permutation(len(pairs))) != whole)
 
 
-@pytest.mark.parametrize("name", ["trec", "trec with embeddings", "zh-reviews"])
-def test_classifier(benchmark, record, folder, request, tmp_path, name):
-    training, test = networks.read_set(folder, name.split()[0])
-    embeddings = request.getfixturevalue("english") if "embeddings" in name else None
-    model = benchmark.pedantic(lambda: rnn.TextClassifier(embeddings, seed=0).fit(*training))
-    top, random = changed_by_deleting(model, test[0][:500])
-    sizes = compression(model, lambda each: each.score(*test), tmp_path)
-    record(name, "w2vlite", quality=sizes, note=f"deleting changes {top:.0%} of the labels, or at random {random:.0%}")
+@pytest.mark.parametrize("name", SETS)
+def test_classifier(record, folder, request, tmp_path, name):
+    training, test = networks.read_set(folder, name)
+    embeddings = None if name.startswith("zh") else request.getfixturevalue("english")
+    seconds, model = jobs.timed(lambda: rnn.TextClassifier(embeddings, seed=0).fit(*training))
+    figures = compression(model, lambda each: each.score(*test), tmp_path)
+    figures["Labels changed"] = "{:.0%} / {:.0%}".format(*changed_by_deleting(model, test[0][:500]))
+    record(SETS[name], "w2vlite", seconds, **figures)
 
 
-def test_tagger(benchmark, record, folder, tmp_path):
+def test_tagger(record, folder, tmp_path):
     training, test = (networks.read_conll(folder / f"conll2000.{part}.txt") for part in ("train", "test"))
-    model = benchmark.pedantic(lambda: rnn.SequenceTagger(seed=0).fit(*training))
-    record("CoNLL-2000, span F1", "w2vlite", quality=compression(model, lambda each: each.span_f1(*test), tmp_path))
+    seconds, model = jobs.timed(lambda: rnn.SequenceTagger(seed=0).fit(*training))
+    record("CoNLL-2000 chunks", "w2vlite", seconds, **compression(model, lambda each: each.span_f1(*test), tmp_path))

@@ -1,25 +1,13 @@
-"""FastText with its defaults and 2 workers, and the loading of a file as large as the published ones."""
+"""FastText on a tiny corpus, and the loading of a file as large as the published ones."""
 
-import multiprocessing
-import time
-from concurrent.futures import ProcessPoolExecutor
+import importlib
 
 import numpy as np
 import pytest
 
 from benchmarks import jobs
-from benchmarks.test_headline import CONTENDERS
 from w2vlite import FastText
-from w2vlite.models.fasttext import load_facebook_model, load_facebook_vectors, save_facebook_model
-
-SETTINGS = {"FastText, skip-gram": {"sg": 1}, "FastText, CBOW": {"sg": 0}}
-
-
-@pytest.mark.parametrize("contender", [name for name in CONTENDERS if name != "w2vlite_blas"])
-@pytest.mark.parametrize("case", SETTINGS, ids=["sg", "cbow"])
-def test_training(run_job, corpus, case, contender):
-    name, library, source, _ = CONTENDERS[contender]
-    run_job(case, name, jobs.Job(library, corpus, {"workers": 2, **SETTINGS[case]}, source, model="FastText"))
+from w2vlite.models.fasttext import save_facebook_model
 
 
 @pytest.mark.parametrize("library", ["gensim", "w2vlite"])
@@ -40,23 +28,23 @@ def large_file(tmp_path_factory):
     path.unlink()
 
 
-def first_vectors(path, way):
-    if way.startswith("gensim"):
-        from gensim.models import fasttext as theirs
-    started = time.perf_counter()
-    if way.startswith("gensim"):
-        loaded = (theirs.load_facebook_model if "model" in way else theirs.load_facebook_vectors)(str(path))
-    else:
-        loaded = (load_facebook_model if "model" in way else load_facebook_vectors)(
-            path, mmap="r" if "map" in way else None
-        )
-    wv = loaded.wv if "model" in way else loaded
-    total = wv[wv.index_to_key[-1]].sum() + wv["unknown"].sum()
-    return {"seconds": time.perf_counter() - started, "peak_mb": jobs.peak_megabytes(), "quality": f"sum {total:.6f}"}
+def first_vectors(path, library, function, options):
+    load = getattr(importlib.import_module(f"{library}.models.fasttext"), function)
+
+    def load_and_look_up():
+        wv = getattr(loaded := load(str(path), **options), "wv", loaded)
+        return wv[wv.index_to_key[-1]].sum() + wv["unknown"].sum()
+
+    seconds, total = jobs.timed(load_and_look_up)
+    return {"seconds": seconds, "Peak MB": jobs.peak_megabytes()}, total
 
 
-@pytest.mark.parametrize("way", ["gensim, model", "gensim, vectors", "model", "vectors", "vectors, mapped"])
-def test_a_large_file(benchmark, record, large_file, way):
-    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
-        result = benchmark.pedantic(lambda: pool.submit(first_vectors, large_file, way).result())
-    record(f"a .bin file of {large_file.stat().st_size / 2**20:.0f} MB", way, **result)
+@pytest.mark.table("facebook")
+@pytest.mark.parametrize("function", ["load_facebook_model", "load_facebook_vectors"])
+def test_a_large_file(record, large_file, function):
+    ways, totals = [("gensim", {}), ("w2vlite", {}), ("w2vlite", {"mmap": "r"})], []
+    for library, options in ways[: 2 if "model" in function else 3]:
+        figures, total = jobs.in_fresh_process(first_vectors, large_file, library, function, options)
+        record(f"`{function}`", library + ', `mmap="r"`' * bool(options), **figures)
+        totals.append(total)
+    assert totals == pytest.approx([totals[0]] * len(totals), abs=1e-5)

@@ -6,17 +6,17 @@ import time
 import pytest
 
 from benchmarks.jobs import Job
-from benchmarks.test_headline import SETTINGS
 from w2vlite import Word2Vec
 from w2vlite._training import BlockTrainer
 from w2vlite.corpus import LineSentence, join, read_blocks
 
-each_case = pytest.mark.parametrize("case", SETTINGS, ids=["sg", "cbow", "tree"])
+SETTINGS = {"skip-gram": {"sg": 1}, "CBOW": {"sg": 0}, "skip-gram, hs=1": {"sg": 1, "hs": 1, "negative": 3}}
+each_case = pytest.mark.parametrize("case", SETTINGS)
 
 
 @pytest.mark.parametrize("mode", ["default", "deterministic"])
 @pytest.mark.parametrize("workers", [1, 2, 8, 32])
-@each_case
+@pytest.mark.parametrize("case", [pytest.param("skip-gram", marks=pytest.mark.table("threads")), *list(SETTINGS)[1:]])
 def test_threads(run_job, corpus, case, workers, mode):
     """Threads beyond the machine's cores cannot add speed. They show what many threads do to quality."""
     is_deterministic = mode == "deterministic"
@@ -25,11 +25,11 @@ def test_threads(run_job, corpus, case, workers, mode):
     uncapped = {} if is_deterministic else {"W2VLITE_CORES": str(workers)}  # the rounds do not depend on the threads
     settings = {"workers": workers, "deterministic": is_deterministic, **SETTINGS[case]}
     job = Job("w2vlite", corpus, settings, "reader", uncapped)
-    run_job(f"threads, {case}", f"workers={workers}, {mode}", job, rounds=1 if workers > 2 else None)
+    run_job(case, f"`workers={workers}" + ", deterministic=True" * is_deterministic + "`", job, rounds=1)
 
 
 @each_case
-def test_serial_share(benchmark, record, corpus, prefix, case):
+def test_serial_share(record, corpus, prefix, case):
     """Both are shares of the job's processor time. Work of the calling thread counts even while the others train."""
 
     def job():
@@ -39,21 +39,21 @@ def test_serial_share(benchmark, record, corpus, prefix, case):
 
     clocks = time.perf_counter, time.process_time, time.thread_time
     Word2Vec(LineSentence(prefix, limit=1000))  # imports what reads files
-    wall, busy, calling = benchmark.pedantic(job)
-    note = f"one thread runs alone for {(2 * wall - busy) / busy:.1%}; the calling thread does {calling / busy:.1%}"
-    record(f"serial share, {case}", "workers=2", note=note)
+    wall, busy, calling = job()
+    shares = {"One thread alone": f"{(2 * wall - busy) / busy:.1%}", "Calling thread": f"{calling / busy:.1%}"}
+    record(case, "w2vlite", **shares)
 
 
 @pytest.mark.parametrize("mode", ["default", "deterministic"])
 @pytest.mark.parametrize("workers", [2, 16, 64])
 @each_case
-def test_shared_writes(benchmark, record, corpus, monkeypatch, case, workers, mode):
+def test_shared_writes(record, corpus, monkeypatch, case, workers, mode):
     """In the last of five epochs. A row counts each time that it is trained where others see it, or is merged."""
     monkeypatch.setenv("W2VLITE_CORES", str(workers if mode == "default" else os.cpu_count()))
     model = Word2Vec(workers=workers, deterministic=mode == "deterministic", **SETTINGS[case])
     model.build_vocab(LineSentence(corpus))
     text = join(list(read_blocks(LineSentence(corpus), model.wv.key_to_index, threads=2)))
     trainer = BlockTrainer(model._trainable_state(), seed=0)
-    benchmark.pedantic(trainer.train, ([text], (0.005, 0.0001), 0, 4 * len(text.ids)))
-    note = f"{trainer.shared_writes * 4 * model.vector_size / len(text.ids):.0f} bytes a token"
-    record(f"shared writes, {case}", f"workers={workers}, {mode}", note=note)
+    trainer.train([text], (0.005, 0.0001), 0, 4 * len(text.ids))
+    written = trainer.shared_writes * 4 * model.vector_size // len(text.ids)
+    record(case, f"workers={workers}, {mode}", **{"Bytes for each token": written})

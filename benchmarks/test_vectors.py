@@ -1,4 +1,4 @@
-"""Files and queries, on 200,000 random vectors of 300 dimensions."""
+"""Files and queries, on 50,000 random vectors of 300 dimensions."""
 
 import zlib
 
@@ -7,12 +7,16 @@ import numpy as np
 import pytest
 
 import w2vlite
-from benchmarks.jobs import gensim_data
+from benchmarks.jobs import gensim_data, timed
 
-ROWS, DIMENSIONS, QUERIES = 200_000, 300, 1000
+ROWS, DIMENSIONS, QUERIES = 50_000, 300, 1000
 QUESTIONS = gensim_data("questions-words.txt")
 
-pytestmark = pytest.mark.parametrize("library", [gensim, w2vlite], ids=["gensim", "w2vlite"])
+pytestmark = [
+    pytest.mark.table("files"),
+    pytest.mark.parametrize("library", [gensim, w2vlite], ids=["gensim", "w2vlite"]),
+]
+checksums = {}
 
 
 @pytest.fixture(scope="module")
@@ -36,12 +40,14 @@ def vectors(files, library):
 
 
 @pytest.fixture
-def measure(benchmark, record, library):
-    """Times a call. Its result's checksum stands in the quality column, where the two libraries should agree."""
+def measure(record, library):
+    """Time a call, and check that both libraries give the same result."""
 
     def run(case, call, as_bytes, rounds=3, is_slow_in_gensim=False):
-        result = benchmark.pedantic(call, rounds=1 if is_slow_in_gensim and library is gensim else rounds)
-        record(case, library.__name__, quality=f"checksum {zlib.crc32(as_bytes(result)):08x}")
+        runs = [timed(call) for _ in range(1 if is_slow_in_gensim and library is gensim else rounds)]
+        record(case, library.__name__, np.median([seconds for seconds, _ in runs]))
+        checksum = zlib.crc32(as_bytes(runs[-1][1]))
+        assert checksums.setdefault(case, checksum) == checksum
 
     return run
 
@@ -66,17 +72,22 @@ def test_save_text(measure, vectors, tmp_path):
 
 
 def test_one_query(measure, vectors):
-    measure("most_similar", lambda: [vectors.most_similar("king")], keys_of, rounds=200)
+    measure("one `most_similar`", lambda: [vectors.most_similar("king")], keys_of, rounds=200)
 
 
 def test_many_queries(measure, vectors, library):
     keys = vectors.index_to_key[:QUERIES]
     search = vectors.most_similar_batch if library is w2vlite else lambda keys: list(map(vectors.most_similar, keys))
-    measure(f"{QUERIES:,} queries, as a loop or a batch", lambda: search(keys), keys_of, is_slow_in_gensim=True)
+    measure(
+        f"{QUERIES:,} queries: a loop in gensim, `most_similar_batch` here",
+        lambda: search(keys),
+        keys_of,
+        is_slow_in_gensim=True,
+    )
 
 
 def test_analogies(measure, vectors):
     def answers(result):
         return repr([(section["correct"], section["incorrect"]) for section in result[1]]).encode()
 
-    measure("evaluate_word_analogies", lambda: vectors.evaluate_word_analogies(str(QUESTIONS)), answers, 3, True)
+    measure("`evaluate_word_analogies`", lambda: vectors.evaluate_word_analogies(str(QUESTIONS)), answers, 3, True)

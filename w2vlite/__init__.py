@@ -1,11 +1,17 @@
 """A fast drop-in replacement for gensim's Word2Vec, FastText and Doc2Vec."""
 
-from . import classic, distributed, matutils, models, parsing, plot, rnn, scripts, similarities, test, utils
+import importlib
+from typing import TYPE_CHECKING, Any
+
+from . import classic, matutils, models, parsing, scripts, similarities, test, utils
 from ._version import __version__
 from .compat import explain_missing, from_gensim, load_ipython_extension, patch_gensim, to_gensim
 from .corpus import FrozenPhrases, Phrases, TextsCorpus, Tokenizer, skipgram_pairs
 from .embedding import Doc2Vec, FastText, Word2Vec
 from .vectors import KeyedVectors, VectorIndex
+
+if TYPE_CHECKING:
+    from . import distributed, plot, rnn
 
 __all__ = [
     "Doc2Vec",
@@ -30,4 +36,13 @@ __all__ = [
     "to_gensim",
     "utils",
 ]
-__getattr__ = explain_missing(__name__)
+_IMPORTED_ON_FIRST_USE = ("distributed", "plot", "rnn")
+_find_in_gensim = explain_missing(__name__)
+
+
+def __getattr__(name: str) -> Any:
+    return importlib.import_module(f"{__name__}.{name}") if name in _IMPORTED_ON_FIRST_USE else _find_in_gensim(name)
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *_IMPORTED_ON_FIRST_USE})

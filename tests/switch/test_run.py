@@ -73,8 +73,10 @@ def test_the_users_own_start_up_code_still_runs(python, write):
 
 @pytest.mark.skipif(os.name == "nt", reason="it has no such signals")
 def test_a_signal_goes_to_the_program():
-    command = [sys.executable, "-m", "w2vlite", "run", "-c", "print(flush=True); input()"]
-    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+    # Python misses a signal that arrives just before it blocks, so the program waits in short sleeps.
+    program = "import time\nprint(flush=True)\nfor _ in range(6000): time.sleep(0.01)"
+    command = [sys.executable, "-m", "w2vlite", "run", "-c", program]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
         process.stdout.readline()
         process.send_signal(signal.SIGINT)
         assert process.wait(60) == -signal.SIGINT

@@ -3,6 +3,7 @@
 import contextlib
 import copy
 import datetime
+import importlib
 import inspect
 import logging
 import os
@@ -226,6 +227,8 @@ def _decode(content: Any, arrays: list[Any], name: str) -> SaveLoad:
 
 
 def _build(saved_name: str, subclass: list[str] | None, state: dict[str, Any]) -> SaveLoad:
+    if saved_name not in _CLASSES:
+        importlib.import_module("w2vlite.rnn")  # `import w2vlite` leaves out the networks
     kind = _CLASSES[saved_name]
     if subclass:
         found = find_imported(*subclass)

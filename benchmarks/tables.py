@@ -1,0 +1,150 @@
+"""Stores the measured rows, and writes them into the manual as tables and as the README's chart.
+
+A table goes between the lines `<!-- table: NAME -->` and `<!-- end -->`. To write the stored rows again without
+measuring, run `python -m benchmarks.tables`.
+"""
+
+import itertools
+import json
+import re
+from pathlib import Path
+from typing import Any
+
+Row = dict[str, Any]  # "case", "contender", "seconds", and further columns under their titles
+Results = dict[str, Any]
+
+ROOT = Path(__file__).parents[1]
+RESULTS = ROOT / "benchmarks" / "results.json"
+_SLOT = re.compile(r"(<!-- table: ([\w-]+) -->\n).*?(<!-- end -->)", re.DOTALL)
+_HEADLINE_QUALITY = ("Analogies", "WordSim-353", "Self-retrieval")
+_NUMBER = re.compile(r"[-\d.,]*( ?(x|%|s|ms|µs))?")
+
+
+def load() -> Results:
+    """Return the stored results."""
+    return json.loads(RESULTS.read_text("utf-8"))
+
+
+def store(processor: str, table: str, row: Row) -> None:
+    """Add a row, or replace its earlier measurement.
+
+    The tables never mix processors. On a new one they start empty, and only the old one's headline ratios are kept.
+    """
+    results = load()
+    if processor != results["processor"]:
+        others = {**results["other_processors"], results["processor"]: _headline_speeds(results)}
+        others.pop(processor, None)
+        results = {"processor": processor, "other_processors": others, "tables": {}}
+    rows = {(each["case"], each["contender"]): each for each in [*results["tables"].get(table, []), row]}
+    results["tables"][table] = list(rows.values())
+    RESULTS.write_text(json.dumps(results, indent=1, ensure_ascii=False) + "\n", "utf-8")
+
+
+def markdown(rows: list[Row]) -> str:
+    """Return a table in which speed is relative to the first contender of each case."""
+    lines = []
+    for case, group in _by_case(rows).items():
+        for row in group:
+            line = {"Case": case if row is group[0] else "", "Contender": row["contender"]}
+            if row["seconds"]:
+                line["Time"] = _duration(row["seconds"])
+                if row is not group[0] and group[0]["seconds"]:
+                    line["Speed"] = _ratio(group[0]["seconds"] / row["seconds"])
+            lines.append(line | {title: _cell(value) for title, value in row.items() if not title.islower()})
+    if len({row["contender"] for row in rows}) == 1:
+        lines = [{title: cell for title, cell in line.items() if title != "Contender"} for line in lines]
+    return _grid(lines)
+
+
+def side_by_side(rows: list[Row]) -> str:
+    """Return a table of two contenders, with one line for each case. A cell holds the peer's figure, then ours."""
+    lines = []
+    for case, (peer, ours) in _by_case(rows).items():
+        line = {"Case": case}
+        if peer["seconds"]:
+            line |= {each["contender"]: _duration(each["seconds"]) for each in (peer, ours)}
+            line["Speed"] = f"**{_ratio(peer['seconds'] / ours['seconds'])}**"
+        lines.append(
+            line | {title: f"{_cell(peer[title])} / {_cell(ours[title])}" for title in ours if not title.islower()}
+        )
+    return _grid(lines)
+
+
+def table(results: Results, name: str) -> str:
+    """Return the Markdown for one slot of the manual."""
+    if name == "processors":
+        speeds = {results["processor"]: _headline_speeds(results), **results["other_processors"]}
+        cases = speeds[results["processor"]]
+        return _grid([{"Case": case, **{key: own.get(case, "") for key, own in speeds.items()}} for case in cases])
+    if name == "readme":
+        rows = results["tables"]["headline"]
+        short = [{key: row[key] for key in row if key.islower() or key in _HEADLINE_QUALITY} for row in rows]
+        return f"{side_by_side(short)}\nThe processor is {results['processor']}, with two cores.\n"
+    rows = results["tables"][name]
+    contenders = {tuple(row["contender"] for row in group) for group in _by_case(rows).values()}
+    return side_by_side(rows) if len(contenders) == 1 and len(contenders.pop()) == 2 else markdown(rows)
+
+
+def filled(page: str, results: Results) -> str:
+    """Return the text of a page, with every table written anew."""
+    return _SLOT.sub(lambda slot: f"{slot[1]}\n{table(results, slot[2])}\n{slot[3]}", page)
+
+
+def draw_chart(results: Results, path: Path) -> None:
+    """Draw the training times of the headline cases as pairs of bars."""
+    from matplotlib.figure import Figure
+
+    cases = _by_case(results["tables"]["headline"])
+    figure = Figure((8, 0.5 * len(cases) + 1), dpi=120, layout="constrained")
+    axes = figure.subplots()
+    for side, (name, colour) in enumerate({"gensim": "#b0b7bf", "w2vlite": "#1f6fb2"}.items()):
+        seconds = [group[side]["seconds"] for group in cases.values()]
+        bars = axes.barh([at + 0.4 * side - 0.2 for at in range(len(cases))], seconds, 0.38, color=colour, label=name)
+        speeds = [f", {speed} as fast" * side for speed in _headline_speeds(results).values()]
+        axes.bar_label(bars, [_duration(each) + speed for each, speed in zip(seconds, speeds, strict=True)], padding=4)
+    axes.set_yticks(range(len(cases)), list(cases))
+    axes.set(title=f"Training time on two cores of {results['processor']}", xticks=[], xmargin=0.1, ymargin=0.02)
+    axes.invert_yaxis()
+    axes.spines[["top", "right", "bottom"]].set_visible(False)
+    axes.legend(loc="lower right", frameon=False)
+    figure.savefig(path)
+
+
+def _by_case(rows: list[Row]) -> dict[str, list[Row]]:
+    return {row["case"]: [each for each in rows if each["case"] == row["case"]] for row in rows}
+
+
+def _headline_speeds(results: Results) -> dict[str, str]:
+    cases = _by_case(results["tables"].get("headline", []))
+    return {case: _ratio(group[0]["seconds"] / group[-1]["seconds"]) for case, group in cases.items()}
+
+
+def _ratio(value: float) -> str:
+    return f"{value:.2f}x" if value < 2 else f"{value:.1f}x"
+
+
+def _duration(seconds: float) -> str:
+    unit, scale = ("s", 1) if seconds >= 0.1 else ("ms", 1e3) if seconds >= 1e-4 else ("µs", 1e6)
+    value = seconds * scale
+    return f"{value:,.{0 if value >= 100 else 1 if value >= 10 else 2}f} {unit}"
+
+
+def _cell(value: Any) -> str:
+    if isinstance(value, float):
+        return f"{value:.3f}"
+    return f"{value:,}" if isinstance(value, int) else value or ""
+
+
+def _grid(lines: list[dict[str, str]]) -> str:
+    titles = list(dict.fromkeys(itertools.chain.from_iterable(sorted(lines, key=lambda line: "Speed" not in line))))
+    cells = [[line.get(title, "") for title in titles] for line in lines]
+    columns = zip(*cells, strict=True)
+    rule = ["--:" if all(_NUMBER.fullmatch(cell.strip("*")) for cell in column) else "---" for column in columns]
+    return "".join(f"| {' | '.join(line)} |\n" for line in [titles, rule, *cells])
+
+
+if __name__ == "__main__":
+    stored = load()
+    for each_path in [ROOT / "README.md", *ROOT.glob("docs/*.md")]:
+        each_path.write_text(filled(each_path.read_text("utf-8"), stored), "utf-8")
+    draw_chart(stored, ROOT / "docs" / "speed.png")
