@@ -12,7 +12,7 @@ SANITIZE := -fsanitize=address,undefined -fno-sanitize-recover=all
 NATIVE_TESTS := tests/native tests/classic/test_cooccurrence.py tests/formats/test_word2vec.py \
 	tests/formats/test_fasttext_files.py \
 	$(addprefix tests/embedding/test_,replay.py any_order.py deterministic.py doc2vec.py fasttext.py vocabulary.py) \
-	$(addprefix tests/rnn/test_,recurrent.py feedforward.py optimizers.py scores.py output.py attention.py)
+	tests/rnn/layers tests/rnn/training tests/rnn/estimators/test_scores.py
 FUZZ_SECONDS ?= 600
 FUZZ_OPTIONS = -max_total_time=$(FUZZ_SECONDS) -max_len=600 -timeout=10 -artifact_prefix=build/fuzz/
 
@@ -29,10 +29,10 @@ test-slow: .venv/built .venv/dev
 	$(BIN)/pytest $(PARALLEL) $(NO_HANGS) -m slow $(ARGS)
 
 test-torch: .venv/built .venv/dev .venv/torch
-	$(BIN)/pytest -m torch tests/rnn/test_torch.py $(ARGS)
+	$(BIN)/pytest -m torch tests/rnn/layers/test_torch.py $(ARGS)
 
 test-neon: .venv/built .venv/dev
-	$(BIN)/pytest $(PARALLEL) -m neon tests/native/test_neon.py tests/rnn/test_neon.py $(ARGS)
+	$(BIN)/pytest $(PARALLEL) -m neon tests/native/test_neon.py tests/rnn/layers/test_neon.py $(ARGS)
 
 # The interpreter itself is not instrumented, so the sanitizer is preloaded, and its leaks are not ours.
 test-sanitized: .venv/built .venv/dev

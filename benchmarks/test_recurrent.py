@@ -9,7 +9,6 @@ import sys
 import numpy as np
 import pytest
 from sklearn.feature_extraction.text import TfidfVectorizer
-from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import f1_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import MultiLabelBinarizer
@@ -52,9 +51,7 @@ def test_baselines(record, folder, english):
     """The tutorial's classifiers, on the TREC questions. Each baseline has scikit-learn's default settings."""
     words = TfidfVectorizer(ngram_range=(1, 2))
     models = {
-        "mean word vector, logistic regression": make_pipeline(
-            DocumentVectors(english), LogisticRegression(max_iter=1000)
-        ),
+        "mean word vector, linear SVM": make_pipeline(DocumentVectors(english), LinearSVC()),
         "TF-IDF of words and word pairs, linear SVM": make_pipeline(words, LinearSVC()),
         "`TextClassifier` without word vectors": TextClassifier(seed=0),
         "`TextClassifier` with word vectors": TextClassifier(english, seed=0),

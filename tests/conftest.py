@@ -10,7 +10,7 @@ from tests.peer import datapath
 from w2vlite.classic import WordNet
 
 if not find_spec("gensim"):  # as on a Python that is newer than it
-    collect_ignore = ["compat", "gensim_suites", "formats/test_gensim_files.py"]
+    collect_ignore_glob = ["compat/test_*", "gensim_suites", "formats/test_gensim_files.py"]
 
 settings.register_profile("repeatable", deadline=None, derandomize=True, suppress_health_check=list(HealthCheck))
 settings.register_profile("explore", settings.get_profile("repeatable"), derandomize=False, max_examples=2000)

@@ -4,7 +4,7 @@ import pytest
 from tests.native.cases import MATRICES, OBJECTIVES, assert_matches_reference, problem
 from tests.native.document_reference import DocumentReference
 from w2vlite._native.model import Model
-from w2vlite._native.train import Inference, Slices, Team, Trainer, available_kernels
+from w2vlite._native.train import Inference, ReplicaTeam, Slices, Trainer, available_kernels
 
 MODES = {
     "dbow": {"documents": "dbow"},
@@ -70,7 +70,7 @@ def test_a_lone_replica_trains_as_a_thread_does(mode):
         trainer = Trainer(Model(**arguments), "blas")
         slices = Slices(trainer, *sentences, [0, 15, 40], 3, tags)
         if in_rounds:
-            slices.set_rounds(Team(trainer, 1, 1), [0, 1, 2], [[1, 1]] * 2)
+            slices.set_rounds(ReplicaTeam(trainer, 1, 1), [0, 1, 2], [[1, 1]] * 2)
         assert slices.train()[0]
         return [arguments[name] for name in MATRICES if arguments.get(name) is not None]
 

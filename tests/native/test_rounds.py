@@ -12,7 +12,7 @@ from tests.native.cases import MATRICES, OBJECTIVES, problem
 from tests.native.reference import Reference, merged_replicas, splitmix
 from w2vlite._native import changes
 from w2vlite._native.model import Model
-from w2vlite._native.train import Slices, Team, Trainer, available_kernels
+from w2vlite._native.train import ReplicaTeam, Slices, Trainer, available_kernels
 
 SLICES, ROUNDS, RULES = [0, 2, 5, 5, 6, 7, 8, 10], [0, 3, 4, 7], [(1.4, 0.01), (1, 0), (1.2, 0.03)]
 each_objective = pytest.mark.parametrize(
@@ -49,7 +49,7 @@ def test_rounds_match_the_reference(kernel, skip_gram, objective):
     tolerance = 2e-4 * np.abs(expected["vectors"] - arguments["vectors"]).max()
     trainer = Trainer(Model(**arguments), kernel, compute_loss=True)
     slices = Slices(trainer, *sentences, SLICES, 7)
-    slices.set_rounds(Team(trainer, 3, 2), ROUNDS, RULES)
+    slices.set_rounds(ReplicaTeam(trainer, 3, 2), ROUNDS, RULES)
     with ThreadPoolExecutor(2) as pool:
         results = list(pool.map(Slices.train, [slices] * 4))
     np.testing.assert_allclose(np.sum(results, axis=0), totals, rtol=1e-5)
@@ -68,7 +68,7 @@ def test_every_row_that_changes_is_marked(skip_gram, objective, way):
     trainer = Trainer(Model(**arguments), next(iter(available_kernels())), hot_rows=hot, hot_nodes=hot, marks_rows=True)
     slices = Slices(trainer, *sentences, [0, 6, 7], 0)
     if way == "rounds":
-        slices.set_rounds(Team(trainer, 2, 1), [0, 2], [(1, 0)])
+        slices.set_rounds(ReplicaTeam(trainer, 2, 1), [0, 2], [(1, 0)])
     slices.train()
     for name, marks in zip(
         MATRICES[:4], map(trainer.touched.get, ["vectors", "syn1neg", "syn1", "ngrams"]), strict=True
@@ -93,7 +93,7 @@ def test_the_binding_checks_slices_and_rounds(slices, rounds, rules):
     arguments, sentences = sliced_problem()
     trainer = Trainer(Model(**arguments), "blas")
     with pytest.raises(ValueError, match="round"):
-        Slices(trainer, *sentences, slices, 0).set_rounds(Team(trainer, 2, 1), rounds, rules)
+        Slices(trainer, *sentences, slices, 0).set_rounds(ReplicaTeam(trainer, 2, 1), rounds, rules)
 
 
 def sparse(dense):

@@ -6,7 +6,7 @@ class Replay:
     def __init__(self, model: Model) -> None: ...
     def stop(self) -> None: ...
 
-class Batch:
+class ReplayBatch:
     state: int
     words: int
     def __init__(

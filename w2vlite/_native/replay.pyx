@@ -38,7 +38,7 @@ cdef class Replay:
         self.stopped = 1
 
 
-cdef class Batch:
+cdef class ReplayBatch:
     """Sentences without their unknown words, thinned out if `subsample`, and the random stream that goes with them."""
 
     cdef Replay replay

@@ -28,7 +28,7 @@ cdef size_t HUGE_PAGE = 1 << 21
 RESULT = np.dtype([("words", np.int64), ("loss", np.float64), ("shared_writes", np.int64)])
 
 
-cdef class Team:
+cdef class ReplicaTeam:
     """So many replicas of a trainer's model. Their memory is reserved, and taken only for the rows that they touch."""
 
     cdef w2v_replica *replicas
@@ -79,7 +79,7 @@ cdef class Slices:
 
     cdef w2v_slices c
     cdef Trainer trainer
-    cdef Team team
+    cdef ReplicaTeam team
     cdef object arrays, round_arrays, results
     cdef size_t most_tokens, most_sentences
     cdef bint has_started, has_finished
@@ -96,7 +96,7 @@ cdef class Slices:
         self.c.slice_starts, self.c.slices = <int64_t *>address(starts), len(self.results)
         self.c.results = <w2v_result *>address(self.results)
 
-    def set_rounds(self, Team team not None, starts, rules):
+    def set_rounds(self, ReplicaTeam team not None, starts, rules):
         """Train in rounds, which begin at these slices. Each has a rule for its merge: (boldness, safe norm)."""
         starts, rules = check_starts(starts, self.c.slices, team.size), np.array(rules, np.float32, order="C")
         if rules.shape != (len(starts) - 1, 2) or team.trainer is not self.trainer or self.has_started:

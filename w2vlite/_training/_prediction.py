@@ -8,7 +8,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from .._native.replay import Batch, Replay
+from .._native.replay import Replay, ReplayBatch
 from .._support import grouper, map_in_order, single_threaded_blas, thread_count
 from ..corpus import Block, Corpus, join, read_blocks
 from ._objectives import OUTPUT_BIAS, HierarchicalSoftmax
@@ -43,9 +43,9 @@ def score_sentences(
     threads, scores, reported = thread_count(state.settings.workers), [np.zeros(0, np.float32)], time.perf_counter()
     if rows is not None and state.is_quick(sum(len(block.ids) for block in blocks)):
         threads = 0
-    batches = (Batch(replay, ids, ends, np.zeros(len(ends))) for ids, ends in blocks)
+    batches = (ReplayBatch(replay, ids, ends, np.zeros(len(ends))) for ids, ends in blocks)
     with single_threaded_blas():
-        for chunk_scores in map_in_order(Batch.score, batches, threads, backlog, replay.stop):
+        for chunk_scores in map_in_order(ReplayBatch.score, batches, threads, backlog, replay.stop):
             scores.append(chunk_scores)
             if time.perf_counter() - reported >= report_delay:
                 logger.info("PROGRESS: scored %i sentences", sum(map(len, scores)))

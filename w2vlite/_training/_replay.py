@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from .._native.replay import Batch, Replay
+from .._native.replay import Replay, ReplayBatch
 from ._kernels import Job, Kernel
 from ._state import ModelState
 from ._units import UNCUT, Planner, Unit
@@ -27,7 +27,7 @@ class ReplayKernel(Kernel):
         if unit.number == 0 and unit.ends[0] > settings.batch_words:
             self._new_stream()  # for the empty batch that gensim sends ahead of an over-long first sentence
         for ids, ends, sentences in unit.batches():
-            batch = Batch(self._replay, ids, ends, rates[sentences], bool(settings.sample), self._new_stream())
+            batch = ReplayBatch(self._replay, ids, ends, rates[sentences], bool(settings.sample), self._new_stream())
             shrinks = None
             if settings.shrink_windows:
                 shrinks = self._random.randint(0, max(settings.window), batch.words).astype(np.uint32)
@@ -67,7 +67,7 @@ class FileReplayKernel(ReplayKernel):
         return lambda: self._result([self._train(ids, ends, rates[part]) for ids, ends, part in unit.batches()])
 
     def _train(self, ids: np.ndarray, ends: np.ndarray, rates: np.ndarray) -> tuple[int, float]:
-        batch = Batch(self._replay, ids, ends, rates, bool(self._settings.sample), self._carried["stream"])
+        batch = ReplayBatch(self._replay, ids, ends, rates, bool(self._settings.sample), self._carried["stream"])
         loss = batch.train(batch.draw_for_each_word() if self._settings.shrink_windows else None)
         self._carried["stream"] = batch.state
         return batch.words, loss

@@ -125,8 +125,8 @@ class RoundKernel(TunedKernel):
     """`deterministic=True`: each unit is some rounds, in which replicas train on a slice each and are then merged."""
 
     @functools.cached_property
-    def _team(self) -> native.Team:
-        return native.Team(self.trainer, self._replicas, self._load.threads)
+    def _team(self) -> native.ReplicaTeam:
+        return native.ReplicaTeam(self.trainer, self._replicas, self._load.threads)
 
     def jobs(self, unit: Unit, rates: np.ndarray, epoch: int) -> list[Job]:
         """Every thread gets a job, which lasts until the unit is done. So none can start on the next one early."""

@@ -12,7 +12,7 @@ from ..corpus import TOKENIZERS
 from ..rnn import TextClassifier
 from . import _options as options
 from ._classify_predict import predict
-from ._examples import Examples, as_labels, label_separator, labelled_table_options, labels_and_predictions
+from ._examples import ExampleTable, as_labels, label_separator, labelled_table_options, labels_and_predictions
 from ._networks import fit_and_save, new_estimator, setting, take_settings, training_options
 from ._printing import print_json, print_table
 from ._reporting import reports
@@ -41,9 +41,9 @@ def train(output: str, validation: str | None, as_json: bool, **given: Any) -> N
     A text may have several labels: as a list in JSON Lines, as in fastText, or parted by --label-separator.
     """
     settings = take_settings(TextClassifier, given, output, [given["table"], validation])
-    texts, labels, weights = Examples(**given, allows_lists=True).columns()
+    texts, labels, weights = ExampleTable(**given, allows_lists=True).columns()
     reading: Any = given | {"table": validation, "weight_column": None}
-    validation_data = Examples(**reading, allows_lists=True).columns()[:2] if validation else None
+    validation_data = ExampleTable(**reading, allows_lists=True).columns()[:2] if validation else None
     classifier = new_estimator(TextClassifier, **settings)
     if isinstance(labels[0], list) or (classifier.warm_start and classifier.multi_label_):
         labels = list(map(as_labels, labels))

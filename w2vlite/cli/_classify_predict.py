@@ -26,7 +26,15 @@ from ..corpus import composed
 from ..formats import JSON_SUFFIXES, TABLE_SUFFIXES, Row, Table, places_of, write_table
 from ..rnn import TextClassifier
 from . import _options as options
-from ._examples import TEXTS_AT_ONCE, Answer, Example, Examples, answer_batches, table_options, with_remembered_columns
+from ._examples import (
+    TEXTS_AT_ONCE,
+    Answer,
+    Example,
+    ExampleTable,
+    answer_batches,
+    table_options,
+    with_remembered_columns,
+)
 from ._networks import is_given
 from ._outputs import check_name, check_outputs
 from ._printing import as_json_text, print_table
@@ -107,7 +115,7 @@ def _open(
             chunks = iter(lambda: source.read1(CHUNK_BYTES), b"")  # whatever has arrived, so that a pipe never waits
             batches = line_batches(decode_chunks(chunks, name_of(source), details["encoding"]), name_of(source))
             return Table([details["text_column"]], iter(())), map(_as_examples, batches), True
-    examples = Examples(source, **details)
+    examples = ExampleTable(source, **details)
     return examples.content, grouper(examples, TEXTS_AT_ONCE), False
 
 

@@ -43,7 +43,7 @@ class Example(NamedTuple):
 
 
 @dataclass
-class Examples:
+class ExampleTable:
     """One pass over a table, which the options above describe."""
 
     table: Any  # its name, or an open file
@@ -193,7 +193,7 @@ def answer_batches(
 
 def labels_and_predictions(classifier: TextClassifier, **reading: Any) -> tuple[list[list[str]], list[list[str]]]:
     """Each text's true labels in a table, and those that the classifier gives it."""
-    examples = Examples(**with_remembered_columns(reading, classifier), allows_lists=classifier.multi_label_)
+    examples = ExampleTable(**with_remembered_columns(reading, classifier), allows_lists=classifier.multi_label_)
     batches = answer_batches(classifier, grouper(examples, TEXTS_AT_ONCE), None, None)
     pairs = [(as_labels(each.example.label), as_labels(each.label)) for batch in batches for each in batch]
     names = examples.class_names(classifier)

@@ -10,7 +10,7 @@ from .._support import printable
 from ..plot import FILES, picture_format
 from ..rnn import TextClassifier
 from . import _options as options
-from ._examples import Examples, labelled_table_options, labels_and_predictions, with_remembered_columns
+from ._examples import ExampleTable, labelled_table_options, labels_and_predictions, with_remembered_columns
 from ._models import find_key, open_saved, open_vectors
 from ._outputs import check_outputs, model_files
 from ._printing import print_json
@@ -76,7 +76,7 @@ def gradients(model: str, output: str, as_json: bool, **reading: Any) -> None:
     """Draw a classifier's gradient norm by time step, on up to 500 texts from all over TABLE."""
     _check_picture(output, [model, reading["table"]])
     classifier = TextClassifier.load(model)
-    examples = Examples(**with_remembered_columns(reading, classifier))
+    examples = ExampleTable(**with_remembered_columns(reading, classifier))
     classes = {str(each): each for each in classifier.classes_.tolist()}
     (all_texts, all_labels, _), names = examples.columns(), examples.class_names(classifier)
     known = [(text, classes[names[label]]) for text, label in zip(all_texts, all_labels, strict=True) if label in names]

@@ -27,9 +27,11 @@ from ..corpus import Census, Corpus, TaggedLineDocument, TrimRule, as_tokens
 from ..formats import fields
 from ..vectors import KeyedVectors, key_tables, unitvec
 from ._attributes import Store
+from ._model import whole_or_not_at_all
 from ._settings import as_gensim_rounds, check_has_objective, check_settings
 from ._tags import TagCounts, add_tags, count_documents, tags_in
-from ._word2vec import NULL_WORD, Word2Vec, whole_or_not_at_all
+from ._vocabulary import NULL_WORD
+from ._word2vec import Word2Vec
 
 _TAG_SEED_OFFSET = 7919  # gensim's, so that a tag does not start out equal to the word in the same row
 _settings_of_inference = operator.attrgetter(

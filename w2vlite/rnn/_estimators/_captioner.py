@@ -82,7 +82,15 @@ class Captioner(Estimator, saved_name="Captioner"):
 
         regularization, data = Regularization(self.dropout), [table, *captions]
         task = TrainingTask(
-            decoder.layers, loss_of, sizes, sizes, training, held_out, regularization, data, examples.weights
+            layers=decoder.layers,
+            loss_of=loss_of,
+            sizes=sizes,
+            target_counts=sizes,
+            training=training,
+            held_out=held_out,
+            regularization=regularization,
+            data=data,
+            sample_weights=examples.weights,
         )
         self._train(task, settings, _network=CaptionerNetwork(scaler, decoder))
         return self

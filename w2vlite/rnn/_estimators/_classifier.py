@@ -11,7 +11,7 @@ import numpy as np
 from ..._estimators import as_column, check_same_type, numbered, paired
 from ..._support import Source, also_accepts, real_number
 from ...corpus import SPLITTING_VERSION, choose_tokenizer, split_texts, splitter
-from .._inputs import holds_vectors, read_tables
+from .._inputs import Encoder, holds_vectors
 from .._layers import BatchLoss, Pooling, Tape, sigmoid, softmax
 from .._training import TrainingTask
 from ._base import Estimator
@@ -106,9 +106,7 @@ class TextClassifier(Estimator, saved_name="TextClassifier"):
         else:
             texts, version = examples.inputs[: examples.given_count], SPLITTING_VERSION
             tokenizer = None if holds_vectors(texts) else choose_tokenizer(self.tokenizer, texts)
-            sequences = read_sequences(
-                "text", examples.inputs, None, lambda each: split_texts(each, splitter(tokenizer))
-            )
+            sequences = _read(examples.inputs, None, tokenizer, version)
         sizes = np.fromiter(map(len, sequences), np.int64)
         training, held_out = examples.split(targets.strata(), self.validation_fraction, settings.rng)
         if not sizes[training].any():
@@ -126,15 +124,15 @@ class TextClassifier(Estimator, saved_name="TextClassifier"):
 
         ones, data = np.ones_like(sizes), [*sequences, examples.outputs]
         task = TrainingTask(
-            network.layers,
-            loss_of,
-            sizes,
-            ones,
-            training,
-            held_out,
-            regularization,
-            data,
-            examples.weights,
+            layers=network.layers,
+            loss_of=loss_of,
+            sizes=sizes,
+            target_counts=ones,
+            training=training,
+            held_out=held_out,
+            regularization=regularization,
+            data=data,
+            sample_weights=examples.weights,
             is_bidirectional=self.bidirectional,
         )
         fitted = {"tokenizer_": tokenizer, "_splitting_version": version, "_label_form": labels.form}
@@ -231,10 +229,7 @@ class TextClassifier(Estimator, saved_name="TextClassifier"):
 
     def _read(self, texts: Any) -> list[Any]:
         self._check_fitted()
-        encoder, texts = self._network.encoder, as_column("texts", texts)
-        if encoder.words:
-            return split_texts(texts, splitter(self.tokenizer_, self._splitting_version))
-        return read_tables("text", texts, encoder.inputs.width)
+        return _read(as_column("texts", texts), self._network.encoder, self.tokenizer_, self._splitting_version)
 
     def _score_batches(self, texts: Any, finish: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
         """A result for each text, made from its logits, of which only one batch is held at a time."""
@@ -266,3 +261,7 @@ class TextClassifier(Estimator, saved_name="TextClassifier"):
         return Tags(
             "classifier", TargetTags(required=True), classifier_tags=ClassifierTags(multi_label=True), input_tags=inputs
         )
+
+
+def _read(texts: list[Any], encoder: Encoder | None, tokenizer: Any, version: int) -> list[Any]:
+    return read_sequences("text", texts, encoder, lambda column: split_texts(column, splitter(tokenizer, version)))

@@ -120,8 +120,16 @@ class Forecaster(Estimator, saved_name="Forecaster"):
             is_scored = np.arange(window, 0, -1) <= scored[part, None]
             return tape.squared_error(predicted, rows[places.rows + 1, width:], is_scored.ravel())
 
-        sizes, split = np.full_like(stops, window), (np.flatnonzero(~is_held), np.flatnonzero(is_held))
-        task = TrainingTask([recurrent, output], loss_of, sizes, scored, *split, Regularization(self.dropout), [table])
+        task = TrainingTask(
+            layers=[recurrent, output],
+            loss_of=loss_of,
+            sizes=np.full_like(stops, window),
+            target_counts=scored,
+            training=np.flatnonzero(~is_held),
+            held_out=np.flatnonzero(is_held),
+            regularization=Regularization(self.dropout),
+            data=[table],
+        )
         frame_facts = {"_columns": column_names(series), "_timeline": _timeline_of(series)}
         last_values = _shaped_like(series, table[-window - 1 :].copy())
         self._train(task, settings, _network=network, last_values_=last_values, **frame_facts)

@@ -151,9 +151,16 @@ class LanguageModel(Estimator, saved_name="LanguageModel"):
             )
 
         layers = [table, recurrent, network.output]
-        sizes, split = windows.sizes, (windows.examples, windows.held_out)
         task = TrainingTask(
-            layers, loss_of, sizes, sizes, *split, Regularization(self.dropout), [tokens, ids], is_ordered=True
+            layers=layers,
+            loss_of=loss_of,
+            sizes=windows.sizes,
+            target_counts=windows.sizes,
+            training=windows.examples,
+            held_out=windows.held_out,
+            regularization=Regularization(self.dropout),
+            data=[tokens, ids],
+            is_ordered=True,
         )
         settings = dataclasses.replace(settings, batch_size=windows.lanes)
         self._train(task, settings, tokenizer_=tokenizer, _splitting_version=SPLITTING_VERSION, _network=network)

@@ -103,7 +103,15 @@ class Seq2Seq(Estimator, saved_name="Seq2Seq"):
 
         sizes, data = source_sizes + counts + 1, [*sources, *targets]
         task = TrainingTask(
-            network.layers, loss_of, sizes, counts + 1, training, held_out, regularization, data, examples.weights
+            layers=network.layers,
+            loss_of=loss_of,
+            sizes=sizes,
+            target_counts=counts + 1,
+            training=training,
+            held_out=held_out,
+            regularization=regularization,
+            data=data,
+            sample_weights=examples.weights,
         )
         self._train(task, settings, _network=network)
         return self

@@ -1,5 +1,6 @@
 """Labels that mark spans, as in BIO, BIOES, BILOU and BMES: which may follow which, and how spans are scored."""
 
+import functools
 from collections import Counter
 from collections.abc import Iterable
 from typing import Any
@@ -44,9 +45,10 @@ def begins_its_spans(label_lists: list[list[Any]]) -> bool:
     return 2 * sum(starts) > len(starts)
 
 
-def transition_scores(classes: np.ndarray) -> np.ndarray:
+@functools.lru_cache(maxsize=8)  # every call of `predict` needs them
+def transition_scores(classes: tuple[Any, ...]) -> np.ndarray:
     """0 where the class of a column may follow that of a row. The last row and column stand for a sequence's ends."""
-    positions, kinds = map(np.array, zip(*map(_parse, [*classes.tolist(), "O"]), strict=True))
+    positions, kinds = map(np.array, zip(*map(_parse, [*classes, "O"]), strict=True))
     is_open, goes_on = np.isin(positions, ["B", "I"])[:, np.newaxis], np.isin(positions, ["I", "E"])
     is_legal = np.where(goes_on, is_open & (kinds[:, np.newaxis] == kinds), ~(is_open & ("E" in positions)))
     return np.where(is_legal, 0, _PENALTY)

@@ -142,15 +142,15 @@ class SequenceTagger(Estimator, saved_name="SequenceTagger"):
 
         data = [*sequences, all_labels]
         task = TrainingTask(
-            network.layers,
-            loss_of,
-            sizes,
-            sizes,
-            training,
-            held_out,
-            regularization,
-            data,
-            examples.weights,
+            layers=network.layers,
+            loss_of=loss_of,
+            sizes=sizes,
+            target_counts=sizes,
+            training=training,
+            held_out=held_out,
+            regularization=regularization,
+            data=data,
+            sample_weights=examples.weights,
             is_bidirectional=self.bidirectional,
         )
         begins_spans = marks_spans(classes) and begins_its_spans([classes[each].tolist() for each in targets])
@@ -224,7 +224,7 @@ class SequenceTagger(Estimator, saved_name="SequenceTagger"):
         if not marks_spans(names := set(map(str, self.classes_))):
             return None
         has_beginnings = names >= {f"B{name[1:]}" for name in names - {"O"}}
-        scores = transition_scores(self.classes_) * (
+        scores = transition_scores(tuple(self.classes_.tolist())) * (
             has_beginnings if self._begins_spans is None else self._begins_spans
         )
         if layer := self._network.transitions:

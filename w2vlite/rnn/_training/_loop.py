@@ -24,7 +24,7 @@ MIN_PATIENCE_STEPS = 200
 MIN_EPOCHS, MAX_EPOCHS = 10, 300  # when they follow from `default_steps`
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class TrainingTask:
     """A network together with its examples, which the loop knows by their numbers."""
 

@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 
 import w2vlite
+from tests.compat.switch.test_styles import NO_GENSIM, PATCH
 from tests.helpers import TINY, run_python
 from tests.peer import gensim
-from tests.switch.test_styles import NO_GENSIM, PATCH
 
 MAKE = """
 from tests.helpers import TINY

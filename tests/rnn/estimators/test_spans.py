@@ -25,7 +25,7 @@ def test_viterbi_finds_the_best_legal_sequence(labels, legal, length):
     paths = itertools.product(range(len(classes)), repeat=length)
     paths = [list(path) for path in paths if re.fullmatch(legal, "".join(classes[list(path)]))]
     for scores in np.random.default_rng(0).normal(size=(10, length, len(classes))):
-        assert viterbi(scores, transition_scores(classes)).tolist() == max(
+        assert viterbi(scores, transition_scores(tuple(classes))).tolist() == max(
             paths, key=lambda path: scores[range(length), path].sum()
         )
 

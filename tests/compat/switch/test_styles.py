@@ -7,8 +7,8 @@ from importlib.util import find_spec
 
 import pytest
 
+from tests.compat.switch.programs import MIXED_STYLES, STYLES
 from tests.helpers import TINY, as_text
-from tests.switch.programs import MIXED_STYLES, STYLES
 
 # Reports whose class each style gave, and whether any of gensim's model code ran meanwhile.
 DRIVER = """
