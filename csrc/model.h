@@ -34,7 +34,7 @@ typedef struct {
     int shrink_windows;
     uint32_t left, right; /* the window */
 
-    size_t negative;      /* noise words per target; 0 turns negative sampling off */
+    size_t negative;      /* negative samples per target; 0 turns negative sampling off */
     float *noise_weights; /* (words, slots * dims) */
     const w2v_alias *noise_table; /* (words): for drawing them */
     const uint32_t *noise_bounds; /* (words): the same distribution as a running total, which ends above 0 */

@@ -1,7 +1,7 @@
 /* Doc2Vec: each word of a document is predicted from the document's tags, alone or with the word's context.
  *
- * A run of consecutive tokens would step 64 times from the same tag, and push it with the same noise words again and
- * again. So here a run has a short piece from each of several documents, and a group has one token of each piece.
+ * A run of consecutive tokens would step 64 times from the same tag, and push it with the same negative samples each
+ * time. So here a run has a short piece from each of several documents, and a group has one token of each piece.
  */
 #ifndef W2V_DOCUMENTS_H
 #define W2V_DOCUMENTS_H

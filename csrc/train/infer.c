@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-enum { DRAWS_AHEAD = 16 }; /* of noise words: their entries in the alias table are fetched, and then their rows */
+enum { DRAWS_AHEAD = 16 }; /* of negative samples: their alias entries are fetched, and then their rows */
 
 typedef struct {
     const w2v_inference *settings;

@@ -1,4 +1,4 @@
-/* Negative sampling on a run: a few inputs are a tile with the words near them, or with noise words. */
+/* Negative sampling on a run: a few inputs are a tile with the words near them, or with negative samples. */
 #ifndef W2V_NEGATIVE_SAMPLING_H
 #define W2V_NEGATIVE_SAMPLING_H
 
@@ -78,7 +78,7 @@ static void index_targets(target_index *index, const worker *w, const band *b) {
     }
 }
 
-/* Inputs that meet the same noise words. They are spread over the run, because neighbours would lose accuracy. */
+/* Inputs that share negative samples. They are spread over the run, because neighbours would lose accuracy. */
 typedef struct {
     size_t size, members[W2V_MAX_GROUP];
     float *inputs[W2V_MAX_GROUP + W2V_PADDING], *errors[W2V_MAX_GROUP];
@@ -89,7 +89,7 @@ typedef struct {
     target_index targets;
 } group;
 
-/* A word is no noise for a pair whose target it is. If that happens, this returns corrected totals in `room`. */
+/* A pair's own target is no negative sample for it. If one is drawn, this returns corrected totals in `room`. */
 static const float *totals_for(int32_t word, const worker *w, const group *g, const band *b, float *room) {
     size_t c = g->targets.first[(uint32_t)word % TARGET_SLOTS];
     if (c == NO_TARGET) return g->totals;
@@ -121,7 +121,7 @@ static void train_samples(worker *w, const group *g, const band *b, size_t n) {
     if (w->is_merging) w2v_merge_listed(&w->noise_rows, outputs, n);
 }
 
-/* In CBOW each input has one target. This sets a group's `errors`, and leaves it in the cache for its noise words. */
+/* In CBOW each input has one target. This sets a group's `errors`, and leaves it cached for its negative samples. */
 static void train_centres(worker *w, group *g, const band *b) {
     float *rows[W2V_MAX_GROUP + W2V_PADDING];
     for (size_t k = 0; k < g->size; k++) rows[k] = w->target_rows[(size_t)b->first_target + g->members[k]];

@@ -9,7 +9,7 @@ enum {
     MAX_RUN = 64,     /* tokens. Longer runs are no faster, and lose accuracy. */
     MAX_OFFSETS = 10, /* of a band. A wider window takes several, and the inputs learn from each before the next. */
     PADDED_RUN = MAX_RUN + W2V_PADDING,
-    SAMPLES_AHEAD = 64, /* a noise word is drawn this long before its use, so that its row is cached */
+    SAMPLES_AHEAD = 64, /* a negative sample is drawn this long before its use, so that its row is cached */
     TILE_COLUMN = 8,    /* W2V_MAX_INPUTS, rounded up: copies of a fixed size are quicker */
     TILE_PAIRS = W2V_MAX_INPUTS * W2V_MAX_OUTPUTS + W2V_PADDING,
     /* Each occurrence of a word in a run steps from the same row, and too many such steps would overshoot. */
@@ -20,7 +20,7 @@ enum {
 /* Consecutive tokens, which may span sentences. */
 typedef struct {
     size_t first, length;
-    size_t spacing; /* of the inputs that meet the same noise words */
+    size_t spacing; /* of the inputs that share negative samples */
     int32_t before[MAX_RUN], after[MAX_RUN]; /* how many tokens of its sentence lie on each side of each */
     float rates[PADDED_RUN], highest_rate;
 } run;

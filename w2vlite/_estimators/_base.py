@@ -1,9 +1,9 @@
-"""scikit-learn's estimator contract, without scikit-learn."""
+"""Implements scikit-learn's estimator interface without importing scikit-learn."""
 
 import functools
 import inspect
 import sys
-from typing import Any, TypeVar
+from typing import Any, ClassVar, TypeVar
 
 Self = TypeVar("Self", bound="Configured")
 
@@ -23,31 +23,31 @@ def _also(theirs: type[Exception]) -> type[NotFittedError]:
 
 
 def _not_fitted(message: str) -> NotFittedError:
-    """An error that scikit-learn's own `NotFittedError` catches too. That library is too slow to import for it."""
+    """Make an error that is also scikit-learn's `NotFittedError`, if that slow library is already imported."""
     exceptions = sys.modules.get("sklearn.exceptions")
     return (_also(exceptions.NotFittedError) if exceptions else NotFittedError)(message)
 
 
 class Configured:
-    """The constructor only stores settings; `fit` checks them, and sets the attributes that end in an underscore."""
+    """An estimator whose constructor only stores settings. `fit` checks them, and sets the attributes ending in `_`."""
 
-    _shared_settings = ""  # ends the docstring of each public class
+    _shared_settings: ClassVar[Any] = ""  # a base class's docstring, which `help` shows for each public class too
 
     def __init_subclass__(cls, **kwargs: Any) -> None:
         super().__init_subclass__(**kwargs)
         if kwargs.get("saved_name") and cls.__doc__:
-            cls.__doc__ = f"{inspect.cleandoc(cls.__doc__)}\n{cls._shared_settings}"
+            cls.__doc__ = f"{inspect.cleandoc(cls.__doc__)}\n\n{inspect.cleandoc(cls._shared_settings)}".strip()
 
     @classmethod
     def _defaults(cls) -> dict[str, Any]:
         return {name: parameter.default for name, parameter in inspect.signature(cls).parameters.items()}
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
-        """The settings. None of them is an estimator, so `deep` has nothing to add."""
+        """Return the settings as a dict. `deep` has no effect, because no setting is itself an estimator."""
         return {name: getattr(self, name) for name in self._defaults()}
 
     def set_params(self: Self, **settings: Any) -> Self:
-        """Change settings, for the next `fit`."""
+        """Change settings. They take effect at the next call of `fit`."""
         if unknown := settings.keys() - self._defaults().keys():
             raise ValueError(f"{type(self).__name__} has no setting {min(unknown)!r}; it has {list(self._defaults())}")
         vars(self).update(settings)
@@ -74,7 +74,7 @@ class Configured:
         return request
 
     def __sklearn_clone__(self: Self) -> Self:
-        """Unlike scikit-learn's default, it does not copy functions, for some cannot be copied."""
+        """Clone the estimator. Unlike scikit-learn's default, this shares functions, because some cannot be copied."""
         from sklearn.base import clone
 
         settings = {

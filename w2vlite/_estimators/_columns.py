@@ -1,4 +1,4 @@
-"""Texts and labels, from whatever holds them: lists, arrays, generators and columns of pandas or Arrow."""
+"""Reads texts and labels from lists, arrays, generators, and columns of pandas or Arrow."""
 
 import numbers
 from collections.abc import Iterable, Mapping, Set
@@ -10,7 +10,7 @@ from .._support import as_list, is_missing, only_column, plain_value
 
 
 def as_column(name: str, values: Any) -> list[Any]:
-    """The values in their order, of which none may be missing."""
+    """Return the values as a list, and raise an error if one is missing."""
     if type(values) is not list:
         if isinstance(values, str | bytes):
             raise TypeError(f"{name} must be a list, not a single string; put it in a list")
@@ -29,7 +29,7 @@ def as_column(name: str, values: Any) -> list[Any]:
 
 
 def paired(**columns: Any) -> tuple[list[Any], list[Any]]:
-    """Two columns of the same length, which is not 0."""
+    """Return two columns as lists, and raise an error if they are empty or differ in length."""
     (name, first), (other_name, second) = ((name, as_column(name, values)) for name, values in columns.items())
     if len(first) != len(second):
         raise ValueError(f"there are {len(first):,} {name} but {len(second):,} {other_name}")
@@ -49,13 +49,13 @@ def check_labels(labels: list[Any], where: str = "") -> list[Any]:
 
 
 def check_same_type(labels: list[Any], classes: np.ndarray) -> None:
-    """Labels that were read as strings, say, would match no prediction, and score 0 without a word."""
+    """Refuse labels of another type than the classes. They would match no prediction, and silently score 0."""
     if {isinstance(label, str) for label in labels} != {isinstance(classes[0], str)}:
         raise ValueError(f"the labels are not of the same type as the classes, {classes.tolist()!r:.80}")
 
 
 def find_classes(labels: list[Any]) -> np.ndarray:
-    """The distinct labels, sorted."""
+    """Return the distinct labels, sorted."""
     distinct = set(labels)
     if len({isinstance(label, str) for label in distinct}) > 1:
         raise ValueError("the labels mix strings and numbers")
@@ -66,7 +66,7 @@ def find_classes(labels: list[Any]) -> np.ndarray:
 
 
 def numbered(labels: list[Any], classes: np.ndarray) -> np.ndarray:
-    """The place of each label among the classes."""
+    """Return the place of each label among the classes."""
     numbers = {label: number for number, label in enumerate(classes.tolist())}
     if unknown := set(labels) - numbers.keys():
         raise ValueError(f"the label {unknown.pop()!r} is not among the classes, {list(numbers)!r:.200}")

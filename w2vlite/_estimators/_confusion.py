@@ -1,4 +1,4 @@
-"""Counting a classifier's answers."""
+"""Counts a classifier's answers for a confusion matrix."""
 
 from typing import Any
 
@@ -10,7 +10,7 @@ MAX_CLASSES = 10_000
 
 
 def count_confusions(labels: Any, predicted: Any) -> tuple[list[Any], np.ndarray]:
-    """The classes, sorted, and how often each true one (a row) got each answer (a column)."""
+    """Return the classes, sorted, and how often each true one (a row) got each answer (a column)."""
     labels, predicted = map(check_labels, paired(labels=labels, predictions=predicted))
     distinct = {*labels, *predicted}
     if len({isinstance(label, str) for label in distinct}) > 1:

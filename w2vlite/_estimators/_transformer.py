@@ -14,18 +14,18 @@ class TextTransformer(Configured):
     _sklearn_output_config: dict[str, str]  # scikit-learn's own name for it
 
     def set_output(self: Self, *, transform: str | None = None) -> Self:
-        """Have `transform` return a "pandas" or a "polars" table, or by "default" an array."""
+        """Choose what `transform` returns: a "pandas" or "polars" DataFrame, or with "default" an array."""
         if transform is not None:
             choice = one_of("transform", transform, ("default", "pandas", "polars"))
             vars(self)["_sklearn_output_config"] = {"transform": choice}
         return self
 
     def get_feature_names_out(self, input_features: Any = None) -> Any:
-        """A name for each column."""
+        """Return a name for each column."""
         raise NotImplementedError
 
     def _as_output(self, rows: Any, texts: Any) -> Any:
-        """Sparse rows ignore scikit-learn's global setting, as those of its own vectorizers do."""
+        """Convert rows to the chosen output type. As in scikit-learn, sparse rows ignore its global setting."""
         is_sparse, sklearn = hasattr(rows, "nnz"), sys.modules.get("sklearn")
         usual = sklearn.get_config().get("transform_output", "default") if sklearn and not is_sparse else "default"
         if (library := vars(self).get("_sklearn_output_config", {}).get("transform", usual)) == "default":

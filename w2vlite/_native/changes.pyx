@@ -26,7 +26,7 @@ cdef extern from "changes.h" nogil:
 
 @cython.boundscheck(False)  # an empty array's address is never followed
 cdef w2v_changes view(changes, Py_ssize_t words, Py_ssize_t dims) except *:
-    """Valid while the caller holds the arrays."""
+    """The result is valid only while the caller holds the arrays."""
     cdef const int32_t[::1] rows
     cdef const uint16_t[:, ::1] values
     rows, values = map(memoryview, changes)

@@ -1,4 +1,4 @@
-"""Counting neighbours."""
+"""Counts the co-occurrences of words."""
 
 from libc.stdint cimport int32_t, int64_t, uint32_t, uint64_t
 

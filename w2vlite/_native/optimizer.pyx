@@ -52,7 +52,7 @@ def sgd(float[:, ::1] weights not None, float[:, :, ::1] moments not None, const
 def adam(float[:, ::1] weights not None, float[:, :, ::1] moments not None, const int64_t[::1] rows not None,
          const float[:, ::1] values not None, float scale, double rate, double beta1, double beta2, double epsilon,
          uint64_t step):
-    """Likewise with Adam, whose steps count from 1."""
+    """Take a step of Adam on chosen rows. The steps count from 1."""
     check_moments(moments, 2, weights)
     cdef w2v_gradient gradient = checked(rows, values, weights.shape[0], weights.shape[1], scale)
     cdef w2v_adam_settings settings = w2v_adam_settings(rate, beta1, beta2, epsilon, step)

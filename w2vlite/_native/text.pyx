@@ -58,7 +58,7 @@ cdef class WordSplitter:
         return self.table.word_count
 
     def words(self):
-        """In the order of their ids."""
+        """Return the words in the order of their ids."""
         return self.table.spellings[:self.table.spelling_bytes].decode("utf-8").split()
 
     cdef start_over(self, size_t slot_count, size_t spelling_bytes):

@@ -1,4 +1,4 @@
-"""What every package needs: checks of arguments, files, threads and progress."""
+"""Helpers that every package needs: checks of arguments, files, threads and progress."""
 
 from ._aliases import alias_of, also_accepts, if_omitted
 from ._atomic import Change, all_or_nothing, locked

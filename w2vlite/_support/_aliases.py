@@ -43,7 +43,7 @@ def if_omitted(name: str, choose: Callable[[Any, dict[str, Any]], Any]) -> Calla
 
 
 def alias_of(name: str) -> Any:
-    """A second name for an attribute."""
+    """Return a second name for an attribute."""
     return property(
         lambda self: getattr(self, name), lambda self, value: setattr(self, name, value), doc=f"The same as `{name}`."
     )

@@ -1,4 +1,4 @@
-"""Changes that happen whole or not at all, whether Ctrl-C, a lack of memory or another thread comes between."""
+"""Makes changes atomic, so that Ctrl-C, a MemoryError or another thread never leaves one half done."""
 
 import contextlib
 import functools
@@ -22,7 +22,7 @@ class Change:
         self._earlier_sizes: list[tuple[Any, int]] = []
 
     def assign(self, owner: object, **attributes: Any) -> "Change":
-        """Set attributes, past any property of the same name."""
+        """Set attributes directly, bypassing any property of the same name."""
         return self.update(vars(owner), attributes)
 
     def update(self, mapping: dict[Any, Any], items: dict[Any, Any]) -> "Change":
@@ -46,7 +46,7 @@ class Change:
         return self
 
     def include(self, other: "Change") -> "Change":
-        """Make another change's writes too."""
+        """Add another change's writes to this one."""
         self._additions += other._additions
         self._writes += other._writes
         self._earlier_sizes += other._earlier_sizes

@@ -27,7 +27,7 @@ def _libraries() -> list[Any]:
 
 
 def blas_threads() -> int:
-    """How many threads BLAS may use, so that ours can follow OMP_NUM_THREADS and the like."""
+    """Return how many threads BLAS may use, so that ours can follow OMP_NUM_THREADS and the like."""
     counts = [_original_counts.get(library, library.num_threads) for library in _libraries()]
     return thread_count(max(counts, default=-1))
 

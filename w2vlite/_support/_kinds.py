@@ -1,4 +1,4 @@
-"""Naming a file of the wrong kind from its first bytes."""
+"""Recognises a file's type from its first bytes, so that an error can name it."""
 
 import re
 from collections.abc import Collection
@@ -54,7 +54,7 @@ SIGNATURE_BYTES = 1 << 16  # within which a workbook names its first own member
 
 
 def kind_of(start: bytes) -> Kind | None:
-    """The kind of file that starts with these bytes, or None for text and anything unknown."""
+    """Return the kind of file that starts with these bytes, or None for text and anything unknown."""
     return next((kind for kind in _KINDS if re.match(kind.signature, start[:SIGNATURE_BYTES], re.DOTALL)), None)
 
 

@@ -1,4 +1,4 @@
-"""Showing users' text."""
+"""Makes users' text safe to print."""
 
 import re
 from typing import Any
@@ -7,5 +7,5 @@ _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\ud800-\udff
 
 
 def printable(value: Any) -> str:
-    """With escapes for what would break a line or a column, or steer a terminal."""
+    """Return the value as text, with line breaks, tabs and terminal control codes escaped."""
     return _CONTROL.sub(lambda found: ascii(found.group())[1:-1], str(value))

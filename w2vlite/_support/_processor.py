@@ -1,4 +1,4 @@
-"""The machine that we run on: its cores, its instruction sets, and the memory that we take of it."""
+"""Describes this machine: its cores, its instruction sets, and this process's memory use."""
 
 import contextlib
 import functools
@@ -8,14 +8,14 @@ from pathlib import Path
 
 
 def core_count() -> int:
-    """The cores that this process may run on, or fewer if its container has a quota of time."""
+    """Return the cores that this process may run on, or fewer if its container has a quota of time."""
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
     return min([cores, *_core_quotas()])
 
 
 @functools.cache
 def _core_quotas(root: str = "/") -> list[int]:
-    """Those of this process's control groups and of all above them, in either version of Linux's interface."""
+    """Return the CPU quotas, in cores, of this process's Linux control groups and their parents."""
     quotas = []
     with contextlib.suppress(OSError):
         for line in Path(root, "proc/self/cgroup").read_text().splitlines():
@@ -30,7 +30,7 @@ def _core_quotas(root: str = "/") -> list[int]:
 
 
 def peak_megabytes() -> float | None:
-    """This process's peak resident memory, where the system tells."""
+    """Return this process's peak resident memory, or None if the system does not report it."""
     if sys.platform == "linux":  # where ru_maxrss would start from the parent's peak
         return int(Path("/proc/self/status").read_text().split("VmHWM:")[1].split()[0]) / 2**10
     if sys.platform == "darwin":
@@ -41,7 +41,7 @@ def peak_megabytes() -> float | None:
 
 
 def usable_variants(names: list[str]) -> list[str]:
-    """The processor's variants, fastest first. W2VLITE_VARIANT names a later one to start from, for tests."""
+    """Return the processor's variants, fastest first. W2VLITE_VARIANT names a later one to start from, for tests."""
     first = os.environ.get("W2VLITE_VARIANT") or names[0]
     if first not in names:
         raise ValueError(f"W2VLITE_VARIANT must be one of {names} on this processor, not {first!r}")

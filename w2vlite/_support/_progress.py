@@ -1,4 +1,4 @@
-"""Showing how far long work has come. The work reports to a meter, and its caller chooses whether that is seen."""
+"""Progress reporting. Long work reports to a meter, and its caller chooses whether that is shown."""
 
 import contextlib
 import contextvars
@@ -34,13 +34,13 @@ def _bar(**settings: Any) -> Any:
 
 
 def showing_progress(is_wanted: bool, display: Display = _bar) -> contextlib.AbstractContextManager[None]:
-    """Show the meters of this thread. An outer caller's choice to show them holds."""
+    """Show this thread's progress meters if wanted, or if an outer caller already shows them."""
     return _setting(_display, _display.get() or (display if is_wanted else None))
 
 
 @contextlib.contextmanager
 def meter(title: str, total: float | None, unit: str, done: float = 0) -> Iterator[Advance]:
-    """Give a function to call with each amount of work. `total` is None where it is unknown."""
+    """Yield a function to call with each amount of finished work. `total` is None if it is unknown."""
     if (display := _display.get()) is None:
         yield _ignore
         return
@@ -55,11 +55,11 @@ def _advance(bar: Any, amount: float) -> None:
 
 @contextlib.contextmanager
 def byte_meter(title: str, total: int | None) -> Iterator[None]:
-    """A meter that follows whatever files this thread reads."""
+    """Measure progress by the bytes that this thread reads from files."""
     with meter(title, total, "B") as advance, _setting(_advance_bytes, advance):
         yield
 
 
 def report_bytes(count: int) -> None:
-    """Tell any `byte_meter`."""
+    """Report bytes that were read to this thread's `byte_meter`, if it has one."""
     _advance_bytes.get()(count)

@@ -116,7 +116,7 @@ def decode_chunks(chunks: Iterable[Any], name: str, encoding: str, errors: str =
 
 
 def encoding_advice(start: bytes, encoding: str) -> str:
-    """What to tell someone whose file, which starts with these bytes, does not decode."""
+    """Return advice for the error message about a file that starts with these bytes and does not decode."""
     if marked := next((name for mark, name in _UNICODE_MARKS.items() if start.startswith(mark)), None):
         return f"it has the byte-order mark of {marked}, so set encoding={marked!r}"
     if b"\0" in start:
@@ -139,7 +139,7 @@ def split_lines(pieces: Iterable[str], name: str, longest: int = 1 << 26, at_cr:
 
 
 def line_batches(pieces: Iterable[str], name: str, longest: int = 1 << 26, at_cr: bool = True) -> Iterator[list[str]]:
-    """`split_lines`, as a list of the lines that each piece completes."""
+    """Split lines as `split_lines` does, but yield a list of the lines that each piece completes."""
     newlines = io.IncrementalNewlineDecoder(None, translate=at_cr)
     unfinished: list[str] = []
     for piece in pieces:

@@ -16,13 +16,13 @@ Result = TypeVar("Result")
 
 
 def thread_count(workers: int) -> int:
-    """The threads to run for a `workers` setting. More than one a core would only get in each other's way."""
+    """Return the number of threads for a `workers` setting, which is never more than the number of cores."""
     cores = int(os.environ.get("W2VLITE_CORES") or core_count())
     return max(1, cores if workers == -1 else min(workers, cores))
 
 
 class ThreadPool(ThreadPoolExecutor):
-    """Also waits for a thread whose start was interrupted, of which the plain executor loses track."""
+    """An executor that also waits for a thread whose start was interrupted, which Python's own would lose."""
 
     def __init__(self, threads: int) -> None:
         started: list[threading.Thread] = []
@@ -37,7 +37,7 @@ class ThreadPool(ThreadPoolExecutor):
 
 
 def result_of(future: Future[Result]) -> Result:
-    """Wait for a result. An endless wait would miss a Ctrl-C that came just before it began."""
+    """Wait for a result in short steps, because one endless wait would miss a Ctrl-C that came just before it."""
     while not future.done():
         with contextlib.suppress(concurrent.futures.TimeoutError):
             future.exception(timeout=0.1)

@@ -25,7 +25,7 @@ def check_targets(targets: Iterable[Source | None], inputs: Iterable[Source | No
 
 
 def _identity(source: Any) -> Any:
-    """What all names of a file have in common. It is None for a terminal or /dev/null, which anything may share."""
+    """Return a value that is equal for all names of one file, or None for a terminal or /dev/null."""
     if is_url(source):
         return source
     if not os.path.exists(path := local_path(source)):
@@ -59,7 +59,7 @@ def _check_local(target: Any) -> None:
 
 
 def is_stream(target: Source) -> bool:
-    """Whether the target must be written where it is: an open file, a URL, a pipe, a device or standard output."""
+    """Return whether the target must be written directly: an open file, a URL, a pipe, a device or stdout."""
     if not is_path(target) or is_url(target) or descriptor_of(target) is not None:
         return True
     return os.path.exists(local_path(target)) and not os.path.isfile(local_path(target))

@@ -23,7 +23,7 @@ class BlockTrainer:
 
     @property
     def touched(self) -> dict[str, np.ndarray]:
-        """For each matrix, a byte for each row, which training sets. The caller may clear it."""
+        """For each matrix, an array with one byte for each row, which is set when the row is trained."""
         return self._kernel.trainer.touched
 
     @property

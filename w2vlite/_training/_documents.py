@@ -1,4 +1,4 @@
-"""Trains on tagged documents: their words go the way of sentences, and each unit of work is given its tags."""
+"""Trains on tagged documents. Their words are read as sentences, and each unit of work gets its tags."""
 
 import warnings
 import zlib
@@ -21,7 +21,7 @@ class DocumentRunner(ThreadRunner):
     _documents_read, _has_warned = 0, False
 
     def checksum(self, state: ModelState) -> list[int]:
-        """It covers the tags too."""
+        """Return checksums of the documents' words and of their tags."""
         of_text = super().checksum(state)
         return of_text + [
             zlib.crc32(part.data) for part in self._reader.tags_of(0, getattr(self.cache, "sentences", 0))
@@ -54,5 +54,5 @@ class DocumentRunner(ThreadRunner):
         return super()._completed(unit)._replace(tags=(spans, rows))
 
     def _check_weights(self, driver: Driver, state: ModelState, rows: np.ndarray | None) -> None:
-        """DBOW leaves the words' vectors alone, so after a short corpus only its tags would show a fault."""
+        """Check the tags' vectors too, because DBOW does not train the words' vectors and only tags show divergence."""
         check_finite(driver, state, rows, None if rows is None else self._reader.tags_of(0, self._documents_read)[1])

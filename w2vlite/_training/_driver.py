@@ -30,16 +30,16 @@ class Position:
 
 
 class Owner(Protocol):
-    """Whoever the weights belong to. The engine asks it for what may change during a run, and tells it the results."""
+    """The model being trained. The engine asks it for what may change during a run, and reports results to it."""
 
     def while_training(self, train: Callable[[ModelState], None]) -> None:
         """Call `train` with the present state, and keep its arrays from being replaced until that returns."""
 
     def learning_rates(self) -> tuple[float, float]:
-        """The first and the last learning rate of the run."""
+        """Return the first and the last learning rate of the run."""
 
     def should_stop(self) -> bool:
-        """Whether to end the run early."""
+        """Return whether to end the run early."""
 
     def notify(self, event: str) -> None:
         """Take note of an event such as "on_epoch_end"."""
@@ -61,7 +61,7 @@ class Saver(Protocol):
     """Writes checkpoints."""
 
     def is_due(self) -> bool:
-        """Whether the last save was long enough ago."""
+        """Return whether the last save was long enough ago."""
 
     def save(self, position: Position | None) -> None:
         """Save the model, with the position of an unfinished run."""
@@ -74,7 +74,7 @@ class Runner(Protocol):
         """Train from `driver.position` on, reporting each step to the driver. Return any details for the history."""
 
     def prepare_to_save(self, driver: "Driver") -> None:
-        """Make sure that the owner has the latest weights, and that they are worth saving."""
+        """Make sure that the owner has the latest weights, and that they have not diverged."""
 
 
 @dataclass
@@ -140,7 +140,7 @@ class Driver:
             self._reported = now
 
     def is_checkpoint_due(self) -> bool:
-        """Whether the runner should pause, and call `save_checkpoint`."""
+        """Return whether the runner should pause, and call `save_checkpoint`."""
         return self.saver is not None and self.saver.is_due()
 
     def save_checkpoint(self) -> None:

@@ -17,7 +17,7 @@ _TOKENS_PER_JOB = 2000  # some milliseconds of work
 
 
 class Inferrer:
-    """Reads a model's weights where they lie. Making one costs far more than a document, and any thread may use it."""
+    """Infers document vectors from a model's weights, without copying them. It is reusable and thread-safe."""
 
     def __init__(self, state: ModelState, seed: int) -> None:
         given = state.matrices()
@@ -33,7 +33,7 @@ class Inferrer:
     def infer(
         self, documents: Iterable[list[Any]], epochs: int, rates: tuple[float, float], threads: int
     ) -> np.ndarray:
-        """A row for each document, which depends on its words and on no other document."""
+        """Return a row for each document, which depends on its words and on no other document."""
         inference, jobs = Inference(self._model, self._variant, epochs, *rates), self._jobs(documents)
         first = list(islice(jobs, 2))
         with single_threaded_blas(self._variant == "blas"):

@@ -1,4 +1,4 @@
-"""What every way to train a unit of work has in common."""
+"""The interface of a kernel, which trains one unit of work at a time."""
 
 from collections.abc import Callable
 from typing import Protocol
@@ -13,22 +13,25 @@ Job = Callable[[], tuple[int, float]]  # returns the words that survived sub-sam
 
 
 class Kernel(Protocol):
-    """A way to train."""
+    """A method of training units of work."""
 
     uses_blas: bool
 
     def planner(self) -> Planner:
-        """What divides an epoch into units."""
+        """Return the planner that divides an epoch into units."""
 
     def job(self, unit: Unit, rates: np.ndarray, epoch: int) -> Job:
-        """Called for each unit in turn, on one thread. Any thread may then run the job."""
+        """Return a job that trains the unit, and that any thread may run.
+
+        One thread calls this for each unit in turn.
+        """
 
     def jobs(self, unit: Unit, rates: np.ndarray, epoch: int) -> list[Job]:
-        """Called in place of `job` by a runner whose threads can share a unit. Their results add up."""
+        """Return several jobs that together train the unit, for a runner whose threads can share one."""
         return [self.job(unit, rates, epoch)]
 
     def skip(self, unit: Unit) -> None:
-        """Called in place of `job` for a unit that was trained before a checkpoint."""
+        """Pass over a unit that was already trained before a checkpoint."""
         return
 
     def stop(self) -> None:
@@ -36,14 +39,14 @@ class Kernel(Protocol):
 
 
 class SeededKernel(Kernel):
-    """Each unit draws from the seed and its place."""
+    """A kernel in which each unit's random numbers depend only on the seed and the unit's position."""
 
     def __init__(self, state: ModelState, seed: int, unit_tokens: int) -> None:
         self._seed, self._unit_tokens = seed, unit_tokens
         self._batch_words = min(state.settings.batch_words, UNIT_TOKENS)
 
     def planner(self) -> Planner:
-        """A very long sentence is cut, so that it too is shared among threads and sees the rate fall."""
+        """Return a planner that cuts very long sentences, so that threads share them and their learning rate decays."""
         return Planner(self._batch_words, MAX_SENTENCE_LENGTH, self._unit_tokens)
 
     def _seed_of(self, unit: Unit, epoch: int) -> int:

@@ -1,4 +1,4 @@
-"""The ways to predict a word from an input vector. Each owns its matrix, its tables and the fields that it saves."""
+"""The training objectives. Each owns its output matrix, its tables and the fields that it saves."""
 
 from dataclasses import dataclass, field, replace
 from typing import Any, ClassVar, NamedTuple
@@ -15,7 +15,7 @@ OUTPUT_BIAS = "output_bias"  # an attribute of each word, so that it moves with 
 
 
 def is_numbers(array: Any, shape: tuple[int, ...]) -> bool:
-    """Whether a value from the user can be taken as an array of numbers in this shape."""
+    """Return whether a value from the user can be taken as an array of numbers in this shape."""
     return np.shape(array) == shape and np.asarray(array).dtype.kind in "biuf"
 
 
@@ -32,7 +32,7 @@ class Refit(NamedTuple):
     seed: int | None
 
     def has_moved(self, field: str) -> bool:
-        """Whether the field's rows stand for words that have since changed."""
+        """Return whether the field's rows stand for words that have since changed."""
         return self.new_rows is not None and field in self.earlier_fields
 
 
@@ -46,31 +46,31 @@ class Objective:
     saved_fields: ClassVar[dict[str, str]]  # from gensim's name for each array, which files use too, to our attribute
 
     def arrays(self) -> dict[str, Any]:
-        """The saved fields that are not None."""
+        """Return the saved fields that are not None."""
         arrays = {name: getattr(self, attribute) for name, attribute in self.saved_fields.items()}
         return {name: array for name, array in arrays.items() if array is not None}
 
     def with_arrays(self, arrays: dict[str, Any]) -> "Objective":
-        """A copy that has those of these arrays that are its own."""
+        """Return a copy that has those of these arrays that are its own."""
         return replace(self, **{ours: arrays[name] for name, ours in self.saved_fields.items() if name in arrays})
 
     def note_shared(self, name: str) -> None:
         """Note that the user has this array, and so may write into it at any time."""
 
     def refitted(self, refit: Refit) -> tuple["Objective", Columns]:
-        """The objective for the present words, with all that was learned, and the words' attributes that it needs."""
+        """Return the objective adapted to the current words, with its learned weights, and its word attributes."""
         raise NotImplementedError
 
     def kernel_arguments(self, settings: Settings, vocabulary: Vocabulary, rows: np.ndarray) -> dict[str, Any]:
-        """This objective's part of the native model, for a corpus of these words."""
+        """Return this objective's part of the native model, for a corpus of these words."""
         raise NotImplementedError
 
     def word_scores(self, vocabulary: Vocabulary, hidden: np.ndarray) -> np.ndarray:
-        """The log-probability of each word given an input vector, but for a constant."""
+        """Return the log-probability of each word given an input vector, up to an additive constant."""
         return self.weights @ hidden
 
     def _usable_weights(self, refit: Refit) -> np.ndarray | None:
-        """The matrix, or None if there is none for vectors of this size."""
+        """Return the matrix, or None if there is none for vectors of this size."""
         if self.weights is None:
             return None
         if self.matrix_name in refit.earlier_fields:
@@ -82,7 +82,7 @@ class Objective:
 
 @dataclass(frozen=True)
 class _RowForEachWord(Objective):
-    """Has one output row for each word. gensim's programs expect a `cum_table` beside any such matrix."""
+    """An objective with one output row for each word. gensim programs expect a `cum_table` beside such a matrix."""
 
     cum_table: Any = None
 
@@ -104,7 +104,7 @@ class _RowForEachWord(Objective):
 
 @dataclass(frozen=True)
 class NegativeSampling(_RowForEachWord):
-    """Tells the target word from words that are drawn at random."""
+    """Negative sampling, which learns to tell the target word from words that are drawn at random."""
 
     _tables: NoiseTables = field(default_factory=NoiseTables)
 
@@ -119,10 +119,10 @@ class NegativeSampling(_RowForEachWord):
 
 @dataclass(frozen=True)
 class ExactSoftmax(_RowForEachWord):
-    """Scores every word. `SoftmaxKernel` trains it in NumPy, so it has no native form."""
+    """The exact softmax, which scores every word. `SoftmaxKernel` trains it in NumPy."""
 
     def refitted(self, refit: Refit) -> tuple[Objective, Columns]:
-        """The bias starts out predicting each word's frequency, so that the vectors need not learn that."""
+        """Also start the bias at each word's log frequency, so that the vectors need not learn the frequencies."""
         vocabulary = refit.vocabulary
         bias = vocabulary.columns.get(OUTPUT_BIAS)
         if bias is None:

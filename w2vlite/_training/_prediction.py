@@ -1,4 +1,4 @@
-"""What the output weights say: how likely sentences are, and which word a context calls for."""
+"""Predictions from the output weights: the likelihood of sentences, and of words in a context."""
 
 import itertools
 import logging
@@ -26,7 +26,7 @@ _WORDS_AT_ONCE = 256
 def score_sentences(
     state: ModelState, corpus: Corpus, most: int, chunk_size: int, backlog: int, report_delay: float
 ) -> np.ndarray:
-    """The log-likelihood of each of the first `most` sentences under the hierarchical softmax."""
+    """Yield the log-likelihood of each of the first `most` sentences under the hierarchical softmax."""
     tree, vocabulary, sentences = (
         HierarchicalSoftmax(as_native(state.matrices()["syn1"])),
         state.vocabulary,
@@ -56,7 +56,7 @@ def score_sentences(
 
 
 def word_probabilities(state: ModelState, context: np.ndarray) -> np.ndarray:
-    """The probability of each word, given the vectors of its context, which are combined as in CBOW."""
+    """Return the probability of each word, given the vectors of its context, which are combined as in CBOW."""
     hidden = context.mean(axis=0) if state.settings.cbow_mean else context.sum(axis=0)
     scores = state.objectives[-1].word_scores(state.vocabulary, hidden)
     probabilities = np.exp(scores - scores.max())
@@ -64,7 +64,7 @@ def word_probabilities(state: ModelState, context: np.ndarray) -> np.ndarray:
 
 
 def pair_likelihood(state: ModelState, corpus: Corpus) -> float | None:
-    """The mean log-probability of a word given one word of its context, over pairs drawn as training draws them.
+    """Return the mean log-probability of a word given one word of its context, over pairs drawn as training draws them.
 
     It is None with negative sampling, which learns no probabilities, and if there are no pairs.
     """

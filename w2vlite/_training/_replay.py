@@ -11,7 +11,7 @@ _FILE_BATCH_WORDS = 10_000
 
 
 class ReplayKernel(Kernel):
-    """As gensim trains on an iterable: the model's generator seeds each batch's stream, and shrinks the windows."""
+    """Trains as gensim does on an iterable: the model's generator seeds each batch, and shrinks the windows."""
 
     uses_blas = True
 
@@ -49,9 +49,9 @@ class ReplayKernel(Kernel):
 
 
 class FileReplayKernel(ReplayKernel):
-    """As one of gensim's workers trains on a `corpus_file`: one stream an epoch, which also shrinks the windows.
+    """Trains as one gensim worker does on a `corpus_file`, with one random stream for each epoch.
 
-    `carried` holds the stream between units, where a checkpoint can save it.
+    `carried` holds the stream between units, so that a checkpoint can save it.
     """
 
     def __init__(self, state: ModelState, rows: np.ndarray, carried: dict[str, int]) -> None:

@@ -14,12 +14,12 @@ _GROWTH = 0.3
 
 
 def merge_rule(rate: Any) -> tuple[float, Any]:
-    """The (boldness, safe norm) of a merge at this learning rate."""
+    """Return a merge's boldness at this learning rate, and the norm below which a change is not damped."""
     return _BOLDNESS, _SAFE_STEPS * rate
 
 
 def round_ends(span: float, done: float, first: float, usual: float, replicas: int) -> list[float]:
-    """Where the rounds end that cover `span`, after `done` has been trained. The last may reach past it.
+    """Return where the rounds end that cover `span`, after `done` has been trained. The last may reach past it.
 
     Replicas that start from noise each settle on axes of their own, and merging those wastes most of their work. So
     rounds grow from the length `first` to `usual`, in step with what has been trained, and slower for more replicas.

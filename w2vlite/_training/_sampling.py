@@ -12,7 +12,7 @@ ALWAYS_KEEP = 2**32 - 1
 
 
 def keep_probabilities(counts: np.ndarray, sample: float | None) -> np.ndarray:
-    """The chance that an occurrence of each word survives sub-sampling.
+    """Return the chance that an occurrence of each word survives sub-sampling.
 
     A `sample` below 1 is a share of the corpus. From 1 up, it is the count at which thinning starts.
     """
@@ -24,12 +24,12 @@ def keep_probabilities(counts: np.ndarray, sample: float | None) -> np.ndarray:
 
 
 def keep_thresholds(counts: np.ndarray, sample: float | None) -> np.ndarray:
-    """`keep_probabilities` in the form of gensim's "sample_int", which is compared with 32-bit random numbers."""
+    """Return `keep_probabilities` as gensim's "sample_int", which is compared with 32-bit random numbers."""
     return (keep_probabilities(counts, sample) * ALWAYS_KEEP).astype(np.uint32)
 
 
 def cumulative_table(counts: np.ndarray, exponent: float, domain: int = NOISE_DOMAIN) -> np.ndarray:
-    """The running share of ``count ** exponent``, scaled to end at `domain`."""
+    """Return the running share of ``count ** exponent``, scaled to end at `domain`."""
     with np.errstate(over="ignore"):
         weights = np.where(counts > 0, counts, 1).astype(np.float64) ** float(exponent)
     running = np.cumsum(weights * (counts > 0) if counts.any() else weights)  # a word never seen is never drawn
@@ -62,7 +62,7 @@ class NoiseTables:
         self._watched = table
 
     def native(self, table: np.ndarray) -> Noise:
-        """The tables that the kernels draw negative samples from."""
+        """Return the tables that the kernels draw negative samples from."""
         source, copy, noise = self._made
         if noise is None or table is not source or (table is self._watched and not np.array_equal(table, copy)):
             copy = check_cumulative_table(table).copy()

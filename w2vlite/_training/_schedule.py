@@ -12,9 +12,9 @@ from ._units import Unit
 
 @dataclass
 class Schedule:
-    """The learning rate decays linearly, in one step for each batch. On a tiny corpus, steps beat a smooth decay.
+    """The learning rate schedule: a linear decay, in one step for each batch, which is best on a tiny corpus.
 
-    For the first `held_epochs`, which must be fewer than `epochs`, it does not fall yet.
+    The decay starts after `held_epochs`, which must be fewer than `epochs`.
     """
 
     epochs: int
@@ -33,13 +33,13 @@ class Schedule:
             self.check_sentence_count(self.total_examples or len(self.weights))
 
     def batch_rates(self, unit: Unit, epoch: int, first: float, last: float) -> np.ndarray:
-        """The rate of each of the unit's batches."""
+        """Return the rate of each of the unit's batches."""
         done = epoch + unit.batch_progress(self.total_examples, self.total_words)
         progress = np.maximum(done - self.held_epochs, 0) / (self.epochs - self.held_epochs)
         return np.maximum(last, first - (first - last) * progress)
 
     def sentence_rates(self, unit: Unit, batch_rates: np.ndarray) -> np.ndarray:
-        """The rate of each sentence's batch, times its weight."""
+        """Return the rate of each sentence's batch, times its weight."""
         rates = np.repeat(batch_rates, np.diff(unit.batch_starts, append=len(unit.ends)))
         if self.weights is not None:
             if unit.places[-1] >= len(self.weights):
@@ -53,7 +53,7 @@ class Schedule:
             raise ValueError(f"there are {len(self.weights)} sentence_weights for {count} sentences")
 
     def description(self) -> dict[str, Any]:
-        """What a resumed run must have in common with this one."""
+        """Return what a resumed run must have in common with this one."""
         weights = None if self.weights is None else zlib.crc32(self.weights.tobytes())
         return {"total_examples": self.total_examples, "total_words": self.total_words, "sentence_weights": weights}
 

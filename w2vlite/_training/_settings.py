@@ -1,4 +1,4 @@
-"""How to train."""
+"""The training settings."""
 
 from dataclasses import dataclass
 
@@ -30,7 +30,10 @@ class Settings:
 
     @property
     def planned_threads(self) -> int:
-        """How many threads the work is divided for. In a deterministic run, the machine has no say in that."""
+        """The number of threads that the work is divided for.
+
+        In a deterministic run it does not depend on the cores.
+        """
         if not self.deterministic:
             return thread_count(self.workers)
         return _REPLICAS_FOR_ALL_CORES if self.workers == -1 else min(self.workers, _MOST_REPLICAS)

@@ -21,7 +21,7 @@ _STALE_STEPS = 6
 
 
 def warn_of_cost(words: int, dims: int) -> None:
-    """Say so if the vocabulary makes the exact softmax impractical."""
+    """Warn if the vocabulary is so large that the exact softmax is impractical."""
     if words > PRACTICAL_WORDS:
         message = (
             f"softmax=True scores all {words:,} words for each token, which takes {6e-6 * words * dims:,.0f} trillion "
@@ -34,7 +34,7 @@ def warn_of_cost(words: int, dims: int) -> None:
 def softmax_loss(
     hidden: np.ndarray, weights: np.ndarray, bias: np.ndarray, owners: np.ndarray, targets: np.ndarray
 ) -> tuple[float, np.ndarray]:
-    """The loss when ``hidden[owners[i]]`` predicts ``targets[i]``, and its gradient by the scores (hidden, words).
+    """Return the loss when ``hidden[owners[i]]`` predicts ``targets[i]``, and the gradient of the scores.
 
     A row with n targets has the gradient n * probabilities - their one-hot vectors, so it is scored only once.
     """
@@ -49,7 +49,7 @@ def softmax_loss(
 
 
 class SoftmaxKernel(SeededKernel):
-    """As with the other objectives, a word is predicted from its context: from each word of it, or from all."""
+    """Trains the exact softmax, as skip-gram or as CBOW."""
 
     uses_blas = True
     most_threads = 4  # every step writes all the output weights, so more would mostly train on stale ones

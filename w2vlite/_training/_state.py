@@ -1,4 +1,4 @@
-"""All that the engine knows of a model, and the form in which C gets it."""
+"""The model as the training engine sees it, and its conversion for the C kernels."""
 
 import operator
 from collections.abc import Mapping
@@ -22,7 +22,7 @@ _BAD_LOCKS = "vectors_lockf and vectors_ngrams_lockf must be finite numbers: one
 
 
 def as_native(weights: np.ndarray) -> np.ndarray:
-    """The matrix itself if C can use it, and otherwise a copy in contiguous float32."""
+    """Return the matrix itself if C can use it, and otherwise a copy in contiguous float32."""
     return np.require(weights, np.float32, ["C_CONTIGUOUS", "ALIGNED"])
 
 
@@ -36,7 +36,7 @@ def check_locks(locks: Any) -> np.ndarray:
 
 @dataclass(frozen=True)
 class Tags:
-    """What a model of documents has beside its words."""
+    """A Doc2Vec's document tags, with their vectors."""
 
     mode: str  # "dbow", which trains the words too if `sg` is set, "dm" or "concatenation"
     vectors: np.ndarray
@@ -61,7 +61,7 @@ class ModelState:
     tags: Tags | None = None
 
     def is_same(self, other: "ModelState") -> bool:
-        """Whether both have the same settings and the very same words, weights and single lock factor."""
+        """Return whether both have the same settings and the very same words, weights and single lock factor."""
         ours, theirs = (
             [state.vocabulary.keys, *state.matrices().values(), *state.objectives] for state in (self, other)
         )
@@ -69,28 +69,28 @@ class ModelState:
         return self.settings == other.settings and has_same_lock and all(map(operator.is_, ours, theirs))
 
     def matrices(self) -> dict[str, np.ndarray]:
-        """The weights that training changes, by name."""
+        """Return the weights that training changes, by name."""
         inputs = {"vectors": self.vectors} | ({"ngrams": self.ngrams.vectors} if self.ngrams else {})
         inputs |= {"tags": self.tags.vectors} if self.tags else {}
         return inputs | {each.matrix_name: each.weights for each in self.objectives}
 
     def with_matrices(self, matrices: dict[str, np.ndarray]) -> "ModelState":
-        """The same model with other weights."""
+        """Return the same model with other weights."""
         objectives = tuple(replace(each, weights=matrices[each.matrix_name]) for each in self.objectives)
         ngrams = self.ngrams and replace(self.ngrams, vectors=matrices["ngrams"])
         tags = self.tags and replace(self.tags, vectors=matrices["tags"])
         return replace(self, vectors=matrices["vectors"], objectives=objectives, ngrams=ngrams, tags=tags)
 
     def copy(self) -> "ModelState":
-        """The same model with weights of its own."""
+        """Return the same model with weights of its own."""
         return self.with_matrices({name: matrix.copy() for name, matrix in self.matrices().items()})
 
     def lock_factors(self, rows: np.ndarray) -> np.ndarray | None:
-        """The lock factors of these rows, or None if all are 1."""
+        """Return the lock factors of these rows, or None if all are 1."""
         return _lock_factors(self.locks, rows)
 
     def bind(self, rows: np.ndarray, hot_ngrams: int = 0) -> Model:
-        """The native view of the model, for a corpus in which id i stands for ``rows[i]``, or -1 for an unknown word.
+        """Return the model for the C kernels, where id i stands for ``rows[i]``, and -1 for an unknown word.
 
         Its cost follows the number of ids, not the size of the vocabulary. Each thread gets its own copies of the
         `hot_ngrams` commonest n-grams.
@@ -140,21 +140,21 @@ class ModelState:
         }
 
     def is_quick(self, tokens: int) -> bool:
-        """Whether so many tokens take a few milliseconds at most, so that Ctrl-C can wait for them."""
+        """Return whether so many tokens take a few milliseconds at most, so that Ctrl-C can wait for them."""
         pairs = tokens * min(sum(self.settings.window), tokens)
         outputs = self.settings.negative + _LONG_PATH + len(self.vocabulary) * self.settings.softmax
         return pairs * outputs * self.vectors.shape[1] < _QUICK_OPERATIONS and not self.tags  # they may be countless
 
     def is_quick_to_infer(self, tokens: int) -> bool:
-        """The same for inference."""
+        """Return whether inference on so many tokens takes a few milliseconds at most."""
         rows = min(sum(self.settings.window), tokens) + self.settings.negative + _LONG_PATH
         return tokens * rows * self.objectives[0].weights.shape[1] < _QUICK_INFERENCE
 
     def diverged_matrix(self, rows: np.ndarray | None = None, tag_rows: np.ndarray | None = None) -> str | None:
-        """The name of a matrix that holds NaN or infinity.
+        """Return the name of a matrix that holds NaN or infinity, or None.
 
-        With `rows`, only the vectors of those words and of `tag_rows` are looked at. Inputs and outputs that diverge
-        take each other with them, so the large matrices of n-grams and tags need no look of their own.
+        With `rows`, only the vectors of those words and of `tag_rows` are checked. Divergence spreads between input and
+        output weights, so the large matrices of n-grams and tags need no separate check.
         """
         matrices = {name: each for name, each in self.matrices().items() if name not in ("ngrams", "tags")}
         if rows is not None:

@@ -48,7 +48,7 @@ class ThreadRunner:
         driver.owner.while_training(functools.partial(check_finite, driver))
 
     def checksum(self, state: ModelState) -> list[int]:
-        """Tells the corpus from another with the same words. Reading it fills the cache."""
+        """Return checksums that tell this corpus from another with the same words. Reading it fills the cache."""
         self._threads, of_words, of_lengths, rows = thread_count(state.settings.workers), 0, 0, None
         blocks = self._read(state)
         if self.cache is not None and self.cache.words is not state.vocabulary.keys:
@@ -134,7 +134,7 @@ class ThreadRunner:
         owner, schedule, epoch, has_paused = driver.owner, self.schedule, driver.position.epoch, False
 
         def jobs() -> Iterator[tuple[Job, Unit | None, float]]:
-            """The last of a unit's jobs comes with the unit."""
+            """Yield the jobs. The last job of each unit is paired with that unit."""
             nonlocal has_paused
             for unit in units:
                 rates = schedule.batch_rates(unit, epoch, *owner.learning_rates())
@@ -186,7 +186,7 @@ class ThreadRunner:
 
 
 def threads_for(settings: Settings, by_batch: bool = False) -> int:
-    """How many threads train. What has no rounds is deterministic only on one."""
+    """Return the number of training threads. A kernel without rounds is deterministic only on one thread."""
     if settings.deterministic and (settings.softmax or settings.kernel == "gensim" or by_batch):
         return 1
     most = SoftmaxKernel.most_threads if settings.softmax else settings.planned_threads

@@ -18,7 +18,7 @@ class Tree(NamedTuple):
 
     @classmethod
     def huffman(cls, counts: Any, as_facebook: bool = False) -> "Tree":
-        """The tree with the shortest paths for these counts: gensim's, or that of Facebook's fastText."""
+        """Return the tree with the shortest paths for these counts: gensim's, or that of Facebook's fastText."""
         return cls(*huffman_paths(np.array(counts, np.float64), as_facebook))
 
     @classmethod
@@ -30,22 +30,22 @@ class Tree(NamedTuple):
 
     @classmethod
     def of_words(cls, columns: dict[str, np.ndarray], rows: np.ndarray) -> "Tree":
-        """The paths of these rows. The row -1 stands for an unknown word, which gets an empty path."""
+        """Return the paths of these rows. The row -1 stands for an unknown word, which gets an empty path."""
         is_known = rows >= 0
         known = cls.from_paths(*(columns[attr][rows[is_known]].tolist() for attr in ("point", "code")))
         return known if is_known.all() else known._replace(starts=known.starts[np.append(0, np.cumsum(is_known))])
 
     def log_probabilities(self, scores: np.ndarray) -> np.ndarray:
-        """Each path's log-probability, given the score at each of `nodes`, whose sigmoid is the chance of branch 0."""
+        """Return each path's log-probability. The sigmoid of a node's score is the probability of branch 0."""
         steps = -np.logaddexp(0, np.where(self.bits, scores, -scores), dtype=np.float64)
         return np.diff(np.concatenate([[0], np.cumsum(steps)])[self.starts])
 
     def as_attributes(self) -> dict[str, np.ndarray]:
-        """The inverse of `from_paths`."""
+        """Return the inverse of `from_paths`."""
         return {"code": ragged(self.bits, self.starts), "point": ragged(self.nodes, self.starts)}
 
     def pruned(self) -> tuple["Tree", np.ndarray]:
-        """The tree without the nodes that no longer choose between two branches, and the old numbers of the rest."""
+        """Return the tree without the nodes that have lost a branch, and the old numbers of the other nodes."""
         taken = np.zeros((int(self.nodes.max(initial=0)) + 1, 2), bool)
         taken[self.nodes, self.bits] = True
         is_fork = taken[:, 0] & taken[:, 1]

@@ -16,7 +16,10 @@ MAX_DEPTH = 32  # which has room for any vocabulary
 
 
 def build_tree(vocabulary: Vocabulary, kind: str, seed: int | None) -> Tree:
-    """A tree over the words. The random one is balanced; WordNet's is balanced by counts, as far as kinship allows."""
+    """Return a tree over the words.
+
+    The random one is balanced; WordNet's is balanced by counts, as far as kinship allows.
+    """
     counts = vocabulary.counts
     if kind == "huffman" or len(counts) < 2:
         return Tree.huffman(counts)
@@ -33,10 +36,10 @@ def build_tree(vocabulary: Vocabulary, kind: str, seed: int | None) -> Tree:
 
 
 def bisect(order: np.ndarray, kinship: np.ndarray, weights: np.ndarray, max_depth: int = MAX_DEPTH) -> Tree:
-    """Make a hierarchy binary. Its leaves stand in `order`, and neighbours share `kinship` ancestors.
+    """Turn a hierarchy into a binary tree. Its leaves are in `order`, and neighbours share `kinship` ancestors.
 
-    Each run of leaves is cut between the most distant relatives, where that best halves its weight. Kinship gives way
-    only if a side would not fit into `max_depth`. Heavier nodes get higher numbers, which the kernels keep at hand.
+    Each run of leaves is cut between the most distant relatives, at the place that best halves its weight. That rule is
+    broken only if a side would not fit into `max_depth`. Heavier nodes get higher numbers, which the kernels cache.
     """
     before = np.concatenate([[0], np.cumsum(weights[order], dtype=np.float64)])
     points: list[Any] = [None] * len(order)

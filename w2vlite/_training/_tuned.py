@@ -21,7 +21,7 @@ _CACHED_WORDS, _USES_OF_CACHED_WORD = 2000, 16  # with n-grams; more of either a
 _HOT_NODES = {"skip-gram": 4000, "CBOW": 800, "DBOW": 800}  # a word's path has a dozen nodes, so many more are hot
 _HOT_NODE_BYTES = 1_600_000  # more would not stay in a core's cache
 _USES_BETWEEN_MERGES = 128  # of one hot row, by all threads together. Twice as many lose 0.04 on analogies.
-_GROUP_SIZES = {"skip-gram": 22, "CBOW": 16, "DBOW": 8}  # the most inputs that can share noise words at no loss
+_GROUP_SIZES = {"skip-gram": 22, "CBOW": 16, "DBOW": 8}  # the most inputs that can share samples at no loss
 _SMALL_CORPUS, _LOW_EXPONENT = 10_000_000, 0.5  # tokens; `ns_exponent`
 
 _UNITS_PER_EPOCH, _MOST_TOKENS_PER_THREAD = 10, 1_000_000  # Python's work is by the unit, and so is progress
@@ -32,7 +32,7 @@ _FEWEST_REPLICA_TOKENS = 1000  # each slice cuts a sentence in two
 
 
 class Workload(NamedTuple):
-    """What a kernel is about to train on, and with what."""
+    """The size of the work that a kernel is about to do, with its threads and its seed."""
 
     tokens: int  # in an epoch; 0 if unknown
     threads: int
@@ -43,7 +43,7 @@ class Workload(NamedTuple):
 
 
 def choose_variant(kernel: str, dims: int) -> str:
-    """The implementation of a kernel for this processor."""
+    """Return the implementation of a kernel for this processor."""
     if kernel != "auto":
         return kernel
     variants = native.available_kernels()
@@ -56,19 +56,21 @@ def _architecture(state: ModelState) -> str:
 
 
 def group_size(state: ModelState, tokens: int) -> int:
-    """How many inputs meet the same noise words. Fewer are slower, but give each word more independent draws."""
-    if state.settings.ns_exponent < _LOW_EXPONENT:  # most noise words are then rare words, which learn from little else
+    """Return how many inputs share their negative samples. Fewer are slower, but give more independent draws."""
+    if (
+        state.settings.ns_exponent < _LOW_EXPONENT
+    ):  # the samples are then mostly rare words, which learn from little else
         return 4
     return 8 if tokens < _SMALL_CORPUS and not state.settings.sg else _GROUP_SIZES[_architecture(state)]
 
 
 def unit_size(settings: Settings, tokens: int) -> int:
-    """How many tokens of an epoch the threads share at a time."""
+    """Return how many tokens of an epoch the threads share at a time."""
     return max(min(tokens // _UNITS_PER_EPOCH, _MOST_TOKENS_PER_THREAD * settings.planned_threads), UNIT_TOKENS)
 
 
 def _count_common(state: ModelState, rows: int) -> int:
-    """How many of the first rows occur so often that their updates can wait for a merge."""
+    """Return how many of the first rows occur so often that their updates can wait for a merge."""
     return rows and int(np.count_nonzero(state.vocabulary.kept_counts(slice(rows)) >= HOT_OCCURRENCES))
 
 
@@ -103,7 +105,10 @@ class TunedKernel(SeededKernel):
         return functools.partial(self.trainer.train, unit.ids, unit.ends, rates, self._seed_of(unit, epoch), unit.tags)
 
     def jobs(self, unit: Unit, rates: np.ndarray, epoch: int) -> list[Job]:
-        """Slices shrink towards the end of an epoch, so that the threads finish it together."""
+        """Return jobs that share the unit.
+
+        Slices shrink towards the end of an epoch, so that threads finish together.
+        """
         tokens, threads = len(unit.ids), self._load.threads
         left = self._load.tokens - unit.words_before
         if threads == 1 or left < tokens or self._load.tokens <= UNIT_TOKENS:
@@ -129,7 +134,7 @@ class RoundKernel(TunedKernel):
         return native.ReplicaTeam(self.trainer, self._replicas, self._load.threads)
 
     def jobs(self, unit: Unit, rates: np.ndarray, epoch: int) -> list[Job]:
-        """Every thread gets a job, which lasts until the unit is done. So none can start on the next one early."""
+        """Return a job for every thread. Each lasts until the unit is done, so that none starts the next unit early."""
         tokens, usual = max(len(unit.ids), 1), _ROUND_TOKENS / (self._replicas - 1) ** _ROUND_EXPONENT
         done = self._load.tokens_done() + unit.words_before
         bounds = np.array([0, *round_ends(tokens, done, _FEWEST_REPLICA_TOKENS, usual, self._replicas)])
@@ -149,7 +154,7 @@ class RoundKernel(TunedKernel):
 
 
 def tuned_kernel(state: ModelState, rows: np.ndarray, load: Workload) -> TunedKernel:
-    """The kernel that the settings ask for."""
+    """Return the kernel that the settings ask for."""
     settings = state.settings
     has_rounds = settings.deterministic and settings.planned_threads > 1 and load.unit_tokens > 1
     return (RoundKernel if has_rounds else TunedKernel)(state, rows, load)

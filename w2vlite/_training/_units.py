@@ -18,7 +18,7 @@ UNCUT = 2**62  # a length that no sentence reaches
 
 
 class Unit(NamedTuple):
-    """Whole batches of sentences."""
+    """A unit of work, which consists of whole batches of sentences."""
 
     number: int  # within the epoch
     ids: Any  # an array, or a range of a cache
@@ -29,14 +29,14 @@ class Unit(NamedTuple):
     tags: Any = None  # for documents: (spans, rows), with ``rows[slice(*spans[i])]`` for sentence i
 
     def batches(self) -> Iterator[tuple[np.ndarray, np.ndarray, slice]]:
-        """Each batch's ids, its sentence ends, and which of the unit's sentences it has."""
+        """Yield each batch's ids, its sentence ends, and which of the unit's sentences it has."""
         offset = 0
         for first, last in zip(self.batch_starts, [*self.batch_starts[1:], len(self.ends)], strict=True):
             yield self.ids[offset : self.ends[last - 1]], self.ends[first:last] - offset, slice(first, last)
             offset = self.ends[last - 1]
 
     def batch_progress(self, total_examples: int | None, total_words: int | None) -> np.ndarray:
-        """The share of the epoch that lies before each batch."""
+        """Return the share of the epoch that lies before each batch."""
         if total_examples:
             return self.places[self.batch_starts] / total_examples
         words = self.words_before + np.concatenate([[0], self.ends])[self.batch_starts]
@@ -103,6 +103,6 @@ class Planner:
         held[:], places[:] = [Block(ids[offset:], ends[first:] - offset)], [all_places[first:]]
 
     def _next_batches(self, ends: np.ndarray, first: int, is_last: bool) -> list[int]:
-        """The bounds of the next unit's batches, or nothing if sentences yet to come might belong to it."""
+        """Return the bounds of the next unit's batches, or nothing if sentences yet to come might belong to it."""
         bounds = batch_bounds(ends, first, min(self._batch_words, UNCUT), self._unit_tokens)
         return bounds if len(bounds) > 1 and (is_last or bounds[-1] < len(ends)) else []

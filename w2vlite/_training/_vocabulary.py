@@ -34,17 +34,17 @@ class Vocabulary:
         return np.clip(self.columns["sample_int"][rows], 0, ALWAYS_KEEP, dtype=np.float64)
 
     def kept_counts(self, rows: np.ndarray | slice) -> np.ndarray:
-        """How often each of these words occurs after sub-sampling."""
+        """Return how often each of these words occurs after sub-sampling."""
         return self.counts[rows] * (self.keep_thresholds(rows) / ALWAYS_KEEP)
 
     def kept_shares(self) -> np.ndarray:
-        """Each word's share of the text after sub-sampling. A word that was never seen counts once."""
+        """Return each word's share of the text after sub-sampling. A word that was never seen counts once."""
         expected = np.maximum(self.counts, 1) * (self.keep_thresholds(slice(None)) + 1)
         return expected / expected.sum()
 
 
 def effective_min_count(raw_counts: Mapping[Any, int], min_count: float, max_final_vocab: int | None) -> float:
-    """The lowest count, from `min_count` up, that admits at most `max_final_vocab` words."""
+    """Return the lowest count, from `min_count` up, that admits at most `max_final_vocab` words."""
     if max_final_vocab is None:
         return min_count
     if len(raw_counts) <= max_final_vocab:
@@ -53,28 +53,28 @@ def effective_min_count(raw_counts: Mapping[Any, int], min_count: float, max_fin
 
 
 def retain(raw_counts: Mapping[Any, int], min_count: float, trim_rule: TrimRule | None) -> dict[Any, int]:
-    """The words that stay, with their counts, in first-seen order."""
+    """Return the words that stay, with their counts, in first-seen order."""
     if trim_rule is None:
         return {word: count for word, count in raw_counts.items() if count >= min_count}
     return {word: count for word, count in raw_counts.items() if keep_vocab_item(word, count, min_count, trim_rule)}
 
 
 def add_remembered(raw_counts: Mapping[Any, int], remembered: Mapping[Any, int]) -> Mapping[Any, int]:
-    """A corpus's counts, each with what is remembered of that word from earlier corpora."""
+    """Return a corpus's counts, each with what is remembered of that word from earlier corpora."""
     return {word: count + remembered.get(word, 0) for word, count in raw_counts.items()} if remembered else raw_counts
 
 
 def rare_counts(
     counts: Mapping[Any, int], remembered: Mapping[Any, int], min_count: float, known: Container[Any], limit: int
 ) -> dict[Any, int]:
-    """Up to `limit` counts of words that are too rare: the latest corpus's, highest first, and then older ones."""
+    """Return up to `limit` counts of words below `min_count`: the latest corpus's highest, and then older ones."""
     latest = sorted((item for item in counts.items() if item[1] < min_count), key=lambda item: -item[1])
     older = (item for item in remembered.items() if item[0] not in counts)
     return dict(itertools.islice((item for item in itertools.chain(latest, older) if item[0] not in known), limit))
 
 
 def trimming_report(raw_counts: Mapping[Any, int], retained: Mapping[Any, int], sample: float | None) -> dict[str, int]:
-    """What trimming and sub-sampling do to a corpus."""
+    """Return what trimming and sub-sampling do to a corpus."""
     counts = np.array(list(retained.values()), np.float64)
     probabilities = keep_probabilities(counts, sample)
     return {

@@ -1,4 +1,4 @@
-"""Sub-sampling and windows in NumPy, for work whose time goes elsewhere."""
+"""Sub-sampling and context windows in NumPy, for code in which they are not the bottleneck."""
 
 import numpy as np
 
@@ -23,12 +23,12 @@ class Windows:
         self._offsets = np.concatenate([np.arange(-min(left, farthest), 0), np.arange(1, min(right, farthest) + 1)])
 
     def contexts_of(self, places: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The words in the windows of these."""
+        """Return the pairs of each of these positions with the words in its window."""
         contexts = places[:, None] + self._offsets
         return self._pairs(places[:, None], contexts, contexts)
 
     def centres_around(self, places: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The words in whose windows these stand."""
+        """Return the pairs of each of these positions with the words whose windows contain it."""
         centres = places[:, None] - self._offsets
         return self._pairs(centres, places[:, None], centres)
 

@@ -1,4 +1,4 @@
-"""A word as the company that it keeps."""
+"""Represents a word by the counts of the words near it."""
 
 import itertools
 from dataclasses import dataclass, field
@@ -26,16 +26,19 @@ _ENTRIES_AT_ONCE = 1 << 22
 
 @dataclass(kw_only=True, eq=False, repr=False)
 class Cooccurrence(WordCounter, saved_name="Cooccurrence"):
-    """Counts how often words stand near each other in a sentence. A word without a column still takes up its place.
+    """Counts how often words occur near each other in a sentence.
+
+    A word that is too rare to get a column still counts towards the distance between other words.
 
     Args:
-        window: How many words on each side count, or a pair (left, right).
-        weighting: What a neighbour at the distance d adds: 1 if "plain"; 1 / d if "harmonic", as in GloVe; and if
-            "linear", (window + 1 - d) / window, which word2vec's shrinking windows come to.
+        window: The number of context words on each side, or a pair (left, right).
+        weighting: How much a neighbour at distance d counts. "plain" counts 1, "harmonic" counts 1 / d as in GloVe,
+            and "linear" counts (window + 1 - d) / window, which matches word2vec's shrinking windows.
 
     Attributes:
-        matrix_: The counts, with a row for each word and a column for each context. Equal sides make it symmetric.
-        word_counts_: How often each of `words_` occurs.
+        matrix_: The counts, with a row for each word and a column for each context word. The matrix is symmetric
+            if both sides of the window are equal.
+        word_counts_: How often each word in `words_` occurs.
     """
 
     window: int | tuple[int, int] = field(default=5, kw_only=False)
@@ -47,7 +50,7 @@ class Cooccurrence(WordCounter, saved_name="Cooccurrence"):
     _saved_fields = WordCounter._saved_fields | fields("window weighting matrix_ word_counts_")
 
     def fit(self, corpus: Corpus, y: None = None) -> "Cooccurrence":
-        """Count a corpus. `y` is there for scikit-learn."""
+        """Count the co-occurrences in a corpus. `y` is ignored, and exists for scikit-learn's pipelines."""
         sides, weigh = window_sides(self.window), _WEIGHTS[one_of("weighting", self.weighting, _WEIGHTS)]
         with self._fitting(corpus) as (lexicon, blocks):
             total = None
@@ -60,25 +63,30 @@ class Cooccurrence(WordCounter, saved_name="Cooccurrence"):
         return self
 
     def count(self, word: Any, context: Any) -> float:
-        """One cell of the matrix."""
+        """Return the weighted count of `context` near `word`."""
         row, column = self._column_of(word), self._column_of(context)
         return float(self.matrix_[row, column])
 
     def neighbours(self, word: Any, topn: int | None = 10) -> list[tuple[Any, float]]:
-        """The word's commonest (context, count) pairs."""
+        """Return the most frequent context words of `word`, as (context word, count) pairs."""
         row = self._column_of(word)
         return largest(self.matrix_, row, self.words_, topn)
 
     def ppmi(self, smoothing: float = 1.0) -> Any:
-        """Positive pointwise mutual information: log(P(word, context) / (P(word) P(context))), where that is above 0.
+        """Return the matrix of positive pointwise mutual information (PPMI).
 
-        The contexts' counts are raised to the power `smoothing`. Below 1, it curbs the scores of rare ones.
+        Each cell is log(P(word, context) / (P(word) P(context))), or 0 if that is negative. The context counts are
+        first raised to the power `smoothing`; a value below 1 lowers the scores of rare context words.
         """
         self._check_fitted()
         return positive_pmi(self.matrix_, real_number("smoothing", smoothing, 0, 1))
 
     def to_vectors(self, vector_size: int = 100, *, smoothing: float = 0.75, power: float = 0.5) -> KeyedVectors:
-        """Word vectors from a truncated SVD of `ppmi(smoothing)`: U times the singular values to the `power`."""
+        """Return dense word vectors, from a truncated SVD of the PPMI matrix.
+
+        The vectors are the left singular vectors, scaled by the singular values raised to `power`. `smoothing` is
+        passed to `ppmi`.
+        """
         size, power = whole_number("vector_size", vector_size, 1), real_number("power", power, 0, 1)
         self._check_fitted()
         if size > len(self.words_):

@@ -1,4 +1,4 @@
-"""What the representations with a column for each word share."""
+"""The base of the methods that have a column for each word."""
 
 import contextlib
 import warnings
@@ -31,20 +31,6 @@ from ._sparse import count_matrix
 
 _SENTENCES_PER_REPORT = 100_000
 
-SHARED_SETTINGS = """
-A corpus is a reader, or any iterable of token lists or of strings. It is read once.
-
-The settings of every counting method:
-    min_count: Rarer words get no column.
-    max_words: Only so many of the commonest words get one.
-    tokenizer: How strings are split, as for `TextClassifier`. None splits them at white space, unless they are Chinese
-        that has not been segmented.
-    workers: The most threads to use; -1 for all cores.
-
-After `fit`, `words_` lists the columns' words by falling count, and `vocabulary_` maps each to its column.
-`tokenizer_` is the tokenizer that was chosen.
-"""
-
 
 class Lexicon(NamedTuple):
     """The words that get a column, with their counts, and the tokenizer that found them."""
@@ -54,13 +40,28 @@ class Lexicon(NamedTuple):
 
 
 def _split_with(tokenizer: Any) -> Split:
-    """A method that has met no strings leaves them unnormalised, like the tokens that it has met."""
+    """Return the function that splits texts. Without a tokenizer, text is not normalised, like the fitted tokens."""
     return split_at_spaces if tokenizer is None else splitter(tokenizer)
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
 class WordCounter(Configured, Stored):
-    """Chooses the words, and reads corpora as their columns."""
+    """These settings are common to `OneHot`, `Tfidf` and `Cooccurrence`.
+
+    A corpus is a reader such as `TextsCorpus`, or any iterable of token lists or of strings. It is read only once.
+
+    Args:
+        min_count: Words that occur fewer times than this get no column.
+        max_words: If given, only this many of the most frequent words get a column.
+        tokenizer: A function that splits a string into tokens, or the name of a `Tokenizer`. None splits at white
+            space, unless the texts are unsegmented Chinese.
+        workers: The number of threads, or -1 for all cores.
+
+    Attributes:
+        words_: The word of each column, in descending order of count.
+        vocabulary_: A dict from each word to its column.
+        tokenizer_: The tokenizer in use.
+    """
 
     min_count: int = 1
     max_words: int | None = None
@@ -69,7 +70,7 @@ class WordCounter(Configured, Stored):
     words_: list[Any] = field(init=False)
     vocabulary_: dict[Any, int] = field(init=False)
 
-    _shared_settings = SHARED_SETTINGS
+    _shared_settings = __doc__
     _saved_fields = Stored._saved_fields | fields("min_count max_words tokenizer workers words_ tokenizer_")
     _unsaved_fields = ("vocabulary_",)
 
@@ -78,7 +79,7 @@ class WordCounter(Configured, Stored):
 
     @contextlib.contextmanager
     def _fitting(self, corpus: Corpus) -> Iterator[tuple[Lexicon, Iterator[Block]]]:
-        """Give the corpus's words, and its sentences as columns."""
+        """Yield the corpus's vocabulary, and its sentences as column numbers."""
         least = whole_number("min_count", self.min_count, 0)
         most = None if self.max_words is None else whole_number("max_words", self.max_words, 1)
         strings, corpus = first_strings(corpus)
@@ -116,13 +117,16 @@ class WordCounter(Configured, Stored):
         return count_matrix((Block(columns.take(ids), ends) for ids, ends in blocks), len(self.words_))
 
     def _columns_of(self, words: Iterable[Any]) -> np.ndarray:
-        """Each word's column, or -1. A tokenizer has normalised the vocabulary, so other tokens are normalised too."""
+        """Return each word's column, or -1.
+
+        A tokenizer has normalised the vocabulary, so other tokens are normalised too.
+        """
         if vars(self).get("tokenizer_") is not None:
             words = (known_spelling(word, self.vocabulary_) for word in words)
         return number_words(list(words), self.vocabulary_, False)
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
-        """`words_`, as scikit-learn asks for them."""
+        """Return the word of each column, as scikit-learn expects."""
         self._check_fitted()
         return np.fromiter(self.words_, object, len(self.words_))
 

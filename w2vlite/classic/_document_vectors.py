@@ -21,20 +21,22 @@ _TEXTS_FOR_COVERAGE = 1000
 
 @dataclass(kw_only=True, eq=False, repr=False)
 class DocumentVectors(TextTransformer, Stored, saved_name="DocumentVectors"):
-    """A scikit-learn transformer from texts, as strings or lists of tokens, to the means of their words' vectors.
+    """A scikit-learn transformer that turns each text into the mean of its words' vectors.
 
-    Unknown words are left out, and a text with no known word gives zeros. Given a trained `Doc2Vec`, the transformer
-    infers each text's vector instead.
+    A text is a string or a list of tokens. Unknown words are left out, and a text with no known word gives zeros. If
+    you pass a trained `Doc2Vec`, the transformer infers each text's vector instead.
 
     Args:
         embeddings: Any `KeyedVectors`, or a model that has them. They are saved with the transformer.
-        weighting: "mean", or "tfidf" to weigh each word by log((1 + N) / (1 + df)) + 1 over the fitted texts.
+        weighting: "mean" weighs all words equally. "tfidf" weighs each by log((1 + N) / (1 + df)) + 1, where df of
+            the N fitted texts contain the word.
         normalize: Whether to scale each result to length 1.
-        tokenizer: As for `TextClassifier`, like `lowercase`.
+        tokenizer: How strings are split into tokens, as in `TextClassifier`.
+        lowercase: Whether a token is put in lower case if the embeddings do not have it as it is written.
 
     Attributes:
-        document_counts_: For "tfidf", how many of the fitted texts have each word.
-        tokenizer_: The tokenizer, with "auto" settled.
+        document_counts_: With "tfidf", the number of fitted texts that contain each word.
+        tokenizer_: The tokenizer in use, which "auto" has chosen if that was the setting.
     """
 
     embeddings: Any = field(kw_only=False)
@@ -52,7 +54,7 @@ class DocumentVectors(TextTransformer, Stored, saved_name="DocumentVectors"):
 
     @also_accepts(X="texts")
     def fit(self, texts: Any, y: Any = None) -> "DocumentVectors":
-        """Choose the tokenizer, and learn any weights. `y` is there for scikit-learn."""
+        """Choose the tokenizer, and with "tfidf" learn the word weights. `y` is ignored."""
         wv = vectors_of(self.embeddings)
         if not (texts := as_column("texts", texts)):
             raise ValueError("there are no texts")
@@ -71,7 +73,7 @@ class DocumentVectors(TextTransformer, Stored, saved_name="DocumentVectors"):
 
     @also_accepts(X="texts")
     def transform(self, texts: Any) -> np.ndarray:
-        """An array (texts, dimensions)."""
+        """Return an array with one row for each text."""
         return self._as_output(self._vectors(as_column("texts", texts)), texts)
 
     def _vectors(self, texts: list[Any]) -> np.ndarray:
@@ -90,7 +92,7 @@ class DocumentVectors(TextTransformer, Stored, saved_name="DocumentVectors"):
         return hasattr(self.embeddings, "infer_vectors")
 
     def _weighted_sums(self, documents: list[list[Any]]) -> tuple[np.ndarray, np.ndarray]:
-        """Those of each document's vectors, and of its weights."""
+        """Return the weighted sum of each document's vectors, and the sum of its weights."""
         wv, columns = vectors_of(self.embeddings), dict[Any, int]()
         weights = count_matrix(list(read_blocks(documents, columns, threads=1, grow=True)), max(len(columns), 1))
         if not columns:
@@ -100,12 +102,12 @@ class DocumentVectors(TextTransformer, Stored, saved_name="DocumentVectors"):
 
     @also_accepts(X="texts")
     def fit_transform(self, texts: Any, y: Any = None) -> np.ndarray:
-        """`fit`, then `transform`."""
+        """Fit the transformer on the texts, and return their vectors."""
         column = as_column("texts", texts)
         return self._as_output(self.fit(column)._vectors(column), texts)
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
-        """A name for each dimension, as scikit-learn asks for them."""
+        """Return a name for each dimension, as scikit-learn asks for them."""
         return np.array([f"dimension{at}" for at in range(vectors_of(self.embeddings).vector_size)], object)
 
     def _idf(self, word: Any) -> float:

@@ -1,4 +1,4 @@
-"""From counts to dense vectors."""
+"""Turns co-occurrence counts into dense vectors."""
 
 from typing import Any
 
@@ -22,7 +22,7 @@ def positive_pmi(counts: Any, smoothing: float) -> Any:
 
 
 def leading_components(matrix: Any, count: int) -> tuple[np.ndarray, np.ndarray]:
-    """A square matrix's first left singular vectors, as columns, and their singular values."""
+    """Return a square matrix's first left singular vectors, as columns, and their singular values."""
     from scipy.sparse.linalg import svds
 
     if not matrix.nnz:

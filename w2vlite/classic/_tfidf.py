@@ -18,18 +18,20 @@ _POWERS = {"l1": 1, "l2": 2}
 
 @dataclass(kw_only=True, eq=False, repr=False)
 class Tfidf(WordCounter, TextTransformer, saved_name="Tfidf"):
-    """Weighs a word's count in a document by idf = log(N / df), where df of the N documents have that word.
+    """Turns documents into TF-IDF vectors.
 
-    gensim's defaults are ``base=2, norm="l2"``, and scikit-learn's are ``smooth=True, add=1, norm="l2"``.
+    A word's count in a document is multiplied by idf = log(N / df), where df of the N documents contain the word. To
+    match gensim's defaults, pass ``base=2, norm="l2"``. To match scikit-learn's, pass ``smooth=True, add=1,
+    norm="l2"``.
 
     Args:
-        smooth: Whether to add 1 to both N and df, as if one more document had every word.
-        add: A constant to add to idf. With 0, a word that is in every document weighs nothing.
-        base: The logarithm's.
-        norm: "l2" or "l1" scales each document to length 1.
+        smooth: Whether to add 1 to both N and df, as if one more document contained every word.
+        add: A constant that is added to idf. With 0, a word that is in every document gets the weight 0.
+        base: The base of the logarithm.
+        norm: "l2" or "l1" scales each document's vector to length 1.
 
     Attributes:
-        idf_: The weight of each of `words_`.
+        idf_: The weight of each word in `words_`.
     """
 
     smooth: bool = False
@@ -43,22 +45,22 @@ class Tfidf(WordCounter, TextTransformer, saved_name="Tfidf"):
 
     @also_accepts(X="corpus")
     def fit(self, corpus: Corpus, y: None = None) -> "Tfidf":
-        """Learn the words and their weights. Each sentence is a document. `y` is there for scikit-learn."""
+        """Learn the words and their weights. Each sentence of the corpus is a document. `y` is ignored."""
         self._fit(corpus)
         return self
 
     @also_accepts(X="corpus")
     def transform(self, corpus: Corpus) -> Any:
-        """A row for each document. Unknown words are left out."""
+        """Return a row for each document. Unknown words are left out."""
         return self._as_output(self._weigh(self._count(corpus)), corpus)
 
     @also_accepts(X="corpus")
     def fit_transform(self, corpus: Corpus, y: None = None) -> Any:
-        """`fit` and `transform` in one reading."""
+        """Fit and transform, reading the corpus only once."""
         return self._as_output(self._weigh(self._fit(corpus)), corpus)
 
     def top_words(self, document: Any, topn: int | None = 10) -> list[tuple[Any, float]]:
-        """The heaviest (word, weight) pairs of one document."""
+        """Return the words with the highest weights in one document, as (word, weight) pairs."""
         return largest(self._weigh(self._count([document])), 0, self.words_, topn)
 
     def _fit(self, corpus: Corpus) -> Any:

@@ -1,4 +1,4 @@
-"""Meanings as lexicographers list them."""
+"""WordNet, the lexical database of English."""
 
 import errno
 import math
@@ -21,7 +21,7 @@ _HOW_TO_GET_IT = "get it with `python -m nltk.downloader wordnet` or `apt instal
 
 
 def find_database(path: Any) -> str:
-    """The folder or zip file that holds WordNet."""
+    """Return the folder or zip file that holds WordNet."""
     nltk = import_extra("nltk", "wordnet")
     if path := path or os.environ.get("WNSEARCHDIR"):
         places = [local_path(path), os.path.join(local_path(path), "dict")]
@@ -61,14 +61,14 @@ def _related(doc: str, *relations: str) -> Any:
 
 @dataclass(frozen=True)
 class Synset:
-    """One meaning, as `WordNet` gives it.
+    """One meaning of a word in WordNet, which is a set of synonyms.
 
     Attributes:
-        name: Such as "dog.n.01".
-        pos: "n", "v", "a" (adjective) or "r" (adverb).
-        definition: Its gloss.
-        lemmas: The words that have this meaning, with underscores for spaces.
-        examples: Phrases that use them.
+        name: The synset's name, such as "dog.n.01".
+        pos: The part of speech: "n" (noun), "v" (verb), "a" (adjective) or "r" (adverb).
+        definition: The dictionary definition.
+        lemmas: The words that have this meaning, with underscores in place of spaces.
+        examples: Example phrases.
     """
 
     name: str
@@ -91,10 +91,10 @@ class Synset:
 
 
 class WordNet:
-    """Princeton's database of English, through NLTK's reader. Needs the extra "wordnet".
+    """Looks up words in WordNet, Princeton's lexical database of English. It needs the extra "wordnet".
 
-    `path` is its folder or zip file. By default that is the variable WNSEARCHDIR, or else where NLTK's downloader or
-    Debian's wordnet-base puts it. Words may be inflected, and in any case.
+    `path` is the database's folder or zip file. The default is the environment variable WNSEARCHDIR, or else the place
+    where NLTK's downloader or Debian's wordnet-base puts it. Words may be inflected, and in any letter case.
     """
 
     __module__ = "w2vlite.classic"
@@ -109,16 +109,20 @@ class WordNet:
         return isinstance(word, str) and bool(self._senses(word, None))
 
     def synsets(self, word: str, pos: str | None = None) -> list[Synset]:
-        """A word's meanings: as a noun, verb, adjective and adverb, or as `pos` alone; each commonest first."""
+        """Return a word's meanings, or only those with the part of speech `pos`.
+
+        Nouns come first, then verbs, adjectives and adverbs. Within each group, the most common meaning is first.
+        """
         return list(map(Synset._of, self._senses(word, pos)))
 
     def similarity(self, first: str | Synset, second: str | Synset, measure: str = "path") -> float:
-        """That of the closest two meanings with one part of speech, or 0 if there are none.
+        """Return the similarity of two words' closest meanings that share a part of speech, or 0 if none do.
 
-        "path" is 1 / (1 + the steps between them in the hierarchy), "wup" is Wu and Palmer's, from the depth of their
-        common ancestor, and "lch" is Leacock and Chodorow's. A word that WordNet lacks is a KeyError.
+        The measure "path" is 1 / (1 + the number of steps between the meanings in the hierarchy). "wup" (Wu and Palmer)
+        uses the depth of their common ancestor, and "lch" is Leacock and Chodorow's measure. A word that is not in
+        WordNet raises KeyError.
 
-        Adjectives and adverbs have no hierarchy. For them a step is a link of "similar to" or "see also", and meanings
+        Adjectives and adverbs have no hierarchy. For them, a step is a "similar to" or "see also" link, and meanings
         that are more than three steps apart score 0.
         """
         one_of("measure", measure, _BY_STEPS)
@@ -135,5 +139,5 @@ class WordNet:
         return list(dict.fromkeys(self._reader.synsets("_".join(word.split()), pos)))
 
     def _lineages(self, words: list[Any]) -> list[tuple[str, ...]]:
-        """Each word's way down to its commonest meaning. It is empty for a word that WordNet lacks."""
+        """Return each word's path from the root to its most common meaning. It is empty for an unknown word."""
         return [self._reader.lineage(word) if isinstance(word, str) else () for word in words]

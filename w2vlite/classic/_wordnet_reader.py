@@ -11,19 +11,19 @@ _LEXICOGRAPHER_FILES = 45
 
 
 class EnglishReader(WordNetCorpusReader):
-    """Does without `lexnames` and `index.sense`, which Debian's copy lacks."""
+    """A reader that does not need `lexnames` and `index.sense`, which Debian's copy of WordNet lacks."""
 
     def open(self, file: str) -> Any:
-        """The lexicographers' files are never shown, so any names will do."""
+        """Open a file of the database. `lexnames` is made up, because the names in it are never shown."""
         if file == "lexnames":
             return io.StringIO("".join(f"{number} file{number} 0\n" for number in range(_LEXICOGRAPHER_FILES)))
         return super().open(file)
 
     def map_wn(self, version: str = "wordnet") -> None:
-        """Only other languages need a map between versions."""
+        """Skip the mapping between WordNet's versions, which only other languages need."""
 
     def lineage(self, word: str) -> tuple[str, ...]:
-        """The part of speech, and the synsets from the top down to the word's commonest meaning."""
+        """Return the part of speech, and the synsets from the top down to the word's commonest meaning."""
         lemmas = []
         for pos in "nvar":
             if form := self.morphy(word.lower(), pos):
@@ -40,7 +40,7 @@ class EnglishReader(WordNetCorpusReader):
 
 
 def open_database(path: str) -> EnglishReader:
-    """A reader for a folder, or for the zip file that NLTK's downloader leaves."""
+    """Return a reader for a folder, or for the zip file that NLTK's downloader leaves."""
     if path not in nltk.data.path:
         nltk.data.path.append(path)  # NLTK reads only from the places on this list
     with warnings.catch_warnings():

@@ -22,23 +22,26 @@ from ._reporting import reports
 def classify() -> None:
     """Train and use a text classifier.
 
-    A TABLE is a CSV, TSV, JSON Lines or .xlsx file, or has fastText's lines of `__label__x text`.
+    A TABLE is a CSV, TSV, JSON Lines or .xlsx file, or a file of fastText's `__label__x text` lines.
     """
 
 
 @classify.command()
 @labelled_table_options
 @label_separator
-@click.option("--weight-column", help="The column that says how much each text counts.")
+@click.option("--weight-column", help="The column with each text's weight in the loss.")
 @setting(TextClassifier, "tokenizer", "How texts are split.", type=click.Choice(["auto", *TOKENIZERS]))
-@setting(TextClassifier, "pooling", "What stands for a text.", type=click.Choice(["max", "mean", "last"]))
-@setting(TextClassifier, "threshold", "With several labels for a text, the probability from which one is given.")
+@setting(
+    TextClassifier, "pooling", "How the hidden states become one vector.", type=click.Choice(["max", "mean", "last"])
+)
+@setting(TextClassifier, "threshold", "In multi-label data, the probability at which a label is predicted.")
 @training_options(TextClassifier)
 @reports
 def train(output: str, validation: str | None, as_json: bool, **given: Any) -> None:
-    """Train a classifier on the labelled texts of TABLE. Ctrl-C ends training early, and saves the best epoch so far.
+    """Train a classifier on the labelled texts in TABLE.
 
-    A text may have several labels: as a list in JSON Lines, as in fastText, or parted by --label-separator.
+    Ctrl-C ends training early, and saves the best epoch so far. A text may have several labels: as a list in JSON
+    Lines, as several of fastText's labels, or in one cell with --label-separator.
     """
     settings = take_settings(TextClassifier, given, output, [given["table"], validation])
     texts, labels, weights = ExampleTable(**given, allows_lists=True).columns()
@@ -57,11 +60,14 @@ def train(output: str, validation: str | None, as_json: bool, **given: Any) -> N
 @options.model
 @labelled_table_options
 @label_separator
-@click.option("--threshold", type=click.FloatRange(0, 1), help="With several labels for a text, replaces the model's.")
+@click.option("--threshold", type=click.FloatRange(0, 1), help="Replace a multi-label model's threshold.")
 @options.as_json
 @reports
 def evaluate(model: str, threshold: float | None, as_json: bool, **reading: Any) -> None:
-    """Score a classifier on the labelled texts of TABLE. With several labels, a text is right only if all are."""
+    """Score a classifier on the labelled texts in TABLE.
+
+    If texts have several labels, a text counts as correct only when all its labels are.
+    """
     classifier = TextClassifier.load(model)
     if threshold is not None and not classifier.set_params(threshold=threshold).multi_label_:
         raise ValueError(f"--threshold is for several labels a text, but {model} gives each text one")

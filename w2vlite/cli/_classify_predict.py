@@ -46,8 +46,8 @@ _NO_DELIMITED_TABLE = re.compile(r"\{.*\}$|__label__|.* __label__\S+$|sep=.$")  
 @click.command()
 @options.model
 @click.argument("table", type=options.FILE_OR_DASH, required=False)
-@click.option("--text", "texts", multiple=True, help="A text to label, in place of a TABLE; may be repeated.")
-@click.option("--lines", is_flag=True, help="Take each line for a text, even if the first looks like a header.")
+@click.option("--text", "texts", multiple=True, help="A text to label, in place of a TABLE. You can give several.")
+@click.option("--lines", is_flag=True, help="Read each line as one text, even if the first looks like a header.")
 @table_options
 @click.option("--top", type=options.COUNT, help="Give each text up to this many labels, the likeliest first.")
 @click.option("--threshold", type=click.FloatRange(0, 1), help="Give only labels of at least this probability.")
@@ -65,10 +65,11 @@ def predict(
     as_json: bool,
     **details: Any,
 ) -> None:
-    """Label the texts of TABLE, in their order. Without TABLE, or with -, they come from standard input.
+    """Predict a label for each text in TABLE.
 
-    What has neither a table's suffix nor its header is read as a text on each line. Each line is then answered as it
-    arrives, with its label, the probability and the text, parted by tabs.
+    Without TABLE, or with -, the texts come from standard input. Input that has neither a table's suffix nor its header
+    is read as one text on each line. Each line is then answered as it arrives, with the label, the probability and the
+    text, separated by tabs.
     """
     if (table and texts) or not (table or texts or not sys.stdin.isatty()):
         raise click.UsageError("give either a TABLE or --text, or pipe texts in")
@@ -105,7 +106,7 @@ def _as_examples(texts: Iterable[str]) -> list[Example]:
 def _open(
     path: str, lines: bool, details: dict[str, Any], stack: contextlib.ExitStack
 ) -> tuple[Table, Iterator[list[Example]], bool]:
-    """The input as a table, its examples in batches, and whether it is plain lines."""
+    """Return the input as a table, its examples in batches, and whether it is plain lines."""
     source: Any = sys.stdin.buffer if path == "-" else path
     is_table = content_suffix(path) in (*TABLE_SUFFIXES, ".xlsx") or is_given("text_column") or is_given("delimiter")
     if lines or not is_table:
@@ -120,7 +121,7 @@ def _open(
 
 
 def _starts_like_a_table(start: bytes, details: dict[str, Any]) -> bool:
-    """A title may stand above a header that is parted by tabs, as in what spreadsheets save as text."""
+    """Return whether the input starts with a table's header. A title may stand above a tab-separated header."""
     lines = start.decode(details["encoding"], "ignore").removeprefix("\ufeff").strip().splitlines()[:20] or [""]
     headers = [re.split("[,;\t]", lines[0]), *(line.split("\t") for line in lines if "\t" in line)]
     has_header = any(places_of(details["text_column"], [cell.strip('"') for cell in cells]) for cells in headers)
@@ -140,7 +141,7 @@ def _cells(answer: Answer) -> list[str]:
 
 
 def _print_as_json(batches: Iterable[list[Answer]]) -> None:
-    """One list, which is printed as it grows."""
+    """Print the answers as one JSON list, a batch at a time."""
     before = "["
     for batch in filter(None, batches):
         items = ({"label": each.label, "probability": each.probability, "text": each.example.text} for each in batch)
@@ -150,7 +151,7 @@ def _print_as_json(batches: Iterable[list[Answer]]) -> None:
 
 
 def _write(output: str, content: Table, answers: Iterable[Answer]) -> int:
-    """Our columns replace those of an earlier run. If the table has only one of their names, they get a number."""
+    """Write the table with our columns, replacing those of an earlier run. Any other clash of names gets a number."""
     pairs = (
         [f"predicted{end}", f"probability{end}"] for end in itertools.chain([""], map("_{}".format, itertools.count(2)))
     )

@@ -18,11 +18,11 @@ from ._reporting import reports
 @options.pairs
 @options.delimiter
 @options.encoding
-@click.option("--min-count", default=5, type=options.COUNT, help="Rarer words are dropped.")
-@click.option("--window", default=5, type=options.COUNT, help="The words on each side that are context.")
+@click.option("--min-count", default=5, type=options.COUNT, help="Drop words that occur fewer times than this.")
+@click.option("--window", default=5, type=options.COUNT, help="The number of context words on each side.")
 @click.option("--vector-size", default=100, type=options.COUNT, help="The dimensions of dense vectors.")
-@click.option("--epochs", default=5, type=options.COUNT, help="Passes of training. The exact softmax may get fewer.")
-@click.option("--softmax-words", default=2000, type=options.COUNT, help="The vocabulary of the exact softmax.")
+@click.option("--epochs", default=5, type=options.COUNT, help="The number of epochs. The exact softmax may get fewer.")
+@click.option("--softmax-words", default=2000, type=options.COUNT, help="The vocabulary size of the exact softmax.")
 @options.workers
 @options.as_json
 @reports
@@ -35,10 +35,11 @@ def compare(
     as_json: bool,
     **settings: int,
 ) -> None:
-    """Compare the representations and objectives on your text.
+    """Compare word representations and training objectives on your text.
 
-    CORPUS is a file, folder or glob with one sentence a line. The table has each method's time, peak memory, Spearman's
-    correlation with human ratings of similarity, and log-likelihood of a held-out word given one of its context.
+    CORPUS is a file, folder or glob with one sentence on each line. For each method, the table shows the time, the peak
+    memory, Spearman's correlation with human similarity ratings, and the log-likelihood of a held-out word given one of
+    its context words.
     """
     if not (paths := pairs or gensim_files(*GENSIM_RATINGS)):
         raise click.UsageError("name a file of rated word pairs with --pairs, or install gensim for its own")

@@ -16,18 +16,21 @@ from ._reporting import reports
 @click.command()
 @click.argument("source", type=options.FILE)
 @click.argument("target", type=click.Path())
-@click.option("--from", "source_kind", type=click.Choice(FORMATS), help="By default, what SOURCE's content shows.")
+@click.option(
+    "--from", "source_kind", type=click.Choice(FORMATS), help="The format of SOURCE. By default it is detected."
+)
 @click.option(
     "--to",
     "target_kind",
     type=click.Choice([*FORMATS, "onnx"]),
-    help="By default word2vec for .txt and .vec, word2vec-binary for .bin, onnx for .onnx, and otherwise w2vlite.",
+    help="The format to write. The default is word2vec for .txt and .vec, word2vec-binary for .bin, "
+    "onnx for .onnx, and otherwise w2vlite.",
 )
-@click.option("--vectors-only", is_flag=True, help="Leave out what only further training needs.")
-@click.option("--documents", is_flag=True, help="Take a Doc2Vec's vectors of documents, and nothing else.")
-@click.option("--compress", is_flag=True, help="Make a classifier or a tagger small, for prediction alone.")
+@click.option("--vectors-only", is_flag=True, help="Keep only the vectors, without what further training needs.")
+@click.option("--documents", is_flag=True, help="Keep only the document vectors of a Doc2Vec model.")
+@click.option("--compress", is_flag=True, help="Quantise a classifier or a tagger to make its file small.")
 @click.option(
-    "--max-words", type=options.COUNT, help="With --compress, the words to keep; by default, what fits in 1 MB."
+    "--max-words", type=options.COUNT, help="How many words --compress keeps. By default, as many as fit in 1 MB."
 )
 @options.vector_decoding
 @options.as_json
@@ -46,8 +49,8 @@ def convert(
 ) -> None:
     """Convert a model or its vectors to another format.
 
-    The formats of w2vlite, gensim and fastText hold whole models, and the others only the words' vectors.
-    Writing gensim's needs gensim. ONNX is for classifiers and taggers.
+    The formats w2vlite, gensim and fasttext hold whole models, and the other formats hold only word vectors. To write
+    gensim's format, gensim must be installed. ONNX is for classifiers and taggers.
     """
     check_outputs([target], model_files(source))
     if max_words and not compress:

@@ -16,12 +16,12 @@ _DEMO_WORDS = ("file", "error", "integer", "thread", "king", "good", "three", "w
 @click.command()
 @click.argument("corpus", required=False)
 @options.encoding
-@click.option("--word", "words", multiple=True, help="A word whose neighbours to show; may be repeated.")
+@click.option("--word", "words", multiple=True, help="Show the neighbours of this word. You can give several.")
 @reports
 def demo(corpus: str | None, encoding: str, words: tuple[str, ...]) -> None:
-    """Train vectors, and show the speed and some neighbours.
+    """Train word vectors, and show the speed and some nearest neighbours.
 
-    CORPUS is a file, folder or glob with one sentence a line. Without it, the text is the docstrings and
+    CORPUS is a file, folder or glob with one sentence on each line. Without it, the demo trains on the docstrings and
     comments of Python's standard library.
     """
     click.echo(f"Training on {corpus or 'the docstrings and comments of the standard library'} ...", err=True)

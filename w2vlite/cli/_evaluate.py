@@ -28,11 +28,18 @@ _COMMONEST = 300_000
 @click.command()
 @options.model
 @options.pairs
-@click.option("--analogies", multiple=True, type=options.FILE, help="Lines of four words under ': headers'; likewise.")
 @click.option(
-    "--restrict-vocab", default=_COMMONEST, type=options.COUNT, help="Use only so many of the commonest words."
+    "--analogies",
+    multiple=True,
+    type=options.FILE,
+    help="A file of analogy questions. You can give several. The default is gensim's file.",
 )
-@click.option("--case-insensitive/--case-sensitive", default=True, help="How words are matched.")
+@click.option(
+    "--restrict-vocab", default=_COMMONEST, type=options.COUNT, help="Use only this many of the most frequent words."
+)
+@click.option(
+    "--case-insensitive/--case-sensitive", default=True, help="Whether letter case matters in matching words."
+)
 @options.delimiter
 @options.vector_decoding
 @options.as_json
@@ -46,9 +53,9 @@ def evaluate(
     as_json: bool,
     **matching: Any,
 ) -> None:
-    """Score word vectors on analogies and rated pairs.
+    """Score word vectors on analogies and on rated word pairs.
 
-    Questions and pairs with an unknown word are left out, so read the score beside the number that were known.
+    Questions and pairs that contain an unknown word are left out. The output shows how many were used.
     """
     if not pairs and not analogies:
         pairs = tuple(gensim_files(*GENSIM_RATINGS))
@@ -69,7 +76,7 @@ def _score_pairs(wv: KeyedVectors, path: str, encoding: str, delimiter: str, **m
 
 
 def read_analogies(path: str, encoding: str) -> Any:
-    """The sections of a file of questions, which must have some."""
+    """Return the sections of a file of questions, which must have some."""
     written = read_questions(path, encoding)
     if not any(questions for _, questions in written):
         raise ValueError(f"{path} holds no questions")
@@ -79,7 +86,7 @@ def read_analogies(path: str, encoding: str) -> Any:
 def score_analogies(
     wv: KeyedVectors, path: str, written: Any, restrict_vocab: int = _COMMONEST, case_insensitive: bool = True
 ) -> Score:
-    """The accuracy on a file's questions, in all and by section."""
+    """Return the accuracy on a file's questions, in all and by section."""
     total = sum(len(questions) for _, questions in written)
     *sections, whole = evaluate_analogies(wv, written, restrict_vocab, case_insensitive)[1]
     by_section = {section["section"]: _accuracy(section) for section in sections}
@@ -92,7 +99,7 @@ def _accuracy(section: dict[str, Any]) -> Score:
 
 
 def print_scores(scores: list[Score]) -> None:
-    """A row for each file."""
+    """Print a table of scores, with a row for each file."""
     rows = [
         [f"{Path(row['file']).name} ({row['measure']})", row["score"], row["known"], row["total"]] for row in scores
     ]

@@ -30,7 +30,9 @@ labelled_table_options = options.several(
     click.option("--label-column", default="label", help="The name of the column of labels, or its number."),
     table_options,
 )
-label_separator = click.option("--label-separator", help='What parts several labels in one cell, such as "," or "|".')
+label_separator = click.option(
+    "--label-separator", help='The separator of several labels in one cell, such as "," or "|".'
+)
 
 
 class Example(NamedTuple):
@@ -44,7 +46,7 @@ class Example(NamedTuple):
 
 @dataclass
 class ExampleTable:
-    """One pass over a table, which the options above describe."""
+    """Reads the examples of a table once, as the command's options describe it."""
 
     table: Any  # its name, or an open file
     text_column: str
@@ -74,7 +76,7 @@ class ExampleTable:
             self._check_labels(count, empty_texts)
 
     def columns(self) -> tuple[list[Any], list[Any], list[float]]:
-        """All the texts, their labels and their weights. If any text has a list of labels, all get one."""
+        """Return all the texts, their labels and their weights. If any text has a list of labels, all get one."""
         texts, labels, weights = map(list, zip(*((each.text, each.label, each.weight) for each in self), strict=True))
         return texts, list(map(as_labels, labels)) if list in map(type, labels) else labels, weights
 
@@ -119,7 +121,7 @@ class ExampleTable:
         return self._label(line, cell)
 
     def _label(self, line: int, cell: Any) -> str:
-        """A string, so that the same table gives the same classifier in any format."""
+        """Return a cell's label as a string, so that a table gives the same classifier in every file format."""
         if cell is None or not str(cell).strip():
             raise ValueError(
                 f"{self.table}, line {line}: {self.label_column!r} is empty; fill it in or drop the row"
@@ -130,7 +132,7 @@ class ExampleTable:
         return composed(str(cell).strip())
 
     def class_names(self, classifier: TextClassifier) -> dict[str, str]:
-        """How `str` writes each label's class, which is a number if the classifier was trained so from Python."""
+        """Map the labels of this table to the names of the classifier's classes, which may be numbers."""
         labels = self.label_counts.keys()
         names = {spelling: str(each) for each in classifier.classes_.tolist() for spelling in _spellings(each)}
         if unknown := sorted(labels - names.keys()):
@@ -144,7 +146,7 @@ class ExampleTable:
 
 
 def as_labels(label: Any) -> list[Any]:
-    """A list of labels as it is, and one label in a list."""
+    """Return the label as a list of labels."""
     return label if isinstance(label, list) else [label]
 
 
@@ -155,7 +157,7 @@ def _spellings(label: Any) -> list[str]:
 
 
 def with_remembered_columns(reading: dict[str, Any], classifier: TextClassifier) -> dict[str, Any]:
-    """Where the user named no column, look for the one that `classify train` read before the usual one."""
+    """Return where the user named no column, look for the one that `classify train` read before the usual one."""
     reading = dict(reading)
     for name, value in getattr(classifier, "_table_options", {}).items():
         if name in reading and not is_given(name) and value and not value.isdecimal():
@@ -175,7 +177,7 @@ class Answer(NamedTuple):
 def answer_batches(
     classifier: TextClassifier, batches: Iterable[list[Example]], top: int | None, threshold: float | None
 ) -> Iterator[list[Answer]]:
-    """The answers have lists if `top` is given, or the classifier gives several labels."""
+    """Yield the answers for each batch. They hold lists if `top` is given or the classifier is multi-label."""
     has_lists = classifier.multi_label_ or top is not None
     least = threshold if threshold is not None else classifier.threshold if classifier.multi_label_ and not top else 0
 
@@ -192,7 +194,7 @@ def answer_batches(
 
 
 def labels_and_predictions(classifier: TextClassifier, **reading: Any) -> tuple[list[list[str]], list[list[str]]]:
-    """Each text's true labels in a table, and those that the classifier gives it."""
+    """Return each text's true labels in a table, and those that the classifier gives it."""
     examples = ExampleTable(**with_remembered_columns(reading, classifier), allows_lists=classifier.multi_label_)
     batches = answer_batches(classifier, grouper(examples, TEXTS_AT_ONCE), None, None)
     pairs = [(as_labels(each.example.label), as_labels(each.label)) for batch in batches for each in batch]

@@ -1,4 +1,4 @@
-"""The group of commands, and what becomes of their errors."""
+"""The top-level command, which turns errors into one-line messages."""
 
 import contextlib
 import csv
@@ -77,4 +77,4 @@ class _Commands(click.Group):
 )
 @click.version_option(__version__, prog_name="w2vlite")
 def main() -> None:
-    """Word vectors, text classifiers and taggers, fast."""
+    """Train and use word vectors, text classifiers and taggers."""

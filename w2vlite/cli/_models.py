@@ -19,7 +19,7 @@ _SUGGESTED_FROM = 200_000  # of the commonest words, which takes a fraction of a
 
 
 def open_saved(path: str, encoding: str, kind: str | None = None, for_vectors: bool = False) -> tuple[Any, str]:
-    """What the file holds, and its format. `for_vectors` may leave out the rest of a model."""
+    """Return what the file holds, and its format. `for_vectors` may leave out the rest of a model."""
     if not os.path.isfile(path):
         raise ValueError(f"{path} must be an ordinary file, as it is read twice")
     kind = kind or detect_format(path, encoding)
@@ -35,19 +35,19 @@ def open_saved(path: str, encoding: str, kind: str | None = None, for_vectors: b
 
 
 def vectors_in(saved: Any, path: str) -> KeyedVectors:
-    """The word vectors of what `open_saved` gave."""
+    """Return the word vectors of what `open_saved` gave."""
     if not isinstance(wv := getattr(saved, "wv", saved), KeyedVectors):
         raise ValueError(f"{path} holds a {type(saved).__name__}, not word vectors")
     return wv
 
 
 def open_vectors(path: str, encoding: str) -> KeyedVectors:
-    """The word vectors in a file of any format."""
+    """Return the word vectors in a file of any format."""
     return vectors_in(open_saved(path, encoding, for_vectors=True)[0], path)
 
 
 def find_key(wv: KeyedVectors, word: str) -> Any:
-    """The key that is written like `word`, which may be a number. The error for none suggests near spellings."""
+    """Return the key that is written like `word`, which may be a number. If none is, the error suggests some."""
     if word in wv.key_to_index:
         return word
     if (key := next((key for key in wv.key_to_index if str(key) == word), None)) is not None:
@@ -60,7 +60,7 @@ def find_key(wv: KeyedVectors, word: str) -> Any:
 
 
 def choose_format(path: str, kind: str | None, option: str) -> str:
-    """The given format, or the one that the name calls for. What writing it needs is checked now."""
+    """Return the given format, or the one that the name calls for. What writing it needs is checked now."""
     if not kind:
         check_name(path, f"name it .model, .txt or .bin, or choose a format with {option}")
     kind = kind or _BY_SUFFIX.get(content_suffix(path), "w2vlite")
@@ -70,7 +70,7 @@ def choose_format(path: str, kind: str | None, option: str) -> str:
 
 
 def save_as(saved: Any, path: str, kind: str) -> None:
-    """Write ONNX or one of FORMATS, whose last three hold vectors alone."""
+    """Write ONNX or one of FORMATS. The last three of those hold only vectors."""
     if kind == "w2vlite":
         saved.save(path)
     elif kind == "onnx":

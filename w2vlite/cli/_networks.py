@@ -20,12 +20,12 @@ _INTERRUPTED = 130  # the exit status that shells give for Ctrl-C
 
 
 def is_given(name: str) -> bool:
-    """Whether the user set this option of the running command."""
+    """Return whether the user set this option of the running command."""
     return click.get_current_context().get_parameter_source(name) is not ParameterSource.DEFAULT
 
 
 def setting(kind: Any, name: str, help: str, **details: Any) -> Any:
-    """An option for one of an estimator's settings, with its default."""
+    """Return an option for one of an estimator's settings, with its default."""
     return click.option(f"--{name.replace('_', '-')}", default=kind._defaults()[name], help=help, **details)
 
 
@@ -41,34 +41,41 @@ def _class_weight(ctx: click.Context, option: click.Parameter, values: tuple[str
 
 
 def training_options(kind: Any) -> Any:
-    """The options that both commands have."""
+    """Return the options that both commands have."""
     return options.several(
         options.output("The file to save the trained model to."),
         click.option("--embeddings", type=options.FILE, help="Word vectors to start from, in any format."),
-        click.option("--embeddings-encoding", default="utf-8", help="The encoding of that file."),
+        click.option("--embeddings-encoding", default="utf-8", help="The encoding of the --embeddings file."),
         options.unicode_errors,
-        setting(kind, "freeze_embeddings", "Keep those vectors as they are.", is_flag=True),
+        setting(kind, "freeze_embeddings", "Do not train the vectors from --embeddings.", is_flag=True),
         setting(kind, "cell", "The recurrent cell.", type=click.Choice(list(CELLS))),
-        setting(kind, "hidden_size", "The size of each direction's state."),
+        setting(kind, "hidden_size", "The size of the hidden state in each direction."),
         setting(kind, "num_layers", "How many recurrent layers are stacked."),
-        setting(kind, "dropout", "The share of values dropped in training."),
-        setting(kind, "learning_rate", "By default 0.002, and another for word vectors.", type=float),
-        setting(kind, "batch_size", "The examples in each step."),
+        setting(kind, "dropout", "The dropout rate."),
+        setting(
+            kind, "learning_rate", "Adam's learning rate. The default is 0.002, except for word vectors.", type=float
+        ),
+        setting(kind, "batch_size", "The number of examples in a batch."),
         setting(kind, "epochs", "The most passes over the examples.", type=int),
-        setting(kind, "validation_fraction", "The share held out for early stopping."),
-        click.option("--validation", type=options.FILE, help="A file like the training one, in place of that share."),
-        setting(kind, "monitor", "What chooses the best epoch; by default, the accuracy.", type=click.Choice(MONITORS)),
+        setting(kind, "validation_fraction", "The share of the examples that is held out as a validation set."),
+        click.option("--validation", type=options.FILE, help="A separate validation set, in the same format."),
+        setting(
+            kind,
+            "monitor",
+            "The validation measure that chooses the best epoch. The default is the accuracy.",
+            type=click.Choice(MONITORS),
+        ),
         click.option(
             "--class-weight",
             multiple=True,
             callback=_class_weight,
-            help='"balanced", or LABEL=WEIGHT; may be repeated.',
+            help='Weigh the classes: "balanced", or one LABEL=WEIGHT for each use of this option.',
         ),
-        click.option("--warm-start", type=options.FILE, help="A trained model to go on from, with its settings."),
+        click.option("--warm-start", type=options.FILE, help="Continue from this trained model, with its settings."),
         setting(
             kind, "checkpoint", "A file to save after each epoch. The same command resumes from it.", type=click.Path()
         ),
-        setting(kind, "seed", "With the same threads, a seed gives the same model.", type=int),
+        setting(kind, "seed", "The random seed. With the same threads, it gives the same model.", type=int),
         options.workers,
         options.as_json,
     )
@@ -85,7 +92,7 @@ def take_settings(kind: Any, given: dict[str, Any], output: str, inputs: list[st
 def new_estimator(
     kind: Any, warm_start: str | None, embeddings: str | None, embeddings_encoding: str, **settings: Any
 ) -> Any:
-    """The estimator that the options describe."""
+    """Return the estimator that the options describe."""
     if warm_start:
         chosen = {name: value for name, value in settings.items() if is_given(name) or name == "checkpoint"}
         if embeddings or "tokenizer" in chosen:
@@ -101,7 +108,7 @@ def new_estimator(
 def fit_and_save(
     estimator: Any, data: tuple[Any, ...], validation_data: Any, output: str, noun: str, as_json: bool
 ) -> None:
-    """After Ctrl-C, the best epoch so far is saved."""
+    """Fit the estimator and save it. After Ctrl-C, the best epoch so far is saved."""
     started, earlier_history, is_interrupted = time.perf_counter(), getattr(estimator, "history_", None), False
     estimator._keeps_interrupted_fit = True
     try:

@@ -13,15 +13,18 @@ COUNT = click.IntRange(min=1)
 model = click.argument("model", type=FILE)
 as_json = click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
 encoding = click.option("--encoding", default="utf-8", help="The encoding of the text that is read.")
-workers = click.option("--workers", default=-1, help="The most threads to use; -1 for all cores.")
+workers = click.option("--workers", default=-1, help="The number of threads, or -1 for all cores.")
 pairs = click.option(
-    "--pairs", multiple=True, type=FILE, help="Lines of two words and a rating; may be repeated. By default, gensim's."
+    "--pairs",
+    multiple=True,
+    type=FILE,
+    help="A file with two words and a rating on each line. You can give several. The default is gensim's files.",
 )
-delimiter = click.option("--delimiter", help="What parts the fields. By default a comma in a .csv file, or else a tab.")
+delimiter = click.option("--delimiter", help="The delimiter in --pairs. The default is a comma in .csv, or else a tab.")
 table_delimiter = click.option(
     "--delimiter",
     callback=lambda context, option, given: given and given.replace("\\t", "\t"),
-    help="A table's; by default a comma, a tab or a semicolon, whichever parts the header.",
+    help="The table's delimiter. The default is whichever of comma, tab and semicolon splits the header.",
 )
 unicode_errors = click.option(
     "--unicode-errors",
@@ -34,12 +37,12 @@ unicode_errors = click.option(
 
 
 def output(what: str, required: bool = True) -> Any:
-    """The option that names the file to write."""
+    """Return the option that names the file to write."""
     return click.option("--output", "-o", required=required, type=click.Path(), help=what)
 
 
 def several(*decorators: Any) -> Any:
-    """These options as one, in their order."""
+    """Combine several options into one decorator, keeping their order."""
 
     def decorate(command: Any) -> Any:
         for decorator in reversed(decorators):
@@ -53,5 +56,5 @@ vector_decoding = several(encoding, unicode_errors)
 
 
 def delimiter_of(path: str, given: str | None) -> str:
-    """The --delimiter, or what the file's name calls for."""
+    """Return the --delimiter, or what the file's name calls for."""
     return given.replace("\\t", "\t") if given else "," if content_suffix(path) == ".csv" else "\t"

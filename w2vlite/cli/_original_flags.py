@@ -23,7 +23,7 @@ _CBOW_ALPHA = "0.05"
 
 
 def translate(arguments: list[str]) -> list[str]:
-    """Our options for the tool's flags, after the tool's defaults where those are not ours. The rest stays as it is."""
+    """Translate the original tool's flags into our options, and add that tool's defaults where they differ."""
     given: dict[str, str] = {}
     translated, rest = [], iter(arguments)
     for flag in rest:
@@ -62,5 +62,5 @@ class TakesOriginalFlags(click.Command):
     """A command whose arguments are translated first."""
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
-        """Parse."""
+        """Translate the arguments, and then parse them as usual."""
         return super().parse_args(ctx, translate(args))

@@ -19,14 +19,14 @@ _OTHER_FORMATS = """
 
 
 def check_outputs(outputs: Iterable[str | None], inputs: Iterable[Any]) -> None:
-    """Every output must be writable, and no input. If one is standard output, our messages make way for it."""
+    """Raise an error if an output cannot be written or is an input. Keep messages off an output on stdout."""
     check_targets(paths := list(filter(None, outputs)), inputs)
     if 1 in map(descriptor_of, paths):
         click.get_current_context().with_resource(contextlib.redirect_stdout(sys.stderr))
 
 
 def check_name(path: str | None, advice: str, allowed: Collection[str] = ()) -> None:
-    """Refuse a name that promises a format which will not be written. Ours is a zip file, but holds no vector file."""
+    """Refuse a file name whose suffix suggests another format than the one that will be written."""
     if not path or (suffix := content_suffix(path)) in allowed:
         return
     if suffix in (*TABLE_SUFFIXES, *_OTHER_FORMATS.split()) or path.lower().endswith(
@@ -36,5 +36,5 @@ def check_name(path: str | None, advice: str, allowed: Collection[str] = ()) -> 
 
 
 def model_files(path: str | None) -> list[str]:
-    """A model's file, and those in which gensim keeps its large arrays."""
+    """Return a model's file, and those in which gensim keeps its large arrays."""
     return [path, *glob.glob(f"{glob.escape(path)}.*.np[yz]")] if path else []

@@ -28,7 +28,7 @@ def _check_picture(output: str, inputs: list[str]) -> None:
 
 @click.group()
 def plot() -> None:
-    """Draw words, training and a classifier's results."""
+    """Plot word vectors, training curves and a classifier's results."""
 
 
 def _announce(output: str, as_json: bool) -> None:
@@ -42,12 +42,12 @@ def _announce(output: str, as_json: bool) -> None:
 @options.model
 @click.argument("words", nargs=-1, required=True)
 @_picture
-@click.option("--topn", "-n", default=8, type=click.IntRange(min=0), help="The neighbours of each word.")
+@click.option("--topn", "-n", default=8, type=click.IntRange(min=0), help="How many neighbours to show for each word.")
 @options.vector_decoding
 @options.as_json
 @reports
 def words(model: str, words: tuple[str, ...], output: str, topn: int, encoding: str, as_json: bool) -> None:
-    """Map WORDS and their neighbours."""
+    """Plot WORDS and their nearest neighbours in two dimensions."""
     _check_picture(output, model_files(model))
     wv = open_vectors(model, encoding)
     pictures.word_map(wv, [find_key(wv, word) for word in words], topn, path=output)
@@ -60,7 +60,7 @@ def words(model: str, words: tuple[str, ...], output: str, topn: int, encoding: 
 @options.as_json
 @reports
 def curves(model: str, output: str, as_json: bool) -> None:
-    """Draw the loss of a model or a network, by epoch."""
+    """Plot the loss of a model or a network for each epoch."""
     _check_picture(output, model_files(model))
     pictures.training_curves(open_saved(model, "utf-8")[0], path=output)
     _announce(output, as_json)
@@ -73,7 +73,10 @@ def curves(model: str, output: str, as_json: bool) -> None:
 @options.as_json
 @reports
 def gradients(model: str, output: str, as_json: bool, **reading: Any) -> None:
-    """Draw a classifier's gradient norm by time step, on up to 500 texts from all over TABLE."""
+    """Plot a classifier's gradient norm at each time step.
+
+    It uses up to 500 texts, spread evenly over TABLE.
+    """
     _check_picture(output, [model, reading["table"]])
     classifier = TextClassifier.load(model)
     examples = ExampleTable(**with_remembered_columns(reading, classifier))
@@ -92,7 +95,7 @@ def gradients(model: str, output: str, as_json: bool, **reading: Any) -> None:
 @options.as_json
 @reports
 def confusion(model: str, output: str, as_json: bool, **reading: Any) -> None:
-    """Draw a classifier's confusion matrix on TABLE."""
+    """Plot a classifier's confusion matrix on TABLE."""
     _check_picture(output, [model, reading["table"]])
     if (classifier := TextClassifier.load(model)).multi_label_:
         raise ValueError(f"{model} gives each text several labels, so it has no confusion matrix")
@@ -108,7 +111,7 @@ def confusion(model: str, output: str, as_json: bool, **reading: Any) -> None:
 @options.as_json
 @reports
 def explanation(model: str, text: str, output: str, as_json: bool) -> None:
-    """Draw how much each token of TEXT speaks for a classifier's answer."""
+    """Plot how much each token of TEXT contributes to a prediction."""
     _check_picture(output, [model])
     pictures.explanation(TextClassifier.load(model), text, path=output)
     _announce(output, as_json)
@@ -117,7 +120,7 @@ def explanation(model: str, text: str, output: str, as_json: bool) -> None:
 @plot.command()
 @options.model
 @options.output("The folder to write, for `tensorboard --logdir`.")
-@click.option("--limit", default=10_000, type=options.COUNT, help="How many of the first words to take.")
+@click.option("--limit", default=10_000, type=options.COUNT, help="Export only this many of the first words.")
 @options.vector_decoding
 @options.as_json
 @reports

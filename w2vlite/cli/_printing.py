@@ -15,12 +15,12 @@ _WIDEST_COLUMN = 80  # a longer cell sticks out, so that it does not pad every o
 
 
 def print_json(result: Any) -> None:
-    """One line of strict JSON."""
+    """Print a result as one line of strict JSON."""
     click.echo(as_json_text(result))
 
 
 def as_json_text(value: Any) -> str:
-    """Strict JSON, also of NumPy's values."""
+    """Return a value as strict JSON. It may contain NumPy's values."""
     if isinstance(value, dict):
         return "{" + ", ".join(f"{json.dumps(str(key))}: {as_json_text(item)}" for key, item in value.items()) + "}"
     if isinstance(value, np.ndarray) and value.ndim == 2 and value.dtype.kind == "i":
@@ -29,7 +29,7 @@ def as_json_text(value: Any) -> str:
 
 
 def _counts_as_json(counts: np.ndarray) -> str:
-    """A large confusion matrix is nearly all zeros, so they are written by the run."""
+    """Return a row of a confusion matrix as JSON. It is nearly all zeros, so each run of them is written at once."""
     places = np.flatnonzero(counts)
     runs = zip(np.diff(places, prepend=-1).tolist(), counts[places].tolist(), strict=True)
     cells = "".join("0, " * (gap - 1) + f"{count}, " for gap, count in runs)
@@ -49,7 +49,7 @@ def _plain(value: Any) -> Any:
 
 
 def print_table(header: Sequence[Any], rows: Sequence[Sequence[Any]], text_columns: Container[int] = (0,)) -> None:
-    """In Markdown, lined up. The other columns are for numbers, and None leaves a dash."""
+    """Print an aligned Markdown table. Columns outside `text_columns` hold numbers, and None is shown as a dash."""
     cells = [[_cell(value) for value in row] for row in (header, *rows)]
     widths = [min(max(2, *map(_width, column)), _WIDEST_COLUMN) for column in zip(*cells, strict=True)]
     cells.insert(1, ["-" * (width - 1) + ("-" if at in text_columns else ":") for at, width in enumerate(widths)])

@@ -29,14 +29,14 @@ _OTHER_SPELLINGS = {
 
 
 def in_terms_of_options(message: str) -> str:
-    """A message's advice names Python's arguments, which have other spellings here."""
+    """Rewrite a message so that it names the command's options in place of Python's arguments."""
     for ours, theirs in _OTHER_SPELLINGS.items():
         message = message.replace(ours, theirs)
     return _ARGUMENT.sub(lambda found: f"--{found[1].replace('_', '-')} ", message).strip()
 
 
 class _LogLines:
-    """In place of a bar, for a file or a pipe."""
+    """Reports progress as lines, when standard error is a file or a pipe."""
 
     def __init__(self, desc: str, total: float | None, initial: float, unit: str, unit_scale: bool, **_: Any) -> None:
         self.n, self.total, self._started = initial, total, time.perf_counter()
@@ -64,7 +64,7 @@ class _LogLines:
 
 
 def warn(message: Any, *_: Any) -> None:
-    """One line, above any bar."""
+    """Print a warning on one line, above any progress bar."""
     tqdm.write(f"Warning: {printable(in_terms_of_options(str(message)))}", sys.stderr)
 
 
@@ -87,7 +87,7 @@ def _reporting(is_quiet: bool) -> Iterator[None]:
 
 
 def reports(command: Callable[..., None]) -> Callable[..., None]:
-    """Gives a command --quiet, and shows its warnings and progress."""
+    """Give a command the option --quiet, and show its warnings and progress."""
 
     @click.option("--quiet", "-q", is_flag=True, help="Show no progress.")
     @functools.wraps(command)

@@ -11,10 +11,10 @@ from ..compat import run_patched
 @click.argument("program", nargs=-1, required=True, type=click.UNPROCESSED, metavar="(SCRIPT | -m MODULE) [ARGS]...")
 @click.pass_context
 def run(context: click.Context, program: tuple[str, ...]) -> None:
-    """Run a gensim program unchanged, on w2vlite.
+    """Run a gensim program on w2vlite, without changing it.
 
-    The program and the Python processes that it starts get our Word2Vec, FastText, Doc2Vec, KeyedVectors and Phrases
-    from gensim's modules. The last line on standard error says which models were trained.
+    When the program, or a Python process that it starts, imports Word2Vec, FastText, Doc2Vec, KeyedVectors or Phrases
+    from gensim, it gets w2vlite's class. The last line on standard error says which models were trained.
     """
     if program[0] == "-h":  # as an option, it would also be found within -mMODULE
         click.echo(context.get_help())

@@ -21,18 +21,19 @@ _RANDOM_WORDS, _LINE_TOKENS = 100_000, 50
 @click.command()
 @click.argument("corpus", nargs=-1)
 @options.encoding
-@click.option("--sg/--cbow", default=False, help="Skip-gram does more arithmetic for each token than CBOW.")
+@click.option("--sg/--cbow", default=False, help="Whether to time skip-gram or CBOW.")
 @click.option("--vector-size", default=100, help="The number of dimensions.")
-@click.option("--epochs", default=5, type=options.COUNT, help="Passes over the text.")
-@click.option("--tokens", default=20_000_000, type=options.COUNT, help="The length of the random text.")
+@click.option("--epochs", default=5, type=options.COUNT, help="The number of passes over the text.")
+@click.option("--tokens", default=20_000_000, type=options.COUNT, help="The number of tokens in the random text.")
 @options.workers
 @options.as_json
 @reports
 def scaling(corpus: tuple[str, ...], encoding: str, tokens: int, workers: int, as_json: bool, **settings: Any) -> None:
-    """Show how much faster training gets as threads are added on this machine.
+    """Measure how training speed grows with the number of threads.
 
-    Times a whole job, vocabulary included, with 1, 2, 4 ... workers, in the default and the deterministic mode.
-    CORPUS is as for `train`. Without it, the text is random words with the frequencies of Zipf's law.
+    This times a whole job, including the vocabulary, with 1, 2, 4 ... workers, in both the default and the
+    deterministic mode. CORPUS is as for `train`. Without it, the text is random words whose frequencies follow Zipf's
+    law.
     """
     most = thread_count(Word2Vec(workers=workers, **settings).workers)
     rows = []

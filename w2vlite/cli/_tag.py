@@ -22,11 +22,15 @@ _SENTENCES_AT_ONCE = 2000
 
 _token_options = options.several(
     click.argument("file", type=options.FILE_OR_DASH),
-    click.option("--token-column", type=options.COUNT, help="The column of the tokens, from 1; by default the first."),
+    click.option(
+        "--token-column",
+        type=options.COUNT,
+        help="The column of the tokens, counting from 1. The default is the first.",
+    ),
     options.encoding,
 )
 _label_column = click.option(
-    "--label-column", type=options.COUNT, help="The column of the labels; by default the last."
+    "--label-column", type=options.COUNT, help="The column of the labels. The default is the last."
 )
 
 
@@ -34,7 +38,7 @@ _label_column = click.option(
 def tag() -> None:
     """Train and use a sequence tagger.
 
-    A FILE is in CoNLL's format: a token and its fields on each line, and a blank line after each sentence. The name -
+    A FILE is in the CoNLL format: each line has a token and its fields, and a blank line ends each sentence. The name -
     stands for standard input.
     """
 
@@ -114,7 +118,10 @@ def _with_labels(sentence: Sentence, labels: list[Any]) -> str:
 @options.as_json
 @reports
 def evaluate(model: str, file: str, as_json: bool, **reading: Any) -> None:
-    """Score a tagger on FILE: by tokens and, if the labels mark spans, by whole spans of each type."""
+    """Score a tagger on FILE.
+
+    This gives the token accuracy and, if the labels mark spans, the precision, recall and F1 of each type of span.
+    """
     tagger, (sentences, labels) = SequenceTagger.load(model), _columns(file, **reading)
     true, classes = list(itertools.chain(*labels)), list(map(str, tagger.classes_.tolist()))
     if set(classes).isdisjoint(true):

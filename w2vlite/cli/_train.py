@@ -36,36 +36,36 @@ _text_options = options.several(
     options.encoding,
     click.option("--text-column", help="Read CORPUS as tables, and train on the column of this name or number."),
     options.table_delimiter,
-    click.option("--lowercase", is_flag=True, help="Lower the text's case."),
+    click.option("--lowercase", is_flag=True, help="Put the text in lower case."),
     click.option(
         "--tokenizer",
         type=click.Choice(["auto", *TOKENIZERS]),
         help='By default, lines are split at white space. "words" also splits off punctuation.',
     ),
-    click.option("--chinese", is_flag=True, help="Segment with jieba; short for --tokenizer chinese."),
+    click.option("--chinese", is_flag=True, help="Segment Chinese with jieba, like --tokenizer chinese."),
     click.option("--phrases", is_flag=True, help="Join words that belong together, as in new_york."),
-    click.option("--phrase-threshold", default=10.0, help="A higher one gives fewer phrases."),
-    click.option("--save-phrases", type=click.Path(), help="Save them too, to prepare other text alike."),
+    click.option("--phrase-threshold", default=10.0, help="The score that a phrase needs. A higher one gives fewer."),
+    click.option("--save-phrases", type=click.Path(), help="Save the phrase model too, to apply it to other text."),
 )
 _model_options = options.several(
     click.option("--sg/--cbow", default=False, help="Skip-gram is slower than CBOW, and usually better."),
     click.option("--subwords", is_flag=True, help="Train FastText, whose character n-grams give any word a vector."),
-    click.option("--min-n", type=int, help="The shortest n-gram of --subwords; by default 3."),
-    click.option("--max-n", type=int, help="The longest; by default 6."),
-    click.option("--bucket", type=int, help="How many vectors the n-grams share; by default 2,000,000."),
+    click.option("--min-n", type=int, help="The length of the shortest n-grams. The default is 3."),
+    click.option("--max-n", type=int, help="The length of the longest n-grams. The default is 6."),
+    click.option("--bucket", type=int, help="The number of hash buckets for n-grams. The default is 2,000,000."),
     click.option("--vector-size", default=100, help="The number of dimensions."),
-    click.option("--window", default=5, help="The words on each side that are context."),
-    click.option("--min-count", default=5, help="Rarer words are dropped."),
-    click.option("--max-final-vocab", type=int, help="Keep at most so many words."),
-    click.option("--epochs", default=5, help="Passes over the text."),
-    click.option("--negative", default=5, help="Noise words for each target; 0 turns negative sampling off."),
+    click.option("--window", default=5, help="The number of context words on each side."),
+    click.option("--min-count", default=5, help="Drop words that occur fewer times than this."),
+    click.option("--max-final-vocab", type=int, help="Keep at most this many words."),
+    click.option("--epochs", default=5, help="The number of passes over the text."),
+    click.option("--negative", default=5, help="The number of negative samples. 0 turns negative sampling off."),
     click.option("--hs", is_flag=True, help="Train the hierarchical softmax."),
-    click.option("--sample", default=1e-3, help="Words above this share of the text are thinned out."),
-    click.option("--alpha", type=float, help="The first learning rate; by default, Word2Vec's."),
-    click.option("--cbow-corrected", is_flag=True, help="Follow CBOW's true gradient."),
+    click.option("--sample", default=1e-3, help="Sub-sample words that make up more than this share of the text."),
+    click.option("--alpha", type=float, help="The initial learning rate. The default is Word2Vec's."),
+    click.option("--cbow-corrected", is_flag=True, help="Use CBOW's true gradient, which usually scores higher."),
     click.option("--compute-loss", is_flag=True, help="Record the loss, for `w2vlite plot curves`."),
-    click.option("--seed", default=1, help="With one worker, or --deterministic, a seed gives the same bits."),
-    click.option("--deterministic", is_flag=True, help="Repeat the bits on several workers too, a little slower."),
+    click.option("--seed", default=1, help="The random seed. Runs repeat with one worker or --deterministic."),
+    click.option("--deterministic", is_flag=True, help="Give identical vectors in every run, a little more slowly."),
     options.workers,
 )
 
@@ -76,12 +76,12 @@ _model_options = options.several(
 @click.option("--format", "kind", type=click.Choice(FORMATS), help="The output's format, whatever its name.")
 @_text_options
 @_model_options
-@click.option("--checkpoint", type=click.Path(), help="Save here as training goes. The same command resumes.")
+@click.option("--checkpoint", type=click.Path(), help="Save progress to this file. Repeat the command to resume.")
 @click.option("--scheduler", metavar="ADDRESS", help="Train on this Dask cluster, whose workers read CORPUS.")
 @click.option("--save-vocab", type=click.Path(), help="Also write each word and its count.")
 @click.option("--save-tool-vocab", type=click.Path(), hidden=True)  # these two are for the original tool's flags
 @click.option("--count-only", is_flag=True, hidden=True)
-@click.option("--analogies", type=options.FILE, help="Score the result on these questions.")
+@click.option("--analogies", type=options.FILE, help="Score the vectors on this file of analogy questions.")
 @options.as_json
 @reports
 def train(
@@ -104,9 +104,9 @@ def train(
 ) -> None:
     """Train word vectors on text.
 
-    CORPUS is files, folders or globs with one sentence a line, or tables with --text-column. The flags of the
-    original word2vec tool work too, as in
-    `w2vlite train -train text8 -output vectors.bin -size 200 -cbow 0 -binary 1`.
+    CORPUS is one or more files, folders or globs with one sentence on each line, or tables with --text-column. The
+    flags of the original word2vec tool work too, as in `w2vlite train -train text8 -output vectors.bin -size 200 -cbow
+    0 -binary 1`.
     """
     if chinese and tokenizer not in (None, "chinese"):
         raise click.UsageError(f"--chinese cannot go with --tokenizer {tokenizer}")
@@ -190,7 +190,7 @@ def _count(corpus: tuple[str, ...], reading: dict[str, Any], settings: dict[str,
 
 
 def _save_counts(model: Word2Vec, path: str | None, tools_path: str | None) -> None:
-    """The original tool's first word is the end of a line, whose row it never trains."""
+    """Write the word counts. In the original tool's format, the first word is </s>, which marks a line's end."""
     counts = dict(zip(model.wv.index_to_key, model.wv.expandos["count"].tolist(), strict=True))
     for target, first in ((path, {}), (tools_path, {"</s>": model.corpus_count})):
         if target:

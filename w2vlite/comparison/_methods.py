@@ -27,7 +27,7 @@ class Setup:
     workers: int
 
     def counting(self) -> dict[str, Any]:
-        """The settings of a classic method."""
+        """Return the settings of a classic method."""
         return {"min_count": self.min_count, "workers": self.workers}
 
 

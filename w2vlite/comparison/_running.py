@@ -27,7 +27,7 @@ _SOFTMAX_TOKENS = 20_000_000  # in all epochs, which keeps the exact softmax to 
 
 
 def compare(corpus: Corpus, ratings: Ratings, softmax_words: int, **settings: int) -> list[dict[str, Any]]:
-    """The rows of the table. The skip-gram objectives run again on `softmax_words`, beside the exact softmax."""
+    """Return the rows of the table. The skip-gram objectives run again on `softmax_words`, beside the exact softmax."""
     names, rows = list(METHODS), []
     try:
         find_database(None)
@@ -77,7 +77,7 @@ def _words(counts: collections.Counter[str], setup: Setup) -> list[str]:
 
 
 def _known_pairs(ratings: Ratings, words: list[str]) -> Ratings:
-    """The pairs that every method can judge, with each word in its commonest case."""
+    """Return the pairs that every method can judge, with each word in its commonest case."""
     spellings = {word.upper(): word for word in reversed(words)}
     return {
         name: [
@@ -90,7 +90,7 @@ def _known_pairs(ratings: Ratings, words: list[str]) -> Ratings:
 
 
 def _measure(name: str, setup: Setup, ratings: Ratings) -> tuple[dict[str, Any], dict[str, list[float]]]:
-    """A method's figures, and its similarity for each rated pair."""
+    """Return a method's figures, and its similarity for each rated pair."""
     warnings.simplefilter("ignore", UserWarning)  # this process's would name settings that the command lacks
     started = time.perf_counter()
     built = METHODS[name](setup)
@@ -114,7 +114,7 @@ def _agreement(similarities: dict[str, list[float]], ratings: Ratings) -> dict[s
 
 
 def _correlation(ours: list[float], pairs: list[tuple[str, str, float]]) -> float | None:
-    """Spearman's, or None if either side gives no order."""
+    """Return Spearman's correlation, or None if either side is constant."""
     from scipy import stats
 
     theirs = [rating for _, _, rating in pairs]

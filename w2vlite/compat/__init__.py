@@ -1,4 +1,4 @@
-"""Living beside gensim: converting objects, standing in for its classes, and imitating its old and private names."""
+"""Compatibility with gensim: converting objects, replacing its classes, and providing its old and private names."""
 
 from . import _moved, _raw_jobs  # imported for what they add to other modules and classes
 from ._conversion import from_gensim, to_gensim

@@ -13,19 +13,19 @@ from ._members import adds_to
 
 
 def to_gensim(ours: SaveLoad) -> Any:
-    """A copy of a model, vectors or phrases, in gensim's class."""
+    """Return a copy of a model, vectors or phrases as gensim's own class. gensim must be installed."""
     return ours.to_gensim()
 
 
 def from_gensim(theirs: Any) -> Any:
-    """A copy of gensim's model, vectors or phrases, in our class."""
+    """Return a copy of gensim's model, vectors or phrases as w2vlite's class."""
     return SaveLoad.from_gensim(theirs)
 
 
 @adds_to(Word2Vec)
 class _GensimsLayout:
     def _gensim_state(self: Any) -> dict[str, Any]:
-        """gensim's C reads these arrays without checking their types or lengths."""
+        """Return the attributes for gensim, checked first because its C code trusts their types and lengths."""
         if self.wv._has_vectors and not self.model_trimmed_post_training:
             refit_outputs(self)
         state = self._saved_state() | {"workers": thread_count(-1) if self.workers == -1 else self.workers}

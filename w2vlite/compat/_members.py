@@ -16,7 +16,7 @@ def adds_to(target: type) -> Callable[[type], type]:
 
 
 class _Empty:
-    """What Python puts into any class."""
+    """An empty class, which shows the names that Python puts into every class."""
 
 
 _CLASS_BOOKKEEPING = {*vars(_Empty), "__annotations__", "__annotate_func__", "__classdictcell__"}

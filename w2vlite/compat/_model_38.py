@@ -55,7 +55,7 @@ class _Part:
         return "syn0_lockf" if name == "vectors_lockf" else name
 
     def _model_with(self, wv: KeyedVectors, **settings: int) -> Word2Vec:
-        """3.8 passed these to each call. They can only be the model's own."""
+        """Return the model, after checking that the arguments which 3.8 passed to each call are the model's own."""
         for name, value in {"wv": wv, **settings}.items():
             if value != getattr(self._model, name):
                 raise ValueError(f"{name} must be the model's own; to change it, set model.{name}")
@@ -173,7 +173,7 @@ class _Spellings:
             store.norms = None
 
     def seeded_vector(self, seed_string: str, vector_size: int) -> np.ndarray:
-        """A small random vector that depends on `hashfxn(seed_string)` alone."""
+        """Return a small random vector that depends on `hashfxn(seed_string)` alone."""
         return pseudorandom_weak_vector(vector_size, seed_string, self.hashfxn)
 
     def delete_temporary_training_data(self, replace_word_vectors_with_normalized: bool = False) -> None:
@@ -185,10 +185,10 @@ class _Spellings:
             change.assign(self, _output_layers=outputs, model_trimmed_post_training=True).commit()
 
     def save_word2vec_format(self, *args: Any, **kwargs: Any) -> NoReturn:
-        """Refused, as in gensim 3.8."""
+        """Raise an error, as gensim 3.8 does. Use the method of `model.wv`."""
         raise DeprecationWarning("use model.wv.save_word2vec_format")
 
     @classmethod
     def load_word2vec_format(cls, *args: Any, **kwargs: Any) -> NoReturn:
-        """Refused, as in gensim 3.8."""
+        """Raise an error, as gensim 3.8 does. Use the method of `KeyedVectors`."""
         raise DeprecationWarning("use KeyedVectors.load_word2vec_format")

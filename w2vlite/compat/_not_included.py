@@ -46,7 +46,7 @@ _explained: set[str] = set()
 
 
 def _find(module: str, name: str) -> Any:
-    """What gensim has under that name, or None for a name that we know nothing of."""
+    """Return what gensim has under that name, or None for a name that we know nothing of."""
     package = module.partition(".")[0]
     path = module.removeprefix(package)
     if package == "gensim":
@@ -66,7 +66,7 @@ def _find(module: str, name: str) -> Any:
 
 
 class _Finder:
-    """A `from` import comes here too, once it has met the AttributeError."""
+    """Handles `from` imports, which Python tries as submodules after an AttributeError."""
 
     @classmethod
     def find_spec(cls, full_name: str, path: Any = None, target: Any = None) -> ModuleSpec | None:
@@ -87,7 +87,7 @@ class _Finder:
 
 
 def explain_missing(module: str) -> Callable[[str], Any]:
-    """A `__getattr__` for a module at one of gensim's paths."""
+    """Return a `__getattr__` for a module at one of gensim's paths."""
     vars(sys.modules[module]).setdefault("__path__", [])  # only within a package does `from` ask the finders
     _explained.add(module)
     if _Finder not in sys.meta_path:

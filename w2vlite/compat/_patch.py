@@ -25,9 +25,10 @@ _originals: dict[str, Any] = {}
 
 
 def patch_gensim() -> None:
-    """Make gensim's word2vec family ours for the rest of the process, also in modules that have already imported it.
+    """Replace gensim's Word2Vec, FastText, Doc2Vec, KeyedVectors and Phrases with w2vlite's.
 
-    If gensim is not installed, ``import gensim`` then gives that family alone.
+    This lasts for the rest of the process, and also affects modules that have already imported those classes. If gensim
+    is not installed, ``import gensim`` then gives a package with only these classes and their helpers.
     """
     if _originals:
         return
@@ -59,7 +60,7 @@ def patch_gensim() -> None:
 
 
 def load_ipython_extension(ipython: Any) -> None:
-    """What ``%load_ext w2vlite`` calls in a notebook: `patch_gensim`."""
+    """Call `patch_gensim`. This is what ``%load_ext w2vlite`` runs in a notebook."""
     patch_gensim()
 
 
@@ -119,7 +120,7 @@ def _warn_of_subclasses(original: Any) -> None:
 
 
 def _with_warning(train: Callable[..., Any]) -> Callable[..., Any]:
-    """Catches whatever the patch could not reach, such as an earlier model or a default argument."""
+    """Make gensim's `train` warn, to reveal uses that the patch missed, such as a model that already existed."""
 
     @functools.wraps(train)
     def call(model: Any, *args: Any, **kwargs: Any) -> Any:
@@ -134,7 +135,7 @@ def _with_warning(train: Callable[..., Any]) -> Callable[..., Any]:
 
 
 def _reduce_original(instance: Any) -> Any:
-    """For anyone else who pickles an object of gensim's, the name of its class now leads to ours."""
+    """Pickle one of gensim's own objects, although the name of its class now leads to ours."""
     reduced: Any = object.__reduce_ex__(instance, 2)
     return (
         reduced
@@ -144,7 +145,7 @@ def _reduce_original(instance: Any) -> Any:
 
 
 def _blank_original(name: str = "Word2Vec", *arguments: Any) -> Any:
-    """Released pickles name this function."""
+    """Make an empty instance of gensim's own class. Released pickles refer to this function by name."""
     modules = map(vars, map(importlib.import_module, MODEL_MODULES))
     original = next(names[name] for names in modules if name in names)
     return original.__new__(original, *arguments)

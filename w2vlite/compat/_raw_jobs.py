@@ -76,7 +76,7 @@ class _RawJobRunner(ThreadRunner):
             yield Block(np.zeros(ends[-1], np.int32), ends)
 
     def _start_kernel(self, driver: Driver, state: ModelState, blocks: Iterator[Block]) -> tuple[Iterable[Block], None]:
-        """The subclass may pass on any words, so the kernel has them all."""
+        """Start the kernel with the whole vocabulary, because the subclass may pass on any words."""
         if state is not self._bound_state:
             kernel = self._new_kernel(driver, state, np.arange(len(state.vocabulary)))
             self._kernel, self._bound_state = _RawJobs(self._model, kernel, self._waiting), state

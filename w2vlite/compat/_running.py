@@ -34,7 +34,7 @@ def run_patched(arguments: Sequence[str]) -> NoReturn:
 @adds_to(Word2Vec)
 class _Reporting:
     def _announce_training(self: Any) -> None:
-        """Any of a run's processes adds a line to the report for each model that it trains."""
+        """Add a line to the run's report. Every process of the run does so for each model that it trains."""
         if (report := os.environ.get("W2VLITE_RUN_REPORT")) and id(self) not in _reported:
             _reported[id(self)] = self
             with contextlib.suppress(OSError), open(report, "a", opener=_unless_gone) as file:
@@ -42,5 +42,5 @@ class _Reporting:
 
 
 def _unless_gone(path: str, flags: int) -> int:
-    """A worker may outlive the program."""
+    """Open the report without creating it, because a worker may outlive the program that deletes it."""
     return os.open(path, flags & ~os.O_CREAT)

@@ -37,7 +37,7 @@ class _GensimsState:
 class _StandIn(SaveLoad, abc.ABC):
     @classmethod
     def __subclasshook__(cls, subclass: type) -> Any:
-        """Whatever is one of ours or of gensim's passes `isinstance` too."""
+        """Let our classes and gensim's original ones pass `isinstance` too."""
         bases = {base.__name__ for base in subclass.__mro__ if base.__module__.startswith(("gensim.", "w2vlite."))}
         return (_CLASSES.get(cls.__name__) is cls and cls.__name__ in bases) or NotImplemented
 

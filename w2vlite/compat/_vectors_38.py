@@ -97,7 +97,7 @@ class _VocabView(MutableMapping[Any, Vocab]):
         return dict, (self.copy(),)
 
     def copy(self) -> dict[Any, Vocab]:
-        """The entries in a plain dict."""
+        """Return the entries in a plain dict."""
         return dict(self)
 
 
@@ -151,13 +151,13 @@ class _Spellings(_Typed):
 
     @vectors_norm.setter
     def vectors_norm(self, unit_vectors: np.ndarray | None) -> None:
-        """They follow from `vectors`, so all that counts is whether there are any."""
+        """Note whether unit vectors exist. Their values are ignored, because they follow from `vectors`."""
         self.norms, self._unit_vectors = None, (None, None)
         if unit_vectors is not None:
             self.fill_norms()
 
     def init_sims(self, replace: bool = False) -> None:
-        """`fill_norms`, after `unit_normalize_all` if `replace`."""
+        """Compute the norms. With `replace`, first scale all vectors to length 1."""
         if replace:
             self.unit_normalize_all()
         self.fill_norms()
@@ -186,7 +186,7 @@ class _Spellings(_Typed):
         most_similar: Any = "most_similar",
         case_insensitive: bool = True,
     ) -> list[dict[str, Any]]:
-        """The sections of `evaluate_word_analogies`, of which the last is named "total"."""
+        """Return the sections of `evaluate_word_analogies`, of which the last is named "total"."""
         written = read_questions(questions, "utf-8")
         _, sections = evaluate_analogies(self, written, restrict_vocab, case_insensitive, method=most_similar)
         sections[-1]["section"] = "total"

@@ -23,7 +23,7 @@ _VERSION = "4.4.0"  # whose interface we follow; programs choose their spellings
 
 
 class _Attributes:
-    """In the place of gensim's own classes. Pickled under their names, it makes the files that gensim opens."""
+    """Stands in for gensim's own classes. Pickling it under their names makes files that gensim opens."""
 
     def save(self, fname_or_handle: Source, *args: Any, **kwargs: Any) -> None:
         with writing(fname_or_handle) as file:
@@ -55,7 +55,7 @@ def _add_module(path: str) -> None:
 
 
 def _add_names_for_files() -> None:
-    """The patch goes on to hide the classes, as it hides gensim's."""
+    """Add classes under gensim's names, for saved files. The patch then hides them, as it hides gensim's own."""
     for name, path in GENSIM_MODULES.items():
         if path in MODEL_MODULES:
             ours, theirs = getattr(sys.modules[path], name), type(name, (_Attributes,), {"__module__": path})

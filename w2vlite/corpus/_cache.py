@@ -29,11 +29,11 @@ class IdCache:
 
     @property
     def sentences(self) -> int:
-        """How many have been kept."""
+        """The number of sentences in the cache."""
         return sum(sentences for _, sentences in self._sizes)
 
     def lacks_words_of(self, vocabulary: list[Any]) -> bool:
-        """Whether some of these words may have been kept as unknown."""
+        """Return whether some of these words may have been kept as unknown."""
         return not (self.has_every_word or vocabulary is self.words or set(vocabulary) <= set(self.words))
 
     def clear(self) -> None:
@@ -73,7 +73,7 @@ class IdCache:
             yield Block(span if as_ranges and self._is_large else self.ids(span), ends)
 
     def ids(self, span: range) -> np.ndarray:
-        """Those of a large corpus are mapped, so that the threads which use them also do the reading."""
+        """Return a span of ids. A large corpus is memory-mapped, so the threads that use the ids also read them."""
         if self._is_large and span:
             return np.asarray(np.memmap(self._ids, np.int32, "r", 4 * span.start, (len(span),)))
         self._ids.seek(4 * span.start)

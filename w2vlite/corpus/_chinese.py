@@ -16,7 +16,7 @@ Dictionary = dict[str, int | None]  # each word's frequency: None for jieba's ow
 
 
 def jieba_module() -> Any:
-    """jieba, which would otherwise print its progress."""
+    """Import jieba, and stop it from printing its progress."""
     jieba = import_extra("jieba", "chinese")
     if not jieba.dt.initialized:
         jieba.setLogLevel(logging.WARNING)
@@ -31,12 +31,12 @@ def _stock_segmenter() -> Any:
 
 
 def is_jiebas_own(function: Any) -> bool:
-    """Whether this is `jieba.cut` or `jieba.lcut`."""
+    """Return whether this is `jieba.cut` or `jieba.lcut`."""
     return (jieba := sys.modules.get("jieba")) is not None and function in (jieba.cut, jieba.lcut)
 
 
 def added_to_jieba() -> Dictionary:
-    """What `jieba.add_word`, `del_word`, `load_userdict` and `set_dictionary` have changed in this process."""
+    """Return what `jieba.add_word`, `del_word`, `load_userdict` and `set_dictionary` have changed in this process."""
     jieba = sys.modules.get("jieba")
     if jieba is None or not (jieba.dt.initialized or jieba.dt.dictionary):
         return {}
@@ -49,7 +49,7 @@ def added_to_jieba() -> Dictionary:
 
 @functools.lru_cache(maxsize=4)
 def chinese_splitter(dictionary: tuple[tuple[str, int | None], ...]) -> Callable[[str], list[str]]:
-    """jieba segments Chinese and ASCII. It would break any other word, or a joined emoji, into code points."""
+    """Return a function that segments Chinese and ASCII with jieba. jieba would break other words into code points."""
     segmenter, has_han = _stock_segmenter(), has("han")
     if dictionary:
         segmenter = copy.copy(segmenter)

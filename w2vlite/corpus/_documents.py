@@ -17,9 +17,9 @@ from ._sentences import as_tokens, warn_of_unsplit
 
 
 class TaggedDocument(namedtuple("TaggedDocument", "words tags")):
-    """A list of tokens, and a list of tags, which is usually the document's own id alone.
+    """A document for Doc2Vec: a list of tokens and a list of tags. Usually the only tag is the document's id.
 
-    A tag is a string or an integer. Integers are row numbers, so they should count up from 0.
+    A tag is a string or an integer. An integer tag is a row number, so integer tags should count up from 0.
     """
 
     __module__ = "w2vlite.models.doc2vec"  # the path that pickles name, so that this module is free to move
@@ -29,9 +29,10 @@ class TaggedDocument(namedtuple("TaggedDocument", "words tags")):
 
 
 class TaggedLineDocument:
-    """A file with one document a line, and white space between tokens. Each line's tag is its number, from 0.
+    """Reads a file with one document on each line, and tags each document with its line number, from 0.
 
-    `source` is a path, a URL or a seekable open file. Blank lines count, and long ones stay whole.
+    `source` is a path, a URL or a seekable open file. Tokens are separated by white space. A blank line is an empty
+    document, and a long line is not cut.
     """
 
     __module__ = "w2vlite.models.doc2vec"
@@ -42,7 +43,7 @@ class TaggedLineDocument:
 
     @property
     def source(self) -> Source:
-        """The file."""
+        """The file that is read."""
         return self._lines.source
 
     @source.setter
@@ -67,10 +68,10 @@ class TaggedBrownCorpus:
 
 
 class DocumentReader:
-    """Parts documents into `sentences`, which is a corpus of their words, and a table of their tags.
+    """Separates documents into `sentences`, which is a corpus of their words, and a table of their tags.
 
-    `number` gives what the table holds for a tag, or None to leave it out. It is not asked for the integers from
-    0 up to `numbered`, which stand for themselves.
+    `number` returns what the table holds for a tag, or None to leave the tag out. It is not called for the integers
+    from 0 up to `numbered`, which stand for themselves.
     """
 
     def __init__(self, documents: Iterable[Any], number: Callable[[Any], int | None], numbered: int) -> None:
@@ -82,11 +83,14 @@ class DocumentReader:
 
     @property
     def sentences(self) -> Iterable[Any]:
-        """Each pass over these fills the table anew, since the documents may have been shuffled."""
+        """The documents' words. Each pass fills the table of tags anew, since the documents may have been shuffled."""
         return self._lines or self._words()
 
     def tags_of(self, first: int, end: int) -> tuple[np.ndarray, np.ndarray]:
-        """The (starts, tags) of the documents from `first` up to `end`. `starts` ends with the number of tags."""
+        """Return the (starts, tags) of the documents from `first` up to `end`.
+
+        `starts` ends with the number of tags.
+        """
         if self._lines and end <= self._numbered:
             return np.arange(end - first + 1), np.arange(first, end, dtype=np.intc)
         for tags in itertools.islice(self._unread_tags, max(end + 1 - len(self._starts), 0)):
@@ -143,4 +147,4 @@ class DocumentReader:
 
 
 class _NotTagged(TypeError, AttributeError):
-    """gensim raises AttributeError."""
+    """The error for a document without tags. It is also an AttributeError, which is what gensim raises."""

@@ -46,7 +46,7 @@ def regroup(blocks: Iterable[Block], tokens: int) -> Iterator[Block]:
 
 
 def lengths_of(ends: np.ndarray) -> np.ndarray:
-    """The sentences' lengths. For a small block, this takes a tenth of the time of `np.diff` with `prepend`."""
+    """Return the sentences' lengths. For a small block, this takes a tenth of the time of `np.diff` with `prepend`."""
     lengths = ends.copy()
     lengths[1:] -= ends[:-1]
     return lengths

@@ -10,7 +10,7 @@ from ._sources import Corpus
 
 @contextlib.contextmanager
 def reading_meter(title: str, corpus: Corpus) -> Iterator[Advance]:
-    """Give a function to call with each number of sentences. Files go by their bytes, whose total is known."""
+    """Yield a function to call with each number of sentences. Files are measured in bytes, whose total is known."""
     if isinstance(corpus, _TextReader):
         with byte_meter(title, unpacked_size(corpus._files())):
             yield lambda sentences: None

@@ -9,7 +9,7 @@ from ._sources import tokens_of
 
 
 def window_sides(window: Any, least: int = 1) -> tuple[int, int]:
-    """How many words to the left and to the right are context."""
+    """Return how many words to the left and to the right are context."""
     if not isinstance(window, tuple | list):
         size = whole_number("window", window, least, MAX_WINDOW)
         return size, size
@@ -20,9 +20,9 @@ def window_sides(window: Any, least: int = 1) -> tuple[int, int]:
 
 
 def skipgram_pairs(tokens: Iterable[Any], window: int | tuple[int, int] = 5) -> Iterator[tuple[Any, Any]]:
-    """Yield one sentence's (word, context) pairs, in order. A string is split at white space.
+    """Yield the (word, context word) pairs of one sentence, in order. A string is split at white space.
 
-    Training sees a sample of these, as it thins out frequent words and shrinks each window at random.
+    Training uses only a sample of these pairs, because it sub-samples frequent words and shrinks each window at random.
     """
     (left, right), words = window_sides(window), tokens_of(tokens)
     return (

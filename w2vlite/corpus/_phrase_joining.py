@@ -28,7 +28,7 @@ class PhraseJoiner(SaveLoad):
     common_terms = alias_of("connector_words")
 
     def score_candidate(self, word_a: str, word_b: str, in_between: list[str]) -> Candidate:
-        """The (phrase, score) of two words and the connectors between them; (None, None) if they form none."""
+        """Return (phrase, score) for two words and the connectors between them, or (None, None) for no phrase."""
         raise NotImplementedError
 
     def analyze_sentence(self, sentence: Iterable[str]) -> Iterator[tuple[str, float | None]]:
@@ -37,12 +37,12 @@ class PhraseJoiner(SaveLoad):
             yield token, score
 
     def find_phrases(self, sentences: Iterable[Iterable[str]]) -> dict[str, float]:
-        """The phrases that occur in these sentences, with their scores."""
+        """Return the phrases that occur in these sentences, with their scores."""
         analysed = itertools.chain.from_iterable(map(self.analyze_sentence, sentences_in(sentences)))
         return {token: score for token, score in analysed if score is not None}
 
     def __getitem__(self, sentence: Any) -> Any:
-        """A sentence with its phrases joined; or for a corpus, a lazy corpus of such sentences."""
+        """Return a sentence with its phrases joined; or for a corpus, a lazy corpus of such sentences."""
         if isinstance(sentence, str):
             raise TypeError(f"expected a list of words, not the string {sentence!r:.60}; try str.split")
         items = iter(sentence := only_column("the corpus", sentence))

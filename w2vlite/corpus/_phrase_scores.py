@@ -14,7 +14,7 @@ Scorer = Callable[..., float]
 def original_scorer(
     worda_count: int, wordb_count: int, bigram_count: int, len_vocab: int, min_count: int, corpus_word_count: int
 ) -> float:
-    """The score of Mikolov et al. (2013)."""
+    """Score a pair of words with the formula of Mikolov et al. (2013)."""
     if not worda_count * wordb_count:
         return NEGATIVE_INFINITY
     return (bigram_count - min_count) / float(worda_count * wordb_count) * len_vocab
@@ -23,7 +23,7 @@ def original_scorer(
 def npmi_scorer(
     worda_count: int, wordb_count: int, bigram_count: int, len_vocab: int, min_count: int, corpus_word_count: int
 ) -> float:
-    """Bouma's (2009) normalised pointwise mutual information, from -1 to 1; -inf below `min_count`."""
+    """Score a pair by normalised pointwise mutual information (Bouma, 2009), or -inf if it is below `min_count`."""
     if bigram_count < min_count or not worda_count * wordb_count * bigram_count or bigram_count == corpus_word_count:
         return NEGATIVE_INFINITY
     first, second, both = (count / corpus_word_count for count in (worda_count, wordb_count, bigram_count))
@@ -34,7 +34,7 @@ SCORERS: dict[str, Scorer] = {"default": original_scorer, "npmi": npmi_scorer}
 
 
 def choose_scorer(scoring: Any, threshold: float) -> Scorer:
-    """The scorer that `scoring` names or is, if `threshold` suits it and a model with it can be saved."""
+    """Return the scoring function for `scoring`, after checking that `threshold` suits it and that it can be saved."""
     if isinstance(scoring, str):
         if scoring not in SCORERS:
             raise ValueError(f"scoring must be one of {list(SCORERS)} or a function, not {scoring!r}")

@@ -24,17 +24,17 @@ ENGLISH_CONNECTOR_WORDS = frozenset(
 
 
 class Phrases(PhraseJoiner, saved_name="Phrases"):
-    """Counts words and their pairs, so that ``phrases[sentence]`` can join those that belong together.
+    """Finds phrases such as "new_york" by counting words and word pairs. ``phrases[sentence]`` joins them.
 
     Args:
         sentences: An iterable of token lists, which is read once.
-        min_count: Pairs up to this count score nothing.
-        threshold: A phrase must score above this.
-        max_vocab_size: Bounds memory, by pruning rare words and pairs along the way.
-        delimiter: What joins the words of a phrase.
+        min_count: Pairs that are rarer than this never form a phrase.
+        threshold: A pair forms a phrase if its score is above this. A higher value gives fewer phrases.
+        max_vocab_size: The most words and pairs to keep counts for. Beyond that, the rarest are pruned.
+        delimiter: The string that joins the words of a phrase.
         progress_per: Progress is logged after this many sentences.
-        scoring: "default", "npmi", or a function like `original_scorer`.
-        connector_words: Words such as "of" that may stand inside a phrase; also spelled `common_terms`.
+        scoring: "default", "npmi", or a function with the arguments of `original_scorer`.
+        connector_words: Words such as "of" that may occur inside a phrase. `common_terms` is another name for it.
     """
 
     __module__ = "w2vlite.models.phrases"  # the path that pickles name, so that this module is free to move
@@ -77,7 +77,7 @@ class Phrases(PhraseJoiner, saved_name="Phrases"):
         )
 
     def add_vocab(self, sentences: Corpus) -> None:
-        """Count more sentences."""
+        """Add the counts of more sentences."""
         with reading_meter("Finding phrases", sentences) as advance:
             counts, words, floor = self._count(sentences, advance)
 
@@ -87,7 +87,7 @@ class Phrases(PhraseJoiner, saved_name="Phrases"):
         locked(_merging, merge)
 
     def _merge(self, counts: dict[str, int], floor: int) -> Change:
-        """The change that adds these counts to `vocab`, and prunes it if it grows too large."""
+        """Return the change that adds these counts to `vocab`, and prunes it if it grows too large."""
         if not self.vocab:
             return Change().assign(self, vocab=counts)
         floor = max(self.min_reduce, floor)
@@ -129,7 +129,7 @@ class Phrases(PhraseJoiner, saved_name="Phrases"):
         return floor + 1
 
     def score_candidate(self, word_a: str, word_b: str, in_between: list[str]) -> Candidate:
-        """The (phrase, score) of two words and the connectors between them; (None, None) if they form none."""
+        """Return (phrase, score) for two words and the connectors between them, or (None, None) for no phrase."""
         phrase, count = self.delimiter.join([word_a, *in_between, word_b]), self.vocab.get
         if min(count(phrase, 0), count(word_a, 0), count(word_b, 0)) <= 0:
             return None, None
@@ -144,10 +144,10 @@ class Phrases(PhraseJoiner, saved_name="Phrases"):
         return (phrase, score) if score > self.threshold else (None, None)
 
     def export_phrases(self, sentences: Any = None, out_delimiter: bytes = b" ", as_tuples: bool = False) -> Any:
-        """All phrases with their scores, as a dict.
+        """Return a dict of all phrases and their scores.
 
-        Given `sentences`, it yields (phrase, score) for each occurrence as gensim 3.8 did: the words are UTF-8,
-        joined by `out_delimiter` or, with `as_tuples`, left apart.
+        If you pass `sentences`, this yields (phrase, score) for each occurrence instead, as gensim 3.8 did. The words
+        are then UTF-8 bytes, joined by `out_delimiter`, or left as a tuple if `as_tuples` is true.
         """
         if sentences is not None:
             return self._occurrences(sentences, None if as_tuples else any2utf8(out_delimiter))
@@ -165,12 +165,12 @@ class Phrases(PhraseJoiner, saved_name="Phrases"):
                     yield encoded if delimiter is None else delimiter.join(encoded), score
 
     def freeze(self) -> "FrozenPhrases":
-        """A smaller and faster copy, which cannot learn any more."""
+        """Return a `FrozenPhrases`, which is smaller and faster but cannot learn new phrases."""
         return FrozenPhrases(self)
 
 
 class FrozenPhrases(PhraseJoiner, saved_name="FrozenPhrases"):
-    """The phrases of a `Phrases` model, in `phrasegrams`, without its counts."""
+    """The phrases of a trained `Phrases` model, without its counts. `phrasegrams` maps each phrase to its score."""
 
     __module__ = Phrases.__module__
     _saved_fields = PhraseJoiner._saved_fields | fields("phrasegrams")
@@ -189,7 +189,7 @@ class FrozenPhrases(PhraseJoiner, saved_name="FrozenPhrases"):
         )
 
     def score_candidate(self, word_a: str, word_b: str, in_between: list[str]) -> Candidate:
-        """The (phrase, score) of two words and the connectors between them; (None, None) if they form none."""
+        """Return (phrase, score) for two words and the connectors between them, or (None, None) for no phrase."""
         phrase = self.delimiter.join([word_a, *in_between, word_b])
         score = self.phrasegrams.get(phrase, NEGATIVE_INFINITY)
         return (phrase, score) if score > self.threshold else (None, None)

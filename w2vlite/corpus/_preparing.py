@@ -14,5 +14,5 @@ class PhraseTokenizer:
     phrases: FrozenPhrases
 
     def __call__(self, line: str) -> list[str]:
-        """The line's tokens."""
+        """Return the line's tokens."""
         return self.phrases._joined(self.tokenizer(line))

@@ -38,7 +38,7 @@ class _TextReader:
         raise NotImplementedError
 
     def _check_rereading(self) -> None:
-        """A second pass would find a pipe empty, or wait on it for ever."""
+        """Refuse a second pass over a pipe, which would find it empty or wait for ever."""
         if pipe := next(filter(is_pipe, self._files()), None):
             raise ValueError(
                 f"this needs a second pass over the text, but {name_of(pipe)} is a pipe, which can be read only once; "
@@ -56,7 +56,7 @@ class _TextReader:
         return read_corpus_text(file, self.encoding, self.limit)
 
     def _pieces(self) -> Iterator[str]:
-        """The text in pieces that split no token. A line feed ends a sentence, and so each file."""
+        """Yield the text in pieces that never split a token. Each file ends with a line feed, which ends a sentence."""
         for name, text in self._texts():
             yield from whole_tokens(text, name)
 
@@ -77,10 +77,10 @@ class _TextReader:
 
 
 class LineSentence(_TextReader):
-    """A file with one sentence a line, and white space between tokens.
+    """Reads a file with one sentence on each line, and white space between the tokens.
 
-    `source` is a path, a URL or a seekable open file. Lines longer than `max_sentence_length` tokens
-    are cut into several sentences. Only the first `limit` lines are read.
+    `source` is a path, a URL or a seekable open file. A line with more than `max_sentence_length` tokens is cut into
+    several sentences. If `limit` is given, only that many lines are read.
     """
 
     def __init__(
@@ -117,7 +117,7 @@ class WholeLines(LineSentence):
 
 
 class PathLineSentences(_TextReader):
-    """Like `LineSentence`, over one file or the files of a folder in order of name. `limit` is per file."""
+    """Reads the files of a folder in order of name, each as `LineSentence` does. `limit` applies to each file."""
 
     def __init__(
         self,
@@ -139,7 +139,7 @@ class PathLineSentences(_TextReader):
 
 
 class Text8Corpus(_TextReader):
-    """A file as one stream of tokens, whatever its lines, in sentences of `max_sentence_length`."""
+    """Reads a file as one stream of tokens, ignoring its lines, in sentences of `max_sentence_length` tokens."""
 
     def __init__(
         self, fname: Source, max_sentence_length: int = MAX_SENTENCE_LENGTH, *, encoding: str = "utf-8"
@@ -157,17 +157,18 @@ class Text8Corpus(_TextReader):
 
 
 class TextsCorpus(_TextReader):
-    """A file, a folder with its subfolders, a glob pattern, or a list of these, with one sentence a line.
+    """Reads text files with one sentence on each line, or one column of tables.
 
-    Each one's files are read in order of name, and a folder's hidden files are left out.
+    The source is a file, a folder (with its subfolders), a glob pattern, or a list of these. The files of a folder or a
+    pattern are read in order of name, and a folder's hidden files are skipped.
 
     Args:
-        limit: The most lines, or rows, to read of each file.
-        tokenizer: A function from a line to its tokens, of which blank ones are dropped; or the name of a `Tokenizer`,
-            or "auto". By default, lines are split at white space, which is much faster.
-        text_column: Reads the files as tables, with a sentence in each cell of this column. It is a title or, for a
-            table without a header, a number from 1.
-        delimiter: That of such a table; by default a comma, a tab or a semicolon, whichever parts the header.
+        limit: The most lines or rows to read from each file.
+        tokenizer: A function that splits a line into tokens, the name of a `Tokenizer`, or "auto". Blank tokens are
+            dropped. By default, lines are split at white space, which is much faster.
+        text_column: If given, the files are tables, and each cell of this column is a sentence. Give the column's
+            title or, for a table without a header, its number counting from 1.
+        delimiter: The table's delimiter. By default it is whichever of comma, tab and semicolon splits the header.
     """
 
     text_column: str | int | None = None
@@ -225,7 +226,7 @@ class TextsCorpus(_TextReader):
 
 
 class BrownCorpus:
-    """The tagged Brown corpus in NLTK's layout, as tokens like ``"jury/nn"``, without punctuation."""
+    """Reads NLTK's tagged Brown corpus as tokens such as ``"jury/nn"``, and leaves out punctuation."""
 
     def __init__(self, dirname: str | os.PathLike[str], *, encoding: str = "utf-8") -> None:
         self.dirname = dirname

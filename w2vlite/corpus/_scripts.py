@@ -31,14 +31,14 @@ _LONGEST_WORDS, _LONGEST_TERMS = 3.5, 8
 
 @functools.cache
 def pattern(name: str) -> Any:
-    """A compiled pattern, from those above."""
+    """Return a compiled pattern, from those above."""
     import regex  # which most programs never need
 
     return regex.compile(_PATTERNS[name], regex.VERSION1)
 
 
 def composed(text: str) -> str:
-    """The text in NFC, with each accent joined to its letter, as most programs write it."""
+    """Return the text in NFC, with each accent joined to its letter, as most programs write it."""
     return unicodedata.normalize("NFC", text)
 
 
@@ -50,23 +50,23 @@ def split_words(text: str) -> list[str]:
 
 
 def has(script: str) -> Callable[[str], bool]:
-    """A test of whether a text matches one of the patterns above."""
+    """Return a function that tests whether a text matches one of the patterns above."""
     return lambda text: not text.isascii() and bool(pattern(script).search(text))
 
 
 def is_unsegmented(texts: list[str]) -> bool:
-    """Whether the Chinese, Japanese or Thai between spaces is too long to be words."""
+    """Return whether the Chinese, Japanese or Thai between spaces is too long to be words."""
     unspaced = pattern("unspaced").findall
     sizes = [size for text in texts for part in text.split() if (size := len(unspaced(part)))]
     return sum(sizes) > len(sizes) * (_LONGEST_TERMS if len(sizes) >= 2 * len(texts) else _LONGEST_WORDS)
 
 
 def composed_aliases(vocabulary: dict[Any, int]) -> dict[str, str]:
-    """The keys that are not in NFC, each under the spelling that a tokenizer gives it."""
+    """Return the keys that are not in NFC, each under the spelling that a tokenizer gives it."""
     odd = (key for key in vocabulary if isinstance(key, str) and not unicodedata.is_normalized("NFC", key))
     return {alias: key for key in odd if (alias := composed(key)) not in vocabulary}
 
 
 def known_spelling(token: Any, vocabulary: Container[Any]) -> Any:
-    """The token as it is if the vocabulary has that, or else in NFC."""
+    """Return the token as it is if the vocabulary has that, or else in NFC."""
     return token if token in vocabulary or not isinstance(token, str) else composed(token)

@@ -1,4 +1,4 @@
-"""The one check of what a sentence is."""
+"""Checks that each sentence is a list of valid tokens."""
 
 import logging
 import numbers
@@ -13,7 +13,7 @@ logger = logging.getLogger(__name__)
 
 
 def as_tokens(sentence: Any, place: int | None = None, noun: str = "sentence", may_be_iterator: bool = False) -> Any:
-    """A list of plain, hashable values. An error names the sentence's `place` among the others."""
+    """Return a list of plain, hashable values. An error names the sentence's `place` among the others."""
     if type(sentence) is list and has_plain_tokens(sentence):
         return sentence
     what = f"a {noun}" if place is None else f"the {noun} at position {place}"
@@ -29,7 +29,7 @@ def as_tokens(sentence: Any, place: int | None = None, noun: str = "sentence", m
 
 
 class _NotTokens(TypeError, ValueError):
-    """gensim raises TypeError for a missing sentence, and our estimators ValueError."""
+    """The error for a missing sentence. It is both gensim's TypeError and our estimators' ValueError."""
 
 
 def _checked(token: Any, what: str) -> Any:
@@ -58,7 +58,7 @@ def sentences_of(corpus: Iterable[Any], may_be_iterators: bool = False) -> Itera
 
 
 def warn_of_unsplit(sentence: str | bytes, what: str = "'sentences' item") -> None:
-    """gensim logs this warning, and goes on."""
+    """Log gensim's warning about a sentence that is a string, and not a list of tokens."""
     message = (
         f"Each {what} should be a list of words (usually unicode strings). "
         f"{sentence!r:.60} is one string, so its characters are taken as the words; try str.split."

@@ -26,7 +26,7 @@ READ_ONCE = "a second pass is needed, and this corpus can be read only once; pas
 
 
 class _MissingCorpusFile(FileNotFoundError, TypeError):
-    """gensim raises TypeError here, and everyone else FileNotFoundError."""
+    """The error for a missing `corpus_file`. It is both gensim's TypeError and the usual FileNotFoundError."""
 
 
 def choose_corpus(iterable: Any, file: Any, passes: int, file_reader: Callable[[Any], Corpus] = LineSentence) -> Corpus:
@@ -62,18 +62,18 @@ def choose_corpus(iterable: Any, file: Any, passes: int, file_reader: Callable[[
 
 
 def is_plain_text(corpus: Corpus) -> bool:
-    """Whether C can split the corpus's text in place of the reader."""
+    """Return whether C can split the corpus's text in place of the reader."""
     return type(corpus) in _TEXT_READERS and getattr(corpus, "tokenizer", None) is None
 
 
 def is_same_each_pass(corpus: Corpus, user_code_runs: bool) -> bool:
-    """Whether one reading can stand for all. A callback might shuffle a list; any other iterable might itself."""
+    """Return whether the corpus is sure to be the same on every pass. A callback, for example, might shuffle a list."""
     is_in_memory = type(corpus) in (list, tuple) or is_column(corpus)
     return type(corpus) in _FILE_READERS or (is_in_memory and not user_code_runs)
 
 
 def tokens_of(sentence: Any, split: Split = split_at_spaces, place: int | None = None) -> list[Any]:
-    """A sentence's tokens. Where gensim's habits need not be kept, a string is split like a line of a file."""
+    """Return a sentence's tokens. Where gensim's habits need not be kept, a string is split like a line of a file."""
     if isinstance(sentence := plain_value(sentence), str):
         return as_tokens(run_tokenizer(split, sentence), place, may_be_iterator=True)
     if isinstance(sentence, bytes):
@@ -82,7 +82,7 @@ def tokens_of(sentence: Any, split: Split = split_at_spaces, place: int | None =
 
 
 def _texts(corpus: Any) -> Corpus:
-    """scikit-learn hands a column of texts on as an array of the shape (n, 1)."""
+    """Flatten an array of the shape (n, 1), which is how scikit-learn passes on a column of texts."""
     if (
         isinstance(corpus, np.ndarray)
         and corpus.shape[1:] == (1,)
@@ -93,13 +93,13 @@ def _texts(corpus: Any) -> Corpus:
 
 
 def split_strings(corpus: Any, split: Split) -> Corpus:
-    """A corpus for one pass, whose sentences may be strings too."""
+    """Return a corpus for one pass, whose sentences may be strings too."""
     corpus = _texts(corpus)
     return corpus if is_plain_text(corpus) else (tokens_of(each, split, at) for at, each in enumerate(corpus))
 
 
 def first_strings(corpus: Any) -> tuple[list[str], Corpus]:
-    """The strings among a corpus's first sentences, and that corpus for one whole pass."""
+    """Return the strings among a corpus's first sentences, and that corpus for one whole pass."""
     if type(corpus := _texts(corpus)) in _TEXT_READERS:
         return [], corpus
     rest = iter(corpus)

@@ -16,7 +16,7 @@ from .._support import map_in_order
 
 
 def with_room(array: np.ndarray, size: int) -> np.ndarray:
-    """The array, with zeros added if it is shorter than `size`."""
+    """Return the array, with zeros added if it is shorter than `size`."""
     return array if size <= len(array) else np.concatenate([array, np.zeros(size, array.dtype)])
 
 
@@ -31,7 +31,10 @@ class _Numbering:
 
 
 class TextSplitter:
-    """`number` gives the ids of some words, each followed by a space, in UTF-8. An unknown word has -1."""
+    """Splits text into word ids on several threads.
+
+    `number` takes UTF-8 words, each followed by a space, and returns their ids. An unknown word has the id -1.
+    """
 
     def __init__(self, number: Callable[[bytes], np.ndarray], threads: int) -> None:
         self._number, self._threads = number, threads
@@ -44,7 +47,7 @@ class TextSplitter:
         return map_in_order(self._split, zip(pieces, turns, strict=False), self._threads, backlog=1)
 
     def counts(self) -> np.ndarray:
-        """How often each id has occurred, and then some zeros."""
+        """Return how often each id has occurred. The array may have extra zeros at its end."""
         for own in self._numberings.values():
             self._collect_counts(own)
         return self._counts

@@ -16,7 +16,7 @@ _UNORDERED_OR_TEXT = (str, bytes, Mapping, Set)
 
 
 def run_tokenizer(split: Split, text: str) -> Iterable[Any]:
-    """The tokens that a tokenizer, which may be the user's, gives for a string."""
+    """Return the tokens that a tokenizer, which may be the user's, gives for a string."""
     tokens = split(text)
     if type(tokens) is not list and (isinstance(tokens, str | bytes) or not isinstance(tokens, Iterable)):
         raise TypeError(f"the tokenizer must return a list of tokens, not {tokens!r:.80}")
@@ -24,7 +24,7 @@ def run_tokenizer(split: Split, text: str) -> Iterable[Any]:
 
 
 def split_texts(texts: list[Any], split: Split, limit: int = MAX_TEXT_TOKENS) -> list[list[Any]]:
-    """The tokens of each string. Lists of tokens stay as they are."""
+    """Return the tokens of each string. Lists of tokens stay as they are."""
     wanted = "a string or a list of tokens"
     return [
         _tokens(run_tokenizer(split, text) if isinstance(text, str) else text, limit, "text", place, wanted)
@@ -33,7 +33,7 @@ def split_texts(texts: list[Any], split: Split, limit: int = MAX_TEXT_TOKENS) ->
 
 
 def read_token_lists(noun: str, column: list[Any], limit: int = MAX_TEXT_TOKENS) -> list[list[Any]]:
-    """For sequences whose tokens must line up with others, or come back out. How to split a string would be a guess."""
+    """Read sequences that must already be lists of tokens, because labels or outputs line up with those tokens."""
     wanted = "a list of tokens, such as text.split() or list(text)"
     return [_tokens(tokens, limit, noun, place, wanted) for place, tokens in enumerate(column)]
 
@@ -46,7 +46,7 @@ def within_limit(limit: int, sequence: Any, noun: str, place: int) -> Any:
 
 
 def _tokens(tokens: Any, limit: int, noun: str, place: int, wanted: str) -> list[Any]:
-    """Stricter than `as_tokens`: the order matters here, and the tokens must be keys that can be saved."""
+    """Check tokens more strictly than `as_tokens`: they must be ordered, and be keys that can be saved."""
     if not (type(tokens) is list and has_plain_tokens(tokens)):
         if isinstance(tokens := plain_value(tokens), _UNORDERED_OR_TEXT) or not isinstance(tokens, Iterable):
             raise TypeError(f"the {noun} at position {place} must be {wanted}, not {tokens!r:.80}")

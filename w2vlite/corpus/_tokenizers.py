@@ -18,16 +18,16 @@ SPLITTING_VERSION = 2  # a fitted model saves this, so that it keeps its splitti
 
 
 class Tokenizer(Stored, saved_name="Tokenizer"):
-    """A function from a text to its tokens. Every `tokenizer=` takes one, or just its name.
+    """Splits a text into tokens when it is called. The text is first normalised to Unicode NFC.
 
-    The text is first normalised to NFC.
+    Every `tokenizer=` argument in w2vlite accepts a `Tokenizer`, or just its name.
 
     Args:
-        name: "words" for words and punctuation marks, "characters" for grapheme clusters, "chinese" for jieba's words,
-            or "whitespace".
-        lowercase: Whether to lower the text's case.
-        dictionary: For "chinese", your own words, or a mapping from each to its frequency. By default, whatever
-            `jieba.add_word` and `jieba.load_userdict` have added so far. It is saved with the tokenizer.
+        name: "words" gives words and punctuation marks, "characters" gives grapheme clusters, "chinese" gives jieba's
+            words, and "whitespace" splits at white space.
+        lowercase: Whether to put the text in lower case.
+        dictionary: For "chinese", a list of your own words, or a mapping from each to its frequency. The default is
+            whatever `jieba.add_word` and `jieba.load_userdict` have added so far. It is saved with the tokenizer.
     """
 
     __module__ = "w2vlite.corpus"
@@ -49,7 +49,7 @@ class Tokenizer(Stored, saved_name="Tokenizer"):
         }
 
     def __call__(self, text: str) -> list[str]:
-        """The text's tokens."""
+        """Return the text's tokens."""
         return self._split(composed(text.lower() if self.lowercase else text))
 
     @functools.cached_property
@@ -80,11 +80,11 @@ def check_tokenizer(tokenizer: Any) -> Any:
 
 
 class _NoTokenizer(TypeError, ValueError):
-    """Readers have always raised the one, and estimators the other."""
+    """The error for an invalid tokenizer. Readers and estimators raise different types, so it is both."""
 
 
 def choose_tokenizer(tokenizer: Any, texts: Sequence[Any]) -> Any:
-    """Settle a setting for these texts. The result is a name or a function, which needs nothing else to be saved."""
+    """Resolve "auto" for these texts. The result is a name or a function, which can be saved by itself."""
     if check_tokenizer(tokenizer) == "auto":
         tokenizer = "chinese" if _is_chinese(list(map(str, texts))) else "words"  # a token list shows its script too
     if getattr(tokenizer, "name", tokenizer) in ("words", "chinese"):
@@ -101,7 +101,7 @@ def choose_tokenizer(tokenizer: Any, texts: Sequence[Any]) -> Any:
 
 
 def choose_for_spaced(texts: Sequence[str]) -> str:
-    """For methods that split at white space unless told otherwise, where Chinese would give one word a text."""
+    """Choose white space, unless the texts are unsegmented Chinese, in which each text would be a single word."""
     found = _a_tenth(texts, "unspaced")
     if not is_unsegmented(found):
         return "whitespace"
@@ -116,19 +116,19 @@ def choose_for_spaced(texts: Sequence[str]) -> str:
 
 
 def _a_tenth(texts: Sequence[str], script: str) -> list[str]:
-    """The texts that have this script, if they are at least a tenth of all."""
+    """Return the texts that have this script, if they are at least a tenth of all."""
     found = list(filter(has(script), texts))
     return found if len(found) >= len(texts) / 10 else []
 
 
 def _is_chinese(texts: Sequence[str]) -> bool:
-    """Japanese has the same characters, but kana between them."""
+    """Return whether the texts are Chinese. Japanese uses the same characters, but has kana between them."""
     found = _a_tenth(texts, "han")
     return sum(map(has("kana"), found)) < len(found) / 2
 
 
 def splitter(tokenizer: Any, version: int = SPLITTING_VERSION) -> Split:
-    """The function behind a settled tokenizer, in a model that was fitted with this version of the splitting."""
+    """Return the function for a chosen tokenizer, as it behaved in this version of the splitting rules."""
     if isinstance(tokenizer, str):
         return FIRST_TOKENIZERS[tokenizer] if version == 1 and tokenizer in FIRST_TOKENIZERS else _named(tokenizer)
     if version == 1 or isinstance(tokenizer, Tokenizer):

@@ -11,5 +11,5 @@ def any2unicode(text: str | bytes, encoding: str = "utf8", errors: str = "strict
 
 
 def any2utf8(text: str | bytes, errors: str = "strict", encoding: str = "utf8") -> bytes:
-    """A string, or bytes in `encoding`, as UTF-8."""
+    """Return a string, or bytes in `encoding`, as UTF-8."""
     return any2unicode(text, encoding, errors).encode()

@@ -11,7 +11,7 @@ TrimRule = Callable[[Any, int, Any], int | None]
 
 
 def keep_vocab_item(word: Any, count: int, min_count: float, trim_rule: TrimRule | None = None) -> bool:
-    """Whether a word stays: as `trim_rule(word, count, min_count)` says, or else if it meets `min_count`."""
+    """Return whether a word stays: as `trim_rule(word, count, min_count)` says, or else if it meets `min_count`."""
     verdict = RULE_DEFAULT if trim_rule is None else trim_rule(word, count, min_count)
     return verdict == RULE_KEEP or (verdict != RULE_DISCARD and count >= min_count)
 

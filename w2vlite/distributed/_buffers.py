@@ -1,4 +1,4 @@
-"""Memory that serves round after round. Having the system map it afresh can take longer than the merge itself."""
+"""Memory that is reused in every round, because allocating it afresh can take longer than the merge itself."""
 
 import weakref
 from collections import defaultdict, deque
@@ -19,7 +19,7 @@ class Buffers:
         return Buffers, ()
 
     def take(self, shape: tuple[int, ...], dtype: Any) -> np.ndarray:
-        """With whatever it last held."""
+        """Return a matrix. It is not cleared, and holds whatever was last written to it."""
         spare = self._spare[size := shape[0] * shape[1] * np.dtype(dtype).itemsize]
         try:
             memory = spare.pop()

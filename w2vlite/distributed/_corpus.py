@@ -36,7 +36,7 @@ def submit_large(client: Client, function: Any, *given: Any) -> Future:
 
 
 def wait_for_workers(client: Client) -> dict[str, int]:
-    """Each worker's threads, once there is one."""
+    """Wait until there is a worker, and return each worker's number of threads."""
     while not (threads := client.nthreads()):
         logger.warning("waiting for the cluster to have a worker")
         submit(client, None, int).result()  # an adaptive cluster grows only for a task
@@ -44,7 +44,7 @@ def wait_for_workers(client: Client) -> dict[str, int]:
 
 
 def _check_installed(client: Client) -> None:
-    """Dask would only report an error in deserialization."""
+    """Raise a clear error if the cluster lacks w2vlite. Dask would only report a failed deserialization."""
     for machine, run in (("scheduler", client.run_on_scheduler), ("workers", client.run)):
         try:
             run(exec, "import w2vlite")
@@ -53,7 +53,7 @@ def _check_installed(client: Client) -> None:
 
 
 class RemoteCorpus:
-    """Has the workers encode and count it."""
+    """A corpus that the workers read, encode and count."""
 
     def __init__(self, client: Client, source: Any, reading: dict[str, Any]) -> None:
         self._client = client

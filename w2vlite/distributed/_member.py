@@ -45,11 +45,11 @@ class Roster:
 
     @property
     def workers(self) -> list[str]:
-        """In the order of the stripes that they merge."""
+        """The workers, in the order of the stripes that they merge."""
         return sorted(set(self.homes))
 
     def tokens_of(self, replica: int) -> range:
-        """Its share of the corpus, in every epoch."""
+        """Return the range of tokens that a replica trains on in every epoch."""
         return share(range(self.tokens), replica / len(self.homes), (replica + 1) / len(self.homes))
 
 
@@ -74,7 +74,7 @@ class _Letter:
 
 
 class Member:
-    """Its tasks take turns, and its coroutines run on the worker's event loop. `texts` are those of its replicas."""
+    """One worker's part in a run. Its tasks run one at a time, and its coroutines on the worker's event loop."""
 
     def __init__(self, roster: Roster, start: Snapshot, texts: dict[int, list[Stretch]]) -> None:
         self._worker, self._roster, self._texts = get_worker(), roster, texts
@@ -89,7 +89,7 @@ class Member:
         self._watcher = self._start(self._watch())
 
     def train_through(self, number: int, catches_up: bool = False) -> Totals:
-        """Train all rounds up to this one, whichever task comes first, and return what is known here of its totals."""
+        """Train all rounds up to this one, and return this worker's totals for it. Tasks may arrive in any order."""
         with self._lock:
             for step in self._roster.plan[self._trained : number + 1]:
                 self._train_round(step)
@@ -98,20 +98,20 @@ class Member:
             return dict(self._totals.get(number, {}))
 
     def snapshot(self) -> Snapshot:
-        """A copy of the weights that all workers agree on."""
+        """Return a copy of the weights that all workers agree on."""
         with self._lock:
             totals = {number: each for number, each in self._totals.items() if number < self._merged}
             return Snapshot(self._replicas.agreed.copy(), self._merged, totals)
 
     def halt(self) -> None:
-        """End its training at once, and for good."""
+        """Stop this worker's training at once and permanently."""
         self._is_halted = True
         self._replicas.stop()
         if exchange := self._exchange:
             exchange.cancel()
 
     def receive(self, letter: _Letter) -> None:
-        """Called on the event loop."""
+        """Take a message from another worker. This is called on the event loop."""
         if not (awaited := self._inbox[letter.topic, letter.sender]).done():
             awaited.set_result(letter)
 
@@ -130,7 +130,7 @@ class Member:
             raise CancelledError
 
     def _train_round(self, step: Round) -> None:
-        """The first replica trains the head of its slice while the last round's changes are being exchanged."""
+        """Train one round. The first replica starts on its slice while the last round's changes are still exchanged."""
         changes, totals = {}, {}
         for replica in self._texts:
             head = _HEAD_SHARE if self._exchange else 0
@@ -214,13 +214,13 @@ def call(team: str, method: str, *arguments: Any) -> Any:
 
 
 def halt(team: str, dask_worker: Worker) -> None:
-    """This is no task, as a task would wait behind those that it has to end."""
+    """Stop a worker's member. This does not run as a task, which would wait behind the tasks that it has to end."""
     if member := dask_worker.state.actors.get((team, dask_worker.address)):
         member.halt()
 
 
 def first_snapshot(model: Word2Vec, rounds: int) -> Snapshot:
-    """That of a model which is resumed; or, if it has no weights, its initial state."""
+    """Return the weights of a resumed model, or new initial weights if the model has none."""
     if not model.wv._has_vectors:
         model = own_copy(model)
         model.prepare_weights()

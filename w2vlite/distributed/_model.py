@@ -8,12 +8,15 @@ from ._shards import Encoded
 
 
 def new_model(subwords: bool, **settings: Any) -> Word2Vec:
-    """One without words."""
+    """Return a model that has no words yet."""
     return (FastText if subwords else Word2Vec)(**settings)
 
 
 def build_vocabulary(settings: dict[str, Any], words: int, total: Encoded) -> Word2Vec:
-    """The model of a corpus of so many words. It has no weights yet, so it is light enough to send to the client."""
+    """Return the model of a corpus of so many words.
+
+    It has no weights yet, so it is light enough to send to the client.
+    """
     model = new_model(**settings)
     model.raw_vocab, model.corpus_count, model.corpus_total_words = dict(total.counts), total.sentences, words
     model.prepare_vocab()
@@ -23,7 +26,7 @@ def build_vocabulary(settings: dict[str, Any], words: int, total: Encoded) -> Wo
 
 
 def own_copy(model: Word2Vec) -> Word2Vec:
-    """A model that can be given weights while the original stays as it is."""
+    """Return a model that can be given weights while the original stays as it is."""
     twin = copy.copy(model)
     twin.wv = copy.copy(model.wv)
     twin.history = list(model.history)

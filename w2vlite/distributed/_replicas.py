@@ -18,7 +18,10 @@ Stripes = list[list[Changes]]  # for each worker, its stripe of each matrix
 
 
 class Replicas:
-    """They take turns at one copy of the weights. Each matrix has a stripe for each of so many `workers` to merge."""
+    """A worker's replicas, which take turns on one copy of the weights.
+
+    Each of `workers` merges a stripe of the rows.
+    """
 
     def __init__(self, state: ModelState, seed: int, workers: int, threads: int) -> None:
         self.agreed, trained = state.copy(), state.copy()
@@ -37,7 +40,7 @@ class Replicas:
                 stripes.append(native.Stripe(*parts))
 
     def take_changes(self, keeps: bool) -> Stripes:
-        """End a replica's slice. The round's last one `keeps` its changes, until `apply`."""
+        """End a replica's slice, and return its changes. With `keeps`, they stay in the weights until `apply`."""
 
         def take(worker: int) -> list[Changes]:
             return [each.take_changes(self._room(each), keeps) for each in self._stripes[worker]]
@@ -46,7 +49,7 @@ class Replicas:
         return self._last
 
     def apply(self, merged: Stripes) -> None:
-        """Take the last round's merge, before any slice of this round ends."""
+        """Apply the last round's merged changes. This must happen before any slice of the current round ends."""
 
         def apply(worker: int) -> None:
             for stripe, common, kept in zip(self._stripes[worker], merged[worker], self._last[worker], strict=True):
@@ -56,7 +59,7 @@ class Replicas:
         self._last = []
 
     def merge(self, worker: int, parts: list[list[Changes]], rate: float) -> list[Changes]:
-        """One worker's stripes, from each replica's changes to them."""
+        """Merge all replicas' changes to one worker's stripes."""
         by_matrix = zip(self._stripes[worker], *parts, strict=True)
         merged = [native.merge(self._room(stripe), each, *merge_rule(rate)) for stripe, *each in by_matrix]
         if None in merged:

@@ -25,17 +25,17 @@ class Round:
 
 
 def share(tokens: range, start: float, stop: float) -> range:
-    """A part of these tokens."""
+    """Return a part of these tokens."""
     return tokens[round(start * len(tokens)) : round(stop * len(tokens))]
 
 
 def usual_rounds(replicas: int, words: int) -> int:
-    """In an epoch. The more replicas, the more their merge loses, and the sooner it has to come."""
+    """Return the default number of rounds in an epoch. More replicas lose more in a merge, so they merge more often."""
     return max(ROUNDS_PER_FURTHER_REPLICA * (replicas - 1), math.ceil(words / replicas / MOST_TOKENS_PER_SLICE), 1)
 
 
 def plan_rounds(epochs: int, rounds: int, replicas: int, rates: tuple[float, float], version: int) -> list[Round]:
-    """The rounds of a run, which has about so many in an epoch."""
+    """Return the rounds of a whole run. An epoch has about `rounds` of them."""
     alpha, min_alpha = rates
     # The merge damps what replicas learn alike, so the more there are, the longer they keep the first rate.
     held_epochs = min(epochs, _MOST_HELD_EPOCHS) * (1 - 1 / replicas)

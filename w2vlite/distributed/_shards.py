@@ -31,7 +31,7 @@ class Shard:
 
 
 def find_shards(patterns: list[str], encoding: str, workers: int, are_tables: bool) -> list[Shard]:
-    """In the order in which one machine would read them."""
+    """Return the input's shards, in the order in which one machine would read them."""
     paths = list(map(str, TextsCorpus(patterns).input_files))
     if pipe := next(filter(is_pipe, paths), None):
         raise ValueError(f"{pipe} is a pipe, which workers cannot share or read again; save it to a file")
@@ -48,7 +48,10 @@ def find_shards(patterns: list[str], encoding: str, workers: int, are_tables: bo
 
 
 def _cuts(path: str, size: int, step: int) -> list[int]:
-    """Each cut comes before a line feed, so that no later part has a start that could pass for a file's."""
+    """Return the offsets at which to cut a file.
+
+    Each is just before a line feed, so no part looks like a file's start.
+    """
     cuts = [0]
     with open(path, "rb") as file:
         while cuts[-1] < size:
@@ -84,7 +87,7 @@ class Encoded:
 
 
 def encode_file(shard: Shard, **reading: Any) -> Encoded:
-    """`reading` goes to `TextsCorpus`."""
+    """Read and encode one shard of a file. The keyword arguments go to `TextsCorpus`."""
     if shard.part is None:
         return encode(TextsCorpus(shard.path, **reading))
     with open(shard.path, "rb") as file:
@@ -109,12 +112,12 @@ def encode_partition(partition: Corpus) -> Encoded:
 
 
 def measure(shard: Encoded) -> tuple[int, str | bytes | None, list[Any]]:
-    """The number of tokens, and what the client needs for its warnings: a worker's would reach nobody."""
+    """Return the number of tokens, and the facts for the client's warnings. Nobody would see a worker's warnings."""
     return len(shard.text.ids), shard.unsplit and shard.unsplit[:100], list(itertools.islice(shard.counts, _SOME_WORDS))
 
 
 def add_counts(*parts: Encoded) -> Encoded:
-    """The counts of consecutive shards, still in first-seen order, without their text."""
+    """Return the counts of consecutive shards, still in first-seen order, without their text."""
     counts: Counter[Any] = Counter()
     for part in parts:
         counts.update(part.counts)
@@ -132,7 +135,7 @@ class Stretch:
         return self.text.ids.nbytes + self.text.ends.nbytes
 
     def within(self, tokens: range) -> "Stretch":
-        """Those that start at these tokens. So ranges that adjoin give each sentence to exactly one."""
+        """Return the sentences that start within these tokens, so that adjoining ranges never share one."""
         bounds = np.concatenate([[0], self.text.ends])
         first, last = bounds[:-1].searchsorted([tokens.start - self.offset, tokens.stop - self.offset])
         start = int(bounds[first])
@@ -149,7 +152,7 @@ class Rows:
 
 
 def take_stretch(offset: int, tokens: range, shard: Encoded, rows: Rows) -> Stretch:
-    """The part of a shard that a replica owns, with the vocabulary's rows for ids."""
+    """Return the part of a shard that a replica owns, with the vocabulary's rows for ids."""
     part = Stretch(shard.text, offset).within(tokens)
     ids = native.number_words(list(shard.counts), rows.of_words, False).take(part.text.ids)
     return Stretch(Block(ids, part.text.ends), part.offset)

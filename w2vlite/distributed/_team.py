@@ -47,9 +47,9 @@ class Team:
         self._is_whole = False
 
     def train(self, looks_ahead: bool) -> tuple[int, float]:
-        """Run the next round, and return its (words, loss). Whatever is repeated counts once.
+        """Run the next round, and return its (words, loss). Work that is repeated after a failure counts once.
 
-        With `looks_ahead` the round after it is queued, so that no worker waits for the client or for a slower one.
+        With `looks_ahead`, the round after it is queued too, so that no worker waits for the client or a slower worker.
         """
 
         def train() -> list[Totals]:
@@ -62,7 +62,7 @@ class Team:
         return sum(words for words, _ in totals.values()), math.fsum(loss for _, loss in totals.values())
 
     def fetch_weights(self) -> None:
-        """Give the client's model the weights as they are after the last round. No other may be queued."""
+        """Give the client's model the weights after the last round. No further round may be queued."""
 
         def fetch() -> dict[str, np.ndarray]:
             self._results(self._call(self._members, "train_through", self._rounds - 1, True))
@@ -135,7 +135,7 @@ class Team:
         return [self._client.submit(task, key=f"{method}-{uuid.uuid4().hex}", workers=[home]) for home in workers]
 
     def _results(self, tasks: list[Future]) -> list[Any]:
-        """Gathering alone would wait for ever for a task that is tied to a dead worker."""
+        """Gather the tasks' results, while watching for dead workers, whose tasks would never finish."""
 
         async def gather() -> list[Any]:
             return await self._client.gather(tasks, asynchronous=True)
@@ -151,7 +151,7 @@ class Team:
             results.cancel()
 
     def _check(self, workers: Iterable[str], members: Iterable[str]) -> None:
-        """A worker that was restarted may have its old address, but not its member."""
+        """Raise an error if a worker is gone. A restarted worker may have its old address, but has lost its member."""
         gone = set(workers) - self._client.nthreads().keys()
         if gone := gone | {home for home in members if self._members[home].status != "finished"}:
             raise ConnectionError(f"{min(gone)} is gone")

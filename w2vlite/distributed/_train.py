@@ -1,4 +1,4 @@
-"""The public function."""
+"""`w2vlite.distributed.train`."""
 
 import contextlib
 import os
@@ -39,19 +39,20 @@ def train(
     progress: bool = False,
     **settings: Any,
 ) -> Word2Vec:
-    """Train a `Word2Vec` on a Dask cluster. The text never passes through this process.
+    """Train a `Word2Vec` on a Dask cluster. The text never passes through the calling process.
 
     Args:
-        corpus: A path, glob or URL that every worker can read, or a list of them; or a Dask bag of token lists.
-        client: A Dask client. By default the current one, or else that of a local cluster, which is then closed.
+        corpus: A path, glob or URL that every worker can read, a list of these, or a Dask bag of token lists.
+        client: A Dask client. The default is the current client or, if there is none, a temporary local cluster.
         subwords: Whether to train a `FastText`, which also takes `min_n`, `max_n` and `bucket`.
-        replicas: How many copies of the model train side by side; by default, one for each worker.
-        rounds: How often in an epoch they are merged. The first rounds come sooner. Fewer are faster, and learn less.
-        tokenizer: As for `TextsCorpus`, like `encoding`, `text_column` and `delimiter`; but it cannot be "auto".
+        replicas: How many copies of the model train side by side. The default is one for each worker.
+        rounds: How often the replicas are merged in an epoch. Fewer rounds are faster, but give worse vectors.
+        tokenizer: How lines are split, as in `TextsCorpus`, except that it cannot be "auto". `encoding`,
+            `text_column` and `delimiter` also work as they do there.
         checkpoint: A file on this machine. It is saved after each epoch, and after a round once `checkpoint_every`
-            seconds have passed. The same call resumes a run that it holds.
-        progress: Whether to show a bar, which moves after each round.
-        **settings: Those of `Word2Vec`. A replica uses its worker's threads, or at most `workers`.
+            seconds have passed. Repeat the call to resume from it.
+        progress: Whether to show a progress bar, which moves after each round.
+        **settings: Any settings of `Word2Vec`. A replica uses its worker's threads, but at most `workers`.
     """
     dask = import_extra("distributed", "dask")
     from ._corpus import RemoteCorpus

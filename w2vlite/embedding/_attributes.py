@@ -97,4 +97,4 @@ class FixedSetting(_Attribute):
 
 
 class _CannotChange(AttributeError, ValueError):
-    """The attribute is read-only, and the value is wrong for this model."""
+    """The error for changing a fixed setting. It is both an AttributeError and a ValueError."""

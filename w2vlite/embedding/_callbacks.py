@@ -7,9 +7,10 @@ _EVENTS = ("on_train_begin", "on_epoch_begin", "on_epoch_end", "on_train_end", "
 
 
 class CallbackAny2Vec:
-    """Override any of these, and pass an instance in `callbacks`. To end early, set ``model.stop_training = True``.
+    """The base class of training callbacks. Override any of its methods, and pass an instance in `callbacks`.
 
-    The first four run on the thread that called `train`, while no worker is training.
+    To end training early, set ``model.stop_training = True``. The methods for training and for epochs run on the thread
+    that called `train`, while no worker is training.
     """
 
     def on_train_begin(self, model: Any) -> None:
@@ -25,7 +26,7 @@ class CallbackAny2Vec:
         """Called after the last epoch."""
 
     def on_batch_begin(self, model: Any) -> None:
-        """Called before each batch, on a worker's thread. Overriding this or the next slows training down."""
+        """Called before each batch, on a worker's thread. Overriding this or `on_batch_end` slows training down."""
 
     def on_batch_end(self, model: Any) -> None:
         """Called after each batch, on a worker's thread."""
@@ -43,12 +44,12 @@ def check_callbacks(callbacks: Iterable[Any] | None) -> tuple[Any, ...]:
 
 
 def handlers_of(callbacks: Iterable[Any], event: str) -> list[Callable[[Any], None]]:
-    """The callbacks' methods for an event, without those that they only inherit."""
+    """Return the callbacks' methods for an event, without those that they only inherit."""
     handlers = (getattr(callback, event, None) for callback in callbacks)
     inherited = getattr(CallbackAny2Vec, event)
     return [each for each in handlers if each is not None and getattr(each, "__func__", None) is not inherited]
 
 
 def watches_batches(callbacks: Iterable[Any]) -> bool:
-    """Whether any callback wants to hear of each batch."""
+    """Return whether any callback wants to hear of each batch."""
     return any(handlers_of(callbacks, event) for event in ("on_batch_begin", "on_batch_end"))

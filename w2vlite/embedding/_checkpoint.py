@@ -40,7 +40,7 @@ class Checkpoint:
         self._saved_at, self._holds_a_model = time.perf_counter(), False
 
     def resume(self, model: Any, request: dict[str, Any]) -> Position | None:
-        """If the file holds an unfinished run of this model and request, move the model there and say where."""
+        """If the file holds an unfinished run of this model and request, load its weights and return its position."""
         self._model = model
         vocabulary = repr((model.wv.index_to_key, model.wv.expandos["count"].tolist()))
         self._run = {name: getattr(model, name) for name in _SETTINGS} | request
@@ -79,7 +79,7 @@ class Checkpoint:
         return Position(**position)
 
     def is_due(self) -> bool:
-        """Whether the last save is long enough ago."""
+        """Return whether the last save is long enough ago."""
         return time.perf_counter() - self._saved_at >= self._interval
 
     def save(self, position: Position | None) -> None:
@@ -99,7 +99,7 @@ def _description_of_tags(model: Any) -> list[Any]:
 
 
 def _starts_alike_each_time(model: Any) -> bool:
-    """Weights that this process has trained differ from run to run, as do those of no seed."""
+    """Return whether the weights are the same in every run, which is not so once trained here or without a seed."""
     return not (model._has_begun_training or model._unfinished_run or (model.seed is None and not model.train_count))
 
 
@@ -111,7 +111,7 @@ def _checksum_of_weights(model: Any) -> list[int]:
 
 
 def choose_checkpoint(path: Any, interval: float) -> Checkpoint | None:
-    """The checkpoint that these two arguments ask for, if any."""
+    """Return the checkpoint that these two arguments ask for, if any."""
     if path is None and interval != CHECKPOINT_SECONDS:
         raise TypeError("checkpoint_every needs checkpoint=, the file to save to")
     return None if path is None else Checkpoint(path, interval)

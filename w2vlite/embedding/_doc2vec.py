@@ -41,19 +41,21 @@ _settings_of_inference = operator.attrgetter(
 
 
 class Doc2Vec(Word2Vec, saved_name="Doc2Vec"):
-    """Learns a vector for each tag of some documents, in `dv`, and infers vectors for new ones.
+    """Learns a vector for each document, and infers vectors for new documents. The vectors are in `dv`.
 
     Args:
-        documents: A re-iterable of `TaggedDocument`, or of anything else with `words` and `tags`.
-        corpus_file: In its place, the path of a file with one document a line, whose tag is the line's number.
-        dm_mean: The same as `cbow_mean`: 1 to average the tags and the context, 0 to sum them.
-        dm: 1 to predict each word from the tags and its context (DM), 0 from each tag alone (DBOW).
-        dbow_words: 1 for DBOW to train the words' vectors too, by skip-gram. Otherwise they stay random.
-        dm_concat: 1 for DM to join the tags and the context side by side, which makes a much larger model.
-        dm_tag_count: How many tags such an input has. If a document has fewer they are repeated, and more take turns.
-        dv: Your own `KeyedVectors` for the tags. Those that it has keep their vectors.
-        dv_mapfile: A .npy file to write, which then holds `dv.vectors` in place of memory.
-        **kwargs: The rest are those of `Word2Vec`, but for `sg`, `null_word`, `softmax` and ``kernel="gensim"``.
+        documents: A collection of `TaggedDocument`, or of other objects with `words` and `tags`. It must be possible
+            to iterate over it more than once.
+        corpus_file: In place of `documents`, a file with one document on each line, tagged with its line number.
+        dm_mean: 1 averages the vectors of the tags and the context, and 0 sums them. It is the same as `cbow_mean`.
+        dm: 1 predicts each word from the tags and its context (DM). 0 predicts it from each tag alone (DBOW).
+        dbow_words: 1 makes DBOW train the word vectors too, by skip-gram. Otherwise they stay random.
+        dm_concat: 1 makes DM concatenate the vectors of the tags and the context, which gives a much larger model.
+        dm_tag_count: The number of tags in a concatenated input. If a document has fewer, they are repeated. If it
+            has more, they take turns.
+        dv: Your own `KeyedVectors` for the tags. Tags that it already has keep their vectors.
+        dv_mapfile: The path of a .npy file in which to keep `dv.vectors`, instead of in memory.
+        **kwargs: Any other arguments of `Word2Vec`, except `sg`, `null_word`, `softmax` and ``kernel="gensim"``.
     """
 
     __module__ = "w2vlite.models.doc2vec"  # the path that pickles name, so that this module is free to move
@@ -129,7 +131,7 @@ class Doc2Vec(Word2Vec, saved_name="Doc2Vec"):
         trim_rule: TrimRule | None = None,
         **kwargs: Any,
     ) -> tuple[int, int]:
-        """Count the words into `raw_vocab`, note the tags, and return how many (words, documents) there are."""
+        """Count the words into `raw_vocab`, note the tags, and return the numbers of words and of documents."""
         return super().scan_vocab(corpus_iterable, corpus_file, progress_per, trim_rule=trim_rule, **kwargs)
 
     @also_accepts(documents="corpus_iterable")
@@ -148,7 +150,7 @@ class Doc2Vec(Word2Vec, saved_name="Doc2Vec"):
         callbacks: Iterable[Any] = (),
         **kwargs: Any,
     ) -> tuple[int, int]:
-        """`Word2Vec.train`, on documents. Its other arguments are given by name."""
+        """Train on documents, as `Word2Vec.train` does on sentences. Pass its further arguments by keyword."""
         corpus, totals, rates = (corpus_iterable, corpus_file), (total_examples, total_words), (start_alpha, end_alpha)
         return super().train(
             *corpus, *totals, epochs, *rates, word_count, queue_factor, report_delay, callbacks=callbacks, **kwargs
@@ -186,7 +188,7 @@ class Doc2Vec(Word2Vec, saved_name="Doc2Vec"):
         return f"{type(self).__name__}<{','.join(part for part, is_shown in parts.items() if is_shown)}>"
 
     def __getitem__(self, tag: Any) -> np.ndarray:
-        """The vector of a word or else of a tag, or a matrix for a list of them. An integer is a tag."""
+        """Return the vector of a word or else of a tag, or a matrix for a list of them. An integer is a tag."""
         if not self.dv._is_one_key(tag):
             return np.vstack([self[each] for each in tag])
         return self.wv[tag] if tag in self.wv.key_to_index else self.dv[tag]
@@ -198,9 +200,10 @@ class Doc2Vec(Word2Vec, saved_name="Doc2Vec"):
     def infer_vector(
         self, doc_words: Any, alpha: float | None = None, min_alpha: float | None = None, epochs: int | None = None
     ) -> np.ndarray:
-        """Train a vector for a list of tokens, and leave the model as it is. The same tokens give the same vector.
+        """Infer a vector for a list of tokens. The model does not change, and the same tokens give the same vector.
 
-        Arguments that are left out are the model's. If no token is known, the result is small and random.
+        `alpha`, `min_alpha` and `epochs` default to the model's settings. If the model knows none of the tokens, the
+        result is a small random vector.
         """
         return self.infer_vectors([doc_words], alpha, min_alpha, epochs, workers=1)[0]
 
@@ -213,7 +216,10 @@ class Doc2Vec(Word2Vec, saved_name="Doc2Vec"):
         *,
         workers: int = -1,
     ) -> np.ndarray:
-        """`infer_vector` for each list of tokens or `TaggedDocument`, as the rows of a matrix, on all cores."""
+        """Infer vectors for many documents on all cores, and return them as the rows of a matrix.
+
+        A document is a list of tokens or a `TaggedDocument`. Each row is the same as the result of `infer_vector`.
+        """
         alpha = real_number("alpha", self.alpha if alpha is None else alpha, 0)
         min_alpha = real_number("min_alpha", self.min_alpha if min_alpha is None else min_alpha, 0)
         epochs = whole_number("epochs", epochs or self.epochs, 1, 2**31)
@@ -230,7 +236,7 @@ class Doc2Vec(Word2Vec, saved_name="Doc2Vec"):
         min_alpha: float | None = None,
         epochs: int | None = None,
     ) -> Any:
-        """The cosine of the inferred vectors of two lists of tokens."""
+        """Infer vectors for two lists of tokens, and return their cosine similarity."""
         first, second = (self.infer_vector(each, alpha, min_alpha, epochs) for each in (doc_words1, doc_words2))
         return np.dot(unitvec(first), unitvec(second))
 
@@ -258,7 +264,7 @@ class Doc2Vec(Word2Vec, saved_name="Doc2Vec"):
         fvocab: Source | None = None,
         binary: bool = False,
     ) -> None:
-        """Write the word2vec tool's format: the words' vectors, and then the tags', each after `prefix`."""
+        """Save vectors in the word2vec format: first the words, and then the tags, each with `prefix` before it."""
         check_targets([fname, fvocab])
         total = len(self.wv._key_rows) * bool(word_vec) + len(self.dv._key_rows) * bool(doctag_vec)
         with writing(fname) as file:
@@ -271,11 +277,11 @@ class Doc2Vec(Word2Vec, saved_name="Doc2Vec"):
                 )
 
     def estimated_lookup_memory(self) -> int:
-        """Roughly how many bytes the tags need, without their vectors, as gensim reckons them."""
+        """Estimate how many bytes the tags need without their vectors, with gensim's formula."""
         return 200 * self._expected_tags()
 
     def estimate_memory(self, vocab_size: int | None = None, report: dict[str, int] | None = None) -> dict[str, int]:
-        """Roughly how many bytes the model needs, by part."""
+        """Return a dict with an estimate of the bytes that each part of the model needs."""
         of_tags = {
             "doctag_lookup": self.estimated_lookup_memory(),
             "doctag_syn0": self._expected_tags() * self.vector_size * 4,
@@ -294,13 +300,13 @@ class Doc2Vec(Word2Vec, saved_name="Doc2Vec"):
 
     @whole_or_not_at_all
     def update_weights(self) -> None:
-        """Give weights to the words and the tags that are new, and keep the others'."""
+        """Give weights to the new words and tags. The others keep their weights."""
         super().update_weights()
         self._give_tags_rows()
 
     @whole_or_not_at_all
     def reset_from(self, other_model: Any) -> None:
-        """Take over another model's words and tags, with fresh weights."""
+        """Copy another model's words and tags, and start with fresh weights."""
         self._start_tags(tuple(tags_in(other_model.dv)))
         super().reset_from(other_model)
 
@@ -340,7 +346,7 @@ class Doc2Vec(Word2Vec, saved_name="Doc2Vec"):
         return engine.DocumentRunner(**arguments)
 
     def _engine_state(self, to_train: bool = False, with_tags: bool = True) -> engine.ModelState:
-        """Inference needs no tags."""
+        """Return the model as the engine sees it. Inference needs no tags, so they can be left out."""
         state, dv = super()._engine_state(to_train), self.dv if with_tags else KeyedVectors(self.wv.vector_size)
         dv._check_rows()
         if dv.vector_size != self.wv.vector_size:

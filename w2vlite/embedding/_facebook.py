@@ -27,14 +27,17 @@ _UNUSED_NEGATIVE = 5  # which Facebook writes even for a tree, where gensim writ
 
 
 def load_facebook_vectors(path: Source, encoding: str = "utf-8", *, mmap: str | None = None) -> FastTextKeyedVectors:
-    """The vectors in a .bin file of Facebook's fastText. With ``mmap="r"`` they stay on disk, read-only and shared."""
+    """Load the vectors from a .bin file of Facebook's fastText, for queries.
+
+    With ``mmap="r"``, they stay on disk, where they are read-only and shared between processes.
+    """
     wv = _vectors_of(facebook.read_facebook_model(path, encoding, mmap, with_outputs=False))
     wv.add_lifecycle_event("load_facebook_vectors", msg=f"loaded {len(wv)} words from {name_of(path)}")
     return wv
 
 
 def load_facebook_model(path: Source, encoding: str = "utf-8", *, mmap: str | None = None) -> FastText:
-    """The whole model in such a file, which can be trained further. That takes ``mmap="c"``, or none."""
+    """Load a whole model from a .bin file of Facebook's fastText. To train it further, `mmap` must be None or "c"."""
     file = facebook.read_facebook_model(path, encoding, mmap, with_outputs=True)
     header, outputs, wv = file.header, np.asanyarray(file.outputs), _vectors_of(file)
     has_tree = header.loss == facebook.TREE_LOSS
@@ -62,7 +65,10 @@ def load_facebook_model(path: Source, encoding: str = "utf-8", *, mmap: str | No
 def save_facebook_model(
     model: FastText, path: Source, encoding: str = "utf-8", lr_update_rate: int = 100, word_ngrams: int = 1
 ) -> None:
-    """Write a .bin file that Facebook's fastText opens. Of two objectives, it holds negative sampling's weights."""
+    """Save a model as a .bin file that Facebook's fastText can open.
+
+    The file holds only one output matrix. If the model has both objectives, that of negative sampling is saved.
+    """
     if not isinstance(model, FastText) or not isinstance(wv := model.wv, FastTextKeyedVectors):
         raise TypeError(f"fastText's format holds a whole FastText model, not a {type(model).__name__}")
     with wv._store_guard.lock:
@@ -102,12 +108,12 @@ def _vectors_of(file: facebook.FacebookModel) -> FastTextKeyedVectors:
 
 
 def _is_facebooks(negative: int, wv: FastTextKeyedVectors) -> bool:
-    """Whose tree a file's weights are for."""
+    """Return whether the file's weights belong to the tree that Facebook builds, and not to gensim's."""
     return bool(negative) or _END_OF_LINE in wv.key_to_index
 
 
 def _outputs_of(model: FastText, counts: np.ndarray) -> tuple[int, Any]:
-    """The `negative` and the matrix with which the file reads back as this model."""
+    """Return the `negative` and the matrix with which the file reads back as this model."""
     wv, arrays = model.wv, model._output_layers.arrays()
     zeros = np.broadcast_to(np.float32(0), (len(wv), wv.vector_size))
     if model.negative or not model.hs or "syn1" not in arrays:

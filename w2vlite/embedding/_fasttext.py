@@ -13,14 +13,14 @@ from ._word2vec import Word2Vec
 
 
 class FastText(Word2Vec, saved_name="FastText"):
-    """Learns vectors for words and their character n-grams, so that `wv` has one for any word, even a misspelt one.
+    """Learns vectors for words and their character n-grams, so that `wv` has a vector even for an unknown word.
 
     Args:
-        min_n: The fewest characters of an n-gram. A word is taken with "<" before it and ">" after it.
-        max_n: The most. Below `min_n`, there are no n-grams, and the model is a `Word2Vec`.
-        bucket: The n-grams share this many rows, each of 4 * `vector_size` bytes.
-        word_ngrams: Must be 1, as in gensim.
-        **others: The rest are those of `Word2Vec`, but for `softmax` and ``kernel="gensim"``.
+        min_n: The length of the shortest n-grams. "<" and ">" are first added around each word.
+        max_n: The length of the longest n-grams. If it is below `min_n`, the model has no n-grams.
+        bucket: The number of rows that the n-grams are hashed into. Each takes 4 * `vector_size` bytes.
+        word_ngrams: This must be 1, as in gensim.
+        **others: Any other arguments of `Word2Vec`, except `softmax` and ``kernel="gensim"``.
     """
 
     __module__ = "w2vlite.models.fasttext"  # the path that pickles name, so that this module is free to move
@@ -102,7 +102,7 @@ class FastText(Word2Vec, saved_name="FastText"):
         )
 
     def estimate_memory(self, vocab_size: int | None = None, report: dict[str, int] | None = None) -> dict[str, int]:
-        """Roughly how many bytes the model needs, by part, as gensim reckons them."""
+        """Return a dict with an estimate of the bytes that each part of the model needs, with gensim's formula."""
         report = super().estimate_memory(vocab_size, report)
         report["syn0_vocab"] = report.pop("vectors")
         if self.wv.bucket:

@@ -35,7 +35,7 @@ Method = TypeVar("Method", bound=Callable[..., Any])
 
 
 def whole_or_not_at_all(method: Method) -> Method:
-    """For a method of several steps, which subclasses may override: undo them all if one fails or is interrupted."""
+    """Make a method of several steps atomic: if one fails or is interrupted, all are undone."""
 
     @functools.wraps(method)
     def call(model: "WordModel", *args: Any, **kwargs: Any) -> Any:
@@ -119,7 +119,7 @@ class WordModel(SaveLoad):
     _shared_read: tuple[Any, IdCache] | None = None  # in the constructor: its corpus, and the ids that counting made
 
     def _engine_state(self, to_train: bool = False) -> engine.ModelState:
-        """The model as the engine's plain values, which share its arrays. Only training needs any n-grams."""
+        """Return the model as the engine's plain values, which share its arrays. Only training needs any n-grams."""
         settings, wv = check_settings(self), self.wv
         with wv._store_guard.lock:
             refit_outputs(self)
@@ -129,7 +129,7 @@ class WordModel(SaveLoad):
             return engine.ModelState(settings, vocabulary, vectors, locks, objectives, self.random, ngrams)
 
     def _trainable_state(self) -> engine.ModelState:
-        """`_engine_state`, after replacing any matrix that C cannot train in place."""
+        """Return `_engine_state`, after replacing any matrix that C cannot train in place."""
         check_has_objective(self)
         with self.wv._store_guard.lock:
             state = self._engine_state(to_train=True)
@@ -151,7 +151,7 @@ class WordModel(SaveLoad):
         return {"wv": self.wv}
 
     def _input_slots(self) -> int:
-        """How many vectors an input has side by side."""
+        """Return how many vectors an input has side by side."""
         return 1
 
     def _after_loading(self, name: str) -> None:

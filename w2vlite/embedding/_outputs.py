@@ -43,7 +43,7 @@ class Outputs:
 
     @classmethod
     def made_for(cls, model: Any, arrays: dict[str, Any], keys: list[Any] | None = None) -> "Outputs":
-        """Take these arrays to stand for the model's present words, or else for `keys`."""
+        """Return outputs whose arrays belong to the model's current words, or to `keys` if those are given."""
         kinds = HierarchicalSoftmax, ExactSoftmax if model._is_exact else NegativeSampling
         return cls(
             tuple(kind().with_arrays(arrays) for kind in kinds),
@@ -60,11 +60,11 @@ class Outputs:
         return self.frozen_keys if isinstance(self.frozen_keys, list) else list(self.frozen_keys)
 
     def arrays(self) -> dict[str, Any]:
-        """Those of `ARRAY_NAMES` that exist."""
+        """Return those of `ARRAY_NAMES` that exist."""
         return {name: array for objective in self.objectives for name, array in objective.arrays().items()}
 
     def with_arrays(self, arrays: dict[str, Any]) -> "Outputs":
-        """A copy with these arrays, which the next refit will check. None removes one."""
+        """Return a copy with these arrays, which the next refit will check. None removes one."""
         objectives = tuple(objective.with_arrays(arrays) for objective in self.objectives)
         assigned = {name: guard for name, guard in self.assigned_beside.items() if name not in arrays}
         return replace(self, objectives=objectives, checked_for=None, assigned_beside=assigned)
@@ -83,12 +83,12 @@ class Outputs:
             objective.note_shared(name)
 
     def in_use(self, model: Any) -> tuple[Objective, ...]:
-        """The objectives that the model's settings train."""
+        """Return the objectives that the model's settings train."""
         tree, flat = self.objectives
         return (tree,) * bool(model.hs) + (flat,) * bool(model.negative or model._is_exact)
 
     def refitted(self, model: Any) -> tuple["Outputs", Columns]:
-        """The outputs for the model's present words and settings, and the words' attributes that go with them."""
+        """Return the outputs for the model's current words and settings, and the matching word attributes."""
         wv, dims = model.wv, model.wv.vector_size * model._input_slots()
         if model._has_tags and dims != self.dims and self.arrays().keys() & MATRIX_NAMES:
             raise ValueError("the size of an input cannot change after build_vocab; with dm_concat, nor can window")
@@ -118,11 +118,14 @@ class Outputs:
         return is_numbers(array, (len(self.keys), self.dims) if name in MATRIX_NAMES else (len(self.keys),))
 
     def _is_ours(self, name: str, array: Any, wv: KeyedVectors) -> bool:
-        """Whether the array's rows stand for `keys`. One that was assigned ahead of a new `wv` is meant for that."""
+        """Return whether the array's rows stand for `keys`.
+
+        One that was assigned ahead of a new `wv` is meant for that.
+        """
         came_ahead = self.assigned_beside.get(name, wv._store_guard) is not wv._store_guard
         return self._fits(name, array) and not (came_ahead and len(array) == len(wv))
 
 
 def _frozen_keys(wv: Any) -> Sequence[Any]:
-    """A mapped store's packed keys cannot change, so they need no copy."""
+    """Return a copy of the keys. A memory-mapped store's packed keys cannot change, so they are not copied."""
     return list(wv.index_to_key) if "index_to_key" in vars(wv) or not isinstance(wv, KeyedVectors) else wv._row_keys

@@ -32,7 +32,7 @@ def refit_outputs(model: Any, compare_keys: bool = False) -> None:
 
 
 def may_be_reordered(model: Any) -> bool:
-    """Whether any of a few words, spread over the vocabulary, has left its row."""
+    """Return whether any of a few words, spread over the vocabulary, has left its row."""
     known, keys = model._output_layers.keys, model.wv.index_to_key
     step = len(known) // _SPOT_CHECKS + 1
     return known[::step] != keys[::step]
@@ -53,7 +53,7 @@ def _refit_inputs(model: Any) -> tuple[Any, ...]:
 
 
 def follow_new_words(model: Any) -> None:
-    """`refit_outputs` if the words have changed, for callers that have to work on an unfinished model too."""
+    """Call `refit_outputs` if the words have changed, for callers that have to work on an unfinished model too."""
     if (
         "layer1_size" in vars(model)
         and model._output_layers.version != model.wv._keys_version

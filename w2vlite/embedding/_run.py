@@ -45,7 +45,7 @@ class ModelRun:
             store._note_training()
 
     def _current_state(self) -> ModelState:
-        """The same object as before, so that the kernel can be kept, unless something has changed."""
+        """Return the same object as before, so that the kernel can be kept, unless something has changed."""
         model, earlier = self._model, self._state
         if self._callbacks:
             refit_outputs(model, compare_keys=may_be_reordered(model))
@@ -55,11 +55,14 @@ class ModelRun:
         return earlier
 
     def learning_rates(self) -> tuple[float, float]:
-        """Read anew for each unit, because a callback may change them."""
+        """Return the first and the last learning rate.
+
+        They are read for each unit, because a callback may change them.
+        """
         return self._model.alpha, self._model.min_alpha
 
     def should_stop(self) -> bool:
-        """Whether a callback or another thread has set `stop_training`."""
+        """Return whether a callback or another thread has set `stop_training`."""
         return self._model.stop_training
 
     def notify(self, event: str) -> None:

@@ -21,23 +21,23 @@ _SMALL_SHARE, _TINY_SHARE, _FEW_TOKENS = 0.3, 0.1, 1000  # that survive sub-samp
 
 
 def usual_alpha(model: Any, given: dict[str, Any]) -> float:
-    """The default of `alpha`, beside these keyword arguments."""
+    """Return the default of `alpha`, beside these keyword arguments."""
     return _CORRECTED_CBOW_ALPHA if given.get("cbow_corrected") else ALPHA
 
 
 def as_gensim_rounds(value: Any) -> Any:
-    """gensim's constructor takes int() of its sizes, so programs give it 1.5 or "100". The rest is checked later."""
+    """Convert a size with int(), as gensim's constructor does for 1.5 or "100". Other values are checked later."""
     is_fraction = isinstance(value, float | np.floating) and 1 < value < np.inf
     return int(value) if is_fraction or (isinstance(value, str) and value.removeprefix("-").isdecimal()) else value
 
 
 def is_switch(value: Any) -> bool:
-    """Whether a value could be meant for `softmax`."""
+    """Return whether a value could be meant for `softmax`."""
     return isinstance(value, int | np.integer | np.bool_) and value in (0, 1)
 
 
 def is_tree_kind(value: Any) -> bool:
-    """Whether a value could be meant for `tree`."""
+    """Return whether a value could be meant for `tree`."""
     return isinstance(value, str) and value in TREES
 
 
@@ -178,10 +178,11 @@ def warn_of_futile_corpus(model: Any) -> None:
 
 
 def epochs_at_first_rate(model: Any, epochs: int, workers: int) -> float:
-    """With `corpus_file`, each of gensim's workers covers only its share of an epoch's decay, so the rate stays higher.
+    """Return for how many epochs `corpus_file` keeps the initial learning rate, to match gensim's quality.
 
-    To wait for the other shares of one epoch gives gensim's mean rate. Waiting twice as long gives its accuracy.
-    The tree and skip-gram with n-grams learn worse at that rate, and the gensim kernel has rates of its own.
+    In that mode each of gensim's workers covers only its share of an epoch's decay, so its rate stays higher. Delaying
+    the decay by the other workers' shares gives gensim's mean rate, and twice that delay gives its accuracy. The
+    hierarchical softmax and skip-gram with n-grams learn worse at that rate, and the gensim kernel has its own rates.
     """
     if model.kernel == "gensim" or model.hs or model._is_exact or (model.sg and has_ngrams(model.wv)):
         return 0

@@ -35,7 +35,7 @@ def count_documents(documents: Iterable[Any], count_words: Callable[[Corpus], Ce
     names: dict[Any, int] = {}
 
     def number(tag: Any) -> int | None:
-        """An integer stays as it is, and other tags count down from -1."""
+        """Return a number for a tag. An integer stays as it is, and other tags count down from -1."""
         if not is_integer(tag):
             return ~names.setdefault(tag, len(names))
         if tag >= MAX_WORDS:
@@ -59,7 +59,7 @@ def _marked(integers: np.ndarray) -> np.ndarray:
 
 
 def tags_in(dv: Any) -> TagCounts:
-    """The tags that have rows in anyone's `KeyedVectors`."""
+    """Return the tags that have rows in anyone's `KeyedVectors`."""
     rows = [row for row, tag in enumerate(dv.index_to_key) if tag in dv.key_to_index and not is_integer(tag)]
     has_vector: Any = np.asarray(dv.vectors).any(axis=1)
     integers = [tag for tag, is_used in zip(dv.index_to_key, has_vector, strict=False) if is_used and is_integer(tag)]

@@ -51,9 +51,10 @@ class VocabularyBuilder(WordModel):
         trim_rule: TrimRule | None = None,
         **kwargs: Any,
     ) -> None:
-        """Count a corpus and make the model ready to train, from scratch or, with `update`, adding new words.
+        """Count the words of a corpus, and prepare the model for training.
 
-        Other keywords go to `prepare_vocab`.
+        With ``update=True``, new words are added to the existing vocabulary. Other keyword arguments go to
+        `prepare_vocab`.
         """
         with self.wv._store_guard.counting:
             if not kwargs.get("dry_run"):
@@ -85,7 +86,7 @@ class VocabularyBuilder(WordModel):
         trim_rule: TrimRule | None = None,
         update: bool = False,
     ) -> None:
-        """Like `build_vocab`, from counts that you already have."""
+        """Build the vocabulary from a mapping of words to counts, in place of a corpus."""
         self._check_update(update, refresh=True)
         counts = dict(word_freq)
         for word, count in counts.items():
@@ -105,7 +106,7 @@ class VocabularyBuilder(WordModel):
         workers: int | None = None,
         trim_rule: TrimRule | None = None,
     ) -> tuple[int, int]:
-        """Count a corpus into `raw_vocab`, and return how many (words, sentences) it has."""
+        """Count a corpus into `raw_vocab`, and return its numbers of words and of sentences."""
         check_settings(self)
         corpus = choose_corpus(corpus_iterable, corpus_file, 1, self._file_reader)
         progress_per = whole_number("progress_per", progress_per, 1)
@@ -134,7 +135,10 @@ class VocabularyBuilder(WordModel):
         sample: float | None = None,
         dry_run: bool = False,
     ) -> dict[str, int]:
-        """Turn `raw_vocab` into the vocabulary and its tables, and report the effect; with `dry_run`, only report."""
+        """Turn `raw_vocab` into the vocabulary and its sampling tables, and return statistics of what was dropped.
+
+        With ``dry_run=True``, this only returns the statistics.
+        """
         check_settings(self)
         self._check_update(update)
         if self.raw_vocab is None:
@@ -190,7 +194,7 @@ class VocabularyBuilder(WordModel):
         self.wv.expandos["sample_int"] = engine.keep_thresholds(word_counts(self.wv), self.sample)
 
     def prepare_weights(self, update: bool = False) -> None:
-        """`update_weights` if `update`, and otherwise `init_weights`."""
+        """Call `update_weights` if `update` is true, and `init_weights` otherwise."""
         if update:
             self.update_weights()
         else:
@@ -209,7 +213,7 @@ class VocabularyBuilder(WordModel):
 
     @whole_or_not_at_all
     def update_weights(self) -> None:
-        """Give weights to the words that are new, and keep the others'."""
+        """Give weights to the new words. The others keep their weights."""
         self._check_update(True)
         self.wv.resize_vectors(seed=self.seed)
         refit_outputs(self)
@@ -221,14 +225,14 @@ class VocabularyBuilder(WordModel):
                 extend_words(self.wv, {NULL_WORD: 1}, {NULL_WORD: 1})
 
     def create_binary_tree(self) -> None:
-        """Build the tree of the hierarchical softmax, into each word's "code" and "point"."""
+        """Build the tree of the hierarchical softmax, and store each word's path as its "code" and "point"."""
         wv = self.wv
         with wv._store_guard.lock:
             vocabulary = engine.Vocabulary(wv.index_to_key, wv.key_to_index, {"count": word_counts(wv)})
             wv.expandos.update(engine.build_tree(vocabulary, self._tree_kind, self.seed).as_attributes())
 
     def make_cum_table(self, domain: int = engine.NOISE_DOMAIN) -> None:
-        """Build `cum_table`, from which negative samples are drawn, from the counts."""
+        """Build `cum_table`, the cumulative distribution from which negative samples are drawn."""
         domain = whole_number("domain", domain, 1, 2**32 - 1)
         with self.wv._store_guard.lock:
             table = engine.cumulative_table(word_counts(self.wv), self.ns_exponent, domain)
@@ -237,7 +241,7 @@ class VocabularyBuilder(WordModel):
 
     @whole_or_not_at_all
     def reset_from(self, other_model: Any) -> None:
-        """Take over another model's vocabulary, with fresh weights."""
+        """Copy another model's vocabulary, and start with fresh weights."""
         attributes = {attr: column.copy() for attr, column in other_model.wv.expandos.items()}
         keys = list(other_model.wv.index_to_key)
         self.wv = self.wv._blank(self.vector_size)
@@ -248,10 +252,10 @@ class VocabularyBuilder(WordModel):
         self.init_weights()
 
     def start_from(self, vectors: Any, freeze: Iterable[Any] | bool = False, add_words: bool = True) -> None:
-        """Take over any `KeyedVectors`, to fine-tune them. Call this between `build_vocab` and `train`.
+        """Start from pretrained `KeyedVectors`, to fine-tune them. Call this between `build_vocab` and `train`.
 
-        Training leaves the words in `freeze` as they are; True stands for all that were taken over. Words
-        that the model lacks are added, unless `add_words` is false.
+        Training does not change the words in `freeze`, and ``freeze=True`` freezes all the pretrained words. Pretrained
+        words that the model lacks are added to it, unless `add_words` is false.
         """
         if self.wv.key_to_index and not self.wv._has_vectors:
             raise RuntimeError("the vocabulary has no vectors yet; call prepare_weights")
@@ -267,7 +271,7 @@ class VocabularyBuilder(WordModel):
 
     @whole_or_not_at_all
     def remove_words(self, words: Iterable[Any]) -> None:
-        """Forget these words. The others keep their vectors and output weights, and training can go on."""
+        """Remove words from the model. The other words keep their weights, and training can continue."""
         if 0 < len(self.wv._held_rows) == len(self.wv.key_to_index):
             refit_outputs(self)  # refuses a faulty model before any word is gone
         self.wv.remove_words(words)
@@ -275,7 +279,7 @@ class VocabularyBuilder(WordModel):
             refit_outputs(self)
 
     def estimate_memory(self, vocab_size: int | None = None, report: dict[str, int] | None = None) -> dict[str, int]:
-        """Roughly how many bytes the model needs, by part."""
+        """Return a dict with an estimate of the bytes that each part of the model needs."""
         words = vocab_size or len(self.wv)
         report = report or {}
         report["vocab"] = words * (700 if self.hs else 500)
@@ -287,7 +291,7 @@ class VocabularyBuilder(WordModel):
         return report
 
     def _check_update(self, update: bool, refresh: bool = False) -> None:
-        """With `refresh`, also find any fault in the output layers now, and not after a long count."""
+        """Check that an update is possible. With `refresh`, also check the output layers now, before a long count."""
         if update and not self.wv._has_vectors:
             raise RuntimeError("update=True needs an earlier vocabulary; first call build_vocab without it")
         if update and refresh:
@@ -301,4 +305,4 @@ class VocabularyBuilder(WordModel):
         return count_words(corpus)
 
     def _forget_weights(self) -> None:
-        """Called before the words start again, for a model that has other vectors too."""
+        """Called before the vocabulary is rebuilt, so that a subclass can drop its other vectors."""

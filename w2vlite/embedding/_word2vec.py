@@ -53,50 +53,54 @@ logger = logging.getLogger(__name__)
 
 @on_class_only
 class Word2Vec(VocabularyBuilder, saved_name="Word2Vec"):
-    """Learns word vectors, which end up in `wv`. Given a corpus, it builds the vocabulary and trains at once.
+    """Learns word vectors, which are in `wv`. If you give it a corpus, it builds the vocabulary and trains at once.
 
     Args:
-        sentences: A re-iterable of token lists, such as a list or a `TextsCorpus`.
-        corpus_file: In its place, the path of a file with one sentence a line.
-        vector_size: The number of dimensions; also spelled `size`.
-        alpha: The first learning rate. It decays linearly to `min_alpha`.
-        window: How many words on each side are context, or a pair (left, right).
-        min_count: Rarer words are dropped.
-        max_vocab_size: Bounds memory while counting, by pruning rare words along the way.
-        sample: Words above this share of the corpus are thinned out; 0 turns that off.
-        seed: With one worker, or with `deterministic`, the same seed gives the same bits.
-        workers: The most threads to use, never more than there are cores; -1 for all cores.
-        min_alpha: The last learning rate.
-        sg: 1 for skip-gram, 0 for CBOW.
-        hs: 1 for the hierarchical softmax.
-        negative: Negative samples for each target; 0 turns negative sampling off.
-        ns_exponent: Negative samples are drawn in proportion to their counts to this power.
-        cbow_mean: 1 to average the context, 0 to sum it.
-        hashfxn: Used by `seeded_vector` alone.
-        epochs: Passes over the corpus; also spelled `iter`.
-        null_word: 1 to add the key NUL.
-        trim_rule: A function of (word, count, min_count) that returns one of `utils.RULE_*`.
-        sorted_vocab: 1 to order words by falling count, 0 as first seen.
-        batch_words: The learning rate steps down after this many words.
-        compute_loss: Whether to add up the loss, for `history` and `get_latest_training_loss`.
-        callbacks: Instances of `CallbackAny2Vec`.
-        comment: Yours to use.
-        max_final_vocab: Raises `min_count` until at most this many words stay.
-        shrink_windows: Whether each word's window is drawn from 1 to `window`, to favour near words.
-        kernel: "auto" for the fastest register tile that the processor runs; "blas"; or "gensim", which is as
-            slow as gensim and reproduces its results.
-        deterministic: Whether several workers give the same bits in every run too. They then train in rounds, which
-            takes up to two fifths longer. The bits depend on `workers`, where -1 stands for 8, but not on the cores.
-        cbow_corrected: Whether CBOW follows its true gradient. `alpha` then defaults to 0.075.
-        softmax: Whether to train the exact softmax, with `hs` and `negative` set to 0. Each token then costs about
-            6 * words * vector_size operations, so it is for vocabularies of some thousands.
-        tree: The hierarchical softmax's: "huffman", "random" or "wordnet". Like `softmax`, it cannot be changed later.
-        remember_rare: How many words below `min_count` keep their counts, for ``build_vocab(update=True)`` to add to.
-            So a word that is rare in every update still gets in. Those seen longest ago are forgotten first.
-        sentence_weights: As in `train`, like `checkpoint` and `checkpoint_every`.
-        cache: Whether files and lists are read once and kept as ids, at four bytes a token.
-        cache_dir: Where those ids go when they are large; by default, the system's temporary folder.
-        progress: Whether counting and training show a bar, with their speed and the time left.
+        sentences: A collection of token lists that can be iterated more than once, such as a list or a `TextsCorpus`.
+        corpus_file: In place of `sentences`, the path of a file with one sentence on each line.
+        vector_size: The number of dimensions. `size` is another name for it.
+        alpha: The initial learning rate. It decays linearly to `min_alpha`.
+        window: The number of context words on each side, or a pair (left, right).
+        min_count: Words that occur fewer times than this are dropped.
+        max_vocab_size: The most words to keep while counting. Beyond that the rarest are pruned, which bounds memory.
+        sample: Words that make up more than this share of the corpus are sub-sampled. 0 turns sub-sampling off.
+        seed: The random seed. With one worker, or with `deterministic`, the same seed gives identical vectors.
+        workers: The number of threads, or -1 for all cores. No more threads run than there are cores.
+        min_alpha: The final learning rate.
+        sg: 1 trains skip-gram, and 0 trains CBOW.
+        hs: 1 trains the hierarchical softmax.
+        negative: The number of negative samples for each target word. 0 turns negative sampling off.
+        ns_exponent: Negative samples are drawn in proportion to their counts raised to this power.
+        cbow_mean: 1 averages the context vectors in CBOW, and 0 sums them.
+        hashfxn: The hash function of `seeded_vector`. It has no effect on training.
+        epochs: The number of passes over the corpus. `iter` is another name for it.
+        null_word: 1 adds the NUL character to the vocabulary, as a word for padding.
+        trim_rule: A function of (word, count, min_count) that decides whether a word is kept. It returns
+            `utils.RULE_KEEP`, `utils.RULE_DISCARD` or `utils.RULE_DEFAULT`.
+        sorted_vocab: 1 orders the words by descending count, and 0 keeps the order in which they were first seen.
+        batch_words: The number of words in a batch. The learning rate is lowered after each batch.
+        compute_loss: Whether to compute the loss, for `history` and `get_latest_training_loss`.
+        callbacks: Instances of `CallbackAny2Vec`, which are called during training.
+        comment: Any note of your own. It is saved with the model.
+        max_final_vocab: The largest vocabulary that is allowed. `min_count` is raised until the words fit.
+        shrink_windows: Whether the window is drawn at random from 1 to `window`, which favours near words.
+        kernel: "auto" uses the fastest code for this processor. "blas" uses SciPy's BLAS. "gensim" reproduces
+            gensim's results, and is as slow as gensim.
+        deterministic: Whether several workers give identical vectors in every run, which is somewhat slower. The
+            result depends on `workers`, where -1 stands for 8, but not on the number of cores.
+        cbow_corrected: Whether CBOW uses its true gradient, which word2vec does not. `alpha` then defaults to 0.075.
+        softmax: Whether to train the exact softmax, in place of `hs` and `negative`. Each token then costs about
+            6 * words * vector_size operations, so it suits vocabularies of a few thousand words.
+        tree: The tree of the hierarchical softmax: "huffman", "random" or "wordnet". Like `softmax`, it cannot be
+            changed later.
+        remember_rare: How many words below `min_count` keep their counts. ``build_vocab(update=True)`` adds to
+            those, so a word that is rare in every update can still get in. The longest unseen are forgotten first.
+        sentence_weights: A number for each sentence, which scales its learning rate.
+        checkpoint: A file in which training saves its progress. Repeat the call to resume from it.
+        checkpoint_every: The number of seconds between checkpoints. One is also saved after each epoch.
+        cache: Whether files and lists are read only once, and kept as word ids at four bytes for each token.
+        cache_dir: The folder for those ids when they are large. The default is the system's temporary folder.
+        progress: Whether to show a progress bar, with the speed and the time left.
     """
 
     __module__ = "w2vlite.models.word2vec"  # the path that pickles name, so that this module is free to move
@@ -247,15 +251,29 @@ class Word2Vec(VocabularyBuilder, saved_name="Word2Vec"):
         progress: bool | None = None,
         **kwargs: Any,
     ) -> tuple[int, int]:
-        """Train on a corpus, and return how many words (survived sub-sampling, were read) in all epochs.
+        """Train on a corpus, after `build_vocab`.
 
-        The learning rate follows `total_examples`, the number of sentences, or else `total_words`. `epochs`,
-        `start_alpha`, `end_alpha` and `compute_loss` replace the model's settings, and `callbacks` and `progress`
-        stand in for the constructor's. `queue_factor` units of work wait for each thread, and progress is logged
-        every `report_delay` seconds.
+        Args:
+            corpus_iterable: A collection of token lists that can be iterated once for each epoch.
+            corpus_file: In place of `corpus_iterable`, the path of a file with one sentence on each line.
+            total_examples: The number of sentences, usually ``model.corpus_count``. The learning rate decay needs
+                either this or `total_words`.
+            total_words: The number of words, usually ``model.corpus_total_words``. `corpus_file` requires it.
+            epochs: The number of passes over the corpus. It replaces the model's setting.
+            start_alpha: The initial learning rate. It replaces the model's `alpha`.
+            end_alpha: The final learning rate. It replaces the model's `min_alpha`.
+            word_count: This has no effect, and exists because gensim accepts it.
+            queue_factor: How many units of work may wait for each thread.
+            report_delay: The number of seconds between progress messages in the log.
+            compute_loss: Whether to compute the loss. It replaces the model's setting.
+            callbacks: Callbacks for this call, in place of the constructor's.
+            sentence_weights: A number for each sentence, which scales its learning rate.
+            checkpoint: A file in which training saves its progress. Repeat the call to resume from it.
+            checkpoint_every: The number of seconds between checkpoints. One is also saved after each epoch.
+            progress: Whether to show a progress bar. The default is the constructor's setting.
 
-        `sentence_weights` has a number for each sentence, which scales its rate. The file `checkpoint` is saved
-        after each epoch and every `checkpoint_every` seconds, and the same call resumes a run that it holds.
+        Returns:
+            The number of words that were trained after sub-sampling, and the number that were read, in all epochs.
         """
         if kwargs:
             raise TypeError(f"train() got an unexpected keyword argument {next(iter(kwargs))!r}")
@@ -320,9 +338,9 @@ class Word2Vec(VocabularyBuilder, saved_name="Word2Vec"):
         queue_factor: int = 2,
         report_delay: float = 1,
     ) -> np.ndarray:
-        """The log-likelihood of each of the first `total_sentences` under the tree; needs ``hs=1``.
+        """Return the log-likelihood of each of the first `total_sentences` sentences. The model needs ``hs=1``.
 
-        Threads take `chunksize` sentences at a time. As in gensim, terms whose score is beyond 6 are left out.
+        Each thread takes `chunksize` sentences at a time. As in gensim, terms with a score beyond ±6 are left out.
         """
         if not self.wv.key_to_index:
             raise RuntimeError("you must first build vocabulary before scoring new data")
@@ -338,10 +356,10 @@ class Word2Vec(VocabularyBuilder, saved_name="Word2Vec"):
         )
 
     def predict_output_word(self, context_words_list: Iterable[Any], topn: int = 10) -> list[tuple[Any, Any]] | None:
-        """The likeliest (word, probability) pairs amid these words, or None if none is known.
+        """Return the most likely words in this context as (word, probability) pairs, or None if no word of it is known.
 
-        The context's vectors are combined as in CBOW. With the exact or the hierarchical softmax alone, the
-        probabilities are the model's own. With `negative` they are a softmax over its scores, as in gensim.
+        The context's vectors are combined as in CBOW. If the model has only the exact or the hierarchical softmax, the
+        probabilities are its own. With negative sampling they are a softmax over its scores, as in gensim.
         """
         if getattr(self, "syn1neg" if self.negative or self._is_exact else "syn1", None) is None:
             raise RuntimeError("predict_output_word needs the output weights of a trained model")
@@ -358,12 +376,12 @@ class Word2Vec(VocabularyBuilder, saved_name="Word2Vec"):
         return [(keys[row], probabilities[row]) for row in argsort(probabilities, topn, reverse=True)]
 
     def get_latest_training_loss(self) -> float:
-        """The loss so far in the current or last call of `train`, summed over its epochs; needs `compute_loss`."""
+        """Return the loss of the current or last call of `train`, summed over its epochs. It needs `compute_loss`."""
         return self.running_training_loss
 
     @classmethod
     def load(cls, fname: Source, mmap: str | None = None, *, rethrow: bool = False) -> Any:
-        """Load a saved model. With ``mmap="r"`` its weights stay on disk, and it cannot be trained."""
+        """Load a model that w2vlite or gensim saved. With ``mmap="r"`` its weights stay on disk, and are read-only."""
         model = super().load(fname, mmap)
         if not isinstance(model, Word2Vec) or cls._saved_name not in ("Word2Vec", model._saved_name):
             kind = type(model).__name__

@@ -9,12 +9,12 @@ from ..vectors import KeyedVectors, key_tables
 
 
 def word_counts(wv: KeyedVectors) -> np.ndarray:
-    """Each word's count, or 0 where it is unknown."""
+    """Return each word's count, or 0 where it is unknown."""
     return wv._attribute_columns(len(wv)).get("count", np.zeros(len(wv), np.int64))
 
 
 def replace_words(wv: KeyedVectors, counts: Mapping[Any, int], vector_size: int, sorts: bool = False) -> None:
-    """Start again with these words, which have no vectors yet. `sorts` spares `sort_by_descending_frequency`."""
+    """Replace the words with these, which have no vectors yet. With `sorts`, they are ordered by descending count."""
     column = np.fromiter(counts.values(), np.int64, len(counts))
     order = np.argsort(column, kind="stable")[::-1] if sorts else np.arange(len(counts))
     change = wv._begin_replacement(

@@ -13,7 +13,7 @@ _NO_TOKEN_IN_CONLLU = re.compile(r"#|\d+[-.]\d+\t")  # also words that stand for
 
 
 class Sentence(NamedTuple):
-    """Its tokens and any labels, and its lines as they were read, each with whether it holds a token."""
+    """A sentence's tokens and labels, with its original lines and whether each of those holds a token."""
 
     tokens: list[str]
     labels: list[str]
@@ -23,7 +23,7 @@ class Sentence(NamedTuple):
 def read_conll(
     source: Source, encoding: str, token_column: int | None, label_column: int | None, is_labelled: bool
 ) -> Iterator[Sentence]:
-    """Columns count from 1. By default they are the first and the last, or in a .conllu file the form and the UPOS."""
+    """Yield a file's sentences. Columns count from 1, and default to the first and last (in .conllu, FORM and UPOS)."""
     name, is_conllu, width = name_of(source), content_suffix(source) == ".conllu", 0
     no_token = _NO_TOKEN_IN_CONLLU if is_conllu else _NO_TOKEN
     numbered = enumerate((line.strip(" \t") for line in read_lines(source, encoding)), 1)

@@ -17,7 +17,7 @@ _MOST_BYTES_IN_MEMORY = 1 << 24
 
 
 def read_delimited(lines: Lines, titles: Sequence[str], name: str, suffix: str, delimiter: str | None) -> Table:
-    """Unless it is given, the delimiter is the one that parts the header into the titles."""
+    """Read a CSV or TSV table. The default delimiter is the one that splits the header into the wanted titles."""
     head = list(itertools.islice(lines, HEADER_WITHIN_LINES + 1))
     if len(head) > 1 and (hint := _EXCEL_HINT.fullmatch(head[0][1])):
         delimiter, head = delimiter or hint[1], head[1:]
@@ -47,7 +47,7 @@ def _parse(lines: Iterable[str], delimiter: str, strict: bool = False) -> Iterat
 
 
 def _find_header(lines: list[str], titles: Sequence[str], delimiters: str) -> tuple[int, str]:
-    """The first line that one of the `delimiters` parts into all the titles, or else the first of all."""
+    """Find the first line that one of the `delimiters` splits into all the titles, or else take the very first."""
 
     def cells(line: str, delimiter: str) -> list[str]:
         return next(_parse([line], delimiter))[0]
@@ -68,7 +68,7 @@ def _find_header(lines: list[str], titles: Sequence[str], delimiters: str) -> tu
 
 
 def _steady_delimiter(lines: list[str], delimiters: str) -> str:
-    """Without a header: the first that parts every line alike. The last record may be unfinished."""
+    """Return the first delimiter that gives every line as many cells. The last record may be unfinished."""
     for delimiter in delimiters:
         widths = [len(cells) for cells, _ in _parse(lines, delimiter) if "".join(cells).strip()]
         if len(set(widths[: max(len(widths) - (len(lines) == HEADER_WITHIN_LINES), 1)])) == 1 and widths[0] > 1:
@@ -88,9 +88,9 @@ def _split_quoted(lines: Lines, name: str, delimiter: str) -> Iterator[Record]:
 
 
 def _split_at_tabs(lines: Lines, name: str) -> Iterator[Record]:
-    """Spreadsheets quote between tabs, but most programs do not, and their texts may start with a quotation mark.
+    """Split TSV lines into cells. Spreadsheets quote cells, but other programs write quotation marks as plain text.
 
-    Only the whole file tells which it is, so it is read from a temporary copy.
+    Only the whole file shows which kind it is, so it is read from a temporary copy.
     """
     first, header = next(lines)
     tabs = {header.count("\t")}
@@ -120,5 +120,8 @@ def _split_at_tabs(lines: Lines, name: str) -> Iterator[Record]:
 
 
 def _may_be_rows(cell: str) -> bool:
-    """A mark that is left in a cell was doubled, which only a writer that quotes does."""
+    """Return whether a quoted cell may really be several unquoted rows.
+
+    A doubled quotation mark would rule that out.
+    """
     return "\t" in cell and "\n" in cell and '"' not in cell

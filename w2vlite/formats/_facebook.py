@@ -44,7 +44,7 @@ class Header(NamedTuple):
     sample: float
 
     def is_possible(self) -> bool:
-        """Whether fastText could have written it."""
+        """Return whether fastText could have written it."""
         has_shape = 0 < self.dims <= MAX_DIMENSIONS and 0 <= self.negative <= MAX_NEGATIVE and self.window > 0
         is_known = 1 <= self.loss <= 4 and 1 <= self.architecture <= _SUPERVISED and 0 <= self.sample < np.inf
         sizes = self.epochs, self.buckets, self.min_n, self.max_n
@@ -127,7 +127,10 @@ class _Reader:
 
 
 def is_facebook_model(start: bytes) -> bool:
-    """Whether a file begins as such a model does. The oldest have no signature, and start with their settings."""
+    """Return whether a file begins as such a model does.
+
+    The oldest have no signature, and start with their settings.
+    """
     size = struct.calcsize(_SETTINGS)
     return start.startswith(_MAGIC) or (
         len(start) >= size and Header(*struct.unpack_from(_SETTINGS, start)).is_possible()
@@ -135,7 +138,7 @@ def is_facebook_model(start: bytes) -> bool:
 
 
 def read_facebook_model(source: Source, encoding: str, mmap: Any, with_outputs: bool) -> FacebookModel:
-    """With `mmap`, the matrices stay on disk. They lie at any offset there, so they may be unaligned."""
+    """Read a .bin file. With `mmap` the matrices stay on disk, where they may be unaligned."""
     if mmap not in (None, "r", "c"):
         raise ValueError(f"mmap must be None, 'r' or 'c', not {mmap!r}")
     check_mappable(source, mmap)

@@ -8,7 +8,7 @@ from typing import Any
 
 
 def find_imported(module: str, name: str) -> Any:
-    """The object of that dotted name in a module that is already imported, or None."""
+    """Return the object of that dotted name in a module that is already imported, or None."""
     found: Any = sys.modules.get(module)
     for part in name.split("."):
         found = getattr(found, "__dict__", {}).get(part)  # getattr could set off a lazy import
@@ -16,7 +16,7 @@ def find_imported(module: str, name: str) -> Any:
 
 
 class _NotImported(AttributeError, LookupError):
-    """Unlike most AttributeErrors it is no bug, so the command line shows it as one line."""
+    """The error for a saved function that is not imported. The command line shows it as one line, with no traceback."""
 
 
 @dataclass(frozen=True)
@@ -41,13 +41,13 @@ class MissingFunction:
 
 
 def function_named(module: str, name: str) -> Any:
-    """The function of that name, or a stand-in for it."""
+    """Return the function of that name, or a stand-in for it."""
     function = find_imported(module, name)
     return function if callable(function) else MissingFunction(module, name)
 
 
 def name_of_function(function: Any) -> tuple[str, str] | None:
-    """The (module, name) under which `function_named` finds it again, if it has one."""
+    """Return the (module, name) under which `function_named` finds it again, if it has one."""
     if isinstance(function, MissingFunction):
         return function.module, function.name
     module = getattr(getattr(function, "__objclass__", function), "__module__", None)  # such as str.split

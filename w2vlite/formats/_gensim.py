@@ -34,16 +34,16 @@ _LISTS_OF_SIDE_FILES = ("__recursive_saveloads", "__numpys", "__scipys", "__igno
 
 
 class _NotIncluded(RefusedPickle, AttributeError):
-    """gensim raises AttributeError for a file of the wrong class."""
+    """The error for a file with a class that we lack. It is an AttributeError, as gensim raises for the wrong class."""
 
 
 def is_pickle(start: bytes) -> bool:
-    """Whether a file begins as pickles of protocols 2 to 5 do."""
+    """Return whether a file begins as pickles of protocols 2 to 5 do."""
     return len(start) > 1 and start[0] == 0x80 and 2 <= start[1] <= 5
 
 
 def read_gensim_file(file: IO[bytes], source: Source, mmap: str | None, build: Builder) -> Any:
-    """The object in a file that gensim saved, with its side files."""
+    """Return the object in a file that gensim saved, with its side files."""
     name = name_of(source)
     root = unpickle_inertly(file, name)
     if not isinstance(root, Instance):
@@ -133,7 +133,7 @@ def _find_instance(value: Any, seen: set[int]) -> Instance | None:
 
 
 def read_gensim_object(source: Any, build: Builder) -> Any:
-    """A copy of one of gensim's objects."""
+    """Return a copy of one of gensim's objects."""
 
     def describe(live: Any) -> Instance:
         own = live._gensim_state() if hasattr(live, "_gensim_state") else vars(live)  # a part may be ours already
@@ -151,13 +151,13 @@ def read_gensim_object(source: Any, build: Builder) -> Any:
 
 
 def gensim_class(saved_name: str) -> Any:
-    """gensim's own class of that name, even when it is patched."""
+    """Return gensim's own class of that name, even when it is patched."""
     import_extra("gensim", "gensim")
     return vars(importlib.import_module(GENSIM_MODULES[saved_name]))[saved_name]
 
 
 def make_gensim_object(saved_name: str, state: State) -> Any:
-    """An object of gensim's with these attributes."""
+    """Return an object of gensim's with these attributes."""
     made = object.__new__(gensim_class(saved_name))
     for attr, value in state.items():
         vars(made)[attr] = value.resolve() if isinstance(value, MissingFunction) else value

@@ -25,11 +25,11 @@ _MODEL_DEFAULTS: State = {
 
 
 class _OldHash(RefusedPickle, TypeError):
-    """gensim raises TypeError."""
+    """The error for a FastText model with the old n-gram hash. It is a TypeError, as in gensim."""
 
 
 def kind_of(state: State) -> str | None:
-    """Which of our classes has these attributes. This goes by them and not by name, for the sake of subclasses."""
+    """Return which of our classes has these attributes. The class's name would not tell for a subclass."""
     for kind, signs in {
         "Doc2Vec": {"sg", "hs", "negative", "window", "dbow_words"},
         "FastText": {"sg", "hs", "negative", "window", "word_ngrams"},
@@ -64,7 +64,7 @@ def _columns(entries: list[State]) -> dict[str, np.ndarray]:
 
 
 def _old_tag_vectors(state: State) -> State:
-    """Before 4.0, `docvecs` had a layout of its own. Its integer tags come first, as they do now."""
+    """Convert `docvecs` from its layout before gensim 4.0. Its integer tags come first, as they do now."""
     vectors = np.asanyarray(next((state[name] for name in ("vectors_docs", "doctag_syn0") if name in state), []))
     names = list(state["offset2doctag"]) if len(vectors) else []
     numbered, counts = len(vectors) - len(names), np.reshape([state["doctags"][name] for name in names], (-1, 3))

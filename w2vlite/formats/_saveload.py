@@ -31,7 +31,7 @@ _CLASSES: dict[str, type["SaveLoad"]] = {}
 
 
 class _OnClassOnly(classmethod):
-    """`model.load(path)` looks as if it filled `model`, and would silently do nothing of the kind."""
+    """A class method that refuses instances, because ``model.load(path)`` would silently leave `model` unchanged."""
 
     def __get__(self, instance: Any, owner: Any = None) -> Any:
         if instance is None:
@@ -87,10 +87,10 @@ class SaveLoad:
         ignore: Iterable[str] = frozenset(),
         pickle_protocol: int = 4,
     ) -> None:
-        """Save to one file. Attributes named in `ignore` are None after loading.
+        """Save the object to one file. The attributes named in `ignore` are None after loading.
 
-        Every array in the file can be memory-mapped, which is all that gensim's `separately` and `sep_limit`
-        are for, and nothing is pickled; so those two and `pickle_protocol` have nothing left to choose.
+        `separately`, `sep_limit` and `pickle_protocol` are accepted for gensim's sake and have no effect, because every
+        array in the file can be memory-mapped and nothing is pickled.
         """
         self.add_lifecycle_event("saving", logging.DEBUG, fname_or_handle=name_of(fname_or_handle))
         ignored = {ignore} if isinstance(ignore, str) else set(ignore)
@@ -106,7 +106,7 @@ class SaveLoad:
 
     @classmethod
     def load(cls, fname: Source, mmap: str | None = None) -> Any:
-        """Load what `save` wrote, ours or gensim's. With ``mmap="r"`` arrays stay on disk, read-only and shared."""
+        """Load a file that w2vlite or gensim saved. With ``mmap="r"``, arrays stay on disk, read-only and shared."""
         if mmap not in (None, "r", "c", "r+"):
             raise ValueError(f"mmap must be None, 'r', 'c' or 'r+', not {mmap!r}")
         loaded = read_saved(fname, mmap)
@@ -118,12 +118,12 @@ class SaveLoad:
         logger.info("loaded %s", name)
 
     def to_gensim(self) -> Any:
-        """A copy in gensim's class. Settings that gensim lacks travel along as plain attributes."""
+        """Return a copy as gensim's own class. Settings that gensim lacks are kept as plain attributes."""
         return copy.deepcopy(self._as_gensim())
 
     @classmethod
     def from_gensim(cls, theirs: Any) -> Any:
-        """A copy of one of gensim's objects, in our class."""
+        """Return a copy of one of gensim's objects as w2vlite's class."""
         ours = copy.deepcopy(theirs) if isinstance(theirs, SaveLoad) else read_gensim_object(theirs, _build)
         if not isinstance(ours, _CLASSES[cls._saved_name]):
             raise TypeError(f"expected gensim's {cls._saved_name}, not a {type(theirs).__name__}")
@@ -132,7 +132,7 @@ class SaveLoad:
         return ours
 
     def _as_gensim(self) -> Any:
-        """An object of gensim's that shares our data."""
+        """Return an object of gensim's that shares our data."""
         gensim_class(self._saved_name)  # says what to install
         state = {
             name: value._as_gensim() if isinstance(value, SaveLoad) else value
@@ -141,27 +141,27 @@ class SaveLoad:
         return make_gensim_object(self._saved_name, state)
 
     def _gensim_state(self) -> dict[str, Any]:
-        """The attributes that gensim's class needs."""
+        """Return the attributes that gensim's class needs."""
         return self._saved_state()
 
     def _while_saving(self) -> contextlib.AbstractContextManager[Any]:
-        """A lock that keeps other threads from changing the object while its fields are collected."""
+        """Return a lock that keeps other threads from changing the object while its fields are collected."""
         return contextlib.nullcontext()
 
     def _saved_state(self) -> dict[str, Any]:
-        """The fields to save. A subclass may convert some, or leave out what `_restore` can work out again."""
+        """Return the fields to save. A subclass may convert some, or leave out what `_restore` can work out again."""
         names = {attribute: field for field, attribute in self._saved_fields.items()}
         attributes = vars(self).copy()
         return {names.get(name, name): value for name, value in attributes.items() if name not in self._unsaved_fields}
 
     def _restore(self, state: dict[str, Any]) -> None:
-        """Become what `_saved_state` described."""
+        """Restore the attributes from the result of `_saved_state`."""
         attributes = {self._saved_fields.get(field, field): value for field, value in state.items()}
         vars(self).update({name: value for name, value in attributes.items() if name not in self._unsaved_fields})
 
 
 def read_saved(source: Source, mmap: str | None = None) -> Any:
-    """The object in a file of ours or of gensim's."""
+    """Return the object in a file of ours or of gensim's."""
     name = name_of(source)
     with open_seekable(source) as file:
         start = file.read(CHUNK_BYTES)
@@ -181,7 +181,7 @@ def read_saved(source: Source, mmap: str | None = None) -> Any:
 
 
 def read_checkpoint(path: str) -> Any:
-    """The object in a checkpoint's file, or None if there is no such file yet."""
+    """Return the object in a checkpoint's file, or None if there is no such file yet."""
     try:
         return read_saved(path) if os.path.exists(path) else None
     except ValueError as error:

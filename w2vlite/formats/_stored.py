@@ -8,7 +8,7 @@ from ._saveload import SaveLoad
 
 
 class Stored(SaveLoad):
-    """Has one description for both our files and pickles, and loads nothing but its own kind."""
+    """An object that saves and pickles the same state, and whose `load` refuses files of other classes."""
 
     @classmethod
     def load(cls, fname: Source, mmap: str | None = None) -> Any:

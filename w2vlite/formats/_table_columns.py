@@ -20,14 +20,14 @@ class Row(NamedTuple):
 
 @dataclass
 class Table:
-    """Its rows can be read once. With JSON Lines, `header` grows as they are."""
+    """A table whose rows can be read once. With JSON Lines, `header` grows as the rows are read."""
 
     header: list[str]
     rows: Iterator[Row]
     has_header: bool = True  # or else `header` holds the columns' numbers
 
     def whole(self, row: Row) -> list[Any]:
-        """A cell for each column of the header."""
+        """Return a cell for each column of the header."""
         if isinstance(row.cells, dict):
             return list(map(row.cells.get, self.header))
         if is_filled(row.cells[len(self.header) :]):
@@ -42,12 +42,12 @@ class TitleOr(str):
 
 
 def is_filled(cells: Iterable[str]) -> bool:
-    """Whether any cell holds more than white space."""
+    """Return whether any cell holds more than white space."""
     return any(map(str.strip, cells))
 
 
 def places_of(title: str, header: Sequence[str]) -> list[int]:
-    """The columns of this title, whose case matters only if two differ by it; or else the column of this number."""
+    """Return the columns with this title, or else this number. Case matters only if two titles differ by it alone."""
     exact = [at for at, name in enumerate(header) if name.strip() == title]
     alike = exact or [at for at, name in enumerate(header) if name.strip().casefold() == title.casefold()]
     if not alike and isinstance(title, TitleOr):
@@ -60,7 +60,10 @@ def _is_number(title: str, header: Sequence[str]) -> bool:
 
 
 def _lacks_header(head: list[list[str]], titles: Sequence[str]) -> bool:
-    """Whether the titles are columns' numbers. A header may have such titles too, but then text stands below them."""
+    """Return whether the titles are columns' numbers.
+
+    A header may have such titles too, but then text stands below them.
+    """
     first, *others = head
     if not all(_is_number(title, first) for title in titles):
         return False
@@ -70,7 +73,7 @@ def _lacks_header(head: list[list[str]], titles: Sequence[str]) -> bool:
 
 
 def place_of(title: str, header: Sequence[str], name: str) -> int:
-    """The one column that `title` stands for."""
+    """Return the one column that `title` stands for."""
     if len(places := places_of(title, header)) == 1:
         return places[0]
     if title.isdecimal() and not places:
@@ -83,13 +86,13 @@ def place_of(title: str, header: Sequence[str], name: str) -> int:
 
 
 def is_header(cells: list[str], above: list[str], titles: Sequence[str]) -> bool:
-    """It has all the titles, and more cells than the line above, or else it is a row with the word "text" in it."""
+    """Return whether a line is the header: it has all the titles, and more cells than the line above it."""
     filled = [sum(bool(cell.strip()) for cell in each) for each in (above, cells)]
     return filled[0] < filled[1] and all(places_of(title, cells) for title in titles)
 
 
 def from_records(records: Iterable[Record], titles: Sequence[str], name: str, delimiter: str | None = None) -> Table:
-    """The first record is the header, unless all the titles are columns' numbers."""
+    """Make a table from records. The first is the header, unless all the titles are column numbers."""
     rows: Iterator[Record] = (record for record in records if is_filled(record[1]))
     if not (head := list(itertools.islice(rows, HEADER_WITHIN_LINES))):
         raise ValueError(f"{name} is empty")

@@ -36,7 +36,7 @@ def read_table(source: Source, titles: Sequence[str], encoding: str, delimiter: 
 
 
 def _read_labelled_lines(lines: Lines, titles: Sequence[str], name: str) -> Table:
-    """As in fastText, a label may stand anywhere in its line. Several labels are a list."""
+    """Read fastText's labelled lines. A label may be anywhere in its line, and several labels give a list."""
     header = ["label", "text"]
     places = [place_of(title, header, name) for title in titles]
 

@@ -38,7 +38,7 @@ class Instance:
 
 
 class _Use:
-    """A call of a global, or an instance of it. Each global gets a subclass of its own."""
+    """Records a call of a global, or an instance of it. Each global gets a subclass of its own."""
 
     __slots__ = ("arguments", "state")
     origin: tuple[str, str]
@@ -84,7 +84,7 @@ def _pickled_array(arguments: Any, state: Any) -> np.ndarray:
 
 
 def _nothing(arguments: Any, state: Any) -> None:
-    """For the parts of a RandomState's recipe that its state makes needless."""
+    """Ignore a part of a pickled RandomState that its state makes unnecessary."""
 
 
 _RECIPES: dict[str, Callable[[Any, Any], Any]] = {
@@ -138,7 +138,7 @@ class _Resolver:
 
 
 def unpickle_inertly(file: IO[bytes], name: str) -> Any:
-    """Plain data, arrays and functions by name; anything else as an `Instance`."""
+    """Unpickle without running code. Anything but plain data, arrays and function names becomes an `Instance`."""
     try:
         return _Resolver().resolve(_Unpickler(file, encoding="latin1").load())
     except Exception as error:  # a damaged pickle can fail in any way

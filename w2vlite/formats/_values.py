@@ -41,7 +41,7 @@ _COMPOSITES: dict[str, tuple[type, Callable[[Any], Sequence[Any]], Callable[...,
 
 
 def random_state(state: Any) -> np.random.RandomState:
-    """A RandomState in the given state."""
+    """Return a RandomState in the given state."""
     words, position = (state["state"]["key"], state["state"]["pos"]) if isinstance(state, dict) else state[1:3]
     if not 0 <= position <= len(words) == 624:  # NumPy would read out of bounds
         raise ValueError("the random generator's state is invalid")
@@ -105,13 +105,13 @@ class ValueEncoder:
 
 
 def ragged(flat: np.ndarray, starts: np.ndarray) -> np.ndarray:
-    """An array of the arrays ``flat[starts[i]:starts[i + 1]]``."""
+    """Return an array of the arrays ``flat[starts[i]:starts[i + 1]]``."""
     flat, bounds = np.asarray(flat), starts.tolist()
     return np.fromiter(map(flat.__getitem__, map(slice, bounds, bounds[1:])), object, len(bounds) - 1)
 
 
 def decode(data: Any, arrays: Sequence[np.ndarray], build_object: Callable[..., Any]) -> Any:
-    """The inverse of `ValueEncoder.encode`."""
+    """Return the inverse of `ValueEncoder.encode`."""
     builders: dict[str, Callable[..., Any]] = {
         "array": arrays.__getitem__,
         "scalar": lambda dtype, value: np.dtype(dtype).type(value),

@@ -115,7 +115,7 @@ def read_vectors(
 
 
 def _lines(chunks: Iterator[Any], name: str, encoding: str, errors: str) -> Iterator[str]:
-    """In a file that has line feeds, a lone CR is part of a key, as gensim writes it for a corpus split by hand."""
+    """Yield a file's lines. If it has line feeds, a lone CR is part of a key, as gensim sometimes writes it."""
     pieces = decode_chunks(chunks, name, encoding, errors)
     try:
         first = next(pieces, "")
@@ -132,7 +132,7 @@ def _is_cut_key(error: UnicodeDecodeError) -> bool:
 
 
 def detect_format(source: Source, encoding: str) -> str:
-    """ "w2vlite", "gensim", "fasttext", "word2vec", "word2vec-binary" or "glove", by a file's first bytes."""
+    """Return a file's format: "w2vlite", "gensim", "fasttext", "word2vec", "word2vec-binary" or "glove"."""
     with contextlib.closing(read_chunks(source, _BINARY_CHUNK_BYTES)) as chunks:
         start = next(chunks, b"")
     if is_facebook_model(start):
@@ -171,7 +171,7 @@ def _is_number(field: bytes) -> bool:
 
 
 def count_numbers(line: bytes) -> int:
-    """How many numbers end the line, after at least one field of key."""
+    """Return how many numbers end the line, after at least one field of key."""
     return sum(1 for _ in itertools.takewhile(_is_number, reversed(line.split()[1:])))
 
 

@@ -13,7 +13,7 @@ _ROWS_PER_WRITE = 512
 
 
 def encode_keys(keys: Iterable[str], binary: bool) -> list[bytes]:
-    """The keys as UTF-8, if each would read back as itself."""
+    """Return the keys as UTF-8, if each would read back as itself."""
     encoded = [key.encode() for key in keys]
     for key in encoded:
         if binary:
@@ -34,7 +34,7 @@ def encode_keys(keys: Iterable[str], binary: bool) -> list[bytes]:
 
 
 def format_any_row(row: np.ndarray) -> bytes:
-    """Each value after a space, in NumPy's shortest form. The reference for `format_row`."""
+    """Return each value after a space, in NumPy's shortest form. The reference for `format_row`."""
     return "".join(" " + str(value) for value in row).encode()
 
 

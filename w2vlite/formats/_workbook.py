@@ -16,7 +16,7 @@ _MOST_EXPANSION = 200  # real workbooks unpack to about ten times their size
 
 
 def sheet_records(source: Source, chunks: Iterable[Any], titles: Sequence[str]) -> Iterator[Record]:
-    """The rows of the first sheet that has these titles, from its header on. Cells are text, as in a CSV file."""
+    """Yield the rows of the first sheet that has these titles, from its header on. Cells are text, as in a CSV file."""
     name = name_of(source)
     with open_seekable(source, chunks) as file, contextlib.closing(_open(file, name)) as workbook:
         heads = [(sheet, list(itertools.islice(_rows(sheet, name), HEADER_WITHIN_LINES))) for sheet in workbook]
@@ -53,7 +53,7 @@ def _open(file: Any, name: str) -> Any:
 
 
 def _rows(sheet: Any, name: str, min_row: int = 1, max_col: int | None = None) -> Iterator[Record]:
-    """The rows that are not empty, without their empty last cells."""
+    """Yield the rows that are not empty, without their empty last cells."""
     unescape = import_extra("openpyxl.utils.escape", "excel").unescape
     with _blaming(name):
         sheet.reset_dimensions()  # many programs write wrong ones

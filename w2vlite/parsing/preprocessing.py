@@ -26,60 +26,60 @@ __getattr__ = explain_missing(__name__)
 
 
 def strip_tags(s: str | bytes) -> str:
-    """The text without anything in angle brackets."""
+    """Return the text without anything in angle brackets."""
     text = any2unicode(s)
     end = text.rfind(">") + 1  # past it, each "<" would start a search to the end of the text
     return re.sub("<[^>]+>", "", text[:end]) + text[end:]
 
 
 def strip_punctuation(s: str | bytes) -> str:
-    """The text with a space for each run of ASCII punctuation."""
+    """Return the text with a space for each run of ASCII punctuation."""
     return re.sub(f"[{re.escape(string.punctuation)}]+", " ", any2unicode(s))
 
 
 def strip_numeric(s: str | bytes) -> str:
-    """The text without the digits 0 to 9."""
+    """Return the text without the digits 0 to 9."""
     return re.sub("[0-9]", "", any2unicode(s))
 
 
 def strip_non_alphanum(s: str | bytes) -> str:
-    """The text with a space for each character that is no letter, digit or underscore."""
+    """Return the text with a space for each character that is no letter, digit or underscore."""
     return re.sub(r"\W", " ", any2unicode(s))
 
 
 def strip_multiple_whitespaces(s: str | bytes) -> str:
-    """The text with one space for each run of white space."""
+    """Return the text with one space for each run of white space."""
     return re.sub(r"\s+", " ", any2unicode(s))
 
 
 def split_alphanum(s: str | bytes) -> str:
-    """The text with a space wherever a digit meets one of the letters a to z."""
+    """Return the text with a space wherever a digit meets one of the letters a to z."""
     return re.sub("(?<=[a-z])(?=[0-9])|(?<=[0-9])(?=[a-z])", " ", any2unicode(s))
 
 
 def remove_short_tokens(tokens: Iterable[str], minsize: int = 3) -> list[str]:
-    """The tokens that have at least `minsize` characters."""
+    """Return the tokens that have at least `minsize` characters."""
     return [token for token in tokens if len(token) >= minsize]
 
 
 def strip_short(s: str | bytes, minsize: int = 3) -> str:
-    """`remove_short_tokens`, on a text."""
+    """Remove the tokens that have fewer than `minsize` characters from a text."""
     return " ".join(remove_short_tokens(any2unicode(s).split(), minsize))
 
 
 def remove_stopword_tokens(tokens: Iterable[str], stopwords: Container[str] | None = None) -> list[str]:
-    """The tokens that are not among `stopwords`, which by default are gensim's."""
+    """Return the tokens that are not among `stopwords`, which by default are gensim's."""
     unwanted = sys.modules[__name__].STOPWORDS if stopwords is None else stopwords  # a program may have assigned them
     return [token for token in tokens if token not in unwanted]
 
 
 def remove_stopwords(s: str | bytes, stopwords: Container[str] | None = None) -> str:
-    """`remove_stopword_tokens`, on a text."""
+    """Remove the stop words from a text. The default stop words are gensim's."""
     return " ".join(remove_stopword_tokens(any2unicode(s).split(), stopwords))
 
 
 def preprocess_string(s: str | bytes, filters: Iterable[Callable[[str], str]] | None = None) -> list[str]:
-    """The tokens of a text after each of `filters`, which by default are gensim's."""
+    """Return the tokens of a text after each of `filters`, which by default are gensim's."""
     text = any2unicode(s)
     for apply in sys.modules[__name__].DEFAULT_FILTERS if filters is None else filters:
         text = apply(text)
@@ -87,5 +87,5 @@ def preprocess_string(s: str | bytes, filters: Iterable[Callable[[str], str]] | 
 
 
 def preprocess_documents(docs: Iterable[str | bytes]) -> list[list[str]]:
-    """`preprocess_string` for each text."""
+    """Apply `preprocess_string` to each text, and return the lists of tokens."""
     return list(map(preprocess_string, docs))

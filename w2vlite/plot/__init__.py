@@ -1,7 +1,7 @@
-"""Pictures, as matplotlib figures. All but `export_projector` need the extra "plot".
+"""Plots, as matplotlib figures. Everything here except `export_projector` needs the extra "plot".
 
-Given a `path`, each also saves its figure, in the format that the suffix names. Given `ax`, it draws on that
-Axes in place of a new figure.
+If you pass `path`, a function also saves its figure, in the format that the suffix names. If you pass `ax`, it draws on
+that Axes and makes no new figure.
 """
 
 from ._confusion import confusion_matrix

@@ -1,4 +1,4 @@
-"""Which classes are taken for which."""
+"""Plots a confusion matrix."""
 
 from typing import Any
 
@@ -12,7 +12,7 @@ _MOST_CLASSES_WITH_COUNTS = 30
 
 
 def confusion_matrix(labels: Any, predicted: Any, *, path: Path | None = None, ax: Any = None) -> Any:
-    """Draw how often each true label got each answer. The shade is the share of the row."""
+    """Plot how often each true label got each predicted label. A cell's shade shows its share of the row."""
     classes, counts = count_confusions(labels, predicted)
     if len(classes) > MAX_CLASSES:
         raise ValueError(f"a picture holds up to {MAX_CLASSES} classes, not {len(classes):,}")

@@ -1,4 +1,4 @@
-"""Why a classifier gave its answer."""
+"""Plots the explanation of a prediction."""
 
 from typing import Any
 
@@ -9,7 +9,7 @@ _MAX_TOKENS = 40
 
 
 def explanation(classifier: Any, text: Any, label: Any = None, *, path: Path | None = None, ax: Any = None) -> Any:
-    """Draw `TextClassifier.explain` as a bar for each token, in reading order. A long text shows its 40 strongest."""
+    """Plot the result of `TextClassifier.explain`, with a bar for each token. A long text shows its 40 strongest."""
     label = classifier.classes_[classifier.predict_proba([text])[0].argmax()] if label is None else label
     if not (pairs := classifier.explain(text, label)):
         raise ValueError("the text is empty")

@@ -16,7 +16,7 @@ _LONGEST_LABEL = 30
 
 
 def new_figure(width: float, height: float, ax: Any, panels: int = 1) -> tuple[Any, list[Any]]:
-    """A figure of so many inches, and its axes from left to right; or else the user's own, which may be fewer."""
+    """Return a new figure of this size in inches with its axes, or the user's own axes, which may be fewer."""
     if ax is not None:
         if not (given := list(np.ravel(ax))[:panels]) or not all(hasattr(each, "plot") for each in given):
             raise TypeError(f"ax must be matplotlib's Axes, not {ax!r:.80}")
@@ -29,7 +29,7 @@ def new_figure(width: float, height: float, ax: Any, panels: int = 1) -> tuple[A
 
 
 def picture_format(path: Path) -> str:
-    """The format that the name calls for, if matplotlib can write it."""
+    """Return the format that the name calls for, if matplotlib can write it."""
     canvas = import_extra("matplotlib.backend_bases", "plot").FigureCanvasBase
     if (suffix := content_suffix(path)[1:] or "png") not in canvas.get_supported_filetypes():
         raise ValueError(f"{os.fspath(path)} is no name for a picture; end it in .png, .svg or .pdf")
@@ -37,7 +37,7 @@ def picture_format(path: Path) -> str:
 
 
 def finish(figure: Any, path: Path | None, ax: Any) -> Any:
-    """If there is a path, save the figure. Unless it is the user's, it is then taken from pyplot's care."""
+    """Save the figure if there is a path. Unless it belongs to the user, pyplot then stops tracking it."""
     if path is not None:
         if ax is None:
             import_extra("matplotlib.pyplot", "plot").close(figure)
@@ -48,20 +48,20 @@ def finish(figure: Any, path: Path | None, ax: Any) -> Any:
 
 @contextlib.contextmanager
 def quiet_about_glyphs() -> Iterator[None]:
-    """`label_style` has warned once, where matplotlib would for each character."""
+    """Silence matplotlib's warning about each missing character, since `label_style` has already warned once."""
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")
         yield
 
 
 def label(value: Any) -> str:
-    """One short line."""
+    """Return a value as a label of one short line."""
     text = printable(value)
     return text if len(text) <= _LONGEST_LABEL else text[: _LONGEST_LABEL - 1] + "…"
 
 
 def label_style(labels: Iterable[str]) -> dict[str, Any]:
-    """The text properties that draw these labels as they are written, in whichever installed fonts have them."""
+    """Return the text properties that draw these labels as they are written, in whichever installed fonts have them."""
     fonts = import_extra("matplotlib.font_manager", "plot")
     usual = fonts.FontProperties()
     families, missing = list(usual.get_family()), set("".join(labels)) - _characters(fonts.findfont(usual))

@@ -1,4 +1,4 @@
-"""How training went."""
+"""Plots training curves and gradient norms."""
 
 from typing import Any
 
@@ -15,9 +15,10 @@ _PANELS = {
 
 
 def training_curves(model: Any, *, path: Path | None = None, ax: Any = None) -> Any:
-    """Draw the history of a fitted network, or of a `Word2Vec` that was trained with ``compute_loss=True``.
+    """Plot the training history of a network, or of a `Word2Vec` that was trained with ``compute_loss=True``.
 
-    `ax` is one Axes for the loss, or several for the other panels too. There, each model gets a colour and a name.
+    `ax` is one Axes for the loss, or several for the other panels too. Models that share an Axes each get their own
+    colour and a name in the legend.
     """
     history = getattr(model, "history_", None) or [
         {} if epoch["loss"] is None else {"word_loss": epoch["loss"] / max(epoch["words"], 1)}
@@ -42,9 +43,9 @@ def training_curves(model: Any, *, path: Path | None = None, ax: Any = None) -> 
 
 
 def gradient_norms(classifier: Any, texts: Any, labels: Any, *, path: Path | None = None, ax: Any = None) -> Any:
-    """Draw the norm of the gradient at each time step of a `TextClassifier`: its median and quartiles over the texts.
+    """Plot a `TextClassifier`'s gradient norm at each time step, as the median and quartiles over the texts.
 
-    The texts are lined up at their ends. With ``pooling="last"`` this shows the gradient vanish on its way back.
+    The texts are aligned at their ends. With ``pooling="last"``, the plot shows the vanishing gradient.
     """
     norms = [table for table in classifier.gradient_norms(texts, labels) if len(table)]
     if not norms:
@@ -72,5 +73,5 @@ def gradient_norms(classifier: Any, texts: Any, labels: Any, *, path: Path | Non
 
 
 def _name(model: Any, ax: Any) -> str:
-    """What starts a model's entries in a legend that it may share with others."""
+    """Return what starts a model's entries in a legend that it may share with others."""
     return "" if ax is None else f"{model.cell.upper() if hasattr(model, 'cell') else type(model).__name__}, "

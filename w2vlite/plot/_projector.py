@@ -14,7 +14,7 @@ FILES = VECTORS, METADATA, CONFIG = "vectors.tsv", "metadata.tsv", "projector_co
 
 
 def export_projector(vectors: Any, folder: Path, limit: int | None = 10_000) -> None:
-    """Write the first `limit` words, for ``tensorboard --logdir FOLDER`` or for projector.tensorflow.org."""
+    """Export the first `limit` words for ``tensorboard --logdir FOLDER`` or projector.tensorflow.org."""
     wv = vectors_of(vectors)
     keys = list(wv.key_to_index)[: None if limit is None else whole_number("limit", limit, 1)]
     rows = (np.asarray(wv.vectors[wv.key_to_index[key]], np.float32) for key in keys)

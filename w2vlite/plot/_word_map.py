@@ -1,4 +1,4 @@
-"""Words on a plane."""
+"""Plots words in two dimensions."""
 
 from collections.abc import Iterable
 from typing import Any
@@ -16,9 +16,9 @@ _RINGS, _DIRECTIONS = 12, 12  # of the places around its dot that a label tries
 
 
 def word_map(vectors: Any, words: Iterable[Any], topn: int = 8, *, path: Path | None = None, ax: Any = None) -> Any:
-    """Draw `words`, each with its `topn` neighbours in its colour, as near to their cosine distances as can be.
+    """Plot `words` in two dimensions, each with its `topn` nearest neighbours in the same colour.
 
-    `vectors` are any `KeyedVectors`, or a model.
+    `vectors` is any `KeyedVectors`, or a model. Distances in the plot approximate the cosine distances.
     """
     wv, topn = vectors_of(vectors), whole_number("topn", topn, 0)
     chosen = [words] if isinstance(words, str) else list(dict.fromkeys(words))
@@ -46,7 +46,7 @@ def word_map(vectors: Any, words: Iterable[Any], topn: int = 8, *, path: Path | 
 
 
 def _project(rows: np.ndarray) -> np.ndarray:
-    """Multidimensional scaling by SMACOF. It starts from two principal components, on which groups often overlap."""
+    """Project rows to two dimensions by multidimensional scaling (SMACOF), starting from principal components."""
     left, spread, _ = np.linalg.svd(rows - rows.mean(axis=0), full_matrices=False)
     points = (left * spread)[:, :2]
     points, wanted = np.pad(points, [(0, 0), (0, 2 - points.shape[1])]), 1 - rows @ rows.T
@@ -58,7 +58,7 @@ def _project(rows: np.ndarray) -> np.ndarray:
 
 
 class _Labeller:
-    """Puts each label in the nearest place that hides no dot and no earlier label. It reckons in points."""
+    """Puts each label in the nearest place that hides no dot and no earlier label. Its unit is the point."""
 
     def __init__(self, axes: Any, points: np.ndarray) -> None:
         self._axes, self._scale = axes, 72 / axes.figure.dpi

@@ -1,4 +1,4 @@
-"""Recurrent networks on a CPU: estimators of each shape, and the layers and optimisers that they are made of."""
+"""Recurrent networks on a CPU: ready-made estimators, and the layers and optimisers that they are built from."""
 
 import sys
 

@@ -12,9 +12,9 @@ __all__ = ["AnnoyIndexer"]
 
 
 class AnnoyIndexer:
-    """An index of `KeyedVectors`, of a model's words or of a Doc2Vec's documents. It needs the extra "annoy".
+    """An Annoy index of `KeyedVectors`, of a model's words or of a Doc2Vec's documents. It needs the extra "annoy".
 
-    More trees are more accurate, and slower. With no arguments, it is empty until `load`.
+    More trees give more accurate answers, and slower ones. With no arguments, the index is empty until you call `load`.
     """
 
     def __init__(self, model: Any = None, num_trees: int | None = None) -> None:
@@ -29,18 +29,18 @@ class AnnoyIndexer:
             self.index.build(whole_number("num_trees", num_trees, -1))
 
     def most_similar(self, vector: Any, num_neighbors: int) -> list[tuple[Any, float]]:
-        """About the nearest (key, cosine) pairs."""
+        """Return the approximate nearest neighbours, as (key, cosine) pairs."""
         rows, distances = self.index.get_nns_by_vector(vector, num_neighbors, include_distances=True)
         return [(self.labels[row], 1 - distance**2 / 2) for row, distance in zip(rows, distances, strict=True)]
 
     def save(self, fname: str | os.PathLike[str], protocol: int = 4) -> None:
-        """Write Annoy's file and, with ".dict" added to its name, the keys. gensim's class opens them too."""
+        """Save Annoy's file, and the keys in a second file whose name ends in ".dict". gensim can load them too."""
         with writing(f"{local_path(fname)}.dict") as file:
             pickle.dump({"f": self.index.f, "num_trees": self.num_trees, "labels": self.labels}, file, protocol)
             self.index.save(local_path(fname))
 
     def load(self, fname: str | os.PathLike[str]) -> None:
-        """Become the index that `save` wrote, ours or gensim's."""
+        """Load an index that w2vlite or gensim saved into this object."""
         with reading(keys_path := f"{local_path(fname)}.dict") as file:
             saved = unpickle_inertly(file, keys_path)
         (index := _new_index(saved["f"])).load(local_path(fname))

@@ -12,12 +12,12 @@ __getattr__ = explain_missing(__name__)
 
 
 def get_tmpfile(suffix: str) -> str:
-    """The path of a file of that name in a new temporary folder, which stays."""
+    """Return the path for a file of this name in a new temporary folder, which is not deleted."""
     return os.path.join(tempfile.mkdtemp(), suffix)
 
 
 @contextlib.contextmanager
 def temporary_file(name: str = "") -> Iterator[str]:
-    """The same for a `with` statement, at whose end the folder is deleted."""
+    """Yield the path for a file of this name in a temporary folder, which is deleted afterwards."""
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
         yield os.path.join(folder, name)

@@ -8,7 +8,7 @@ from .._support import grouper  # noqa: F401 - released pickles name it in this 
 
 
 class RepeatCorpus:
-    """`reps` documents in all, going round `corpus` as often as that takes."""
+    """A corpus of `reps` documents, which repeats `corpus` as often as needed."""
 
     def __init__(self, corpus: Iterable[Any], reps: int) -> None:
         self.corpus, self.reps = corpus, reps
@@ -18,7 +18,7 @@ class RepeatCorpus:
 
 
 class RepeatCorpusNTimes:
-    """All of `corpus`, `n` times over."""
+    """A corpus that repeats all of `corpus` `n` times."""
 
     def __init__(self, corpus: Iterable[Any], n: int) -> None:
         self.corpus, self.n = corpus, n

@@ -10,7 +10,7 @@ _LETTERS = re.compile(r"[^\W\d]+")
 
 
 def deaccent(text: str | bytes) -> str:
-    """The text without its accents."""
+    """Return the text without its accents."""
     parts = unicodedata.normalize("NFD", any2unicode(text))
     return unicodedata.normalize("NFC", "".join(part for part in parts if unicodedata.category(part) != "Mn"))
 
@@ -29,7 +29,7 @@ def tokenize(
     to_lower: bool = False,
     lower: bool = False,
 ) -> Iterator[str]:
-    """`simple_tokenize`, after decoding, lower-casing (under any of three names) and `deaccent`."""
+    """Yield a text's alphabetic tokens, after decoding it and optionally lowering its case and removing its accents."""
     decoded = any2unicode(text, encoding, errors)
     if lowercase or to_lower or lower:
         decoded = decoded.lower()
@@ -37,6 +37,6 @@ def tokenize(
 
 
 def simple_preprocess(doc: str | bytes, deacc: bool = False, min_len: int = 2, max_len: int = 15) -> list[str]:
-    """The lower-cased tokens of these lengths, other than those that start with an underscore."""
+    """Return a text's lower-case tokens of `min_len` to `max_len` characters, except those that start with "_"."""
     tokens = tokenize(doc, lowercase=True, deacc=deacc, errors="ignore")
     return [token for token in tokens if min_len <= len(token) <= max_len and token[0] != "_"]

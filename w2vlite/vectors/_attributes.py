@@ -9,13 +9,13 @@ from .._support import Change
 
 
 def column_type(kind: Any) -> np.dtype:
-    """The dtype for values of a type. Strings are objects, since a fixed width would cut longer ones."""
+    """Return the dtype for values of a type. Strings are objects, since a fixed width would cut longer ones."""
     dtype = np.dtype(kind) if isinstance(kind, np.dtype | str) or kind.__module__ in ("builtins", "numpy") else None
     return dtype if dtype is not None and dtype.kind in "biufc" else np.dtype(object)
 
 
 def resized(column: np.ndarray, length: int, fill: Any = 0) -> np.ndarray:
-    """The column cut or padded to `length`."""
+    """Return the column cut or padded to `length`."""
     if len(column) == length:
         return column
     padding = np.full(max(length - len(column), 0), fill, column.dtype)
@@ -23,7 +23,7 @@ def resized(column: np.ndarray, length: int, fill: Any = 0) -> np.ndarray:
 
 
 def _widened(dtype: np.dtype, value: Any) -> np.dtype:
-    """The dtype itself if it can hold the value, and otherwise a wider one that can."""
+    """Return the dtype itself if it can hold the value, and otherwise a wider one that can."""
     kind = column_type(type(value))
     if kind.kind == "O" or dtype.kind not in "biufc" or (type(value) is int and abs(value) >= 2**63):
         return np.dtype(object)

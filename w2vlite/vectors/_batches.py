@@ -28,7 +28,7 @@ def answer_in_groups(
     ignore_missing: bool,
     index: VectorIndex | None,
 ) -> Iterator[Group]:
-    """Each group sees one state of the store."""
+    """Yield the answers for one group of queries at a time. Each group sees one consistent state of the store."""
     size = min(_QUERIES_AT_ONCE, _ANSWERS_AT_ONCE // max(min(topn, len(store)), 1) + 1)
     for start in range(0, len(positive), size):
         group = slice(start, start + size)
@@ -41,14 +41,14 @@ def answer_in_groups(
 
 
 def answer(search: Search, queries: Queries, topn: int, index: VectorIndex | None) -> Group:
-    """Exactly, or with the index."""
+    """Answer queries by exact search, or with the index if there is one."""
     if not isinstance(index, VectorIndex | None):
         raise TypeError(f"batches and filters need an indexer from build_index(), not a {type(index).__name__}")
     return search.keys, *(search.rank(queries, topn) if index is None else index._rank(search, queries, topn))
 
 
 def as_pairs(groups: Iterable[Group]) -> list[Neighbours]:
-    """A list of (key, similarity) pairs for each query."""
+    """Return a list of (key, similarity) pairs for each query."""
     return [
         [(keys[row], cosine) for row, cosine in zip(its_rows, its_cosines, strict=True) if row >= 0]
         for keys, rows, cosines in groups
@@ -57,7 +57,7 @@ def as_pairs(groups: Iterable[Group]) -> list[Neighbours]:
 
 
 def as_two_arrays(groups: Iterable[Group], shape: tuple[int, int], has_integers: bool) -> tuple[np.ndarray, np.ndarray]:
-    """The keys and the similarities, with a row for each query."""
+    """Return the keys and the similarities, with a row for each query."""
     found, similarities = np.empty(shape, np.int64 if has_integers else object), np.full(shape, np.nan, np.float32)
     end = 0
     for keys, rows, cosines in groups:

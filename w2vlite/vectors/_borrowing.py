@@ -18,7 +18,7 @@ _LOW_COVERAGE = 0.5
 
 
 def vectors_of(embeddings: Any) -> Any:
-    """Anyone's `KeyedVectors`, or a model's."""
+    """Return the `KeyedVectors` in `embeddings`, which may be vectors or a model, ours or gensim's."""
     source = embeddings if hasattr(embeddings, "key_to_index") else getattr(embeddings, "wv", None)
     if source is None:
         raise TypeError(f"embeddings must be KeyedVectors, such as model.wv, or None, not {embeddings!r:.80}")
@@ -26,12 +26,12 @@ def vectors_of(embeddings: Any) -> Any:
 
 
 def has_ngrams(vectors: Any) -> bool:
-    """Whether these are anyone's FastText vectors, which have one for any word."""
+    """Return whether these are anyone's FastText vectors, which have one for any word."""
     return bool(getattr(vectors, "bucket", 0)) and getattr(vectors, "vectors_ngrams", None) is not None
 
 
 def copy_vectors(embeddings: Any) -> KeyedVectors:
-    """A copy of those, in our class, so that training them further leaves their user alone."""
+    """Return a copy of the vectors in our class, so that later training of the original does not affect it."""
     source = vectors_of(embeddings)
     if not source.key_to_index or not source.vectors.size:
         raise ValueError("the embeddings hold no vector")

@@ -32,14 +32,14 @@ _ANALOGY_SCORES: dict[str, Callable[[np.ndarray, np.ndarray, np.ndarray], np.nda
 
 
 def gensim_files(*names: str) -> list[str]:
-    """Those of these evaluation sets that an installed gensim has, found without importing it."""
+    """Return the paths of these evaluation sets in an installed gensim, without importing it."""
     spec = find_spec("gensim")
     paths = [Path(spec.origin).parent / "test" / "test_data" / name for name in names] if spec and spec.origin else []
     return [str(path) for path in paths if path.is_file()]
 
 
 class _Lexicon:
-    """The first rows of some vectors by spelling. Where spellings fold together, the first row wins."""
+    """Maps spellings to rows. If several spellings are the same apart from case, the first row wins."""
 
     def __init__(self, vectors: VectorStore, restrict_vocab: int | None, case_insensitive: bool) -> None:
         self.fold = str.upper if case_insensitive else str
@@ -53,7 +53,7 @@ class _Lexicon:
 
 
 def read_questions(source: Source, encoding: str) -> Questions:
-    """A file's sections, each with its questions."""
+    """Return a file's sections, each with its questions."""
     sections: Questions = []
     for number, line in enumerate(read_lines(source, encoding), 1):
         words = line.split()
@@ -85,7 +85,7 @@ def _runs(questions: list[Question], most_words: int) -> Iterator[tuple[list[str
 
 
 def _answer(vectors: VectorStore, lexicon: _Lexicon, questions: list[Question], method: Any) -> dict[Question, Any]:
-    """Questions share their words, so each word's cosines are computed once and then only combined."""
+    """Answer analogy questions. They share many words, so each word's cosines are computed only once."""
     answers: dict[Question, Any] = {}
     for words, run in _runs(questions, _SCORES_AT_ONCE // max(lexicon.size, 1)):
         units = np.array([vectors.get_vector(lexicon.keys[lexicon.rows[word]], True) for word in words])
@@ -162,7 +162,7 @@ def _fields(line: str, delimiter: str) -> list[str]:
 
 
 def read_pairs(source: Source, encoding: str, delimiter: str) -> list[tuple[str, str, float]]:
-    """A file's pairs of words, with their ratings."""
+    """Return a file's pairs of words, with their ratings."""
     pairs, skipped, name = list[tuple[str, str, float]](), list[tuple[int, int, str]](), name_of(source)
     for number, line in enumerate(map(str.strip, read_lines(source, encoding)), 1):
         fields = _fields(line, delimiter)

@@ -22,8 +22,9 @@ _OF_NGRAMS = ("vectors_ngrams", "min_n", "max_n")
 class FastTextKeyedVectors(KeyedVectors, saved_name="FastTextKeyedVectors"):
     """`KeyedVectors` that give any word a vector, from its character n-grams of `min_n` to `max_n` characters.
 
-    The n-grams are hashed to the `bucket` rows of `vectors_ngrams`. A known word's vector is the mean of those rows and
-    of its own, in `vectors_vocab`. So `in` is true of every word, while `has_index_for` tells the known ones.
+    The n-grams are hashed to the `bucket` rows of `vectors_ngrams`. A known word's vector is the mean of its n-grams'
+    rows and of its own row in `vectors_vocab`. So ``word in wv`` is always true; use `has_index_for` to test whether a
+    word is in the vocabulary.
     """
 
     __module__ = "w2vlite.models.fasttext"  # the path that pickles name, so that this module is free to move
@@ -97,14 +98,14 @@ class FastTextKeyedVectors(KeyedVectors, saved_name="FastTextKeyedVectors"):
 
     @also_accepts(key="word", use_norm="norm")
     def get_vector(self, word: Any, norm: bool = False) -> np.ndarray:
-        """The word's vector, read-only; scaled to length 1 if `norm`. An unknown word without n-grams has zeros."""
+        """Return the word's read-only vector, at length 1 if `norm`. An unknown word with no n-grams gets zeros."""
         with self._store_guard.lock:
             if self.has_index_for(word) or not (self._infers(word) and (ngrams := self._ngrams)):
                 return super().get_vector(word, norm)
         return self._as_answer(ngrams.compose([word])[0], norm)
 
     def get_sentence_vector(self, sentence: Sequence[Any]) -> np.ndarray:
-        """`get_mean_vector` of a list of words."""
+        """Return the mean vector of a list of words, as `get_mean_vector` does."""
         if isinstance(sentence, str):
             raise TypeError(f"the sentence must be a list of words, not the string {sentence!r:.60}")
         return self.get_mean_vector(sentence)
@@ -127,11 +128,11 @@ class FastTextKeyedVectors(KeyedVectors, saved_name="FastTextKeyedVectors"):
             change.update(self.expandos, self._attribute_columns(len(self))).commit()
 
     def adjust_vectors(self) -> None:
-        """Have `vectors` follow from `vectors_vocab` and `vectors_ngrams` again."""
+        """Recompute `vectors` from `vectors_vocab` and `vectors_ngrams`, after you have written into those."""
         self._note_training()
 
     def recalc_char_ngram_buckets(self) -> None:
-        """Work out `buckets_word`, as is done anyway when the words change. A subclass may assign its own here."""
+        """Recompute `buckets_word`. This also happens whenever the words change. A subclass may assign its own here."""
         starts, rows = Ngrams(np.empty((self.bucket, 0)), self.min_n, self.max_n).buckets_of(self.index_to_key)
         self.buckets_word = ragged(rows, starts).tolist()
 
@@ -145,7 +146,7 @@ class FastTextKeyedVectors(KeyedVectors, saved_name="FastTextKeyedVectors"):
 
     @classmethod
     def load(cls, fname_or_handle: Source, mmap: str | None = None) -> Any:
-        """`KeyedVectors.load`, with gensim's name for the file."""
+        """Load saved vectors, as `KeyedVectors.load` does."""
         return super().load(fname_or_handle, mmap)
 
     @classmethod
@@ -168,7 +169,7 @@ class FastTextKeyedVectors(KeyedVectors, saved_name="FastTextKeyedVectors"):
         return replace(ngrams, chosen=lambda word: buckets[rows[word]] if word in rows else None)
 
     def _infers(self, word: Any) -> bool:
-        """An integer stands for a row, unless the keys are integers."""
+        """Return whether a word's vector comes from n-grams alone. An integer means a row, unless keys are integers."""
         is_row = isinstance(word, int | np.integer) and not self._has_integer_keys()
         return bool(self.bucket) and self.vectors_ngrams is not None and not is_row
 
@@ -192,7 +193,7 @@ class FastTextKeyedVectors(KeyedVectors, saved_name="FastTextKeyedVectors"):
         return self.vectors_vocab if vectors is None else vectors
 
     def _rows(self, rows: int | list[int]) -> np.ndarray:
-        """One word needs no `vectors`, which take long to work out from a large file."""
+        """Return rows of `vectors`. One word is composed alone, because composing all takes long for a large file."""
         if vars(self).get("vectors") is None and isinstance(rows, int) and rows < len(self.vectors_vocab):
             return np.asarray(self._composed([self.index_to_key[rows]], self.vectors_vocab[rows : rows + 1])[0])
         return super()._rows(rows)
@@ -216,7 +217,7 @@ class FastTextKeyedVectors(KeyedVectors, saved_name="FastTextKeyedVectors"):
         return super()._begin_replacement(**attributes)
 
     def _without_vectors(self, vector_size: int) -> dict[str, Any]:
-        """The n-grams start again with the words. Any that a program gave before there were words stay."""
+        """Also drop the n-grams' weights, unless a program assigned them before there were any words."""
         ngrams = None if self._has_vectors else self.vectors_ngrams
         return super()._without_vectors(vector_size) | {"vectors_ngrams": ngrams}
 
@@ -236,7 +237,7 @@ class FastTextKeyedVectors(KeyedVectors, saved_name="FastTextKeyedVectors"):
         return {"vectors": None if vectors is None else vectors[rows], "vectors_vocab": self.vectors_vocab[rows]}
 
     def _set_locks(self, change: Change, length: int, rows: list[int], factors: Mapping[Any, float]) -> None:
-        """A word stays as it is only if its n-grams do."""
+        """Also lock the words' n-grams, because a word's vector is fixed only if they are."""
         super()._set_locks(change, length, rows, factors)
         if ngrams := self._ngrams:
             starts, buckets = ngrams.buckets_of(list(factors))
@@ -245,11 +246,11 @@ class FastTextKeyedVectors(KeyedVectors, saved_name="FastTextKeyedVectors"):
             change.assign(self, vectors_ngrams_lockf=locks)
 
     def _saved_state(self) -> dict[str, Any]:
-        """Both matrices are saved, so that both can be mapped."""
+        """Save both matrices, so that both can be memory-mapped."""
         return {**super()._saved_state(), "vectors": self.vectors, "vectors_vocab": self.vectors_vocab}
 
     def _gensim_state(self) -> dict[str, Any]:
-        """gensim's C reads these arrays without checking their types."""
+        """Convert the arrays for gensim, whose C code reads them without checking their types."""
         arrays = {
             name: getattr(self, name) for name in ("vectors_vocab", "vectors_vocab_lockf", "vectors_ngrams_lockf")
         }

@@ -25,7 +25,7 @@ class Filter:
         self._mask: tuple[Any, np.ndarray | None] = None, None  # with the version of the keys that it is for
 
     def allowed(self) -> np.ndarray | None:
-        """A mask of the rows that any answer may have, or None if it may have all."""
+        """Return a mask of the rows that any answer may have, or None if it may have all."""
         if self._mask[0] != self._store._keys_version:
             mask = None if self._allow is None else self._as_mask("allow", self._allow)
             if self._exclude is not None:
@@ -35,7 +35,7 @@ class Filter:
         return self._mask[1]
 
     def excluded(self, queries: slice) -> list[np.ndarray]:
-        """The rows that each of these queries excludes for itself."""
+        """Return the rows that each of these queries excludes for itself."""
         return [self._own_rows(plain_value(entry)) for entry in self._for_each[queries]]
 
     def _own_rows(self, entry: Any) -> np.ndarray:
@@ -51,7 +51,7 @@ class Filter:
         )
 
     def _read(self, name: str, given: Any) -> Any:
-        """None, a boolean array or a list."""
+        """Read a filter as None, a boolean array or a list of keys."""
         if given is None:
             return None
         if isinstance(given, bool | np.bool_) or callable(given) or hasattr(given, "tocsr"):

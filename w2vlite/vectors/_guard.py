@@ -51,7 +51,7 @@ class Guard:
 
 
 def _release_all() -> None:
-    """A forked process has none of the threads that held its stores."""
+    """Reset all locks after a fork, because the threads that held them do not exist in the child."""
     for guard in _all_guards:
         guard._reset()
 

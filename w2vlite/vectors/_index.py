@@ -37,11 +37,11 @@ def _faiss() -> Any:
 
 
 class VectorIndex(SaveLoad, saved_name="VectorIndex"):
-    """An index for approximate search, made by `KeyedVectors.build_index`. Give it to a query as `indexer`.
+    """An index for approximate search. Make one with `KeyedVectors.build_index`, and pass it to a query as `indexer`.
 
-    It holds a short code for each vector, in clusters. A query scans the codes of the nearest `probes` clusters, and
-    computes exact similarities for the best `candidates`. Raise either for more recall. The attribute `recall` is the
-    share of the true ten nearest keys that was found for a sample of keys when the index was built.
+    The index groups the vectors into clusters, and holds a short code for each vector. A query scans the codes in the
+    nearest `probes` clusters, and computes exact similarities for the best `candidates`. Raise either attribute for
+    higher recall. The attribute `recall` is the recall at 10 that was measured when the index was built.
     """
 
     __module__ = "w2vlite"  # the path that pickles name, so that this module is free to move
@@ -83,7 +83,7 @@ class VectorIndex(SaveLoad, saved_name="VectorIndex"):
         self.recall, self.probes, self.candidates = best
 
     def _rank(self, search: Search, queries: Queries, count: int) -> Ranking:
-        """Like `Search.rank`."""
+        """Return the nearest rows of each query, as `Search.rank` does."""
         if _fingerprint(search) != self._source:
             raise ValueError("this index is stale: the vectors have changed since it was built; call build_index again")
         mask, size = search.mask(), len(search.vectors)
@@ -132,7 +132,7 @@ class VectorIndex(SaveLoad, saved_name="VectorIndex"):
 
 
 def _fingerprint(search: Search) -> list[int]:
-    """A few rows are read afresh every time, in case the matrix was overwritten without the store's knowledge."""
+    """Return values that identify the vectors. A few rows are read each time, in case they were overwritten."""
     watched = search.vectors[:: len(search.vectors) // _WATCHED_ROWS + 1]
     return [*search.vectors.shape, search.checksum, zlib.crc32(watched.tobytes())]
 
@@ -142,12 +142,12 @@ def _units(search: Search, rows: np.ndarray) -> np.ndarray:
 
 
 def _padded(units: np.ndarray) -> np.ndarray:
-    """As float32, with an even number of dimensions."""
+    """Return the vectors as float32, padded to an even number of dimensions."""
     return np.ascontiguousarray(np.pad(units, [(0, 0), (0, 1)]) if units.shape[1] % 2 else units, np.float32)
 
 
 def _cosines(search: Search, units: np.ndarray, rows: np.ndarray) -> np.ndarray:
-    """The similarity of each unit vector to its own rows."""
+    """Return the similarity of each unit vector to its own rows."""
     products = [take_rows(search.vectors, its_rows).dot(unit) for unit, its_rows in zip(units, rows, strict=True)]
     return divide_by_norms(np.array(products), search.norms[rows])
 
@@ -175,7 +175,7 @@ def _encode(search: Search, rows: np.ndarray) -> dict[str, np.ndarray]:
 
 
 def _assemble(centres: np.ndarray, codebook: np.ndarray, codes: np.ndarray, rows: np.ndarray) -> Any:
-    """FAISS's index of what `_encode` gave."""
+    """Build FAISS's index from the result of `_encode`."""
     faiss, (clusters, dimensions) = _faiss(), centres.shape
     try:
         quantizer = _new_quantizer(dimensions, clusters)

@@ -13,7 +13,7 @@ _PART = 1 << 20  # values
 def prep_vectors(
     target_shape: tuple[int, int], prior_vectors: np.ndarray | None = None, seed: Any = 0, dtype: Any = np.float32
 ) -> np.ndarray:
-    """A matrix of values in [-1/D, 1/D), with `prior_vectors` copied over its top left corner."""
+    """Return a matrix of values in [-1/D, 1/D), with `prior_vectors` copied over its top left corner."""
     if prior_vectors is not None and prior_vectors.shape == tuple(target_shape):
         return prior_vectors
     vectors = fill_randomly(np.empty(target_shape, np.float64 if dtype == np.float64 else np.float32), seed)
@@ -46,6 +46,6 @@ def fill_randomly(values: np.ndarray, seed: Any) -> np.ndarray:
 def pseudorandom_weak_vector(
     size: int, seed_string: str | None = None, hashfxn: Callable[[Any], int] = hash
 ) -> np.ndarray:
-    """A small random vector, which depends on `seed_string` alone if that is given."""
+    """Return a small random vector, which depends on `seed_string` alone if that is given."""
     bits = np.random.SFC64(hashfxn(seed_string) & 0xFFFFFFFF if seed_string else None)
     return (np.random.Generator(bits).random(size).astype(np.float32) - 0.5) / size

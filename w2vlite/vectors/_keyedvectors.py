@@ -26,9 +26,9 @@ logger = logging.getLogger(__name__)
 
 
 class KeyedVectors(VectorStore, saved_name="KeyedVectors"):
-    """A mapping from keys, usually words, to vectors. `count` reserves rows for `add_vector`.
+    """A mapping from keys, usually words, to vectors, with similarity queries.
 
-    Similarity means the cosine, and is 0 for a zero vector.
+    Similarity always means cosine similarity, and is 0 for a zero vector. `count` reserves rows for `add_vector`.
     """
 
     __module__ = "w2vlite.models.keyedvectors"  # the path that pickles name, so that this module is free to move
@@ -44,9 +44,10 @@ class KeyedVectors(VectorStore, saved_name="KeyedVectors"):
         return built
 
     def vectors_for_all(self, keys: Iterable[Any], allow_inference: bool = True, copy_vecattrs: bool = False) -> Any:
-        """New `KeyedVectors` for those of `keys` that are known, in their order.
+        """Return new `KeyedVectors` with only the known ones of `keys`, in that order.
 
-        `allow_inference` also admits what a subclass can find without its being a key, and row numbers.
+        With `allow_inference`, a key also counts as known if a vector can be computed for it, as in FastText, or if it
+        is a row number.
         """
         keys = dict.fromkeys(keys)
         with self._store_guard.lock:
@@ -66,7 +67,10 @@ class KeyedVectors(VectorStore, saved_name="KeyedVectors"):
         post_normalize: bool = False,
         ignore_missing: bool = True,
     ) -> np.ndarray:
-        """The weighted sum of keys' vectors and plain arrays, divided by the sum of the absolute weights."""
+        """Return the weighted mean of some keys' vectors or plain arrays.
+
+        It divides by the sum of the absolute weights.
+        """
         if len(keys) == 0:
             raise ValueError("cannot compute a mean with no input")
         weights = np.ones(len(keys)) if weights is None else np.asarray(list(weights), np.float64)
@@ -95,15 +99,24 @@ class KeyedVectors(VectorStore, saved_name="KeyedVectors"):
         exclude: Any = None,
         ignore_missing: bool = False,
     ) -> Any:
-        """The `topn` (key, similarity) pairs nearest to the sum of `positive` less the sum of `negative`.
+        """Return the keys that are most similar to the sum of `positive` minus the sum of `negative`.
 
-        Each term is a key, an array or a (term, weight) pair, and the keys are left out of the answer. If the keys are
-        integers, an array of integers stands for a list of keys. Only rows `clip_start` to `clip_end`, or the first
-        `restrict_vocab`, are searched. With ``topn=None`` the result is the array of all their similarities.
+        Args:
+            positive: One term or a list of terms. A term is a key, an array, or a (term, weight) pair. The query's own
+                keys are left out of the answer. If the keys are integers, an array of integers is a list of keys.
+            negative: Terms to subtract.
+            topn: How many results to return. With None, the result is an array of all similarities.
+            clip_start: The first row to search.
+            clip_end: The row at which the search ends.
+            restrict_vocab: Search only this many of the first rows, which are usually the most frequent words.
+            indexer: An index from `build_index`, which makes the search approximate and much faster.
+            allow: The keys that the answer may contain, or a boolean mask over the rows.
+            exclude: The keys that the answer must not contain, or a boolean mask over the rows.
+            ignore_missing: Whether to skip unknown keys in the query and the filters, instead of raising `KeyError`.
+                A query with no positive term left has an empty answer.
 
-        `allow` and `exclude` limit the answer. Each is some keys, or a boolean mask over the rows. An unknown key,
-        there or in the query, raises `KeyError`. `ignore_missing` skips it instead, and a query with no positive term
-        left has an empty answer. `indexer`, from `build_index`, makes the search approximate and much faster.
+        Returns:
+            A list of (key, similarity) pairs, with the most similar first.
         """
         is_filtered = allow is not None or exclude is not None
         if topn is None and is_filtered:
@@ -139,13 +152,13 @@ class KeyedVectors(VectorStore, saved_name="KeyedVectors"):
         ignore_missing: bool = False,
         as_arrays: bool = False,
     ) -> Any:
-        """``most_similar(positive[i], negative[i], ...)`` for each i, many times faster than a loop.
+        """Answer many `most_similar` queries at once, which is many times faster than a loop.
 
-        So `positive` may be a list of keys, a matrix with a query in each row, or a list of lists of terms. `exclude`
-        may also hold one list of keys for each query.
+        Query i is ``most_similar(positive[i], negative[i], ...)``. So `positive` may be a list of keys, a matrix with
+        one query in each row, or a list of lists of terms. `exclude` may also hold one list of keys for each query.
 
-        With `as_arrays`, the result is an array of keys and one of similarities, with `topn` columns and a row for each
-        query. A short answer is filled up with the similarity NaN, and the key -1 among integers or else None.
+        With `as_arrays`, the result is an array of keys and an array of similarities, each of the shape (queries,
+        `topn`). A short answer is padded with the similarity NaN, and with the key -1 (for integer keys) or None.
         """
         if self._is_one_key(positive) or (negative is not None and self._is_one_key(negative)):
             raise TypeError("most_similar_batch takes lists of queries; for one query, use most_similar")
@@ -160,16 +173,16 @@ class KeyedVectors(VectorStore, saved_name="KeyedVectors"):
         return as_pairs(groups) if topn else [[] for _ in positive]
 
     def build_index(self, recall: float = 0.97) -> VectorIndex:
-        """An index for approximate search, to give to `most_similar` and `most_similar_batch` as `indexer`.
+        """Build an index for approximate search, to pass to `most_similar` or `most_similar_batch` as `indexer`.
 
-        It is tuned until it finds the share `recall` of a key's ten nearest keys. Needs the extra "faiss".
+        The index is tuned until it finds the share `recall` of a key's ten nearest keys. It needs the extra "faiss".
         """
         return VectorIndex(self, recall)
 
     def most_similar_cosmul(
         self, positive: Any = None, negative: Any = None, topn: int | None = 10, restrict_vocab: int | None = None
     ) -> Any:
-        """Like `most_similar`, but multiplies and divides similarities, so that no one term dominates."""
+        """Like `most_similar`, but with Levy and Goldberg's 3CosMul, in which no single term dominates."""
         if topn is not None and whole_number("topn", topn) < 1:
             return []
         positive, negative = list_terms(self, positive), list_terms(self, negative)
@@ -181,29 +194,29 @@ class KeyedVectors(VectorStore, saved_name="KeyedVectors"):
         return search.best(cosmul(*(map(search.cosines, vectors) for vectors in sides)), own_rows, topn)
 
     def similar_by_word(self, word: Any, topn: int | None = 10, restrict_vocab: int | None = None) -> Any:
-        """`most_similar` for one word."""
+        """Return the (key, similarity) pairs that are most similar to one word."""
         return self.similar_by_key(word, topn, restrict_vocab)
 
     def similar_by_key(self, key: Any, topn: int | None = 10, restrict_vocab: int | None = None) -> Any:
-        """`most_similar` for one key."""
+        """Return the (key, similarity) pairs that are most similar to one key."""
         return self.most_similar([key], topn=topn, restrict_vocab=restrict_vocab)
 
     def similar_by_vector(self, vector: Any, topn: int | None = 10, restrict_vocab: int | None = None) -> Any:
-        """`most_similar` for one vector."""
+        """Return the (key, similarity) pairs that are most similar to one vector."""
         return self.most_similar([np.asarray(vector)], topn=topn, restrict_vocab=restrict_vocab)
 
     @also_accepts(entity1="w1", entity2="w2")
     def similarity(self, w1: Any, w2: Any) -> Any:
-        """The similarity of two keys."""
+        """Return the similarity of two keys."""
         return np.dot(unitvec(self[w1]), unitvec(self[w2]))
 
     @also_accepts(entity1="w1", entity2="w2")
     def distance(self, w1: Any, w2: Any) -> Any:
-        """One minus the similarity of two keys."""
+        """Return one minus the similarity of two keys."""
         return 1 - self.similarity(w1, w2)
 
     def distances(self, word_or_vector: Any, other_words: Iterable[Any] = ()) -> np.ndarray:
-        """The distance from a key or a vector to each of `other_words`, or to every key."""
+        """Return the distance from a key or a vector to each of `other_words`, or to every key."""
         is_key = self._is_one_key(word_or_vector)
         vector = vector_of(self, word_or_vector if is_key else np.asarray(word_or_vector), False)
         others = list(other_words)
@@ -211,19 +224,19 @@ class KeyedVectors(VectorStore, saved_name="KeyedVectors"):
 
     @staticmethod
     def cosine_similarities(vector_1: Any, vectors_all: Any) -> np.ndarray:
-        """The similarity of one vector to each row of a matrix."""
+        """Return the similarity of one vector to each row of a matrix."""
         matrix = np.asarray(vectors_all)
         return divide_by_norms(matrix @ unitvec(np.asarray(vector_1)), row_norms(matrix))
 
     def n_similarity(self, ws1: Sequence[Any], ws2: Sequence[Any]) -> Any:
-        """The similarity of the mean vectors of two lists of keys. Unknown keys are skipped."""
+        """Return the similarity of the mean vectors of two lists of keys. Unknown keys are skipped."""
         if len(ws1) == 0 or len(ws2) == 0:
             raise ZeroDivisionError("at least one of the lists is empty")
         return np.dot(*(self.get_mean_vector(keys, pre_normalize=False, post_normalize=True) for keys in (ws1, ws2)))
 
     @also_accepts(entity1="key1", entity2="key2")
     def closer_than(self, key1: Any, key2: Any) -> list[Any]:
-        """The keys that are closer to `key1` than `key2` is."""
+        """Return the keys that are closer to `key1` than `key2` is."""
         with self._store_guard.lock:
             distances, rows = self.distances(key1), np.setdiff1d(self._filled_rows(), unused_rows(self), True)
             limit = distances[self.get_index(key2)] if self.has_index_for(key2) else self.distance(key1, key2)
@@ -232,16 +245,16 @@ class KeyedVectors(VectorStore, saved_name="KeyedVectors"):
 
     @also_accepts(entity1="key1", entity2="key2")
     def rank(self, key1: Any, key2: Any) -> int:
-        """The place of `key2` among the neighbours of `key1`, from 1."""
+        """Return the rank of `key2` among the neighbours of `key1`. The nearest has the rank 1."""
         return len(self.closer_than(key1, key2)) + 1
 
     @also_accepts(entity1="key1", entities_list="keys_list")
     def most_similar_to_given(self, key1: Any, keys_list: Iterable[Any]) -> Any:
-        """The one of `keys_list` that is nearest to `key1`."""
+        """Return the one of `keys_list` that is nearest to `key1`."""
         return max(keys_list, key=lambda key: self.similarity(key1, key))
 
     def rank_by_centrality(self, words: Iterable[Any], use_norm: bool = True) -> list[tuple[Any, Any]]:
-        """(score, word) pairs, from the most to the least like the words' mean. Unknown words are skipped."""
+        """Return (score, word) pairs, ordered by similarity to the words' mean. Unknown words are skipped."""
         words = list(words)
         known = [word for word in words if word in self]
         if len(known) < len(words):
@@ -253,18 +266,18 @@ class KeyedVectors(VectorStore, saved_name="KeyedVectors"):
         return sorted(pairs, key=lambda pair: (pair[0], str(pair[1])), reverse=True)
 
     def doesnt_match(self, words: Iterable[Any]) -> Any:
-        """The word that is least like the others."""
+        """Return the word that is least like the others."""
         return self.rank_by_centrality(words)[-1][1]
 
     def relative_cosine_similarity(self, wa: Any, wb: Any, topn: int = 10) -> float:
-        """The similarity of two words, divided by the summed similarities of `wa`'s nearest neighbours."""
+        """Return the similarity of two words, divided by the summed similarities of `wa`'s nearest neighbours."""
         neighbours = self.similar_by_word(wa, topn)
         if not neighbours:
             raise ValueError(f"{wa!r} has no neighbours to compare with")
         return float(self.similarity(wa, wb)) / sum(similarity for _, similarity in neighbours)
 
     def wmdistance(self, document1: Iterable[Any], document2: Iterable[Any], norm: bool = True) -> float:
-        """The word mover's distance of two lists of words, without their unknown ones. Needs the extra "wmd"."""
+        """Return the word mover's distance of two lists of words, ignoring unknown ones. It needs the extra "wmd"."""
         return movers_distance(self, document1, document2, norm)
 
     def evaluate_word_analogies(
@@ -296,9 +309,10 @@ class KeyedVectors(VectorStore, saved_name="KeyedVectors"):
         case_insensitive: bool = True,
         dummy4unknown: bool = False,
     ) -> tuple[Any, Any, float]:
-        """Correlate similarities with a file of rated word pairs; return (Pearson, Spearman, percent unknown).
+        """Correlate the model's similarities with a file of rated word pairs.
 
-        A pair with an unknown word is skipped, or given the similarity 0 if `dummy4unknown`.
+        Returns Pearson's correlation, Spearman's correlation, and the percentage of pairs with an unknown word. Such a
+        pair is skipped, or gets the similarity 0 if `dummy4unknown` is true.
         """
         rated = _evaluation.read_pairs(pairs, encoding, delimiter)
         return _evaluation.correlate_pairs(self, rated, name_of(pairs), restrict_vocab, case_insensitive, dummy4unknown)
@@ -306,16 +320,18 @@ class KeyedVectors(VectorStore, saved_name="KeyedVectors"):
     def evaluate_sessions(
         self, sessions: Iterable[Any], topn: int = 20, history: str = "last", *, indexer: VectorIndex | None = None
     ) -> dict[str, float]:
-        """Predict each session's last item from the item before it or, with ``history="all"``, from all before it.
+        """Score how well the nearest keys predict the last item of each session.
 
-        Returns the "hit_rate", which is how often that item is among the `topn` nearest keys; the "mrr", the mean of
-        one over its rank there; and the "coverage", the share of all keys that were recommended at all. Sessions of
-        one item are skipped. An unknown last item counts as a miss, as does one that repeats an item of the query.
+        The query is the item before it or, with ``history="all"``, all the items before it. The result is a dict. Its
+        "hit_rate" is how often the last item is among the `topn` nearest keys, "mrr" is the mean reciprocal rank, and
+        "coverage" is the share of all keys that were recommended at least once.
+
+        Sessions of one item are skipped. A last item counts as a miss if it is unknown, or is one of the query's items.
         """
         return evaluate_sessions(self, sessions, topn, history, indexer=indexer)
 
     def align_to(self, other: Any) -> Any:
-        """A copy that is rotated so that its keys lie as close as they can to the same keys of `other`.
+        """Return a copy that is rotated so that its keys lie as close as they can to the same keys of `other`.
 
         Separate runs of training give vectors that cannot be compared until one is aligned to the other. The rotation
         solves the orthogonal Procrustes problem for the shared keys' unit vectors, and changes no similarity.
@@ -333,9 +349,10 @@ class KeyedVectors(VectorStore, saved_name="KeyedVectors"):
         append: bool = False,
         sort_attr: str = "count",
     ) -> None:
-        """Write the word2vec tool's format, by falling `sort_attr`, and that attribute to `fvocab`.
+        """Save the vectors in the word2vec format, in descending order of the attribute `sort_attr`.
 
-        `total_vec` is the row count for the header, for a file to which more will be appended.
+        If `fvocab` is given, each key's value of that attribute is written to that file. `total_vec` is the number of
+        rows for the header, in case you will append more to the file.
         """
         write_word2vec_format(self, fname, fvocab, binary, total_vec, write_header, prefix, append, sort_attr)
 
@@ -353,9 +370,9 @@ class KeyedVectors(VectorStore, saved_name="KeyedVectors"):
         *,
         key_type: Callable[[str], Any] = str,
     ) -> Any:
-        """Read the word2vec tool's format, or GloVe's, which has no header. `limit` keeps the first rows.
+        """Load vectors in the word2vec format, or in GloVe's, which has no header. `limit` reads only the first rows.
 
-        These formats hold every key as text. ``key_type=int`` restores keys that were integers.
+        These formats hold every key as text. Pass ``key_type=int`` to restore keys that were integers.
         """
         if binary and no_header:
             raise NotImplementedError("a binary file cannot be read without its header")
@@ -394,7 +411,10 @@ class KeyedVectors(VectorStore, saved_name="KeyedVectors"):
         *,
         key_type: Callable[[str], Any] = str,
     ) -> None:
-        """Take over a file's vectors for the words that both have, and scale their later updates by `lockf`."""
+        """Replace the vectors of the words that are also in a word2vec file.
+
+        Later training scales their updates by `lockf`, so 0 freezes them and 1 trains them as usual.
+        """
         other = KeyedVectors.load_word2vec_format(fname, None, binary, encoding, unicode_errors, key_type=key_type)
         if other.vector_size != self.vector_size:
             raise ValueError(f"those vectors have size {other.vector_size}, and these {self.vector_size}")

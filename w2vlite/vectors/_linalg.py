@@ -6,7 +6,7 @@ import numpy as np
 
 
 def argsort(x: Any, topn: int | None = None, reverse: bool = False) -> Any:
-    """The indices of the `topn` smallest values in order, or of the largest if `reverse`."""
+    """Return the indices of the `topn` smallest values in order, or of the largest if `reverse`."""
     values = np.asarray(x)
     if topn is not None and topn <= 0:
         return []
@@ -54,7 +54,7 @@ def unitvec(vec: Any, norm: str = "l2", return_norm: bool = False) -> Any:
 
 
 def row_norms(matrix: np.ndarray) -> np.ndarray:
-    """The length of each row, without a temporary as large as the matrix."""
+    """Return the length of each row, without a temporary as large as the matrix."""
     return np.sqrt(np.einsum("ij,ij->i", matrix, matrix, dtype=np.result_type(matrix, np.float32)))
 
 
@@ -64,5 +64,5 @@ def divide_by_norms(values: np.ndarray, norms: np.ndarray) -> np.ndarray:
 
 
 def take_rows(matrix: np.ndarray, rows: np.ndarray) -> np.ndarray:
-    """``matrix[rows]``. NumPy's `take` is faster, but first copies a whole matrix that is not contiguous."""
+    """Return ``matrix[rows]``, with NumPy's faster `take` unless that would copy a non-contiguous matrix."""
     return matrix.take(rows, 0) if matrix.flags.c_contiguous and matrix.flags.aligned else matrix[rows]

@@ -13,7 +13,7 @@ _WORDS_AT_ONCE = 4096
 
 
 def check_ngram_settings(min_n: Any, max_n: Any, bucket: Any) -> tuple[int, int, int]:
-    """Return them as ints."""
+    """Check the n-gram settings, and return them as ints."""
     min_n, max_n = (whole_number(*each, 0, native.MAX_NGRAM_LENGTH) for each in (("min_n", min_n), ("max_n", max_n)))
     return min_n, max_n, whole_number("bucket", bucket, 0, native.MAX_BUCKETS)
 
@@ -38,7 +38,10 @@ class Ngrams:
         return starts, rows
 
     def compose(self, words: Sequence[Any], own_rows: np.ndarray | None = None) -> np.ndarray:
-        """For each word, the mean of its n-grams' rows and of its own, if it has one. With no rows, that is zeros."""
+        """For each word, return the mean of its n-grams' rows and of its own, if it has one.
+
+        With no rows, that is zeros.
+        """
         shape = len(words), self.vectors.shape[1]
         means = np.zeros(shape, np.float32) if own_rows is None else np.array(own_rows, np.float32, order="C")
 
@@ -52,35 +55,35 @@ class Ngrams:
         return means
 
     def own_rows(self, words: Sequence[Any], vectors: np.ndarray) -> np.ndarray:
-        """The inverse of `compose`: the own rows that give the words these vectors."""
+        """Return the words' own rows that would give them these vectors. This is the inverse of `compose`."""
         sums = np.zeros(vectors.shape, np.float32)
         return np.asarray((self._add_rows(sums, words) + 1) * vectors - sums, np.float32)
 
     def _add_rows(self, sums: np.ndarray, words: Sequence[Any]) -> np.ndarray:
-        """Return how many each word has, as a column."""
+        """Add each word's n-gram rows to `sums`, and return a column with their numbers."""
         starts, rows = self.buckets_of(words)
         native.add_rows(sums, self.vectors, starts, rows)
         return (starts[1:] - starts[:-1]).astype(np.float32)[:, np.newaxis]
 
 
 def ft_hash_bytes(bytez: bytes) -> int:
-    """fastText's 32-bit hash."""
+    """Return fastText's 32-bit hash of some bytes."""
     return native.hash_ngram(bytez)
 
 
 def ft_ngram_hashes(word: Any, minn: int, maxn: int, num_buckets: int) -> list[int]:
-    """The bucket of each of the word's n-grams."""
+    """Return the bucket of each of the word's n-grams."""
     return native.hash_words([word], minn, maxn, num_buckets)[1].tolist()
 
 
 def compute_ngrams(word: Any, min_n: int, max_n: int) -> list[str]:
-    """The n-grams of the word in angle brackets, the shortest first."""
+    """Return the n-grams of the word in angle brackets, the shortest first."""
     text = f"<{word}>"
     return [text[at : at + n] for n in range(min_n, min(max_n, len(text)) + 1) for at in range(len(text) - n + 1)]
 
 
 def compute_ngrams_bytes(word: Any, min_n: int, max_n: int) -> list[bytes]:
-    """The n-grams that are hashed, in UTF-8 and in order of where they start. A bracket alone is none."""
+    """Return the n-grams that are hashed, in UTF-8 and in order of where they start. A bracket alone is none."""
     text = f"<{word}>"
     return [
         text[at : at + n].encode("utf-8", "surrogatepass")

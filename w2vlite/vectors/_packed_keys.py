@@ -14,7 +14,7 @@ _KEY_TYPES: dict[str, Any] = {kind.__name__: kind for kind in (str, int, *_NUMPY
 
 
 def pack_keys(keys: list[Any], numbered: int) -> list[Any] | None:
-    """The arguments of `PackedKeys`, or None unless all keys past the `numbered` rows are strings, or all integers."""
+    """Return the arguments of `PackedKeys`, or None unless the named keys are all strings or all integers."""
     named = keys[numbered:]
     kind, *others = set(map(type, named)) or {str}
     if len(keys) < _FEWEST_KEYS or others or kind not in _KEY_TYPES.values():
@@ -52,7 +52,7 @@ class PackedRows(Mapping[Any, int]):
         self.packed = keys
 
     def get(self, key: Any, default: Any = None) -> Any:
-        """The key's row. As in a dict, 7.0 finds the key 7, and "7" does not."""
+        """Return the key's row. As in a dict, 7.0 finds the key 7, and "7" does not."""
         keys = self.packed
         if not keys.are_integers and isinstance(key, str):
             number = keys.table.find(key)

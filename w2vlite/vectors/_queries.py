@@ -15,13 +15,13 @@ Terms = list[tuple[Any, float]]  # keys or arrays, each with its weight
 
 
 def list_queries(queries: Any) -> Any:
-    """A batch as something to slice. An array stays whole, as a list of its rows would take more memory."""
+    """Return a batch of queries as a list, or as the array that it is, which takes less memory."""
     queries = only_column("the queries", queries)
     return np.asarray(queries) if isinstance(queries, np.ndarray) else as_list(queries)
 
 
 def list_terms(store: VectorStore, terms: Any) -> list[Any]:
-    """One term or several, as a list. An array of numbers is one vector, unless they are integers like the keys."""
+    """Return one term or several as a list. An array is one vector, unless it holds integers and so do the keys."""
     if (terms := plain_value(terms)) is None:
         return []
     if isinstance(terms, np.ndarray):
@@ -31,7 +31,7 @@ def list_terms(store: VectorStore, terms: Any) -> list[Any]:
 
 
 def weigh_terms(store: VectorStore, positive: Any, negative: Any, ignore_missing: bool) -> Terms:
-    """A query's terms. With `ignore_missing`, it has none left if all of its positive terms are unknown."""
+    """Return a query's terms. With `ignore_missing`, it has none left if all of its positive terms are unknown."""
     weighted = []
     for side, weight in ((positive, 1.0), (negative, -1.0)):
         given = list_terms(store, side)
@@ -50,7 +50,7 @@ def weigh_terms(store: VectorStore, positive: Any, negative: Any, ignore_missing
 
 
 def vector_of(store: VectorStore, term: Any, norm: bool) -> np.ndarray:
-    """A key's vector, scaled to length 1 if `norm`, or an array as it is."""
+    """Return a key's vector, scaled to length 1 if `norm`, or an array as it is."""
     if not isinstance(term, np.ndarray):
         return store.get_vector(term, norm)
     if term.shape != (store.vector_size,):
@@ -59,7 +59,7 @@ def vector_of(store: VectorStore, term: Any, norm: bool) -> np.ndarray:
 
 
 def row_of(store: VectorStore, term: Any) -> int:
-    """A key's row, or -1 for a term that has none."""
+    """Return a key's row, or -1 for a term that has none."""
     return -1 if isinstance(term, np.ndarray) else store.get_index(term, -1)
 
 
@@ -95,11 +95,11 @@ class Queries:
         return len(self.units)
 
     def select(self, chosen: np.ndarray) -> "Queries":
-        """The queries for which a mask is true."""
+        """Return the queries for which a mask is true."""
         owners, rows = np.divmod(self.excluded, 1 << 32)
         return Queries(self.units[chosen], ((np.cumsum(chosen)[owners] - 1 << 32) + rows)[chosen[owners]])
 
     def excludes(self, rows: np.ndarray) -> np.ndarray:
-        """Whether each of these rows is excluded, given some rows for each query."""
+        """Return whether each of these rows is excluded, given some rows for each query."""
         pairs = rows + (np.arange(len(self), dtype=np.int64) << 32)[:, np.newaxis]
         return self.excluded.searchsorted(pairs, "right") > self.excluded.searchsorted(pairs)

@@ -8,12 +8,12 @@ import numpy as np
 
 
 def is_integer(key: Any) -> bool:
-    """Whether a key is one of Python's integers or NumPy's."""
+    """Return whether a key is one of Python's integers or NumPy's."""
     return isinstance(key, (int, np.integer))
 
 
 def count_numbered_rows(index_to_key: Sequence[Any], key_to_index: Mapping[Any, int]) -> int:
-    """How many rows have such keys. They come first, and leave no room for reserved rows."""
+    """Return how many rows have such keys. They come first, and leave no room for reserved rows."""
     count = len(index_to_key) - len(key_to_index)
     last = index_to_key[count - 1] if count > 0 else None
     return count if is_integer(last) and last == count - 1 and last not in key_to_index else 0

@@ -26,7 +26,7 @@ _READING_COST, _COPYING_COST = 14, 70
 
 @dataclass
 class _Facts:
-    """What takes a pass over the rows to find out. It holds while the store has the same `norms` and keys."""
+    """Cached results of a pass over all rows. They are valid while the store has the same `norms` and keys."""
 
     norms: np.ndarray
     keys_version: Any
@@ -35,7 +35,7 @@ class _Facts:
 
 
 def unused_rows(store: VectorStore) -> np.ndarray:
-    """The rows that no document has as its integer tag, which hold zeros."""
+    """Return the rows that no document has as its integer tag, which hold zeros."""
     return np.flatnonzero(store._norms()[: store._numbered_rows] == 0)
 
 
@@ -80,7 +80,7 @@ class Search:
         return self._facts.checksum
 
     def mask(self) -> np.ndarray | None:
-        """Whether each of the store's rows may be in an answer, or None if all may."""
+        """Return whether each of the store's rows may be in an answer, or None if all may."""
         if len(self.rows) == len(self.vectors):
             return self._allowed
         mask = np.zeros(len(self.vectors), bool)
@@ -88,12 +88,12 @@ class Search:
         return mask
 
     def cosines(self, unit_vectors: np.ndarray) -> np.ndarray:
-        """The similarity of a unit vector, or of each in a matrix, to each of `rows`."""
+        """Return the similarity of a unit vector, or of each in a matrix, to each of `rows`."""
         products = unit_vectors.astype(self.dtype, copy=False) @ self.vectors[self._span].T
         return divide_by_norms(products, self.norms[self._span])
 
     def best(self, scores: np.ndarray, own_rows: set[int], topn: int | None) -> Any:
-        """The `topn` keys with the highest scores, without the query's own; or all scores, if `topn` is None."""
+        """Return the `topn` keys with the highest scores, without the query's own; or all scores, if `topn` is None."""
         if topn is None:
             return scores
         if self._allowed is not None:
@@ -105,7 +105,7 @@ class Search:
         ]
 
     def rank(self, queries: Queries, count: int) -> Ranking:
-        """The `count` nearest rows of each query, in one pass over the rows. A row of NaN is near to nothing."""
+        """Return the `count` nearest rows of each query, in one pass over the rows. A row of NaN is near to nothing."""
         rows: Any = self.rows
         if self._allowed is not None:
             allowed, cost = self._allowed[self._span], len(queries) + _READING_COST
@@ -137,7 +137,7 @@ class Search:
         return best_rows, best_cosines
 
     def _block(self, rows: range | np.ndarray) -> tuple[np.ndarray, ...]:
-        """These rows' vectors, numbers, norms and whether they are allowed, in the types that `keep_best` takes."""
+        """Return these rows' vectors, numbers, norms and allowed flags, in the types that `keep_best` takes."""
         allowed = np.ones(len(rows), bool)
         if isinstance(rows, range):
             span, rows = slice(rows.start, rows.stop), np.arange(rows.start, rows.stop)
@@ -156,6 +156,6 @@ def best_first(rows: np.ndarray, cosines: np.ndarray, count: int) -> Ranking:
 
 
 def cosmul(positive: Iterable[np.ndarray], negative: Iterable[np.ndarray]) -> np.ndarray:
-    """Levy and Goldberg's 3CosMul, from each term's cosines."""
+    """Return Levy and Goldberg's 3CosMul, from each term's cosines."""
     numerator = np.prod([(1 + cosines) / 2 for cosines in positive], axis=0)
     return numerator / (np.prod([(1 + cosines) / 2 for cosines in negative], axis=0) + 1e-6)

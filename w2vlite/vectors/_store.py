@@ -21,7 +21,7 @@ from ._table import VectorTable, version_numbers
 
 
 def key_tables(keys: list[Any]) -> dict[str, Any]:
-    """The attributes of a store whose rows have these keys."""
+    """Return the attributes of a store whose rows have these keys."""
     return {
         "index_to_key": keys,
         "key_to_index": dict(zip(keys, range(len(keys)), strict=True)),
@@ -102,11 +102,17 @@ class VectorStore(VectorTable):
     def add_vectors(
         self, keys: Any, weights: Any, extras: Mapping[str, Sequence[Any]] | None = None, replace: bool = False
     ) -> None:
-        """Store vectors, and their attributes from `extras`. Known keys stay as they are unless `replace`."""
+        """Store vectors, with any attributes from `extras`.
+
+        Existing keys are left unchanged unless `replace` is true.
+        """
         self._add_with_locks(self._as_keys(keys), weights, extras or {}, replace)
 
     def remove_words(self, words: Any) -> None:
-        """Delete keys with their vectors and attributes. The others keep their order, and reserved rows go."""
+        """Remove keys with their vectors and attributes.
+
+        The other keys keep their order, and reserved rows are dropped.
+        """
         words = self._as_keys(words)
         with self._store_guard.lock:
             stays = np.ones(len(self), bool)
@@ -125,7 +131,7 @@ class VectorStore(VectorTable):
         return self._begin_write(vectors, slice(None), self.index_to_key, units)
 
     def _writable_vectors(self, length: int) -> np.ndarray:
-        """The matrix itself, or a copy if it needs more rows or floating-point values."""
+        """Return the matrix itself, or a copy if it needs more rows or floating-point values."""
         vectors = self.vectors
         if length > len(vectors):
             vectors = np.concatenate([vectors, np.zeros((length - len(vectors), self.vector_size), vectors.dtype)])
@@ -141,7 +147,7 @@ class VectorStore(VectorTable):
         replace: bool,
         lock_factors: Mapping[Any, float] | None = None,
     ) -> None:
-        """`add_vectors`, which can set the lock factors of any keys in the same step."""
+        """Add vectors as `add_vectors` does, and set the lock factors of any keys in the same step."""
         weights = self._as_rows(weights, len(keys))
         if any(len(values) != len(keys) for values in extras.values()):
             raise ValueError(f"each of extras must have one value for each of the {len(keys)} keys")
@@ -188,7 +194,7 @@ class VectorStore(VectorTable):
         return vars(self).get(name, getattr(type(self), name)) is not getattr(VectorStore, name)
 
     def _fill_next_row(self, key: Any, vector: Any) -> bool:
-        """The usual case of `add_vector`, which programs call in a loop. Returns False if this is not that case."""
+        """Store a vector quickly in the usual case of `add_vector`. Return False if this is another case."""
         keys, vectors, row = self.index_to_key, self.vectors, self.next_index
         is_free = row == len(self.key_to_index) and keys[row] is None and None not in self.key_to_index
         is_plain = type(vector) is np.ndarray and (vector.dtype, vector.shape) == (vectors.dtype, vectors.shape[1:])
@@ -199,7 +205,7 @@ class VectorStore(VectorTable):
         return True
 
     def _free_rows(self, keys: list[Any]) -> dict[Any, int]:
-        """A row for each of these new keys: first the reserved rows, and then rows past the end."""
+        """Return a row for each of these new keys: first the reserved rows, and then rows past the end."""
         size, first = len(self), min(self.next_index, len(self.key_to_index), len(self))
         reserved = (
             row
@@ -238,17 +244,17 @@ class VectorStore(VectorTable):
         return change.update(self.expandos, columns)
 
     def _attribute_columns(self, length: int) -> dict[str, np.ndarray]:
-        """The per-word attributes, each cut or padded to `length`."""
+        """Return the per-word attributes, each cut or padded to `length`."""
         return {attr: resized(column, length) for attr, column in self.expandos.items()}
 
     def _grown_locks(self, length: int) -> dict[str, np.ndarray]:
-        """`vectors_lockf` for a longer matrix, if it has a factor for each row. New words are free to learn."""
+        """Return `vectors_lockf` for a longer matrix, if it has a factor for each row. New words are not locked."""
         if 1 < np.size(getattr(self, "vectors_lockf", ())) == len(self._held_rows):
             return {"vectors_lockf": resized(np.asarray(self.vectors_lockf), length, fill=1)}
         return {}
 
     def _lock_for_each_word(self, length: int) -> np.ndarray:
-        """`vectors_lockf` if it is a writable array of this length, and otherwise such an array of its values."""
+        """Return `vectors_lockf` as a writable array of this length, which is a copy only if it has to be."""
         locks = np.asarray(
             self._grown_locks(length).get("vectors_lockf", getattr(self, "vectors_lockf", 1)), np.float32
         )
@@ -266,14 +272,14 @@ class VectorStore(VectorTable):
         return {"vectors": self.vectors[rows]}
 
     def _without_vectors(self, vector_size: int) -> dict[str, Any]:
-        """The attributes of a store whose keys have yet to get their weights."""
+        """Return the attributes of a store whose keys have yet to get their weights."""
         return {"vector_size": vector_size, "vectors": np.zeros((0, vector_size), np.float32)}
 
     def _blank(self, vector_size: int) -> Any:
         return type(self)(vector_size)
 
     def _trained_weights(self) -> tuple[np.ndarray, Ngrams | None]:
-        """What training writes into."""
+        """Return what training writes into."""
         return self.vectors, None
 
     def _begin_weights(self, matrices: Mapping[str, np.ndarray]) -> Change:
@@ -320,7 +326,7 @@ class VectorStore(VectorTable):
         return self.__getstate__() | {"expandos": self._attribute_columns(len(self))}
 
     def __getstate__(self) -> dict[str, Any]:
-        """The tables are copied, because `add_vectors` extends them in place."""
+        """Return the state for pickling. The tables are copied, because `add_vectors` extends them in place."""
         with self._store_guard.lock:
             tables = {name: copy.copy(getattr(self, name)) for name in ("index_to_key", "key_to_index", "expandos")}
             return super()._saved_state() | tables | {"norms": None}

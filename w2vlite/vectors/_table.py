@@ -99,7 +99,7 @@ class VectorTable(SaveLoad):
 
     @property
     def _store_guard(self) -> Guard:
-        """Made at first use, because loading and unpickling do not call the constructor."""
+        """The store's lock. It is made at first use, because loading and unpickling do not call the constructor."""
         return vars(self).get("_store_guard") or vars(self).setdefault("_store_guard", Guard())
 
     @property
@@ -116,7 +116,7 @@ class VectorTable(SaveLoad):
 
     @property
     def _keys_version(self) -> tuple[int, int, int]:
-        """Differs whenever the keys change. The sizes also catch a program that appends by hand."""
+        """A value that differs whenever the keys change. The sizes also catch a program that appends by hand."""
         return self._keys_version_number, len(self._row_keys), len(self._named_rows)
 
     @property
@@ -130,7 +130,7 @@ class VectorTable(SaveLoad):
 
     @property
     def _has_vectors(self) -> bool:
-        """A model's store has its keys first."""
+        """Whether there are any vectors. A model's store gets its keys before it gets its vectors."""
         return len(self._held_rows) > 0
 
     def __str__(self) -> str:
@@ -146,7 +146,7 @@ class VectorTable(SaveLoad):
         return self.has_index_for(key)
 
     def get_index(self, key: Any, default: Any = None) -> int:
-        """The key's row. An integer stands for a row itself, but only if no key is an integer."""
+        """Return the key's row. An integer stands for a row itself, but only if no key is an integer."""
         row = self._named_rows.get(key)
         if row is not None:
             return row
@@ -162,21 +162,21 @@ class VectorTable(SaveLoad):
         raise KeyError(f"Key '{key}' not present")
 
     def has_index_for(self, key: Any) -> bool:
-        """Whether the key has a row."""
+        """Return whether the key has a row."""
         return self.get_index(key, -1) >= 0
 
     @also_accepts(word="key", entity="key", use_norm="norm")
     def get_vector(self, key: Any, norm: bool = False) -> np.ndarray:
-        """The key's vector, read-only; scaled to length 1 if `norm`.
+        """Return the key's read-only vector, scaled to length 1 if `norm` is true.
 
-        Every method that takes keys finds their vectors here, so a subclass can give vectors to unknown keys.
+        Every method that takes keys gets their vectors from here, so a subclass can give vectors to unknown keys.
         """
         with self._store_guard.lock:
             vector = self._rows(self.get_index(key))
         return self._as_answer(vector, norm)
 
     def get_normed_vectors(self) -> np.ndarray:
-        """A copy of all vectors, each scaled to length 1."""
+        """Return a copy of all vectors, each scaled to length 1."""
         with self._store_guard.lock:
             vectors, norms = self.vectors, self._norms()
         return divide_by_norms(vectors, norms[:, np.newaxis])
@@ -188,7 +188,7 @@ class VectorTable(SaveLoad):
                 self.norms = row_norms(self.vectors)
 
     def get_vecattr(self, key: Any, attr: str) -> Any:
-        """One of the key's attributes, such as its "count"."""
+        """Return one of the key's attributes, such as its "count"."""
         with self._store_guard.lock:
             return self.expandos[attr][self.get_index(key)]
 
@@ -203,7 +203,10 @@ class VectorTable(SaveLoad):
         return change.assign(self, norms=None, **attributes)
 
     def _next_version(self, new_keys: Collection[Any], length: int) -> dict[str, Any]:
-        """The attributes that mark an addition. What is known of the keys is kept, so that no look-up scans them."""
+        """Return the attributes that mark an addition.
+
+        What is known of the keys is kept, so that no look-up scans them.
+        """
         number, (version, has_integers) = next(version_numbers), self._integer_keys
         if version != self._keys_version:
             return {"_keys_version_number": number}
@@ -259,7 +262,7 @@ class VectorTable(SaveLoad):
         return has_integers
 
     def _takes_integers(self) -> bool:
-        """Whether integers are keys here, be they ids or Doc2Vec's tags."""
+        """Return whether integers are keys here, be they ids or Doc2Vec's tags."""
         return self._has_integer_keys() or bool(self._numbered_rows)
 
     # Vectors that are computed from other weights, as FastText's are, override the methods from here on.

@@ -25,7 +25,7 @@ class _PatchOnImport:
 
     @classmethod
     def exec_module(cls, placeholder: object) -> None:
-        """The import gives whatever `sys.modules` holds afterwards."""
+        """Import and patch gensim. The import statement gives whatever `sys.modules` holds afterwards."""
         del sys.modules["gensim"]
         sys.meta_path.remove(cls)
         _patch()

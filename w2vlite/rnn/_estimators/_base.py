@@ -18,37 +18,37 @@ from ._checkpoint import FitCheckpoint
 
 _AS_FITTED = "as fitted"  # stands in files for embeddings that the network holds anyway
 
-SHARED_SETTINGS = """
-The settings of every estimator:
-    cell: "lstm", "gru", or "rnn" for the plain cell.
-    hidden_size: The size of each direction's state.
-    num_layers: How many recurrent layers are stacked.
-    dropout: The share of values dropped in training, from word vectors and from each recurrent layer's outputs.
-    optimizer: "adam", or "sgd" with a momentum of 0.9.
-    learning_rate: If None, 0.1 for SGD and 0.002 for Adam, with which embeddings get 0.005 in a classifier
-        and 0.0015 in a tagger.
-    clip_norm: The largest global norm of a step's gradient, or None.
-    batch_size: The sequences in each step.
-    epochs: The most passes over the data. None means as many as make 3,000 steps (5,000 for a tagger),
-        but from 10 to 300.
-    validation_fraction: The share of the data held out for early stopping. With 0, or if that comes to fewer
-        than 10 examples, all data trains for all epochs.
-    monitor: What chooses the best epoch: the held-out "accuracy", "macro_f1" or "loss". None means the accuracy, or the
-        loss for a language model or a forecaster, which have no other.
-    patience: The epochs without a better held-out result after which training stops.
-    workers: The most threads to use; -1 for all cores.
-    seed: With the same number of threads on the same processor, a seed gives the same bits. None varies.
-    checkpoint: A file that is saved after each epoch. The same call of `fit` resumes an unfinished one that it holds.
-    progress: Whether training shows a bar, with its speed and the time left.
-
-After `fit`, `history_` has each epoch's loss, gradient norms, held-out figures and seconds, and `best_epoch_` is the
-number of the epoch whose weights were kept.
-"""
-
 
 @dataclass(kw_only=True, eq=False, repr=False)
 class Estimator(Configured, Stored):
-    """The base of every estimator: the settings of its recurrent layer and its training, and how it is saved."""
+    """These settings are common to all the networks' estimators.
+
+    Args:
+        cell: The recurrent cell: "lstm", "gru", or "rnn" for the plain one.
+        hidden_size: The size of the hidden state in each direction.
+        num_layers: The number of stacked recurrent layers.
+        dropout: The dropout rate, for the word vectors and for the outputs of each recurrent layer.
+        optimizer: "adam", or "sgd", which has a momentum of 0.9.
+        learning_rate: None means 0.1 for SGD and 0.002 for Adam. With Adam's default, word vectors are trained at
+            0.005 in a classifier and at 0.0015 in a tagger.
+        clip_norm: Gradients are scaled down to this global norm. None turns clipping off.
+        batch_size: The number of sequences in a batch.
+        epochs: The most passes over the data. None chooses from 10 to 300 epochs, so that they make about 3,000
+            steps (5,000 for a tagger).
+        validation_fraction: The share of the data that is held out as a validation set, for early stopping. If
+            it is 0, or comes to fewer than 10 examples, all the data is trained for all the epochs.
+        monitor: The validation measure that chooses the best epoch: "accuracy", "macro_f1" or "loss". None means
+            the accuracy. A language model and a forecaster have only the loss.
+        patience: Training stops after this many epochs without improvement on the validation set.
+        workers: The number of threads, or -1 for all cores.
+        seed: The random seed. With the same threads on the same processor, a seed gives identical results.
+        checkpoint: A file that is saved after each epoch. Repeat the call of `fit` to resume from it.
+        progress: Whether to show a progress bar, with the speed and the time left.
+
+    Attributes:
+        history_: A dict for each epoch, with its loss, gradient norms, validation scores and seconds.
+        best_epoch_: The number of the epoch whose weights were kept.
+    """
 
     cell: str = "lstm"
     hidden_size: int = 128
@@ -74,7 +74,7 @@ class Estimator(Configured, Stored):
     _min_improvement: ClassVar[float] = 1e-3
     _monitors: ClassVar[tuple[str, ...]] = MONITORS  # the first is the default
 
-    _shared_settings = SHARED_SETTINGS
+    _shared_settings = __doc__
     _splitting_version = 1  # in files that do not have it
     _keeps_interrupted_fit = False  # whether Ctrl-C leaves the best epoch so far, in place of the earlier fit
 
@@ -93,7 +93,7 @@ class Estimator(Configured, Stored):
         return thread_count(check_workers(self.workers))
 
     def _training_settings(self) -> TrainingSettings:
-        """Checks the settings of training, so it comes first in `fit`."""
+        """Check the training settings and return them. `fit` calls this first."""
         for name in ("validation_fraction", "dropout"):
             fraction(name, getattr(self, name))
         checkpoint = None if self.checkpoint is None else FitCheckpoint(self)
@@ -151,7 +151,7 @@ class Estimator(Configured, Stored):
         return CELLS[one_of("cell", self.cell, CELLS)](width, **settings | changes, seed=rng)
 
     def _words_in_network(self) -> Words | None:
-        """The vocabulary of the network's encoder, which holds all of any `embeddings`."""
+        """Return the vocabulary of the network's encoder, which holds all of any `embeddings`."""
         encoder = getattr(vars(self).get("_network"), "encoder", None)
         return encoder and encoder.words
 
@@ -182,5 +182,5 @@ class Estimator(Configured, Stored):
 
 
 def new_rng(seed: Any) -> np.random.Generator:
-    """A generator for a `seed` setting."""
+    """Return a generator for a `seed` setting."""
     return np.random.default_rng(None if seed is None else whole_number("seed", seed, 0))

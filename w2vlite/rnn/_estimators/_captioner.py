@@ -19,33 +19,33 @@ from ._examples import Examples, as_pair
 
 @dataclass(frozen=True)
 class CaptionerNetwork:
-    """The scaled features are the decoder's summary."""
+    """A decoder that is conditioned on the scaled feature vector."""
 
     features: Features
     decoder: Decoder
 
     def search(self, rows: list[np.ndarray], width: int, max_length: int) -> list[list[Any]]:
-        """A caption for each scaled vector."""
+        """Return a caption for each scaled vector."""
         return self.decoder.search(np.array(rows), None, width, max_length)
 
     def saved(self) -> dict[str, Any]:
-        """The plain data and public layers that a file holds."""
+        """Return the plain data and public layers that a file holds."""
         return {"features": self.features.saved(), "decoder": self.decoder.saved()}
 
     @classmethod
     def from_saved(cls, parts: dict[str, Any]) -> "CaptionerNetwork":
-        """Rebuild what `saved` described."""
+        """Rebuild the network from the result of `saved`."""
         return cls(Features(**parts["features"]), Decoder(**parts["decoder"]))
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
 class Captioner(Estimator, saved_name="Captioner"):
-    """A recurrent network that writes a list of tokens for each vector of features, which it scales itself.
+    """A recurrent network that generates a list of tokens from a feature vector. It standardises the features itself.
 
     Args:
-        embeddings: Word vectors that the captions' tokens start from: any `KeyedVectors`, or None.
-        embedding_size: The size of vectors learned from scratch; 100 if None.
-        beam_width: The hypotheses that the search keeps; 1 is greedy.
+        embeddings: Pretrained `KeyedVectors` for the captions' tokens, or None to learn them from scratch.
+        embedding_size: The size of vectors that are learned from scratch. None means 100.
+        beam_width: The number of hypotheses that beam search keeps. 1 is greedy search.
     """
 
     embeddings: Any = field(default=None, kw_only=False)
@@ -60,9 +60,9 @@ class Captioner(Estimator, saved_name="Captioner"):
     def fit(
         self, features: Any, captions: Any, sample_weight: Any = None, *, validation_data: Any = None
     ) -> "Captioner":
-        """Train afresh on an array (examples, features). If that fails, an earlier fit stays as it was.
+        """Train from scratch on an array (examples, features). If training fails, any earlier fit is kept.
 
-        `sample_weight` and `validation_data` are as for `TextClassifier`.
+        `sample_weight` and `validation_data` work as in `TextClassifier.fit`.
         """
         settings, table = self._training_settings(), as_table("features", features)
         if validation_data is not None:
@@ -97,7 +97,7 @@ class Captioner(Estimator, saved_name="Captioner"):
 
     @also_accepts(X="features")
     def predict(self, features: Any, beam_width: int | None = None, max_length: int | None = None) -> list[list[Any]]:
-        """A caption for each row. It is cut at `max_length`, by default twice the longest in training, plus 10."""
+        """Return a caption for each row. `max_length` defaults to twice the longest training caption, plus 10."""
         self._check_fitted()
         scaler = self._network.features
         rows = scaler.encode(as_table("features", features, scaler.width))
@@ -105,6 +105,6 @@ class Captioner(Estimator, saved_name="Captioner"):
 
     @also_accepts(X="features", y="captions")
     def score(self, features: Any, captions: Any) -> float:
-        """The share of the captions that are exactly right."""
+        """Return the share of the captions that are exactly right."""
         predicted, captions = paired(features=self.predict(features), captions=captions)
         return share_exactly_right(predicted, read_token_lists("caption", captions, MAX_SEQUENCE_TOKENS))

@@ -45,7 +45,7 @@ class FitCheckpoint:
         self.seed = self._unfinished["seed"] if self._unfinished else np.random.SeedSequence().entropy
 
     def resume(self, run: TrainingRun, task: TrainingTask) -> None:
-        """Move the run to where the file's stopped, if it holds an unfinished one."""
+        """If the file holds an unfinished run, continue from where it stopped."""
         shapes = [values.shape for layer in task.layers for values in layer.weights.values()]
         self._description["its data"] = _checksum(task.training, task.held_out, task.sample_weights, shapes, *task.data)
         self._check_unchanged()

@@ -31,30 +31,32 @@ _SCORES_AT_ONCE = 1 << 22
 
 @dataclass(kw_only=True, eq=False, repr=False)
 class TextClassifier(Estimator, saved_name="TextClassifier"):
-    """A recurrent network that gives each text one label, or any number of labels.
+    """A recurrent network that gives each text one label, or several labels.
 
-    A text is a string, a list of tokens, or an array (length, features) of numbers.
+    A text is a string, a list of tokens, or an array of numbers with the shape (length, features).
 
     Args:
-        embeddings: Word vectors to start from: any `KeyedVectors`, which are copied. None learns them from scratch.
+        embeddings: Pretrained `KeyedVectors`, which are copied. With None, word vectors are learned from scratch.
         bidirectional: Whether each text is also read backwards.
-        pooling: What stands for a text: the "max" or "mean" of its states, or the "last".
-        embedding_size: The size of vectors learned from scratch; 100 if None.
-        pretrain_epochs: Vectors learned from scratch start from so many epochs of skip-gram on the training texts.
-        freeze_embeddings: Keep the given vectors as they are. Words that they lack are still learned.
-        tokenizer: A function from a string to tokens, or the name of a `Tokenizer`.
-            "auto" is "chinese" if a tenth of the training texts have some, and otherwise "words".
-        lowercase: Take each token in lower case, unless the embeddings have it as it is written.
-        word_dropout: The share of tokens that training reads as the unknown word.
-        bptt_window: Truncates backpropagation to stretches of this many tokens; the state still runs through.
-            It also bounds the memory that a long text takes.
-        class_weight: A dict of how much each class counts in the loss, or "balanced" to make all count the same.
-        warm_start: Whether `fit` goes on from the last fit, adding any new words and classes.
-        threshold: With several labels for a text, the probability from which a label is predicted.
+        pooling: How the hidden states become one vector for the text: their "max", their "mean", or the "last".
+        embedding_size: The size of vectors that are learned from scratch. None means 100.
+        pretrain_epochs: Vectors that are learned from scratch first get this many epochs of skip-gram on the
+            training texts.
+        freeze_embeddings: Whether the pretrained vectors stay fixed. Words that they lack are still learned.
+        tokenizer: A function that splits a string into tokens, or the name of a `Tokenizer`. "auto" chooses
+            "chinese" if a tenth of the training texts contain Chinese, and "words" otherwise.
+        lowercase: Whether a token is put in lower case if the embeddings do not have it as it is written.
+        word_dropout: The share of tokens that are replaced by the unknown word during training.
+        bptt_window: Truncates backpropagation through time to this many tokens. The hidden state still runs through
+            the whole text. This also bounds the memory that a long text needs.
+        class_weight: A dict with each class's weight in the loss, or "balanced" to give all classes equal weight.
+        warm_start: Whether `fit` continues from the previous fit, adding any new words and classes.
+        threshold: In multi-label classification, the probability at which a label is predicted.
 
     Attributes:
-        classes_: The labels, as in the columns of `predict_proba`: sorted, or in the order of an indicator matrix.
-        tokenizer_: The tokenizer, with "auto" settled; None for feature vectors.
+        classes_: The labels, in the order of the columns of `predict_proba`. They are sorted, unless they came as
+            an indicator matrix.
+        tokenizer_: The tokenizer in use, which "auto" has chosen if that was the setting. It is None for numbers.
     """
 
     embeddings: Any = field(default=None, kw_only=False)
@@ -87,10 +89,13 @@ class TextClassifier(Estimator, saved_name="TextClassifier"):
     def fit(
         self, texts: Any, labels: Any, sample_weight: Any = None, *, validation_data: Any = None
     ) -> "TextClassifier":
-        """Train, afresh unless `warm_start` is set. If that fails, an earlier fit stays as it was.
+        """Train the classifier, from scratch unless `warm_start` is set. If training fails, any earlier fit is kept.
 
-        `labels` has a label for each text, or a list of labels for each, or is an indicator matrix. `sample_weight`
-        says how much each text counts. `validation_data`, a pair (texts, labels), replaces the held-out fraction.
+        Args:
+            texts: The training texts.
+            labels: One label for each text, a list of labels for each text, or an indicator matrix of zeros and ones.
+            sample_weight: The weight of each text in the loss.
+            validation_data: A pair (texts, labels) to use as the validation set, in place of `validation_fraction`.
         """
         settings, regularization, is_warm = self._training_settings(), regularization_of(self), continues_fit(self)
         real_number("threshold", self.threshold, 0, 1)
@@ -146,10 +151,10 @@ class TextClassifier(Estimator, saved_name="TextClassifier"):
 
     @also_accepts(X="texts")
     def predict(self, texts: Any, threshold: float | None = None) -> Any:
-        """The likeliest label of each text.
+        """Return the most likely label of each text.
 
-        After training on several labels a text, it is all those whose probability reaches `threshold` (by default the
-        classifier's), in the form that `fit` was given.
+        A multi-label classifier returns all labels whose probability reaches `threshold`, in the form that `fit` was
+        given. The default threshold is the classifier's setting.
         """
         if self.multi_label_:
             return in_form(self._label_form, self._chosen_labels(texts, threshold), self.classes_)
@@ -160,13 +165,16 @@ class TextClassifier(Estimator, saved_name="TextClassifier"):
 
     @also_accepts(X="texts")
     def predict_proba(self, texts: Any) -> np.ndarray:
-        """The probabilities (texts, classes). With several labels for a text, a row need not add up to 1."""
+        """Return an array (texts, classes) of probabilities. In multi-label classification, a row need not sum to 1."""
         as_probabilities = softmax if self._label_form == SINGLE else sigmoid
         return self._score_batches(texts, lambda scores: as_probabilities(scores.astype(np.float64)))
 
     @also_accepts(X="texts", y="labels")
     def score(self, texts: Any, labels: Any, sample_weight: Any = None) -> float:
-        """The share of the texts that get their label, or exactly their set of labels."""
+        """Return the accuracy.
+
+        In multi-label classification, a text counts only if its whole set of labels is right.
+        """
         texts, labels = paired(texts=texts, labels=read_labels(labels, self._label_form).values)
         if self._label_form == SINGLE:
             predicted, labels = [[label] for label in self.predict(texts).tolist()], [[label] for label in labels]
@@ -178,9 +186,9 @@ class TextClassifier(Estimator, saved_name="TextClassifier"):
         return float(np.average(are_right, weights=sample_weight))
 
     def gradient_norms(self, texts: Any, labels: Any) -> list[np.ndarray]:
-        """For each text, the norm of its loss's gradient at each token's hidden state: (tokens, layers * directions).
+        """Return each text's gradient norms at its hidden states, as an array (tokens, layers * directions).
 
-        With ``pooling="last"`` it shows the gradient vanish or explode on its way back through time, and where
+        With ``pooling="last"``, this shows the gradient vanishing or exploding on its way back through time, and where
         `bptt_window` cuts it off.
         """
         texts, labels = paired(texts=texts, labels=read_labels(labels, self._label_form).values)
@@ -189,9 +197,9 @@ class TextClassifier(Estimator, saved_name="TextClassifier"):
         return [self._network.step_norms(*pair, window) for pair in zip(sequences, targets, strict=True)]
 
     def explain(self, text: Any, label: Any = None) -> list[tuple[Any, float]]:
-        """Each token with its contribution to the log-odds of `label`, by default the likeliest one.
+        """Return (token, contribution) pairs that explain the log-odds of `label`, by default the predicted label.
 
-        The method is integrated gradients. For feature vectors, each row's number stands for its token.
+        The method is integrated gradients. For an array of numbers, each row's number takes the place of the token.
         """
         (sequence,), network = self._read([text]), self._network
         target = network.scores([sequence], 1).argmax() if label is None else numbered([label], self.classes_)[0]
@@ -199,27 +207,27 @@ class TextClassifier(Estimator, saved_name="TextClassifier"):
         return list(zip(sequence if network.encoder.words else range(len(values)), values, strict=True))
 
     def compress(self, max_words: int | None = None, bits: int = 4) -> "TextClassifier":
-        """A copy for prediction that saves to a small file: by default, a tenth of the size and under a megabyte.
+        """Return a quantised copy that saves to a small file: by default a tenth of the size, and under a megabyte.
 
-        It keeps the `max_words` most frequent words, and reads the others as unknown. Word vectors get `bits` for each
-        value, from 2 to 8, and the recurrent layer two more, up to 8.
+        The copy keeps the `max_words` most frequent words, and treats the others as unknown. Word vectors are stored
+        with `bits` bits for each value, from 2 to 8. The recurrent layer gets two bits more, up to 8.
         """
         return compressed(self, max_words, bits)
 
     def to_onnx(self, path: Source) -> None:
-        """Write a graph from token ids to probabilities, for any ONNX runtime. Needs the extra "onnx"."""
+        """Export an ONNX graph that maps token ids to probabilities. It needs the extra "onnx"."""
         metadata = {"multi_label": self.multi_label_, "labels": self.classes_.tolist(), "threshold": self.threshold}
         metadata["tokenizer"] = describe_tokenizer(self.tokenizer_, self._splitting_version)
         write_onnx(path, self._network, "Sigmoid" if self.multi_label_ else "Softmax", metadata)
 
     def onnx_inputs(self, texts: Any) -> dict[str, np.ndarray]:
-        """The inputs of that graph for these texts: their "ids", padded with zeros, and their "lengths"."""
+        """Return the ONNX graph's inputs for these texts: their "ids", padded with zeros, and their "lengths"."""
         sequences = self._read(texts)
         return padded_inputs(self._network.encoder, sequences)
 
     @property
     def multi_label_(self) -> bool:
-        """Whether it was trained on several labels for each text."""
+        """Whether the classifier was trained on several labels for each text."""
         self._check_fitted()
         return self._label_form != SINGLE
 
@@ -232,7 +240,7 @@ class TextClassifier(Estimator, saved_name="TextClassifier"):
         return _read(as_column("texts", texts), self._network.encoder, self.tokenizer_, self._splitting_version)
 
     def _score_batches(self, texts: Any, finish: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
-        """A result for each text, made from its logits, of which only one batch is held at a time."""
+        """Return a result for each text, made from its logits, of which only one batch is held at a time."""
         sequences = self._read(texts)
         size, threads = _SCORES_AT_ONCE // len(self.classes_) + 1, self._threads() if len(sequences) > 1 else 1
         first = finish(self._network.scores(sequences[:size], threads))

@@ -26,7 +26,7 @@ from .._training import map_in_parts
 
 @dataclass(frozen=True)
 class ClassifierNetwork:
-    """The layers, in their order."""
+    """The classifier's layers."""
 
     encoder: Encoder
     pooling: Pooling
@@ -38,7 +38,7 @@ class ClassifierNetwork:
         return [*self.encoder.layers, self.output]
 
     def loss_of(self, tape: Tape, encoded: Sequence[np.ndarray], targets: np.ndarray, class_weights: Any) -> BatchLoss:
-        """The loss of these texts. `targets` has the number of each one's class, or is a boolean matrix."""
+        """Return the loss of these texts. `targets` has the number of each one's class, or is a boolean matrix."""
         pooled = tape.drop(self._pooled(tape, encoded))
         if targets.ndim == 1:
             return tape.cross_entropy(self.output, pooled, targets, class_weights)
@@ -62,7 +62,7 @@ class ClassifierNetwork:
         return tape.pool(self.pooling, Sequences(tape.recompute(functions), [len(pieces) for pieces, _ in texts]))
 
     def scores(self, sequences: list[Any], threads: int) -> np.ndarray:
-        """The logits (sequences, classes), of any number of token lists or of tables."""
+        """Return the logits (sequences, classes), of any number of token lists or of tables."""
         if len(sequences) == 1:
             return self._score_part(sequences)
         return np.array(map_in_parts(self._score_part, sequences, threads)).reshape(-1, self.output.out_features)
@@ -76,7 +76,7 @@ class ClassifierNetwork:
 
     @functools.cached_property
     def _scorer(self) -> Scorer:
-        """All layers in one native call, since Python between them would double the time of a short text."""
+        """A native function that runs all layers, since Python between them would double the time of a short text."""
         words, layer = self.encoder.words, self.encoder.recurrent
         assert words is not None
         given = words.table._block[:0] if words.given is None else words.given.vectors
@@ -95,7 +95,7 @@ class ClassifierNetwork:
     def backpropagate(
         self, texts: np.ndarray, d_scores_of: Callable[[np.ndarray], Any], window: int | None = None
     ) -> Gradient:
-        """The recurrent layer's gradient for input vectors (texts, tokens, width), given that of their scores."""
+        """Return the recurrent layer's gradient for inputs (texts, tokens, width), given that of their scores."""
         batch = Sequences(texts.reshape(-1, texts.shape[2]), [texts.shape[1]] * len(texts))
         states = self.encoder.recurrent._forward(batch, None, dropout_seeds=[])
         pooled = self.pooling.forward(states.outputs)
@@ -105,7 +105,7 @@ class ClassifierNetwork:
         )
 
     def step_norms(self, sequence: Any, target: Any, window: int | None) -> np.ndarray:
-        """The norm of the loss's gradient at each token's hidden states."""
+        """Return the norm of the loss's gradient at each token's hidden states."""
 
         def d_loss(scores: np.ndarray) -> np.ndarray:
             return sigmoid(scores) - target if np.ndim(target) else cross_entropy(scores, [target])[1]
@@ -114,11 +114,11 @@ class ClassifierNetwork:
         return self.backpropagate(vectors[np.newaxis], d_loss, window).step_norms[0]
 
     def saved(self) -> dict[str, Any]:
-        """The plain data and public layers that a file holds."""
+        """Return the plain data and public layers that a file holds."""
         return {**self.encoder.saved(), "pooling": self.pooling.mode, "output": self.output}
 
     @classmethod
     def from_saved(cls, parts: dict[str, Any]) -> "ClassifierNetwork":
-        """Rebuild what `saved` described."""
+        """Rebuild the network from the result of `saved`."""
         pooling = Pooling(parts["pooling"], bidirectional=parts["recurrent"].bidirectional)
         return cls(Encoder.from_saved(parts), pooling, parts["output"])

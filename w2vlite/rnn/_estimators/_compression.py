@@ -41,7 +41,7 @@ def compressed(estimator: Any, max_words: int | None, bits: int) -> Any:
 
 
 def _words_that_fit(words: Words, ranked: list[Any], bits: int, layers: list[Any], key_bytes: int) -> int:
-    """How many words leave the file at a tenth of its size, and below a megabyte."""
+    """Return how many words leave the file at a tenth of its size, and below a megabyte."""
     matrices = [(np.atleast_2d(values), layer._bits) for layer in layers for values in layer.weights.values()]
     before = 4 * (sum(matrix.size for matrix, _ in matrices) + len(ranked) * words.width)
     fixed = _OTHER_BYTES + key_bytes + sum(matrix.size * own / 8 + 4 * len(matrix) for matrix, own in matrices)

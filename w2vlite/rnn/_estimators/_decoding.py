@@ -25,7 +25,7 @@ def new_decoder(
     attends: bool,
     rng: np.random.Generator,
 ) -> Decoder:
-    """An untrained decoder for summaries of this width. One that attends is as wide as they are."""
+    """Return an untrained decoder for summaries of this width. One that attends is as wide as they are."""
     whole_number("beam_width", estimator.beam_width, 1, MAX_BEAM_WIDTH)
     if not (tokens := list(dict.fromkeys(itertools.chain.from_iterable(targets)))):
         raise ValueError("every target is empty")
@@ -35,7 +35,7 @@ def new_decoder(
 
 
 def decode(estimator: Any, encoded: Any, beam_width: int | None, max_length: int | None) -> list[list[Any]]:
-    """The tokens that a beam search finds for each encoded input."""
+    """Return the tokens that a beam search finds for each encoded input."""
     width = whole_number("beam_width", estimator.beam_width if beam_width is None else beam_width, 1, MAX_BEAM_WIDTH)
     network = estimator._network
     length = 2 * network.decoder.longest + 10 if max_length is None else whole_number("max_length", max_length, 1)
@@ -46,5 +46,5 @@ def decode(estimator: Any, encoded: Any, beam_width: int | None, max_length: int
 
 
 def share_exactly_right(predicted: list[list[Any]], targets: list[list[Any]]) -> float:
-    """The share of the predicted sequences that equal their targets."""
+    """Return the share of the predicted sequences that equal their targets."""
     return float(np.mean([ours == theirs for ours, theirs in zip(predicted, targets, strict=True)]))

@@ -16,7 +16,7 @@ MIN_PRETRAINING_TOKENS = 10_000
 
 
 def given_vectors(estimator: Any) -> tuple[KeyedVectors | None, int]:
-    """A copy of any `embeddings`, and the size of vectors that are learned without them."""
+    """Return a copy of the estimator's `embeddings`, if any, and the size of vectors that are learned from scratch."""
     given, size = None if estimator.embeddings is None else copy_vectors(estimator.embeddings), estimator.embedding_size
     checked = whole_number("embedding_size", 100 if size is None else size, 1)
     if given is not None and size not in (None, given.vector_size):
@@ -32,7 +32,7 @@ def regularization_of(estimator: Any) -> Regularization:
 
 
 def new_encoder(estimator: Any, sequences: list[Any], rng: np.random.Generator, spells: bool = False) -> Encoder:
-    """An untrained encoder for these lists of tokens, or tables of numbers."""
+    """Return an untrained encoder for these lists of tokens, or tables of numbers."""
     inputs: Words | SpelledWords | Features
     if not isinstance(sequences[0], np.ndarray):
         words = _new_words(estimator, sequences, rng)
@@ -57,7 +57,7 @@ def _new_words(estimator: Any, token_lists: list[list[Any]], rng: np.random.Gene
 def encoder_and_output(
     estimator: Any, sequences: list[Any], classes: np.ndarray, rng: np.random.Generator, spells: bool = False
 ) -> tuple[Encoder, Linear]:
-    """A classifier's or a tagger's layers: new ones or, for a warm start, copies with the new words and classes."""
+    """Return new layers for a classifier or a tagger or, for a warm start, copies with the new words and classes."""
     if not continues_fit(estimator):
         encoder = new_encoder(estimator, sequences, rng, spells)
         return encoder, Linear(encoder.recurrent.output_size, len(classes), seed=rng)
@@ -81,12 +81,12 @@ def encoder_and_output(
 
 
 def continues_fit(estimator: Any) -> bool:
-    """Whether `fit` is to go on from an earlier one."""
+    """Return whether `fit` is to go on from an earlier one."""
     return bool(whole_number("warm_start", estimator.warm_start, 0, 1)) and estimator.__sklearn_is_fitted__()
 
 
 def read_sequences(noun: str, column: list[Any], encoder: Encoder | None, read_tokens: Any) -> list[Any]:
-    """Tables of numbers, or else what `read_tokens` makes of the column. A trained `encoder` says which it takes."""
+    """Read a column as tables of numbers, or else as tokens with `read_tokens`. A fitted `encoder` decides which."""
     if holds_vectors(column) if encoder is None else not encoder.words:
         return read_tables(noun, column, None if encoder is None else encoder.inputs.width)
     return read_tokens(column)

@@ -22,7 +22,7 @@ class Examples:
 
     @classmethod
     def read(cls, sample_weight: Any, validation_data: Any, **columns: Any) -> "Examples":
-        """`columns` has the inputs and the outputs, under the names that errors call them by."""
+        """Read the examples of a fit. The keywords give the inputs and the outputs, under the names that errors use."""
         inputs, outputs = paired(**columns)
         count, weights = len(inputs), None if sample_weight is None else _read_weights(sample_weight, len(inputs))
         if validation_data is not None:
@@ -33,7 +33,7 @@ class Examples:
         return cls(inputs, outputs, count, weights)
 
     def split(self, strata: np.ndarray, fraction: float, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
-        """The numbers of the training examples, and of those for validation.
+        """Return the numbers of the training examples, and of those for validation.
 
         Without `validation_data`, the same fraction of each stratum is held out, but never a whole one. An example
         whose weight is 0, or whose stratum is -1, is left out.
@@ -57,7 +57,7 @@ def as_pair(validation_data: Any) -> Any:
 
 
 def count_trained_steps(count: int, fraction: float, rounds_up: bool = False) -> int:
-    """How many of the targets along a stream train. If it `rounds_up`, it holds out as many as are of use."""
+    """Return how many of a stream's targets are for training. The rest are the validation set."""
     held = min(round(fraction * count), count - 1)
     if rounds_up and fraction and count >= 4 * MIN_HELD_OUT:
         held = max(held, MIN_HELD_OUT)
@@ -65,7 +65,7 @@ def count_trained_steps(count: int, fraction: float, rounds_up: bool = False) ->
 
 
 def _read_weights(sample_weight: Any, count: int) -> np.ndarray:
-    """Only the weights' ratios matter, so they are scaled to a mean of 1 where they are not 0."""
+    """Check the weights, and scale the non-zero ones to a mean of 1, because only their ratios matter."""
     try:
         weights = np.array(sample_weight, np.float64)
     except (TypeError, ValueError) as error:

@@ -12,9 +12,10 @@ _STEPS = 64  # along the straight line from the baseline to the text
 
 
 def contributions(network: Any, sequence: Any, target: int, is_multi_label: bool) -> np.ndarray:
-    """They add up to the log-odds of the text, less those of a baseline text of as many unknown words.
+    """Return each token's contribution. They sum to the text's log-odds minus those of a text of unknown words.
 
-    Training has taught the network to read that word as missing. For feature vectors, the baseline is their mean.
+    That is the baseline because training teaches the network to read the unknown word as missing. For feature vectors,
+    the baseline is their mean.
     """
     encoder = network.encoder
     vectors = encoder.inputs.vectors(Tape(), encoder.inputs.encode(sequence))

@@ -23,10 +23,10 @@ TREND_SHARE = 0.25
 
 @dataclass(frozen=True)
 class ForecasterNetwork:
-    """Reads each value with its change from the one before, and predicts the next change.
+    """Reads each value together with its change from the one before, and predicts the next change.
 
-    The output layer reads those inputs beside the state, which saturates. So trends and swings can go on beyond the
-    values that training saw.
+    The output layer also reads those inputs directly, because the hidden state saturates. So a forecast can follow a
+    trend beyond the values that were seen in training.
     """
 
     levels: Features
@@ -36,23 +36,23 @@ class ForecasterNetwork:
     output: Linear
 
     def encode(self, table: np.ndarray) -> np.ndarray:
-        """For each row after the first, its scaled values and then their scaled changes."""
+        """For each row after the first, return its scaled values and then their scaled changes."""
         return np.hstack([self.levels.encode(table[1:]), self.changes.encode(np.diff(table, axis=0))])
 
     def start_linear(self, rows: np.ndarray) -> None:
-        """Start as the ridge regression on these encoded rows, which a short series may not let it improve on."""
+        """Initialise the network as a ridge regression on these rows. On a short series, that may be the best model."""
         inputs, targets = rows[:-1].astype(np.float64), rows[1:, self.levels.width :]
         size = inputs.shape[1]
         self.output._block[:] = 0
         self.output._block[:size] = np.linalg.solve(inputs.T @ inputs + np.eye(size), inputs.T @ targets)
 
     def next_changes(self, tape: Tape, windows: Sequences) -> np.ndarray:
-        """Scaled, after each row of these encoded windows."""
+        """Return the scaled change that is predicted after each row of these encoded windows."""
         states, _ = tape.recur(self.recurrent, windows)
         return tape.linear(self.output, tape.join(windows.rows, tape.drop(states.rows)))
 
     def forecast(self, histories: list[np.ndarray]) -> np.ndarray:
-        """The row after each of these tables, which have from 2 to `window` + 1 rows."""
+        """Return the row after each of these tables, which have from 2 to `window` + 1 rows."""
         lengths = np.fromiter(map(len, histories), np.int64)
         table, stops = np.concatenate(histories), np.cumsum(lengths)
         places = ranges(stops - lengths, lengths - 1)
@@ -60,26 +60,26 @@ class ForecasterNetwork:
         return table[stops - 1] + self.changes.mean + self.changes.deviation * scaled[np.cumsum(lengths - 1) - 1]
 
     def saved(self) -> dict[str, Any]:
-        """The plain data and public layers that a file holds."""
+        """Return the plain data and public layers that a file holds."""
         return {**vars(self), "levels": self.levels.saved(), "changes": self.changes.saved()}
 
     @classmethod
     def from_saved(cls, parts: dict[str, Any]) -> "ForecasterNetwork":
-        """Rebuild what `saved` described."""
+        """Rebuild the network from the result of `saved`."""
         levels, changes = Features(**parts["levels"]), Features(**parts["changes"])
         return cls(levels, changes, parts["window"], parts["recurrent"], parts["output"])
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
 class Forecaster(Estimator, saved_name="Forecaster"):
-    """A recurrent network that predicts the next values of a series, which it scales itself.
+    """A recurrent network that predicts the next values of a time series. It standardises the series itself.
 
-    A series is (time,) or (time, variables), oldest first and evenly spaced. Training holds out its end: at least
-    10 steps if it has over 40, since a short series is soon learned by heart. A DataFrame's columns are matched
-    by their names, its dates must rise in even steps, and its forecasts come as a DataFrame.
+    A series has the shape (time,) or (time, variables), and is evenly spaced with the oldest value first. Its end is
+    the validation set: at least 10 steps if the series has more than 40, because short series overfit quickly. A
+    DataFrame's columns are matched by name, its dates must rise in even steps, and its forecasts are a DataFrame.
 
     Args:
-        window: The past steps that each forecast is made from. It should cover the longest season.
+        window: The number of past steps that each forecast is made from. It should cover the longest season.
     """
 
     window: int = 32
@@ -93,7 +93,7 @@ class Forecaster(Estimator, saved_name="Forecaster"):
 
     @also_accepts(X="series")
     def fit(self, series: Any, y: None = None) -> "Forecaster":
-        """Train afresh. If that fails, an earlier fit stays as it was. `y` is there for scikit-learn."""
+        """Train from scratch. If training fails, any earlier fit is kept. `y` is ignored."""
         settings, window = self._training_settings(), whole_number("window", self.window, 1, MAX_TEXT_TOKENS)
         table, rng = _read_series(series, None, 3), settings.rng
         count = len(table) - 2  # the first two values make the first input
@@ -137,7 +137,7 @@ class Forecaster(Estimator, saved_name="Forecaster"):
 
     @also_accepts(X="series")
     def predict(self, series: Any = None, steps: int = 1) -> Any:
-        """The `steps` values after a series, by default the one that it learned from. Each builds on those before."""
+        """Forecast the `steps` values after a series, by default the training series. Each forecast feeds the next."""
         self._check_fitted()
         network, steps, is_given = self._network, whole_number("steps", steps, 1, MAX_TEXT_TOKENS), series is not None
         series = series if is_given else self.last_values_
@@ -153,7 +153,7 @@ class Forecaster(Estimator, saved_name="Forecaster"):
         return future_frame(forecasts, columns, timeline) if columns and timeline else _shaped_like(series, forecasts)
 
     def backtest(self, series: Any, start: int = 2) -> Any:
-        """A forecast for each of ``series[start:]``, one step ahead, from the true values before it."""
+        """Forecast each value of ``series[start:]`` one step ahead, from the true values before it."""
         self._check_fitted()
         network, (table, order) = self._network, self._in_fitted_order(series, 3)
         targets = range(whole_number("start", start, 2, len(table) - 1), len(table))
@@ -165,13 +165,13 @@ class Forecaster(Estimator, saved_name="Forecaster"):
         return _shaped_like(series, forecasts)
 
     def _in_fitted_order(self, series: Any, fewest: int) -> tuple[np.ndarray, Any]:
-        """The series as a table with the columns that training had, and where each of those came from."""
+        """Return the series as a table with the columns that training had, and where each of those came from."""
         order = column_order(series, self._columns)
         return _read_series(series, self._network.levels.width, fewest)[:, order], order
 
     @also_accepts(X="series")
     def score(self, series: Any, y: None = None, *, start: int = 2) -> float:
-        """R² of `backtest`, as a mean over the variables: 1 is perfect, and 0 is no better than their mean."""
+        """Return the R² of `backtest`, averaged over the variables. 1 is perfect, and 0 is as good as their mean."""
         forecasts = as_table("the forecasts", self.backtest(series, start))
         actual = as_table("series", series)[-len(forecasts) :]
         if not (varies := np.ptp(actual, axis=0) > 0).any():
@@ -180,7 +180,7 @@ class Forecaster(Estimator, saved_name="Forecaster"):
 
 
 def _steady_levels(table: np.ndarray) -> Features:
-    """Scales the level of a variable with a trend to 0: it would serve as a clock, which the future runs off."""
+    """Return a scaler that hides the level of any trending variable, which the network would misuse as a clock."""
     levels, time = Features.learn(table), np.arange(len(table)) - (len(table) - 1) / 2
     correlations = time @ levels.encode(table) / (len(table) * time.std())
     return Features(levels.mean, np.where(correlations**2 > TREND_SHARE, np.inf, levels.deviation))

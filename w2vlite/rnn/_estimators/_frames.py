@@ -6,12 +6,12 @@ import numpy as np
 
 
 def is_pandas(series: Any) -> bool:
-    """Whether this is a DataFrame or a Series."""
+    """Return whether this is a DataFrame or a Series."""
     return hasattr(series, "iloc")
 
 
 def column_names(series: Any) -> list[Any] | None:
-    """The names of a frame's columns, from any library."""
+    """Return the names of a frame's columns, from any library."""
     if not hasattr(series, "columns"):
         return None
     names = list(getattr(series, "column_names", series.columns) if not is_pandas(series) else series.columns)
@@ -21,7 +21,7 @@ def column_names(series: Any) -> list[Any] | None:
 
 
 def column_order(series: Any, fitted: list[Any] | None) -> Any:
-    """An index that puts a frame's columns in the order that training had."""
+    """Return an index that puts a frame's columns in the order that training had."""
     if fitted is None or (names := column_names(series)) is None:
         return slice(None)
     if set(names) != set(fitted):
@@ -30,7 +30,7 @@ def column_order(series: Any, fitted: list[Any] | None) -> Any:
 
 
 def read_timeline(series: Any) -> dict[str, Any]:
-    """How a series' index goes on, as plain data. Dates must rise in even steps."""
+    """Return how a series' index goes on, as plain data. Dates must rise in even steps."""
     import pandas as pd
 
     index = pd.DatetimeIndex(series.index) if series.index.inferred_type in ("date", "datetime") else series.index

@@ -1,4 +1,4 @@
-"""What a fitted classifier or tagger shows of its network."""
+"""Read-only views of a fitted classifier's or tagger's network."""
 
 import types
 from collections.abc import Mapping
@@ -22,7 +22,7 @@ def _words_of(estimator: Any) -> Words:
 
 
 def _read_only(layer: Any, **changes: Any) -> Any:
-    """The same layer, whose weights cannot be written."""
+    """Return the same layer, whose weights cannot be written."""
     vars(view := object.__new__(type(layer))).update(vars(layer), **changes)
     view._block = view._block.view()
     view._block.flags.writeable = False
@@ -30,28 +30,28 @@ def _read_only(layer: Any, **changes: Any) -> Any:
 
 
 def fitted_vocabulary(estimator: Any) -> Mapping[Any, int]:
-    """Each known token's id, which is its row of `embedding_`. The id 0 is for all other tokens."""
+    """Return each known token's id, which is its row of `embedding_`. The id 0 is for all other tokens."""
     return types.MappingProxyType(_words_of(estimator).vocabulary)
 
 
 def fitted_embedding(estimator: Any) -> Embedding:
-    """The `Embedding` layer, read-only."""
+    """Return the `Embedding` layer, read-only."""
     vectors = (words := _words_of(estimator)).all_vectors()
     return _read_only(words.table, _block=vectors, num_embeddings=len(vectors))
 
 
 def fitted_recurrent(estimator: Any) -> Recurrent:
-    """The recurrent layer, read-only."""
+    """Return the recurrent layer, read-only."""
     return _read_only(_network_of(estimator).encoder.recurrent)
 
 
 def fitted_output(estimator: Any) -> Linear:
-    """The `Linear` layer that gives the classes their scores, read-only."""
+    """Return the `Linear` layer that gives the classes their scores, read-only."""
     return _read_only(_network_of(estimator).output)
 
 
 def padded_inputs(encoder: Encoder, sequences: list[Any]) -> dict[str, np.ndarray]:
-    """The inputs of the ONNX graph for these lists of tokens, or tables of numbers."""
+    """Return the inputs of the ONNX graph for these lists of tokens, or tables of numbers."""
     lengths = np.fromiter(map(len, sequences), np.int64)
 
     def padded(rows: list[Any], dtype: Any, *width: int) -> np.ndarray:

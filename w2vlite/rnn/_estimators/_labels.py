@@ -23,7 +23,7 @@ class Labels(NamedTuple):
 
 
 def read_labels(labels: Any, expected: str | None = None) -> Labels:
-    """Tell which form the labels have. Given the `expected` one, refuse to mix one label with several."""
+    """Read labels, and find out whether each text has one or several. That must agree with the `expected` form."""
     read = _read(labels, expected)
     if expected and (read.form == SINGLE) != (expected == SINGLE):
         raise ValueError(f"these labels are {read.form}, but the classifier's are {expected}")
@@ -59,7 +59,7 @@ def _from_matrix(form: str, matrix: np.ndarray, names: Any = None) -> Labels:
 
 
 def classes_of(labels: Labels, earlier: np.ndarray | None) -> np.ndarray:
-    """The labels that occur and any `earlier` ones, sorted; or a matrix's columns, in their order."""
+    """Return the labels that occur and any `earlier` ones, sorted; or a matrix's columns, in their order."""
     known = [] if earlier is None else earlier.tolist()
     if labels.columns:
         names = list(dict.fromkeys([*known, *labels.columns]))
@@ -70,7 +70,7 @@ def classes_of(labels: Labels, earlier: np.ndarray | None) -> np.ndarray:
 
 
 def in_form(form: str, is_chosen: np.ndarray, classes: np.ndarray) -> Any:
-    """A boolean matrix (texts, classes) as lists of labels, or as an indicator matrix."""
+    """Return a boolean matrix (texts, classes) as lists of labels, or as an indicator matrix."""
     if form == LISTS:
         return [classes[row].tolist() for row in is_chosen]
     if form == MATRIX:
@@ -92,7 +92,7 @@ class Targets:
         self._frequencies = np.bincount(self._numbers, minlength=len(classes))
 
     def of(self, texts: np.ndarray) -> np.ndarray:
-        """The number of each text's class or, with several labels, a boolean matrix (texts, classes)."""
+        """Return the number of each text's class or, with several labels, a boolean matrix (texts, classes)."""
         if self._is_single:
             return self._numbers[texts]
         matrix = np.zeros((len(texts), len(self._classes)), bool)
@@ -100,7 +100,7 @@ class Targets:
         return matrix
 
     def strata(self) -> np.ndarray:
-        """A number for each text's rarest class, or for having none, so that validation gets its share of each."""
+        """Return a stratum for each text, which is its rarest class, so that validation gets a share of each."""
         if self._is_single:
             return self._numbers
         strata, ranks = (
@@ -111,15 +111,15 @@ class Targets:
         return strata
 
     def occurring(self) -> np.ndarray:
-        """The numbers of the classes that some text has."""
+        """Return the numbers of the classes that some text has."""
         return np.flatnonzero(self._frequencies)
 
     def log_odds(self) -> np.ndarray:
-        """The score that gives each label the probability with which it occurs."""
+        """Return the score that gives each label the probability with which it occurs."""
         return np.log((self._frequencies + 1) / (len(self._counts) - self._frequencies + 1))
 
     def class_weights(self, class_weight: Any, texts: np.ndarray, sample_weights: np.ndarray | None) -> Any:
-        """`weigh_classes` for training on these texts."""
+        """Return the class weights for training on these texts, as `weigh_classes` computes them."""
         weights = np.ones(len(texts)) if sample_weights is None else sample_weights[texts]
         counts = np.bincount(self._all_of(texts), weights.repeat(self._counts[texts]), len(self._classes))
         return weigh_classes(class_weight, self._classes, counts, None if self._is_single else weights.sum())
@@ -129,7 +129,7 @@ class Targets:
 
 
 def weigh_classes(class_weight: Any, classes: np.ndarray, counts: np.ndarray, text_count: float | None = None) -> Any:
-    """Each class's weight in the loss, or None. `counts` says how much of the training data each class has.
+    """Return each class's weight in the loss, or None. `counts` says how much of the training data each class has.
 
     For one label a text, the weights are scaled to leave the mean loss as large as it was. For several labels, give
     `text_count`; the result then weighs each label's positive examples against its negative ones.

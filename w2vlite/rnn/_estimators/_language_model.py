@@ -38,7 +38,7 @@ GRADIENT_SAMPLING = 50
 
 @dataclass(frozen=True)
 class LanguageNetwork:
-    """The layers, in their order, and the tokens that their ids stand for."""
+    """The language model's layers, and the token that each id stands for."""
 
     tokens: list[Any]
     table: Embedding
@@ -50,33 +50,33 @@ class LanguageNetwork:
         return {token: at for at, token in enumerate(self.tokens)}
 
     def encode(self, tokens: list[Any]) -> np.ndarray:
-        """Their ids, after an END, as if a line had just ended."""
+        """Return the tokens' ids with an END before them, as if a line had just ended."""
         return np.array([END_ID, *(self._ids.get(token, UNKNOWN_ID) for token in tokens)], np.int64)
 
     def advance(self, tape: Tape, ids: Sequences, state: np.ndarray | None) -> tuple[np.ndarray, np.ndarray]:
-        """What the output layer reads after each token, and the final state."""
+        """Return what the output layer reads after each token, and the final state."""
         states, state = tape.recur(self.recurrent, ids._with_rows(tape.drop(tape.look_up(self.table, ids.rows))), state)
         return tape.drop(states.rows), state
 
     def read(self, ids: np.ndarray, state: np.ndarray | None = None) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-        """`advance` along one stream, in pieces of MAX_PART_TOKENS."""
+        """Run `advance` along one stream, in pieces of MAX_PART_TOKENS."""
         for start in range(0, len(ids), MAX_PART_TOKENS):
             piece = ids[start : start + MAX_PART_TOKENS]
             rows, state = self.advance(Tape(), Sequences(piece, [len(piece)]), state)
             yield rows, state
 
     def next_scores(self, ids: np.ndarray, state: np.ndarray | None = None) -> tuple[np.ndarray, np.ndarray]:
-        """The logits of the token after these, and the state."""
+        """Return the logits of the token after these, and the state."""
         ((rows, state),) = collections.deque(self.read(ids, state), maxlen=1)
         return self.output(rows[-1:])[0].astype(np.float64), state
 
     def saved(self) -> dict[str, Any]:
-        """The plain data and public layers that a file holds."""
+        """Return the plain data and public layers that a file holds."""
         return {"tokens": self.tokens, "table": self.table, "recurrent": self.recurrent, "output": self.output}
 
     @classmethod
     def from_saved(cls, parts: dict[str, Any]) -> "LanguageNetwork":
-        """Rebuild what `saved` described."""
+        """Rebuild the network from the result of `saved`."""
         return cls(**parts)
 
 
@@ -84,19 +84,19 @@ class LanguageNetwork:
 class LanguageModel(Estimator, saved_name="LanguageModel"):
     r"""A recurrent network that predicts the next word or character.
 
-    Its text is a string, a list of tokens, or a list of either. All are joined into one stream, in which the token "\n"
-    ends each line and each text. Training reads `batch_size` stretches of it side by side, and holds out its end.
+    The text is a string, a list of tokens, or a list of either. It is all joined into one stream, in which the token
+    "\n" ends each line and each text. Training reads `batch_size` parts of the stream side by side, and uses the
+    stream's end as the validation set.
 
     Args:
-        embeddings: Word vectors to start from: any `KeyedVectors`, or None.
-        embedding_size: The size of vectors learned from scratch; 100 if None.
-        tokenizer: As for `TextClassifier`, except that "characters" keeps the spaces. Case is kept.
-        max_vocab_size: The commonest tokens that it knows, counting "\n" and "<unk>", which stands for the rest.
-        bptt_window: The tokens of each stretch in one step. The state runs on, but no gradient goes further back.
+        embeddings: Pretrained `KeyedVectors`, or None to learn word vectors from scratch.
+        embedding_size: The size of vectors that are learned from scratch. None means 100.
+        tokenizer: How strings are split, as in `TextClassifier`. Here "characters" keeps spaces, and case is kept.
+        max_vocab_size: The size of the vocabulary, including "\n" and "<unk>", which stands for all rarer tokens.
+        bptt_window: Truncates backpropagation through time to this many tokens. The hidden state carries on.
 
     Attributes:
-        vocabulary_: The tokens, as in the columns of `predict_proba`.
-        tokenizer_: The tokenizer, with "auto" settled.
+        tokenizer_: The tokenizer in use, which "auto" has chosen if that was the setting.
     """
 
     embeddings: Any = field(default=None, kw_only=False)
@@ -113,13 +113,13 @@ class LanguageModel(Estimator, saved_name="LanguageModel"):
 
     @property
     def vocabulary_(self) -> list[Any]:
-        """The tokens, as in the columns of `predict_proba`."""
+        """The tokens, in the order of the columns of `predict_proba`."""
         self._check_fitted()
         return self._network.tokens
 
     @also_accepts(X="text")
     def fit(self, text: Any, y: None = None) -> "LanguageModel":
-        """Train afresh. If that fails, an earlier fit stays as it was. `y` is there for scikit-learn."""
+        """Train from scratch. If training fails, any earlier fit is kept. `y` is ignored."""
         settings, window = self._training_settings(), whole_number("bptt_window", self.bptt_window, 1, MAX_TEXT_TOKENS)
         size, texts = whole_number("max_vocab_size", self.max_vocab_size, 3), as_texts("text", text)
         tokenizer = settle_tokenizer(self.tokenizer, texts)
@@ -168,7 +168,7 @@ class LanguageModel(Estimator, saved_name="LanguageModel"):
 
     @also_accepts(X="text")
     def score(self, text: Any, y: None = None) -> float:
-        """The mean log-probability of the text's tokens, read as one stream. Higher is better."""
+        """Return the mean log-probability of the text's tokens, read as one stream. Higher is better."""
         self._check_fitted()
         network = self._network
         ids = network.encode(read_stream(as_texts("text", text), self.tokenizer_, self._splitting_version))
@@ -177,26 +177,26 @@ class LanguageModel(Estimator, saved_name="LanguageModel"):
         return -sum(losses) / (len(ids) - 1)
 
     def perplexity(self, text: Any) -> float:
-        r"""exp(-score): among how many tokens it hesitates. "\n" and "<unk>" count like any other."""
+        r"""Return the text's perplexity, which is exp(-score). "\n" and "<unk>" count like any other token."""
         return float(np.exp(-self.score(text)))
 
     @also_accepts(X="prompts")
     def predict_proba(self, prompts: Any) -> np.ndarray:
-        """The probabilities (prompts, vocabulary) of the token after each string or list of tokens."""
+        """Return an array (prompts, vocabulary) with the probabilities of the token after each prompt."""
         scores = [self._after(prompt)[0] for prompt in as_column("prompts", prompts)]
         return softmax(np.reshape(scores, (-1, len(self.vocabulary_))))
 
     @also_accepts(X="prompts")
     def predict(self, prompts: Any) -> list[Any]:
-        """The likeliest known token after each prompt."""
+        """Return the likeliest known token after each prompt."""
         return [self.generate(prompt, 1, temperature=0)[0] for prompt in as_column("prompts", prompts)]
 
     def generate(
         self, prompt: Any = "", length: int = 50, *, temperature: float = 1.0, seed: int | None = None, stop: Any = None
     ) -> list[Any]:
-        r"""Draw `length` tokens that follow the prompt, or fewer if one is `stop`, such as "\n". None is "<unk>".
+        """Sample `length` tokens that follow the prompt, or fewer if the token `stop` comes up. "<unk>" is never drawn.
 
-        A temperature below 1 favours the likely tokens, and 0 always takes the likeliest.
+        A temperature below 1 favours likely tokens, and 0 always takes the most likely one.
         """
         length, temperature = whole_number("length", length, 0), real_number("temperature", temperature, 0)
         (scores, state), rng, drawn = self._after(prompt), new_rng(seed), list[Any]()
@@ -218,7 +218,7 @@ class LanguageModel(Estimator, saved_name="LanguageModel"):
 
 
 def _with_short_memory(layer: Recurrent) -> Recurrent:
-    """The next token depends most on the last few, so a layer that starts with a long memory learns more slowly."""
+    """Initialise a layer with a short memory. It then learns faster, as the next token depends most on the last few."""
     for name, values in layer.weights.items():
         if name.startswith("bias"):
             values[:] = 0

@@ -51,7 +51,7 @@ class _Graph:
 
 
 def write_onnx(target: Source, network: Any, activation: str, metadata: dict[str, Any]) -> None:
-    """`activation` is the operator that makes probabilities of the scores. Each value of `metadata` becomes JSON."""
+    """Write a network as ONNX. The operator `activation` turns scores into probabilities, and `metadata` is JSON."""
     graph, inputs = _Graph(), network.encoder.inputs
     vectors = graph.add("Transpose", _input_vectors(graph, inputs), perm=[1, 0, 2])
     lengths = graph.input("lengths", np.int64, "batch")
@@ -90,7 +90,7 @@ def write_onnx(target: Source, network: Any, activation: str, metadata: dict[str
 
 
 def describe_tokenizer(tokenizer: Any, version: int) -> dict[str, Any] | None:
-    """The arguments of a `Tokenizer` like this one, or the name of a user's function."""
+    """Return the arguments of a `Tokenizer` like this one, or the name of a user's function."""
     if tokenizer is None:
         return None
     ours = (
@@ -104,7 +104,7 @@ def describe_tokenizer(tokenizer: Any, version: int) -> dict[str, Any] | None:
 
 
 def _input_vectors(graph: _Graph, inputs: Any) -> str:
-    """The vectors (batch, time, width) that the recurrent layer reads."""
+    """Return the vectors (batch, time, width) that the recurrent layer reads."""
     if isinstance(inputs, Features):
         given = graph.input("features", np.float32, "batch", "time", inputs.width)
         return graph.add("Div", graph.add("Sub", given, inputs.mean), inputs.deviation)
@@ -119,7 +119,7 @@ def _input_vectors(graph: _Graph, inputs: Any) -> str:
 
 
 def _recurrent(graph: _Graph, layer: Recurrent, vectors: str, lengths: str) -> tuple[str, str]:
-    """The top layer's states (time, batch, width), which are 0 past a sequence's end, and its last (batch, width)."""
+    """Return the top layer's states (time, batch, width), which are 0 past a sequence's end, and its last ones."""
     weights, suffixes = layer.weights, ["", "_reverse"][: 1 + layer.bidirectional]
     lengths = graph.add("Cast", lengths, to=graph.onnx.TensorProto.INT32)
     settings = {"hidden_size": layer.hidden_size, "direction": "bidirectional" if layer.bidirectional else "forward"}

@@ -20,7 +20,7 @@ from ._examples import Examples
 
 @dataclass(frozen=True)
 class Seq2SeqNetwork:
-    """The encoder's last states are the decoder's summary, and all its states are the memory."""
+    """An encoder and a decoder. The decoder starts from the encoder's last states, and attends to all of them."""
 
     encoder: Encoder
     decoder: Decoder
@@ -31,11 +31,11 @@ class Seq2SeqNetwork:
         return [*self.encoder.layers, *self.decoder.layers]
 
     def loss_of(self, tape: Tape, sources: Sequence[np.ndarray], targets: Sequence[np.ndarray]) -> BatchLoss:
-        """The loss of these encoded pairs."""
+        """Return the loss of these encoded pairs."""
         return self.decoder.loss_of(tape, *self._read(tape, sources), targets)
 
     def search(self, sources: Sequence[np.ndarray], width: int, max_length: int) -> list[list[Any]]:
-        """A target for each encoded source."""
+        """Return a target for each encoded source."""
         return self.decoder.search(*self._read(Tape(), sources), width, max_length)
 
     def _read(self, tape: Tape, sources: Sequence[np.ndarray]) -> tuple[np.ndarray, Sequences]:
@@ -43,25 +43,25 @@ class Seq2SeqNetwork:
         return tape.pool(Pooling("last", bidirectional=self.encoder.recurrent.bidirectional), memory), memory
 
     def saved(self) -> dict[str, Any]:
-        """The plain data and public layers that a file holds."""
+        """Return the plain data and public layers that a file holds."""
         return {**self.encoder.saved(), "decoder": self.decoder.saved()}
 
     @classmethod
     def from_saved(cls, parts: dict[str, Any]) -> "Seq2SeqNetwork":
-        """Rebuild what `saved` described."""
+        """Rebuild the network from the result of `saved`."""
         return cls(Encoder.from_saved(parts), Decoder(**parts["decoder"]))
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
 class Seq2Seq(Estimator, saved_name="Seq2Seq"):
-    """An encoder and a decoder with attention, from one list of tokens to another.
+    """An encoder-decoder network with attention, which turns one list of tokens into another.
 
-    The decoder's state is as wide as both of the encoder's directions together.
+    The decoder's state is as wide as the encoder's two directions together. `embedding_size`, `pretrain_epochs`,
+    `freeze_embeddings`, `lowercase`, `word_dropout`, `bidirectional` and `bptt_window` work as in `TextClassifier`.
 
     Args:
-        embeddings: Word vectors for the sources. This, `embedding_size`, `pretrain_epochs`, `freeze_embeddings`,
-            `lowercase`, `word_dropout`, `bidirectional` and `bptt_window` are as for `TextClassifier`.
-        beam_width: The hypotheses that the search keeps; 1 is greedy.
+        embeddings: Pretrained `KeyedVectors` for the source tokens, or None to learn them from scratch.
+        beam_width: The number of hypotheses that beam search keeps. 1 is greedy search.
     """
 
     embeddings: Any = field(default=None, kw_only=False)
@@ -80,9 +80,9 @@ class Seq2Seq(Estimator, saved_name="Seq2Seq"):
 
     @also_accepts(X="sources", y="targets")
     def fit(self, sources: Any, targets: Any, sample_weight: Any = None, *, validation_data: Any = None) -> "Seq2Seq":
-        """Train afresh. If that fails, an earlier fit stays as it was.
+        """Train from scratch. If training fails, any earlier fit is kept.
 
-        `sample_weight` and `validation_data` are as for `TextClassifier`.
+        `sample_weight` and `validation_data` work as in `TextClassifier.fit`.
         """
         settings, regularization = self._training_settings(), regularization_of(self)
         examples, rng = Examples.read(sample_weight, validation_data, sources=sources, targets=targets), settings.rng
@@ -118,13 +118,13 @@ class Seq2Seq(Estimator, saved_name="Seq2Seq"):
 
     @also_accepts(X="sources")
     def predict(self, sources: Any, beam_width: int | None = None, max_length: int | None = None) -> list[list[Any]]:
-        """A target for each source. It is cut at `max_length`, by default twice the longest in training, plus 10."""
+        """Return a target for each source. `max_length` defaults to twice the longest training target, plus 10."""
         self._check_fitted()
         sources = read_token_lists("source", as_column("sources", sources), MAX_SEQUENCE_TOKENS)
         return decode(self, list(map(self._network.encoder.inputs.encode, sources)), beam_width, max_length)
 
     @also_accepts(X="sources", y="targets")
     def score(self, sources: Any, targets: Any) -> float:
-        """The share of the targets that are exactly right."""
+        """Return the share of the targets that are exactly right."""
         sources, targets = paired(sources=sources, targets=targets)
         return share_exactly_right(self.predict(sources), read_token_lists("target", targets, MAX_SEQUENCE_TOKENS))

@@ -20,12 +20,12 @@ def _parse(label: Any) -> tuple[str | None, str]:
 
 
 def marks_spans(labels: Iterable[Any]) -> bool:
-    """Whether all these labels belong to such a scheme."""
+    """Return whether all these labels belong to such a scheme."""
     return all(_parse(label)[0] for label in labels)
 
 
 def find_spans(labels: list[Any]) -> list[Span]:
-    """As in CoNLL's scoring, a label inside a span starts one if there is none to go on with."""
+    """Return the spans as (start, stop, type). As in CoNLL's scoring, an "I" label starts a span if none is open."""
     spans, start, last_position, last_kind = [], 0, "O", ""
     for at, label in enumerate([*labels, "O"]):
         position, kind = _parse(label)
@@ -40,14 +40,17 @@ def find_spans(labels: list[Any]) -> list[Span]:
 
 
 def begins_its_spans(label_lists: list[list[Any]]) -> bool:
-    """Whether most spans start with the label for a beginning. In IOB1 and IOE, they start with "I"."""
+    """Return whether most spans start with the label for a beginning. In IOB1 and IOE, they start with "I"."""
     starts = [_parse(labels[start])[0] in ("B", "S") for labels in label_lists for start, _, _ in find_spans(labels)]
     return 2 * sum(starts) > len(starts)
 
 
 @functools.lru_cache(maxsize=8)  # every call of `predict` needs them
 def transition_scores(classes: tuple[Any, ...]) -> np.ndarray:
-    """0 where the class of a column may follow that of a row. The last row and column stand for a sequence's ends."""
+    """Return a matrix with 0 where a column's class may follow a row's.
+
+    The last row and column are a sequence's ends.
+    """
     positions, kinds = map(np.array, zip(*map(_parse, [*classes, "O"]), strict=True))
     is_open, goes_on = np.isin(positions, ["B", "I"])[:, np.newaxis], np.isin(positions, ["I", "E"])
     is_legal = np.where(goes_on, is_open & (kinds[:, np.newaxis] == kinds), ~(is_open & ("E" in positions)))
@@ -55,7 +58,7 @@ def transition_scores(classes: tuple[Any, ...]) -> np.ndarray:
 
 
 def viterbi(scores: np.ndarray, transitions: np.ndarray) -> np.ndarray:
-    """The sequence of classes whose scores (tokens, classes) and transitions have the highest sum."""
+    """Return the sequence of classes whose scores (tokens, classes) and transitions have the highest sum."""
     if not len(path := np.zeros(len(scores), np.int64)):
         return path
     totals, previous = transitions[-1, :-1] + scores[0], np.zeros(scores.shape, np.int32)
@@ -69,7 +72,10 @@ def viterbi(scores: np.ndarray, transitions: np.ndarray) -> np.ndarray:
 
 
 def span_report(predicted: list[list[Any]], right: list[list[Any]]) -> dict[str, dict[str, float]]:
-    """Precision, recall, F1 and support for each type and on average. A span needs its type and both ends right."""
+    """Return the precision, recall, F1 and support by type and on average.
+
+    A span needs its type and both ends right.
+    """
     ours, theirs = (
         {(at, *span) for at, labels in enumerate(each) for span in find_spans(labels)} for each in (predicted, right)
     )
@@ -91,6 +97,6 @@ def span_report(predicted: list[list[Any]], right: list[list[Any]]) -> dict[str,
 
 
 def span_f1(predicted: list[list[Any]], right: list[list[Any]]) -> float:
-    """The F1 over all spans. With no span on either side, it is 1."""
+    """Return the F1 over all spans. With no span on either side, it is 1."""
     has_spans = any(map(find_spans, [*predicted, *right]))
     return span_report(predicted, right)["micro avg"]["f1-score"] if has_spans else 1.0

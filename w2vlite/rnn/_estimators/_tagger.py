@@ -30,7 +30,7 @@ _TRANSITION_GAIN = 5.0  # so that the transitions learn as fast as the scores. S
 
 @dataclass(frozen=True)
 class TaggerNetwork:
-    """The layers, in their order."""
+    """The tagger's layers."""
 
     encoder: Encoder
     output: Linear
@@ -42,7 +42,7 @@ class TaggerNetwork:
         return [*self.encoder.layers, self.output, *([self.transitions] if self.transitions else [])]
 
     def loss_of(self, tape: Tape, encoded: Sequence[np.ndarray], targets: np.ndarray, class_weights: Any) -> BatchLoss:
-        """The loss of these sequences, whose targets lie end to end."""
+        """Return the loss of these sequences, whose targets lie end to end."""
         if not self.encoder.needs_pieces(tape, encoded):
             states = self.encoder.states(tape, encoded)
             rows = tape.drop(states.rows)
@@ -60,16 +60,16 @@ class TaggerNetwork:
         return join_losses(losses)
 
     def scores(self, sequences: list[Any]) -> Sequence[np.ndarray]:
-        """The logits (tokens, classes) of each list of tokens or table."""
+        """Return the logits (tokens, classes) of each list of tokens or table."""
         return self.output(self.encoder.states(Tape(), list(map(self.encoder.inputs.encode, sequences))))
 
     def saved(self) -> dict[str, Any]:
-        """The plain data and public layers that a file holds."""
+        """Return the plain data and public layers that a file holds."""
         return {**self.encoder.saved(), "output": self.output, "transitions": self.transitions}
 
     @classmethod
     def from_saved(cls, parts: dict[str, Any]) -> "TaggerNetwork":
-        """Rebuild what `saved` described."""
+        """Rebuild the network from the result of `saved`."""
         return cls(Encoder.from_saved(parts), parts["output"], parts.get("transitions"))
 
 
@@ -77,16 +77,17 @@ class TaggerNetwork:
 class SequenceTagger(Estimator, saved_name="SequenceTagger"):
     """A recurrent network that gives each token a label, such as a part of speech, a chunk or an entity.
 
-    A sequence is a list of tokens, or an array (length, features) of numbers. Its labels are a list as long.
+    A sequence is a list of tokens, or an array of numbers with the shape (length, features). Its labels are a list of
+    the same length. `embedding_size`, `pretrain_epochs`, `freeze_embeddings`, `lowercase`, `word_dropout`,
+    `bidirectional`, `bptt_window`, `class_weight` and `warm_start` work as in `TextClassifier`.
 
     Args:
-        embeddings: Word vectors to start from. This, `embedding_size`, `pretrain_epochs`, `freeze_embeddings`,
-            `lowercase`, `word_dropout`, `bidirectional`, `bptt_window`, `class_weight` and `warm_start` are as
-            for `TextClassifier`.
-        spelling: Whether it also sees each word's ending, and its pattern of capitals, digits and punctuation.
+        embeddings: Pretrained `KeyedVectors`, or None to learn word vectors from scratch.
+        spelling: Whether the network also sees each word's ending, and its pattern of capitals, digits and
+            punctuation.
 
     Attributes:
-        classes_: The labels, sorted, as in the columns of `predict_proba`.
+        classes_: The sorted labels, in the order of the columns of `predict_proba`.
     """
 
     embeddings: Any = field(default=None, kw_only=False)
@@ -114,9 +115,9 @@ class SequenceTagger(Estimator, saved_name="SequenceTagger"):
     def fit(
         self, sequences: Any, labels: Any, sample_weight: Any = None, *, validation_data: Any = None
     ) -> "SequenceTagger":
-        """Train, afresh unless `warm_start` is set. If that fails, an earlier fit stays as it was.
+        """Train the tagger, from scratch unless `warm_start` is set. If training fails, any earlier fit is kept.
 
-        `sample_weight`, with a number for each sequence, and `validation_data` are as for `TextClassifier`.
+        `sample_weight` has a number for each sequence. It and `validation_data` work as in `TextClassifier.fit`.
         """
         settings, regularization, is_warm = self._training_settings(), regularization_of(self), continues_fit(self)
         examples = Examples.read(sample_weight, validation_data, sequences=sequences, labels=labels)
@@ -159,7 +160,10 @@ class SequenceTagger(Estimator, saved_name="SequenceTagger"):
 
     @also_accepts(X="sequences")
     def predict(self, sequences: Any) -> list[list[Any]]:
-        """The likeliest label of each token. Labels in BIO, BIOES, BILOU or BMES always form a legal sequence."""
+        """Return the likeliest label of each token.
+
+        Labels in BIO, BIOES, BILOU or BMES always form a legal sequence.
+        """
         self._check_fitted()
         if (transitions := self._transition_scores()) is None:
             return self._answers(sequences, lambda scores: self.classes_[scores.argmax(axis=1)].tolist())
@@ -167,17 +171,17 @@ class SequenceTagger(Estimator, saved_name="SequenceTagger"):
 
     @also_accepts(X="sequences")
     def predict_spans(self, sequences: Any) -> list[list[tuple[int, int, str]]]:
-        """Each sequence's spans as (start, stop, type), so that ``sequence[start:stop]`` has a span's tokens."""
+        """Return each sequence's spans as (start, stop, type), so that ``sequence[start:stop]`` has a span's tokens."""
         return list(map(find_spans, self.predict(sequences)))
 
     @also_accepts(X="sequences")
     def predict_proba(self, sequences: Any) -> list[np.ndarray]:
-        """For each sequence, the probabilities (tokens, classes), each without regard to its neighbours' labels."""
+        """Return an array (tokens, classes) of probabilities for each sequence. They ignore the neighbours' labels."""
         return self._answers(sequences, lambda scores: softmax(scores.astype(np.float64)))
 
     @also_accepts(X="sequences", y="labels")
     def score(self, sequences: Any, labels: Any) -> float:
-        """The share of the tokens that get their label."""
+        """Return the accuracy over all tokens."""
         predicted, right = self._compare(sequences, labels)
         return float(
             np.mean([a == b for a, b in zip(itertools.chain(*predicted), itertools.chain(*right), strict=True)])
@@ -185,27 +189,27 @@ class SequenceTagger(Estimator, saved_name="SequenceTagger"):
 
     @also_accepts(X="sequences", y="labels")
     def span_f1(self, sequences: Any, labels: Any) -> float:
-        """The F1 of whole spans, as CoNLL scores labels such as "B-NP", "I-NP" and "O"."""
+        """Return the F1 of whole spans, as CoNLL scores labels such as "B-NP", "I-NP" and "O"."""
         return span_f1(*self._compare(sequences, labels))
 
     @also_accepts(X="sequences", y="labels")
     def span_report(self, sequences: Any, labels: Any) -> dict[str, dict[str, float]]:
-        """The precision, recall, F1 and support of each type of span, and their averages, as seqeval reports them."""
+        """Return the precision, recall, F1 and support of each type of span and on average, as seqeval does."""
         return span_report(*self._compare(sequences, labels))
 
     def compress(self, max_words: int | None = None, bits: int = 4) -> "SequenceTagger":
-        """A copy for prediction that saves to a small file, as for `TextClassifier`."""
+        """Return a quantised copy that saves to a small file. The arguments are those of `TextClassifier.compress`."""
         return compressed(self, max_words, bits)
 
     def to_onnx(self, path: Source) -> None:
-        """Write a graph from token ids to each token's probabilities, for any ONNX runtime. Needs the extra "onnx"."""
+        """Export an ONNX graph that maps token ids to each token's probabilities. It needs the extra "onnx"."""
         self._check_fitted()
         transitions = None if (scores := self._transition_scores()) is None else scores.tolist()
         metadata = {"labels": self.classes_.tolist(), "tokenizer": None, "transitions": transitions}
         write_onnx(path, self._network, "Softmax", metadata)
 
     def onnx_inputs(self, sequences: Any) -> dict[str, np.ndarray]:
-        """The inputs of that graph: the "ids" and any "spelling_ids", padded with zeros, and the "lengths"."""
+        """Return the ONNX graph's inputs: the "ids" and any "spelling_ids", padded with zeros, and the "lengths"."""
         self._check_fitted()
         return padded_inputs(self._network.encoder, _read(as_column("sequences", sequences), self._network.encoder))
 
@@ -220,7 +224,7 @@ class SequenceTagger(Estimator, saved_name="SequenceTagger"):
         return layer
 
     def _transition_scores(self) -> np.ndarray | None:
-        """What `viterbi` takes, from the scheme's rules and the CRF; or None if the labels mark no spans."""
+        """Return the transition scores for `viterbi`, from the scheme's rules and the CRF, or None without spans."""
         if not marks_spans(names := set(map(str, self.classes_))):
             return None
         has_beginnings = names >= {f"B{name[1:]}" for name in names - {"O"}}
@@ -240,7 +244,7 @@ class SequenceTagger(Estimator, saved_name="SequenceTagger"):
         return predicted, [list(itertools.islice(rest, len(each))) for each in predicted]
 
     def _answers(self, sequences: Any, finish: Callable[[np.ndarray], Any]) -> list[Any]:
-        """A result for each sequence, made from its logits, which are not kept."""
+        """Return a result for each sequence, made from its logits, which are not kept."""
         self._check_fitted()
         read = _read(as_column("sequences", sequences), self._network.encoder)
         return map_in_parts(lambda part: list(map(finish, self._network.scores(part))), read, self._threads())
@@ -251,7 +255,7 @@ def _read(column: list[Any], encoder: Encoder | None) -> list[Any]:
 
 
 def _read_labels(column: list[Any], sequences: list[Any]) -> list[Any]:
-    """All labels end to end, once it is clear that each token has one."""
+    """Return all labels in one list, after checking that each token has one."""
     all_labels = []
     for place, (labels, sequence) in enumerate(zip(column, sequences, strict=True)):
         name = f"the labels of the sequence at position {place}"

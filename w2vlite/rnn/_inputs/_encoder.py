@@ -17,7 +17,7 @@ PIECE_TOKENS = 4096
 
 
 class Piece(NamedTuple):
-    """A stretch of a sequence. `states` computes its states, on a tape that branched off with `seed`."""
+    """A part of a long sequence. `states` computes its hidden states, on a tape that branched off with `seed`."""
 
     length: int
     seed: int
@@ -26,7 +26,7 @@ class Piece(NamedTuple):
 
 @dataclass(frozen=True)
 class Encoder:
-    """What the classifier, the tagger and `Seq2Seq` begin with."""
+    """The input vectors and the recurrent layer, with which the classifier, the tagger and `Seq2Seq` begin."""
 
     inputs: Words | SpelledWords | Features
     recurrent: Recurrent
@@ -43,11 +43,11 @@ class Encoder:
         return None if isinstance(inputs, Features) else inputs if isinstance(inputs, Words) else inputs.words
 
     def states(self, tape: Tape, encoded: Sequence[np.ndarray]) -> Sequences:
-        """The state at each token of sequences that `inputs` has encoded."""
+        """Return the state at each token of sequences that `inputs` has encoded."""
         return self._run(tape, encoded, None)[0]
 
     def needs_pieces(self, tape: Tape, encoded: Sequence[np.ndarray]) -> bool:
-        """Whether any of these sequences is so long that `pieces` should bound its memory."""
+        """Return whether any of these sequences is so long that `pieces` should bound its memory."""
         window = tape.regularization.window
         return window is not None and max(map(len, encoded)) > max(window, PIECE_TOKENS)
 
@@ -80,13 +80,13 @@ class Encoder:
         return tape.recur(self.recurrent, batch._with_rows(self.inputs.vectors(tape, batch.rows)), start)
 
     def saved(self) -> dict[str, Any]:
-        """Its entries in a network's description."""
+        """Return the encoder's part of a saved network."""
         kind = {Words: "words", SpelledWords: "spelled_words", Features: "features"}[type(self.inputs)]
         return {kind: self.inputs.saved(), "recurrent": self.recurrent}
 
     @classmethod
     def from_saved(cls, parts: dict[str, Any]) -> "Encoder":
-        """Rebuild what `saved` described."""
+        """Rebuild the encoder from the result of `saved`."""
         if spelled := parts.get("spelled_words"):
             return cls(SpelledWords(Words(*spelled["words"]), spelled["marks"], spelled["table"]), parts["recurrent"])
         return cls(Words(*parts["words"]) if "words" in parts else Features(**parts["features"]), parts["recurrent"])

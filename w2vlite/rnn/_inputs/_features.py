@@ -16,7 +16,7 @@ LARGEST_DEVIATION = 1e6
 
 
 def as_table(name: str, values: Any, width: int | None = None) -> np.ndarray:
-    """Finite numbers as float64 rows. A flat sequence is one variable."""
+    """Return finite numbers as float64 rows. A flat sequence is one variable."""
     try:
         if isinstance(values, str | bytes) or np.iscomplexobj(values) or _has_dates(values):
             raise TypeError(f"not {values!r:.80}")
@@ -46,7 +46,7 @@ class Features:
 
     @classmethod
     def learn(cls, table: np.ndarray) -> "Features":
-        """A constant variable keeps its scale."""
+        """Learn each variable's mean and standard deviation. A constant variable is not scaled."""
         deviation = table.std(axis=0)
         return cls(table.mean(axis=0), np.where((np.ptp(table, axis=0) > 0) & (deviation > 0), deviation, 1))
 
@@ -57,26 +57,26 @@ class Features:
 
     @property
     def layers(self) -> list[WeightedLayer]:
-        """Scaling has no weights to train."""
+        """An empty list, because scaling has no weights to train."""
         return []
 
     def encode(self, table: np.ndarray) -> np.ndarray:
-        """The rows, scaled."""
+        """Return the rows, scaled."""
         with np.errstate(over="ignore"):
             scaled = (table - self.mean) / self.deviation
         return np.ascontiguousarray(scaled.clip(-LARGEST_DEVIATION, LARGEST_DEVIATION), np.float32)
 
     def vectors(self, tape: Tape, rows: np.ndarray) -> np.ndarray:
-        """The encoded rows themselves. They get no dropout, as there may be only one variable."""
+        """Return the encoded rows themselves. They get no dropout, as there may be only one variable."""
         return rows
 
     def saved(self) -> dict[str, np.ndarray]:
-        """The constructor's arguments."""
+        """Return the constructor's arguments."""
         return {"mean": self.mean, "deviation": self.deviation}
 
 
 def holds_vectors(column: list[Any]) -> bool:
-    """Whether the first token in the column is a vector or a float, neither of which can be a word."""
+    """Return whether the first token in the column is a vector or a float, neither of which can be a word."""
     for sequence in column:
         if not isinstance(sequence, list | tuple) and not np.ndim(sequence):
             return False
@@ -87,7 +87,7 @@ def holds_vectors(column: list[Any]) -> bool:
 
 
 def read_tables(noun: str, column: list[Any], width: int | None = None) -> list[np.ndarray]:
-    """Tables (length, width). The width defaults to the first one's."""
+    """Read each item as an array (length, width). The width defaults to that of the first item."""
     tables = []
     for place, rows in enumerate(column):
         table = as_table(f"the {noun} at position {place}", rows, width)

@@ -16,7 +16,10 @@ _squeeze = re.compile(r"(.)\1+").sub
 
 
 def _spelling_features(token: Any) -> tuple[str, ...]:
-    """Its shape, which for "McCoy-2" is "AaAa-0", and its last two and three letters. Saved files depend on these."""
+    """Return a token's shape ("AaAa-0" for "McCoy-2") and its last two and three letters.
+
+    Saved files depend on this.
+    """
     if not isinstance(token, str):
         return ("",) * FEATURES_PER_WORD
     kinds = "".join("A" if c.isupper() else "a" if c.isalpha() else "0" if c.isdigit() else c for c in token)
@@ -32,7 +35,7 @@ class SpelledWords:
 
     @classmethod
     def learn(cls, words: Words, token_lists: Iterable[list[Any]], rng: np.random.Generator) -> "SpelledWords":
-        """Features that occur only once stand for all unknown ones."""
+        """Learn the spelling features of these texts. Those that occur only once are treated as unknown."""
         counts = collections.Counter[str]()
         for token, count in collections.Counter(itertools.chain.from_iterable(token_lists)).items():
             counts.update(dict.fromkeys(_spelling_features(token), count))
@@ -40,7 +43,7 @@ class SpelledWords:
         return cls(words, features, Embedding(len(features) + 1, FEATURE_SIZE, seed=rng))
 
     def with_words(self, words: Words) -> "SpelledWords":
-        """A copy to train further, with another vocabulary."""
+        """Return a copy to train further, with another vocabulary."""
         return SpelledWords(words, self.features, self.table._quantized(None))
 
     @property
@@ -54,19 +57,22 @@ class SpelledWords:
         return [*self.words.layers, self.table]
 
     def encode(self, tokens: list[Any]) -> np.ndarray:
-        """A row for each token: its id, and those of its features."""
+        """Return a row for each token: its id, and those of its features."""
         return np.column_stack([self.words.encode(tokens), self.feature_ids(tokens)])
 
     def feature_ids(self, tokens: list[Any]) -> np.ndarray:
-        """A row for each token, with the ids of its features."""
+        """Return a row for each token, with the ids of its features."""
         ids = [self._ids.get(feature, UNKNOWN) for token in tokens for feature in _spelling_features(token)]
         return np.array(ids, np.int64).reshape(-1, FEATURES_PER_WORD)
 
     def vectors(self, tape: Tape, ids: np.ndarray) -> np.ndarray:
-        """A word that training reads as unknown keeps its features, so the network learns to go by them."""
+        """Look up the vectors.
+
+        A word that is dropped keeps its spelling features, so the network learns to use them.
+        """
         features = [tape.look_up(self.table, column) for column in ids.T[1:].astype(np.int64, copy=False)]
         return tape.join(self.words.vectors(tape, ids[:, 0]), tape.drop(tape.join(*features)))
 
     def saved(self) -> dict[str, Any]:
-        """The constructor's arguments, with the words as they are saved."""
+        """Return the constructor's arguments, with the words as they are saved."""
         return {"words": self.words.saved(), "marks": self.features, "table": self.table}

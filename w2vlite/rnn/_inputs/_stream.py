@@ -13,12 +13,12 @@ END_ID, UNKNOWN_ID = 0, 1
 
 
 def as_texts(name: str, texts: Any) -> list[Any]:
-    """A single string is one text."""
+    """Return the texts as a list. A single string is one text."""
     return [texts] if isinstance(texts, str) else as_column(name, texts)
 
 
 def settle_tokenizer(tokenizer: Any, texts: list[Any]) -> Any:
-    """Like the classifier's choice, but by lines, since one string may be the whole corpus."""
+    """Resolve "auto" as the classifier does, but by lines, because one string may be the whole corpus."""
     if isinstance(tokenizer, str) and tokenizer == "auto":
         parts = (filter(None, text.splitlines()) if isinstance(text, str) else [text] for text in texts)
         texts = [line for lines in parts for line in lines]
@@ -26,7 +26,7 @@ def settle_tokenizer(tokenizer: Any, texts: list[Any]) -> Any:
 
 
 def tokens_of(text: Any, tokenizer: Any, version: int) -> list[Any]:
-    """A list of tokens as it is, or a string's tokens, among which each line break is END."""
+    """Return a list of tokens as it is, or a string's tokens, among which each line break is END."""
     split = splitter(tokenizer, version)
     if not isinstance(text, str):
         return split_texts([text], split, sys.maxsize - 1)[0]
@@ -37,7 +37,7 @@ def tokens_of(text: Any, tokenizer: Any, version: int) -> list[Any]:
 
 
 def read_stream(texts: list[Any], tokenizer: Any, version: int) -> list[Any]:
-    """The tokens of all texts, each of which ends with END. A list of single tokens is one text."""
+    """Return the tokens of all texts, each of which ends with END. A list of single tokens is one text."""
     is_unspaced = getattr(tokenizer, "name", tokenizer) in ("characters", "chinese")
 
     def is_one_token(text: Any) -> bool:
@@ -61,6 +61,6 @@ def read_stream(texts: list[Any], tokenizer: Any, version: int) -> list[Any]:
 
 
 def choose_vocabulary(stream: list[Any], size: int) -> list[Any]:
-    """END, the unknown token and the commonest others, `size` in all at most."""
+    """Return at most `size` tokens: END, the unknown token, and the most frequent others."""
     common = (token for token, _ in collections.Counter(stream).most_common() if token not in (END, UNKNOWN_TOKEN))
     return [END, UNKNOWN_TOKEN, *common][:size]

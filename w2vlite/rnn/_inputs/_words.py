@@ -22,10 +22,12 @@ NEW_SCALE = 0.1
 
 
 class Words:
-    """Ids below ``len(table)`` are rows that train: the unknown word's, then those of `keys`. Later ids are `given`'s.
+    """A network's vocabulary and its word vectors.
 
-    So a word that training never met still has its given vector, and a large vocabulary costs the optimiser nothing.
-    If `given` has n-grams, a word that it lacks stands for itself in place of an id, and gets its vector from those.
+    Ids below ``len(table)`` are trainable rows: first the unknown word's, and then those of `keys`. Higher ids are rows
+    of the pretrained vectors in `given`. So a word that was never in the training texts still has its pretrained
+    vector, and a large vocabulary costs the optimiser nothing. If `given` has n-grams, a word that it lacks has no id.
+    It is passed on as the word itself, and gets its vector from the n-grams.
     """
 
     def __init__(
@@ -62,7 +64,7 @@ class Words:
         return cls(keys, table, given, scale, lowercase, np.array([spellings[key] for key in keys], np.int64))
 
     def extended(self, token_lists: Iterable[list[Any]], freeze: bool, rng: np.random.Generator) -> "Words":
-        """A copy to train further, with rows for these texts' new words."""
+        """Return a copy to train further, with rows for these texts' new words."""
         chosen, spellings = _choose_keys(token_lists, self.given, freeze, self.lowercase)
         keys = list(dict.fromkeys([*self.keys, *chosen]))
         table = new_table([None, *keys], self.given, self.width, rng, self.scale)
@@ -72,18 +74,21 @@ class Words:
         return Words(keys, table, self.given, self.scale, self.lowercase, counts)
 
     def by_importance(self) -> list[Any]:
-        """The words of `vocabulary`: first those that training met most, and then the given ones in their order."""
+        """Return the words of `vocabulary`: the most frequent in training, and then the pretrained ones."""
         order = np.argsort(-self._known_counts(), kind="stable").tolist()
         return [*map(self.keys.__getitem__, order), *itertools.islice(self.vocabulary, len(self.keys), None)]
 
     def pruned(self, keys: list[Any]) -> "Words":
-        """A copy that knows only these words of `vocabulary`, and has them all in its table."""
+        """Return a copy that knows only these words of `vocabulary`, and has them all in its table."""
         table = Embedding(len(keys) + 1, self.width)
         table._block[:] = self.all_vectors()[[UNKNOWN, *map(self.vocabulary.__getitem__, keys)]]
         return Words(keys, table, None, 1.0, self.lowercase)
 
     def _known_counts(self) -> np.ndarray:
-        """Without counts, the keys' order serves: a word that was met early is likely to be frequent."""
+        """Return the words' counts.
+
+        If they were not saved, all are equal, and the order of the keys ranks the words.
+        """
         return np.ones(len(self.keys), np.int64) if self.counts is None else self.counts
 
     @property
@@ -102,20 +107,20 @@ class Words:
         return {key: at for at, key in enumerate(dict.fromkeys([*self.keys, *self._given_rows]), 1)}
 
     def all_vectors(self) -> np.ndarray:
-        """The unknown word's vector, and then those of `vocabulary`."""
+        """Return the unknown word's vector, and then those of `vocabulary`."""
         if self.given is None:
             return self.table._block
         rows = [row for key, row in self._given_rows.items() if key not in self._own_ids]
         return np.vstack([self.table._block, np.float32(self.scale) * self.given.vectors[rows]])
 
     def public_ids(self, tokens: list[Any]) -> list[int]:
-        """The tokens' numbers in `vocabulary`."""
+        """Return the tokens' numbers in `vocabulary`."""
         own, given_keys = self.table.num_embeddings, self.given.index_to_key if self.given else []
         ids = (UNKNOWN if isinstance(each, str) else each for each in self.ids(tokens))
         return [each if each < own else self.vocabulary[given_keys[each - own]] for each in ids]
 
     def pretrain(self, texts: list[list[Any]], epochs: int, threads: int, rng: np.random.Generator) -> None:
-        """Start the table from skip-gram vectors of these texts, so that like words are alike from the outset."""
+        """Initialise the table with skip-gram vectors of these texts, so that similar words start out similar."""
         settings: dict[str, Any] = {
             "sg": 1,
             "min_count": 1,
@@ -131,7 +136,7 @@ class Words:
         self.table._block[wv.index_to_key] = centred * (PRETRAINED_SCALE / (centred.std() or 1))
 
     def started_from(self, embeddings: Any) -> bool:
-        """Whether these are still the vectors that were given."""
+        """Return whether these are still the vectors that were given."""
         source, given = vectors_of(embeddings), self.given
         return (
             given is not None
@@ -141,11 +146,11 @@ class Words:
         )
 
     def encode(self, tokens: list[Any]) -> np.ndarray:
-        """The tokens' `ids`, as an array."""
+        """Return the tokens' `ids`, as an array."""
         return np.array(self.ids(tokens), object if self.has_ngrams else np.int64)
 
     def ids(self, tokens: list[Any]) -> list[Any]:
-        """The id of each token as it is written, or failing that in lower case or in NFC."""
+        """Return the id of each token as it is written, or failing that in lower case or in NFC."""
         own = self._own_ids.get
         return [own(token) or self._find(token) or self._find_alike(token) for token in tokens]
 
@@ -162,7 +167,7 @@ class Words:
         return self.ids([normal])[0]
 
     def vectors(self, tape: Tape, ids: np.ndarray) -> np.ndarray:
-        """Look the ids up. In training, both whole words and single values drop out."""
+        """Look up the ids' vectors. Training applies dropout both to whole words and to single values."""
         if rate := tape.regularization.word_dropout:
             ids = np.where(tape.rng.random(len(ids)) < rate, UNKNOWN, ids)
         own = self.table.num_embeddings
@@ -178,14 +183,14 @@ class Words:
         return tape.drop(tape.look_up(self.table, ids, self.scale * fixed))
 
     def saved(self) -> list[Any]:
-        """The constructor's arguments."""
+        """Return the constructor's arguments."""
         return [self.keys, self.table, self.given, self.scale, self.lowercase, self.counts]
 
 
 def _choose_keys(
     token_lists: Iterable[list[Any]], given: KeyedVectors | None, freeze: bool, lowercase: bool
 ) -> tuple[list[Any], dict[Any, int]]:
-    """The words that get a row to train, and the counts of all words."""
+    """Return the words that get a row to train, and the counts of all words."""
     rows, counts = rows_of(given), collections.Counter[Any]()
     for token, count in collections.Counter(itertools.chain.from_iterable(token_lists)).items():
         counts[token.lower() if lowercase and token not in rows and isinstance(token, str) else token] += count
@@ -195,7 +200,7 @@ def _choose_keys(
 
 
 def rows_of(given: KeyedVectors | None) -> dict[Any, int]:
-    """The row of each key, also under its spelling in NFC."""
+    """Return the row of each key, also under its spelling in NFC."""
     rows = {} if given is None else given.key_to_index
     aliases = composed_aliases(rows)
     return rows | {alias: rows[key] for alias, key in aliases.items()} if aliases else rows
@@ -204,7 +209,7 @@ def rows_of(given: KeyedVectors | None) -> dict[Any, int]:
 def new_table(
     keys: list[Any], given: KeyedVectors | None, size: int, rng: np.random.Generator, scale: float | None = None
 ) -> Embedding:
-    """A row for each key, which starts from its given vector if there is one."""
+    """Return a row for each key, which starts from its given vector if there is one."""
     table = Embedding(len(keys), size if given is None else given.vector_size, seed=rng)
     table._block *= NEW_SCALE / table._block.std()
     if given is not None:

@@ -18,16 +18,16 @@ Runner = Callable[[Callable[..., Any], list[Any]], list[Any]]
 
 
 def run_serially(function: Callable[..., Any], calls: list[Any]) -> list[Any]:
-    """A `Runner` on the calling thread alone."""
+    """Make the calls one after another on the calling thread. This is the simplest `Runner`."""
     return [function(*call) for call in calls]
 
 
 @dataclass(eq=False)
 class Gradient:
-    """The result of a layer's backward pass. Give it to an optimiser, and its `inputs` to the layer before.
+    """The result of a layer's backward pass. Pass it to an optimiser, and pass its `inputs` to the layer before.
 
-    Recurrent layers also give the gradient of their first `state`, and `step_norms`: for each sequence an array
-    (length, layers * directions) of the norm of the gradient of each step's hidden state.
+    For a recurrent layer, `state` is the gradient of the initial state. `step_norms` has an array (length, layers *
+    directions) for each sequence, with the norm of the gradient of each hidden state.
     """
 
     __module__ = "w2vlite.rnn"
@@ -52,7 +52,7 @@ class Gradient:
 
 
 def group_by_layer(gradients: Iterable[Gradient]) -> dict[Any, list[Any]]:
-    """The gradients of each layer that has weights."""
+    """Return the gradients of each layer that has weights."""
     groups: dict[Any, list[Any]] = {}
     for gradient in gradients:
         if gradient._values is not None:
@@ -61,7 +61,7 @@ def group_by_layer(gradients: Iterable[Gradient]) -> dict[Any, list[Any]]:
 
 
 def sum_gradients(layer: Any, parts: list[Any]) -> Gradient:
-    """Add up gradients of one layer's weights. An embedding's then lists each row once."""
+    """Sum the gradients of one layer's weights. For an embedding, the result lists each row once."""
     if parts[0]._rows is None:
         return Gradient(layer, None, _values=sum((part._values for part in parts[1:]), parts[0]._values))
     rows, values = merge_rows([(part._rows, part._values) for part in parts], np.empty(len(layer._block), np.uint64))
@@ -86,11 +86,11 @@ class WeightedLayer(Stored):
     _bits: int | None = None  # of each weight in a file, if they have been rounded to so few
 
     def _named(self, block: np.ndarray) -> dict[str, np.ndarray]:
-        """Views of a block, with PyTorch's names and shapes."""
+        """Return views of a block, with PyTorch's names and shapes."""
         raise NotImplementedError
 
     def _settings(self) -> dict[str, Any]:
-        """The constructor's arguments."""
+        """Return the constructor's arguments."""
         raise NotImplementedError
 
     @property
@@ -99,7 +99,7 @@ class WeightedLayer(Stored):
         return self._named(self._block)
 
     def set_weights(self, weights: Mapping[str, Any]) -> None:
-        """Copy in all weights, from arrays or from the `state_dict()` of the like PyTorch module."""
+        """Copy in all weights, from a dict of arrays or from the `state_dict()` of the matching PyTorch module."""
         own = self.weights
         if set(weights) != set(own):
             raise ValueError(f"expected the weights {list(own)}, not {list(weights)}")
@@ -125,7 +125,7 @@ class WeightedLayer(Stored):
         self.set_weights({name: dequantize(**each) if self._bits else each for name, each in state["weights"].items()})
 
     def _quantized(self, bits: int | None) -> Any:
-        """A copy whose weights are rounded to this many bits, or with None are free to take any value again."""
+        """Return a copy whose weights are rounded to this many bits, or with None are free to take any value again."""
         vars(marked := object.__new__(type(self))).update(vars(self), _bits=bits)
         return copy.deepcopy(marked)
 
@@ -134,7 +134,7 @@ class WeightedLayer(Stored):
 
 
 def aligned_zeros(shape: tuple[int, int]) -> np.ndarray:
-    """A float32 array that starts on a cache line."""
+    """Return a float32 array that starts on a cache line."""
     size = math.prod(shape)
     room = np.zeros(size + 16, np.float32)
     start = -room.ctypes.data % 64 // 4
@@ -142,6 +142,6 @@ def aligned_zeros(shape: tuple[int, int]) -> np.ndarray:
 
 
 def xavier(rng: np.random.Generator, shape: tuple[int, ...], fan_in: int, fan_out: int) -> np.ndarray:
-    """Glorot and Bengio's uniform draws, which keep the variance of signals and of gradients alike."""
+    """Draw Xavier (Glorot) uniform weights, which keep the variances of activations and gradients alike."""
     limit = math.sqrt(6 / (fan_in + fan_out))
     return rng.uniform(-limit, limit, shape)

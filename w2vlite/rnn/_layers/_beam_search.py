@@ -11,7 +11,7 @@ Step = Callable[[np.ndarray, np.ndarray, np.ndarray], tuple[np.ndarray, np.ndarr
 
 
 def beam_search(step: Step, states: np.ndarray, width: int, max_length: int) -> list[list[int]]:
-    """For each first state, the likeliest ids up to a boundary. A width of 1 is greedy search.
+    """For each first state, return the likeliest ids up to a boundary. A width of 1 is greedy search.
 
     A hypothesis that has ended keeps its place in the beam. As scores only fall, none can overtake it once it leads.
     """
@@ -42,6 +42,6 @@ def beam_search(step: Step, states: np.ndarray, width: int, max_length: int) -> 
 
 
 def _best_columns(totals: np.ndarray, width: int) -> np.ndarray:
-    """The columns of each row's highest totals, best first."""
+    """Return the columns of each row's highest totals, best first."""
     best = np.argpartition(-totals, min(width, totals.shape[1]) - 1, axis=1)[:, :width]
     return np.take_along_axis(best, np.argsort(-np.take_along_axis(totals, best, axis=1), axis=1), axis=1)

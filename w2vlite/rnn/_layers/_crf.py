@@ -8,7 +8,7 @@ from ._losses import softmax
 def crf_gradients(
     scores: np.ndarray, lengths: np.ndarray, targets: np.ndarray, transitions: np.ndarray, weights: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
-    """The gradients of the targets' negative log-likelihood, for `scores` (tokens, labels) and for `transitions`.
+    """Return the gradients of the negative log-likelihood, for `scores` (tokens, labels) and for `transitions`.
 
     The sequences lie end to end, and each token has its sequence's weight. ``transitions[i, j]`` scores label j after
     label i, and the last row a sequence's first label. The forward-backward algorithm runs on all sequences at once.

@@ -18,9 +18,10 @@ from ._tape import BatchLoss, Tape
 
 @dataclass(frozen=True)
 class Decoder:
-    """The summary sets the first state. Id 0 starts and ends a sequence, and the others are those of `tokens`.
+    """Generates tokens from a summary vector, which sets its initial state. Id 0 starts and ends a sequence.
 
-    Attention is Luong's "general" form, after the recurrent layer, so that training runs that layer in one sweep.
+    Attention is Luong's "general" form. It comes after the recurrent layer, so that training runs that layer in one
+    sweep.
     """
 
     tokens: list[Any]
@@ -43,7 +44,7 @@ class Decoder:
         attends: bool,
         rng: np.random.Generator,
     ) -> "Decoder":
-        """For summaries, and any memory, of this width."""
+        """Return an untrained decoder for summaries, and any memory, of this width."""
         hidden = recurrent.hidden_size
         bridge, output = Linear(width, recurrent._state_width, seed=rng), Linear(hidden, len(tokens) + 1, seed=rng)
         attention = [Linear(hidden, width, seed=rng), Linear(hidden + width, hidden, seed=rng)] if attends else []
@@ -55,21 +56,21 @@ class Decoder:
         return [layer for layer in vars(self).values() if isinstance(layer, WeightedLayer)]
 
     def encode(self, token_lists: list[list[Any]]) -> list[np.ndarray]:
-        """The ids of each list, between boundaries."""
+        """Return the ids of each list, between boundaries."""
         ids = {token: at for at, token in enumerate(self.tokens, 1)}
         return [np.array([BOUNDARY, *map(ids.__getitem__, tokens), BOUNDARY], np.int64) for tokens in token_lists]
 
     def loss_of(
         self, tape: Tape, summary: np.ndarray, memory: Sequences | None, encoded: Sequence[np.ndarray]
     ) -> BatchLoss:
-        """The loss of each token, given the right ones before it."""
+        """Return the loss of each token, given the right ones before it."""
         previous = concatenate([ids[:-1] for ids in encoded])
         states, _ = self._advance(tape, previous, self._first_state(tape, summary))
         targets = np.concatenate([ids[1:] for ids in encoded])
         return tape.cross_entropy(self.output, tape.drop(self._attend(tape, states, memory)), targets)
 
     def search(self, summary: np.ndarray, memory: Sequences | None, width: int, max_length: int) -> list[list[Any]]:
-        """The likeliest tokens for each summary that a beam of this width finds."""
+        """Return the likeliest tokens for each summary that a beam of this width finds."""
         tape = Tape()
 
         def step(ids: np.ndarray, state: np.ndarray, owners: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -93,5 +94,5 @@ class Decoder:
         return tape.tanh(tape.linear(self.blend, tape.join(states.rows, contexts)))
 
     def saved(self) -> dict[str, Any]:
-        """The constructor's arguments."""
+        """Return the constructor's arguments."""
         return dict(vars(self))

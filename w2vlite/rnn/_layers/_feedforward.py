@@ -21,7 +21,7 @@ def _like(values: Any, rows: np.ndarray) -> Any:
 
 
 class Embedding(WeightedLayer, saved_name="Embedding"):
-    """A vector for each id, from sequences of ids. An optimiser updates only the rows that a batch used."""
+    """Maps sequences of ids to sequences of vectors. An optimiser updates only the rows that a batch used."""
 
     __module__ = "w2vlite.rnn"
 
@@ -36,7 +36,7 @@ class Embedding(WeightedLayer, saved_name="Embedding"):
         return self.forward(ids).outputs
 
     def forward(self, ids: Any) -> Trace:
-        """Look the ids up."""
+        """Look up the ids' vectors, and return a trace for backpropagation."""
         ids = as_sequences(ids, ())
         rows = ids.rows
         if rows.dtype.kind not in "iu" or rows.ndim != 1:
@@ -61,7 +61,7 @@ class Embedding(WeightedLayer, saved_name="Embedding"):
 
 
 class Linear(WeightedLayer, saved_name="Linear"):
-    """W x + b for each row of a matrix or of `Sequences`."""
+    """A fully connected layer, which computes W x + b for each row of a matrix or of `Sequences`."""
 
     __module__ = "w2vlite.rnn"
 
@@ -78,7 +78,7 @@ class Linear(WeightedLayer, saved_name="Linear"):
         )
 
     def forward(self, inputs: Any) -> Trace:
-        """Apply the layer."""
+        """Apply the layer, and return a trace for backpropagation."""
         rows = _rows_of("the inputs", inputs, (None, self.in_features))
 
         def backward(d_outputs: Any) -> Gradient:
@@ -101,7 +101,7 @@ class Linear(WeightedLayer, saved_name="Linear"):
 
 
 class Dropout:
-    """In training, zeroes a share of the values of a matrix or of `Sequences`, and scales up the others."""
+    """Dropout for a matrix or `Sequences`. Training zeroes a share of the values, and scales up the others."""
 
     __module__ = "w2vlite.rnn"
 
@@ -112,7 +112,7 @@ class Dropout:
         return inputs
 
     def forward(self, inputs: Any, *, seed: Any = None) -> Trace:
-        """Drop the values that `seed` draws."""
+        """Apply dropout, with `seed` choosing the values, and return a trace for backpropagation."""
         if not self.rate:
             return Trace(inputs, lambda d_outputs: Gradient(self, d_outputs))
         rows, mask = _rows_of("the inputs", inputs, (None, None)), int(np.random.default_rng(seed).integers(2**63))
@@ -125,9 +125,9 @@ class Dropout:
 
 
 class Pooling:
-    """One vector for each sequence: the "max" or "mean" of its vectors, or the "last". An empty one gives zeros.
+    """Turns each sequence into one vector: the "max" or "mean" of its vectors, or the "last" of them.
 
-    The backward half of a `bidirectional` layer's outputs has its last state at the first token.
+    An empty sequence gives zeros. With `bidirectional`, "last" takes the backward half from the first token.
     """
 
     __module__ = "w2vlite.rnn"
@@ -139,7 +139,7 @@ class Pooling:
         return self.forward(sequences).outputs
 
     def forward(self, sequences: Any) -> Trace:
-        """Pool each sequence, and remember where its values came from."""
+        """Pool each sequence, and return a trace for backpropagation."""
         inputs = as_vectors("the inputs", sequences, None)
         pool = Pool(self.mode, self.bidirectional, inputs.rows, inputs._batch)
 

@@ -6,23 +6,23 @@ import numpy as np
 
 
 def log_softmax(scores: np.ndarray) -> np.ndarray:
-    """Log-probabilities along the last axis."""
+    """Return log-probabilities along the last axis."""
     shifted = scores - scores.max(axis=-1, keepdims=True)
     return shifted - np.log(np.exp(shifted).sum(axis=-1, keepdims=True))
 
 
 def softmax(scores: Any) -> np.ndarray:
-    """Probabilities along the last axis."""
+    """Return probabilities along the last axis."""
     return np.exp(log_softmax(np.asarray(scores)))
 
 
 def sigmoid(scores: np.ndarray) -> np.ndarray:
-    """Each score's own probability."""
+    """Return each score's own probability."""
     return np.exp(-np.logaddexp(0, -scores))
 
 
 def cross_entropy(scores: Any, targets: Any) -> tuple[float, np.ndarray]:
-    """The mean loss of scores (n, classes) against the n right classes, and its gradient."""
+    """Return the mean cross-entropy of scores (n, classes) for the n correct classes, and its gradient."""
     scores, targets = np.asarray(scores), np.asarray(targets)
     if scores.ndim != 2 or targets.shape != scores.shape[:1] or not scores.size:
         raise ValueError(f"expected scores (n, classes) and n targets, not shapes {scores.shape} and {targets.shape}")

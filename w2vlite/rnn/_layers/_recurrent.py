@@ -17,15 +17,15 @@ MAX_LAYERS = 1000
 
 
 def fastest_variant() -> str:
-    """The kernel variant for this processor."""
+    """Return the kernel variant for this processor."""
     return usable_variants(native.available_kernels())[0]
 
 
 class Recurrent(WeightedLayer):
-    """Takes PyTorch's arguments, and has its weights' names, shapes and gate order.
+    """A recurrent layer with PyTorch's arguments, weight names, shapes and gate order.
 
     A batch is a list of arrays (length, input_size), an array (batch, length, input_size), or `Sequences`. A state is
-    an array (num_layers * directions, batch, hidden_size), or for an LSTM the pair (h, c) of them.
+    an array (num_layers * directions, batch, hidden_size), or for an LSTM a pair (h, c) of such arrays.
     """
 
     _cell: ClassVar[str]
@@ -67,10 +67,10 @@ class Recurrent(WeightedLayer):
         return outputs, self._public_state(states)
 
     def forward(self, sequences: Any, state: Any = None, *, seed: Any = None) -> Trace:
-        """The training pass, in which `seed` draws the dropout between layers.
+        """Run the training pass, and return a trace. `seed` determines the dropout between layers.
 
-        The trace's ``backward(d_outputs=None, d_state=None, *, window=None)`` can be called once. With a `window`, no
-        gradient crosses from one stretch of that many steps to the one before, though the state did.
+        The trace's ``backward(d_outputs=None, d_state=None, *, window=None)`` can be called once. With `window`,
+        backpropagation through time is truncated to that many steps.
         """
         return self._forward(sequences, state, self._draw_seeds(seed))
 
@@ -139,11 +139,11 @@ class Recurrent(WeightedLayer):
         )
 
     def _sweeps_of(self, layer: int) -> list[tuple[int, bool]]:
-        """The number and direction of each of a layer's sweeps."""
+        """Return the number and direction of each of a layer's sweeps."""
         return [(2 * layer, False), (2 * layer + 1, True)] if self.bidirectional else [(layer, False)]
 
     def _own_states(self, name: str, state: Any, count: int) -> np.ndarray:
-        """A copy of a state, as (sweeps, h and any c, sequences, hidden)."""
+        """Return a copy of a state, as (sweeps, h and any c, sequences, hidden)."""
         sweeps, is_pair = (1 + self.bidirectional) * self.num_layers, self._cell == "lstm"
         states = np.zeros((sweeps, 1 + is_pair, count, self.hidden_size), np.float32)
         if state is not None:
@@ -162,7 +162,7 @@ class Recurrent(WeightedLayer):
         return (1 + (self._cell == "lstm")) * self.num_layers * self.output_size
 
     def _reversed_columns(self) -> np.ndarray:
-        """Which columns of such a state belong to the backward direction."""
+        """Return which columns of such a state belong to the backward direction."""
         return np.arange(self._state_width) % self.output_size >= self.hidden_size
 
     def _state_as_rows(self, state: Any) -> np.ndarray:
@@ -181,7 +181,7 @@ class Recurrent(WeightedLayer):
         return sum(height for height, _ in shapes), shapes[0][1]
 
     def _split(self, block: np.ndarray) -> list[np.ndarray]:
-        """Each sweep's rows of a block."""
+        """Return each sweep's rows of a block."""
         parts, start = [], 0
         for height, _ in self._sweep_shapes():
             parts.append(block[start : (start := start + height)])
@@ -201,7 +201,7 @@ class Recurrent(WeightedLayer):
         return {name: getattr(self, name) for name in _SETTINGS}
 
     def to_torch(self) -> Any:
-        """A copy as PyTorch's module of the same name, with ``batch_first=True``."""
+        """Return a copy as PyTorch's module of the same name, with ``batch_first=True``."""
         torch = import_extra("torch", "torch")
         module = getattr(torch.nn, self._cell.upper())(**self._settings(), batch_first=True)
         module.load_state_dict({name: torch.tensor(values) for name, values in self.weights.items()})
@@ -209,7 +209,7 @@ class Recurrent(WeightedLayer):
 
     @classmethod
     def from_torch(cls, module: Any) -> Any:
-        """A copy of PyTorch's module of the same name. Biases that it lacks are zero."""
+        """Return a copy of PyTorch's module of the same name. Biases that it lacks are zero."""
         mode = "RNN_TANH" if cls._cell == "rnn" else cls._cell.upper()
         if getattr(module, "mode", None) != mode or module.proj_size:
             raise ValueError(
@@ -225,7 +225,7 @@ _SETTINGS = ("input_size", "hidden_size", "num_layers", "bidirectional", "dropou
 
 
 class RNN(Recurrent, saved_name="RNN"):
-    """The plain cell, h = tanh(U x + W h + b)."""
+    """The plain (Elman) recurrent layer, h = tanh(U x + W h + b)."""
 
     __module__, _cell, _gates = "w2vlite.rnn", "rnn", 1
 

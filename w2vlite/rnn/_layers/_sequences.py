@@ -10,7 +10,7 @@ from ..._native.batch import Batch
 
 
 class Sequences(Sequence[np.ndarray]):
-    """Sequences of any lengths, whose tokens lie end to end as the `rows` of one array. Reads as a list of arrays."""
+    """A batch of sequences of any lengths. It reads like a list of arrays, and stores them end to end in `rows`."""
 
     __module__ = "w2vlite.rnn"
 
@@ -43,7 +43,7 @@ class Sequences(Sequence[np.ndarray]):
         return f"Sequences<{len(self)} sequences, rows of shape {self.rows.shape}>"
 
     def _with_rows(self, rows: np.ndarray) -> "Sequences":
-        """Sequences of the same lengths."""
+        """Return sequences of the same lengths, with other rows."""
         other = object.__new__(Sequences)
         other.rows, other._batch = rows, self._batch
         return other
@@ -55,7 +55,7 @@ def concatenate(arrays: Sequence[np.ndarray]) -> Sequences:
 
 
 def ranges(starts: np.ndarray, lengths: np.ndarray) -> Sequences:
-    """For each start and length, the sequence ``range(start, start + length)``."""
+    """For each start and length, return the sequence ``range(start, start + length)``."""
     return Sequences(np.arange(lengths.sum()) + np.repeat(starts - np.cumsum(lengths) + lengths, lengths), lengths)
 
 
@@ -72,7 +72,7 @@ def as_sequences(sequences: Any, token_shape: tuple[int, ...]) -> Sequences:
 
 
 def as_floats(name: str, values: Any, shape: tuple[int | None, ...]) -> np.ndarray:
-    """The values as a contiguous float32 array of this shape, in which None stands for any size."""
+    """Return the values as a contiguous float32 array of this shape, in which None stands for any size."""
     array = np.asarray(values)
     if array.dtype.kind not in "biuf":
         raise TypeError(f"{name} must hold real numbers, not {array.dtype}")
@@ -84,7 +84,7 @@ def as_floats(name: str, values: Any, shape: tuple[int | None, ...]) -> np.ndarr
 
 
 def as_vectors(name: str, sequences: Any, width: int | None, like: Sequences | None = None) -> Sequences:
-    """Sequences of float32 vectors, with the lengths of `like` if that is given."""
+    """Convert a batch to sequences of float32 vectors. They must have the lengths of `like`, if that is given."""
     joined = as_sequences(sequences, (width or 0,))
     if like is not None and joined._batch is not like._batch and joined.lengths != like.lengths:
         raise ValueError(f"{name} must have the lengths {like.lengths!s:.80}, not {joined.lengths!s:.80}")

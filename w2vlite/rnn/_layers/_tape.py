@@ -1,4 +1,4 @@
-"""Lets each network be written once, forwards, for both prediction and training."""
+"""Automatic differentiation, so that each network is written once for both prediction and training."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -33,17 +33,17 @@ class BatchLoss(NamedTuple):
 
 
 def join_losses(parts: Sequence[BatchLoss]) -> BatchLoss:
-    """The result for a batch, from those for its parts."""
+    """Return the result for a batch, from those for its parts."""
     losses, predicted, targets = zip(*parts, strict=True)
     return BatchLoss(sum(losses), *(() if predicted[0] is None else map(np.concatenate, (predicted, targets))))
 
 
 class Tape:
-    """Runs operations on matrices of rows. Given an `rng`, it is training, and records how to differentiate them.
+    """Runs operations on matrices of rows. Given an `rng`, it is in training, and records them for backpropagation.
 
-    The gradients are of `scale` times the loss, in which any `target_weights` multiply the targets' terms. A matrix is
-    known by its identity, so one that needs a gradient must go from operation to operation as it is. `run` may give
-    the two directions of a recurrent layer a thread each.
+    The gradients are those of `scale` times the loss, in which any `target_weights` multiply the targets' terms. A
+    matrix is recognised by its identity, so one that needs a gradient must be passed between operations unchanged.
+    `run` may give each direction of a recurrent layer its own thread.
     """
 
     def __init__(
@@ -70,12 +70,12 @@ class Tape:
         return self._gradients
 
     def branch(self, seed: int, targets: slice = slice(None)) -> "Tape":
-        """A tape of its own for some of the work. Branches with the same seed draw the same dropout."""
+        """Return a tape of its own for some of the work. Branches with the same seed draw the same dropout."""
         weights = None if self._target_weights is None else self._target_weights[targets]
         return Tape(self.rng and np.random.default_rng(seed), self.regularization, self._scale, weights, self._run)
 
     def run_and_forget(self, seed: int, function: Callable[["Tape"], Any]) -> Any:
-        """What a function gives on a branch that is not differentiated."""
+        """Return what a function gives on a branch that is not differentiated."""
         result = function(branch := self.branch(seed))
         branch._records.clear()  # they refer to the branch, so their memory would wait for the garbage collector
         return result
@@ -98,7 +98,7 @@ class Tape:
         return self._record(np.vstack([self.run_and_forget(*pair) for pair in functions]), [], differentiate)
 
     def _record(self, result: np.ndarray, operands: Sequence[Any], differentiate: Callable[..., Any]) -> np.ndarray:
-        """`differentiate` takes the result's gradient, and returns one for each operand."""
+        """Record an operation. `differentiate` takes the result's gradient, and returns one for each operand."""
         if self.rng is not None:
             self._records.append((result, operands, differentiate))
         return result
@@ -111,7 +111,7 @@ class Tape:
         return self._record(trace.outputs, [rows], lambda d: [self._keep(trace.backward(d)).inputs])
 
     def look_up(self, table: Embedding, ids: np.ndarray, fixed: np.ndarray | None = None) -> np.ndarray:
-        """Rows of the table. The ids past its end take the `fixed` vectors, in their order."""
+        """Return rows of the table. The ids past its end take the `fixed` vectors, in their order."""
         vectors = table._block.take(ids, axis=0, mode="clip")
         trained: Any = slice(None)
         if fixed is not None:
@@ -153,12 +153,12 @@ class Tape:
         return self._record(trace.outputs, [sequences.rows], lambda d: [trace.backward(d).inputs.rows])
 
     def attend(self, queries: Sequences, memory: Sequences) -> np.ndarray:
-        """For each query, a mean of its sequence's memory, weighted by the softmax of their dot products."""
+        """For each query, return a mean of its sequence's memory, weighted by the softmax of their dot products."""
         attention = native.Attention(fastest_variant(), queries.rows, queries._batch, memory.rows, memory._batch)
         return self._record(attention.contexts, [queries.rows, memory.rows], attention.backward)
 
     def recur(self, layer: Recurrent, inputs: Sequences, start: Any = None) -> tuple[Sequences, np.ndarray]:
-        """The outputs, and the final state, which passes no gradient. A state has a row for each sequence."""
+        """Return the outputs, and the final state, which passes no gradient. A state has a row for each sequence."""
         state = None if start is None else layer._state_from_rows(start)
         if self.rng is None:
             outputs, final = layer(inputs, state)

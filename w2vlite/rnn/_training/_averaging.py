@@ -23,7 +23,7 @@ class AveragedWeights:
         self.means = copies(self.blocks)
 
     def sample(self) -> None:
-        """Take in the present weights. The first samples count more, so that the random start is soon forgotten."""
+        """Add the current weights to the mean. Early samples count more, so that the random start is soon forgotten."""
         self.samples += 1
         for mean, block in zip(self.means, self.blocks, strict=True):
             update_mean(mean, block, max(self._newest_share, 2 / (self.samples + 1)))

@@ -41,7 +41,7 @@ class TrainingTask:
     is_bidirectional: bool = False  # whether nearly all the work is in a bidirectional layer
 
     def target_weights(self, examples: np.ndarray) -> np.ndarray | None:
-        """The weight of each target of these examples."""
+        """Return the weight of each target of these examples."""
         return (
             None if self.sample_weights is None else self.sample_weights[examples].repeat(self.target_counts[examples])
         )
@@ -65,7 +65,10 @@ class TrainingSettings:
 
 
 class TrainingRun:
-    """Trains a task's layers. They end with the mean weights that did best on the held-out examples, or the last."""
+    """Trains a task's layers.
+
+    They end with the averaged weights of the best epoch, or of the last without validation.
+    """
 
     def __init__(self, task: TrainingTask, settings: TrainingSettings) -> None:
         self._task, self._settings = task, settings
@@ -165,7 +168,7 @@ class TrainingRun:
         return figures
 
     def saved(self) -> dict[str, Any]:
-        """All that `restore` needs to go on after the last epoch, as plain data."""
+        """Return all that `restore` needs to go on after the last epoch, as plain data."""
         optimizer, layers = self._settings.optimizer, self._task.layers
         return {
             "seed": self._seed,
@@ -192,11 +195,11 @@ class TrainingRun:
                 values[:] = saved[name]
 
     def _blocks(self) -> list[list[np.ndarray]]:
-        """For each layer, every array that is laid out like its weights."""
+        """For each layer, return every array that is laid out like its weights."""
         moments, arrays = self._settings.optimizer._moments, (self._task.layers, self.average.means, self.best_weights)
         return [[layer._block, mean, best, *moments[layer]] for layer, mean, best in zip(*arrays, strict=True)]
 
 
 def _by_name(layer: WeightedLayer, blocks: list[np.ndarray]) -> dict[str, np.ndarray]:
-    """Files hold weights by name, which leaves a block's layout free to change."""
+    """Return the weights by name, as files hold them. That leaves the layout of a block free to change."""
     return {f"{at}.{name}": values for at, block in enumerate(blocks) for name, values in layer._named(block).items()}

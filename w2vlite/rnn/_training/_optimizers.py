@@ -17,7 +17,7 @@ Total = tuple[WeightedLayer, np.ndarray, np.ndarray]  # distinct rows of a layer
 
 
 class Optimizer:
-    """An embedding's rows move, and their moments age, only in the steps that use them."""
+    """The base of the optimisers. An embedding's rows and their moments change only in the steps that use them."""
 
     _moment_count: int
     _embedding_rate: float | None = None  # if embeddings have a learning rate of their own
@@ -84,7 +84,7 @@ class SGD(Optimizer):
 
 
 class Adam(Optimizer):
-    """Kingma and Ba's Adam. Gradients whose global norm exceeds `clip_norm` are scaled down to it."""
+    """The Adam optimiser (Kingma and Ba). Gradients whose global norm exceeds `clip_norm` are scaled down to it."""
 
     __module__, _moment_count = "w2vlite.rnn", 2
 
@@ -107,14 +107,14 @@ class Adam(Optimizer):
 
 
 def diverged(what: str) -> FloatingPointError:
-    """The error for a loss or a gradient that is NaN or infinite."""
+    """Return the error for a loss or a gradient that is NaN or infinite."""
     return FloatingPointError(
         f"the {what} is no longer finite; lower learning_rate, set a lower clip_norm, or look for NaN in the inputs"
     )
 
 
 def _totals(by_layer: dict[WeightedLayer, list[Any]], share: int, shares: int) -> tuple[list[Total], float]:
-    """One thread's share of the summed gradients, and the sum of its squares."""
+    """Return one thread's share of the summed gradients, and the sum of its squares."""
     totals = []
     for layer, parts in by_layer.items():
         height = len(layer._block)

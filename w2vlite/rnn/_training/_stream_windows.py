@@ -11,9 +11,10 @@ MIN_WINDOWS_PER_LANE = 4
 
 
 class StreamWindows:
-    """The first `trained` places are cut into lanes, and each lane into windows. The rest is held out.
+    """Cuts the first `trained` tokens of a stream into parallel lanes, and each lane into windows.
 
-    Window number n is in lane ``n % lanes``, so any `lanes` numbers in a row are a batch that goes on from the last.
+    The rest of the stream is the validation set. Window n is in lane ``n % lanes``, so any `lanes` consecutive windows
+    form a batch that continues the previous one.
     """
 
     def __init__(self, count: int, trained: int, window: int, most_lanes: int) -> None:
@@ -28,5 +29,5 @@ class StreamWindows:
         self.goes_on = (self.lanes <= numbers) & (numbers < starts.size)
 
     def places(self, numbers: np.ndarray) -> Sequences:
-        """Where these windows' tokens are in the stream."""
+        """Return where these windows' tokens are in the stream."""
         return ranges(self._starts[numbers], self.sizes[numbers])

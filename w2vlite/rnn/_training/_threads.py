@@ -21,7 +21,7 @@ MIN_PART_TOKENS = 64
 
 
 def split_by_size(sizes: np.ndarray, threads: int) -> list[np.ndarray]:
-    """The places of these sizes, dealt into parts of about equal work."""
+    """Return the places of these sizes, dealt into parts of about equal work."""
     tokens = int(sizes.sum())
     busy = max(1, min(threads, tokens // MIN_PART_TOKENS))
     count = min(len(sizes), busy * math.ceil(max(tokens, 1) / (busy * MAX_PART_TOKENS)))
@@ -32,7 +32,7 @@ def split_by_size(sizes: np.ndarray, threads: int) -> list[np.ndarray]:
 
 @contextlib.contextmanager
 def thread_runner(threads: int) -> Iterator[Runner]:
-    """Give a `Runner` with this many threads. One is the caller's, as that is quicker than waking another."""
+    """Yield a `Runner` with this many threads. The caller's thread is one of them, which saves waking another."""
 
     def quietly(function: Callable[..., Result], arguments: tuple[Any, ...]) -> Result:
         with np.errstate(all="ignore"):  # divergence gets an error of our own
@@ -62,7 +62,10 @@ def thread_runner(threads: int) -> Iterator[Runner]:
 def map_in_parts(
     function: Callable[[list[Any]], Any], examples: Sequence[Any], threads: int, sizes: Any = None
 ) -> list[Any]:
-    """A result for each example, from a function that takes some of them at a time. `sizes` default to lengths."""
+    """Return a result for each example, from a function that takes some of them at a time.
+
+    `sizes` default to lengths.
+    """
     parts = split_by_size(np.fromiter(map(len, examples) if sizes is None else sizes, np.int64), threads)
     with single_threaded_blas(len(parts) > 1 and threads > 1), thread_runner(threads) as run:
         answers = run(function, [([examples[at] for at in part],) for part in parts])

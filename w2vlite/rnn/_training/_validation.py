@@ -9,7 +9,7 @@ MONITORS = ("accuracy", "loss", "macro_f1")
 
 
 def classification_scores(predicted: np.ndarray, targets: np.ndarray, weights: np.ndarray) -> dict[str, float]:
-    """The accuracy and the macro-F1, as scikit-learn defines them. The arguments are as in `BatchLoss`."""
+    """Return the accuracy and the macro-F1, as scikit-learn defines them. The arguments are as in `BatchLoss`."""
     if targets.ndim == 2:
         is_right = (predicted == targets).all(axis=1)
         hits, answered, true = (weights @ each for each in (predicted & targets, predicted, targets))
@@ -24,7 +24,7 @@ def classification_scores(predicted: np.ndarray, targets: np.ndarray, weights: n
 
 @dataclass
 class EarlyStopping:
-    """Follows both a score and the loss, as a score goes on rising after confident mistakes have raised the loss."""
+    """Watches both a score and the loss, because a score can keep rising after confident mistakes raise the loss."""
 
     patience: int
     min_improvement: float  # a smaller fall of the loss is no reason to go on
