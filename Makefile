@@ -3,6 +3,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 # Without cached bytecode, each of the many processes that tests and benchmarks start would compile the package.
 unexport PYTHONDONTWRITEBYTECODE
+export PIP_DISABLE_PIP_VERSION_CHECK := 1
 NATIVE := $(wildcard csrc/*.[ch] csrc/*/*.[ch] w2vlite/_native/*.px[di] w2vlite/_native/*.pyx)
 CORPUS_OPTION := $(if $(CORPUS),--corpus "$(CORPUS)")
 PARALLEL := --numprocesses auto --maxprocesses 4 --dist loadfile
@@ -16,8 +17,8 @@ NATIVE_TESTS := tests/native tests/classic/test_cooccurrence.py tests/formats/te
 FUZZ_SECONDS ?= 600
 FUZZ_OPTIONS = -max_total_time=$(FUZZ_SECONDS) -max_len=600 -timeout=10 -artifact_prefix=build/fuzz/
 
-.PHONY: demo test test-slow test-torch test-neon test-sanitized test-windows test-install test-pythons api
-.PHONY: fuzz fuzz-vector-files fuzz-fasttext-files lint benchmark benchmark-all clean
+.PHONY: demo test test-slow test-torch test-neon test-sanitized test-windows test-install test-pythons docs
+.PHONY: fuzz fuzz-vector-files fuzz-fasttext-files lint benchmark benchmark-all figures clean
 
 demo: .venv/built
 	$(BIN)/w2vlite demo $(if $(CORPUS),"$(CORPUS)")
@@ -55,8 +56,8 @@ test-pythons:
 	.ci/check-python 3.14
 	.ci/check-lowest
 
-api: .venv/built
-	$(BIN)/python docs/make_api.py
+docs: .venv/dev .venv/docs
+	$(BIN)/mkdocs build
 
 fuzz: fuzz-words fuzz-decimal fuzz-vector-files fuzz-fasttext-files
 
@@ -97,14 +98,16 @@ clean:
 	rm -rf .venv build dist *.egg-info w2vlite/_native/*.so
 
 .venv/created:
-	$(PYTHON) -m venv .venv
-	$(BIN)/python -m pip install --quiet "pip>=25.1"
-	touch $@
+	@echo "Creating a virtual environment in .venv ..."
+	@$(PYTHON) -m venv .venv
+	@$(BIN)/python -m pip install --quiet "pip>=25.1"
+	@touch $@
 
 .venv/built: .venv/created pyproject.toml setup.py $(NATIVE)
-	$(BIN)/pip install --quiet --editable .
-	touch $@
+	@echo "Installing the dependencies and compiling the C kernels, which takes about a minute ..."
+	@$(BIN)/pip install --quiet --editable .
+	@touch $@
 
-.venv/dev .venv/benchmark .venv/fuzz .venv/packaging .venv/torch: .venv/created pyproject.toml
+.venv/dev .venv/benchmark .venv/docs .venv/fuzz .venv/packaging .venv/torch: .venv/created pyproject.toml
 	$(BIN)/pip install --quiet --group $(@F)
 	touch $@

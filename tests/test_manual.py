@@ -5,11 +5,12 @@ import re
 import numpy as np
 import pytest
 
-from docs import make_api
+from benchmarks import tables
+import w2vlite
 from tests.helpers import ROOT, run_python
 
 PAGES = {
-    path.relative_to(ROOT).as_posix(): path.read_text("utf-8") for path in [ROOT / "README.md", *ROOT.glob("docs/*.md")]
+    path.relative_to(ROOT).as_posix(): path.read_text("utf-8") for path in [ROOT / "README.md", *ROOT.glob("docs/**/*.md")]
 }
 BLOCK = re.compile(r"^```(python|sh)\n(.*?)^```", re.DOTALL | re.MULTILINE)
 
@@ -80,5 +81,12 @@ def test_links(page):
             assert anchor in [re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings]
 
 
-def test_the_api_page_is_current():
-    assert make_api.page() == PAGES["docs/api.md"], "run: make api"
+@pytest.mark.parametrize("page", sorted(page for page, text in PAGES.items() if "<!-- end -->" in text))
+def test_the_tables_are_those_that_were_measured(page):
+    assert tables.filled(PAGES[page], tables.load()) == PAGES[page], "run: python -m benchmarks.tables"
+
+
+def test_the_reference_has_every_public_class_and_function():
+    listed = set(re.findall(r"^::: (\S+)", "".join(PAGES.values()), re.MULTILINE))
+    for module in (w2vlite, w2vlite.classic, w2vlite.distributed, w2vlite.plot, w2vlite.rnn):
+        assert {f"{module.__name__}.{name}" for name in module.__all__ if callable(getattr(module, name))} <= listed

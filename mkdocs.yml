@@ -1,0 +1,49 @@
+site_name: w2vlite
+site_description: A fast replacement for gensim's Word2Vec, FastText and Doc2Vec
+site_dir: build/site
+use_directory_urls: false # so that the site also works when it is opened from disk
+strict: true
+validation:
+  omitted_files: warn
+  anchors: warn
+  unrecognized_links: warn
+
+theme:
+  name: material
+  font: false
+  features: [content.code.copy, navigation.sections]
+
+markdown_extensions:
+  - pymdownx.highlight
+  - pymdownx.superfences
+  - toc:
+      permalink: true
+
+plugins:
+  - search
+  - mkdocstrings:
+      handlers:
+        python:
+          options:
+            allow_inspection: false
+            docstring_section_style: list
+            docstring_options:
+              warn_missing_types: false
+            filters: ["!^_"]
+            inherited_members: true
+            members_order: source
+            merge_init_into_class: true
+            separate_signature: true
+            show_bases: false
+            show_labels: false
+            show_root_heading: true
+            show_source: false
+
+nav:
+  - index.md
+  - Tutorial: tutorial.md
+  - Vectors: [migration.md, training.md, distributed.md, text.md, recommending.md, classic.md]
+  - Networks: [recurrent.md, shapes.md, deploying.md]
+  - Reference: [cli.md, files.md, performance.md, changelog.md]
+  - API: [api/models.md, api/vectors.md, api/corpora.md, api/networks.md, api/layers.md, api/classic.md, api/plots.md]
+  - Internals: [development.md, kernels.md]
