@@ -52,9 +52,8 @@ test-install: .venv/packaging
 	.ci/check-install
 
 test-pythons:
-	.ci/check-python 3.10 "numpy==1.26.*"
+	LOWEST=1 .ci/check-python 3.10 "numpy==1.26.*"
 	.ci/check-python 3.14
-	.ci/check-lowest
 
 docs: .venv/dev .venv/docs
 	$(BIN)/mkdocs build

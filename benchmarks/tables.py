@@ -116,7 +116,7 @@ def _by_case(rows: list[Row]) -> dict[str, list[Row]]:
 
 def _headline_speeds(results: Results) -> dict[str, str]:
     cases = _by_case(results["tables"].get("headline", []))
-    return {case: _ratio(group[0]["seconds"] / group[-1]["seconds"]) for case, group in cases.items()}
+    return {case: _ratio(rows[0]["seconds"] / rows[1]["seconds"]) for case, rows in cases.items() if len(rows) > 1}
 
 
 def _ratio(value: float) -> str:

@@ -119,7 +119,8 @@ static w2v_rows carve_rows(uintptr_t *cursor, const w2v_trainer *trainer, w2v_re
     } else if (rows.shared && matrix != W2V_TAG_VECTORS) {
         if (matrix == W2V_NGRAM_VECTORS)
             rows.first_hot = model->buckets, rows.hot_count = model->hot_ngram_count, rows.hot = model->hot_ngrams;
-        else if (matrix == W2V_TREE_WEIGHTS) rows.first_hot = trainer->first_hot_node, rows.hot_count = trainer->hot_nodes;
+        else if (matrix == W2V_TREE_WEIGHTS)
+            rows.first_hot = trainer->first_hot_node, rows.hot_count = trainer->hot_nodes;
         else if (matrix != W2V_VECTORS || !model->ngram_vectors) rows.hot_count = trainer->hot_rows;
         rows.own = carve(cursor, rows.hot_count * row_bytes);
         rows.base = carve(cursor, rows.hot_count * row_bytes);
