@@ -34,7 +34,7 @@ class Job:
 
 
 class UserCorpus:
-    """The kind of iterable that users write: it tokenises in Python, on every pass."""
+    """The kind of iterable that users write: it tokenizes in Python, on every pass."""
 
     def __init__(self, path: Path) -> None:
         self.path = path

@@ -5,12 +5,13 @@ import re
 import numpy as np
 import pytest
 
-from benchmarks import tables
 import w2vlite
+from benchmarks import tables
 from tests.helpers import ROOT, run_python
 
 PAGES = {
-    path.relative_to(ROOT).as_posix(): path.read_text("utf-8") for path in [ROOT / "README.md", *ROOT.glob("docs/**/*.md")]
+    path.relative_to(ROOT).as_posix(): path.read_text("utf-8")
+    for path in [ROOT / "README.md", *ROOT.glob("docs/**/*.md")]
 }
 BLOCK = re.compile(r"^```(python|sh)\n(.*?)^```", re.DOTALL | re.MULTILINE)
 

@@ -12,7 +12,7 @@ from w2vlite import matutils, utils
 
 
 @given(st.text(st.sampled_from("aZé_1 ,'ßİ\u0301中\n")) | st.text(), st.booleans(), st.integers(0, 3))
-def test_tokenising(text, deacc, min_len):
+def test_tokenizing(text, deacc, min_len):
     for doc in (text, text.encode()):
         assert utils.simple_preprocess(doc, deacc, min_len, 5) == gensim.utils.simple_preprocess(doc, deacc, min_len, 5)
         assert list(utils.tokenize(doc, deacc=deacc)) == list(gensim.utils.tokenize(doc, deacc=deacc))

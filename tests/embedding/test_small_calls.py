@@ -9,7 +9,7 @@ import pytest
 from tests.helpers import MODES, SMALL, assert_same_weights, train
 from w2vlite import KeyedVectors, Word2Vec
 from w2vlite._training import _threads
-from w2vlite.vectors import _store
+from w2vlite.vectors import _table
 
 SENTENCES = [[3, 50, "unknown", 7, 3, 120], [], [8, 9]]
 
@@ -82,8 +82,8 @@ def test_an_edit_between_calls_takes_effect(edit):
 
 @pytest.mark.parametrize("key_type", [int, str])
 def test_adding_and_asking_in_turns_scans_each_key_once(key_type, monkeypatch):
-    scanned, scan, vectors = [], _store._any_integers, KeyedVectors(2, 100)
-    monkeypatch.setattr(_store, "_any_integers", lambda keys: scanned.extend(keys) or scan(keys))
+    scanned, scan, vectors = [], _table._any_integers, KeyedVectors(2, 100)
+    monkeypatch.setattr(_table, "_any_integers", lambda keys: scanned.extend(keys) or scan(keys))
     for number in range(99):
         vectors.add_vector(key_type(number), np.ones(2, np.float32) if number % 2 else [1, 1])
         assert (number + 1 in vectors) == (key_type is str)

@@ -1,4 +1,4 @@
-/* libFuzzer target: the tokeniser, on any bytes, with tables that are often too small. */
+/* libFuzzer target: the tokenizer, on any bytes, with tables that are often too small. */
 #include <assert.h>
 #include <stdlib.h>
 #include <string.h>

@@ -62,7 +62,7 @@ class RemoteCorpus:
             if reading["text_column"] is not None:
                 raise TypeError("a bag holds token lists, and has no text_column")
             if reading["tokenizer"] is not None:
-                raise TypeError("a bag holds token lists; to tokenise its lines, pass bag.map(tokenizer)")
+                raise TypeError("a bag holds token lists; to tokenize its lines, pass bag.map(tokenizer)")
             self._recipes = [dask.delayed(_shards.encode_partition)(partition) for partition in source.to_delayed()]
             names = [f"partition {number} of the bag" for number in range(len(self._recipes))]
         else:

@@ -1,4 +1,4 @@
-"""gensim's tokenisers."""
+"""gensim's tokenizers."""
 
 import re
 import unicodedata
