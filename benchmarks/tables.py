@@ -64,9 +64,9 @@ def side_by_side(rows: list[Row]) -> str:
         if peer["seconds"]:
             line |= {each["contender"]: _duration(each["seconds"]) for each in (peer, ours)}
             line["Speed"] = f"**{_ratio(peer['seconds'] / ours['seconds'])}**"
-        lines.append(
-            line | {title: f"{_cell(peer[title])} / {_cell(ours[title])}" for title in ours if not title.islower()}
-        )
+        for title in itertools.filterfalse(str.islower, ours):
+            line[title] = f"{_cell(peer[title])} / {_cell(ours[title]).split(' ')[-1]}"  # a score is named only once
+        lines.append(line)
     return _grid(lines)
 
 

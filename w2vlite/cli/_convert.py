@@ -30,7 +30,9 @@ from ._reporting import reports
 @click.option("--documents", is_flag=True, help="Keep only the document vectors of a Doc2Vec model.")
 @click.option("--compress", is_flag=True, help="Quantise a classifier or a tagger to make its file small.")
 @click.option(
-    "--max-words", type=options.COUNT, help="How many words --compress keeps. By default, as many as fit in 1 MB."
+    "--max-words",
+    type=options.COUNT,
+    help="How many words --compress keeps. By default, as many as fit in a tenth of the file's size.",
 )
 @options.vector_decoding
 @options.as_json

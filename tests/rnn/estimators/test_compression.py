@@ -19,6 +19,12 @@ def test_rounding_is_close_and_happens_once(bits, shape):
     np.testing.assert_array_equal(dequantize(**quantize(rounded, bits)), rounded)
 
 
+def test_pretrained_words_may_take_more_than_a_megabyte(tmp_path):
+    vectors = random_vectors(["cat", "dog", *map(str, range(40_000))], size=100)
+    TextClassifier(vectors, **SMALL).fit(PETS, KINDS).compress().save(tmp_path / "small")
+    assert 1_500_000 < (tmp_path / "small").stat().st_size < vectors.vectors.nbytes / 10 + 50_000
+
+
 @pytest.mark.parametrize("kind", [TextClassifier, SequenceTagger])
 def test_a_tenth_of_the_size_with_the_same_answers(kind, tmp_path):
     texts = [text.split() for text in PETS]

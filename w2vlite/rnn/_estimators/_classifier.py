@@ -207,7 +207,7 @@ class TextClassifier(Estimator, saved_name="TextClassifier"):
         return list(zip(sequence if network.encoder.words else range(len(values)), values, strict=True))
 
     def compress(self, max_words: int | None = None, bits: int = 4) -> "TextClassifier":
-        """Return a quantised copy that saves to a small file: by default a tenth of the size, and under a megabyte.
+        """Return a quantised copy that saves to a small file: by default, at most a tenth of the size.
 
         The copy keeps the `max_words` most frequent words, and treats the others as unknown. Word vectors are stored
         with `bits` bits for each value, from 2 to 8. The recurrent layer gets two bits more, up to 8.

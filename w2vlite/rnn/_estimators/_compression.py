@@ -12,7 +12,7 @@ from .._inputs import Encoder, SpelledWords, Words
 
 _AIM_BYTES, _AIM_SHARE = 1_000_000, 0.1
 _OTHER_BYTES = 20_000  # for the settings, the history, and the file's own structure
-_MIN_WORDS = 1000
+_MIN_WORDS, _MAX_WORDS = 1000, 100_000
 
 
 def compressed(estimator: Any, max_words: int | None, bits: int) -> Any:
@@ -41,9 +41,13 @@ def compressed(estimator: Any, max_words: int | None, bits: int) -> Any:
 
 
 def _words_that_fit(words: Words, ranked: list[Any], bits: int, layers: list[Any], key_bytes: int) -> int:
-    """Return how many words leave the file at a tenth of its size, and below a megabyte."""
+    """Return how many words leave the file at a tenth of its size and, without pretrained vectors, below a megabyte.
+
+    Even rare words have useful pretrained vectors, so cutting those down to a megabyte would lower the accuracy.
+    """
     matrices = [(np.atleast_2d(values), layer._bits) for layer in layers for values in layer.weights.values()]
     before = 4 * (sum(matrix.size for matrix, _ in matrices) + len(ranked) * words.width)
     fixed = _OTHER_BYTES + key_bytes + sum(matrix.size * own / 8 + 4 * len(matrix) for matrix, own in matrices)
-    costs = [words.width * bits / 8 + 5 + len(json.dumps(str(key))) for key in ranked[: _AIM_BYTES // 8]]
-    return max(int(np.cumsum(costs).searchsorted(min(_AIM_SHARE * before, _AIM_BYTES) - fixed)), _MIN_WORDS)
+    costs = [words.width * bits / 8 + 5 + len(json.dumps(str(key))) for key in ranked[:_MAX_WORDS]]
+    budget = min(_AIM_SHARE * before, _AIM_BYTES) if words.given is None else _AIM_SHARE * before
+    return max(int(np.cumsum(costs).searchsorted(budget - fixed)), _MIN_WORDS)
