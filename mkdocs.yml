@@ -12,6 +12,7 @@ theme:
   name: material
   font: false
   features: [content.code.copy, navigation.sections]
+extra_css: [site.css]
 
 markdown_extensions:
   - pymdownx.highlight
@@ -40,7 +41,7 @@ plugins:
             show_source: false
 
 nav:
-  - index.md
+  - Home: index.md
   - Tutorial: tutorial.md
   - Vectors: [migration.md, training.md, distributed.md, text.md, recommending.md, classic.md]
   - Networks: [recurrent.md, shapes.md, deploying.md]

@@ -76,10 +76,11 @@ def table(results: Results, name: str) -> str:
         speeds = {results["processor"]: _headline_speeds(results), **results["other_processors"]}
         cases = speeds[results["processor"]]
         return _grid([{"Case": case, **{key: own.get(case, "") for key, own in speeds.items()}} for case in cases])
-    if name == "readme":
+    if name in ("headline", "readme"):
         rows = results["tables"]["headline"]
-        short = [{key: row[key] for key in row if key.islower() or key in _HEADLINE_QUALITY} for row in rows]
-        return f"{side_by_side(short)}\nThe processor is {results['processor']}, with two cores.\n"
+        if name == "readme":
+            rows = [{key: row[key] for key in row if key.islower() or key in _HEADLINE_QUALITY} for row in rows]
+        return f"{side_by_side(rows)}\nThe processor is {results['processor']}, with two cores.\n"
     rows = results["tables"][name]
     contenders = {tuple(row["contender"] for row in group) for group in _by_case(rows).values()}
     return side_by_side(rows) if len(contenders) == 1 and len(contenders.pop()) == 2 else markdown(rows)

@@ -59,7 +59,7 @@ class Word2Vec(VocabularyBuilder, saved_name="Word2Vec"):
         sentences: A collection of token lists that can be iterated more than once, such as a list or a `TextsCorpus`.
         corpus_file: In place of `sentences`, the path of a file with one sentence on each line.
         vector_size: The number of dimensions. `size` is another name for it.
-        alpha: The initial learning rate. It decays linearly to `min_alpha`.
+        alpha: The initial learning rate, 0.025 by default. It decays linearly to `min_alpha`.
         window: The number of context words on each side, or a pair (left, right).
         min_count: Words that occur fewer times than this are dropped.
         max_vocab_size: The most words to keep while counting. Beyond that the rarest are pruned, which bounds memory.
@@ -97,7 +97,7 @@ class Word2Vec(VocabularyBuilder, saved_name="Word2Vec"):
             those, so a word that is rare in every update can still get in. The longest unseen are forgotten first.
         sentence_weights: A number for each sentence, which scales its learning rate.
         checkpoint: A file in which training saves its progress. Repeat the call to resume from it.
-        checkpoint_every: The number of seconds between checkpoints. One is also saved after each epoch.
+        checkpoint_every: The number of seconds between checkpoints, 300 by default. One is also saved after each epoch.
         cache: Whether files and lists are read only once, and kept as word ids at four bytes for each token.
         cache_dir: The folder for those ids when they are large. The default is the system's temporary folder.
         progress: Whether to show a progress bar, with the speed and the time left.
