@@ -25,7 +25,7 @@ def test_a_page_gets_the_latest_rows():
         "| Case | gensim | w2vlite | Speed | Score |",
         "| --- | --: | --: | --: | --- |",
         "| CBOW | 120 s | 10.0 s | **12.0x** | 0.350 / 0.341 |",
-        *("", "<!-- end -->", "More"),
+        *("", "The processor is A, with two cores.", "", "<!-- end -->", "More"),
     ]
 
 
