@@ -76,8 +76,9 @@ def test_quality(record, folder, name, mode, library):
 @each_library
 @pytest.mark.parametrize("mode", ["DBOW", "DM"])
 def test_long_documents(record, prefix, mode, library):
-    """Each of 300 documents of 4,000 tokens is to be found from the whole of it, and from parts of 40 tokens."""
-    texts = np.reshape(np.array(prefix.read_text("utf-8").split()[:1_200_000], object), (300, -1)).tolist()
+    """Each of up to 300 documents of 4,000 tokens is to be found from all of it, and from parts of 40 tokens."""
+    words = prefix.read_text("utf-8").split()[:1_200_000]
+    texts = [words[end - 4000 : end] for end in range(4000, len(words) + 1, 4000)]
     seconds, model = train(library, texts, min_count=2, **MODES[mode])
     parts = [self_retrieval(model, infer(model, [text[k : k + 40] for text in texts])) for k in range(0, 4000, 400)]
     record(mode, library, seconds, Whole=self_retrieval(model, infer(model, texts)), Parts=np.mean(parts))
