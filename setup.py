@@ -16,7 +16,7 @@ C_SOURCES = {
     "decimals": ["csrc/decimal.c"],
     "dropout": ["csrc/dropout.c"],
     "huffman": ["csrc/huffman.c"],
-    "model": ["csrc/alias.c"],
+    "model": [],
     "ngrams": ["csrc/ngrams.c"],
     "optimizer": ["csrc/optimizer.c"],
     "ranking": [],

@@ -6,8 +6,6 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#include "alias.h"
-
 /* What an id in the corpus stands for. */
 typedef struct {
     int32_t row;   /* -1 for a word outside the vocabulary */
@@ -36,8 +34,9 @@ typedef struct {
 
     size_t negative;      /* negative samples per target; 0 turns negative sampling off */
     float *noise_weights; /* (words, slots * dims) */
-    const w2v_alias *noise_table; /* (words): for drawing them */
-    const uint32_t *noise_bounds; /* (words): the same distribution as a running total, which ends above 0 */
+    const uint32_t *noise_bounds; /* (words): the running total of their weights, which ends above 0 */
+    /* (2, words): that total scaled to end at 2^31; and the first word in each of `words` equal parts of that range */
+    const uint32_t *noise_table;
 
     float *tree_weights;        /* (words, slots * dims); NULL turns the hierarchical softmax off */
     const int64_t *path_starts; /* (ids + 1), into the next two */

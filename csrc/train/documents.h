@@ -10,7 +10,9 @@
 #include "worker.h"
 
 enum {
-    PIECE_TOKENS = 4, /* which share most of their contexts. Joined inputs share nothing, so they come one by one. */
+    /* In DM, where they share most of their contexts. Joined inputs share nothing, and DBOW would lose 0.02 in
+     * self-retrieval if four tokens stepped from the same tag, so those take one token at a time. */
+    PIECE_TOKENS = 4,
     MAX_PIECES = MAX_RUN / PIECE_TOKENS,
     MAX_TAG_REPEATS = 2, /* pieces of one run, as when tags are class labels */
 };
@@ -40,7 +42,7 @@ typedef struct {
 } rotation;
 
 static inline piece piece_from(const worker *w, piece p, int32_t at) {
-    p.at = at, p.length = lesser(p.end - at, w->model->documents == W2V_CONCATENATION ? 1 : PIECE_TOKENS);
+    p.at = at, p.length = lesser(p.end - at, w->model->documents == W2V_DM ? PIECE_TOKENS : 1);
     return p;
 }
 
@@ -196,7 +198,7 @@ static void gather_pieces(worker *w, const rotation *turns, const pieces *taken,
             w->ids[i] = turns->ids[token], w->words[i] = turns->words[token];
             r->rates[i] = p->rate, b->is_pair[0][i] = 1;
             if (w->model->negative) w->target_rows[i] = turns->target_rows[token];
-            if (w->model->documents == W2V_DBOW) w->inputs[i] = i > at ? w->inputs[at] : tag_row(w, p, 0);
+            if (w->model->documents == W2V_DBOW) w->inputs[i] = tag_row(w, p, 0);
         }
         if (w->model->documents == W2V_DM) gather_with_tags(w, p, w->inputs + at, b->is_pair[0] + at);
         if (w->model->documents == W2V_CONCATENATION) gather_slots(w, turns, p, w->inputs[at]);

@@ -2,13 +2,21 @@
 
 #include <string.h>
 
-enum { DRAWS_AHEAD = 16 }; /* of negative samples: their alias entries are fetched, and then their rows */
+#include "../noise.h"
+#include "../random.h"
+
+enum {
+    DRAWS_AHEAD = 16, /* of negative samples: their rows are fetched meanwhile */
+    /* So many tokens with joined inputs meet the same samples, whose rows take longer to load than to multiply.
+     * `score_rows` reads that many rows at once. */
+    SHARING = 4,
+};
 
 typedef struct {
     const w2v_inference *settings;
     const w2v_model *model;
     w2v_context whole, slot; /* for an input, and for the tag's part of it */
-    float *tag, *input;
+    float *tag, *input, *inputs[SHARING];
 
     /* The tokens that survived this epoch's sub-sampling. */
     int32_t count, *ids;
@@ -22,21 +30,21 @@ typedef struct {
 
     float *samples[DRAWS_AHEAD];
     size_t samples_taken;
-    uint64_t state, noise_state;
+    w2v_noise noise;
+    uint64_t state;
 } document;
 
+static size_t smaller(size_t a, size_t b) { return a < b ? a : b; }
 static size_t whole_lines(size_t floats) { return (floats + 15) / 16 * 16; }
 
 size_t w2v_infer_scratch_bytes(const w2v_model *model, size_t tokens) {
-    const size_t floats = whole_lines(model->dims) + whole_lines(w2v_width(model, W2V_NOISE_WEIGHTS));
+    const size_t floats = whole_lines(model->dims) + SHARING * whole_lines(w2v_width(model, W2V_NOISE_WEIGHTS));
     return W2V_CACHE_LINE + floats * sizeof(float) + tokens * (sizeof(float *) + sizeof(int32_t));
 }
 
 static inline float *draw_sample(document *d) {
     const w2v_model *model = d->model;
-    const uint32_t words = (uint32_t)model->words;
-    w2v_prefetch_to_read(model->noise_table + w2v_below(w2v_peek(d->noise_state, DRAWS_AHEAD), words));
-    float *row = model->noise_weights + w2v_draw_alias(model->noise_table, words, &d->noise_state) * d->whole.dims;
+    float *row = model->noise_weights + w2v_draw_noise(&d->noise, model) * d->whole.dims;
     w2v_prefetch_far(row, d->model->dims); /* in a joined row, the processor's own prefetcher does the rest */
     return row;
 }
@@ -83,6 +91,7 @@ static void score(document *d) {
 static void step(document *d) {
     const w2v_kernel *kernel = d->settings->kernel;
     const size_t n = d->output_count, slots = d->model->documents == W2V_CONCATENATION ? d->model->tag_slots : 1;
+    if (!n) return;
     score(d);
     kernel->steps(d->steps, NULL, (w2v_pairs){d->labels, d->ones, d->rates}, n);
     for (size_t slot = 0; slot < slots; slot++) {
@@ -97,23 +106,59 @@ static inline void add_output(document *d, float *row, float label, float rate) 
     if (++d->output_count == W2V_MAX_OUTPUTS) step(d);
 }
 
-static void train_token(document *d, int32_t token, float rate) {
+static inline float *take_sample(document *d) {
+    float **slot = d->samples + d->samples_taken++ % DRAWS_AHEAD, *row = *slot;
+    *slot = draw_sample(d);
+    return row;
+}
+
+static inline float *target_of(const document *d, int32_t token) {
+    return d->model->noise_weights + (size_t)d->model->lexicon[d->ids[token]].row * d->whole.dims;
+}
+
+static void add_path(document *d, int32_t token, float rate) {
     const w2v_model *model = d->model;
-    const int32_t id = d->ids[token];
+    const int64_t *starts = model->path_starts + d->ids[token];
+    for (int64_t k = starts[0]; k < starts[1]; k++)
+        add_output(d, model->tree_weights + model->path_nodes[k] * d->whole.dims, !model->path_bits[k], rate);
+}
+
+static void train_token(document *d, int32_t token, float rate) {
     rate *= gather(d, token);
-    if (model->tree_weights)
-        for (int64_t k = model->path_starts[id]; k < model->path_starts[id + 1]; k++)
-            add_output(d, model->tree_weights + model->path_nodes[k] * d->whole.dims, !model->path_bits[k], rate);
-    if (model->negative) {
-        float *target = model->noise_weights + (size_t)model->lexicon[id].row * d->whole.dims;
+    if (d->model->tree_weights) add_path(d, token, rate);
+    if (d->model->negative) {
+        float *target = target_of(d, token);
         add_output(d, target, 1, rate);
-        for (size_t k = 0; k < model->negative; k++) {
-            float **sample = d->samples + d->samples_taken++ % DRAWS_AHEAD;
-            if (*sample != target) add_output(d, *sample, 0, rate);
-            *sample = draw_sample(d);
+        for (size_t k = 0; k < d->model->negative; k++) {
+            float *sample = take_sample(d);
+            if (sample != target) add_output(d, sample, 0, rate);
         }
     }
     score(d);
+}
+
+/* Trains up to SHARING tokens with joined inputs: on their paths, their targets, and the samples that they share. */
+static void train_joined(document *d, int32_t first, float rate) {
+    const w2v_kernel *kernel = d->settings->kernel;
+    const size_t m = smaller(SHARING, (size_t)(d->count - first));
+    float *targets[SHARING], *samples[W2V_MAX_OUTPUTS];
+    for (size_t i = 0; i < m; i++) {
+        d->input = d->inputs[i], gather(d, first + (int32_t)i);
+        if (d->model->tree_weights) add_path(d, first + (int32_t)i, rate), step(d);
+    }
+    if (!d->model->negative) return;
+    for (size_t i = 0; i < SHARING; i++) targets[i] = target_of(d, first + (int32_t)smaller(i, m - 1));
+    kernel->score_rows(&d->whole, d->steps, d->inputs, targets, d->scored = m);
+    for (size_t i = 0; i < m; i++) add_output(d, targets[i], 1, rate);
+    for (size_t left = d->model->negative, n; left && !*d->settings->stop; left -= n) {
+        n = smaller(left, (W2V_MAX_OUTPUTS - d->scored) / m);
+        for (size_t j = 0; j < n; j++) samples[j] = take_sample(d);
+        kernel->score_tile(&d->whole, d->steps + d->scored, &(w2v_tile){d->inputs, NULL, samples, m, n});
+        d->scored += n * m;
+        for (size_t j = 0; j < n; j++)
+            for (size_t i = 0; i < m; i++) add_output(d, samples[j], 0, samples[j] == targets[i] ? 0 : rate);
+        step(d);
+    }
 }
 
 void w2v_infer(const w2v_inference *inference, float *vector, const int32_t *ids, size_t tokens, uint64_t seed,
@@ -121,21 +166,25 @@ void w2v_infer(const w2v_inference *inference, float *vector, const int32_t *ids
     const w2v_model *model = inference->model;
     const size_t dims = model->dims, width = w2v_width(model, W2V_NOISE_WEIGHTS);
     document d = {.settings = inference, .model = model, .state = w2v_draw(&seed)};
-    d.noise_state = w2v_draw(&seed);
+    d.noise.seed = w2v_draw(&seed);
     d.whole.dims = width, d.slot.dims = dims, d.whole.blas = d.slot.blas = inference->blas;
     d.tag = (float *)(((uintptr_t)scratch / W2V_CACHE_LINE + 1) * W2V_CACHE_LINE);
-    d.input = model->documents == W2V_DBOW ? d.tag : d.tag + whole_lines(dims);
-    d.rows = (float **)(d.tag + whole_lines(dims) + whole_lines(width)), d.ids = (int32_t *)(d.rows + tokens);
+    for (size_t i = 0; i < SHARING; i++) d.inputs[i] = d.tag + whole_lines(dims) + i * whole_lines(width);
+    d.input = model->documents == W2V_DBOW ? d.tag : d.inputs[0];
+    d.rows = (float **)(d.inputs[SHARING - 1] + whole_lines(width)), d.ids = (int32_t *)(d.rows + tokens);
     for (size_t j = 0; j < W2V_MAX_OUTPUTS; j++) d.ones[j] = 1;
     for (size_t k = 0; model->negative && k < DRAWS_AHEAD; k++) d.samples[k] = draw_sample(&d);
 
     for (size_t c = 0; c < dims; c++) d.tag[c] = ((float)(w2v_draw(&seed) >> 40) / (1 << 24) - 0.5f) / (float)dims;
+    const int is_joined = model->documents == W2V_CONCATENATION;
     const uint64_t falls = inference->epochs > 1 ? inference->epochs - 1 : 1;
     const double fall = (inference->first_rate - inference->last_rate) / (double)falls;
     for (uint64_t epoch = 0; epoch < inference->epochs && !*inference->stop; epoch++) {
         subsample(&d, ids, tokens);
-        for (int32_t token = 0; token < d.count && !*inference->stop; token++)
-            train_token(&d, token, (float)(inference->first_rate - fall * (double)epoch));
+        const float rate = (float)(inference->first_rate - fall * (double)epoch);
+        for (int32_t token = 0; token < d.count && !*inference->stop; token += is_joined ? SHARING : 1)
+            if (is_joined) train_joined(&d, token, rate);
+            else train_token(&d, token, rate);
         step(&d);
     }
     memcpy(vector, d.tag, dims * sizeof(float));

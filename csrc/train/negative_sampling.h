@@ -7,7 +7,6 @@
 #include "worker.h"
 
 enum {
-    BUCKETS_AHEAD = 8,  /* how many draws before its use an entry of the alias table is fetched */
     BAND_TILE_SIZE = 3, /* inputs: with more, too many of a tile's pairs lie outside the window */
     MANY_DIMS = 200,
     TARGET_SLOTS = 1024,
@@ -48,17 +47,10 @@ static void train_positives(worker *w, const run *r, const band *b) {
     if (w->is_merging) w2v_merge_listed(&w->noise_rows, w->target_rows + r->first, r->length);
 }
 
-static inline int32_t draw_sample(worker *w) {
-    const w2v_alias *table = w->model->noise_table;
-    const uint32_t words = (uint32_t)w->model->words;
-    w2v_prefetch_to_read(table + w2v_below(w2v_peek(w->noise_state, BUCKETS_AHEAD), words));
-    return (int32_t)w2v_draw_alias(table, words, &w->noise_state);
-}
-
 static inline int32_t take_sample(worker *w) {
     int32_t *slot = w->samples + w->samples_taken++ % SAMPLES_AHEAD;
     const int32_t word = *slot;
-    *slot = draw_sample(w);
+    *slot = (int32_t)w2v_draw_noise(&w->noise, w->model);
     enqueue(w, w2v_find_row(&w->noise_rows, (size_t)*slot));
     return word;
 }

@@ -1,5 +1,7 @@
 #include "slices.h"
 
+#include "../random.h"
+
 #ifdef _WIN32
 #include <windows.h>
 #define sched_yield SwitchToThread

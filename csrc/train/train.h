@@ -18,6 +18,7 @@ typedef struct {
     uint32_t merge_after;       /* runs */
     size_t cached_words;        /* see subwords.h; 0 unless the model has n-grams and no lock factors */
     size_t group_size;          /* how many inputs share negative samples: from 1 to W2V_MAX_GROUP */
+    size_t halved_levels;       /* of the tree: see tree.h */
     int compute_loss;
     uint8_t *touched[W2V_MATRICES]; /* (rows): each is NULL, or gets a 1 for each row that training uses */
     const volatile int *stop; /* another thread sets this to end the call early */

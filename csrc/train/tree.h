@@ -2,6 +2,9 @@
  *
  * In skip-gram an input has several targets, whose paths all start with the same few nodes. So each input meets each
  * of those nodes only once, with counts of how often it goes either way.
+ *
+ * The next few levels have many nodes, but in a large corpus each is still met very often. There, a target trains only
+ * one node of every two on its path, with twice the weight. Neighbouring targets take turns, so an input meets both.
  */
 #ifndef W2V_TREE_H
 #define W2V_TREE_H
@@ -75,28 +78,49 @@ static void train_top(worker *w, const run *r, const tree_top *top) {
     if (w->is_merging) w2v_merge_listed(&w->tree_rows, nodes, n);
 }
 
+/* The rest of a path, which starts with so many pairs of nodes that take turns. Bit k of `turns` chooses from pair k. */
+typedef struct {
+    w2v_span nodes;
+    size_t halved;
+    uint64_t turns;
+} path;
+
+/* Moves on along a path, and returns how many nodes it has listed. The branch 0 has the label 1. */
+static inline size_t take_nodes(const w2v_model *model, path *p, uint32_t *nodes, uint8_t *positives, uint8_t *totals) {
+    size_t n = 0;
+    for (int64_t *at = &p->nodes.at; n < W2V_MAX_OUTPUTS - 1 && *at < p->nodes.end; *at += totals[n++]) {
+        const int is_halved = n < p->halved && *at + 1 < p->nodes.end;
+        const int64_t k = *at + (is_halved & (int)(p->turns >> n));
+        nodes[n] = model->path_nodes[k], totals[n] = (uint8_t)(1 + is_halved);
+        positives[n] = (uint8_t)(totals[n] * !model->path_bits[k]);
+    }
+    p->halved = 0;
+    return n;
+}
+
 /* With negative sampling too, the target's own row is one more output. That costs less than another tile. */
-static void train_path(worker *w, size_t token, w2v_span p, float *const *inputs, float *const *errors, size_t count) {
-    static const float labels[2][TILE_COLUMN] = {{1, 1, 1, 1, 1, 1, 1, 1}, {0}}; /* the branch 0 has the label 1 */
-    const w2v_model *model = w->model;
+static void train_path(worker *w, size_t token, path p, float *const *inputs, float *const *errors, size_t count) {
+    static const float columns[3][TILE_COLUMN] = {{0}, {1, 1, 1, 1, 1, 1, 1, 1}, {2, 2, 2, 2, 2, 2, 2, 2}};
     do {
         float *outputs[W2V_MAX_OUTPUTS];
-        const size_t nodes = smaller((size_t)(p.end - p.at), W2V_MAX_OUTPUTS - 1);
-        const uint8_t *bits = model->path_bits + p.at;
-        size_t n = nodes;
-        w2v_list_rows(&w->tree_rows, outputs, model->path_nodes + p.at, nodes);
-        p.at += (int64_t)nodes;
-        if (model->negative && p.at == p.end) outputs[n++] = w->target_rows[token];
+        uint32_t nodes[W2V_MAX_OUTPUTS];
+        uint8_t positives[W2V_MAX_OUTPUTS], totals[W2V_MAX_OUTPUTS];
+        size_t n = take_nodes(w->model, &p, nodes, positives, totals);
+        w2v_list_rows(&w->tree_rows, outputs, nodes, n);
+        if (w->model->negative && p.nodes.at == p.nodes.end)
+            positives[n] = totals[n] = 1, outputs[n++] = w->target_rows[token];
         for (size_t k = 0, m = 0; n && k < count; k += m) {
             if (m != next_part(count - k, W2V_MAX_INPUTS)) {
                 m = next_part(count - k, W2V_MAX_INPUTS);
-                for (size_t j = 0; j < nodes; j++) memcpy(w->positives + j * m, labels[bits[j] & 1], sizeof *labels);
-                memcpy(w->positives + nodes * m, labels[0], sizeof *labels);
+                for (size_t j = 0; j < n; j++) {
+                    memcpy(w->positives + j * m, columns[positives[j]], sizeof *columns);
+                    memcpy(w->totals + j * m, columns[totals[j]], sizeof *columns);
+                }
             }
-            train_tile(w, (w2v_tile){inputs + k, errors + k, outputs, m, n}, w->positives, w->ones);
+            train_tile(w, (w2v_tile){inputs + k, errors + k, outputs, m, n}, w->positives, w->totals);
         }
         if (w->is_merging) w2v_merge_listed(&w->tree_rows, outputs, n), w2v_merge_listed(&w->noise_rows, outputs, n);
-    } while (p.at < p.end);
+    } while (p.nodes.at < p.nodes.end);
 }
 
 /* Adds to `errors`, and updates the nodes' rows. */
@@ -104,6 +128,8 @@ static void train_tree(worker *w, const run *r, const band *b) {
     const int shares_top = b->count > 2 && (float)b->count * r->highest_rate <= MAX_TOP_STEP;
     tree_top top = {.levels = shares_top ? TOP_LEVELS : 0};
     for (size_t k = 0; k < TOP_NODES; k++) top.nodes[k] = -1;
+    const size_t halved = shares_top ? w->trainer->halved_levels / 2 : 0;
+    const uint64_t turns = halved ? w2v_draw(&w->window_state) : 0;
     float filled_rate = -1;
     for (size_t c = 0; c < b->target_count && !*w->trainer->stop; c++) {
         float *inputs[MAX_OFFSETS], *errors[MAX_OFFSETS];
@@ -115,8 +141,8 @@ static void train_tree(worker *w, const run *r, const band *b) {
         if (!count) continue;
         const size_t token = (size_t)b->first_target + c;
         prefetch_paths(w, token);
-        w2v_span p = path_of(w, token);
-        const uint64_t counts = leave_top(w->model, &top, &p);
+        path p = {path_of(w, token), halved, token % 2 ? ~turns : turns};
+        const uint64_t counts = leave_top(w->model, &top, &p.nodes);
         for (size_t k = 0; k < count; k++)
             inputs[k] = w->inputs[places[k]], errors[k] = w->errors[places[k]], top.counts[places[k]] += counts;
         if (filled_rate != r->rates[places[0]]) { /* all are in the target's sentence */

@@ -2,6 +2,8 @@
 #ifndef W2V_WORKER_H
 #define W2V_WORKER_H
 
+#include "../noise.h"
+#include "../random.h"
 #include "rows.h"
 #include "train.h"
 
@@ -78,7 +80,8 @@ typedef struct {
 
     int32_t samples[SAMPLES_AHEAD];
     size_t samples_taken;
-    uint64_t window_state, noise_state;
+    w2v_noise noise;
+    uint64_t window_state;
     int is_merging; /* whether this run merges the private rows and cached words that it uses */
 } worker;
 

@@ -18,7 +18,7 @@ from tests.native.reference import (
     splitmix,
 )
 
-PIECE_TOKENS, MAX_PIECES, MAX_TAG_REPEATS = 4, 16, 2
+PIECE_TOKENS, MAX_PIECES, MAX_TAG_REPEATS, SHARING = 4, 16, 2, 4
 
 
 class Piece(NamedTuple):
@@ -36,6 +36,8 @@ class DocumentReference(Reference):
     tag_slots: int = 1
     null_word: tuple = (0, 1)
 
+    is_stratified = False
+
     def train(self, ids, ends, rates, seed, tags):
         sentences = self.start(ids, ends, seed)
         if self.skip_gram:
@@ -51,7 +53,7 @@ class DocumentReference(Reference):
         return sum(map(len, sentences)), self.loss
 
     def places_of(self, piece):
-        return range(len(piece.document))[piece.at :][: 1 if self.documents == "concatenation" else PIECE_TOKENS]
+        return range(len(piece.document))[piece.at :][: PIECE_TOKENS if self.documents == "dm" else 1]
 
     def runs_of_pieces(self, documents):
         """Some documents are open at a time, and take turns."""
@@ -115,16 +117,19 @@ class DocumentReference(Reference):
 
     def infer(self, ids, seed, epochs, first_rate, last_rate):
         seeds, dims = splitmix(seed), self.vectors.shape[1]
-        draws, samples = splitmix(next(seeds)), noise_words(self.noise.alias_table(), next(seeds))
+        draws, samples = splitmix(next(seeds)), noise_words(self.noise.as_array(), next(seeds))
         tag = (np.array([next(seeds) >> 40 for _ in range(dims)]) / 2**24 - 0.5) / dims
         for rate in np.linspace(first_rate, last_rate, epochs):
             document, waiting = self.subsample(ids, draws), []
+            if self.documents == "concatenation":
+                for first in range(0, len(document), SHARING):
+                    self.infer_joined(document, range(len(document))[first : first + SHARING], tag, samples, rate)
+                continue
             for place, word in enumerate(document):
                 shrink = next(draws) if self.shrink_windows and self.documents == "dm" else 0
-                members = self.members(document, place, [(tag, 1)], shrink)
-                members = [(row, 1) if row is tag else (row.copy(), 0) for row, _ in members]
+                members = self.frozen_members(document, place, tag, shrink)
                 hidden = tag if self.documents == "dbow" else self.input_of(members)
-                for row, label in self.outputs_of(word, samples):
+                for row, label in [*self.path_of(word), *self.target_and_samples(word, samples)]:
                     waiting.append((rate * pair_descent(row @ hidden, label, 1) * row, members))
                     if len(waiting) == MAX_OUTPUTS:
                         self.pass_on_all(waiting)
@@ -135,15 +140,35 @@ class DocumentReference(Reference):
         while waiting:
             self.pass_on(*waiting.pop())
 
-    def outputs_of(self, word, samples):
+    def frozen_members(self, document, place, tag, shrink):
+        members = self.members(document, place, [(tag, 1)], shrink)
+        return [(row, 1) if row is tag else (row.copy(), 0) for row, _ in members]
+
+    def infer_joined(self, document, places, tag, samples, rate):
+        def step(outputs):
+            self.pass_on_all(
+                [(rate * pair_descent(row @ hidden, label, 1) * row, own) for row, label, hidden, own in outputs]
+            )
+
+        tokens = []
+        for place in places:
+            members = self.frozen_members(document, place, tag, 0)
+            tokens.append((self.rows[document[place]], self.input_of(members), members))
+            step([(*output, *tokens[-1][1:]) for output in self.path_of(document[place])])
+        if self.negative:
+            step([(self.noise_weights[target], 1, *token) for target, *token in tokens])
+            for sample in itertools.islice(samples, self.negative):
+                step([(self.noise_weights[sample], 0, *token) for target, *token in tokens if target != sample])
+
+    def path_of(self, word):
         """Yield (row, label)."""
         if self.tree_weights is not None:
             starts, nodes, bits = self.paths
             yield from ((self.tree_weights[nodes[k]], 1 - int(bits[k])) for k in range(*starts[word : word + 2]))
+
+    def target_and_samples(self, word, samples):
         if self.negative:
             yield self.noise_weights[self.rows[word]], 1
-            yield from (
-                (self.noise_weights[row], 0)
-                for row in itertools.islice(samples, self.negative)
-                if row != self.rows[word]
-            )
+            for row in itertools.islice(samples, self.negative):
+                if row != self.rows[word]:
+                    yield self.noise_weights[row], 0

@@ -49,10 +49,19 @@ def below(draw, bound):
     return (draw >> 32) * bound >> 32
 
 
-def noise_words(table, seed):
-    for draw in splitmix(seed):
-        bucket = below(draw, len(table))
-        yield bucket if draw % 2**32 < table[bucket, 0] else int(table[bucket, 1])
+def stratified_points(seed):
+    odd = seed >> 32 | 1
+    for number in itertools.count():
+        x = number * odd + seed
+        x = (x ^ x * 0x9E3779BA) + (odd >> 16)
+        for even in (0xBF58476E, 0x94D049BC):
+            x ^= x * even
+        yield int(f"{x % 2**32:032b}"[::-1], 2) >> 1
+
+
+def noise_words(table, seed, is_stratified=True):
+    points = stratified_points(seed) if is_stratified else (draw >> 33 for draw in splitmix(seed))
+    return (int(table[0].searchsorted(point, "right")) for point in points)
 
 
 def even_parts(items, most):
@@ -93,8 +102,11 @@ class Reference:
     ngram_locks: np.ndarray | None = None
     hot_ngrams: tuple = ()
     group_size: int = 22
+    halved_levels: int = 0
     cached_words: int = 0
     merge_after: int = 1
+
+    is_stratified = True
 
     def train(self, ids, ends, rates, seed):
         sentences = self.start(ids, ends, seed)
@@ -105,7 +117,7 @@ class Reference:
         """Open the random streams, and return the sentences after sub-sampling."""
         sample_seed, window_seed, noise_seed = itertools.islice(splitmix(seed), 3)
         sampling, self.shrinking = splitmix(sample_seed), splitmix(window_seed)
-        self.samples, self.loss = noise_words(self.noise.alias_table(), noise_seed), 0.0
+        self.samples, self.loss = noise_words(self.noise.as_array(), noise_seed, self.is_stratified), 0.0
         return [self.subsample(sentence, sampling) for sentence in np.split(ids, ends[:-1])]
 
     def subsample(self, ids, draws):
@@ -135,6 +147,7 @@ class Reference:
         yield run
 
     def train_run(self, run, left, right):
+        self.first_token = run[0].number
         if self.skip_gram:  # the words in a window predict its centre
             left, right = right, left
         left = min(left, max(token.place for token in run))
@@ -261,18 +274,27 @@ class Reference:
     def train_tree(self, pairs, shares_top):
         starts, nodes, bits = self.paths
         top = {}  # by the branches that lead to it, a node and how often each input leaves it by either branch
-        for (_, target), group in itertools.groupby(sorted(pairs, key=lambda pair: pair[0]), lambda pair: pair[::2]):
+        halved = self.halved_levels // 2 * shares_top
+        turns = next(self.shrinking) if halved else 0
+        for (place, target), group in itertools.groupby(
+            sorted(pairs, key=lambda pair: pair[0]), lambda pair: pair[::2]
+        ):
             inputs, path = [i for _, i, _ in group], range(*starts[target : target + 2])
             levels = TOP_LEVELS if shares_top else 0
             for k in path[:levels]:
                 _, counts = top.setdefault(tuple(bits[path.start : k]), (nodes[k], np.zeros((2, len(self.inputs)))))
                 counts[bits[k], inputs] += 1
-            labelled = [(self.tree_weights[nodes[k]], 1 - int(bits[k])) for k in path[levels:]]
+            rest, weighted = path[levels:], []
+            while len(weighted) < halved and len(rest) > 1:
+                turn = (self.first_token + place + (turns >> len(weighted))) % 2
+                rest, weighted = rest[2:], [*weighted, (rest[turn], 2)]
+            weighted += [(k, 1) for k in rest]
+            labelled = [(self.tree_weights[nodes[k]], [weight * (not bits[k])], [weight]) for k, weight in weighted]
             parts = [labelled[k : k + MAX_OUTPUTS - 1] for k in range(0, len(labelled), MAX_OUTPUTS - 1)] or [[]]
             if self.negative:
-                parts[-1].append((self.noise_weights[self.rows[target]], 1))
+                parts[-1].append((self.noise_weights[self.rows[target]], [1], [1]))
             for part in filter(None, parts):
-                self.train_tiles(inputs, [row for row, _ in part], [[label] for _, label in part], 1)
+                self.train_tiles(inputs, *zip(*part, strict=True))
         if shared := [top[branches] for branches in sorted(top, key=lambda branches: (len(branches), branches))]:
             counts = np.array([counts for _, counts in shared])
             outputs = [self.tree_weights[node] for node, _ in shared]

@@ -27,7 +27,7 @@ def emulated(driver, hot_rows=0):
             *(arguments.get(name) for name in (*MATRICES[:3], "locks")),
             np.stack([rows, np.append(0, arguments["keep"])], axis=1).astype(np.uint32),
             *paths,
-            arguments["noise"].alias_table(),
+            arguments["noise"].as_array(),
             *sentences,
         ]
         contents = (b"" if array is None else array.tobytes() for array in arrays)

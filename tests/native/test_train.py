@@ -1,3 +1,5 @@
+import itertools
+
 import numpy as np
 import pytest
 
@@ -82,6 +84,27 @@ def test_small_groups_match_reference(kernel, skip_gram, size):
 
 
 @each_kernel
+@pytest.mark.parametrize(
+    "options", [{"words": 20}, {"negative": 0}, {"words": 70, "paths": paths_by_id(2.0 ** np.arange(70))}]
+)
+def test_halved_levels_match_reference(kernel, options):
+    assert_matches_reference(native(kernel, halved_levels=6), *problem(20, tree=True, **options), halved_levels=6)
+
+
+def test_halved_levels_keep_the_expected_gradient_even_if_words_alternate():
+    def mean_change(halved_levels):
+        arguments, _ = problem(20, negative=0, tree=True, keep=[2**32 - 1] * 301, shrink_windows=False)
+        arguments["tree_weights"][:] = 0
+        run = native("blas", halved_levels=halved_levels)
+        for seed in range(400):
+            run(arguments, (np.int32([5, 6, 7, 8]), np.int64([4]), np.float32([1e-6])), seed)
+        return arguments["tree_weights"]
+
+    whole, halved = mean_change(0), mean_change(6)
+    assert 0 < np.linalg.norm(halved - whole) < 0.1 * np.linalg.norm(whole)
+
+
+@each_kernel
 @pytest.mark.parametrize("skip_gram", [True, False], ids=["sg", "cbow"])
 @pytest.mark.parametrize(
     "options",
@@ -162,15 +185,26 @@ def test_a_badly_wrong_pair_gets_the_full_gradient_and_loss(kernel, score):
 
 
 @pytest.mark.parametrize("weights", [[1], [0, 3, 0, 1], [5] * 7, np.arange(1, 2000) ** -0.75])
-def test_alias_table_gives_each_index_its_share(weights):
-    table = Noise(np.cumsum(weights)).alias_table()
-    own = table[:, 0] / 2**32
-    shares = (own + np.bincount(table[:, 1], 1 - own, len(table))) / len(table)
-    np.testing.assert_allclose(shares, np.divide(weights, np.sum(weights)), atol=1e-9)
+def test_negative_samples_come_at_nearly_regular_intervals(weights):
+    """Independent draws would miss a word's expected count by its square root, which is up to 45 here."""
+    samples = itertools.islice(reference.noise_words(Noise(np.cumsum(weights)).as_array(), 7), 10_000)
+    expected = 10_000 * np.divide(weights, np.sum(weights))
+    counts = np.bincount(list(samples), minlength=len(weights))
+    np.testing.assert_allclose(counts, expected, atol=4)
+    assert not counts[expected == 0].any()
+
+
+def test_no_word_is_always_drawn_after_the_same_one():
+    table = Noise(np.arange(1, 65)).as_array()
+    pairs = {
+        tuple(itertools.islice(reference.noise_words(table, seed), 2))
+        for seed in itertools.islice(reference.splitmix(0), 2000)
+    }
+    assert len(pairs) > 1000
 
 
 @pytest.mark.parametrize("weights", [[], [0, 0], [1, -1, 5], [np.nan], [np.inf], [[1]]])
-def test_alias_table_refuses_bad_weights(weights):
+def test_noise_refuses_bad_weights(weights):
     with pytest.raises(ValueError, match="weights must"):
         Noise(np.cumsum(weights, axis=-1))
 

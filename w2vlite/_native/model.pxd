@@ -10,8 +10,6 @@ cdef extern from "blas.h" nogil:
         float (*sdot)(int *, float *, int *, float *, int *) noexcept nogil
 
 cdef extern from "model.h" nogil:
-    ctypedef struct w2v_alias:
-        pass
     ctypedef struct w2v_lexeme:
         int32_t row
         uint32_t keep
@@ -26,7 +24,7 @@ cdef extern from "model.h" nogil:
         uint32_t left, right
         size_t negative
         float *noise_weights
-        const w2v_alias *noise_table
+        const uint32_t *noise_table
         const uint32_t *noise_bounds
         float *tree_weights
         const int64_t *path_starts

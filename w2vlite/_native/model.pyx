@@ -10,10 +10,6 @@ DOCUMENT_MODES = None, "dbow", "dm", "concatenation"  # in the order of model.h
 BAD_ID = "the corpus holds an id that the vocabulary lacks"
 
 
-cdef extern from "alias.h" nogil:
-    void w2v_build_alias(w2v_alias *table, double *weights, uint32_t *stack, uint32_t count)
-
-
 cdef class Noise:
     """The distribution of negative samples, from the running total of the words' weights."""
 
@@ -24,14 +20,14 @@ cdef class Noise:
         weights = np.diff(np.asarray(running_total, np.float64), prepend=0)
         if not (weights.ndim == 1 and 0 < len(weights) <= MAX_WORDS and weights.min() >= 0 and 0 < weights.sum() < 2.0**32):
             raise ValueError("the words' weights must not be negative, and must add up to more than 0 and less than 2**32")
-        cdef double[::1] shares = weights
-        cdef uint32_t[::1] stack = np.empty(len(weights), np.uint32)
-        self.table, self.bounds = np.empty((len(weights), 2), np.uint32), np.array(running_total).astype(np.uint32)
-        self.bounds[len(weights) - 1] = max(self.bounds[len(weights) - 1], 1)  # it is a divisor
-        w2v_build_alias(<w2v_alias *>&self.table[0, 0], &shares[0], &stack[0], shares.shape[0])
+        words, total = len(weights), np.asarray(running_total, np.float64)
+        ends = np.rint(total / total[words - 1] * 2.0**31).astype(np.int64)
+        guide = ends.searchsorted((np.arange(words, dtype=np.int64) << 31) // words, "right")
+        self.table, self.bounds = np.array([ends, guide], np.uint32), total.astype(np.uint32)
+        self.bounds[words - 1] = max(self.bounds[words - 1], 1)  # it is a divisor
 
-    def alias_table(self):
-        """A copy of Walker's table, whose rows are (the share of 2**32 that yields this index, the other index)."""
+    def as_array(self):
+        """A copy of the table that csrc/model.h describes."""
         return np.array(self.table)
 
 
@@ -74,7 +70,7 @@ cdef class Model:
             if noise is None or noise.bounds.shape[0] != words:
                 raise ValueError(f"the noise table must have one entry for each of the {words} words")
             self.arrays.append(noise)
-            self.c.noise_table, self.c.noise_bounds = <w2v_alias *>&noise.table[0, 0], &noise.bounds[0]
+            self.c.noise_table, self.c.noise_bounds = &noise.table[0, 0], &noise.bounds[0]
         if tree_weights is not None:
             self.c.tree_weights = self.matrix("syn1", tree_weights, words, width)
             self.bind_tree(np.array(paths[0], np.int64), np.array(paths[1], np.uint32), np.array(paths[2], np.uint8))

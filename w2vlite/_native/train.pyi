@@ -20,6 +20,7 @@ class Trainer:
         cached_words: int = 0,
         merge_after: int = ...,
         group_size: int = ...,
+        halved_levels: int = ...,
         compute_loss: bool = ...,
         marks_rows: bool = ...,
     ) -> None: ...

@@ -22,7 +22,7 @@ cdef extern from "train/train.h" nogil:
         const w2v_model *model
         const w2v_kernel *kernel
         const w2v_blas *blas
-        size_t hot_rows, hot_nodes, first_hot_node, cached_words, group_size
+        size_t hot_rows, hot_nodes, first_hot_node, cached_words, group_size, halved_levels
         uint32_t merge_after
         int compute_loss
         uint8_t *touched[W2V_MATRICES]
@@ -86,7 +86,7 @@ cdef class Trainer:
 
     def __cinit__(self, Model model not None, kernel, *, size_t hot_rows=0, size_t hot_nodes=0,
                   size_t cached_words=0, uint32_t merge_after=1, size_t group_size=W2V_MAX_GROUP,
-                  bint compute_loss=False, bint marks_rows=False):
+                  size_t halved_levels=0, bint compute_loss=False, bint marks_rows=False):
         if not 0 < group_size <= <size_t>W2V_MAX_GROUP:
             raise ValueError(f"group_size must be from 1 to {W2V_MAX_GROUP}")
         model.check_writable()
@@ -96,7 +96,7 @@ cdef class Trainer:
         if kernel == "blas":
             self.c.blas = scipy_blas()
         self.c.compute_loss, self.c.merge_after = compute_loss, max(merge_after, 1)
-        self.c.group_size = group_size
+        self.c.group_size, self.c.halved_levels = group_size, halved_levels
         if model.c.ngram_vectors and not (model.c.locks or model.c.ngram_locks):
             self.c.cached_words = min(cached_words, model.c.words)
         self.c.hot_rows, self.c.hot_nodes = min(hot_rows, model.c.words), min(hot_nodes, model.c.words)

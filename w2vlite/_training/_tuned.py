@@ -21,7 +21,8 @@ _CACHED_WORDS, _USES_OF_CACHED_WORD = 2000, 16  # with n-grams; more of either a
 _HOT_NODES = {"skip-gram": 4000, "CBOW": 800, "DBOW": 800}  # a word's path has a dozen nodes, so many more are hot
 _HOT_NODE_BYTES = 1_600_000  # more would not stay in a core's cache
 _USES_BETWEEN_MERGES = 128  # of one hot row, by all threads together. Twice as many lose 0.04 on analogies.
-_GROUP_SIZES = {"skip-gram": 22, "CBOW": 16, "DBOW": 8}  # the most inputs that can share samples at no loss
+_GROUP_SIZES = {"skip-gram": 22, "CBOW": 16, "DBOW": 16}  # the most inputs that can share samples at no loss
+_HALVED_LEVELS = 6  # of the tree; see csrc/train/tree.h
 _SMALL_CORPUS, _LOW_EXPONENT = 10_000_000, 0.5  # tokens; `ns_exponent`
 
 _UNITS_PER_EPOCH, _MOST_TOKENS_PER_THREAD = 10, 1_000_000  # Python's work is by the unit, and so is progress
@@ -57,10 +58,8 @@ def _architecture(state: ModelState) -> str:
 
 def group_size(state: ModelState, tokens: int) -> int:
     """Return how many inputs share their negative samples. Fewer are slower, but give more independent draws."""
-    if (
-        state.settings.ns_exponent < _LOW_EXPONENT
-    ):  # the samples are then mostly rare words, which learn from little else
-        return 4
+    if state.settings.ns_exponent < _LOW_EXPONENT:
+        return 4  # the samples are then mostly rare words, which learn from little else
     return 8 if tokens < _SMALL_CORPUS and not state.settings.sg else _GROUP_SIZES[_architecture(state)]
 
 
@@ -97,6 +96,7 @@ class TunedKernel(SeededKernel):
             hot_nodes=min(hot_nodes, max(hot_rows, _HOT_NODE_BYTES // row_bytes)),
             merge_after=min(merge_after, _USES_OF_CACHED_WORD) if state.ngrams else merge_after,
             group_size=group_size(state, load.tokens),
+            halved_levels=_HALVED_LEVELS if load.tokens >= _SMALL_CORPUS else 0,
             compute_loss=state.settings.compute_loss,
             marks_rows=load.marks_rows,
         )
