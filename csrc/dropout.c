@@ -13,6 +13,7 @@ void w2v_dropout(float *restrict kept, const float *restrict values, size_t coun
             for (size_t k = 0; k < 4; k++) chances[i + k] = (uint16_t)(draw >> 16 * k);
         }
         const size_t size = count - start < AT_ONCE ? count - start : AT_ONCE;
-        for (size_t i = 0; i < size; i++) kept[start + i] = values[start + i] * (scale * (chances[i] >= threshold));
+        for (size_t i = 0; i < size; i++) /* a comparison would become a branch, which cannot be predicted */
+            kept[start + i] = values[start + i] * (scale * (float)((chances[i] - threshold + 65536) >> 16));
     }
 }

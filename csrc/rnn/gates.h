@@ -1,4 +1,4 @@
-/* The three cells, forward and backward, each in one pass over a token's rows.
+/* The three cells, forward and backward, on one token's rows.
  * The including file provides `vec`, LANES, INLINE, TARGET and `sigmoid`. */
 #include <string.h>
 
@@ -45,16 +45,18 @@ INLINE void plain_backward(w2v_token t, strip s) {
     put(t.h, 0, s, (vec){0});
 }
 
-/* c = f c + i g, and h = o tanh(c) */
-INLINE void lstm_forward(w2v_token t, strip s) {
+/* c = f c + i g */
+INLINE void lstm_cell(w2v_token t, strip s) {
     const vec i = gate(both_terms(t, 0, s)), f = gate(both_terms(t, 1, s));
     const vec g = squash(both_terms(t, 2, s)), o = gate(both_terms(t, 3, s));
     const vec last_c = get(t.c, 0, s), c = f * last_c + i * g;
     put(t.gates, 0, s, i), put(t.gates, 1, s, f), put(t.gates, 2, s, g), put(t.gates, 3, s, o);
     put(t.memo, 0, s, last_c);
     put(t.c, 0, s, c);
-    put(t.h, 0, s, o * squash(c));
 }
+
+/* h = o tanh(c) */
+INLINE void lstm_output(w2v_token t, strip s) { put(t.h, 0, s, get(t.gates, 3, s) * squash(get(t.c, 0, s))); }
 
 INLINE void lstm_backward(w2v_token t, strip s) {
     const vec i = get(t.gates, 0, s), f = get(t.gates, 1, s), g = get(t.gates, 2, s), o = get(t.gates, 3, s);
@@ -97,10 +99,17 @@ INLINE void gru_backward(w2v_token t, strip s) {
 
 OVER_STRIPS(plain_forward)
 OVER_STRIPS(plain_backward)
-OVER_STRIPS(lstm_forward)
+OVER_STRIPS(lstm_cell)
+OVER_STRIPS(lstm_output)
 OVER_STRIPS(lstm_backward)
 OVER_STRIPS(gru_forward)
 OVER_STRIPS(gru_backward)
+
+/* In one pass, each strip's second tanh would wait for its first. */
+static TARGET void lstm_forward_token(w2v_token token, size_t hidden) {
+    lstm_cell_token(token, hidden);
+    lstm_output_token(token, hidden);
+}
 
 #define GATE_ROUTINES                                                        \
     .forward = {plain_forward_token, lstm_forward_token, gru_forward_token}, \

@@ -35,7 +35,7 @@ int w2v_scores(float *scores, const w2v_classifier *c) {
             if (w2v_sweep_forward(outputs + direction * H, state, &sweep)) return 1;
             sweep.weights += (sweep.dims + H + 2) * w2v_gate_stride(sweep.cell, H);
         }
-        sweep.inputs = outputs, sweep.dims = width;
+        sweep.inputs = outputs, sweep.input_rows = NULL, sweep.dims = width;
     }
     const w2v_pooling pooling = {c->pooling, c->directions == 2, width, sweep.batch, (int32_t *)(pooled + B * width)};
     w2v_pool(pooled, sweep.inputs, &pooling);

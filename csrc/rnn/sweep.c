@@ -19,22 +19,24 @@ size_t w2v_gate_stride(w2v_cell cell, size_t hidden) { return w2v_padded(GATES[c
 /* Offsets into the workspace. */
 typedef struct {
     size_t gate_stride, state_stride, tape_stride;
-    size_t gates;  /* (T, G) */
+    size_t gates;  /* (T + 1, G): with `input_rows`, the last row is a token's copy of the row that it shares */
     size_t tape;   /* (T, D + H + 2 + memo): what each row of the weights met, and the memo; else one row of scratch */
     size_t states; /* (2, B, H) in the batch's order */
     size_t recurrent;  /* (B, G) */
     size_t transposed; /* (G, H): weight_hh, for the backward pass */
+    size_t numbers;    /* (2, B) integers, for the backward pass */
     size_t end;
 } layout;
 
 static layout lay_out(const w2v_sweep *s) {
     const size_t taped = s->dims + s->hidden + 2 + MEMOS[s->cell] * s->hidden;
     layout l = {w2v_gate_stride(s->cell, s->hidden), w2v_padded(s->hidden), w2v_padded(taped)};
-    l.tape = l.gates + s->batch->tokens * l.gate_stride;
+    l.tape = l.gates + (s->batch->tokens + 1) * l.gate_stride;
     l.states = l.tape + (s->keeps_tape ? s->batch->tokens : 1) * l.tape_stride;
     l.recurrent = l.states + 2 * s->batch->count * l.state_stride;
     l.transposed = l.recurrent + s->batch->count * l.gate_stride;
-    l.end = l.transposed + (s->keeps_tape ? GATES[s->cell] * s->hidden * l.state_stride : 0);
+    l.numbers = l.transposed + (s->keeps_tape ? GATES[s->cell] * s->hidden * l.state_stride : 0);
+    l.end = l.numbers + w2v_columns(2 * s->batch->count * sizeof(int64_t) / sizeof(float));
     return l;
 }
 
@@ -67,18 +69,19 @@ static w2v_token token_at(const w2v_sweep *s, const layout *l, size_t place, siz
     };
 }
 
-static void read_state(const float *state, const w2v_sweep *s, const layout *l) {
+/* `state` has `count` sequences, of which the sweep may run only some. */
+static void read_state(const float *state, size_t count, const w2v_sweep *s, const layout *l) {
     memset(s->workspace + l->states, 0, (l->recurrent - l->states) * sizeof(float));
     for (size_t part = 0; part < STATES[s->cell]; part++)
         for (size_t place = 0; place < s->batch->count; place++)
-            memcpy(state_at(s, l, part, place), state + (part * s->batch->count + s->batch->order[place]) * s->hidden,
+            memcpy(state_at(s, l, part, place), state + (part * count + s->batch->order[place]) * s->hidden,
                    s->hidden * sizeof(float));
 }
 
-static void write_state(float *state, const w2v_sweep *s, const layout *l) {
+static void write_state(float *state, size_t count, const w2v_sweep *s, const layout *l) {
     for (size_t part = 0; part < STATES[s->cell]; part++)
         for (size_t place = 0; place < s->batch->count; place++)
-            memcpy(state + (part * s->batch->count + s->batch->order[place]) * s->hidden, state_at(s, l, part, place),
+            memcpy(state + (part * count + s->batch->order[place]) * s->hidden, state_at(s, l, part, place),
                    s->hidden * sizeof(float));
 }
 
@@ -100,19 +103,19 @@ static void record(float *tape, const float *input, const float *last_h, const w
 
 static int forward(float *outputs, float *state, const w2v_sweep *s) {
     const layout l = lay_out(s);
-    const size_t H = s->hidden, steps = step_count(s), tokens = s->batch->tokens;
+    const size_t H = s->hidden, steps = step_count(s), inputs = s->input_rows ? s->input_count : s->batch->tokens;
     const float *hidden_weights = s->weights + (s->dims + 1) * l.gate_stride;
 
-    for (size_t row = 0; row < tokens; row += ROWS_BETWEEN_CHECKS) {
+    for (size_t row = 0; row < inputs; row += ROWS_BETWEEN_CHECKS) {
         if (is_stopped(s, row, ROWS_BETWEEN_CHECKS)) return 1;
         float *gates = s->workspace + l.gates + row * l.gate_stride;
         w2v_product of_inputs = projection(gates, s->inputs + row * s->dims, s->dims, s->weights, s->dims, s);
-        of_inputs.m = tokens - row < ROWS_BETWEEN_CHECKS ? tokens - row : ROWS_BETWEEN_CHECKS;
+        of_inputs.m = inputs - row < ROWS_BETWEEN_CHECKS ? inputs - row : ROWS_BETWEEN_CHECKS;
         s->kernel->product(&of_inputs);
     }
     w2v_product of_state =
         projection(s->workspace + l.recurrent, state_at(s, &l, 0, 0), l.state_stride, hidden_weights, H, s);
-    read_state(state, s, &l);
+    read_state(state, s->batch->count, s, &l);
     const int starts_at_zero = w2v_sum_squares(state, s->batch->count * H) == 0;
     for (size_t step = 0, running = s->batch->count; step < steps; step++) {
         if (is_stopped(s, step, STEPS_BETWEEN_CHECKS)) return 1;
@@ -121,13 +124,15 @@ static int forward(float *outputs, float *state, const w2v_sweep *s) {
         s->kernel->product(&of_state);
         for (size_t place = 0; place < running; place++) {
             const size_t row = row_at(s, place, step);
-            const w2v_token token = token_at(s, &l, place, row);
+            const w2v_token token = token_at(s, &l, place, s->input_rows ? inputs : row);
+            if (s->input_rows)
+                memcpy(token.gates, token_at(s, &l, place, s->input_rows[row]).gates, of_state.n * sizeof(float));
             if (s->keeps_tape) record(tape_at(s, &l, row), s->inputs + row * s->dims, token.h, s);
             s->kernel->forward[s->cell](token, H);
             memcpy(outputs + row * s->output_stride, token.h, H * sizeof(float));
         }
     }
-    write_state(state, s, &l);
+    write_state(state, s->batch->count, s, &l);
     return 0;
 }
 
@@ -187,6 +192,45 @@ static int back_through_time(const w2v_sweep_gradients *d, const w2v_sweep *s, c
     return 0;
 }
 
+static int is_zero(const float *values, size_t rows, size_t width, size_t stride) {
+    int has_other = 0;
+    for (size_t i = 0; i < rows && !has_other; i++)
+        for (size_t j = 0; j < width; j++) has_other |= values[i * stride + j] != 0;
+    return !has_other;
+}
+
+/* Returns the batch without its idle sequences, which get no gradient. Its `starts` stay as they are. */
+static w2v_batch leave_out_idle(int64_t *order, int64_t *is_idle, const w2v_sweep_gradients *d, const w2v_sweep *s) {
+    const w2v_batch *all = s->batch;
+    w2v_batch busy = {.starts = all->starts, .order = order};
+    for (size_t place = 0, H = s->hidden; place < all->count; place++) {
+        const size_t k = (size_t)all->order[place], length = w2v_length(all, k);
+        is_idle[k] = is_zero(d->outputs + all->starts[k] * s->output_stride, length, H, s->output_stride) &&
+                     is_zero(d->state + k * H, STATES[s->cell], H, all->count * H);
+        if (is_idle[k]) memset(d->norms + all->starts[k], 0, length * sizeof(float));
+        else order[busy.count++] = (int64_t)k, busy.tokens += length;
+    }
+    return busy;
+}
+
+/* Moves the rows of the busy sequences to the front of a matrix. */
+static void pack(float *rows, size_t stride, const w2v_batch *all, const int64_t *is_idle) {
+    for (size_t k = 0, packed = 0; k < all->count; k++) {
+        const size_t start = (size_t)all->starts[k], length = is_idle[k] ? 0 : w2v_length(all, k);
+        if (packed < start) memmove(rows + packed * stride, rows + start * stride, length * stride * sizeof(float));
+        packed += length;
+    }
+}
+
+/* Moves so many packed rows back, and fills the others with zeros. */
+static void unpack(float *rows, size_t stride, size_t packed, const w2v_batch *all, const int64_t *is_idle) {
+    for (size_t k = all->count; k-- && packed < (size_t)all->starts[k + 1];) {
+        const size_t length = w2v_length(all, k), bytes = length * stride * sizeof(float);
+        if (is_idle[k]) memset(rows + all->starts[k] * stride, 0, bytes);
+        else memmove(rows + all->starts[k] * stride, rows + (packed -= length) * stride, bytes);
+    }
+}
+
 /* The gradients of `height` rows and `width` columns of the weights, from those of their term (T, width). */
 static void differentiate(float *d_weights, size_t row, size_t height, w2v_operand d_term, size_t width,
                           const w2v_sweep *s, const layout *l) {
@@ -195,17 +239,25 @@ static void differentiate(float *d_weights, size_t row, size_t height, w2v_opera
              s->batch->tokens);
 }
 
-static int backward(const w2v_sweep_gradients *d, const w2v_sweep *s) {
-    const layout l = lay_out(s);
+static int backward(const w2v_sweep_gradients *d, const w2v_sweep *whole) {
+    const layout l = lay_out(whole);
+    const w2v_batch *all = whole->batch;
+    int64_t *const order = (int64_t *)(whole->workspace + l.numbers), *const is_idle = order + all->count;
+    const w2v_batch busy = leave_out_idle(order, is_idle, d, whole);
+    w2v_sweep of_busy = *whole, *s = &of_busy;
+    s->batch = &busy;
     const size_t D = s->dims, H = s->hidden, G = GATES[s->cell] * H, height = D + H + 2;
 
     transpose_hidden_weights(s, &l);
-    read_state(d->state, s, &l);
+    read_state(d->state, all->count, s, &l);
     if (back_through_time(d, s, &l)) return 1;
-    write_state(d->state, s, &l);
+    write_state(d->state, all->count, s, &l);
 
+    pack(s->workspace + l.gates, l.gate_stride, all, is_idle);
+    pack(s->workspace + l.tape, l.tape_stride, all, is_idle);
     const w2v_operand d_gates = {s->workspace + l.gates, l.gate_stride, 'N'};
-    w2v_gemm(s->blas, d->inputs, D, 1, d_gates, (w2v_operand){s->weights, l.gate_stride, 'T'}, s->batch->tokens, D, G);
+    w2v_gemm(s->blas, d->inputs, D, 0, d_gates, (w2v_operand){s->weights, l.gate_stride, 'T'}, busy.tokens, D, G);
+    unpack(d->inputs, D, busy.tokens, all, is_idle);
     const size_t alike = s->cell == W2V_GRU ? 2 * H : G; /* the columns in which both terms have the same gradient */
     differentiate(d->weights, 0, height, d_gates, alike, s, &l);
     if (alike < G) {

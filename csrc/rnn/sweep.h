@@ -19,6 +19,9 @@ typedef struct {
     /* (D + H + 2, w2v_gate_stride): PyTorch's weight_ih transposed, bias_ih, weight_hh transposed, bias_hh */
     const float *weights;
     const float *inputs;  /* (T, D); the backward pass reads the tape's copy */
+    /* NULL, unless there is no tape and `inputs` has only `input_count` distinct rows: then (T), each token's row. */
+    const int64_t *input_rows;
+    size_t input_count;
     size_t output_stride; /* of the outputs and of their gradient, which the other direction may share */
     float *workspace;     /* w2v_sweep_workspace floats; after the forward pass it holds the tape */
     int (*should_stop)(void); /* if not NULL, it is asked now and then in a long sweep, which then returns 1 */
@@ -26,7 +29,7 @@ typedef struct {
 
 typedef struct {
     float *weights;       /* like the weights; written */
-    float *inputs;        /* (T, D); added to */
+    float *inputs;        /* (T, D); written */
     float *state;         /* like the state: from the final state's gradient to the first state's */
     float *norms;         /* (T): receives the norm of the gradient of each token's hidden state */
     const float *outputs; /* (T, H) */
@@ -40,7 +43,7 @@ size_t w2v_sweep_workspace(const w2v_sweep *sweep);
 /* Writes the outputs (T, H), and takes the state from first to final: (2, B, H) for an LSTM, else (1, B, H). */
 int w2v_sweep_forward(float *outputs, float *state, const w2v_sweep *sweep);
 
-/* Overwrites the tape, so it can follow each forward pass only once. */
+/* Overwrites the tape, so it can follow each forward pass only once. A sequence without any gradient costs nothing. */
 int w2v_sweep_backward(const w2v_sweep_gradients *d, const w2v_sweep *sweep);
 
 #endif

@@ -6,7 +6,7 @@
 #include "softmax.h"
 #include "transpose.h"
 
-enum { TALLEST = 6, WIDEST = 8, ROWS_AT_ONCE = 16 * TALLEST };
+enum { TALLEST = 6, WIDEST = 4, ROWS_AT_ONCE = 16 * TALLEST, STREAMS = 4, STREAM_FLOATS = 256 };
 
 /* m rows and `width` vectors of C, summed in registers. */
 INLINE void product_tile(const w2v_product *p, size_t row, size_t column, size_t m, size_t width) {
@@ -33,18 +33,37 @@ INLINE void product_panel(const w2v_product *p, size_t row, size_t end, size_t c
         if (end - row == m + 1) product_tile(p, row, column, m + 1, width);
 }
 
+/* Adds `depth` rows of B, each times its factor, to these columns of C's only row. */
+INLINE void add_streams(const w2v_product *p, size_t k, size_t column, size_t end, size_t depth) {
+    vec factors[STREAMS];
+    EACH(i, depth) factors[i] = splat(p->a[(k + i) * (p->is_a_transposed ? p->a_stride : 1)]);
+    for (const float *b = p->b + k * p->b_stride; column < end; column += W2V_ROW_ALIGNMENT)
+        EACH(j, W2V_ROW_ALIGNMENT / LANES) {
+            vec sum = load(p->c + column + j * LANES);
+            EACH(i, depth) sum += factors[i] * load(b + i * p->b_stride + column + j * LANES);
+            store(p->c + column + j * LANES, sum);
+        }
+}
+
+/* With one row, the time goes into reading B. The processor fetches that fastest along its rows. */
+INLINE void product_of_row(const w2v_product *p) {
+    memmove(p->c, p->start, p->n * sizeof(float));
+    for (size_t i = 0, parts = (p->n + STREAM_FLOATS - 1) / STREAM_FLOATS; i < parts; i++) {
+        const size_t column = (p->from_right ? parts - 1 - i : i) * STREAM_FLOATS;
+        const size_t end = p->n - column < STREAM_FLOATS ? p->n : column + STREAM_FLOATS;
+        size_t k = 0;
+        for (; k + STREAMS <= p->k; k += STREAMS) add_streams(p, k, column, end, STREAMS);
+        for (; k < p->k; k++) add_streams(p, k, column, end, 1);
+    }
+}
+
 static TARGET void product(const w2v_product *given) {
     const w2v_product p = *given;
     const size_t width = REGISTERS / 8;
-    for (size_t row = 0; row < p.m; row += ROWS_AT_ONCE) {
+    if (p.m == 1) product_of_row(&p);
+    for (size_t row = 0; row < p.m && p.m > 1; row += ROWS_AT_ONCE) {
         const size_t end = p.m - row < ROWS_AT_ONCE ? p.m : row + ROWS_AT_ONCE;
         size_t column = 0;
-        if (p.m == 1) { /* one row needs more columns to keep the multipliers busy */
-            const size_t wide = LANES > 8 ? 4 : WIDEST, panels = p.n / (wide * LANES);
-            for (size_t i = 0; i < panels; i++)
-                product_tile(&p, 0, (p.from_right ? panels - 1 - i : i) * wide * LANES, 1, wide);
-            column = panels * wide * LANES;
-        }
         for (; column + width * LANES <= p.n; column += width * LANES) product_panel(&p, row, end, column, width);
         for (; width > 2 && column + 2 * LANES <= p.n; column += 2 * LANES) product_panel(&p, row, end, column, 2);
         for (; column < p.n; column += LANES) product_panel(&p, row, end, column, 1);

@@ -84,7 +84,14 @@ INLINE vec sum_each(const vec *vectors, size_t count) {
 
 INLINE vec magnitude(vec x) { return (vec)((mask)x & INT32_MAX); }
 
+/* Both give b if either is NaN. GCC would not see that x86 has one instruction for each. */
+#if defined(X86_REGISTERS) && LANES > 4
+INLINE vec larger(vec a, vec b) { __asm__("vmaxps %2, %1, %0" : "=v"(a) : "v"(a), "v"(b)); return a; }
+INLINE vec lower(vec a, vec b) { __asm__("vminps %2, %1, %0" : "=v"(a) : "v"(a), "v"(b)); return a; }
+#else
 INLINE vec larger(vec a, vec b) { return choose(a > b, a, b); }
+INLINE vec lower(vec a, vec b) { return choose(a < b, a, b); }
+#endif
 
 /* For powers from -125 to 125. The relative error is below 4e-6. */
 INLINE vec power_of_two(vec power) {
@@ -100,8 +107,7 @@ INLINE vec exponential(vec x) { return power_of_two(x * 1.44269504f); }
 
 /* exp(-x), with x clamped to the range of scores. */
 INLINE vec exp_negative(vec x) {
-    const vec limit = (vec)((mask)splat(W2V_MAX_SCORE) | ((mask)x & INT32_MIN));
-    return power_of_two(choose(magnitude(x) < W2V_MAX_SCORE, x, limit) * -1.44269504f);
+    return power_of_two(lower(larger(x, splat(-W2V_MAX_SCORE)), splat(W2V_MAX_SCORE)) * -1.44269504f);
 }
 
 INLINE vec sigmoid(vec x) { return 1 / (1 + exp_negative(x)); }

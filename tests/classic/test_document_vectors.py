@@ -59,7 +59,7 @@ def test_errors():
 
 
 def test_a_doc2vec_infers_the_vectors_in_a_pipeline(topics, tmp_path):
-    model = Doc2Vec(tagged(topics[:500]), dm=0, sample=0, vector_size=16, workers=1)
+    model = Doc2Vec(tagged(topics[:500]), dm=0, sample=0, vector_size=16, epochs=20, workers=1)
     texts, labels = [" ".join(words).upper() for words in topics[-200:]], [words[0][0] for words in topics[-200:]]
     assert cross_val_score(make_pipeline(DocumentVectors(model), LogisticRegression()), texts, labels).min() > 0.95
     DocumentVectors(model).fit(texts).save(tmp_path / "saved")

@@ -2,6 +2,7 @@ import pytest
 
 from tests.helpers import SMALL, TINY, tagged
 from w2vlite import Doc2Vec, FastText, Word2Vec
+from w2vlite.models.callbacks import CallbackAny2Vec
 
 SETTINGS = SMALL | {"min_count": 3, "sample": 0}
 
@@ -43,3 +44,33 @@ def test_a_dry_run_and_a_new_vocabulary_remember_nothing_of_their_past():
 def test_the_limit_is_checked():
     with pytest.raises(ValueError, match="remember_rare"):
         Word2Vec(remember_rare=-1)
+
+
+@pytest.fixture
+def long_tail(write):
+    """A file whose last rare words come after the many that are always looked at."""
+    return write("".join(f"oak rare{k} elm\n" for k in range(1500)))
+
+
+def test_a_subclass_sees_every_count(long_tail):
+    class Curious(Word2Vec):
+        def prepare_vocab(self, **options):
+            self.seen = dict(self.raw_vocab)
+            return super().prepare_vocab(**options)
+
+    assert Curious(corpus_file=long_tail, **SETTINGS).seen["rare1499"] == 1
+    for options in ({"keep_raw_vocab": True}, {"min_count": 1}, {"trim_rule": lambda *_: 2}):
+        model = Word2Vec(**SETTINGS)
+        model.build_vocab(corpus_file=long_tail, **options)
+        assert "rare1499" in (model.raw_vocab or model.wv)
+
+
+def test_a_rare_word_that_a_callback_adds_is_trained(long_tail):
+    class Add(CallbackAny2Vec):
+        def on_epoch_end(self, model):
+            if "rare1499" not in model.wv:
+                model.build_vocab([["rare1499"] * 3], update=True)
+                self.start = model.wv["rare1499"].copy()
+
+    model = Word2Vec(corpus_file=long_tail, callbacks=[add := Add()], **SETTINGS | {"epochs": 2})
+    assert (model.wv["rare1499"] != add.start).any()

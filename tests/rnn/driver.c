@@ -37,7 +37,8 @@ int main(int argc, char **argv) {
     float *state = outputs + T * H, *d_weights = state + 2 * B * H, *d_inputs = d_weights + weight_count;
     float *d_outputs = d_inputs + T * D, *d_state = d_outputs + T * H, *norms = d_state + 2 * B * H;
 
-    w2v_sweep sweep = {w2v_available_rnn_kernel(0), &(w2v_blas){sgemm}, cell, D, H, 0, 1, &batch, weights, inputs, H};
+    w2v_sweep sweep = {w2v_available_rnn_kernel(0), &(w2v_blas){sgemm}, cell, D, H, 0, 1, &batch, weights, inputs};
+    sweep.output_stride = H;
     if (strcmp(sweep.kernel->name, "neon") || end != (char *)(norms + T)) abort();
     sweep.workspace = malloc(w2v_sweep_workspace(&sweep) * sizeof(float));
     w2v_sweep_forward(outputs, state, &sweep);

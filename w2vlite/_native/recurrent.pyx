@@ -28,7 +28,8 @@ cdef extern from "rnn/sweep.h" nogil:
         const w2v_batch *batch
         const float *weights
         const float *inputs
-        size_t output_stride
+        const int64_t *input_rows
+        size_t input_count, output_stride
         float *workspace
         int (*should_stop)() noexcept nogil
     ctypedef struct w2v_sweep_gradients:
@@ -105,7 +106,7 @@ cdef w2v_sweep new_sweep(variant, cell, size_t dims, size_t hidden, const float 
     if keeps_tape or variant == "blas":
         blas = scipy_blas()
     cdef w2v_sweep sweep = w2v_sweep(kernel_named(variant), blas, <w2v_cell><int>CELLS.index(cell), dims, hidden, False,
-                                     keeps_tape, NULL, weights, NULL, 0, NULL, NULL)
+                                     keeps_tape, NULL, weights, NULL, NULL, 0, 0, NULL, NULL)
     sweep.should_stop = should_stop
     return sweep
 
@@ -152,7 +153,7 @@ cdef class Sweep:
     def backward(self, const float[:, ::1] d_outputs not None, float[:, :, ::1] d_state not None,
                  float[:, ::1] d_weights not None, float[:, ::1] d_inputs not None, float[::1] norms not None,
                  size_t window):
-        """Write `d_weights` and `norms`, add to `d_inputs`, and take `d_state` from final to first."""
+        """Write `d_weights`, `d_inputs` and `norms`, and take `d_state` from final to first."""
         cdef w2v_sweep sweep = self.c
         cdef size_t tokens = sweep.batch.tokens
         if not sweep.keeps_tape:

@@ -36,24 +36,28 @@ cdef class Scorer:
 
     def __call__(self, *id_lists):
         """The scores (texts, classes) of lists of ids."""
-        cdef list ids = [word for text in id_lists for word in <list?>text]
+        cdef dict distinct = {}  # the first layer projects each word only once
+        cdef list places = [distinct.setdefault(word, len(distinct)) for text in id_lists for word in <list?>text]
         cdef Batch batch = Batch(map(len, id_lists))
         cdef w2v_classifier c = self.c
         cdef float[:, ::1] scores = np.empty((batch.c.count, c.classes), np.float32)
-        check("the ids", (len(ids),), (batch.c.tokens,))
+        check("the ids", (len(places),), (batch.c.tokens,))
         c.first.batch = &batch.c
-        cdef size_t floats = w2v_scores_workspace(&c)
-        cdef void *memory = allocate(&c.first.workspace, floats + batch.c.tokens * c.first.dims)
+        cdef size_t floats = w2v_scores_workspace(&c), vector_floats = len(distinct) * c.first.dims
+        cdef void *memory = allocate(&c.first.workspace, 2 * len(places) + floats + vector_floats)
+        cdef int64_t *rows = <int64_t *>(c.first.workspace + floats)
         try:
-            self.look_up(c.first.workspace + floats, ids)
-            c.first.inputs = c.first.workspace + floats
+            for k in range(len(places)):
+                rows[k] = places[k]
+            self.look_up(<float *>(rows + len(places)), distinct)
+            c.first.inputs, c.first.input_rows, c.first.input_count = <float *>(rows + len(places)), rows, len(distinct)
             with nogil:
                 raise_if(w2v_scores(&scores[0, 0], &c))
         finally:
             free(memory)
         return scores.base
 
-    cdef look_up(self, float *vectors, list ids):
+    cdef look_up(self, float *vectors, dict ids):
         cdef Py_ssize_t word, j, own = self.table.shape[0], dims = self.table.shape[1]
         for word in ids:
             if not 0 <= word < own + self.given.shape[0]:

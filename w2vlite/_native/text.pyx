@@ -3,7 +3,8 @@
 from cpython.bytes cimport PyBytes_AsString
 from cpython.dict cimport PyDict_GetItemWithError
 from cpython.object cimport PyObject
-from libc.stdint cimport int32_t, int64_t, uint64_t
+from libc.stdint cimport int32_t, int64_t, uint8_t, uint64_t
+from libc.string cimport memchr
 
 import contextlib
 import mmap
@@ -57,9 +58,17 @@ cdef class WordSplitter:
     def __len__(self):
         return self.table.word_count
 
-    def words(self):
-        """Return the words in the order of their ids."""
-        return self.table.spellings[:self.table.spelling_bytes].decode("utf-8").split()
+    def words(self, const uint8_t[::1] is_wanted not None):
+        """Return the words in the order of their ids, with None for those that are not wanted; and all in UTF-8."""
+        cdef list words = [None] * min(len(is_wanted), len(self))
+        cdef char *start = self.table.spellings
+        cdef char *end
+        for k in range(len(words)):
+            end = <char *>memchr(start, ord(" "), self.table.spellings + self.table.spelling_bytes - start)
+            if is_wanted[k]:
+                words[k] = start[:end - start].decode("utf-8")
+            start = end + 1
+        return words, self.table.spellings[:self.table.spelling_bytes]
 
     cdef start_over(self, size_t slot_count, size_t spelling_bytes):
         if slot_count > 2**31 or spelling_bytes >= 2**32:

@@ -10,7 +10,6 @@ from typing import Any
 
 import numpy as np
 
-from .._native.text import number_words
 from .._support import map_in_order, single_threaded_blas, thread_count
 from ..corpus import READ_ONCE, Block, Corpus, IdCache, is_same_each_pass, read_blocks
 from ._driver import Driver, logger
@@ -52,7 +51,7 @@ class ThreadRunner:
         self._threads, of_words, of_lengths, rows = thread_count(state.settings.workers), 0, 0, None
         blocks = self._read(state)
         if self.cache is not None and self.cache.words is not state.vocabulary.keys:
-            rows = np.append(number_words(self.cache.words, state.vocabulary.rows, False), np.int32(-1))
+            rows = np.append(self.cache.rows_in(state.vocabulary.rows), np.int32(-1))
         for ids, ends in blocks:
             of_words = zlib.crc32((ids if rows is None else rows[ids]).data, of_words)
             of_lengths = zlib.crc32(np.diff(ends, prepend=0).data, of_lengths)
@@ -104,7 +103,7 @@ class ThreadRunner:
         if self.cache is None or self.cache.words is vocabulary.keys:  # then each id is its own row
             rows = np.arange(len(vocabulary)) if ids is None else ids
         else:
-            rows = number_words(self.cache.words, vocabulary.rows, False)
+            rows = self.cache.rows_in(vocabulary.rows)
             rows = rows if ids is None else np.append(rows, -1)[ids]
         if ids is not None and not self.by_batch:
             tokens = sum(len(block.ids) for block in renumbered)

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from .._native.text import number_words
 from ._ids import Block
 
 _MAX_BYTES_IN_MEMORY = 1 << 24
@@ -25,6 +26,7 @@ class IdCache:
         self._sizes: list[tuple[int, int]] = []
         self.words: list[Any] = []  # what each id stands for
         self.has_every_word = True  # or else the others have the id -1
+        self.spellings = b""  # of all words, if `words` has None in place of the rare ones
         self.complete = False
 
     @property
@@ -35,6 +37,14 @@ class IdCache:
     def lacks_words_of(self, vocabulary: list[Any]) -> bool:
         """Return whether some of these words may have been kept as unknown."""
         return not (self.has_every_word or vocabulary is self.words or set(vocabulary) <= set(self.words))
+
+    def rows_in(self, vocabulary: dict[Any, int]) -> np.ndarray:
+        """Return each id's row in a vocabulary, or -1."""
+        rows = number_words(self.words, vocabulary, False)
+        if self.spellings and np.count_nonzero(rows >= 0) < len(vocabulary):  # it may have gained a rare word
+            self.words, self.spellings = self.spellings.decode().split(), b""
+            return self.rows_in(vocabulary)
+        return rows
 
     def clear(self) -> None:
         """Forget the blocks, so that they can be recorded again."""

@@ -22,6 +22,7 @@ from ._trimming import TrimRule, prune_vocab
 logger = logging.getLogger(__name__)
 
 _PROGRESS = "PROGRESS: at sentence #%i, processed %i words, keeping %i word types"
+_COLLECTED = "collected %i word types from %i raw words and %i sentences"
 _WORDS_LOOKED_AT = 1000
 
 
@@ -49,8 +50,10 @@ def warn_of_unsegmented(words: Iterable[Any]) -> None:
         )
 
 
-def count_words(corpus: Corpus, threads: int, progress_per: int, cache: IdCache | None = None) -> Census:
-    """Count every word, and fill `cache` in the same pass."""
+def count_words(
+    corpus: Corpus, threads: int, progress_per: int, cache: IdCache | None = None, min_count: float = 0
+) -> Census:
+    """Count every word, and fill `cache` in the same pass. The result may leave out words below `min_count`."""
     counter = _TextCounter(corpus, threads) if is_plain_text(corpus) else _TokenCounter(corpus)
     words = sentences = 0
     with reading_meter("Counting", corpus) as advance:
@@ -60,10 +63,12 @@ def count_words(corpus: Corpus, threads: int, progress_per: int, cache: IdCache 
             if sentences % progress_per < len(block.ends):
                 logger.info(_PROGRESS, sentences, words, len(counter.numbers))
             advance(len(block.ends))
-    spellings, counts = counter.result()
+    logger.info(_COLLECTED, len(counter.numbers), words, sentences)
+    keys, counts, spellings = counter.result(min_count)
     if cache is not None:
-        cache.words = spellings
-    return _census(defaultdict(int, zip(spellings, counts[: len(spellings)].tolist(), strict=True)), words, sentences)
+        cache.words, cache.spellings = keys, spellings
+    kept = zip(itertools.compress(keys, (counts > 0).tolist()), counts[counts > 0].tolist(), strict=True)
+    return _census(defaultdict(int, kept), words, sentences)
 
 
 class _TextCounter:
@@ -77,10 +82,13 @@ class _TextCounter:
     def blocks(self) -> Iterator[Block]:
         return read_text_blocks(self._corpus, self._splitter)
 
-    def result(self) -> tuple[list[Any], np.ndarray]:
-        words, counts = self.numbers.words(), self._splitter.counts()
+    def result(self, min_count: float) -> tuple[list[Any], np.ndarray, bytes]:
+        """Give rare words None and the count 0. They are the majority, and their strings would take long to make."""
+        counts = self._splitter.counts()[: len(self.numbers)]
+        counts[_WORDS_LOOKED_AT:] *= counts[_WORDS_LOOKED_AT:] >= min_count
+        words, spellings = self.numbers.words((counts > 0).view(np.uint8))
         del self.numbers, self._splitter  # to make room for the dict
-        return words, counts
+        return words, counts, b"" if counts.all() else spellings
 
 
 class _TokenCounter:
@@ -94,10 +102,10 @@ class _TokenCounter:
             native.tally(self._counts, block.ids)
             yield block
 
-    def result(self) -> tuple[list[Any], np.ndarray]:
+    def result(self, min_count: float) -> tuple[list[Any], np.ndarray, bytes]:
         words = list(self.numbers)
         self.numbers.clear()  # to make room for the next dict
-        return words, self._counts
+        return words, self._counts[: len(words)], b""
 
 
 def count_and_prune(corpus: Corpus, max_size: int, trim_rule: TrimRule | None, progress_per: int) -> Census:
@@ -118,4 +126,5 @@ def count_and_prune(corpus: Corpus, max_size: int, trim_rule: TrimRule | None, p
             if sentences % progress_per == 0:
                 logger.info(_PROGRESS, sentences, words, len(counts))
             advance(1)
+    logger.info(_COLLECTED, len(counts), words, sentences)
     return _census(defaultdict(int, counts), words, sentences)

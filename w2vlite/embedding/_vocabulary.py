@@ -1,6 +1,7 @@
 """The methods of `Word2Vec` that build and change its vocabulary."""
 
 import copy
+import functools
 import logging
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
@@ -35,6 +36,7 @@ from ._words import extend_words, replace_words, word_counts
 logger = logging.getLogger(__name__)
 
 NULL_WORD = "\0"
+_COUNTING_METHODS = "scan_vocab", "prepare_vocab"
 
 
 class VocabularyBuilder(WordModel):
@@ -63,12 +65,20 @@ class VocabularyBuilder(WordModel):
             earlier_counts = {name: getattr(self, name) for name in self._raw_count_names}
             earlier_version = self.wv._keys_version
             try:
-                totals = self.scan_vocab(corpus_iterable, corpus_file, progress_per=progress_per, trim_rule=trim_rule)
+                is_plain = not (update or keep_raw_vocab or trim_rule or kwargs) and self._ignores_rare_words()
+                scan = functools.partial(self._scan, min_count=self.min_count) if is_plain else self.scan_vocab
+                totals = scan(corpus_iterable, corpus_file, progress_per=progress_per, trim_rule=trim_rule)
                 self._adopt_counts(totals, update=update, keep_raw_vocab=keep_raw_vocab, trim_rule=trim_rule, **kwargs)
             except BaseException:
                 if self.wv._keys_version == earlier_version:  # or else the interrupt came after the last step
                     vars(self).update(earlier_counts)
                 raise
+
+    def _ignores_rare_words(self) -> bool:
+        """Return whether no setting, and no method of a subclass, could ask for a count below `min_count`."""
+        methods = (getattr(getattr(self, name), "__func__", None) for name in _COUNTING_METHODS)
+        are_own = list(methods) == [getattr(VocabularyBuilder, name) for name in _COUNTING_METHODS]
+        return are_own and not (self._trim_rule or self.remember_rare)
 
     @whole_or_not_at_all
     def _adopt_counts(self, totals: tuple[int, int], update: bool, **options: Any) -> None:
@@ -107,6 +117,17 @@ class VocabularyBuilder(WordModel):
         trim_rule: TrimRule | None = None,
     ) -> tuple[int, int]:
         """Count a corpus into `raw_vocab`, and return its numbers of words and of sentences."""
+        return self._scan(corpus_iterable, corpus_file, progress_per, trim_rule, workers)
+
+    def _scan(
+        self,
+        corpus_iterable: Corpus | None,
+        corpus_file: Any,
+        progress_per: int,
+        trim_rule: TrimRule | None,
+        workers: int | None = None,
+        min_count: float = 0,
+    ) -> tuple[int, int]:
         check_settings(self)
         corpus = choose_corpus(corpus_iterable, corpus_file, 1, self._file_reader)
         progress_per = whole_number("progress_per", progress_per, 1)
@@ -117,12 +138,12 @@ class VocabularyBuilder(WordModel):
         def count(sentences: Corpus) -> Census:
             if self.max_vocab_size:
                 return count_and_prune(sentences, self.max_vocab_size, trim_rule or self._trim_rule, progress_per)
-            return count_words(sentences, threads, progress_per, None if cache is None or cache.complete else cache)
+            unfilled = None if cache is None or cache.complete else cache
+            return count_words(sentences, threads, progress_per, unfilled, min_count)
 
         with showing_progress(self._shows_progress):
             census = self._count(corpus, count)
         self.raw_vocab = census.counts
-        logger.info("collected %i word types from %i raw words and %i sentences", len(census.counts), *census[1:])
         return census.words, census.sentences
 
     @whole_or_not_at_all
@@ -172,7 +193,7 @@ class VocabularyBuilder(WordModel):
             self.raw_vocab = defaultdict(int)
         self.add_lifecycle_event(
             "prepare_vocab",
-            msg=f"effective_min_count={floor} retains {len(retained)} word types and drops {report['drop_unique']}; "
+            msg=f"effective_min_count={floor} retains {len(retained)} word types; "
             f"sample={sample} leaves about {report['downsample_total']} of their {report['retain_total']} words",
         )
         return report

@@ -14,7 +14,7 @@ from w2vlite.rnn._training._threads import thread_runner
 
 QUICK = {"epochs": 1, "hidden_size": 4, "embedding_size": 4}
 WORDS = [f"w{number}" for number in range(1000)]
-LONG = Sequences(np.zeros((3000, 2), np.float32), [3000])
+LONG = Sequences(np.ones((3000, 2), np.float32), [3000])
 
 
 @pytest.mark.parametrize("kind", [TextClassifier, SequenceTagger])

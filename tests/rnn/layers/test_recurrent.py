@@ -63,6 +63,15 @@ def test_any_shape_and_window_matches_the_reference(cell, shape, lengths, window
     assert_same_results(problem.by_layer(window), problem.by_reference(window))
 
 
+@given(st.sampled_from(CELLS), st.lists(st.tuples(st.integers(0, 5), st.booleans(), st.booleans()), min_size=1))
+def test_sequences_without_a_gradient_match_the_reference(cell, sequences):
+    lengths, in_outputs, in_state = zip(*sequences, strict=True)
+    problem = Problem.random(cell, layers=2, bidirectional=True, lengths=lengths)
+    problem.d_outputs = [d * has_any for d, has_any in zip(problem.d_outputs, in_outputs, strict=True)]
+    problem.d_state *= np.array(in_state)[:, None]
+    assert_same_results(problem.by_layer(), problem.by_reference())
+
+
 @each_cell
 def test_prediction_is_the_forward_pass_whatever_the_batch(cell):
     problem = Problem.random(cell, layers=2, bidirectional=True)

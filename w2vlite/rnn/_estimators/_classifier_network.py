@@ -39,7 +39,7 @@ class ClassifierNetwork:
 
     def loss_of(self, tape: Tape, encoded: Sequence[np.ndarray], targets: np.ndarray, class_weights: Any) -> BatchLoss:
         """Return the loss of these texts. `targets` has the number of each one's class, or is a boolean matrix."""
-        pooled = tape.drop(self._pooled(tape, encoded))
+        pooled = tape.drop(tape.thin(self._pooled(tape, encoded)))
         if targets.ndim == 1:
             return tape.cross_entropy(self.output, pooled, targets, class_weights)
         return tape.binary_cross_entropy(tape.linear(self.output, pooled), targets, class_weights)

@@ -124,7 +124,7 @@ class Recurrent(WeightedLayer):
         d_blocks, norms = self._split(d_block), np.empty((len(sweeps), len(d_rows)), np.float32)
 
         def sweep_back(at: int, d_outputs: np.ndarray, width: int) -> np.ndarray:
-            d_inputs = np.zeros((len(d_outputs), width), np.float32)
+            d_inputs = np.empty((len(d_outputs), width), np.float32)
             sweeps[at].backward(d_outputs, d_states[at], d_blocks[at], d_inputs, norms[at], window)
             return d_inputs
 

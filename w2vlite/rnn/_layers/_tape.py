@@ -133,6 +133,21 @@ class Tape:
         rate = self.regularization.dropout
         return self._follow(Dropout(rate).forward(rows, seed=self.rng), rows) if rate else rows
 
+    def thin(self, rows: np.ndarray) -> np.ndarray:
+        """Pass the rows on, but pass the gradient of a well-learned one back only now and then, to save that work.
+
+        The chance is the gradient's norm over the root mean square of all. Dividing by it keeps the estimate unbiased.
+        That adds little to the noise of dropout. Without dropout, the gradient stays exact.
+        """
+
+        def differentiate(d: np.ndarray) -> list[np.ndarray]:
+            squares = np.square(d, dtype=np.float64).sum(axis=1)
+            chances = np.sqrt(np.fmin(squares / (squares.mean() or 1), 1))
+            factors = np.divide(1, chances, out=np.zeros(len(d)), where=self.rng.random(len(d)) < chances)
+            return [d * factors.astype(np.float32)[:, np.newaxis]]
+
+        return self._record(rows.view(), [rows], differentiate) if self.regularization.dropout else rows
+
     def tanh(self, rows: np.ndarray) -> np.ndarray:
         """Take the hyperbolic tangent of each value."""
         result = np.tanh(rows)
