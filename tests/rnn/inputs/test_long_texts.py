@@ -20,6 +20,7 @@ def test_pieces_train_as_the_whole_text_does(pooling, num_layers, bidirectional,
     settings = ONE_STEP | {"num_layers": num_layers, "bidirectional": bidirectional, "bptt_window": 4}
     kind, labels = (SequenceTagger, texts) if pooling == "a tagger" else (TextClassifier, [0, 1, 0])
     settings |= {"pooling": pooling} if kind is TextClassifier else {}
+    monkeypatch.setattr("w2vlite.rnn._layers.Tape.thin", lambda self, rows: rows)  # pieces would shift its draws
     models = []
     for piece_tokens in (1000, 10):
         monkeypatch.setattr(_encoder, "PIECE_TOKENS", piece_tokens)

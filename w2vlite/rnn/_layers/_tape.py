@@ -136,8 +136,8 @@ class Tape:
     def thin(self, rows: np.ndarray) -> np.ndarray:
         """Pass the rows on, but pass the gradient of a well-learned one back only now and then, to save that work.
 
-        The chance is the gradient's norm over the root mean square of all. Dividing by it keeps the estimate unbiased.
-        That adds little to the noise of dropout. Without dropout, the gradient stays exact.
+        The chance is the gradient's norm over the root mean square of all. Dividing by it keeps the estimate unbiased,
+        and adds at most a quarter to its mean square.
         """
 
         def differentiate(d: np.ndarray) -> list[np.ndarray]:
@@ -146,7 +146,7 @@ class Tape:
             factors = np.divide(1, chances, out=np.zeros(len(d)), where=self.rng.random(len(d)) < chances)
             return [d * factors.astype(np.float32)[:, np.newaxis]]
 
-        return self._record(rows.view(), [rows], differentiate) if self.regularization.dropout else rows
+        return self._record(rows.view(), [rows], differentiate)
 
     def tanh(self, rows: np.ndarray) -> np.ndarray:
         """Take the hyperbolic tangent of each value."""
