@@ -20,19 +20,12 @@ in_manual = pytest.mark.table("doc2vec")
     [
         pytest.param("DBOW", "a list", marks=in_manual),
         ("DM", "a list"),
-        ("DM with concatenation", "corpus_file"),
+        pytest.param("DM with concatenation", "corpus_file", marks=in_manual),
         ("DM with concatenation", "a list"),
     ],
 )
 def test_training(record, corpus, mode, source, library):
     record(f"{mode}, from {source}", library, **jobs.in_fresh_process(whole_job, library, corpus, source, mode))
-
-
-@in_manual
-@each_library
-def test_concatenation(record, prefix, library):
-    figures = jobs.in_fresh_process(whole_job, library, prefix, "corpus_file", "DM with concatenation")
-    record("DM with concatenation, on two million tokens", library, **figures)
 
 
 @pytest.mark.table("inference")

@@ -6,7 +6,7 @@
  * come in clumps, which costs accuracy when many inputs share each one.
  *
  * The scrambling matters: with a fixed step between points, a model would learn which words are drawn together.
- * Doc2Vec keeps to independent draws, because their noise helps to tell documents apart.
+ * Doc2Vec's training keeps to independent draws, because their noise helps to tell documents apart.
  */
 #ifndef W2V_NOISE_H
 #define W2V_NOISE_H

@@ -200,7 +200,8 @@ w2v_result w2v_train(const w2v_trainer *trainer, w2v_replica *replica, const w2v
     if (!replica) find_rows(&w, w.token_count);
     w.window_state = w2v_draw(&seed);
     w.noise.seed = w2v_draw(&seed), w.noise.is_independent = model->documents;
-    for (size_t k = 0; model->negative && k < SAMPLES_AHEAD; k++) w.samples[k] = (int32_t)w2v_draw_noise(&w.noise, model);
+    for (size_t k = 0; model->negative && k < SAMPLES_AHEAD; k++)
+        w.samples[k] = (int32_t)w2v_draw_noise(&w.noise, model);
 
     for (int k = 0; k < W2V_MATRICES; k++) w2v_open_rows(matrices[k]);
     open_cache(&w);

@@ -78,7 +78,7 @@ static void train_top(worker *w, const run *r, const tree_top *top) {
     if (w->is_merging) w2v_merge_listed(&w->tree_rows, nodes, n);
 }
 
-/* The rest of a path, which starts with so many pairs of nodes that take turns. Bit k of `turns` chooses from pair k. */
+/* The rest of a path. It starts with `halved` pairs of nodes, and bit k of `turns` chooses one of pair k. */
 typedef struct {
     w2v_span nodes;
     size_t halved;

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from w2vlite.distributed._buffers import Buffers
-from w2vlite.distributed._rounds import LATEST_PLAN, plan_rounds, share, usual_rounds
+from w2vlite.distributed._rounds import LATEST_PLAN, plan_rounds, share
 from w2vlite.distributed._team import spread
 
 
@@ -25,7 +25,6 @@ def test_rounds_cover_each_epoch_on_one_falling_rate(epochs, rounds, replicas, t
 
 @pytest.mark.parametrize(("rounds", "replicas", "expected"), [(3, 2, [11, 3, 3, 3, 3]), (21, 8, [29, 21, 21, 21, 21])])
 def test_a_released_checkpoint_keeps_its_rounds(rounds, replicas, expected):
-    assert usual_rounds(replicas, 1000, version=1) == rounds
     plan = plan_rounds(5, rounds, replicas, (0.5, 0.1), version=1)
     assert list(Counter(step.epoch for step in plan).values()) == expected
     assert plan[expected[0]].rates[0] == pytest.approx(0.42)

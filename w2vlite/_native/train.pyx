@@ -39,6 +39,16 @@ cdef extern from "train/train.h" nogil:
 cdef extern from "train/rows.h" nogil:
     void w2v_merge_row(const w2v_kernel *kernel, float *shared, float *own, float *base, size_t dims)
 
+cdef extern from *:
+    """
+    #ifdef __GLIBC__
+    #include <malloc.h>
+    #else
+    #define malloc_trim(padding) ((void)0)
+    #endif
+    """
+    void malloc_trim(size_t padding)
+
 MATRIX_NAMES = "vectors", "syn1neg", "syn1", "ngrams", "tags"  # in the order of model.h
 
 
@@ -50,6 +60,11 @@ def available_kernels():
         kernels[kernel.name.decode("ascii")] = kernel.min_dims
         kernel = w2v_available_kernel(len(kernels))
     return kernels
+
+
+def release_free_memory():
+    """Give freed memory back to the system. glibc would keep it, and it would add to the peak of training."""
+    malloc_trim(0)
 
 
 cdef const w2v_kernel *find_kernel(name, size_t dims) except NULL:

@@ -100,6 +100,8 @@ class TunedKernel(SeededKernel):
             compute_loss=state.settings.compute_loss,
             marks_rows=load.marks_rows,
         )
+        if load.tokens >= _SMALL_CORPUS:
+            native.release_free_memory()
 
     def job(self, unit: Unit, rates: np.ndarray, epoch: int) -> Job:
         return functools.partial(self.trainer.train, unit.ids, unit.ends, rates, self._seed_of(unit, epoch), unit.tags)

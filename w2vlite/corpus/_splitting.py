@@ -44,7 +44,7 @@ class TextSplitter:
     def split(self, pieces: Iterable[str]) -> Iterator[tuple[np.ndarray, np.ndarray]]:
         """Yield each piece's ids and line ends."""
         turns = itertools.pairwise(itertools.chain([None], iter(threading.Event, None)))
-        return map_in_order(self._split, zip(pieces, turns, strict=False), self._threads, backlog=3)
+        return map_in_order(self._split, zip(pieces, turns, strict=False), self._threads, backlog=2)
 
     def counts(self) -> np.ndarray:
         """Return how often each id has occurred. The array may have extra zeros at its end."""

@@ -10,7 +10,7 @@ ROUNDS_PER_FURTHER_REPLICA = 3
 MOST_TOKENS_PER_SLICE = 100_000_000
 FIRST_ROUND = 1 / 16  # of the usual length
 _MOST_HELD_EPOCHS = 2
-LATEST_PLAN = 3  # a checkpoint counts rounds, so its run keeps the plan that it began with
+LATEST_PLAN = 2  # a checkpoint counts rounds, so its run keeps the plan that it began with
 
 
 @dataclass(frozen=True)
@@ -29,10 +29,9 @@ def share(tokens: range, start: float, stop: float) -> range:
     return tokens[round(start * len(tokens)) : round(stop * len(tokens))]
 
 
-def usual_rounds(replicas: int, words: int, version: int = LATEST_PLAN) -> int:
+def usual_rounds(replicas: int, words: int) -> int:
     """Return the default number of rounds in an epoch. More replicas lose more in a merge, so they merge more often."""
-    for_merging = 2 if replicas == 2 and version > 2 else ROUNDS_PER_FURTHER_REPLICA * (replicas - 1)
-    return max(for_merging, math.ceil(words / replicas / MOST_TOKENS_PER_SLICE), 1)
+    return max(ROUNDS_PER_FURTHER_REPLICA * (replicas - 1), math.ceil(words / replicas / MOST_TOKENS_PER_SLICE), 1)
 
 
 def plan_rounds(epochs: int, rounds: int, replicas: int, rates: tuple[float, float], version: int) -> list[Round]:

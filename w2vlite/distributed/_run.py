@@ -66,7 +66,7 @@ def train_on_cluster(
     position = run.starting_position(checkpoint, request)
     version = position.carried.setdefault("plan", 1 if position.carried else LATEST_PLAN)
     replicas = position.carried.setdefault("replicas", replicas or len(wait_for_workers(client)))
-    rounds = rounds or usual_rounds(replicas, corpus.words, version)
+    rounds = rounds or usual_rounds(replicas, corpus.words)
     plan = plan_rounds(model.epochs, rounds, replicas, (model.alpha, model.min_alpha), version)
     logger.info("training %i words with %i replicas, in %i rounds", len(model.wv), replicas, len(plan))
     roster = Roster("", [""] * replicas, plan, corpus.words, position.seed)

@@ -13,7 +13,9 @@ def log_softmax(scores: np.ndarray) -> np.ndarray:
 
 def softmax(scores: Any) -> np.ndarray:
     """Return probabilities along the last axis."""
-    return np.exp(log_softmax(np.asarray(scores)))
+    scores = np.asarray(scores)
+    odds = np.exp(scores - scores.max(axis=-1, keepdims=True))
+    return odds / odds.sum(axis=-1, keepdims=True)
 
 
 def sigmoid(scores: np.ndarray) -> np.ndarray:
