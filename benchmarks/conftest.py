@@ -1,6 +1,7 @@
 """Fixtures for the benchmarks. A benchmark with the marker `table` gives its rows to that table of the manual."""
 
 import contextlib
+import itertools
 import shutil
 import subprocess
 import sys
@@ -43,6 +44,18 @@ def corpus(pytestconfig, tmp_path_factory):
 @pytest.fixture(scope="session")
 def prefix(corpus):
     return jobs.write_prefix(corpus, 2_000_000)
+
+
+@pytest.fixture(scope="session")
+def million_words(prefix):
+    """The prefix, with a million words that occur once each spread between its lines."""
+    lines, numbers = prefix.read_text("utf-8").splitlines(), itertools.count()
+    each = -(-1_000_000 // len(lines))
+    path = prefix.with_name("million.txt")
+    with path.open("w", encoding="utf-8") as file:
+        for line in lines:
+            print(line, " ".join(f"item{next(numbers)}" for _ in range(each)), sep="\n", file=file)
+    return path
 
 
 @pytest.fixture

@@ -32,6 +32,10 @@ def community_walks(nodes, communities, inside, outside, seed):
     return np.transpose(steps).astype(str).tolist(), labels
 
 
+def settings_of(objective, schedule):
+    return {"sg": 1, "vector_size": 64, "min_count": 1, "workers": 2, **OBJECTIVES[objective], **SCHEDULES[schedule]}
+
+
 def accuracy(wv, labels):
     vectors = wv[[str(node) for node in range(len(labels))]]
     halves = StratifiedShuffleSplit(5, test_size=0.5, random_state=0)
@@ -52,14 +56,7 @@ def accuracy(wv, labels):
 def test_node_classification(record, caplog, graph, objective, schedule, library):
     caplog.set_level(logging.ERROR)
     *shape, seeds = GRAPHS[graph]
-    settings = {
-        "sg": 1,
-        "vector_size": 64,
-        "min_count": 1,
-        "workers": 2,
-        **OBJECTIVES[objective],
-        **SCHEDULES[schedule],
-    }
+    settings = settings_of(objective, schedule)
 
     def run(seed):
         walks, labels = community_walks(*shape, seed)

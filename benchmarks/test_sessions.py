@@ -11,6 +11,7 @@ from benchmarks import jobs
 
 SESSIONS, HELD_OUT, ITEMS, CATEGORIES, SEEDS = 60_000, 10_000, 10_000, 250, 3
 STRAY_SHARE, TOP, DAY = 0.2, 20, 2000
+SETTINGS = {"vector_size": 32, "epochs": 8, "min_count": 1}
 
 
 def shopping_sessions(count, seed):
@@ -41,7 +42,7 @@ def hit_rate(wv, sessions):
 def test_next_item(record, caplog, sg, ns_exponent, sample, library):
     caplog.set_level(logging.ERROR)
     sessions = shopping_sessions(SESSIONS + HELD_OUT, 0)
-    settings = {"sg": sg, "ns_exponent": ns_exponent, "sample": sample, "vector_size": 32, "epochs": 8, "min_count": 1}
+    settings = {"sg": sg, "ns_exponent": ns_exponent, "sample": sample, **SETTINGS}
 
     def run(seed):
         seconds, model = jobs.timed(

@@ -1,7 +1,6 @@
 """Other settings and other kinds of corpus, mostly on the first two million tokens."""
 
 import functools
-import itertools
 import subprocess
 import sys
 
@@ -17,8 +16,8 @@ SETTINGS = [
     {"vector_size": 300},
     {"sample": 0},
     {"window": 10, "negative": 15},
-    pytest.param({"hs": 1, "negative": 0}, marks=in_manual),
 ]
+TREE = {"hs": 1, "negative": 0}
 each_library = pytest.mark.parametrize("library", ["gensim", "w2vlite"])
 each_architecture = pytest.mark.parametrize("architecture", ["skip-gram", "CBOW"])
 
@@ -27,20 +26,8 @@ def settings_of(architecture, **others):
     return {"sg": int(architecture == "skip-gram"), "workers": 2, **others}
 
 
-@pytest.fixture(scope="module")
-def million_words(prefix):
-    """The prefix, with a million words that occur once each spread between its lines."""
-    lines, numbers = prefix.read_text("utf-8").splitlines(), itertools.count()
-    each = -(-1_000_000 // len(lines))
-    path = prefix.with_name("million.txt")
-    with path.open("w", encoding="utf-8") as file:
-        for line in lines:
-            print(line, " ".join(f"item{next(numbers)}" for _ in range(each)), sep="\n", file=file)
-    return path
-
-
 @each_library
-@pytest.mark.parametrize("settings", SETTINGS, ids=str)
+@pytest.mark.parametrize("settings", [*SETTINGS, pytest.param(TREE, marks=in_manual)], ids=str)
 @each_architecture
 def test_setting(run_job, prefix, architecture, settings, library):
     case = ", ".join(f"{name}={value}" for name, value in settings.items())

@@ -1,5 +1,6 @@
 #include "cooccurrence.h"
 
+#include "bits.h"
 #include "prefetch.h"
 
 enum { PLACES_AHEAD = 12 };
@@ -17,17 +18,6 @@ void w2v_index_places(uint32_t *places, int64_t *starts, const int32_t *text, si
 static size_t groups_of_64(size_t count) { return (count + 63) / 64; }
 
 size_t w2v_mark_count(size_t words) { return groups_of_64(words) + groups_of_64(groups_of_64(words)); }
-
-static inline size_t take_lowest_bit(uint64_t *bits) {
-    size_t lowest = 0;
-#if defined(__GNUC__) || defined(__clang__)
-    lowest = (size_t)__builtin_ctzll(*bits);
-#else
-    while (!(*bits >> lowest & 1)) lowest++;
-#endif
-    *bits &= *bits - 1;
-    return lowest;
-}
 
 static inline void add_side(double *sums, uint64_t *marks, uint64_t *summary, const int32_t *at, ptrdiff_t step,
                             const double *weights, size_t reach) {
@@ -59,9 +49,9 @@ size_t w2v_count_rows(int32_t *columns, double *values, int64_t *lengths, const 
         const size_t before = count;
         for (size_t top = 0; top < groups_of_64(groups); top++) {
             while (summary[top]) {
-                const size_t group = top * 64 + take_lowest_bit(summary + top);
+                const size_t group = top * 64 + w2v_take_lowest(summary + top);
                 while (marks[group]) {
-                    const size_t word = group * 64 + take_lowest_bit(marks + group);
+                    const size_t word = group * 64 + w2v_take_lowest(marks + group);
                     columns[count] = (int32_t)word;
                     values[count++] = sums[word];
                     sums[word] = 0;

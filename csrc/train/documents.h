@@ -118,11 +118,11 @@ static inline float size_of(const piece *p, w2v_window context) {
 }
 
 /* In DM, each input is the sum or the mean of a token's context and the tags. */
-static void gather_with_tags(worker *w, const piece *p, float *const *inputs, float *is_pair) {
+static void gather_with_tags(worker *w, const piece *p, float *const *inputs, float *pairs) {
     float scales[PIECE_TOKENS], *tags[PIECE_TOKENS];
     for (int32_t i = 0; i < p->length; i++) {
         const float size = size_of(p, w->windows[i] = context_of(p, i));
-        scales[i] = w->windows[i].scale = w->model->cbow_mean && size ? 1 / size : 1, is_pair[i] = size > 0;
+        scales[i] = w->windows[i].scale = w->model->cbow_mean && size ? 1 / size : 1, pairs[i] = size > 0;
     }
     w->kernel->sum_windows(&w->context, inputs, 0, w->input_rows, w->windows, (size_t)p->length);
     for (size_t k = 0; k < p->tag_count; k++) {
@@ -191,19 +191,19 @@ static void scatter_to_slots(worker *w, const rotation *turns, const piece *p, f
 static void gather_pieces(worker *w, const rotation *turns, const pieces *taken, run *r, band *b) {
     size_t at = 0;
     r->spacing = 1;
-    memset(b->is_pair[0], 0, sizeof b->is_pair[0]);
     for (const piece *p = taken->each; p < taken->each + taken->count; at += (size_t)p++->length) {
         if ((size_t)p->length > r->spacing) r->spacing = (size_t)p->length;
         for (size_t i = at, token = (size_t)p->at; i < at + (size_t)p->length; i++, token++) {
             w->ids[i] = turns->ids[token], w->words[i] = turns->words[token];
-            r->rates[i] = p->rate, b->is_pair[0][i] = 1;
+            r->rates[i] = p->rate, b->pairs[i] = 1;
             if (w->model->negative) w->target_rows[i] = turns->target_rows[token];
             if (w->model->documents == W2V_DBOW) w->inputs[i] = tag_row(w, p, 0);
         }
-        if (w->model->documents == W2V_DM) gather_with_tags(w, p, w->inputs + at, b->is_pair[0] + at);
+        if (w->model->documents == W2V_DM) gather_with_tags(w, p, w->inputs + at, b->pairs + at);
         if (w->model->documents == W2V_CONCATENATION) gather_slots(w, turns, p, w->inputs[at]);
     }
-    w->token_count = r->length = b->target_count = at, b->count = 1;
+    w->token_count = r->length = at;
+    centre_band(b, r);
     if (w->model->tree_weights || !w->model->negative) clear_errors(w, r); /* or else `train_centres` sets them */
 }
 

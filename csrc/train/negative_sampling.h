@@ -27,22 +27,22 @@ static float sample_weight(const w2v_model *model, const run *r, const band *b) 
 
 /* Trains neighbouring inputs on all the targets that any of them has. A pair outside a window has a count of 0. */
 static void train_positives(worker *w, const run *r, const band *b) {
+    /* Each set of three inputs, as a column of counts. */
+    static const float columns[8][4] = {{0}, {1}, {0, 1}, {1, 1}, {0, 0, 1}, {1, 0, 1}, {0, 1, 1}, {1, 1, 1}};
     for (size_t i = 0, m; i < r->length; i += m) {
         m = smaller(r->length - i, BAND_TILE_SIZE);
         /* The targets' places, counted from input i. */
         const int32_t first = greater(b->first_offset, -r->before[i]);
         const int32_t last = (int32_t)m - 1 + lesser(b->last_offset, r->after[i + m - 1]);
         if (first > last) continue;
-        for (size_t c = 0; c < m + (size_t)(b->last_offset - b->first_offset); c++) {
-            memset(w->positives + c * m, 0, TILE_COLUMN * sizeof(float));
-            memcpy(w->tile_rates + c * m, r->rates + i, TILE_COLUMN * sizeof(float));
-        }
-        for (size_t k = 0; k < m; k++)
-            for (size_t j = 0; j < b->count; j++) w->positives[(k + b->shifts[j]) * m + k] = b->is_pair[j][i + k];
-        const float *counts = w->positives + (size_t)(first - b->first_offset) * m;
-        float *const *targets = w->target_rows + ((ptrdiff_t)(r->first + i) + first);
         const size_t n = (size_t)(last - first + 1);
-        train_tile(w, (w2v_tile){w->inputs + i, w->errors + i, targets, m, n}, counts, counts);
+        const input_set *inputs_of = b->inputs_of + i + (first - b->first_offset);
+        for (size_t j = 0; j < n; j++) { /* each column covers the excess of the one before */
+            memcpy(w->positives + j * m, columns[inputs_of[j] >> i & 7], sizeof *columns);
+            memcpy(w->tile_rates + j * m, r->rates + i, sizeof *columns);
+        }
+        float *const *targets = w->target_rows + ((ptrdiff_t)(r->first + i) + first);
+        train_tile(w, (w2v_tile){w->inputs + i, w->errors + i, targets, m, n}, w->positives, w->positives);
     }
     if (w->is_merging) w2v_merge_listed(&w->noise_rows, w->target_rows + r->first, r->length);
 }
@@ -77,7 +77,8 @@ typedef struct {
     float rates[W2V_MAX_GROUP + W2V_PADDING];
     float weight;                              /* of a sample, for each true pair */
     float totals[W2V_MAX_GROUP + W2V_PADDING]; /* of a sample, for each input */
-    uint8_t slots[MAX_RUN];                    /* each input's place among the members, or W2V_MAX_GROUP */
+    input_set set;
+    uint8_t slots[MAX_RUN]; /* each member's place in these lists */
     target_index targets;
 } group;
 
@@ -87,10 +88,8 @@ static const float *totals_for(int32_t word, const worker *w, const group *g, co
     if (c == NO_TARGET) return g->totals;
     memcpy(room, g->totals, sizeof g->totals);
     for (; c != NO_TARGET; c = g->targets.next[c])
-        for (size_t j = 0; w->words[(size_t)b->first_target + c] == word && j < b->count; j++) {
-            const size_t i = c - b->shifts[j];
-            if (i < MAX_RUN) room[g->slots[i]] -= b->is_pair[j][i] * g->weight;
-        }
+        if (w->words[(size_t)b->first_target + c] == word)
+            for (input_set own = b->inputs_of[c] & g->set; own;) room[g->slots[w2v_take_lowest(&own)]] -= g->weight;
     return room;
 }
 
@@ -126,25 +125,25 @@ static void train_centres(worker *w, group *g, const band *b) {
 }
 
 static void train_negatives(worker *w, const run *r, const band *b, int with_centres) {
-    float pairs[MAX_RUN] = {0};
-    for (size_t j = 0; j < b->count; j++)
-        for (size_t i = 0; i < MAX_RUN; i++) pairs[i] += b->is_pair[j][i];
+    const float *pairs = b->pairs;
     const float weight = sample_weight(w->model, r, b);
     group g = {0};
     index_targets(&g.targets, w, b);
     for (size_t first = 0; first < r->spacing; first++) {
-        float most_pairs = 0;
+        float total = 0, squares = 0;
         size_t k = 0;
-        memset(g.slots, W2V_MAX_GROUP, sizeof g.slots);
+        g.set = 0;
         for (size_t i = first; i < r->length; i += r->spacing) {
             if (!pairs[i] && !with_centres) continue; /* as for most inputs, in the outer bands of a wide window */
             g.inputs[k] = w->inputs[i], g.errors[k] = w->errors[i], g.totals[k] = pairs[i], g.rates[k] = r->rates[i];
-            g.members[k] = i, g.slots[i] = (uint8_t)k++;
-            most_pairs = pairs[i] > most_pairs ? pairs[i] : most_pairs;
+            g.members[k] = i, g.slots[i] = (uint8_t)k++, g.set |= (input_set)1 << i;
+            total += pairs[i], squares += pairs[i] * pairs[i];
         }
         g.size = k;
         if (with_centres) train_centres(w, &g, b);
-        size_t samples = (size_t)ceilf(most_pairs * (float)w->model->negative / weight);
+        /* In short sentences the inputs' pairs differ. This mean of them gives as much noise as if they did not. */
+        const float usual_pairs = total ? ceilf(squares / total) : 0;
+        size_t samples = (size_t)ceilf(usual_pairs * (float)w->model->negative / weight);
         g.weight = (float)w->model->negative / (float)(samples ? samples : 1);
         for (k = 0; k < g.size; k++) g.totals[k] *= g.weight;
         for (size_t n; samples && !*w->trainer->stop; samples -= n) {

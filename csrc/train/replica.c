@@ -2,16 +2,8 @@
 
 #include <string.h>
 
+#include "../bits.h"
 #include "../prefetch.h"
-
-static inline size_t lowest_bit(uint64_t bits) {
-#if defined(__GNUC__) || defined(__clang__)
-    return (size_t)__builtin_ctzll(bits);
-#else
-    unsigned long place;
-    return _BitScanForward64(&place, bits), place;
-#endif
-}
 
 static inline float *copy_of(const w2v_copies *copies, size_t row, size_t dims) {
     return copies->values + (copies->places[row] - 1) * w2v_stride(dims);
@@ -32,13 +24,13 @@ static void merge_block(const w2v_model *model, const w2v_replica *team, size_t 
     for (size_t k = 0; k < replicas; k++) {
         const w2v_copies *copies = team[k].matrices + m;
         const uint64_t touched = copies->blocks[block];
-        for (uint64_t bits = touched; bits; bits &= bits - 1) {
-            const size_t r = lowest_bit(bits);
+        for (uint64_t bits = touched; bits;) {
+            const size_t r = w2v_take_lowest(&bits);
             w2v_prefetch_row(copy_of(copies, first + r, dims), dims);
             if (!(once >> r & 1)) w2v_prefetch_row(rows + r * dims, dims);
         }
-        for (uint64_t bits = touched; bits; bits &= bits - 1) {
-            const size_t r = lowest_bit(bits);
+        for (uint64_t bits = touched; bits;) {
+            const size_t r = w2v_take_lowest(&bits);
             float *restrict copy = copy_of(copies, first + r, dims);
             copies->places[first + r] = 0;
             if (!(once >> r & 1)) {
@@ -51,8 +43,8 @@ static void merge_block(const w2v_model *model, const w2v_replica *team, size_t 
         }
         if (touched) twice |= once & touched, once |= touched, copies->blocks[block] = 0;
     }
-    for (; once; once &= once - 1) {
-        const size_t r = lowest_bit(once);
+    while (once) {
+        const size_t r = w2v_take_lowest(&once);
         float *restrict row = rows + r * dims, *restrict sum = sums[r];
         if (twice >> r & 1) {
             const float scale = w2v_merge_scale(rule, w2v_squared_norm(sum, dims), squares[r]);

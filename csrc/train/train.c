@@ -56,7 +56,9 @@ static void next_run(worker *w, run *r) {
         const int32_t end = (int32_t)(w->ends[w->sentence] - r->first), stop = lesser(end, length);
         const float rate = w->rates[w->sentence];
         if (rate > r->highest_rate) r->highest_rate = rate;
-        for (; i < stop; i++) r->before[i] = i - start, r->after[i] = end - 1 - i, r->rates[i] = rate;
+        const input_set sentence = ~(input_set)0 >> (MAX_RUN - (stop - i)) << i;
+        for (; i < stop; i++)
+            r->before[i] = i - start, r->after[i] = end - 1 - i, r->sentences[i] = sentence, r->rates[i] = rate;
     }
     for (int32_t i = length; i < MAX_RUN; i++) r->before[i] = r->after[i] = -1;
 }
@@ -73,16 +75,19 @@ static void prefetch_run(worker *w, const run *r) {
     w->prefetched = end;
 }
 
-/* The band of the offsets from `first` to `last`. It leaves out 0, unless that is the only one. */
+/* The band of the offsets from `first` to `last`, without 0. */
 static void make_band(band *b, const run *r, int32_t first, int32_t last) {
+    const int32_t span = last - first, has_centre = first < 0 && last > 0, last_input = (int32_t)r->length - 1;
     b->first_offset = first, b->last_offset = last;
-    b->first_target = (ptrdiff_t)r->first + first, b->target_count = r->length + (size_t)(last - first), b->count = 0;
-    for (int32_t offset = first; offset <= last; offset++) {
-        if (offset == 0 && first < last) continue;
-        const int32_t *room = offset < 0 ? r->before : r->after, distance = offset < 0 ? -offset : offset;
-        float *restrict is_pair = b->is_pair[b->count];
-        for (size_t i = 0; i < MAX_RUN; i++) is_pair[i] = room[i] >= distance ? 1.0f : 0.0f;
-        b->shifts[b->count++] = (size_t)(offset - first);
+    b->first_target = (ptrdiff_t)r->first + first, b->target_count = r->length + (size_t)span;
+    for (int32_t i = 0; i <= last_input; i++)
+        b->pairs[i] = (float)greater(lesser(last, r->after[i]) - greater(first, -r->before[i]) + 1 - has_centre, 0);
+    input_set in_reach = 0; /* it moves along with the target */
+    for (int32_t target = first; target <= last_input + last; target++) {
+        const int32_t nearest = lesser(greater(target, 0), last_input), beyond = target - nearest;
+        const int shares_sentence = (beyond >= -r->before[nearest]) & (beyond <= r->after[nearest]);
+        in_reach = in_reach << 1 | ((target <= last) & (target != 0));
+        b->inputs_of[target - first] = in_reach & r->sentences[nearest] & -(input_set)shares_sentence;
     }
 }
 
@@ -113,9 +118,9 @@ static void train_skip_gram(worker *w, const run *r, int32_t left, int32_t right
 static void train_cbow(worker *w, const run *r, int32_t left, int32_t right) {
     band b;
     float sizes[MAX_RUN];
-    make_band(&b, r, 0, 0);
     gather_contexts(w, r, left, right, sizes);
-    for (size_t i = 0; i < r->length; i++) b.is_pair[0][i] = sizes[i] > 0 ? 1.0f : 0.0f;
+    for (size_t i = 0; i < r->length; i++) b.pairs[i] = sizes[i] > 0 ? 1.0f : 0.0f;
+    centre_band(&b, r);
     train_outputs(w, r, &b);
     scatter_to_contexts(w, r, left, right, sizes);
 }

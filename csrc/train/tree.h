@@ -9,6 +9,8 @@
 #ifndef W2V_TREE_H
 #define W2V_TREE_H
 
+#include <math.h>
+
 #include "worker.h"
 
 enum {
@@ -18,8 +20,9 @@ enum {
     CACHED_LEVELS = 11, /* these are nearly always in the cache */
 };
 
-/* Counts times the rate: a little more than with the default settings. Longer steps would overshoot. */
-static const float MAX_TOP_STEP = 0.3f;
+/* An input's targets times the rate: a little more than with the default settings. Longer steps would overshoot, so
+ * beyond this fewer inputs step from the same top at once, and no node gets twice the weight. */
+static const float MAX_STEP = 0.3f;
 
 typedef struct {
     size_t levels;
@@ -56,7 +59,7 @@ static inline uint64_t leave_top(const w2v_model *model, tree_top *top, w2v_span
     return counts;
 }
 
-static void train_top(worker *w, const run *r, const tree_top *top) {
+static void train_top(worker *w, const run *r, const tree_top *top, size_t most_inputs) {
     float *nodes[TOP_NODES];
     size_t shifts[TOP_NODES], n = 0;
     for (size_t k = 0; k < TOP_NODES; k++)
@@ -64,16 +67,22 @@ static void train_top(worker *w, const run *r, const tree_top *top) {
             nodes[n] = w2v_row(&w->tree_rows, (size_t)top->nodes[k]);
             shifts[n++] = 2 * k * COUNT_BITS;
         }
-    for (size_t first = 0, m; n && first < r->length; first += m) {
-        m = next_part(r->length - first, W2V_MAX_INPUTS);
+    float *inputs[MAX_RUN], *errors[MAX_RUN], rates[MAX_RUN];
+    uint64_t counts[MAX_RUN];
+    size_t count = 0;
+    for (size_t i = 0; i < r->length; i++)
+        if ((counts[count] = top->counts[i]))
+            inputs[count] = w->inputs[i], errors[count] = w->errors[i], rates[count++] = r->rates[i];
+    for (size_t first = 0, m; first < count; first += m) {
+        m = next_part(count - first, most_inputs);
         for (size_t j = 0, pair = 0; j < n; j++)
             for (size_t i = first; i < first + m; i++, pair++) {
-                const int32_t both = (int32_t)(top->counts[i] >> shifts[j]), mask = (1 << COUNT_BITS) - 1;
+                const int32_t both = (int32_t)(counts[i] >> shifts[j]), mask = (1 << COUNT_BITS) - 1;
                 w->positives[pair] = (float)(both & mask);
                 w->totals[pair] = (float)((both & mask) + (both >> COUNT_BITS & mask));
-                w->tile_rates[pair] = r->rates[i];
+                w->tile_rates[pair] = rates[i];
             }
-        train_tile(w, (w2v_tile){w->inputs + first, w->errors + first, nodes, m, n}, w->positives, w->totals);
+        train_tile(w, (w2v_tile){inputs + first, errors + first, nodes, m, n}, w->positives, w->totals);
     }
     if (w->is_merging) w2v_merge_listed(&w->tree_rows, nodes, n);
 }
@@ -125,33 +134,35 @@ static void train_path(worker *w, size_t token, path p, float *const *inputs, fl
 
 /* Adds to `errors`, and updates the nodes' rows. */
 static void train_tree(worker *w, const run *r, const band *b) {
-    const int shares_top = b->count > 2 && (float)b->count * r->highest_rate <= MAX_TOP_STEP;
+    int32_t most_pairs = 0;
+    for (size_t i = 0; i < r->length; i++) most_pairs = greater(most_pairs, (int32_t)b->pairs[i]);
+    const float excess = fmaxf((float)most_pairs * r->highest_rate / MAX_STEP, 1);
+    const int shares_top = most_pairs > 2 && excess <= W2V_MAX_INPUTS;
     tree_top top = {.levels = shares_top ? TOP_LEVELS : 0};
     for (size_t k = 0; k < TOP_NODES; k++) top.nodes[k] = -1;
-    const size_t halved = shares_top ? w->trainer->halved_levels / 2 : 0;
+    const size_t halved = shares_top && excess == 1 ? w->trainer->halved_levels / 2 : 0;
     const uint64_t turns = halved ? w2v_draw(&w->window_state) : 0;
     float filled_rate = -1;
     for (size_t c = 0; c < b->target_count && !*w->trainer->stop; c++) {
-        float *inputs[MAX_OFFSETS], *errors[MAX_OFFSETS];
-        size_t places[MAX_OFFSETS], count = 0;
-        for (size_t j = 0; j < b->count; j++) {
-            const size_t i = places[count] = c - b->shifts[j];
-            count += i < r->length && b->is_pair[j][i];
-        }
-        if (!count) continue;
+        input_set rest = b->inputs_of[c];
+        if (!rest) continue;
         const size_t token = (size_t)b->first_target + c;
         prefetch_paths(w, token);
         path p = {path_of(w, token), halved, token % 2 ? ~turns : turns};
         const uint64_t counts = leave_top(w->model, &top, &p.nodes);
-        for (size_t k = 0; k < count; k++)
-            inputs[k] = w->inputs[places[k]], errors[k] = w->errors[places[k]], top.counts[places[k]] += counts;
-        if (filled_rate != r->rates[places[0]]) { /* all are in the target's sentence */
-            filled_rate = r->rates[places[0]];
+        float *inputs[MAX_OFFSETS], *errors[MAX_OFFSETS];
+        size_t count = 0, i;
+        do {
+            i = w2v_take_lowest(&rest);
+            inputs[count] = w->inputs[i], errors[count++] = w->errors[i], top.counts[i] += counts;
+        } while (rest);
+        if (filled_rate != r->rates[i]) { /* all are in the target's sentence */
+            filled_rate = r->rates[i];
             for (size_t k = 0; k < TILE_PAIRS; k++) w->tile_rates[k] = filled_rate;
         }
         train_path(w, token, p, inputs, errors, count);
     }
-    train_top(w, r, &top);
+    train_top(w, r, &top, (size_t)(W2V_MAX_INPUTS / excess));
 }
 
 #endif

@@ -2,6 +2,7 @@
 #ifndef W2V_WORKER_H
 #define W2V_WORKER_H
 
+#include "../bits.h"
 #include "../noise.h"
 #include "../random.h"
 #include "rows.h"
@@ -9,7 +10,7 @@
 
 enum {
     MAX_RUN = 64,     /* tokens. Longer runs are no faster, and lose accuracy. */
-    MAX_OFFSETS = 10, /* of a band. A wider window takes several, and the inputs learn from each before the next. */
+    MAX_OFFSETS = 15, /* of a band. A wider window takes several, and the inputs learn from each before the next. */
     PADDED_RUN = MAX_RUN + W2V_PADDING,
     SAMPLES_AHEAD = 64, /* a negative sample is drawn this long before its use, so that its row is cached */
     TILE_COLUMN = 8,    /* W2V_MAX_INPUTS, rounded up: copies of a fixed size are quicker */
@@ -19,22 +20,32 @@ enum {
     REPEAT_SLOTS = 1024, /* words that share a slot only end a run early */
 };
 
+typedef uint64_t input_set; /* bit i stands for the run's input i */
+
 /* Consecutive tokens, which may span sentences. */
 typedef struct {
     size_t first, length;
     size_t spacing; /* of the inputs that share negative samples */
     int32_t before[MAX_RUN], after[MAX_RUN]; /* how many tokens of its sentence lie on each side of each */
+    input_set sentences[MAX_RUN];            /* the inputs in each one's sentence */
     float rates[PADDED_RUN], highest_rate;
 } run;
 
-/* What the inputs of a run predict. Input i has the target `first_target + i + shifts[j]`, if `is_pair[j][i]` is 1. */
+/* What the inputs of a run predict. The token `first_target + c` is a target of the inputs in `inputs_of[c]`. */
 typedef struct {
     int32_t first_offset, last_offset;
     ptrdiff_t first_target;
-    size_t count, target_count;
-    size_t shifts[MAX_OFFSETS];
-    float is_pair[MAX_OFFSETS][MAX_RUN];
+    size_t target_count;
+    input_set inputs_of[MAX_RUN + MAX_OFFSETS];
+    float pairs[MAX_RUN]; /* how many targets each input has */
 } band;
+
+/* The band in which each input predicts its own token, unless its entry of `pairs` is 0. */
+static inline void centre_band(band *b, const run *r) {
+    b->first_offset = b->last_offset = 0;
+    b->first_target = (ptrdiff_t)r->first, b->target_count = r->length;
+    for (size_t i = 0; i < r->length; i++) b->inputs_of[i] = (input_set)(b->pairs[i] > 0) << i;
+}
 
 /* Whether each input predicts its own token, as in all but skip-gram. */
 static inline int is_centred(const band *b) { return b->first_offset == 0 && b->last_offset == 0; }

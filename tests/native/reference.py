@@ -8,10 +8,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-MAX_RUN, MAX_REPEATS, REPEAT_SLOTS, MAX_OFFSETS = 64, 8, 1024, 10
+MAX_RUN, MAX_REPEATS, REPEAT_SLOTS, MAX_OFFSETS = 64, 8, 1024, 15
 MAX_INPUTS, MAX_OUTPUTS, TOP_LEVELS, BAND_TILE_SIZE, MANY_DIMS = 6, 24, 3, 3, 200
 MAX_WEIGHT, MAX_WEIGHT_IN_MANY_DIMS, MAX_WEIGHT_WITH_TREE = np.float32([2, 1.7, 3])
-MAX_WEIGHTED_RATE, MAX_TOP_STEP = np.float32([0.06, 0.3])
+MAX_WEIGHTED_RATE, MAX_STEP = np.float32([0.06, 0.3])
 
 
 def pair_loss(scores, positives, totals):
@@ -182,7 +182,7 @@ class Reference:
     def train_outputs(self, inputs, rates, pairs, offsets, spacing):
         self.inputs, self.errors, self.rates = inputs, np.zeros_like(inputs), np.array(rates)
         if self.tree_weights is not None:
-            self.train_tree(pairs, shares_top=len(offsets) > 2 and len(offsets) * self.rates.max() <= MAX_TOP_STEP)
+            self.train_tree(pairs)
         elif offsets != [0]:
             self.train_positives(pairs)
         if self.negative:
@@ -236,12 +236,12 @@ class Reference:
         np.add.at(self.errors, inputs, steps * outputs)
         np.add.at(self.noise_weights, targets, steps * self.inputs[inputs])
 
-    def train_tiles(self, inputs, outputs, positives, totals):
+    def train_tiles(self, inputs, outputs, positives, totals, most_inputs=MAX_INPUTS):
         """`outputs` are views. The counts have a row for each output, and a column for each input of the run."""
         positives, totals = (
             np.broadcast_to(counts, (len(outputs), len(self.inputs))) for counts in (positives, totals)
         )
-        for part in even_parts(inputs, MAX_INPUTS) if outputs else ():
+        for part in even_parts(inputs, most_inputs) if outputs else ():
             steps = self.steps(np.array(outputs) @ self.inputs[part].T, positives[:, part], totals[:, part], part)
             for output, step in zip(outputs, steps, strict=True):
                 self.errors[part] += np.outer(step, output)
@@ -266,19 +266,21 @@ class Reference:
                 self.train_centres([pair for pair in pairs if pair[1] in group])
             else:
                 group = [i for i in group if pair_counts[i]]
-            count = math.ceil(np.float32(pair_counts[group].max(initial=0) * self.negative) / weight)
+            usual_pairs = math.ceil((pair_counts[group] ** 2).sum() / max(pair_counts[group].sum(), 1))
+            count = math.ceil(np.float32(usual_pairs * self.negative) / weight)
             for samples in even_parts(list(itertools.islice(self.samples, count)), MAX_OUTPUTS):
                 totals = np.array([pairs_of_each_input(sample) for sample in samples]) * self.negative / count
                 self.train_tiles(group, [self.noise_weights[sample] for sample in samples], 0, totals)
 
-    def train_tree(self, pairs, shares_top):
+    def train_tree(self, pairs):
+        most_pairs = max(Counter(i for _, i, _ in pairs).values(), default=0)
+        excess = max(np.float32(most_pairs) * self.rates.max() / MAX_STEP, 1)
+        shares_top = most_pairs > 2 and excess <= MAX_INPUTS
         starts, nodes, bits = self.paths
         top = {}  # by the branches that lead to it, a node and how often each input leaves it by either branch
-        halved = self.halved_levels // 2 * shares_top
+        halved = self.halved_levels // 2 if shares_top and excess == 1 else 0
         turns = next(self.shrinking) if halved else 0
-        for (place, target), group in itertools.groupby(
-            sorted(pairs, key=lambda pair: pair[0]), lambda pair: pair[::2]
-        ):
+        for (place, target), group in itertools.groupby(sorted(pairs), lambda pair: pair[::2]):
             inputs, path = [i for _, i, _ in group], range(*starts[target : target + 2])
             levels = TOP_LEVELS if shares_top else 0
             for k in path[:levels]:
@@ -298,4 +300,5 @@ class Reference:
         if shared := [top[branches] for branches in sorted(top, key=lambda branches: (len(branches), branches))]:
             counts = np.array([counts for _, counts in shared])
             outputs = [self.tree_weights[node] for node, _ in shared]
-            self.train_tiles(range(len(self.inputs)), outputs, counts[:, 0], counts.sum(axis=1))
+            inputs = np.flatnonzero(counts.any(axis=(0, 1)))
+            self.train_tiles(inputs, outputs, counts[:, 0], counts.sum(axis=1), int(MAX_INPUTS / excess))

@@ -1,5 +1,6 @@
 """The model as the training engine sees it, and its conversion for the C kernels."""
 
+import math
 import operator
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
@@ -160,8 +161,7 @@ class ModelState:
         if rows is not None:
             matrices = {"vectors": self.vectors[rows]} | ({"dv": self.tags.vectors[tag_rows]} if self.tags else {})
         for name, weights in matrices.items():
-            threads = thread_count(self.settings.workers) if weights.size > _QUICK_CHECK else 0
-            if not all(list(map_in_order(_is_finite, np.array_split(weights, threads or 1), threads))):
+            if not _is_finite(weights, thread_count(self.settings.workers) if weights.size > _QUICK_CHECK else 1):
                 return name
         return None
 
@@ -175,5 +175,7 @@ def _lock_factors(locks: np.ndarray, rows: np.ndarray) -> np.ndarray | None:
     return None if (factors == 1).all() else factors.astype(np.float32)
 
 
-def _is_finite(weights: np.ndarray) -> bool:
-    return bool(np.isfinite([weights.min(initial=0), weights.max(initial=0)]).all())
+def _is_finite(weights: np.ndarray, threads: int = 1) -> bool:
+    if threads > 1:
+        return all(list(map_in_order(_is_finite, np.array_split(weights, threads), threads)))
+    return math.isfinite(weights.min(initial=0)) and math.isfinite(weights.max(initial=0))

@@ -3,6 +3,8 @@
 import contextlib
 import functools
 import itertools
+import math
+import time
 import zlib
 from collections.abc import Generator, Iterable, Iterator, Sized
 from dataclasses import dataclass
@@ -22,6 +24,8 @@ from ._state import ModelState
 from ._tuned import Workload, tuned_kernel, unit_size
 from ._units import UNIT_TOKENS, Planner, Unit, renumber_if_short
 
+_BRIEF_SECONDS = 0.02  # Ctrl-C can wait so long
+
 
 @dataclass
 class ThreadRunner:
@@ -36,6 +40,7 @@ class ThreadRunner:
 
     def __post_init__(self) -> None:
         self._bound_state: ModelState | None = None  # the state for which `_kernel` has all the words
+        self._epoch_seconds = math.inf  # of the last epoch
 
     def run_epoch(self, driver: Driver) -> dict[str, Any]:
         """Read the corpus once, and train on it."""
@@ -58,7 +63,8 @@ class ThreadRunner:
         return [of_words, of_lengths]
 
     def _run_epoch(self, driver: Driver, state: ModelState) -> None:
-        self._busy_threads = self._threads = threads_for(state.settings, self.by_batch)
+        started, self._threads = time.perf_counter(), threads_for(state.settings, self.by_batch)
+        self._busy_threads = 0 if self._repeats_brief_job(state) else self._threads
         with contextlib.closing(self._read(state, may_be_ranges=True)) as reading:
             blocks, short_rows = self._start_kernel(driver, state, reading)
             planner = self._kernel.planner()
@@ -71,6 +77,12 @@ class ThreadRunner:
         if not driver.owner.should_stop():
             self._check_corpus(driver, planner)
         self._check_weights(driver, state, short_rows)
+        self._epoch_seconds = time.perf_counter() - started
+
+    def _repeats_brief_job(self, state: ModelState) -> bool:
+        """Return whether this epoch is the same single job as the last, which was too brief to be worth a thread."""
+        is_one_job = self.cache is not None and self.cache.tokens <= UNIT_TOKENS and not state.settings.deterministic
+        return is_one_job and state is self._bound_state and not self.by_batch and self._epoch_seconds < _BRIEF_SECONDS
 
     def _check_weights(self, driver: Driver, state: ModelState, rows: np.ndarray | None) -> None:
         check_finite(driver, state, rows)
