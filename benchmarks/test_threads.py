@@ -3,6 +3,8 @@
 import os
 import time
 
+import numpy as np
+import psutil
 import pytest
 
 from benchmarks.jobs import Job
@@ -28,20 +30,25 @@ def test_threads(run_job, corpus, case, workers, mode):
     run_job(case, f"`workers={workers}" + ", deterministic=True" * is_deterministic + "`", job, rounds=1)
 
 
+@pytest.mark.table("serial")
 @each_case
-def test_serial_share(record, corpus, prefix, case):
+def test_serial_share(record, pytestconfig, corpus, prefix, case):
     """Both are shares of the job's processor time. Work of the calling thread counts even while the others train."""
+
+    def stolen():
+        """While the host of a virtual machine has taken a core away, the job cannot use it."""
+        return getattr(psutil.cpu_times(), "steal", 0)
 
     def job():
         before = [clock() for clock in clocks]
         Word2Vec(LineSentence(corpus), workers=2, **SETTINGS[case])
-        return [clock() - start for clock, start in zip(clocks, before, strict=True)]
+        wall, busy, calling, lost = (clock() - start for clock, start in zip(clocks, before, strict=True))
+        return (2 * wall - busy - lost) / busy, calling / busy
 
-    clocks = time.perf_counter, time.process_time, time.thread_time
+    clocks = time.perf_counter, time.process_time, time.thread_time, stolen
     Word2Vec(LineSentence(prefix, limit=1000))  # imports what reads files
-    wall, busy, calling = job()
-    shares = {"One thread alone": f"{(2 * wall - busy) / busy:.1%}", "Calling thread": f"{calling / busy:.1%}"}
-    record(case, "w2vlite", **shares)
+    alone, calling = np.median([job() for _ in range(pytestconfig.getoption("rounds"))], axis=0)
+    record(case, "w2vlite", **{"One thread alone": f"{alone:.2%}", "Calling thread": f"{calling:.2%}"})
 
 
 @pytest.mark.parametrize("mode", ["default", "deterministic"])

@@ -3,39 +3,57 @@
 #include <math.h>
 #include <string.h>
 
-static inline w2v_bfloat narrow(float value) {
-    uint32_t bits;
-    memcpy(&bits, &value, sizeof bits);
-    return (w2v_bfloat)((int32_t)(bits + 0x7FFF + (bits >> 16 & 1)) >> 16); /* to the nearest, and ties to even */
-}
+enum { FRACTION_BITS = 23, NOT_FINITE = 255 /* as an exponent field */, CHANGE_BITS = 7 };
 
-static inline float widen(w2v_bfloat half) {
-    const uint32_t bits = (uint32_t)half << 16;
+typedef union {
     float value;
-    memcpy(&value, &bits, sizeof value);
-    return value;
-}
+    int32_t bits;
+} number;
+
+/* One row's change: `unit` times each of the integers. */
+typedef struct {
+    const int8_t *multiples;
+    float unit;
+} change;
+
+static inline float power_of_two(uint8_t exponent) { return (number){.bits = exponent << FRACTION_BITS}.value; }
 
 /* Takes the first change off the list, if it is this row's. */
-static inline const w2v_bfloat *take(w2v_changes *changes, size_t row, size_t dims) {
-    if (!changes->count || (size_t)*changes->rows != row) return NULL;
-    changes->count--, changes->rows++, changes->values += dims;
-    return changes->values - dims;
+static inline change take(w2v_changes *changes, size_t row, size_t dims) {
+    if (!changes->count || (size_t)*changes->rows != row) return (change){0};
+    const int8_t *values = changes->values;
+    changes->count--, changes->rows++, changes->values += dims + 1;
+    return (change){values, power_of_two((uint8_t)values[dims])};
 }
 
-static inline w2v_bfloat *append(w2v_changes *changes, size_t row, size_t dims) {
+static inline void append(w2v_changes *changes, size_t row, const float *restrict values, size_t dims) {
+    int32_t largest = 0; /* magnitudes are in the order of their bits, with NaN at the top */
+    for (size_t i = 0; i < dims; i++) {
+        const int32_t magnitude = (number){values[i]}.bits & INT32_MAX;
+        largest = magnitude > largest ? magnitude : largest;
+    }
+    const float with_margin = (number){.bits = largest}.value * 1.01f; /* so that rounding never gives 128 */
+    const int32_t top = (number){with_margin}.bits >> FRACTION_BITS & NOT_FINITE;
+    const uint8_t exponent = (uint8_t)(top == NOT_FINITE ? top : top > CHANGE_BITS ? top + 1 - CHANGE_BITS : 1);
+    const float inverse = 1 / power_of_two(exponent), rounder = 0x1.8p23f; /* a sum with it ends in a whole number */
     changes->rows[changes->count] = (int32_t)row;
-    return changes->values + changes->count++ * dims;
+    int8_t *restrict multiples = changes->values + changes->count++ * (dims + 1);
+    for (size_t i = 0; i < dims; i++) multiples[i] = (int8_t)(number){values[i] * inverse + rounder}.bits;
+    multiples[dims] = (int8_t)exponent;
 }
 
-void w2v_take_changes(w2v_stripe stripe, w2v_changes *found, int keeps) {
+static inline void add(float *restrict row, float factor, const int8_t *restrict multiples, size_t dims) {
+    for (size_t i = 0; i < dims; i++) row[i] += factor * multiples[i];
+}
+
+void w2v_take_changes(w2v_stripe stripe, w2v_changes *found, int keeps, float *restrict scratch) {
     const size_t dims = stripe.dims;
     found->count = 0;
     for (size_t row = 0; row < stripe.rows; row++) {
         if (!stripe.touched[row]) continue;
         float *restrict agreed = stripe.agreed + row * dims, *restrict trained = stripe.trained + row * dims;
-        w2v_bfloat *restrict change = append(found, row, dims);
-        for (size_t i = 0; i < dims; i++) change[i] = narrow(trained[i] - agreed[i]);
+        for (size_t i = 0; i < dims; i++) scratch[i] = trained[i] - agreed[i];
+        append(found, row, scratch, dims);
         if (!keeps) memcpy(trained, agreed, dims * sizeof(float));
         stripe.touched[row] = 0;
     }
@@ -45,19 +63,18 @@ void w2v_apply_changes(w2v_stripe stripe, w2v_changes merged, w2v_changes kept) 
     const size_t dims = stripe.dims;
     while (merged.count) {
         const size_t row = (size_t)*merged.rows;
-        const w2v_bfloat *restrict common = take(&merged, row, dims), *restrict own = take(&kept, row, dims);
-        float *restrict agreed = stripe.agreed + row * dims, *restrict trained = stripe.trained + row * dims;
+        const change common = take(&merged, row, dims), own = take(&kept, row, dims);
+        float *agreed = stripe.agreed + row * dims, *trained = stripe.trained + row * dims;
+        add(agreed, common.unit, common.multiples, dims);
         if (stripe.touched[row]) {
-            for (size_t i = 0; i < dims; i++) agreed[i] += widen(common[i]), trained[i] += widen(common[i]);
-            for (size_t i = 0; own && i < dims; i++) trained[i] -= widen(own[i]);
-        } else
-            for (size_t i = 0; i < dims; i++) trained[i] = agreed[i] += widen(common[i]);
+            add(trained, common.unit, common.multiples, dims);
+            if (own.multiples) add(trained, -own.unit, own.multiples, dims);
+        } else memcpy(trained, agreed, dims * sizeof(float));
     }
 }
 
 int w2v_merge_changes(w2v_changes *out, w2v_changes *parts, size_t replicas, w2v_merge_rule rule, size_t dims,
-                      float *scratch) {
-    float *restrict sum = scratch, *restrict wide = scratch + dims;
+                      float *restrict sum) {
     for (out->count = 0;;) {
         size_t row = SIZE_MAX;
         for (size_t k = 0; k < replicas; k++)
@@ -66,14 +83,16 @@ int w2v_merge_changes(w2v_changes *out, w2v_changes *parts, size_t replicas, w2v
         float norms = 0;
         memset(sum, 0, dims * sizeof(float));
         for (size_t k = 0; k < replicas; k++) {
-            const w2v_bfloat *change = take(parts + k, row, dims);
-            if (!change) continue;
-            for (size_t i = 0; i < dims; i++) sum[i] += wide[i] = widen(change[i]);
-            norms += w2v_squared_norm(wide, dims);
+            const change part = take(parts + k, row, dims);
+            if (!part.multiples) continue;
+            uint64_t squares = 0;
+            for (size_t i = 0; i < dims; i++) squares += (uint16_t)(part.multiples[i] * part.multiples[i]);
+            norms += part.unit * part.unit * (float)squares;
+            add(sum, part.unit, part.multiples, dims);
         }
         if (!isfinite(norms)) return 0;
         const float scale = w2v_merge_scale(rule, w2v_squared_norm(sum, dims), norms);
-        w2v_bfloat *merged = append(out, row, dims);
-        for (size_t i = 0; i < dims; i++) merged[i] = narrow(scale * sum[i]);
+        for (size_t i = 0; i < dims; i++) sum[i] *= scale;
+        append(out, row, sum, dims);
     }
 }

@@ -27,12 +27,11 @@ static inline float w2v_squared_norm(const float *row, size_t dims) {
     return total;
 }
 
-/* The upper half of a float. That halves the traffic, and its rounding is far below the noise of the steps. */
-typedef uint16_t w2v_bfloat;
-
+/* A row's change is `dims` small integers, and then the exponent field of the power of two that they are multiples of.
+ * That is a quarter of the traffic of floats, and the rounding, about 1% of the change, is far below its noise. */
 typedef struct {
-    int32_t *rows;      /* rising */
-    w2v_bfloat *values; /* (count, dims) */
+    int32_t *rows;  /* rising */
+    int8_t *values; /* (count, dims + 1) */
     size_t count;
 } w2v_changes;
 
@@ -44,8 +43,8 @@ typedef struct {
 } w2v_stripe;
 
 /* Ends a slice: found = trained - agreed, for the touched rows, whose marks it clears and for which `found` has room.
- * Unless the copy `keeps` its changes, those rows become the agreed ones again. */
-void w2v_take_changes(w2v_stripe stripe, w2v_changes *found, int keeps);
+ * Unless the copy `keeps` its changes, those rows become the agreed ones again. `scratch` has room for a row. */
+void w2v_take_changes(w2v_stripe stripe, w2v_changes *found, int keeps, float *scratch);
 
 /* Puts the merged changes, which have every row of `kept`, in the place of those:
  *
@@ -55,7 +54,7 @@ void w2v_take_changes(w2v_stripe stripe, w2v_changes *found, int keeps);
  * An untouched row has learned nothing since, and becomes exactly the agreed one. */
 void w2v_apply_changes(w2v_stripe stripe, w2v_changes merged, w2v_changes kept);
 
-/* Merges the replicas' changes, and uses up `parts`. `out` has room for all their rows, and `scratch` for two rows.
+/* Merges the replicas' changes, and uses up `parts`. `out` has room for all their rows, and `scratch` for one row.
  * Returns whether all are finite. */
 int w2v_merge_changes(w2v_changes *out, w2v_changes *parts, size_t replicas, w2v_merge_rule rule, size_t dims,
                       float *scratch);

@@ -6,7 +6,7 @@
 #include "softmax.h"
 #include "transpose.h"
 
-enum { TALLEST = 6, WIDEST = 4, ROWS_AT_ONCE = 16 * TALLEST, STREAMS = 4, STREAM_FLOATS = 256 };
+enum { TALLEST = 6, WIDEST = 4, ROWS_AT_ONCE = 16 * TALLEST, STREAMS = 4, STREAM_FLOATS = 512 };
 
 /* m rows and `width` vectors of C, summed in registers. */
 INLINE void product_tile(const w2v_product *p, size_t row, size_t column, size_t m, size_t width) {
@@ -17,7 +17,7 @@ INLINE void product_tile(const w2v_product *p, size_t row, size_t column, size_t
     const float *a = p->a + row * down, *b = p->b + column;
     for (size_t k = 0; k < p->k; k++, a += across, b += p->b_stride) {
         vec weights[WIDEST];
-        EACH(j, width) weights[j] = m > 1 ? in_register(load(b + j * LANES)) : load(b + j * LANES);
+        EACH(j, width) weights[j] = in_register(load(b + j * LANES));
         EACH(i, m) {
             const vec factor = splat(a[i * down]);
             EACH(j, width) sums[i][j] += factor * weights[j];

@@ -97,32 +97,55 @@ def test_the_binding_checks_slices_and_rounds(slices, rounds, rules):
 
 
 def sparse(dense):
+    """For multiples of an eighth, whose exponent field is 124."""
     rows = np.flatnonzero(dense.any(axis=1)).astype(np.int32)
-    return rows, (dense[rows].view(np.uint32) >> 16).astype(np.uint16)
+    return rows, np.int8(np.column_stack([dense[rows] * 8, np.full(len(rows), 124)]))
 
 
 def dense(listed, shape):
     rows, values = listed
     matrix = np.zeros(shape, np.float32)
-    matrix[rows] = (values.astype(np.uint32) << 16).view(np.float32)
+    matrix[rows] = values[:, :-1] * 2.0 ** (values[:, -1:].view(np.uint8) - 127.0)
     return matrix
 
 
+def room(rows, dims):
+    return np.empty((rows, dims + 1), np.int8)
+
+
 def random_changes(count, rows, dims, density):
-    """Eighths, which bfloat16 holds exactly."""
+    """Eighths, which need no rounding."""
     rng = np.random.default_rng(dims)
     return np.float32(rng.integers(1, 9, (count, rows, dims)) / 8 * (rng.random((count, rows, 1)) < density))
 
 
+def assert_rounded(found, expected):
+    assert (abs(found - expected) <= abs(expected).max(axis=1, keepdims=True) / 126).all()
+
+
 def merge(parts, *rule):
-    return dense(changes.merge(np.empty(parts[0].shape, np.uint16), map(sparse, parts), *rule), parts[0].shape)
+    return dense(changes.merge(room(*parts[0].shape), map(sparse, parts), *rule), parts[0].shape)
 
 
 @given(st.integers(1, 5), st.integers(1, 9), st.integers(1, 300), st.floats(0, 1), st.floats(1, 2), st.floats(0, 9))
 def test_the_merge_matches_the_reference(count, rows, dims, density, boldness, safe_norm):
     parts = random_changes(count, rows, dims, density)
     expected = merged_replicas(parts.astype(np.float64), boldness, safe_norm)
-    np.testing.assert_allclose(merge(parts, boldness, safe_norm), expected, rtol=2**-7)  # of bfloat16
+    assert_rounded(merge(parts, boldness, safe_norm), expected)
+
+
+@pytest.mark.parametrize("largest", [1e-30, 0.001, 0.99, 0.999, 1, 1.9999, 1e30])
+def test_changes_of_any_size_are_rounded_without_bias(largest):
+    learned = np.random.default_rng(0).uniform(-largest, largest, (50, 200)).astype(np.float32)
+    found = changes.Stripe(0 * learned, learned, np.ones(50, np.uint8)).take_changes(room(50, 200), True)
+    assert_rounded(rounded := dense(found, learned.shape), learned)
+    assert np.abs(rounded).mean() / np.abs(learned).mean() == pytest.approx(1, abs=1e-3)
+
+
+@pytest.mark.parametrize("bad", [np.nan, -np.nan, np.inf, -np.inf])
+def test_the_merge_notices_a_change_that_is_not_finite(bad):
+    stripe = changes.Stripe(np.zeros((1, 3), np.float32), np.float32([[1, bad, 0]]), np.ones(1, np.uint8))
+    assert changes.merge(room(1, 3), [stripe.take_changes(room(1, 3), True)], 1, 0) is None
 
 
 def test_orthogonal_and_small_changes_add_up_and_equal_ones_are_damped():
@@ -135,7 +158,7 @@ def test_taking_and_applying_changes_match_their_formulas(rows, dims, density, k
     before, learned, further, others = random_changes(4, rows, dims, density)
     agreed, trained, touched = before.copy(), before + learned, learned.any(axis=1).astype(np.uint8)
     stripe = changes.Stripe(agreed, trained, touched)
-    found = stripe.take_changes(np.empty((rows, dims), np.uint16), keeps)
+    found = stripe.take_changes(room(rows, dims), keeps)
     np.testing.assert_array_equal([dense(found, (rows, dims)), trained], [learned, before + keeps * learned])
     assert not touched.any()
     trained += further
@@ -149,4 +172,4 @@ def test_taking_and_applying_changes_match_their_formulas(rows, dims, density, k
 )
 def test_the_binding_checks_rows_and_shapes(rows, shape):
     with pytest.raises(ValueError, match="the changes'"):
-        changes.merge(np.empty((3, 2), np.uint16), [(np.int32(rows), np.ones(shape, np.uint16))], 1, 0)
+        changes.merge(room(3, 2), [(np.int32(rows), room(*shape))], 1, 0)

@@ -91,6 +91,14 @@ def test_halved_levels_match_reference(kernel, options):
     assert_matches_reference(native(kernel, halved_levels=6), *problem(20, tree=True, **options), halved_levels=6)
 
 
+@each_kernel
+@pytest.mark.parametrize("rate", [0.03, 0.07, 0.2])
+def test_fewer_inputs_share_the_top_of_the_tree_at_a_high_rate(kernel, rate):
+    arguments, (ids, ends, rates) = problem(20, negative=0, tree=True, window=(7, 7), shrink_windows=False, tokens=60)
+    sentences = ids, ends, np.full_like(rates, rate)
+    assert_matches_reference(native(kernel, halved_levels=6), arguments, sentences, halved_levels=6)
+
+
 def test_halved_levels_keep_the_expected_gradient_even_if_words_alternate():
     def mean_change(halved_levels):
         arguments, _ = problem(20, negative=0, tree=True, keep=[2**32 - 1] * 301, shrink_windows=False)

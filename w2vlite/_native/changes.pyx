@@ -1,7 +1,7 @@
 """Finding, merging and applying the changes to a matrix. Changes are (rows, values), as in changes.h."""
 
 cimport cython
-from libc.stdint cimport int32_t, uint8_t, uint16_t
+from libc.stdint cimport int8_t, int32_t, uint8_t
 
 import numpy as np
 
@@ -11,14 +11,14 @@ cdef extern from "changes.h" nogil:
         float boldness, safe_norm
     ctypedef struct w2v_changes:
         int32_t *rows
-        uint16_t *values
+        int8_t *values
         size_t count
     ctypedef struct w2v_stripe:
         float *agreed
         float *trained
         uint8_t *touched
         size_t rows, dims
-    void w2v_take_changes(w2v_stripe stripe, w2v_changes *found, bint keeps)
+    void w2v_take_changes(w2v_stripe stripe, w2v_changes *found, bint keeps, float *scratch)
     void w2v_apply_changes(w2v_stripe stripe, w2v_changes merged, w2v_changes kept)
     int w2v_merge_changes(w2v_changes *out, w2v_changes *parts, size_t replicas, w2v_merge_rule rule, size_t dims,
                           float *scratch)
@@ -28,16 +28,16 @@ cdef extern from "changes.h" nogil:
 cdef w2v_changes view(changes, Py_ssize_t words, Py_ssize_t dims) except *:
     """The result is valid only while the caller holds the arrays."""
     cdef const int32_t[::1] rows
-    cdef const uint16_t[:, ::1] values
+    cdef const int8_t[:, ::1] values
     rows, values = map(memoryview, changes)
-    if rows.shape[0] != values.shape[0] or values.shape[1] != dims:
+    if rows.shape[0] != values.shape[0] or values.shape[1] != dims + 1:
         raise ValueError("the changes' shapes do not match each other, or the matrix")
     if np.diff(rows, prepend=[-1], append=[words]).min() < 1:
         raise ValueError("the changes' rows must rise, and lie within the matrix")
-    return w2v_changes(<int32_t *>&rows[0], <uint16_t *>&values[0, 0], rows.shape[0])
+    return w2v_changes(<int32_t *>&rows[0], <int8_t *>&values[0, 0], rows.shape[0])
 
 
-cdef tuple room_in(uint16_t[:, ::1] values):
+cdef tuple room_in(int8_t[:, ::1] values):
     return np.arange(values.shape[0], dtype=np.int32), np.asarray(values)
 
 
@@ -55,17 +55,20 @@ cdef class Stripe:
         self.c = w2v_stripe(&agreed[0, 0], &trained[0, 0], &touched[0], agreed.shape[0], agreed.shape[1])
 
     @property
-    def shape(self):
-        return self.c.rows, self.c.dims
+    def room_shape(self):
+        """The shape of the values, if every row has changed."""
+        return self.c.rows, self.c.dims + 1
 
-    def take_changes(self, uint16_t[:, ::1] room not None, bint keeps):
-        """Return the changes, in `room`, which is as large as the stripe. The copy loses them, unless it `keeps` them."""
+    def take_changes(self, int8_t[:, ::1] room not None, bint keeps):
+        """Return the changes, in `room`. The copy loses them, unless it `keeps` them."""
         cdef tuple arrays = room_in(room)
         cdef w2v_changes found = view(arrays, self.c.rows, self.c.dims)
+        cdef float[::1] scratch = np.empty(self.c.dims + 1, np.float32)
+        cdef float *row = &scratch[0]
         if found.count != self.c.rows:
             raise ValueError("the changes' room is smaller than the stripe")
         with nogil:
-            w2v_take_changes(self.c, &found, keeps)
+            w2v_take_changes(self.c, &found, keeps, row)
         return tuple([array[:found.count] for array in arrays])
 
     def apply(self, merged, kept):
@@ -75,18 +78,18 @@ cdef class Stripe:
             w2v_apply_changes(self.c, common, own)
 
 
-def merge(uint16_t[:, ::1] room not None, parts, float boldness, float safe_norm):
-    """The replicas' changes as one, in `room`, which is as large as the matrix; or None if any is not finite."""
+def merge(int8_t[:, ::1] room not None, parts, float boldness, float safe_norm):
+    """The replicas' changes as one, in `room`, which has a row for each of the matrix; or None if any is not finite."""
     cdef tuple arrays = room_in(room), held = tuple(map(tuple, parts))
-    cdef Py_ssize_t k, words = room.shape[0], dims = room.shape[1], count = len(held)
+    cdef Py_ssize_t k, words = room.shape[0], dims = room.shape[1] - 1, count = len(held)
     cdef w2v_changes out = view(arrays, words, dims)
     cdef uint8_t[::1] memory = np.empty(count * sizeof(w2v_changes), np.uint8)
-    cdef float[::1] scratch = np.empty(2 * dims, np.float32)
+    cdef float[::1] scratch = np.empty(dims + 1, np.float32)
     cdef w2v_changes *views = <w2v_changes *>&memory[0]
-    cdef float *rows = &scratch[0]
+    cdef float *row = &scratch[0]
     cdef bint is_finite
     for k in range(count):
         views[k] = view(held[k], words, dims)
     with nogil:
-        is_finite = w2v_merge_changes(&out, views, count, w2v_merge_rule(boldness, safe_norm), dims, rows)
+        is_finite = w2v_merge_changes(&out, views, count, w2v_merge_rule(boldness, safe_norm), dims, row)
     return tuple([array[:out.count] for array in arrays]) if is_finite else None

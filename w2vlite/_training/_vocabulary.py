@@ -52,8 +52,10 @@ def effective_min_count(raw_counts: Mapping[Any, int], min_count: float, max_fin
     return max(sorted(raw_counts.values(), reverse=True)[max_final_vocab] + 1, min_count)
 
 
-def retain(raw_counts: Mapping[Any, int], min_count: float, trim_rule: TrimRule | None) -> dict[Any, int]:
+def retain(raw_counts: Mapping[Any, int], min_count: float, trim_rule: TrimRule | None) -> Mapping[Any, int]:
     """Return the words that stay, with their counts, in first-seen order."""
+    if trim_rule is None and min(raw_counts.values(), default=0) >= min_count:
+        return raw_counts
     if trim_rule is None:
         return {word: count for word, count in raw_counts.items() if count >= min_count}
     return {word: count for word, count in raw_counts.items() if keep_vocab_item(word, count, min_count, trim_rule)}

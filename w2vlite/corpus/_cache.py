@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from .._native.text import number_words
+from .._support import map_in_order
 from ._ids import Block
 
 _MAX_BYTES_IN_MEMORY = 1 << 24
@@ -54,24 +55,29 @@ class IdCache:
 
     def record(self, blocks: Iterable[Block]) -> Generator[Block, None, None]:
         """Pass blocks through, and keep them."""
-        for block in blocks:
-            if not self._sizes or max(self._sizes[-1]) >= _TOKENS_PER_BLOCK:
-                self._sizes.append((0, 0))
-            tokens, sentences = self._sizes[-1]
-            try:
-                for file, array in ((self._ids, block.ids), (self._ends, block.ends + tokens)):
-                    file.write(np.ascontiguousarray(array).data)
-                    file.flush()
-            except OSError as error:
-                raise OSError(
-                    error.errno,
-                    f"{error.strerror} while caching the corpus; choose another cache_dir=, or pass cache=False",
-                    self._folder or tempfile.gettempdir(),
-                ) from error
-            self._sizes[-1] = tokens + len(block.ids), sentences + len(block.ends)
-            self.tokens += len(block.ids)
-            yield block
+        for block in (rest := iter(blocks)):
+            yield self._write(block)
+            if self._is_large:  # then the calling thread has enough to do with reading
+                yield from map_in_order(self._write, rest, threads=1)
         self.complete = True
+
+    def _write(self, block: Block) -> Block:
+        if not self._sizes or max(self._sizes[-1]) >= _TOKENS_PER_BLOCK:
+            self._sizes.append((0, 0))
+        tokens, sentences = self._sizes[-1]
+        try:
+            for file, array in ((self._ids, block.ids), (self._ends, block.ends + tokens)):
+                file.write(np.ascontiguousarray(array).data)
+                file.flush()
+        except OSError as error:
+            raise OSError(
+                error.errno,
+                f"{error.strerror} while caching the corpus; choose another cache_dir=, or pass cache=False",
+                self._folder or tempfile.gettempdir(),
+            ) from error
+        self._sizes[-1] = tokens + len(block.ids), sentences + len(block.ends)
+        self.tokens += len(block.ids)
+        return block
 
     def read(self, as_ranges: bool = False) -> Generator[Block, None, None]:
         """Yield the blocks that were kept. With `as_ranges`, those of a large corpus only say where their ids are."""

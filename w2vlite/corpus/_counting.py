@@ -34,11 +34,6 @@ class Census(NamedTuple):
     sentences: int
 
 
-def _census(counts: defaultdict[Any, int], words: int, sentences: int) -> Census:
-    warn_of_unsegmented(counts)
-    return Census(counts, words, sentences)
-
-
 def warn_of_unsegmented(words: Iterable[Any]) -> None:
     """Warn if many of the first distinct words are whole clauses, of a script that has no spaces."""
     first = [word for word in itertools.islice(words, _WORDS_LOOKED_AT) if isinstance(word, str)]
@@ -65,10 +60,11 @@ def count_words(
             advance(len(block.ends))
     logger.info(_COLLECTED, len(counter.numbers), words, sentences)
     keys, counts, spellings = counter.result(min_count)
+    warn_of_unsegmented(keys)
     if cache is not None:
         cache.words, cache.spellings = keys, spellings
     kept = zip(itertools.compress(keys, (counts > 0).tolist()), counts[counts > 0].tolist(), strict=True)
-    return _census(defaultdict(int, kept), words, sentences)
+    return Census(defaultdict(int, kept), words, sentences)
 
 
 class _TextCounter:
@@ -83,12 +79,14 @@ class _TextCounter:
         return read_text_blocks(self._corpus, self._splitter)
 
     def result(self, min_count: float) -> tuple[list[Any], np.ndarray, bytes]:
-        """Give rare words None and the count 0. They are the majority, and their strings would take long to make."""
+        """Give rare words the count 0, and all but the first None. They are the majority, and strings are slow to make."""
         counts = self._splitter.counts()[: len(self.numbers)]
-        counts[_WORDS_LOOKED_AT:] *= counts[_WORDS_LOOKED_AT:] >= min_count
-        words, spellings = self.numbers.words((counts > 0).view(np.uint8))
+        counts *= counts >= min_count
+        is_wanted = counts > 0
+        is_wanted[:_WORDS_LOOKED_AT] = True
+        words, spellings = self.numbers.words(is_wanted.view(np.uint8))
         del self.numbers, self._splitter  # to make room for the dict
-        return words, counts, b"" if counts.all() else spellings
+        return words, counts, b"" if is_wanted.all() else spellings
 
 
 class _TokenCounter:
@@ -127,4 +125,5 @@ def count_and_prune(corpus: Corpus, max_size: int, trim_rule: TrimRule | None, p
                 logger.info(_PROGRESS, sentences, words, len(counts))
             advance(1)
     logger.info(_COLLECTED, len(counts), words, sentences)
-    return _census(defaultdict(int, counts), words, sentences)
+    warn_of_unsegmented(counts)
+    return Census(defaultdict(int, counts), words, sentences)

@@ -1,6 +1,7 @@
 """On the client: a corpus that it knows only by its shards' names and sizes."""
 
 import bisect
+import copy
 import functools
 import itertools
 import logging
@@ -94,7 +95,7 @@ class RemoteCorpus:
 
     def model(self, settings: dict[str, Any]) -> Future:
         """Add the counts up in a tree, and build from them a model without weights."""
-        counts = self._encoded
+        counts = [submit(self._client, None, _shards.without_text, shard) for shard in self._encoded]
         while len(counts) > 1:
             counts = [
                 submit(self._client, None, _shards.add_counts, *some) for some in grouper(counts, _COUNTS_PER_TASK)
@@ -104,10 +105,13 @@ class RemoteCorpus:
     def stretches(self, tokens: range, rows: Future, worker: str) -> list[Future]:
         """Bring these tokens to a worker, as `rows` numbers their words. After `release`, that reads shards again."""
         offsets, found = self._offsets, []
-        for shard in range(bisect.bisect_right(offsets, tokens.start) - 1, bisect.bisect_left(offsets, tokens.stop)):
+        first, end = bisect.bisect_right(offsets, tokens.start) - 1, bisect.bisect_left(offsets, tokens.stop)
+        holders = self._client.who_has(self._encoded[first:end])
+        for shard in range(first, end):
             encoded = self._encoded[shard] if self._encoded else self._client.compute(self._recipes[shard])
-            given = offsets[shard], tokens
-            found.append(submit(self._client, worker, _shards.take_stretch, encoded, rows, given=given))
+            holder = next(iter(holders.get(encoded.key, ())), worker)  # so that only the part that is needed travels
+            stretch = submit(self._client, holder, _shards.take_stretch, encoded, rows, given=(offsets[shard], tokens))
+            found.append(submit(self._client, worker, copy.copy, stretch))
         return found
 
     def release(self) -> None:

@@ -13,7 +13,7 @@ from .._support import map_in_order
 from .._training import BlockTrainer, ModelState, merge_rule
 from ._buffers import Buffers
 
-Changes = tuple[np.ndarray, np.ndarray]  # the rows of a stripe, and their changes in bfloat16
+Changes = tuple[np.ndarray, np.ndarray]  # the rows of a stripe, and their changes as 8-bit numbers
 Stripes = list[list[Changes]]  # for each worker, its stripe of each matrix
 
 
@@ -67,4 +67,4 @@ class Replicas:
         return [changes for changes in merged if changes]
 
     def _room(self, stripe: native.Stripe) -> np.ndarray:
-        return self._buffers.take(stripe.shape, np.uint16)
+        return self._buffers.take(stripe.room_shape, np.int8)

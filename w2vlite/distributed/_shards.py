@@ -116,6 +116,11 @@ def measure(shard: Encoded) -> tuple[int, str | bytes | None, list[Any]]:
     return len(shard.text.ids), shard.unsplit and shard.unsplit[:100], list(itertools.islice(shard.counts, _SOME_WORDS))
 
 
+def without_text(shard: Encoded) -> Encoded:
+    """Return what has to travel for the counts to be added."""
+    return replace(shard, text=_NO_SENTENCES)
+
+
 def add_counts(*parts: Encoded) -> Encoded:
     """Return the counts of consecutive shards, still in first-seen order, without their text."""
     counts: Counter[Any] = Counter()
@@ -154,5 +159,5 @@ class Rows:
 def take_stretch(offset: int, tokens: range, shard: Encoded, rows: Rows) -> Stretch:
     """Return the part of a shard that a replica owns, with the vocabulary's rows for ids."""
     part = Stretch(shard.text, offset).within(tokens)
-    ids = native.number_words(list(shard.counts), rows.of_words, False).take(part.text.ids)
+    native.translate(ids := part.text.ids.copy(), native.number_words(list(shard.counts), rows.of_words, False))
     return Stretch(Block(ids, part.text.ends), part.offset)
