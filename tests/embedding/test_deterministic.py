@@ -1,5 +1,7 @@
 """`deterministic=True` repeats its bits, and many threads learn as much as one, in either mode."""
 
+import threading
+
 import numpy as np
 import pytest
 
@@ -134,3 +136,16 @@ def test_a_containers_quota_counts(write, tmp_path, groups, files, expected):
     for name, text in files.items():
         write(text + "\n", f"sys/fs/cgroup/{name}")
     assert _core_quotas(str(tmp_path)) == expected
+
+
+def test_brief_epochs_need_no_thread_and_train_the_same(monkeypatch):
+    def train(brief_seconds):
+        monkeypatch.setattr("w2vlite._training._threads._BRIEF_SECONDS", brief_seconds)
+        started.clear()
+        return Word2Vec([list("abcdefgh")] * 500, sample=0, epochs=4, workers=2).wv.vectors, len(started)
+
+    started, start = [], threading.Thread.start
+    monkeypatch.setattr(threading.Thread, "start", lambda thread: (started.append(thread), start(thread)))
+    (on_threads, many), (inline, few) = train(0), train(np.inf)
+    np.testing.assert_array_equal(on_threads, inline)
+    assert many - few == 3

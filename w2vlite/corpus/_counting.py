@@ -79,7 +79,7 @@ class _TextCounter:
         return read_text_blocks(self._corpus, self._splitter)
 
     def result(self, min_count: float) -> tuple[list[Any], np.ndarray, bytes]:
-        """Give rare words the count 0, and all but the first None. They are the majority, and strings are slow to make."""
+        """Rare words get the count 0, and most get None for a string. They are the majority, and would take long."""
         counts = self._splitter.counts()[: len(self.numbers)]
         counts *= counts >= min_count
         is_wanted = counts > 0

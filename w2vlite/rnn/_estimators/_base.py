@@ -18,6 +18,8 @@ from ._checkpoint import FitCheckpoint
 
 _AS_FITTED = "as fitted"  # stands in files for embeddings that the network holds anyway
 
+_ADAM_RATE = 0.002
+
 
 @dataclass(kw_only=True, eq=False, repr=False)
 class Estimator(Configured, Stored):
@@ -29,8 +31,8 @@ class Estimator(Configured, Stored):
         num_layers: The number of stacked recurrent layers.
         dropout: The dropout rate, for the word vectors and for the outputs of each recurrent layer.
         optimizer: "adam", or "sgd", which has a momentum of 0.9.
-        learning_rate: None means 0.1 for SGD and 0.002 for Adam. With Adam's default, word vectors are trained at
-            0.005 in a classifier and at 0.0015 in a tagger.
+        learning_rate: None means 0.1 for SGD. For Adam it means 0.002, but 0.004 in a classifier with gated cells.
+            Word vectors are then trained at 0.003 in a classifier, and at 0.0015 in a tagger.
         clip_norm: Gradients are scaled down to this global norm. None turns clipping off.
         batch_size: The number of sequences in a batch.
         epochs: The most passes over the data. None chooses from 10 to 300 epochs, so that they make about 3,000
@@ -70,6 +72,7 @@ class Estimator(Configured, Stored):
     # Its `saved()` gives plain data and public layers, as files and pickles must not name anything private.
     _network_class: ClassVar[Any]
     _default_steps: ClassVar[int] = 3000  # small data gets more epochs, as it is steps that a network learns by
+    _default_gated_rate: ClassVar[float] = _ADAM_RATE  # for LSTM and GRU, which tolerate more than the plain cell
     _default_embedding_rate: ClassVar[float | None] = None
     _min_improvement: ClassVar[float] = 1e-3
     _monitors: ClassVar[tuple[str, ...]] = MONITORS  # the first is the default
@@ -140,7 +143,8 @@ class Estimator(Configured, Stored):
         return run
 
     def _new_optimizer(self) -> Optimizer:
-        kind, rate = {"adam": (Adam, 0.002), "sgd": (SGD, 0.1)}[one_of("optimizer", self.optimizer, ("adam", "sgd"))]
+        defaults = {"adam": (Adam, _ADAM_RATE if self.cell == "rnn" else self._default_gated_rate), "sgd": (SGD, 0.1)}
+        kind, rate = defaults[one_of("optimizer", self.optimizer, tuple(defaults))]
         optimizer = kind(rate if self.learning_rate is None else self.learning_rate, clip_norm=self.clip_norm)
         if self.learning_rate is None and kind is Adam:
             optimizer._embedding_rate = self._default_embedding_rate
