@@ -12,7 +12,7 @@ from w2vlite.distributed._team import spread
 
 @given(st.integers(1, 4), st.integers(1, 40), st.integers(1, 9), st.integers(0, 500))
 def test_rounds_cover_each_epoch_on_one_falling_rate(epochs, rounds, replicas, tokens):
-    plan = plan_rounds(epochs, rounds, replicas, tokens, (0.5, 0.1), LATEST_PLAN)
+    plan = plan_rounds(epochs, rounds, replicas, (0.5, 0.1), LATEST_PLAN)
     assert [step.number for step in plan] == list(range(len(plan)))
     for epoch in range(epochs):
         steps = [step for step in plan if step.epoch == epoch]
@@ -23,19 +23,11 @@ def test_rounds_cover_each_epoch_on_one_falling_rate(epochs, rounds, replicas, t
     assert rates == sorted(rates, reverse=True)
 
 
-@pytest.mark.parametrize(("replicas", "expected"), [(2, [11, 3, 3, 3, 3]), (8, [29, 21, 21, 21, 21])])
-def test_a_released_checkpoint_keeps_its_rounds(replicas, expected):
-    plan = plan_rounds(5, None, replicas, 1000, (0.5, 0.1), version=1)
+@pytest.mark.parametrize(("rounds", "replicas", "expected"), [(3, 2, [11, 3, 3, 3, 3]), (21, 8, [29, 21, 21, 21, 21])])
+def test_a_released_checkpoint_keeps_its_rounds(rounds, replicas, expected):
+    plan = plan_rounds(5, rounds, replicas, (0.5, 0.1), version=1)
     assert list(Counter(step.epoch for step in plan).values()) == expected
     assert plan[expected[0]].rates[0] == pytest.approx(0.42)
-
-
-@pytest.mark.parametrize(
-    ("rates", "version", "expected"), [((0.5, 0), 3, [3, 2, 2, 1]), ((0.5, 0.5), 3, [3] * 4), ((0.5, 0), 2, [3] * 4)]
-)
-def test_the_default_rounds_get_fewer_as_the_rate_falls(rates, version, expected):
-    plan = plan_rounds(5, None, 2, 1000, rates, version)
-    assert list(Counter(step.epoch for step in plan).values())[1:] == expected
 
 
 @given(st.lists(st.sampled_from("abcde"), min_size=1), st.sets(st.sampled_from("abcde"), min_size=1))

@@ -18,7 +18,8 @@ def build_vocabulary(settings: dict[str, Any], words: int, total: Encoded) -> Wo
     It has no weights yet, so it is light enough to send to the client.
     """
     model = new_model(**settings)
-    model.raw_vocab, model.corpus_count, model.corpus_total_words = dict(total.counts), total.sentences, words
+    model.raw_vocab = dict(zip(total.words, total.counts.tolist(), strict=True))
+    model.corpus_count, model.corpus_total_words = total.sentences, words
     model.prepare_vocab()
     if not len(model.wv):
         check_can_train(model)  # which says why there are no words

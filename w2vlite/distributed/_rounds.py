@@ -10,8 +10,7 @@ ROUNDS_PER_FURTHER_REPLICA = 3
 MOST_TOKENS_PER_SLICE = 100_000_000
 FIRST_ROUND = 1 / 16  # of the usual length
 _MOST_HELD_EPOCHS = 2
-_LONGEST_LATE_ROUND = 3  # usual rounds
-LATEST_PLAN = 3  # a checkpoint counts rounds, so its run keeps the plan that it began with
+LATEST_PLAN = 2  # a checkpoint counts rounds, so its run keeps the plan that it began with
 
 
 @dataclass(frozen=True)
@@ -30,21 +29,14 @@ def share(tokens: range, start: float, stop: float) -> range:
     return tokens[round(start * len(tokens)) : round(stop * len(tokens))]
 
 
-def _usual_rounds(replicas: int, words: int) -> int:
-    """Return the number of rounds in an early epoch. More replicas lose more in a merge, so they merge more often."""
+def usual_rounds(replicas: int, words: int) -> int:
+    """Return the default number of rounds in an epoch. More replicas lose more in a merge, so they merge more often."""
     return max(ROUNDS_PER_FURTHER_REPLICA * (replicas - 1), math.ceil(words / replicas / MOST_TOKENS_PER_SLICE), 1)
 
 
-def plan_rounds(
-    epochs: int, rounds: int | None, replicas: int, words: int, rates: tuple[float, float], version: int
-) -> list[Round]:
-    """Return the rounds of a whole run. An epoch has about `rounds` of them.
-
-    By default they get fewer as the learning rate falls, because the replicas then drift apart more slowly.
-    """
+def plan_rounds(epochs: int, rounds: int, replicas: int, rates: tuple[float, float], version: int) -> list[Round]:
+    """Return the rounds of a whole run. An epoch has about `rounds` of them."""
     alpha, min_alpha = rates
-    most_rounds = rounds or _usual_rounds(replicas, words)
-    fewest_rounds = most_rounds if rounds or version < 3 else most_rounds / _LONGEST_LATE_ROUND
     # The merge damps what replicas learn alike, so the more there are, the longer they keep the first rate.
     held_epochs = min(epochs, _MOST_HELD_EPOCHS) * (1 - 1 / replicas)
     if version == 1:
@@ -56,8 +48,7 @@ def plan_rounds(
     plan: list[Round] = []
     done = 0.0
     for epoch in range(epochs):
-        own_rounds = max(most_rounds * min(rate(epoch + 0.5) / alpha, 1) if alpha else 0, fewest_rounds)
-        ends = round_ends(math.ceil(own_rounds), done, FIRST_ROUND if replicas > 1 else 1, 1, replicas)
+        ends = round_ends(rounds, done, FIRST_ROUND if replicas > 1 else 1, 1, replicas)
         done += ends[-1]
         for start, stop in itertools.pairwise(end / ends[-1] for end in [0, *ends]):
             plan.append(Round(len(plan), epoch, start, stop, (rate(epoch + start), rate(epoch + stop))))

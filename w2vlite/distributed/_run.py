@@ -11,7 +11,7 @@ from ..embedding import Checkpoint, ModelRun, Word2Vec, warn_of_futile_corpus
 from ._corpus import RemoteCorpus, wait_for_workers
 from ._member import Roster
 from ._model import own_copy
-from ._rounds import LATEST_PLAN, plan_rounds, share
+from ._rounds import LATEST_PLAN, plan_rounds, share, usual_rounds
 from ._team import Team
 
 logger = logging.getLogger(__name__)
@@ -66,7 +66,8 @@ def train_on_cluster(
     position = run.starting_position(checkpoint, request)
     version = position.carried.setdefault("plan", 1 if position.carried else LATEST_PLAN)
     replicas = position.carried.setdefault("replicas", replicas or len(wait_for_workers(client)))
-    plan = plan_rounds(model.epochs, rounds, replicas, corpus.words, (model.alpha, model.min_alpha), version)
+    rounds = rounds or usual_rounds(replicas, corpus.words)
+    plan = plan_rounds(model.epochs, rounds, replicas, (model.alpha, model.min_alpha), version)
     logger.info("training %i words with %i replicas, in %i rounds", len(model.wv), replicas, len(plan))
     roster = Roster("", [""] * replicas, plan, corpus.words, position.seed)
     team = Team(client, corpus, model, sum(step.epoch < position.epoch for step in plan) + position.unit, roster)

@@ -3,7 +3,6 @@
 import io
 import itertools
 import os
-from collections import Counter
 from dataclasses import dataclass, replace
 from typing import IO, Any
 
@@ -14,7 +13,7 @@ from .._support import CHUNK_BYTES, is_pipe, is_plain_file
 from ..corpus import MAX_SENTENCE_LENGTH, Block, Corpus, TextsCorpus, cut_sentences, join, read_blocks
 
 SMALLEST_SHARD_BYTES, LARGEST_SHARD_BYTES = 1 << 16, 1 << 26
-_BYTES_PER_WORD = 120  # in a dict; Dask spills to disk by such estimates
+_BYTES_PER_WORD = 80  # Dask spills to disk by such estimates
 _SOME_WORDS = 30
 _NO_SENTENCES = Block(np.zeros(0, np.int32), np.zeros(0, np.int64))
 
@@ -75,9 +74,10 @@ class _FilePart(io.RawIOBase):
 
 @dataclass(frozen=True)
 class Encoded:
-    """A shard, in which id i stands for the i-th word of `counts`."""
+    """A shard, in which id i stands for ``words[i]``."""
 
-    counts: dict[Any, int]
+    words: list[Any]
+    counts: np.ndarray
     sentences: int
     text: Block
     unsplit: str | bytes | None = None  # a sentence that was one string
@@ -102,7 +102,7 @@ def encode(corpus: Corpus) -> Encoded:
     counts = np.zeros(len(numbers), np.int64)
     native.tally(counts, ids)
     text = Block(ids, cut_sentences(ends[np.diff(ends, prepend=0) > 0], MAX_SENTENCE_LENGTH)[0])
-    return Encoded(dict(zip(numbers, counts.tolist(), strict=True)), len(ends), text)
+    return Encoded(list(numbers), counts, len(ends), text)
 
 
 def encode_partition(partition: Corpus) -> Encoded:
@@ -113,7 +113,7 @@ def encode_partition(partition: Corpus) -> Encoded:
 
 def measure(shard: Encoded) -> tuple[int, str | bytes | None, list[Any]]:
     """Return the number of tokens, and the facts for the client's warnings. Nobody would see a worker's warnings."""
-    return len(shard.text.ids), shard.unsplit and shard.unsplit[:100], list(itertools.islice(shard.counts, _SOME_WORDS))
+    return len(shard.text.ids), shard.unsplit and shard.unsplit[:100], shard.words[:_SOME_WORDS]
 
 
 def without_text(shard: Encoded) -> Encoded:
@@ -123,10 +123,12 @@ def without_text(shard: Encoded) -> Encoded:
 
 def add_counts(*parts: Encoded) -> Encoded:
     """Return the counts of consecutive shards, still in first-seen order, without their text."""
-    counts: Counter[Any] = Counter()
-    for part in parts:
-        counts.update(part.counts)
-    return Encoded(counts, sum(part.sentences for part in parts), _NO_SENTENCES)
+    numbers: dict[Any, int] = {}
+    ids = [native.number_words(part.words, numbers, True) for part in parts]
+    counts = np.zeros(len(numbers), np.int64)
+    for own_ids, part in zip(ids, parts, strict=True):
+        counts[own_ids] += part.counts
+    return Encoded(list(numbers), counts, sum(part.sentences for part in parts), _NO_SENTENCES)
 
 
 @dataclass(frozen=True)
@@ -159,5 +161,5 @@ class Rows:
 def take_stretch(offset: int, tokens: range, shard: Encoded, rows: Rows) -> Stretch:
     """Return the part of a shard that a replica owns, with the vocabulary's rows for ids."""
     part = Stretch(shard.text, offset).within(tokens)
-    native.translate(ids := part.text.ids.copy(), native.number_words(list(shard.counts), rows.of_words, False))
+    native.translate(ids := part.text.ids.copy(), native.number_words(shard.words, rows.of_words, False))
     return Stretch(Block(ids, part.text.ends), part.offset)

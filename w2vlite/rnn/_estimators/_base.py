@@ -31,7 +31,7 @@ class Estimator(Configured, Stored):
         num_layers: The number of stacked recurrent layers.
         dropout: The dropout rate, for the word vectors and for the outputs of each recurrent layer.
         optimizer: "adam", or "sgd", which has a momentum of 0.9.
-        learning_rate: None means 0.1 for SGD. For Adam it means 0.002, but 0.004 in a classifier with gated cells.
+        learning_rate: None means 0.1 for SGD. For Adam it means 0.002, but 0.005 in a classifier with gated cells.
             Word vectors are then trained at 0.003 in a classifier, and at 0.0015 in a tagger.
         clip_norm: Gradients are scaled down to this global norm. None turns clipping off.
         batch_size: The number of sequences in a batch.
@@ -75,6 +75,7 @@ class Estimator(Configured, Stored):
     _default_gated_rate: ClassVar[float] = _ADAM_RATE  # for LSTM and GRU, which tolerate more than the plain cell
     _default_embedding_rate: ClassVar[float | None] = None
     _min_improvement: ClassVar[float] = 1e-3
+    _min_score_gain: ClassVar[float] = 0
     _monitors: ClassVar[tuple[str, ...]] = MONITORS  # the first is the default
 
     _shared_settings = __doc__
@@ -106,6 +107,7 @@ class Estimator(Configured, Stored):
             batch_size=whole_number("batch_size", self.batch_size, 1),
             patience=whole_number("patience", self.patience, 1),
             min_improvement=self._min_improvement,
+            min_score_gain=self._min_score_gain,
             monitor=self._monitors[0] if self.monitor is None else one_of("monitor", self.monitor, self._monitors),
             threads=self._threads(),
             optimizer=self._new_optimizer(),

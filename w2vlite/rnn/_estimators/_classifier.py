@@ -77,9 +77,9 @@ class TextClassifier(Estimator, saved_name="TextClassifier"):
 
     __module__ = "w2vlite.rnn"
     _network_class = ClassifierNetwork
-    _min_improvement = 0.0
+    _min_improvement, _min_score_gain = 0.0, 0.01  # on a thousand texts, a score moves that much by chance
     # Word vectors that move faster than the other layers overfit first, which costs about 0.01 in accuracy.
-    _default_gated_rate, _default_embedding_rate = 0.004, 0.003
+    _default_gated_rate, _default_embedding_rate = 0.005, 0.003
     _label_form = SINGLE
     _estimator_type = "classifier"  # for scikit-learn before 1.6
 

@@ -56,6 +56,7 @@ class TrainingSettings:
     batch_size: int
     patience: int
     min_improvement: float
+    min_score_gain: float
     monitor: str
     threads: int
     optimizer: Optimizer
@@ -74,9 +75,8 @@ class TrainingRun:
         self._task, self._settings = task, settings
         steps = math.ceil(len(task.training) / settings.batch_size)
         self._epochs = settings.epochs or min(max(math.ceil(settings.default_steps / steps), MIN_EPOCHS), MAX_EPOCHS)
-        self._stopping = EarlyStopping(
-            max(settings.patience, math.ceil(MIN_PATIENCE_STEPS / steps)), settings.min_improvement
-        )
+        patience = max(settings.patience, math.ceil(MIN_PATIENCE_STEPS / steps))
+        self._stopping = EarlyStopping(patience, settings.min_improvement, settings.min_score_gain)
         for layer in task.layers:
             settings.optimizer._start(layer)
         self._seed = int(settings.rng.integers(2**63))

@@ -28,6 +28,7 @@ class EarlyStopping:
 
     patience: int
     min_improvement: float  # a smaller fall of the loss is no reason to go on
+    min_score_gain: float = 0  # nor is a smaller rise of the score
     best: tuple[float, float] = (-math.inf, -math.inf)
     loss_to_beat: float = math.inf
     idle_epochs: int = 0
@@ -38,7 +39,7 @@ class EarlyStopping:
         has_fallen = loss < self.loss_to_beat
         if has_fallen:
             self.loss_to_beat = loss - self.min_improvement
-        has_improved = has_fallen or (score, -loss - self.min_improvement) > earlier
+        has_improved = has_fallen or (score - self.min_score_gain, -loss - self.min_improvement) > earlier
         self.idle_epochs = 0 if has_improved else self.idle_epochs + 1
         return self.best > earlier
 
