@@ -27,7 +27,7 @@ static float sample_weight(const w2v_model *model, const run *r, const band *b) 
 
 /* Trains neighbouring inputs on all the targets that any of them has. A pair outside a window has a count of 0. */
 static void train_positives(worker *w, const run *r, const band *b) {
-    /* Each set of three inputs, as a column of counts. */
+    _Static_assert(BAND_TILE_SIZE == 3, "`columns` has the counts for each set of three inputs");
     static const float columns[8][4] = {{0}, {1}, {0, 1}, {1, 1}, {0, 0, 1}, {1, 0, 1}, {0, 1, 1}, {1, 1, 1}};
     for (size_t i = 0, m; i < r->length; i += m) {
         m = smaller(r->length - i, BAND_TILE_SIZE);

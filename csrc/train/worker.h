@@ -21,6 +21,7 @@ enum {
 };
 
 typedef uint64_t input_set; /* bit i stands for the run's input i */
+_Static_assert(MAX_RUN == 64, "an input_set has one bit for each input");
 
 /* Consecutive tokens, which may span sentences. */
 typedef struct {

@@ -12,9 +12,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from .._native import text as native
-from .._support import grouper, map_in_order
-
-_PIECES_IN_PART = 4  # each part costs some Python, which threads cannot run at the same time
+from .._support import map_in_order
 
 
 def with_room(array: np.ndarray, size: int) -> np.ndarray:
@@ -44,10 +42,9 @@ class TextSplitter:
         self._counts = np.zeros(0, np.int64)
 
     def split(self, pieces: Iterable[str]) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-        """Yield the ids and line ends of the text, in parts."""
+        """Yield each piece's ids and line ends."""
         turns = itertools.pairwise(itertools.chain([None], iter(threading.Event, None)))
-        parts = grouper(pieces, _PIECES_IN_PART if self._threads > 1 else 1)
-        return map_in_order(self._split, zip(parts, turns, strict=False), self._threads, backlog=1)
+        return map_in_order(self._split, zip(pieces, turns, strict=False), self._threads, backlog=2)
 
     def counts(self) -> np.ndarray:
         """Return how often each id has occurred. The array may have extra zeros at its end."""
@@ -55,14 +52,14 @@ class TextSplitter:
             self._collect_counts(own)
         return self._counts
 
-    def _split(self, work: tuple[list[str], tuple]) -> tuple[np.ndarray, np.ndarray]:
-        pieces, (earlier_turn, turn) = work
+    def _split(self, work: tuple[str, tuple]) -> tuple[np.ndarray, np.ndarray]:
+        piece, (earlier_turn, turn) = work
         try:
             try:
                 if (own := self._numberings.get(threading.get_ident())) is None:
                     most_words = 1 << (18 if self._threads <= 2 else 17)  # the fewer the threads, the more each meets
                     own = self._numberings[threading.get_ident()] = _Numbering(native.WordSplitter(most_words))
-                ids, line_ends, first_new, spellings = own.splitter.split("".join(pieces))
+                ids, line_ends, first_new, spellings = own.splitter.split(piece)
             finally:
                 if earlier_turn:
                     earlier_turn.wait()
