@@ -3,6 +3,8 @@
 #include <math.h>
 #include <string.h>
 
+#include "simd/targets.h"
+
 enum { FRACTION_BITS = 23, NOT_FINITE = 255 /* as an exponent field */, CHANGE_BITS = 7 };
 
 typedef union {
@@ -46,7 +48,7 @@ static inline void add(float *restrict row, float factor, const int8_t *restrict
     for (size_t i = 0; i < dims; i++) row[i] += factor * multiples[i];
 }
 
-void w2v_take_changes(w2v_stripe stripe, w2v_changes *found, int keeps, float *restrict scratch) {
+static void take_all(w2v_stripe stripe, w2v_changes *found, int keeps, float *restrict scratch) {
     const size_t dims = stripe.dims;
     found->count = 0;
     for (size_t row = 0; row < stripe.rows; row++) {
@@ -59,7 +61,7 @@ void w2v_take_changes(w2v_stripe stripe, w2v_changes *found, int keeps, float *r
     }
 }
 
-void w2v_apply_changes(w2v_stripe stripe, w2v_changes merged, w2v_changes kept) {
+static void apply_all(w2v_stripe stripe, w2v_changes merged, w2v_changes kept) {
     const size_t dims = stripe.dims;
     while (merged.count) {
         const size_t row = (size_t)*merged.rows;
@@ -73,8 +75,8 @@ void w2v_apply_changes(w2v_stripe stripe, w2v_changes merged, w2v_changes kept) 
     }
 }
 
-int w2v_merge_changes(w2v_changes *out, w2v_changes *parts, size_t replicas, w2v_merge_rule rule, size_t dims,
-                      float *restrict sum) {
+static int merge_all(w2v_changes *out, w2v_changes *parts, size_t replicas, w2v_merge_rule rule, size_t dims,
+                     float *restrict sum) {
     for (out->count = 0;;) {
         size_t row = SIZE_MAX;
         for (size_t k = 0; k < replicas; k++)
@@ -95,4 +97,34 @@ int w2v_merge_changes(w2v_changes *out, w2v_changes *parts, size_t replicas, w2v
         for (size_t i = 0; i < dims; i++) sum[i] *= scale;
         append(out, row, sum, dims);
     }
+}
+
+/* The same loops in wider registers. Without FMA, they give the same bits on every worker. */
+#if W2V_X86_TILES
+#define WIDE __attribute__((target("avx2"), flatten))
+#else
+#define WIDE
+#endif
+#define WIDEST(name) (w2v_missing_variants() < 2 ? name##_wide : name##_all)
+
+WIDE static void take_wide(w2v_stripe stripe, w2v_changes *found, int keeps, float *scratch) {
+    take_all(stripe, found, keeps, scratch);
+}
+
+WIDE static void apply_wide(w2v_stripe stripe, w2v_changes merged, w2v_changes kept) { apply_all(stripe, merged, kept); }
+
+WIDE static int merge_wide(w2v_changes *out, w2v_changes *parts, size_t replicas, w2v_merge_rule rule, size_t dims,
+                           float *scratch) {
+    return merge_all(out, parts, replicas, rule, dims, scratch);
+}
+
+void w2v_take_changes(w2v_stripe stripe, w2v_changes *found, int keeps, float *scratch) {
+    WIDEST(take)(stripe, found, keeps, scratch);
+}
+
+void w2v_apply_changes(w2v_stripe stripe, w2v_changes merged, w2v_changes kept) { WIDEST(apply)(stripe, merged, kept); }
+
+int w2v_merge_changes(w2v_changes *out, w2v_changes *parts, size_t replicas, w2v_merge_rule rule, size_t dims,
+                      float *scratch) {
+    return WIDEST(merge)(out, parts, replicas, rule, dims, scratch);
 }

@@ -44,7 +44,7 @@ def test_the_table_grows_and_keeps_its_ids():
     assert [splitter.split(text.encode())[0].tolist() for text in texts] == [list(range(n)) for n in (3, 40, 50_000, 7)]
     wanted, spellings = splitter.words(np.arange(50_000, dtype=np.uint8) % 2)
     assert (spellings.decode().split(), len(splitter)) == (words, 50_000)
-    assert (wanted[1::2], set(wanted[::2])) == (words[1::2], {None})
+    assert wanted == words[1::2]
 
 
 def test_ids_out_of_range_are_errors():

@@ -32,8 +32,10 @@ cdef w2v_changes view(changes, Py_ssize_t words, Py_ssize_t dims) except *:
     rows, values = map(memoryview, changes)
     if rows.shape[0] != values.shape[0] or values.shape[1] != dims + 1:
         raise ValueError("the changes' shapes do not match each other, or the matrix")
-    if np.diff(rows, prepend=[-1], append=[words]).min() < 1:
-        raise ValueError("the changes' rows must rise, and lie within the matrix")
+    cdef Py_ssize_t k
+    for k in range(rows.shape[0]):
+        if not (rows[k - 1] if k else -1) < rows[k] < words:
+            raise ValueError("the changes' rows must rise, and lie within the matrix")
     return w2v_changes(<int32_t *>&rows[0], <int8_t *>&values[0, 0], rows.shape[0])
 
 

@@ -59,14 +59,15 @@ cdef class WordSplitter:
         return self.table.word_count
 
     def words(self, const uint8_t[::1] is_wanted not None):
-        """Return the words in the order of their ids, with None for those that are not wanted; and all in UTF-8."""
-        cdef list words = [None] * min(len(is_wanted), len(self))
+        """Return the wanted words in the order of their ids, and all words in UTF-8."""
+        cdef list words = []
+        cdef Py_ssize_t k
         cdef char *start = self.table.spellings
         cdef char *end
-        for k in range(len(words)):
+        for k in range(min(len(is_wanted), len(self))):
             end = <char *>memchr(start, ord(" "), self.table.spellings + self.table.spelling_bytes - start)
             if is_wanted[k]:
-                words[k] = start[:end - start].decode("utf-8")
+                words.append(start[:end - start].decode("utf-8"))
             start = end + 1
         return words, self.table.spellings[:self.table.spelling_bytes]
 

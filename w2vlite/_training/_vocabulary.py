@@ -77,7 +77,7 @@ def rare_counts(
 
 def trimming_report(raw_counts: Mapping[Any, int], retained: Mapping[Any, int], sample: float | None) -> dict[str, int]:
     """Return what trimming and sub-sampling do to a corpus."""
-    counts = np.array(list(retained.values()), np.float64)
+    counts = np.fromiter(retained.values(), np.float64, len(retained))
     probabilities = keep_probabilities(counts, sample)
     return {
         "drop_unique": len(raw_counts) - len(retained),

@@ -4,7 +4,7 @@ import contextlib
 import os
 import tempfile
 from collections.abc import Generator, Iterable
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -14,6 +14,18 @@ from ._ids import Block
 
 _MAX_BYTES_IN_MEMORY = 1 << 24
 _TOKENS_PER_BLOCK = 1 << 20  # each epoch pays some Python for each block
+_TOKENS_WITHOUT_WRITER = 1 << 18
+
+
+class LeftOut(NamedTuple):
+    """What is kept of rare words, if a list of words leaves them out."""
+
+    is_listed: np.ndarray  # for each id
+    spellings: bytes  # the word of each id, in UTF-8, with a space after it
+
+    def first_words(self, count: int) -> list[str]:
+        """Return the words of the first ids, whether they are listed or not."""
+        return [word.decode() for word in self.spellings.split(b" ", count)[:-1]]
 
 
 class IdCache:
@@ -27,7 +39,7 @@ class IdCache:
         self._sizes: list[tuple[int, int]] = []
         self.words: list[Any] = []  # what each id stands for
         self.has_every_word = True  # or else the others have the id -1
-        self.spellings = b""  # of all words, if `words` has None in place of the rare ones
+        self.left_out: LeftOut | None = None  # with it, `words` has only some of the ids
         self.complete = False
 
     @property
@@ -42,10 +54,15 @@ class IdCache:
     def rows_in(self, vocabulary: dict[Any, int]) -> np.ndarray:
         """Return each id's row in a vocabulary, or -1."""
         rows = number_words(self.words, vocabulary, False)
-        if self.spellings and np.count_nonzero(rows >= 0) < len(vocabulary):  # it may have gained a rare word
-            self.words, self.spellings = self.spellings.decode().split(), b""
+        if not self.left_out:
+            return rows
+        is_listed = self.left_out.is_listed
+        if np.count_nonzero(rows >= 0) < len(vocabulary):  # it may have gained a rare word
+            self.words, self.left_out = self.left_out.first_words(len(is_listed)), None
             return self.rows_in(vocabulary)
-        return rows
+        all_rows = np.full(len(is_listed), -1, np.int32)
+        all_rows[is_listed] = rows
+        return all_rows
 
     def clear(self) -> None:
         """Forget the blocks, so that they can be recorded again."""
@@ -57,7 +74,7 @@ class IdCache:
         """Pass blocks through, and keep them."""
         for block in (rest := iter(blocks)):
             yield self._write(block)
-            if self._is_large:  # then the calling thread has enough to do with reading
+            if self.tokens > _TOKENS_WITHOUT_WRITER:  # then the calling thread has enough to do with reading
                 yield from map_in_order(self._write, rest, threads=1)
         self.complete = True
 

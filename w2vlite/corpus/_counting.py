@@ -1,16 +1,17 @@
 """Counting a corpus's words."""
 
+import functools
 import itertools
 import logging
 import warnings
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from .._native import text as native
-from ._cache import IdCache
+from ._cache import IdCache, LeftOut
 from ._ids import Block, read_blocks, read_text_blocks
 from ._metering import reading_meter
 from ._scripts import has
@@ -29,9 +30,32 @@ _WORDS_LOOKED_AT = 1000
 class Census(NamedTuple):
     """The result of a count."""
 
-    counts: defaultdict[Any, int]  # in first-seen order
+    counts: Mapping[Any, int]  # in first-seen order
     words: int
     sentences: int
+
+
+class _ListedCounts(Mapping[Any, int]):
+    """Counts that become a dict only if a word is looked up. That step would keep all other threads waiting."""
+
+    def __init__(self, words: list[Any], counts: list[int]) -> None:
+        self._words, self._counts = words, counts
+
+    def __len__(self) -> int:
+        return len(self._words)
+
+    def __iter__(self) -> Iterator[Any]:
+        return iter(self._words)
+
+    def __getitem__(self, word: Any) -> int:
+        return self._as_dict[word]
+
+    def values(self) -> Any:
+        return self._counts
+
+    @functools.cached_property
+    def _as_dict(self) -> dict[Any, int]:
+        return dict(zip(self._words, self._counts, strict=True))
 
 
 def warn_of_unsegmented(words: Iterable[Any]) -> None:
@@ -48,7 +72,10 @@ def warn_of_unsegmented(words: Iterable[Any]) -> None:
 def count_words(
     corpus: Corpus, threads: int, progress_per: int, cache: IdCache | None = None, min_count: float = 0
 ) -> Census:
-    """Count every word, and fill `cache` in the same pass. The result may leave out words below `min_count`."""
+    """Count every word, and fill `cache` in the same pass.
+
+    The counts are a defaultdict, unless they leave out words below `min_count`, which they may.
+    """
     counter = _TextCounter(corpus, threads) if is_plain_text(corpus) else _TokenCounter(corpus)
     words = sentences = 0
     with reading_meter("Counting", corpus) as advance:
@@ -59,12 +86,12 @@ def count_words(
                 logger.info(_PROGRESS, sentences, words, len(counter.numbers))
             advance(len(block.ends))
     logger.info(_COLLECTED, len(counter.numbers), words, sentences)
-    keys, counts, spellings = counter.result(min_count)
-    warn_of_unsegmented(keys)
+    keys, counts, rare = counter.result(min_count)
+    warn_of_unsegmented(rare.first_words(_WORDS_LOOKED_AT) if rare else keys)
     if cache is not None:
-        cache.words, cache.spellings = keys, spellings
-    kept = zip(itertools.compress(keys, (counts > 0).tolist()), counts[counts > 0].tolist(), strict=True)
-    return Census(defaultdict(int, kept), words, sentences)
+        cache.words, cache.left_out = keys, rare
+    kept = _ListedCounts(keys, counts) if rare else defaultdict(int, zip(keys, counts, strict=True))
+    return Census(kept, words, sentences)
 
 
 class _TextCounter:
@@ -78,15 +105,13 @@ class _TextCounter:
     def blocks(self) -> Iterator[Block]:
         return read_text_blocks(self._corpus, self._splitter)
 
-    def result(self, min_count: float) -> tuple[list[Any], np.ndarray, bytes]:
-        """Rare words get the count 0, and most get None for a string. They are the majority, and would take long."""
+    def result(self, min_count: float) -> tuple[list[Any], list[int], LeftOut | None]:
+        """Rare words do not become strings. They are the majority, and would take long."""
         counts = self._splitter.counts()[: len(self.numbers)]
-        counts *= counts >= min_count
-        is_wanted = counts > 0
-        is_wanted[:_WORDS_LOOKED_AT] = True
-        words, spellings = self.numbers.words(is_wanted.view(np.uint8))
+        is_listed = counts >= min_count
+        words, spellings = self.numbers.words(is_listed.view(np.uint8))
         del self.numbers, self._splitter  # to make room for the dict
-        return words, counts, b"" if is_wanted.all() else spellings
+        return words, counts[is_listed].tolist(), None if is_listed.all() else LeftOut(is_listed, spellings)
 
 
 class _TokenCounter:
@@ -100,10 +125,10 @@ class _TokenCounter:
             native.tally(self._counts, block.ids)
             yield block
 
-    def result(self, min_count: float) -> tuple[list[Any], np.ndarray, bytes]:
+    def result(self, min_count: float) -> tuple[list[Any], list[int], None]:
         words = list(self.numbers)
         self.numbers.clear()  # to make room for the next dict
-        return words, self._counts[: len(words)], b""
+        return words, self._counts[: len(words)].tolist(), None
 
 
 def count_and_prune(corpus: Corpus, max_size: int, trim_rule: TrimRule | None, progress_per: int) -> Census:

@@ -204,13 +204,17 @@ def _deliver(worker: Worker, team: str, letter: _Letter) -> None:
         member.receive(letter)
 
 
-def call(team: str, method: str, *arguments: Any) -> Any:
-    """Call a method of this worker's member."""
+async def call(team: str, method: str, *arguments: Any) -> Any:
+    """Call a method of this worker's member. As a coroutine it escapes Dask's profiler, which takes 2% of a core."""
     worker = get_worker()
-    if member := worker.state.actors.get((team, worker.address)):
-        with contextlib.suppress(CancelledError):
-            return getattr(member, method)(*arguments)
-    raise ConnectionError(f"{worker.address} has left the team")
+
+    def run() -> Any:
+        if member := worker.state.actors.get((team, worker.address)):
+            with contextlib.suppress(CancelledError):
+                return getattr(member, method)(*arguments)
+        raise ConnectionError(f"{worker.address} has left the team")
+
+    return await asyncio.get_running_loop().run_in_executor(worker.executor, run)
 
 
 def halt(team: str, dask_worker: Worker) -> None:

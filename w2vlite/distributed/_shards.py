@@ -98,7 +98,8 @@ def encode_file(shard: Shard, **reading: Any) -> Encoded:
 def encode(corpus: Corpus) -> Encoded:
     """Count and encode in one reading. Long sentences are cut as one machine cuts them, so that they can be shared."""
     numbers: dict[Any, int] = {}
-    ids, ends = join([_NO_SENTENCES, *read_blocks(corpus, numbers, threads=1, grow=True)])
+    blocks = read_blocks(corpus, numbers, threads=0, grow=True)  # the worker's other threads have their own shards
+    ids, ends = join([_NO_SENTENCES, *blocks])
     counts = np.zeros(len(numbers), np.int64)
     native.tally(counts, ids)
     text = Block(ids, cut_sentences(ends[np.diff(ends, prepend=0) > 0], MAX_SENTENCE_LENGTH)[0])

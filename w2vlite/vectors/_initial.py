@@ -7,7 +7,7 @@ import numpy as np
 
 from .._support import map_in_order, thread_count
 
-_PART = 1 << 20  # values
+_PART, _FEWEST_FOR_THREADS = 1 << 18, 1 << 20  # values; a part stays in the cache
 
 
 def prep_vectors(
@@ -36,7 +36,7 @@ def fill_randomly(values: np.ndarray, seed: Any) -> np.ndarray:
         draws = start * values.itemsize // 8
         fill(values.reshape(-1)[start : start + _PART], np.random.Generator(np.random.PCG64(seed).advance(draws)))
 
-    if values.size > _PART and isinstance(seed, int):
+    if values.size > _FEWEST_FOR_THREADS and isinstance(seed, int):
         list(map_in_order(fill_from, range(0, values.size, _PART), thread_count(-1)))
     else:
         fill(values, random)

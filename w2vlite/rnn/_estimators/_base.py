@@ -3,7 +3,7 @@
 import os
 import warnings
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
 import numpy as np
 
@@ -13,12 +13,23 @@ from ...formats import Stored
 from ...vectors import copy_vectors
 from .._inputs import Words
 from .._layers import CELLS, Recurrent
-from .._training import MONITORS, SGD, Adam, Optimizer, TrainingRun, TrainingSettings, TrainingTask
+from .._training import MONITORS, SGD, Adam, EarlyStopping, Optimizer, TrainingRun, TrainingSettings, TrainingTask
 from ._checkpoint import FitCheckpoint
 
 _AS_FITTED = "as fitted"  # stands in files for embeddings that the network holds anyway
 
 _ADAM_RATE = 0.002
+
+
+class Recipe(NamedTuple):
+    """How one kind of estimator trains, where its settings leave that open. The rates are for Adam."""
+
+    steps: int = 3000  # small data gets more epochs, as it is steps that a network learns by
+    gated_rate: float = _ADAM_RATE  # for LSTM and GRU, which tolerate more than the plain cell
+    new_embedding_rate: float | None = None
+    pretrained_embedding_rate: float | None = None
+    min_improvement: float = 1e-3  # as in `EarlyStopping`
+    min_score_gain: float = 0
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -32,7 +43,8 @@ class Estimator(Configured, Stored):
         dropout: The dropout rate, for the word vectors and for the outputs of each recurrent layer.
         optimizer: "adam", or "sgd", which has a momentum of 0.9.
         learning_rate: None means 0.1 for SGD. For Adam it means 0.002, but 0.005 in a classifier with gated cells.
-            Word vectors are then trained at 0.003 in a classifier, and at 0.0015 in a tagger.
+            Word vectors are then trained at 0.0015 in a classifier or a tagger, but a classifier's pretrained
+            ones at 0.003.
         clip_norm: Gradients are scaled down to this global norm. None turns clipping off.
         batch_size: The number of sequences in a batch.
         epochs: The most passes over the data. None chooses from 10 to 300 epochs, so that they make about 3,000
@@ -71,11 +83,7 @@ class Estimator(Configured, Stored):
 
     # Its `saved()` gives plain data and public layers, as files and pickles must not name anything private.
     _network_class: ClassVar[Any]
-    _default_steps: ClassVar[int] = 3000  # small data gets more epochs, as it is steps that a network learns by
-    _default_gated_rate: ClassVar[float] = _ADAM_RATE  # for LSTM and GRU, which tolerate more than the plain cell
-    _default_embedding_rate: ClassVar[float | None] = None
-    _min_improvement: ClassVar[float] = 1e-3
-    _min_score_gain: ClassVar[float] = 0
+    _recipe: ClassVar[Recipe] = Recipe()
     _monitors: ClassVar[tuple[str, ...]] = MONITORS  # the first is the default
 
     _shared_settings = __doc__
@@ -100,14 +108,13 @@ class Estimator(Configured, Stored):
         """Check the training settings and return them. `fit` calls this first."""
         for name in ("validation_fraction", "dropout"):
             fraction(name, getattr(self, name))
-        checkpoint = None if self.checkpoint is None else FitCheckpoint(self)
+        checkpoint, recipe = None if self.checkpoint is None else FitCheckpoint(self), self._recipe
+        patience = whole_number("patience", self.patience, 1)
         return TrainingSettings(
             epochs=None if self.epochs is None else whole_number("epochs", self.epochs, 1),
-            default_steps=self._default_steps,
+            default_steps=recipe.steps,
             batch_size=whole_number("batch_size", self.batch_size, 1),
-            patience=whole_number("patience", self.patience, 1),
-            min_improvement=self._min_improvement,
-            min_score_gain=self._min_score_gain,
+            stopping=EarlyStopping(patience, recipe.min_improvement, recipe.min_score_gain),
             monitor=self._monitors[0] if self.monitor is None else one_of("monitor", self.monitor, self._monitors),
             threads=self._threads(),
             optimizer=self._new_optimizer(),
@@ -145,11 +152,12 @@ class Estimator(Configured, Stored):
         return run
 
     def _new_optimizer(self) -> Optimizer:
-        defaults = {"adam": (Adam, _ADAM_RATE if self.cell == "rnn" else self._default_gated_rate), "sgd": (SGD, 0.1)}
+        recipe, is_pretrained = self._recipe, getattr(self, "embeddings", None) is not None
+        defaults = {"adam": (Adam, _ADAM_RATE if self.cell == "rnn" else recipe.gated_rate), "sgd": (SGD, 0.1)}
         kind, rate = defaults[one_of("optimizer", self.optimizer, tuple(defaults))]
         optimizer = kind(rate if self.learning_rate is None else self.learning_rate, clip_norm=self.clip_norm)
         if self.learning_rate is None and kind is Adam:
-            optimizer._embedding_rate = self._default_embedding_rate
+            optimizer._embedding_rate = recipe.pretrained_embedding_rate if is_pretrained else recipe.new_embedding_rate
         return optimizer
 
     def _new_recurrent(self, width: int, rng: np.random.Generator, **changes: Any) -> Recurrent:

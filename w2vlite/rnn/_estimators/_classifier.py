@@ -14,7 +14,7 @@ from ...corpus import SPLITTING_VERSION, choose_tokenizer, split_texts, splitter
 from .._inputs import Encoder, holds_vectors
 from .._layers import BatchLoss, Pooling, Tape, sigmoid, softmax
 from .._training import TrainingTask
-from ._base import Estimator
+from ._base import Estimator, Recipe
 from ._classifier_network import ClassifierNetwork
 from ._compression import compressed
 from ._encoding import continues_fit, encoder_and_output, read_sequences, regularization_of
@@ -77,9 +77,14 @@ class TextClassifier(Estimator, saved_name="TextClassifier"):
 
     __module__ = "w2vlite.rnn"
     _network_class = ClassifierNetwork
-    _min_improvement, _min_score_gain = 0.0, 0.01  # on a thousand texts, a score moves that much by chance
-    # Word vectors that move faster than the other layers overfit first, which costs about 0.01 in accuracy.
-    _default_gated_rate, _default_embedding_rate = 0.005, 0.003
+    # Word vectors that move faster overfit before the other layers have learned, which costs up to 0.01 in accuracy.
+    _recipe = Recipe(
+        gated_rate=0.005,
+        new_embedding_rate=0.0015,
+        pretrained_embedding_rate=0.003,
+        min_improvement=0,
+        min_score_gain=0.01,  # on a thousand texts, a score moves that much by chance
+    )
     _label_form = SINGLE
     _estimator_type = "classifier"  # for scikit-learn before 1.6
 

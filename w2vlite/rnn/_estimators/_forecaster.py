@@ -11,7 +11,7 @@ from ...corpus import MAX_TEXT_TOKENS
 from .._inputs import Features, as_table
 from .._layers import BatchLoss, Linear, Recurrent, Regularization, Sequences, Tape, ranges
 from .._training import TrainingTask, map_in_parts
-from ._base import Estimator
+from ._base import Estimator, Recipe
 from ._examples import count_trained_steps
 from ._frames import column_names, column_order, future_frame, is_pandas, read_timeline
 
@@ -89,7 +89,7 @@ class Forecaster(Estimator, saved_name="Forecaster"):
     __module__ = "w2vlite.rnn"
     _network_class = ForecasterNetwork
     _columns = _timeline = None  # of a DataFrame that it learned from
-    _min_improvement, _monitors = 1e-5, ("loss",)
+    _recipe, _monitors = Recipe(min_improvement=1e-5), ("loss",)
 
     @also_accepts(X="series")
     def fit(self, series: Any, y: None = None) -> "Forecaster":

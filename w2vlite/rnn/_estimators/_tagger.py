@@ -14,7 +14,7 @@ from ...corpus import read_token_lists
 from .._inputs import Encoder
 from .._layers import BatchLoss, Linear, Tape, WeightedLayer, join_losses, softmax
 from .._training import TrainingTask, map_in_parts
-from ._base import Estimator
+from ._base import Estimator, Recipe
 from ._compression import compressed
 from ._encoding import continues_fit, encoder_and_output, read_sequences, regularization_of
 from ._examples import Examples
@@ -105,7 +105,7 @@ class SequenceTagger(Estimator, saved_name="SequenceTagger"):
 
     __module__ = "w2vlite.rnn"
     _network_class = TaggerNetwork
-    _default_steps, _default_embedding_rate = 5000, 0.0015
+    _recipe = Recipe(steps=5000, new_embedding_rate=0.0015, pretrained_embedding_rate=0.0015)
     _begins_spans = None  # whether its training labels did; older files do not say
 
     vocabulary_, embedding_ = property(fitted_vocabulary), property(fitted_embedding)

@@ -4,4 +4,4 @@ from ._loop import TrainingRun, TrainingSettings, TrainingTask
 from ._optimizers import SGD, Adam, Optimizer
 from ._stream_windows import StreamWindows
 from ._threads import MAX_PART_TOKENS, map_in_parts
-from ._validation import MONITORS
+from ._validation import MONITORS, EarlyStopping

@@ -54,9 +54,7 @@ class TrainingSettings:
     epochs: int | None
     default_steps: int
     batch_size: int
-    patience: int
-    min_improvement: float
-    min_score_gain: float
+    stopping: EarlyStopping
     monitor: str
     threads: int
     optimizer: Optimizer
@@ -75,8 +73,8 @@ class TrainingRun:
         self._task, self._settings = task, settings
         steps = math.ceil(len(task.training) / settings.batch_size)
         self._epochs = settings.epochs or min(max(math.ceil(settings.default_steps / steps), MIN_EPOCHS), MAX_EPOCHS)
-        patience = max(settings.patience, math.ceil(MIN_PATIENCE_STEPS / steps))
-        self._stopping = EarlyStopping(patience, settings.min_improvement, settings.min_score_gain)
+        patience = max(settings.stopping.patience, math.ceil(MIN_PATIENCE_STEPS / steps))
+        self._stopping = dataclasses.replace(settings.stopping, patience=patience)
         for layer in task.layers:
             settings.optimizer._start(layer)
         self._seed = int(settings.rng.integers(2**63))
