@@ -30,22 +30,32 @@ def test_threads(run_job, corpus, case, workers, mode):
     run_job(case, f"`workers={workers}" + ", deterministic=True" * is_deterministic + "`", job, rounds=1)
 
 
+@pytest.fixture
+def two_cores():
+    if not hasattr(os, "sched_setaffinity"):
+        pytest.skip("needs Linux")
+    allowed = os.sched_getaffinity(0)
+    os.sched_setaffinity(0, cores := sorted(allowed)[:2])
+    yield cores
+    os.sched_setaffinity(0, allowed)
+
+
 @pytest.mark.table("serial")
 @each_case
-def test_serial_share(record, pytestconfig, corpus, prefix, case):
+def test_serial_share(record, pytestconfig, corpus, prefix, two_cores, case):
     """Both are shares of the job's processor time. Work of the calling thread counts even while the others train."""
 
-    def stolen():
-        """While the host of a virtual machine has taken a core away, the job cannot use it."""
-        return getattr(psutil.cpu_times(), "steal", 0)
+    def idle():
+        """One core is idle for as long as one thread works alone, or waits alone for the disk."""
+        return sum(psutil.cpu_times(percpu=True)[core].idle for core in two_cores)
 
     def job():
         before = [clock() for clock in clocks]
         Word2Vec(LineSentence(corpus), workers=2, **SETTINGS[case])
-        wall, busy, calling, lost = (clock() - start for clock, start in zip(clocks, before, strict=True))
-        return (2 * wall - busy - lost) / busy, calling / busy
+        busy, alone, calling = (clock() - start for clock, start in zip(clocks, before, strict=True))
+        return alone / busy, calling / busy
 
-    clocks = time.perf_counter, time.process_time, time.thread_time, stolen
+    clocks = time.process_time, idle, time.thread_time
     Word2Vec(LineSentence(prefix, limit=1000))  # imports what reads files
     alone, calling = np.median([job() for _ in range(pytestconfig.getoption("rounds"))], axis=0)
     record(case, "w2vlite", **{"One thread alone": f"{alone:.2%}", "Calling thread": f"{calling:.2%}"})

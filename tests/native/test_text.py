@@ -42,9 +42,12 @@ def test_the_table_grows_and_keeps_its_ids():
     splitter, words = native.WordSplitter(), [f"word{number}" for number in range(50_000)]
     texts = [" ".join(words[:count]) for count in (3, 40, 50_000, 7)]
     assert [splitter.split(text.encode())[0].tolist() for text in texts] == [list(range(n)) for n in (3, 40, 50_000, 7)]
-    wanted, spellings = splitter.words(np.arange(50_000, dtype=np.uint8) % 2)
+    wanted, spellings = splitter.words(np.int64([49_999, 0, 7]))
     assert (spellings.decode().split(), len(splitter)) == (words, 50_000)
-    assert wanted == words[1::2]
+    assert wanted == ["word49999", "word0", "word7"]
+    for missing in (-1, 50_000):
+        with pytest.raises(IndexError):
+            splitter.words(np.int64([missing]))
 
 
 def test_ids_out_of_range_are_errors():

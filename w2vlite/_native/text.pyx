@@ -3,7 +3,7 @@
 from cpython.bytes cimport PyBytes_AsString
 from cpython.dict cimport PyDict_GetItemWithError
 from cpython.object cimport PyObject
-from libc.stdint cimport int32_t, int64_t, uint8_t, uint64_t
+from libc.stdint cimport int32_t, int64_t, uint32_t, uint64_t
 from libc.string cimport memchr
 
 import contextlib
@@ -58,18 +58,15 @@ cdef class WordSplitter:
     def __len__(self):
         return self.table.word_count
 
-    def words(self, const uint8_t[::1] is_wanted not None):
-        """Return the wanted words in the order of their ids, and all words in UTF-8."""
-        cdef list words = []
-        cdef Py_ssize_t k
-        cdef char *start = self.table.spellings
-        cdef char *end
-        for k in range(min(len(is_wanted), len(self))):
-            end = <char *>memchr(start, ord(" "), self.table.spellings + self.table.spelling_bytes - start)
-            if is_wanted[k]:
-                words.append(start[:end - start].decode("utf-8"))
-            start = end + 1
-        return words, self.table.spellings[:self.table.spelling_bytes]
+    def words(self, const int64_t[::1] ids not None):
+        """Return the words that have these ids, and all words in UTF-8."""
+        cdef bytes spellings = self.table.spellings[:self.table.spelling_bytes]
+        cdef const char *text = spellings
+        cdef uint32_t[::1] starts = np.zeros(len(self) + 1, np.uint32)
+        cdef Py_ssize_t k, size = len(spellings)
+        for k in range(starts.shape[0] - 1):
+            starts[k + 1] = <const char *>memchr(text + starts[k], ord(" "), size - starts[k]) + 1 - text
+        return [text[starts[ids[k]]:starts[ids[k] + 1] - 1].decode("utf-8") for k in range(len(ids))], spellings
 
     cdef start_over(self, size_t slot_count, size_t spelling_bytes):
         if slot_count > 2**31 or spelling_bytes >= 2**32:

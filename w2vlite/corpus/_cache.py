@@ -3,7 +3,7 @@
 import contextlib
 import os
 import tempfile
-from collections.abc import Generator, Iterable
+from collections.abc import Generator, Iterable, Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -20,7 +20,8 @@ _TOKENS_WITHOUT_WRITER = 1 << 18
 class LeftOut(NamedTuple):
     """What is kept of rare words, if a list of words leaves them out."""
 
-    is_listed: np.ndarray  # for each id
+    listed_ids: np.ndarray  # of the words in the list
+    id_count: int
     spellings: bytes  # the word of each id, in UTF-8, with a space after it
 
     def first_words(self, count: int) -> list[str]:
@@ -56,12 +57,11 @@ class IdCache:
         rows = number_words(self.words, vocabulary, False)
         if not self.left_out:
             return rows
-        is_listed = self.left_out.is_listed
         if np.count_nonzero(rows >= 0) < len(vocabulary):  # it may have gained a rare word
-            self.words, self.left_out = self.left_out.first_words(len(is_listed)), None
+            self.words, self.left_out = self.left_out.first_words(self.left_out.id_count), None
             return self.rows_in(vocabulary)
-        all_rows = np.full(len(is_listed), -1, np.int32)
-        all_rows[is_listed] = rows
+        all_rows = np.full(self.left_out.id_count, -1, np.int32)
+        all_rows[self.left_out.listed_ids] = rows
         return all_rows
 
     def clear(self) -> None:
@@ -70,8 +70,11 @@ class IdCache:
         self._ends.seek(0)
         self._sizes, self.tokens, self.complete = [], 0, False
 
-    def record(self, blocks: Iterable[Block]) -> Generator[Block, None, None]:
-        """Pass blocks through, and keep them."""
+    def record(self, blocks: Iterable[Block], text_bytes: int = 0) -> Generator[Block, None, None]:
+        """Pass blocks through, and keep them. Those of a long text go straight to the file, which saves moving them."""
+        if text_bytes > 4 * _MAX_BYTES_IN_MEMORY:
+            with self._explaining_errors():
+                self._ids.rollover()
         for block in (rest := iter(blocks)):
             yield self._write(block)
             if self.tokens > _TOKENS_WITHOUT_WRITER:  # then the calling thread has enough to do with reading
@@ -82,19 +85,24 @@ class IdCache:
         if not self._sizes or max(self._sizes[-1]) >= _TOKENS_PER_BLOCK:
             self._sizes.append((0, 0))
         tokens, sentences = self._sizes[-1]
-        try:
+        with self._explaining_errors():
             for file, array in ((self._ids, block.ids), (self._ends, block.ends + tokens)):
                 file.write(np.ascontiguousarray(array).data)
                 file.flush()
+        self._sizes[-1] = tokens + len(block.ids), sentences + len(block.ends)
+        self.tokens += len(block.ids)
+        return block
+
+    @contextlib.contextmanager
+    def _explaining_errors(self) -> Iterator[None]:
+        try:
+            yield
         except OSError as error:
             raise OSError(
                 error.errno,
                 f"{error.strerror} while caching the corpus; choose another cache_dir=, or pass cache=False",
                 self._folder or tempfile.gettempdir(),
             ) from error
-        self._sizes[-1] = tokens + len(block.ids), sentences + len(block.ends)
-        self.tokens += len(block.ids)
-        return block
 
     def read(self, as_ranges: bool = False) -> Generator[Block, None, None]:
         """Yield the blocks that were kept. With `as_ranges`, those of a large corpus only say where their ids are."""

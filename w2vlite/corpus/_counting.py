@@ -13,7 +13,7 @@ import numpy as np
 from .._native import text as native
 from ._cache import IdCache, LeftOut
 from ._ids import Block, read_blocks, read_text_blocks
-from ._metering import reading_meter
+from ._metering import bytes_to_read, reading_meter
 from ._scripts import has
 from ._sentences import sentences_of
 from ._sources import Corpus, is_plain_text
@@ -30,7 +30,7 @@ _WORDS_LOOKED_AT = 1000
 class Census(NamedTuple):
     """The result of a count."""
 
-    counts: Mapping[Any, int]  # in first-seen order
+    counts: Mapping[Any, int]
     words: int
     sentences: int
 
@@ -74,12 +74,13 @@ def count_words(
 ) -> Census:
     """Count every word, and fill `cache` in the same pass.
 
-    The counts are a defaultdict, unless they leave out words below `min_count`, which they may.
+    The counts are a defaultdict, in first-seen order. With a `min_count`, they may instead be a read-only mapping
+    that leaves out the words below it, and is sorted by rising count.
     """
     counter = _TextCounter(corpus, threads) if is_plain_text(corpus) else _TokenCounter(corpus)
     words = sentences = 0
     with reading_meter("Counting", corpus) as advance:
-        for block in counter.blocks() if cache is None else cache.record(counter.blocks()):
+        for block in counter.blocks() if cache is None else cache.record(counter.blocks(), bytes_to_read(corpus)):
             words += len(block.ids)
             sentences += len(block.ends)
             if sentences % progress_per < len(block.ends):
@@ -108,10 +109,12 @@ class _TextCounter:
     def result(self, min_count: float) -> tuple[list[Any], list[int], LeftOut | None]:
         """Rare words do not become strings. They are the majority, and would take long."""
         counts = self._splitter.counts()[: len(self.numbers)]
-        is_listed = counts >= min_count
-        words, spellings = self.numbers.words(is_listed.view(np.uint8))
+        ids = np.flatnonzero(counts >= min_count)
+        if min_count:  # strings that lie in memory in the order of their rows make all later steps faster
+            ids = ids[counts[ids].argsort(kind="stable")]
+        words, spellings = self.numbers.words(ids)
         del self.numbers, self._splitter  # to make room for the dict
-        return words, counts[is_listed].tolist(), None if is_listed.all() else LeftOut(is_listed, spellings)
+        return words, counts[ids].tolist(), LeftOut(ids, len(counts), spellings) if min_count else None
 
 
 class _TokenCounter:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from .._support import Advance, byte_meter, meter, unpacked_size
 from ._readers import _TextReader
-from ._sources import Corpus
+from ._sources import Corpus, is_plain_text
 
 
 @contextlib.contextmanager
@@ -17,3 +17,10 @@ def reading_meter(title: str, corpus: Corpus) -> Iterator[Advance]:
     else:
         with meter(title, len(corpus) if isinstance(corpus, list | tuple) else None, " sentences") as advance:
             yield advance
+
+
+def bytes_to_read(corpus: Corpus) -> int:
+    """Return the size of a corpus that is whole files of plain text, and 0 for any other."""
+    if isinstance(corpus, _TextReader) and is_plain_text(corpus) and corpus.limit is None:
+        return unpacked_size(corpus._files()) or 0
+    return 0

@@ -15,7 +15,7 @@ import numpy as np
 from .._native import text as native
 from .._support import map_in_order
 
-_PIECES_AHEAD = 12  # enough to keep the threads busy while the table of common numbers grows
+_PIECES_AHEAD = 20  # enough to keep the threads busy while the table of common numbers grows
 
 
 def with_room(array: np.ndarray, size: int) -> np.ndarray:

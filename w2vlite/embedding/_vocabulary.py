@@ -75,10 +75,13 @@ class VocabularyBuilder(WordModel):
                 raise
 
     def _ignores_rare_words(self) -> bool:
-        """Return whether no setting, and no method of a subclass, could ask for a count below `min_count`."""
+        """Return whether no setting or subclass could ask for a count below `min_count`, or for first-seen order."""
         methods = (getattr(getattr(self, name), "__func__", None) for name in _COUNTING_METHODS)
         are_own = list(methods) == [getattr(VocabularyBuilder, name) for name in _COUNTING_METHODS]
-        return are_own and not (self._trim_rule or self.remember_rare)
+        return are_own and self._sorts_at_once() and not (self._trim_rule or self.remember_rare)
+
+    def _sorts_at_once(self) -> bool:
+        return bool(self.sorted_vocab) and not (self.null_word or self.wv._overrides("sort_by_descending_frequency"))
 
     @whole_or_not_at_all
     def _adopt_counts(self, totals: tuple[int, int], update: bool, **options: Any) -> None:
@@ -199,7 +202,7 @@ class VocabularyBuilder(WordModel):
         return report
 
     def _start_vocabulary(self, retained: Mapping[Any, int]) -> None:
-        sorts = bool(self.sorted_vocab) and not (self.null_word or self.wv._overrides("sort_by_descending_frequency"))
+        sorts = self._sorts_at_once()
         self._forget_weights()
         replace_words(self.wv, retained, self.vector_size, sorts)
         self._set_keep_thresholds()
