@@ -51,8 +51,9 @@ def test_serial_share(record, pytestconfig, corpus, prefix, two_cores, case):
 
     def job():
         before = [clock() for clock in clocks]
-        Word2Vec(LineSentence(corpus), workers=2, **SETTINGS[case])
+        model = Word2Vec(LineSentence(corpus), workers=2, **SETTINGS[case])
         busy, alone, calling = (clock() - start for clock, start in zip(clocks, before, strict=True))
+        del model  # which is no part of the job
         return alone / busy, calling / busy
 
     clocks = time.process_time, idle, time.thread_time

@@ -111,7 +111,9 @@ WIDE static void take_wide(w2v_stripe stripe, w2v_changes *found, int keeps, flo
     take_all(stripe, found, keeps, scratch);
 }
 
-WIDE static void apply_wide(w2v_stripe stripe, w2v_changes merged, w2v_changes kept) { apply_all(stripe, merged, kept); }
+WIDE static void apply_wide(w2v_stripe stripe, w2v_changes merged, w2v_changes kept) {
+    apply_all(stripe, merged, kept);
+}
 
 WIDE static int merge_wide(w2v_changes *out, w2v_changes *parts, size_t replicas, w2v_merge_rule rule, size_t dims,
                            float *scratch) {

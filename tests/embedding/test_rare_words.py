@@ -1,6 +1,7 @@
+import numpy as np
 import pytest
 
-from tests.helpers import SMALL, TINY, tagged
+from tests.helpers import SMALL, TINY, as_text, assert_same_weights, tagged
 from w2vlite import Doc2Vec, FastText, Word2Vec
 from w2vlite.models.callbacks import CallbackAny2Vec
 
@@ -63,6 +64,16 @@ def test_a_subclass_sees_every_count(long_tail):
         model = Word2Vec(**SETTINGS)
         model.build_vocab(corpus_file=long_tail, **options)
         assert "rare1499" in (model.raw_vocab or model.wv)
+
+
+@pytest.mark.parametrize("settings", [{}, {"sorted_vocab": 0}, {"null_word": 1}, {"max_final_vocab": 50}], ids=str)
+def test_a_file_gives_the_same_model_as_its_token_lists(write, settings):
+    """Many words have equal counts, so their order depends on where they first appear."""
+    sentences = np.random.default_rng(0).zipf(1.2, (300, 20)).astype(str).tolist()
+    from_file = Word2Vec(corpus_file=write(as_text(sentences)), **SETTINGS | settings)
+    from_lists = Word2Vec(sentences, **SETTINGS | settings)
+    assert from_file.wv.index_to_key == from_lists.wv.index_to_key
+    assert_same_weights(from_file, from_lists)
 
 
 def test_a_rare_word_that_a_callback_adds_is_trained(long_tail):

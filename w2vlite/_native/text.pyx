@@ -92,7 +92,10 @@ cdef class WordSplitter:
         cdef int status
         with nogil:
             status = w2v_split_words(&tokens, &self.table, text, size)
-        return None if status else (ids[:tokens.token_count], line_ends[:tokens.line_count].copy())
+        if status:
+            return None
+        ids.resize(tokens.token_count, refcheck=False)  # in place, as many pieces may be waiting
+        return ids, line_ends[:tokens.line_count].copy()
 
     def split(self, text not None):
         """Return (ids, line ends, the id of the first new word, the new words in UTF-8). `text` may be UTF-8 too."""

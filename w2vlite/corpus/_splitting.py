@@ -54,7 +54,7 @@ class TextSplitter:
 
     def split(self, pieces: Iterable[str]) -> Iterator[tuple[np.ndarray, np.ndarray]]:
         """Yield each piece's ids and line ends."""
-        backlog = max(_PIECES_AHEAD // max(self._threads, 1), 2)
+        backlog = max(_PIECES_AHEAD // max(self._threads, 2), 2)
         with contextlib.closing(map_in_order(self._split, pieces, self._threads, backlog)) as split:
             yield from map_in_order(_translate, map(self._number_new_words, split), self._threads // 2)
 
