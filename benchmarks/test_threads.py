@@ -7,7 +7,7 @@ import numpy as np
 import psutil
 import pytest
 
-from benchmarks.jobs import Job
+from benchmarks.jobs import Job, run, summary
 from w2vlite import Word2Vec
 from w2vlite._training import BlockTrainer
 from w2vlite.corpus import LineSentence, join, read_blocks
@@ -16,18 +16,19 @@ SETTINGS = {"skip-gram": {"sg": 1}, "CBOW": {"sg": 0}, "skip-gram, hs=1": {"sg":
 each_case = pytest.mark.parametrize("case", SETTINGS)
 
 
-@pytest.mark.parametrize("mode", ["default", "deterministic"])
 @pytest.mark.parametrize("workers", [1, 2, 8, 32])
 @pytest.mark.parametrize("case", [pytest.param("skip-gram", marks=pytest.mark.table("threads")), *list(SETTINGS)[1:]])
-def test_threads(run_job, corpus, case, workers, mode):
+def test_threads(record, pytestconfig, corpus, case, workers):
     """Threads beyond the machine's cores cannot add speed. They show what many threads do to quality."""
-    is_deterministic = mode == "deterministic"
-    if is_deterministic and workers == 1:
-        pytest.skip("one worker needs no rounds")
-    uncapped = {} if is_deterministic else {"W2VLITE_CORES": str(workers)}  # the rounds do not depend on the threads
-    settings = {"workers": workers, "deterministic": is_deterministic, **SETTINGS[case]}
-    job = Job("w2vlite", corpus, settings, "reader", uncapped)
-    run_job(case, f"`workers={workers}" + ", deterministic=True" * is_deterministic + "`", job, rounds=1)
+    settings, uncapped = {"workers": workers, **SETTINGS[case]}, {"W2VLITE_CORES": str(workers)}
+    modes = {f"`workers={workers}`": Job("w2vlite", corpus, settings, "reader", uncapped)}
+    if workers > 1:  # One worker needs no rounds, and the rounds do not depend on how many threads run them.
+        name = f"`workers={workers}, deterministic=True`"
+        modes[name] = Job("w2vlite", corpus, {**settings, "deterministic": True}, "reader")
+    seeds = range(1, pytestconfig.getoption("rounds") + 1)
+    turns = [{name: run(job, seed) for name, job in modes.items()} for seed in seeds]
+    for name in modes:
+        record(case, name, **summary([turn[name] for turn in turns]))
 
 
 @pytest.fixture

@@ -28,7 +28,7 @@ _SMALL_CORPUS, _LOW_EXPONENT = 10_000_000, 0.5  # tokens; `ns_exponent`
 _UNITS_PER_EPOCH, _MOST_TOKENS_PER_THREAD = 10, 1_000_000  # Python's work is by the unit, and so is progress
 _LAST_SLICE_TOKENS = 10_000
 # Longer rounds are faster, and learn less. This is for two replicas, and falls with a power of the further ones.
-_ROUND_TOKENS, _ROUND_EXPONENT = 800_000, 0.7
+_ROUND_TOKENS, _ROUND_EXPONENT = 1_000_000, 0.75
 _FEWEST_REPLICA_TOKENS = 1000  # each slice cuts a sentence in two
 
 
