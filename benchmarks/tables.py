@@ -28,13 +28,14 @@ def load() -> Results:
 def store(processor: str, table: str, row: Row) -> None:
     """Add a row, or replace its earlier measurement.
 
-    The tables never mix processors. On a new one they start empty, and only the old one's headline ratios are kept.
+    A table never mixes processors: on a new one, it starts empty. The old one's headline ratios are kept.
     """
     results = load()
-    if processor != results["processor"]:
-        others = {**results["other_processors"], results["processor"]: _headline_speeds(results)}
-        others.pop(processor, None)
-        results = {"processor": processor, "other_processors": others, "tables": {}}
+    if (old := results["processors"].setdefault(table, processor)) != processor:
+        if table == "headline":
+            results["other_processors"][old] = _headline_speeds(results)
+            results["other_processors"].pop(processor, None)
+        results["processors"][table], results["tables"][table] = processor, []
     rows = {(each["case"], each["contender"]): each for each in [*results["tables"].get(table, []), row]}
     results["tables"][table] = list(rows.values())
     RESULTS.write_text(json.dumps(results, indent=1, ensure_ascii=False) + "\n", "utf-8")
@@ -71,19 +72,21 @@ def side_by_side(rows: list[Row]) -> str:
 
 
 def table(results: Results, name: str) -> str:
-    """Return the Markdown for one slot of the manual."""
+    """Return the Markdown for one slot of the manual. It names its processor, if that is not the headline's."""
+    usual = results["processors"]["headline"]
     if name == "processors":
-        speeds = {results["processor"]: _headline_speeds(results), **results["other_processors"]}
-        cases = speeds[results["processor"]]
+        speeds = {usual: _headline_speeds(results), **results["other_processors"]}
+        cases = speeds[usual]
         return _grid([{"Case": case, **{key: own.get(case, "") for key, own in speeds.items()}} for case in cases])
-    if name in ("headline", "readme"):
-        rows = results["tables"]["headline"]
-        if name == "readme":
-            rows = [{key: row[key] for key in row if key.islower() or key in _HEADLINE_QUALITY} for row in rows]
-        return f"{side_by_side(rows)}\nThe processor is {results['processor']}, with two cores.\n"
-    rows = results["tables"][name]
+    source = "headline" if name == "readme" else name
+    rows, processor = results["tables"][source], results["processors"][source]
+    if name == "readme":
+        rows = [{key: row[key] for key in row if key.islower() or key in _HEADLINE_QUALITY} for row in rows]
     contenders = {tuple(row["contender"] for row in group) for group in _by_case(rows).values()}
-    return side_by_side(rows) if len(contenders) == 1 and len(contenders.pop()) == 2 else markdown(rows)
+    text = side_by_side(rows) if len(contenders) == 1 and len(contenders.pop()) == 2 else markdown(rows)
+    if source == "headline" or processor != usual:
+        text += f"\nThe processor is {processor}, with two cores.\n"
+    return text
 
 
 def filled(page: str, results: Results) -> str:
@@ -104,7 +107,8 @@ def draw_chart(results: Results, path: Path) -> None:
         speeds = [f", {speed} as fast" * side for speed in _headline_speeds(results).values()]
         axes.bar_label(bars, [_duration(each) + speed for each, speed in zip(seconds, speeds, strict=True)], padding=4)
     axes.set_yticks(range(len(cases)), list(cases))
-    axes.set(title=f"Training time on two cores of {results['processor']}", xticks=[], xmargin=0.1, ymargin=0.02)
+    title = f"Training time on two cores of {results['processors']['headline']}"
+    axes.set(title=title, xticks=[], xmargin=0.1, ymargin=0.02)
     axes.invert_yaxis()
     axes.spines[["top", "right", "bottom"]].set_visible(False)
     axes.legend(loc="lower right", frameon=False)

@@ -14,7 +14,7 @@ def row(contender, seconds, score):
 @pytest.fixture(autouse=True)
 def measured(monkeypatch, tmp_path):
     monkeypatch.setattr(tables, "RESULTS", tmp_path / "results.json")
-    tables.RESULTS.write_text(json.dumps({"processor": "A", "other_processors": {}, "tables": {}}))
+    tables.RESULTS.write_text(json.dumps({"processors": {}, "other_processors": {}, "tables": {}}))
     for each in (row("gensim", 120, 0.35), row("w2vlite", 60, 0.1), row("w2vlite", 10, 0.341)):
         tables.store("A", "headline", each)
 
@@ -29,7 +29,18 @@ def test_a_page_gets_the_latest_rows():
     ]
 
 
-def test_tables_never_mix_processors():
-    tables.store("B", "other", row("gensim", 1, 0))
+def test_a_table_from_another_processor_starts_empty_and_names_it():
+    tables.store("A", "other", row("gensim", 1, 0))
+    assert "processor" not in tables.table(tables.load(), "other")
+    tables.store("B", "other", row("w2vlite", 2, 0))
     results = tables.load()
-    assert (list(results["tables"]), results["other_processors"]) == (["other"], {"A": {"CBOW": "12.0x"}})
+    assert results["tables"]["other"] == [row("w2vlite", 2, 0)]
+    assert "The processor is B" in tables.table(results, "other")
+    assert "The processor is A" in tables.table(results, "headline")
+
+
+def test_the_last_processor_keeps_its_headline_ratios():
+    tables.store("B", "headline", row("gensim", 1, 0))
+    results = tables.load()
+    assert results["tables"]["headline"] == [row("gensim", 1, 0)]
+    assert results["other_processors"] == {"A": {"CBOW": "12.0x"}}
