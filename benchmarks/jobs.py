@@ -81,8 +81,18 @@ def timed(call: Callable[[], Any]) -> tuple[float, Any]:
 
 def take_turns(calls: dict[str, Callable[[], Any]], rounds: int = 5) -> dict[str, float]:
     """Return each call's median seconds. They take turns, so that a slow spell of the machine affects all alike."""
-    turns = [{name: timed(call)[0] for name, call in calls.items()} for _ in range(rounds)]
+    turns = [{name: _seconds_from_idle(call) for name, call in calls.items()} for _ in range(rounds)]
     return {name: statistics.median(turn[name] for turn in turns) for name in calls}
+
+
+def _seconds_from_idle(call: Callable[[], Any]) -> float:
+    """The threads of ONNX Runtime, OpenMP and BLAS spin after their work, and would take a core from the next call."""
+    for _ in range(100):
+        used = time.process_time()
+        time.sleep(0.02)
+        if time.process_time() - used < 0.002:
+            break
+    return timed(call)[0]
 
 
 def summary(runs: list[dict[str, Any]]) -> dict[str, Any]:
