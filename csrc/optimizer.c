@@ -5,6 +5,7 @@
 
 #include "denormals.h"
 #include "prefetch.h"
+#include "simd/targets.h"
 
 void w2v_sgd(float *restrict weights, float *restrict velocity, const w2v_gradient *gradient, float rate,
              float momentum) {
@@ -18,8 +19,8 @@ void w2v_sgd(float *restrict weights, float *restrict velocity, const w2v_gradie
     w2v_restore_denormals(mode);
 }
 
-void w2v_adam(float *restrict weights, float *restrict means, float *restrict squares, const w2v_gradient *gradient,
-              w2v_adam_settings s) {
+static void adam_all(float *restrict weights, float *restrict means, float *restrict squares,
+                     const w2v_gradient *gradient, w2v_adam_settings s) {
     const w2v_gradient g = *gradient;
     /* The moments start at 0. Their corrections for that are folded into the rate and epsilon. */
     const double root = sqrt(1 - pow(s.beta2, (double)s.step));
@@ -29,7 +30,8 @@ void w2v_adam(float *restrict weights, float *restrict means, float *restrict sq
     for (size_t i = 0; i < g.count; i++) {
         const size_t next = g.rows[i + 2 < g.count ? i + 2 : i];
         if (next != (size_t)g.rows[i] + 2) /* an embedding's rows are scattered */
-            for (size_t k = 0; k < 3; k++) w2v_prefetch_row((float *[]){weights, means, squares}[k] + next * g.width, g.width);
+            for (size_t k = 0; k < 3; k++)
+                w2v_prefetch_row((float *[]){weights, means, squares}[k] + next * g.width, g.width);
         for (size_t j = 0, at = g.rows[i] * g.width; j < g.width; j++, at++) {
             const float value = g.scale * g.values[i * g.width + j];
             means[at] += mean_share * (value - means[at]);
@@ -38,6 +40,15 @@ void w2v_adam(float *restrict weights, float *restrict means, float *restrict sq
         }
     }
     w2v_restore_denormals(mode);
+}
+
+W2V_AVX2_COPY static void adam_wide(float *weights, float *means, float *squares, const w2v_gradient *gradient,
+                                    w2v_adam_settings s) {
+    adam_all(weights, means, squares, gradient, s);
+}
+
+void w2v_adam(float *weights, float *means, float *squares, const w2v_gradient *gradient, w2v_adam_settings s) {
+    W2V_WIDEST(adam)(weights, means, squares, gradient, s);
 }
 
 void w2v_update_mean(float *restrict mean, const float *restrict values, size_t count, float share) {

@@ -24,7 +24,7 @@
 #include <cpuid.h>
 
 /* Not __builtin_cpu_supports, which needs a runtime library that clang-cl does not link. */
-static inline int w2v_missing_variants(void) {
+static inline int w2v_ask_processor(void) {
     const unsigned basics = bit_OSXSAVE | bit_AVX | bit_FMA, ymm_state = 0x06, zmm_state = 0xE6;
     unsigned a, b, c, d, saved; /* the registers that the operating system saves */
     if (!__get_cpuid(1, &a, &b, &c, &d) || (c & basics) != basics) return 2;
@@ -32,19 +32,29 @@ static inline int w2v_missing_variants(void) {
     if (!__get_cpuid_count(7, 0, &a, &b, &c, &d) || !(b & bit_AVX2) || (saved & ymm_state) != ymm_state) return 2;
     return !(b & bit_AVX512F) || (saved & zmm_state) != zmm_state;
 }
+
+/* Asking takes a virtual machine tens of microseconds, so the answer is kept. */
+static inline int w2v_missing_variants(void) {
+    static _Atomic int missing = -1;
+    if (missing < 0) missing = w2v_ask_processor();
+    return missing;
+}
+
+#define W2V_AVX2_COPY __attribute__((target("avx2"), flatten))
 #else
 static inline int w2v_missing_variants(void) { return 0; }
+#define W2V_AVX2_COPY
 #endif
 
-/* Defines `function(index)`, which gives the tables that this processor can run, fastest first, and then NULL.
-   It asks the processor once, which takes a virtual machine tens of microseconds. Callers hold the GIL. */
+/* Chooses the plain C loops `name_all`, or their W2V_AVX2_COPY `name_wide`. Without FMA, both give the same bits. */
+#define W2V_WIDEST(name) (w2v_missing_variants() < 2 ? name##_wide : name##_all)
+
+/* Defines `function(index)`, which gives the tables that this processor can run, fastest first, and then NULL. */
 #define W2V_DEFINE_DISPATCH(function, table)                                         \
     extern const table W2V_VARIANTS(, table);                                        \
     const table *function(size_t index) {                                            \
         const table *const all[] = {W2V_VARIANTS(&, table)};                         \
-        static int missing = -1;                                                     \
-        if (missing < 0) missing = w2v_missing_variants();                           \
-        const size_t first = (size_t)missing;                                        \
+        const size_t first = (size_t)w2v_missing_variants();                         \
         return index < sizeof all / sizeof *all - first ? all[first + index] : NULL; \
     }
 

@@ -16,3 +16,4 @@ def test_thinning_skips_small_gradients_and_keeps_their_mean():
     thinned = np.array([gradient() for _ in range(3000)])
     np.testing.assert_allclose(thinned.mean(axis=0), [0, 0.2, 0.4, 2], rtol=0.1)
     np.testing.assert_allclose((thinned != 0).mean(axis=0), [0, 0.195, 0.39, 1], atol=0.03)
+    assert set(np.count_nonzero(thinned, axis=1)) == {1, 2}  # the chances add up to 1.585

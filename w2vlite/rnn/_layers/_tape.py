@@ -1,5 +1,6 @@
 """Automatic differentiation, so that each network is written once for both prediction and training."""
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -137,14 +138,19 @@ class Tape:
         """Pass the rows on, but pass the gradient of a well-learned one back only now and then, to save that work.
 
         The chance is the gradient's norm over the root mean square of all. Dividing by it keeps the estimate unbiased,
-        and adds at most a quarter to its mean square.
+        and adds at most a quarter to its mean square. The sample is systematic, so its size hardly varies, and threads
+        finish together.
         """
 
         def differentiate(d: np.ndarray) -> list[np.ndarray]:
-            squares = np.square(d, dtype=np.float64).sum(axis=1)
-            chances = np.sqrt(np.fmin(squares / (squares.mean() or 1), 1))
-            factors = np.divide(1, chances, out=np.zeros(len(d)), where=self.rng.random(len(d)) < chances)
-            return [d * factors.astype(np.float32)[:, np.newaxis]]
+            norms = [math.sqrt(square) for square in np.einsum("ij,ij->i", d, d, dtype=np.float64).tolist()]
+            usual = math.hypot(*norms) / math.sqrt(len(norms)) or 1
+            due, factors = self.rng.random(), np.zeros((len(d), 1), np.float32)
+            for row, norm in enumerate(norms):
+                chance = min(1, norm / usual)  # which is 1 for NaN, so that divergence shows
+                if (due := due + chance) >= 1:
+                    due, factors[row] = due - 1, 1 / chance
+            return [d * factors]
 
         return self._record(rows.view(), [rows], differentiate)
 
