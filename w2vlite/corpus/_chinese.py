@@ -50,7 +50,7 @@ def added_to_jieba() -> Dictionary:
 @functools.lru_cache(maxsize=4)
 def chinese_splitter(dictionary: tuple[tuple[str, int | None], ...]) -> Callable[[str], list[str]]:
     """Return a function that segments Chinese and ASCII with jieba. jieba would break other words into code points."""
-    segmenter, has_han = _stock_segmenter(), has("han")
+    segmenter, has_han, find_all = _stock_segmenter(), has("han"), pattern("han runs and words").finditer
     if dictionary:
         segmenter = copy.copy(segmenter)
         segmenter.FREQ = segmenter.FREQ.copy()
@@ -61,11 +61,11 @@ def chinese_splitter(dictionary: tuple[tuple[str, int | None], ...]) -> Callable
             segmenter.add_word(word, count)
 
     def is_for_jieba(found: Any) -> bool:
-        return (token := found[0]).isascii() or (len(token) == 1 and has_han(token))
+        return bool(found.lastindex) or (token := found[0]).isascii() or (len(token) == 1 and has_han(token))
 
     def split_stretches(text: str) -> list[str]:
         tokens: list[str] = []
-        for segments, group in itertools.groupby(pattern("words").finditer(text.replace("\u00ad", "")), is_for_jieba):
+        for segments, group in itertools.groupby(find_all(text.replace("\u00ad", "")), is_for_jieba):
             found = list(group)
             if not segments:
                 tokens += (each[0] for each in found)
@@ -76,9 +76,7 @@ def chinese_splitter(dictionary: tuple[tuple[str, int | None], ...]) -> Callable
         return tokens
 
     # jieba would never meet a word that has other characters, such as a Greek letter.
-    mixed = [
-        word for word, count in dictionary if count != 0 and not all(map(is_for_jieba, pattern("words").finditer(word)))
-    ]
+    mixed = [word for word, count in dictionary if count != 0 and not all(map(is_for_jieba, find_all(word)))]
     around_mixed = re.compile(f"({'|'.join(map(re.escape, sorted(mixed, key=len, reverse=True)))})").split
 
     def split(text: str) -> list[str]:

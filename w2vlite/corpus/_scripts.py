@@ -13,8 +13,12 @@ _BLANK = r"[\s\x1c-\x1f\ufeff\u200b\u2060\p{Bidi_Control}]"  # all but \s are in
 _LETTER = rf"[[\p{{L}}\p{{N}}_]--{_HAN}--{_SOUTHEAST_ASIAN}]"
 # A few Arabic signs would join the space after them.
 _CLUSTER = rf"\p{{Grapheme_Cluster_Break=Prepend}}+(?=\s)|(?!{_BLANK})\X"
+_MARKS = r"\p{Grapheme_Extend}\p{M}\p{Join_Control}"
+_WORD = rf"{_LETTER}[{_LETTER}{_MARKS}]*|{_CLUSTER}"
 _PATTERNS = {
-    "words": rf"{_LETTER}[{_LETTER}\p{{Grapheme_Extend}}\p{{M}}\p{{Join_Control}}]*|{_CLUSTER}",
+    "words": _WORD,
+    # The same, but common Han characters in a row are one match, except for the last, which may have a mark.
+    "han runs and words": rf"([\u4e00-\u9fff]+(?=[\u4e00-\u9fff]))|{_WORD}",
     "characters": _CLUSTER,
     "clusters": r"\X",
     "han": _HAN,
