@@ -99,28 +99,17 @@ static int merge_all(w2v_changes *out, w2v_changes *parts, size_t replicas, w2v_
     }
 }
 
-W2V_AVX2_COPY static void take_wide(w2v_stripe stripe, w2v_changes *found, int keeps, float *scratch) {
-    take_all(stripe, found, keeps, scratch);
-}
+W2V_DEFINE_WIDEST(w2v_take_changes, take_all, (w2v_stripe stripe, w2v_changes *found, int keeps, float *scratch),
+                  stripe, found, keeps, scratch)
+W2V_DEFINE_WIDEST(w2v_apply_changes, apply_all, (w2v_stripe stripe, w2v_changes merged, w2v_changes kept), stripe,
+                  merged, kept)
 
-W2V_AVX2_COPY static void apply_wide(w2v_stripe stripe, w2v_changes merged, w2v_changes kept) {
-    apply_all(stripe, merged, kept);
-}
-
-W2V_AVX2_COPY static int merge_wide(w2v_changes *out, w2v_changes *parts, size_t replicas, w2v_merge_rule rule,
-                                    size_t dims, float *scratch) {
+W2V_FOR_AVX2 static int merge_avx2(w2v_changes *out, w2v_changes *parts, size_t replicas, w2v_merge_rule rule,
+                                   size_t dims, float *scratch) {
     return merge_all(out, parts, replicas, rule, dims, scratch);
-}
-
-void w2v_take_changes(w2v_stripe stripe, w2v_changes *found, int keeps, float *scratch) {
-    W2V_WIDEST(take)(stripe, found, keeps, scratch);
-}
-
-void w2v_apply_changes(w2v_stripe stripe, w2v_changes merged, w2v_changes kept) {
-    W2V_WIDEST(apply)(stripe, merged, kept);
 }
 
 int w2v_merge_changes(w2v_changes *out, w2v_changes *parts, size_t replicas, w2v_merge_rule rule, size_t dims,
                       float *scratch) {
-    return W2V_WIDEST(merge)(out, parts, replicas, rule, dims, scratch);
+    return (w2v_missing_variants() < 2 ? merge_avx2 : merge_all)(out, parts, replicas, rule, dims, scratch);
 }

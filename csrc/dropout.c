@@ -1,8 +1,9 @@
 #include "dropout.h"
 
 #include "random.h"
+#include "simd/targets.h"
 
-void w2v_dropout(float *restrict kept, const float *restrict values, size_t count, double rate, uint64_t seed) {
+static void drop(float *restrict kept, const float *restrict values, size_t count, double rate, uint64_t seed) {
     enum { AT_ONCE = 64 };
     const uint16_t threshold = (uint16_t)(rate * 65536);
     const float scale = 65536.0f / (65536 - threshold);
@@ -17,3 +18,6 @@ void w2v_dropout(float *restrict kept, const float *restrict values, size_t coun
             kept[start + i] = values[start + i] * (scale * (float)((chances[i] - threshold + 65536) >> 16));
     }
 }
+
+W2V_DEFINE_WIDEST(w2v_dropout, drop, (float *kept, const float *values, size_t count, double rate, uint64_t seed), kept,
+                  values, count, rate, seed)

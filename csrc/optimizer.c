@@ -19,8 +19,8 @@ void w2v_sgd(float *restrict weights, float *restrict velocity, const w2v_gradie
     w2v_restore_denormals(mode);
 }
 
-static void adam_all(float *restrict weights, float *restrict means, float *restrict squares,
-                     const w2v_gradient *gradient, w2v_adam_settings s) {
+static void adam(float *restrict weights, float *restrict means, float *restrict squares, const w2v_gradient *gradient,
+                 w2v_adam_settings s) {
     const w2v_gradient g = *gradient;
     /* The moments start at 0. Their corrections for that are folded into the rate and epsilon. */
     const double root = sqrt(1 - pow(s.beta2, (double)s.step));
@@ -42,14 +42,9 @@ static void adam_all(float *restrict weights, float *restrict means, float *rest
     w2v_restore_denormals(mode);
 }
 
-W2V_AVX2_COPY static void adam_wide(float *weights, float *means, float *squares, const w2v_gradient *gradient,
-                                    w2v_adam_settings s) {
-    adam_all(weights, means, squares, gradient, s);
-}
-
-void w2v_adam(float *weights, float *means, float *squares, const w2v_gradient *gradient, w2v_adam_settings s) {
-    W2V_WIDEST(adam)(weights, means, squares, gradient, s);
-}
+W2V_DEFINE_WIDEST(w2v_adam, adam,
+                  (float *weights, float *means, float *squares, const w2v_gradient *gradient, w2v_adam_settings s),
+                  weights, means, squares, gradient, s)
 
 void w2v_update_mean(float *restrict mean, const float *restrict values, size_t count, float share) {
     for (size_t i = 0; i < count; i++) mean[i] += share * (values[i] - mean[i]);

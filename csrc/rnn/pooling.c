@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "../simd/targets.h"
+
 static void pool_max(float *restrict maxima, int32_t *restrict steps, const float *restrict rows, size_t length,
                      size_t width) {
     memcpy(maxima, rows, width * sizeof *maxima);
@@ -30,7 +32,7 @@ static void pool_last(float *last, int32_t *steps, const float *rows, size_t len
     for (size_t j = 0; j < p->width; j++) last[j] = rows[steps[j] * p->width + j];
 }
 
-void w2v_pool(float *pooled, const float *rows, const w2v_pooling *p) {
+static void pool(float *pooled, const float *rows, const w2v_pooling *p) {
     memset(pooled, 0, p->batch->count * p->width * sizeof *pooled);
     memset(p->steps, 0, p->batch->count * p->width * sizeof *p->steps);
     for (size_t s = 0; s < p->batch->count; s++, pooled += p->width) {
@@ -44,6 +46,8 @@ void w2v_pool(float *pooled, const float *rows, const w2v_pooling *p) {
         }
     }
 }
+
+W2V_DEFINE_WIDEST(w2v_pool, pool, (float *pooled, const float *rows, const w2v_pooling *p), pooled, rows, p)
 
 void w2v_pool_backward(float *restrict d_rows, const float *restrict d_pooled, const w2v_pooling *p) {
     const size_t width = p->width;

@@ -8,7 +8,7 @@
 
 static const size_t GATES[W2V_CELLS] = {1, 4, 3}, MEMOS[W2V_CELLS] = {0, 1, 1}, STATES[W2V_CELLS] = {1, 2, 1};
 
-enum { STEPS_BETWEEN_CHECKS = 1024, ROWS_BETWEEN_CHECKS = 16384 };
+enum { STEPS_BETWEEN_CHECKS = 1024, ROWS_BETWEEN_CHECKS = 16384, TOKENS_IN_A_PASS = 128 };
 
 static int is_stopped(const w2v_sweep *s, size_t done, size_t interval) {
     return done && done % interval == 0 && s->should_stop && s->should_stop();
@@ -231,12 +231,17 @@ static void unpack(float *rows, size_t stride, size_t packed, const w2v_batch *a
     }
 }
 
-/* The gradients of `height` rows and `width` columns of the weights, from those of their term (T, width). */
-static void differentiate(float *d_weights, size_t row, size_t height, w2v_operand d_term, size_t width,
-                          const w2v_sweep *s, const layout *l) {
-    const w2v_operand met = {tape_at(s, l, 0) + row, l->tape_stride, 'T'};
-    w2v_gemm(s->blas, d_weights + row * l->gate_stride, l->gate_stride, 0, met, d_term, height, width,
-             s->batch->tokens);
+/* The gradients of all rows of the weights in the first `width` columns. The tokens of a pass stay in the cache. */
+static void differentiate(float *d_weights, size_t width, const w2v_sweep *s, const layout *l) {
+    const size_t stride = l->gate_stride, tokens = s->batch->tokens;
+    w2v_product p = {d_weights, .c_stride = stride, .a_stride = l->tape_stride, .b_stride = stride, .blas = s->blas};
+    p.start = memset(s->workspace + l->transposed, 0, width * sizeof(float));
+    p.m = s->dims + s->hidden + 2, p.n = width, p.is_a_transposed = 1;
+    for (size_t at = 0; !at || at < tokens; at += TOKENS_IN_A_PASS, p.start = d_weights, p.start_stride = stride) {
+        p.a = tape_at(s, l, at), p.b = s->workspace + l->gates + at * stride;
+        p.k = tokens - at < TOKENS_IN_A_PASS ? tokens - at : TOKENS_IN_A_PASS;
+        s->kernel->product(&p);
+    }
 }
 
 static int backward(const w2v_sweep_gradients *d, const w2v_sweep *whole) {
@@ -258,13 +263,14 @@ static int backward(const w2v_sweep_gradients *d, const w2v_sweep *whole) {
     const w2v_operand d_gates = {s->workspace + l.gates, l.gate_stride, 'N'};
     w2v_gemm(s->blas, d->inputs, D, 0, d_gates, (w2v_operand){s->weights, l.gate_stride, 'T'}, busy.tokens, D, G);
     unpack(d->inputs, D, busy.tokens, all, is_idle);
-    const size_t alike = s->cell == W2V_GRU ? 2 * H : G; /* the columns in which both terms have the same gradient */
-    differentiate(d->weights, 0, height, d_gates, alike, s, &l);
-    if (alike < G) {
-        const w2v_operand d_input_term = {d_gates.values + alike, l.gate_stride, 'N'};
-        const w2v_operand d_recurrent_term = {tape_at(s, &l, 0) + height, l.tape_stride, 'N'};
-        differentiate(d->weights + alike, 0, D + 1, d_input_term, H, s, &l);
-        differentiate(d->weights + alike, D + 1, H + 1, d_recurrent_term, H, s, &l);
+    differentiate(d->weights, w2v_columns(s->cell == W2V_GRU ? 2 * H : G), s, &l);
+    if (s->cell == W2V_GRU) { /* the two terms of its last gate have different gradients */
+        const float *tape = tape_at(s, &l, 0);
+        const w2v_operand x = {tape, l.tape_stride, 'T'}, d_of_x = {d_gates.values + 2 * H, l.gate_stride, 'N'};
+        const w2v_operand h = {tape + D + 1, l.tape_stride, 'T'}, d_of_h = {tape + height, l.tape_stride, 'N'};
+        float *const of_x = d->weights + 2 * H, *const of_h = of_x + (D + 1) * l.gate_stride;
+        w2v_gemm(s->blas, of_x, l.gate_stride, 0, x, d_of_x, D + 1, H, busy.tokens);
+        w2v_gemm(s->blas, of_h, l.gate_stride, 0, h, d_of_h, H + 1, H, busy.tokens);
     }
     for (size_t row = 0; row < height; row++)
         memset(d->weights + row * l.gate_stride + G, 0, (l.gate_stride - G) * sizeof(float));

@@ -40,14 +40,16 @@ static inline int w2v_missing_variants(void) {
     return missing;
 }
 
-#define W2V_AVX2_COPY __attribute__((target("avx2"), flatten))
+#define W2V_FOR_AVX2 __attribute__((target("avx2"), flatten))
 #else
 static inline int w2v_missing_variants(void) { return 0; }
-#define W2V_AVX2_COPY
+#define W2V_FOR_AVX2
 #endif
 
-/* Chooses the plain C loops `name_all`, or their W2V_AVX2_COPY `name_wide`. Without FMA, both give the same bits. */
-#define W2V_WIDEST(name) (w2v_missing_variants() < 2 ? name##_wide : name##_all)
+/* Defines `function` as the plain C `loops`, which are also compiled for AVX2. Without FMA, both give the same bits. */
+#define W2V_DEFINE_WIDEST(function, loops, parameters, ...)                     \
+    W2V_FOR_AVX2 static void function##_avx2 parameters { loops(__VA_ARGS__); } \
+    void function parameters { (w2v_missing_variants() < 2 ? function##_avx2 : loops)(__VA_ARGS__); }
 
 /* Defines `function(index)`, which gives the tables that this processor can run, fastest first, and then NULL. */
 #define W2V_DEFINE_DISPATCH(function, table)                                         \
