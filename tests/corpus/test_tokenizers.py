@@ -64,6 +64,13 @@ def test_ascii_splits_as_it_always_has(text):
     assert Tokenizer()(text) == pattern("words").findall(text) == FIRST_TOKENIZERS["words"](text)
 
 
+@given(st.text("一干净鿿㐀𠮷々a1 ，\u0301\u0600\u200d\ufe00"))
+def test_runs_of_han_change_no_other_token(text):
+    matches = pattern("han runs and words").finditer(text)
+    tokens = [token for found in matches for token in (found[1] or [found[0]])]
+    assert tokens == pattern("words").findall(text)
+
+
 @pytest.mark.parametrize("name", NAMES)
 @given(text=st.text() | st.text("a \u0301\u0600\u200d橡ก\u0e49é"))
 def test_no_letter_is_lost_and_no_token_holds_a_space(name, text):

@@ -52,6 +52,15 @@ def test_each_variant_matches_the_reference(monkeypatch, cell, variant, dims, hi
     assert_same_results(problem.by_layer(), problem.by_reference())
 
 
+@each_cell
+@pytest.mark.parametrize("variant", native.available_kernels())
+@pytest.mark.parametrize("lengths", [(128,), (100, 29), (150, 70, 60, 0)])
+def test_gradients_add_up_over_several_passes_of_tokens(monkeypatch, cell, variant, lengths):
+    monkeypatch.setenv("W2VLITE_VARIANT", variant)
+    problem = Problem.random(cell, lengths=lengths)
+    assert_same_results(problem.by_layer(), problem.by_reference())
+
+
 @given(
     st.sampled_from(CELLS),
     st.tuples(st.integers(1, 20), st.integers(2, 40), st.integers(1, 2), st.booleans()),
