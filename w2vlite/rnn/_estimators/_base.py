@@ -25,7 +25,7 @@ class Recipe(NamedTuple):
     """How one kind of estimator trains, where its settings leave that open. The rates are for Adam."""
 
     steps: int = 3000  # small data gets more epochs, as it is steps that a network learns by
-    gated_rate: float = _ADAM_RATE  # for LSTM and GRU, which tolerate more than the plain cell
+    pretrained_gated_rate: float = _ADAM_RATE  # for LSTM and GRU, which tolerate more than the plain cell
     new_embedding_rate: float | None = None
     pretrained_embedding_rate: float | None = None
     min_improvement: float = 1e-3  # as in `EarlyStopping`
@@ -42,9 +42,8 @@ class Estimator(Configured, Stored):
         num_layers: The number of stacked recurrent layers.
         dropout: The dropout rate, for the word vectors and for the outputs of each recurrent layer.
         optimizer: "adam", or "sgd", which has a momentum of 0.9.
-        learning_rate: None means 0.1 for SGD. For Adam it means 0.002, but 0.005 in a classifier with gated cells.
-            Word vectors are then trained at 0.0015 in a classifier or a tagger, but a classifier's pretrained
-            ones at 0.003.
+        learning_rate: None means 0.1 for SGD and 0.002 for Adam. With Adam, a tagger then trains its word vectors at
+            0.0015. A classifier trains pretrained ones at 0.003, and its other layers at 0.005 if its cells are gated.
         clip_norm: Gradients are scaled down to this global norm. None turns clipping off.
         batch_size: The number of sequences in a batch.
         epochs: The most passes over the data. None chooses from 10 to 300 epochs, so that they make about 3,000
@@ -153,7 +152,8 @@ class Estimator(Configured, Stored):
 
     def _new_optimizer(self) -> Optimizer:
         recipe, is_pretrained = self._recipe, getattr(self, "embeddings", None) is not None
-        defaults = {"adam": (Adam, _ADAM_RATE if self.cell == "rnn" else recipe.gated_rate), "sgd": (SGD, 0.1)}
+        adam_rate = recipe.pretrained_gated_rate if is_pretrained and self.cell != "rnn" else _ADAM_RATE
+        defaults = {"adam": (Adam, adam_rate), "sgd": (SGD, 0.1)}
         kind, rate = defaults[one_of("optimizer", self.optimizer, tuple(defaults))]
         optimizer = kind(rate if self.learning_rate is None else self.learning_rate, clip_norm=self.clip_norm)
         if self.learning_rate is None and kind is Adam:

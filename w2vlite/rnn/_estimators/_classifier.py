@@ -79,8 +79,7 @@ class TextClassifier(Estimator, saved_name="TextClassifier"):
     _network_class = ClassifierNetwork
     # Word vectors that move faster overfit before the other layers have learned, which costs up to 0.01 in accuracy.
     _recipe = Recipe(
-        gated_rate=0.005,
-        new_embedding_rate=0.0015,
+        pretrained_gated_rate=0.005,  # without pretrained vectors, this rate would cost 0.01
         pretrained_embedding_rate=0.003,
         min_improvement=0,
         min_score_gain=0.01,  # on a thousand texts, a score moves that much by chance
