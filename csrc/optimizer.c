@@ -6,6 +6,7 @@
 #include "denormals.h"
 #include "prefetch.h"
 #include "simd/targets.h"
+#include "squares.h"
 
 void w2v_sgd(float *restrict weights, float *restrict velocity, const w2v_gradient *gradient, float rate,
              float momentum) {
@@ -45,6 +46,10 @@ static void adam(float *restrict weights, float *restrict means, float *restrict
 W2V_DEFINE_WIDEST(w2v_adam, adam,
                   (float *weights, float *means, float *squares, const w2v_gradient *gradient, w2v_adam_settings s),
                   weights, means, squares, gradient, s)
+
+static void sum_squares(double *sum, const float *values, size_t count) { *sum = w2v_sum_squares(values, count); }
+
+W2V_DEFINE_WIDEST(w2v_squared_norm, sum_squares, (double *sum, const float *values, size_t count), sum, values, count)
 
 void w2v_update_mean(float *restrict mean, const float *restrict values, size_t count, float share) {
     for (size_t i = 0; i < count; i++) mean[i] += share * (values[i] - mean[i]);

@@ -23,6 +23,9 @@ typedef struct {
 /* Kingma and Ba's Adam. `means` and `squares` are the running moments, shaped like the weights. */
 void w2v_adam(float *weights, float *means, float *squares, const w2v_gradient *gradient, w2v_adam_settings settings);
 
+/* Writes the sum of the squares of the values, for clipping. */
+void w2v_squared_norm(double *sum, const float *values, size_t count);
+
 /* mean += share * (values - mean) */
 void w2v_update_mean(float *mean, const float *values, size_t count, float share);
 

@@ -17,11 +17,9 @@ cdef extern from "optimizer.h" nogil:
         uint64_t step
     void w2v_sgd(float *weights, float *velocity, const w2v_gradient *gradient, float rate, float momentum)
     void w2v_adam(float *weights, float *means, float *squares, const w2v_gradient *gradient, w2v_adam_settings settings)
+    void w2v_squared_norm(double *sum, const float *values, size_t count)
     void w2v_update_mean(float *mean, const float *values, size_t count, float share)
     size_t w2v_merge_rows(int64_t *rows, float *sums, size_t count, uint64_t *places, const w2v_gradient *added)
-
-cdef extern from "squares.h" nogil:
-    double w2v_sum_squares(const float *values, size_t count)
 
 
 cdef w2v_gradient checked(const int64_t[::1] rows, const float[:, ::1] values, Py_ssize_t height, Py_ssize_t width,
@@ -85,5 +83,5 @@ def merge_rows(list parts not None, uint64_t[::1] places not None):
 def sum_squares(const float[:, ::1] values not None):
     cdef double total
     with nogil:
-        total = w2v_sum_squares(&values[0, 0], values.shape[0] * values.shape[1])
+        w2v_squared_norm(&total, &values[0, 0], values.shape[0] * values.shape[1])
     return total

@@ -92,7 +92,6 @@ class TrainingRun:
             meter(title, (self._epochs - len(self.history)) * len(task.training), " examples") as advance,
             single_threaded_blas(),
             thread_runner(settings.threads) as run,
-            np.errstate(all="ignore"),
         ):
             while len(self.history) < self._epochs and not self._stopping.should_stop:
                 start, epoch = time.perf_counter(), len(self.history) + 1
@@ -128,7 +127,8 @@ class TrainingRun:
         for start in starts:
             batch = order[start : start + settings.batch_size]
             parts = [batch[part] for part in split_by_size(task.sizes[batch], part_count)]
-            streams += rng.spawn(max(len(parts) - len(streams), 0))  # one each, so that timing decides nothing
+            if len(parts) > len(streams):  # one each, so that timing decides nothing
+                streams += rng.spawn(len(parts) - len(streams))
             scale = 1 / max(int(task.target_counts[batch].sum()), 1)
             results = run(differentiate, [(part, scale, stream) for part, stream in zip(parts, streams, strict=False)])
             total_loss += sum(loss for loss, _ in results)

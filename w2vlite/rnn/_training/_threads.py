@@ -10,7 +10,7 @@ import numpy as np
 
 from ..._native.recurrent import this_thread
 from ..._support import ThreadPool, result_of, single_threaded_blas
-from .._layers import Runner
+from .._layers import Runner, run_serially
 
 Result = TypeVar("Result")
 
@@ -32,28 +32,31 @@ def split_by_size(sizes: np.ndarray, threads: int) -> list[np.ndarray]:
 
 @contextlib.contextmanager
 def thread_runner(threads: int) -> Iterator[Runner]:
-    """Yield a `Runner` with this many threads. The caller's thread is one of them, which saves waking another."""
+    """Yield a `Runner` with this many threads. The caller's thread is one of them, which saves waking another.
 
-    def quietly(function: Callable[..., Result], arguments: tuple[Any, ...]) -> Result:
-        with np.errstate(all="ignore"):  # divergence gets an error of our own
-            return function(*arguments)
+    NumPy gives no warnings meanwhile, because divergence gets an error of our own.
+    """
 
     def on_a_worker(function: Callable[..., Result], arguments: tuple[Any, ...]) -> Result:
         this_thread.is_abandoned = abandoned.is_set
-        return quietly(function, arguments)
+        with np.errstate(all="ignore"):
+            return function(*arguments)
 
     def run(function: Callable[..., Result], calls: list[tuple[Any, ...]]) -> list[Result]:
-        handed = [pool.submit(on_a_worker, function, call) for call in calls[1:] if threads > 1]
-        own = {at: quietly(function, call) for at, call in enumerate(calls[: len(calls) - len(handed)])}
+        if threads == 1 or len(calls) < 2:
+            return run_serially(function, calls)
+        handed = [pool.submit(on_a_worker, function, call) for call in calls[1:]]
+        own = {0: function(*calls[0])}
         # Taking back what no worker has begun also means that calls can nest without waiting for each other.
         for at in range(len(handed), 0, -1):
             if handed[at - 1].cancel():
-                own[at] = quietly(function, calls[at])
+                own[at] = function(*calls[at])
         return [own[at] if at in own else result_of(handed[at - 1]) for at in range(len(calls))]
 
     pool, abandoned = ThreadPool(max(threads - 1, 1)), threading.Event()
     try:
-        yield run
+        with np.errstate(all="ignore"):
+            yield run
     finally:
         abandoned.set()
         pool.shutdown(cancel_futures=True)
