@@ -23,14 +23,14 @@ INLINE void put(float *row, size_t block, strip units, vec value) {
 INLINE vec gate(vec x) { return sigmoid(x) + 0 * x; }
 INLINE vec squash(vec x) { return 2 * gate(2 * x) - 1; } /* tanh */
 
-INLINE vec both_terms(w2v_token t, size_t block, strip s) {
-    return get(t.gates, block, s) + get(t.recurrent, block, s);
+INLINE vec both_terms(w2v_token t, size_t block, strip s) { return get(t.term, block, s) + get(t.gates, block, s); }
+
+INLINE void put_gradients(w2v_token t, size_t block, strip s, vec of_input, vec of_state) {
+    put(t.term, block, s, get(t.term, block, s) + of_input);
+    put(t.d_gates, block, s, of_state);
 }
 
-INLINE void put_gradient(w2v_token t, size_t block, strip s, vec gradient) {
-    put(t.gates, block, s, gradient);
-    put(t.recurrent, block, s, gradient);
-}
+INLINE void put_gradient(w2v_token t, size_t block, strip s, vec both) { put_gradients(t, block, s, both, both); }
 
 /* h = tanh(U x + W h + b) */
 INLINE void plain_forward(w2v_token t, strip s) {
@@ -73,20 +73,18 @@ INLINE void lstm_backward(w2v_token t, strip s) {
 /* n = tanh(U x + b + r (W h + b')), and h = (1 - z) n + z h */
 INLINE void gru_forward(w2v_token t, strip s) {
     const vec r = gate(both_terms(t, 0, s)), z = gate(both_terms(t, 1, s));
-    const vec term = get(t.recurrent, 2, s), n = squash(get(t.gates, 2, s) + r * term);
+    const vec of_state = get(t.gates, 2, s), n = squash(get(t.term, 2, s) + r * of_state);
     put(t.gates, 0, s, r), put(t.gates, 1, s, z), put(t.gates, 2, s, n);
-    put(t.memo, 0, s, term);
+    put(t.memo, 0, s, of_state);
     put(t.h, 0, s, n + z * (get(t.h, 0, s) - n));
 }
 
-/* The two terms of n have different gradients. The recurrent one's is also left in the memo. */
 INLINE void gru_backward(w2v_token t, strip s) {
     const vec r = get(t.gates, 0, s), z = get(t.gates, 1, s), n = get(t.gates, 2, s);
     const vec dh = get(t.h, 0, s), dn = dh * (1 - z) * (1 - n * n);
     put_gradient(t, 0, s, dn * get(t.memo, 0, s) * r * (1 - r));
     put_gradient(t, 1, s, dh * (get(t.last_h, 0, s) - n) * z * (1 - z));
-    put(t.gates, 2, s, dn);
-    put(t.recurrent, 2, s, dn * r), put(t.memo, 0, s, dn * r);
+    put_gradients(t, 2, s, dn, dn * r);
     put(t.h, 0, s, dh * z);
 }
 

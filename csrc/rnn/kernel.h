@@ -32,11 +32,12 @@ typedef struct {
 
 /* One token of one sequence. H is the hidden size, and G is H times the cell's gates, in PyTorch's order. */
 typedef struct {
-    float *gates;     /* (G) forward: from the input's term to the activations; backward: on to that term's gradient */
-    float *recurrent; /* (G) forward: the last hidden state's term; backward: receives its gradient */
-    float *memo;      /* (H) what else an LSTM's or a GRU's backward pass needs */
+    float *term;         /* (G) forward: the input's term; backward: its gradient, which is added to */
+    float *gates;        /* (G) forward: from the last hidden state's term to the activations; backward: those */
+    float *d_gates;      /* (G) backward: receives the gradient of the last hidden state's term; may be `gates` */
+    float *memo;         /* (H) what else an LSTM's or a GRU's backward pass needs */
     const float *last_h; /* (H) the hidden state before this token */
-    float *h, *c;        /* (H) forward: the state, updated; backward: its gradient, less what passes `recurrent` */
+    float *h, *c;        /* (H) forward: the state, updated; backward: its gradient, less what passes `d_gates` */
 } w2v_token;
 
 /* The log-probability of a score is score - top - log_sum. */

@@ -2,11 +2,11 @@
 
 #include <string.h>
 
-/* Enough for the sweeps of every layer, whose inputs differ in width. */
+/* Enough for the sweeps of every layer. Above the first, each token has an input of its own. */
 static size_t sweep_workspace(const w2v_classifier *c) {
-    w2v_sweep widest = c->first;
-    if (widest.dims < c->directions * widest.hidden) widest.dims = c->directions * widest.hidden;
-    return w2v_sweep_workspace(&widest);
+    w2v_sweep largest = c->first;
+    largest.input_rows = NULL;
+    return w2v_sweep_workspace(&largest);
 }
 
 size_t w2v_scores_workspace(const w2v_classifier *c) {

@@ -8,7 +8,9 @@
 
 static const size_t GATES[W2V_CELLS] = {1, 4, 3}, MEMOS[W2V_CELLS] = {0, 1, 1}, STATES[W2V_CELLS] = {1, 2, 1};
 
-enum { STEPS_BETWEEN_CHECKS = 1024, ROWS_BETWEEN_CHECKS = 16384, TOKENS_IN_A_PASS = 128 };
+enum { STEPS_BETWEEN_CHECKS = 1024, ROWS_BETWEEN_CHECKS = 16384, TOKENS_IN_A_PASS = 128, MOST_TILED_GATES = 1024 };
+
+static size_t at_most(size_t limit, size_t count) { return count < limit ? count : limit; }
 
 static int is_stopped(const w2v_sweep *s, size_t done, size_t interval) {
     return done && done % interval == 0 && s->should_stop && s->should_stop();
@@ -16,27 +18,34 @@ static int is_stopped(const w2v_sweep *s, size_t done, size_t interval) {
 
 size_t w2v_gate_stride(w2v_cell cell, size_t hidden) { return w2v_padded(GATES[cell] * hidden); }
 
-/* Offsets into the workspace. */
+static size_t input_count(const w2v_sweep *s) { return s->input_rows ? s->input_count : s->batch->tokens; }
+static size_t input_of(const w2v_sweep *s, size_t row) { return s->input_rows ? (size_t)s->input_rows[row] : row; }
+
+/* Offsets into the workspace. The tape has a slot for each token, step by step, and within a step in the batch's order.
+ * A bias meets the input 1, so that one product gives the gradients of weights and bias. */
 typedef struct {
-    size_t gate_stride, state_stride, tape_stride;
-    size_t gates;  /* (T + 1, G): with `input_rows`, the last row is a token's copy of the row that it shares */
-    size_t tape;   /* (T, D + H + 2 + memo): what each row of the weights met, and the memo; else one row of scratch */
-    size_t states; /* (2, B, H) in the batch's order */
-    size_t recurrent;  /* (B, G) */
+    size_t gate_stride, state_stride, input_stride, memo_stride;
+    size_t terms;      /* (U, G): each input's term of the gates, and later that term's gradient */
+    size_t gates;      /* (T, G) on the tape; without one, (B, G) */
+    size_t memos;      /* (T, H + 1 + memo) on the tape: the last hidden state, a 1, and the cell's memo; else 1 row */
+    size_t states;     /* (2, B, H) in the batch's order */
+    size_t inputs;     /* (U, D + 1): a copy, for the backward pass */
     size_t transposed; /* (G, H): weight_hh, for the backward pass */
-    size_t numbers;    /* (2, B) integers, for the backward pass */
+    size_t numbers;    /* (B + U) integers, for the backward pass */
     size_t end;
 } layout;
 
 static layout lay_out(const w2v_sweep *s) {
-    const size_t taped = s->dims + s->hidden + 2 + MEMOS[s->cell] * s->hidden;
-    layout l = {w2v_gate_stride(s->cell, s->hidden), w2v_padded(s->hidden), w2v_padded(taped)};
-    l.tape = l.gates + (s->batch->tokens + 1) * l.gate_stride;
-    l.states = l.tape + (s->keeps_tape ? s->batch->tokens : 1) * l.tape_stride;
-    l.recurrent = l.states + 2 * s->batch->count * l.state_stride;
-    l.transposed = l.recurrent + s->batch->count * l.gate_stride;
-    l.numbers = l.transposed + (s->keeps_tape ? GATES[s->cell] * s->hidden * l.state_stride : 0);
-    l.end = l.numbers + w2v_columns(2 * s->batch->count * sizeof(int64_t) / sizeof(float));
+    const size_t B = s->batch->count, T = s->batch->tokens, U = input_count(s), H = s->hidden, taped = !!s->keeps_tape;
+    layout l = {w2v_gate_stride(s->cell, H), w2v_padded(H), w2v_padded(s->dims + 1),
+                w2v_padded(H + 1 + MEMOS[s->cell] * H)};
+    l.gates = l.terms + U * l.gate_stride;
+    l.memos = l.gates + (taped ? T : B) * l.gate_stride;
+    l.states = l.memos + (taped ? T : 1) * l.memo_stride;
+    l.inputs = l.states + 2 * B * l.state_stride;
+    l.transposed = l.inputs + taped * U * l.input_stride;
+    l.numbers = l.transposed + taped * GATES[s->cell] * H * l.state_stride;
+    l.end = l.numbers + taped * w2v_columns((B + U) * sizeof(int64_t) / sizeof(float));
     return l;
 }
 
@@ -54,35 +63,43 @@ static float *state_at(const w2v_sweep *s, const layout *l, size_t part, size_t 
     return s->workspace + l->states + (part * s->batch->count + place) * l->state_stride;
 }
 
-static float *tape_at(const w2v_sweep *s, const layout *l, size_t row) {
-    return s->workspace + l->tape + (s->keeps_tape ? row : 0) * l->tape_stride;
+static float *gates_at(const w2v_sweep *s, const layout *l, size_t slot) {
+    return s->workspace + l->gates + slot * l->gate_stride;
 }
 
-static w2v_token token_at(const w2v_sweep *s, const layout *l, size_t place, size_t row) {
+static float *last_h_at(const w2v_sweep *s, const layout *l, size_t slot) {
+    return s->workspace + l->memos + (s->keeps_tape ? slot : 0) * l->memo_stride;
+}
+
+static w2v_token token_at(const w2v_sweep *s, const layout *l, size_t place, size_t slot, size_t term) {
     return (w2v_token){
-        .gates = s->workspace + l->gates + row * l->gate_stride,
-        .recurrent = s->workspace + l->recurrent + place * l->gate_stride,
-        .memo = tape_at(s, l, row) + s->dims + s->hidden + 2,
-        .last_h = tape_at(s, l, row) + s->dims + 1,
+        .term = s->workspace + l->terms + term * l->gate_stride,
+        .gates = gates_at(s, l, slot),
+        .memo = last_h_at(s, l, slot) + s->hidden + 1,
+        .last_h = last_h_at(s, l, slot),
         .h = state_at(s, l, 0, place),
         .c = state_at(s, l, 1, place),
     };
 }
 
-/* `state` has `count` sequences, of which the sweep may run only some. */
-static void read_state(const float *state, size_t count, const w2v_sweep *s, const layout *l) {
-    memset(s->workspace + l->states, 0, (l->recurrent - l->states) * sizeof(float));
+/* Copies the state of some of the sweep's sequences into the workspace. */
+static void read_state(const float *state, const w2v_batch *some, const w2v_sweep *s, const layout *l) {
+    memset(s->workspace + l->states, 0, (l->inputs - l->states) * sizeof(float));
     for (size_t part = 0; part < STATES[s->cell]; part++)
-        for (size_t place = 0; place < s->batch->count; place++)
-            memcpy(state_at(s, l, part, place), state + (part * count + s->batch->order[place]) * s->hidden,
+        for (size_t place = 0; place < some->count; place++)
+            memcpy(state_at(s, l, part, place), state + (part * s->batch->count + some->order[place]) * s->hidden,
                    s->hidden * sizeof(float));
 }
 
-static void write_state(float *state, size_t count, const w2v_sweep *s, const layout *l) {
+static void write_state(float *state, const w2v_batch *some, const w2v_sweep *s, const layout *l) {
     for (size_t part = 0; part < STATES[s->cell]; part++)
-        for (size_t place = 0; place < s->batch->count; place++)
-            memcpy(state + (part * count + s->batch->order[place]) * s->hidden, state_at(s, l, part, place),
+        for (size_t place = 0; place < some->count; place++)
+            memcpy(state + (part * s->batch->count + some->order[place]) * s->hidden, state_at(s, l, part, place),
                    s->hidden * sizeof(float));
+}
+
+static const float *hidden_weights(const w2v_sweep *s, const layout *l) {
+    return s->weights + (s->dims + 1) * l->gate_stride;
 }
 
 /* terms (m, G) = rows (m, k) weights (k, G) + the bias, which follows the weights */
@@ -94,45 +111,43 @@ static w2v_product projection(float *terms, const float *rows, size_t stride, co
         .blas = s->blas};
 }
 
-/* A bias meets the input 1, so that one product gives the gradients of all weights and biases. */
-static void record(float *tape, const float *input, const float *last_h, const w2v_sweep *s) {
-    memcpy(tape, input, s->dims * sizeof(float));
-    memcpy(tape + s->dims + 1, last_h, s->hidden * sizeof(float));
-    tape[s->dims] = tape[s->dims + 1 + s->hidden] = 1;
+static void copy_with_one(float *copy, const float *row, size_t count) {
+    memcpy(copy, row, count * sizeof(float));
+    copy[count] = 1;
 }
 
 static int forward(float *outputs, float *state, const w2v_sweep *s) {
     const layout l = lay_out(s);
-    const size_t H = s->hidden, steps = step_count(s), inputs = s->input_rows ? s->input_count : s->batch->tokens;
-    const float *hidden_weights = s->weights + (s->dims + 1) * l.gate_stride;
+    const size_t D = s->dims, H = s->hidden, steps = step_count(s), inputs = input_count(s);
 
+    for (size_t row = 0; row < inputs && s->keeps_tape; row++)
+        copy_with_one(s->workspace + l.inputs + row * l.input_stride, s->inputs + row * D, D);
     for (size_t row = 0; row < inputs; row += ROWS_BETWEEN_CHECKS) {
         if (is_stopped(s, row, ROWS_BETWEEN_CHECKS)) return 1;
-        float *gates = s->workspace + l.gates + row * l.gate_stride;
-        w2v_product of_inputs = projection(gates, s->inputs + row * s->dims, s->dims, s->weights, s->dims, s);
-        of_inputs.m = inputs - row < ROWS_BETWEEN_CHECKS ? inputs - row : ROWS_BETWEEN_CHECKS;
+        float *terms = s->workspace + l.terms + row * l.gate_stride;
+        w2v_product of_inputs = projection(terms, s->inputs + row * D, D, s->weights, D, s);
+        of_inputs.m = at_most(ROWS_BETWEEN_CHECKS, inputs - row);
         s->kernel->product(&of_inputs);
     }
-    w2v_product of_state =
-        projection(s->workspace + l.recurrent, state_at(s, &l, 0, 0), l.state_stride, hidden_weights, H, s);
-    read_state(state, s->batch->count, s, &l);
+    w2v_product of_state = projection(NULL, state_at(s, &l, 0, 0), l.state_stride, hidden_weights(s, &l), H, s);
+    read_state(state, s->batch, s, &l);
     const int starts_at_zero = w2v_sum_squares(state, s->batch->count * H) == 0;
-    for (size_t step = 0, running = s->batch->count; step < steps; step++) {
+    for (size_t step = 0, running = s->batch->count, slot = 0; step < steps; step++) {
         if (is_stopped(s, step, STEPS_BETWEEN_CHECKS)) return 1;
         while (length_at(s, running - 1) <= step) running--;
+        if (!s->keeps_tape) slot = 0;
+        of_state.c = gates_at(s, &l, slot);
         of_state.m = running, of_state.k = step == 0 && starts_at_zero ? 0 : H, of_state.from_right = step % 2;
         s->kernel->product(&of_state);
-        for (size_t place = 0; place < running; place++) {
+        for (size_t place = 0; place < running; place++, slot++) {
             const size_t row = row_at(s, place, step);
-            const w2v_token token = token_at(s, &l, place, s->input_rows ? inputs : row);
-            if (s->input_rows)
-                memcpy(token.gates, token_at(s, &l, place, s->input_rows[row]).gates, of_state.n * sizeof(float));
-            if (s->keeps_tape) record(tape_at(s, &l, row), s->inputs + row * s->dims, token.h, s);
+            const w2v_token token = token_at(s, &l, place, slot, input_of(s, row));
+            if (s->keeps_tape) copy_with_one(last_h_at(s, &l, slot), token.h, H);
             s->kernel->forward[s->cell](token, H);
             memcpy(outputs + row * s->output_stride, token.h, H * sizeof(float));
         }
     }
-    write_state(state, s->batch->count, s, &l);
+    write_state(state, s->batch, s, &l);
     return 0;
 }
 
@@ -148,48 +163,11 @@ static void add_row(float *restrict sum, const float *restrict row, size_t count
 }
 
 static void transpose_hidden_weights(const w2v_sweep *s, const layout *l) {
-    const float *weights = s->weights + (s->dims + 1) * l->gate_stride;
     const size_t H = s->hidden, G = GATES[s->cell] * H;
     float *const transposed = s->workspace + l->transposed;
-    s->kernel->transpose(transposed, l->state_stride, weights, l->gate_stride, H, G);
+    s->kernel->transpose(transposed, l->state_stride, hidden_weights(s, l), l->gate_stride, H, G);
     for (size_t g = 0; g < G && H < w2v_columns(H); g++)
         memset(transposed + g * l->state_stride + H, 0, (w2v_columns(H) - H) * sizeof(float));
-}
-
-/* Turns each token's activations into the gradients of its two terms. */
-static int back_through_time(const w2v_sweep_gradients *d, const w2v_sweep *s, const layout *l) {
-    const size_t H = s->hidden;
-    float *const dh = state_at(s, l, 0, 0);
-    w2v_product to_last_state = {
-        dh,
-        dh,
-        s->workspace + l->recurrent,
-        s->workspace + l->transposed,
-        l->state_stride,
-        l->state_stride,
-        l->gate_stride,
-        l->state_stride,
-        .n = w2v_columns(H),
-        .k = GATES[s->cell] * H,
-        .blas = s->blas,
-    };
-    for (size_t step = step_count(s), running = 0; step--;) {
-        if (is_stopped(s, step, STEPS_BETWEEN_CHECKS)) return 1;
-        while (running < s->batch->count && length_at(s, running) > step) running++;
-        for (size_t place = 0; place < running; place++) {
-            const size_t row = row_at(s, place, step);
-            const w2v_token token = token_at(s, l, place, row);
-            add_row(token.h, d->outputs + row * s->output_stride, H);
-            d->norms[row] = (float)sqrt(w2v_sum_squares(token.h, H));
-            s->kernel->backward[s->cell](token, H);
-        }
-        to_last_state.m = running;
-        if (step && step % d->window == 0)
-            for (size_t part = 0; part < 2; part++)
-                memset(state_at(s, l, part, 0), 0, running * l->state_stride * sizeof(float));
-        else s->kernel->product(&to_last_state);
-    }
-    return 0;
 }
 
 static int is_zero(const float *values, size_t rows, size_t width, size_t stride) {
@@ -199,81 +177,113 @@ static int is_zero(const float *values, size_t rows, size_t width, size_t stride
     return !has_other;
 }
 
-/* Returns the batch without its idle sequences, which get no gradient. Its `starts` stay as they are. */
-static w2v_batch leave_out_idle(int64_t *order, int64_t *is_idle, const w2v_sweep_gradients *d, const w2v_sweep *s) {
+/* The sequences that get a gradient, and the inputs that they read. The others are idle, and cost nothing. */
+typedef struct {
+    w2v_batch batch; /* whose `starts` are those of the whole batch */
+    int64_t *ranks;  /* (U): each input's number among the busy ones, or IDLE */
+    size_t inputs;
+} busy_part;
+
+enum { IDLE = -1 };
+
+static busy_part find_busy(const w2v_sweep_gradients *d, const w2v_sweep *s, const layout *l) {
     const w2v_batch *all = s->batch;
-    w2v_batch busy = {.starts = all->starts, .order = order};
+    int64_t *const order = (int64_t *)(s->workspace + l->numbers);
+    busy_part busy = {{.starts = all->starts, .order = order}, order + all->count};
+    for (size_t input = 0; input < input_count(s); input++) busy.ranks[input] = IDLE;
     for (size_t place = 0, H = s->hidden; place < all->count; place++) {
-        const size_t k = (size_t)all->order[place], length = w2v_length(all, k);
-        is_idle[k] = is_zero(d->outputs + all->starts[k] * s->output_stride, length, H, s->output_stride) &&
-                     is_zero(d->state + k * H, STATES[s->cell], H, all->count * H);
-        if (is_idle[k]) memset(d->norms + all->starts[k], 0, length * sizeof(float));
-        else order[busy.count++] = (int64_t)k, busy.tokens += length;
+        const size_t k = (size_t)all->order[place], start = (size_t)all->starts[k], length = w2v_length(all, k);
+        if (is_zero(d->outputs + start * s->output_stride, length, H, s->output_stride) &&
+            is_zero(d->state + k * H, STATES[s->cell], H, all->count * H))
+            continue;
+        order[busy.batch.count++] = (int64_t)k, busy.batch.tokens += length;
+        for (size_t row = start; row < start + length; row++) busy.ranks[input_of(s, row)] = 0;
     }
+    for (size_t input = 0; input < input_count(s); input++)
+        if (busy.ranks[input] != IDLE) busy.ranks[input] = (int64_t)busy.inputs++;
     return busy;
 }
 
-/* Moves the rows of the busy sequences to the front of a matrix. */
-static void pack(float *rows, size_t stride, const w2v_batch *all, const int64_t *is_idle) {
-    for (size_t k = 0, packed = 0; k < all->count; k++) {
-        const size_t start = (size_t)all->starts[k], length = is_idle[k] ? 0 : w2v_length(all, k);
-        if (packed < start) memmove(rows + packed * stride, rows + start * stride, length * stride * sizeof(float));
-        packed += length;
+/* Turns the activations into the gradients of the gates' two terms. The busy tokens gather at the end of the tape. */
+static int back_through_time(const w2v_sweep_gradients *d, const w2v_sweep *s, const busy_part *busy, const layout *l) {
+    const size_t H = s->hidden;
+    float *const dh = state_at(s, l, 0, 0);
+    w2v_product to_last_state = {dh, dh, .b = s->workspace + l->transposed, .blas = s->blas};
+    to_last_state.c_stride = to_last_state.start_stride = to_last_state.b_stride = l->state_stride;
+    to_last_state.a_stride = l->gate_stride, to_last_state.n = w2v_columns(H), to_last_state.k = GATES[s->cell] * H;
+    size_t slot = s->batch->tokens, kept = slot, running = 0, at_work = 0;
+    for (size_t step = step_count(s); step--;) {
+        if (is_stopped(s, step, STEPS_BETWEEN_CHECKS)) return 1;
+        for (; running < s->batch->count && length_at(s, running) > step; running++)
+            at_work += at_work < busy->batch.count && busy->batch.order[at_work] == s->batch->order[running];
+        slot -= running;
+        for (size_t place = running, rank = at_work; rank && place--;) {
+            if (s->batch->order[place] != busy->batch.order[rank - 1]) continue;
+            const size_t row = row_at(s, place, step);
+            w2v_token token = token_at(s, l, --rank, slot + place, (size_t)busy->ranks[input_of(s, row)]);
+            token.d_gates = gates_at(s, l, --kept);
+            add_row(token.h, d->outputs + row * s->output_stride, H);
+            d->norms[row] = (float)sqrt(w2v_sum_squares(token.h, H));
+            s->kernel->backward[s->cell](token, H);
+            memmove(last_h_at(s, l, kept), token.last_h, H * sizeof(float));
+        }
+        to_last_state.a = gates_at(s, l, kept), to_last_state.m = at_work;
+        if (step && step % d->window == 0)
+            for (size_t part = 0; part < 2; part++)
+                memset(state_at(s, l, part, 0), 0, at_work * l->state_stride * sizeof(float));
+        else if (at_work) s->kernel->product(&to_last_state);
     }
+    return 0;
 }
 
-/* Moves so many packed rows back, and fills the others with zeros. */
-static void unpack(float *rows, size_t stride, size_t packed, const w2v_batch *all, const int64_t *is_idle) {
-    for (size_t k = all->count; k-- && packed < (size_t)all->starts[k + 1];) {
-        const size_t length = w2v_length(all, k), bytes = length * stride * sizeof(float);
-        if (is_idle[k]) memset(rows + all->starts[k] * stride, 0, bytes);
-        else memmove(rows + all->starts[k] * stride, rows + (packed -= length) * stride, bytes);
-    }
+/* d_weights (height, G) = met (count, height), transposed, times d_terms (count, G). The tokens of a pass stay in the
+ * cache. In a wide layer each of their rows lies on a page of its own, and it pays to let BLAS repack them. */
+static void differentiate(float *d_weights, size_t height, w2v_operand met, w2v_operand d_terms, size_t count,
+                          const w2v_sweep *s, const layout *l) {
+    const size_t stride = l->gate_stride, G = GATES[s->cell] * s->hidden;
+    w2v_product p = {d_weights, .c_stride = stride, .a_stride = met.stride, .b_stride = stride, .blas = s->blas};
+    p.m = height, p.n = w2v_columns(G), p.is_a_transposed = 1;
+    p.start = memset(s->workspace + l->transposed, 0, p.n * sizeof(float));
+    if (G > MOST_TILED_GATES) w2v_gemm(s->blas, d_weights, stride, 0, met, d_terms, height, G, count);
+    else
+        for (size_t at = 0; !at || at < count; at += TOKENS_IN_A_PASS, p.start = d_weights, p.start_stride = stride) {
+            p.a = met.values + at * met.stride, p.b = d_terms.values + at * stride;
+            p.k = at_most(TOKENS_IN_A_PASS, count - at);
+            s->kernel->product(&p);
+        }
+    for (size_t row = 0; row < height; row++) memset(d_weights + row * stride + G, 0, (stride - G) * sizeof(float));
 }
 
-/* The gradients of all rows of the weights in the first `width` columns. The tokens of a pass stay in the cache. */
-static void differentiate(float *d_weights, size_t width, const w2v_sweep *s, const layout *l) {
-    const size_t stride = l->gate_stride, tokens = s->batch->tokens;
-    w2v_product p = {d_weights, .c_stride = stride, .a_stride = l->tape_stride, .b_stride = stride, .blas = s->blas};
-    p.start = memset(s->workspace + l->transposed, 0, width * sizeof(float));
-    p.m = s->dims + s->hidden + 2, p.n = width, p.is_a_transposed = 1;
-    for (size_t at = 0; !at || at < tokens; at += TOKENS_IN_A_PASS, p.start = d_weights, p.start_stride = stride) {
-        p.a = tape_at(s, l, at), p.b = s->workspace + l->gates + at * stride;
-        p.k = tokens - at < TOKENS_IN_A_PASS ? tokens - at : TOKENS_IN_A_PASS;
-        s->kernel->product(&p);
-    }
+/* The gradients of the inputs and of their weights, from those of the busy inputs' terms. */
+static void back_to_inputs(const w2v_sweep_gradients *d, const w2v_sweep *s, const busy_part *busy, const layout *l) {
+    const size_t D = s->dims, stride = l->input_stride, bytes = D * sizeof(float);
+    float *const inputs = s->workspace + l->inputs;
+    const w2v_operand d_terms = {s->workspace + l->terms, l->gate_stride, 'N'}, w = {s->weights, l->gate_stride, 'T'};
+    for (size_t input = 0; input < input_count(s); input++)
+        if (busy->ranks[input] != IDLE) memmove(inputs + busy->ranks[input] * stride, inputs + input * stride, bytes);
+    differentiate(d->weights, D + 1, (w2v_operand){inputs, stride, 'T'}, d_terms, busy->inputs, s, l);
+    w2v_gemm(s->blas, d->inputs, D, 0, d_terms, w, busy->inputs, D, GATES[s->cell] * s->hidden);
+    for (size_t input = input_count(s); input--;)
+        if (busy->ranks[input] == IDLE) memset(d->inputs + input * D, 0, bytes);
+        else memmove(d->inputs + input * D, d->inputs + busy->ranks[input] * D, bytes);
 }
 
-static int backward(const w2v_sweep_gradients *d, const w2v_sweep *whole) {
-    const layout l = lay_out(whole);
-    const w2v_batch *all = whole->batch;
-    int64_t *const order = (int64_t *)(whole->workspace + l.numbers), *const is_idle = order + all->count;
-    const w2v_batch busy = leave_out_idle(order, is_idle, d, whole);
-    w2v_sweep of_busy = *whole, *s = &of_busy;
-    s->batch = &busy;
-    const size_t D = s->dims, H = s->hidden, G = GATES[s->cell] * H, height = D + H + 2;
+static int backward(const w2v_sweep_gradients *d, const w2v_sweep *s) {
+    const layout l = lay_out(s);
+    const busy_part busy = find_busy(d, s, &l);
 
+    memset(d->norms, 0, s->batch->tokens * sizeof(float));
+    memset(s->workspace + l.terms, 0, busy.inputs * l.gate_stride * sizeof(float));
     transpose_hidden_weights(s, &l);
-    read_state(d->state, all->count, s, &l);
-    if (back_through_time(d, s, &l)) return 1;
-    write_state(d->state, all->count, s, &l);
+    read_state(d->state, &busy.batch, s, &l);
+    if (back_through_time(d, s, &busy, &l)) return 1;
+    write_state(d->state, &busy.batch, s, &l);
 
-    pack(s->workspace + l.gates, l.gate_stride, all, is_idle);
-    pack(s->workspace + l.tape, l.tape_stride, all, is_idle);
-    const w2v_operand d_gates = {s->workspace + l.gates, l.gate_stride, 'N'};
-    w2v_gemm(s->blas, d->inputs, D, 0, d_gates, (w2v_operand){s->weights, l.gate_stride, 'T'}, busy.tokens, D, G);
-    unpack(d->inputs, D, busy.tokens, all, is_idle);
-    differentiate(d->weights, w2v_columns(s->cell == W2V_GRU ? 2 * H : G), s, &l);
-    if (s->cell == W2V_GRU) { /* the two terms of its last gate have different gradients */
-        const float *tape = tape_at(s, &l, 0);
-        const w2v_operand x = {tape, l.tape_stride, 'T'}, d_of_x = {d_gates.values + 2 * H, l.gate_stride, 'N'};
-        const w2v_operand h = {tape + D + 1, l.tape_stride, 'T'}, d_of_h = {tape + height, l.tape_stride, 'N'};
-        float *const of_x = d->weights + 2 * H, *const of_h = of_x + (D + 1) * l.gate_stride;
-        w2v_gemm(s->blas, of_x, l.gate_stride, 0, x, d_of_x, D + 1, H, busy.tokens);
-        w2v_gemm(s->blas, of_h, l.gate_stride, 0, h, d_of_h, H + 1, H, busy.tokens);
-    }
-    for (size_t row = 0; row < height; row++)
-        memset(d->weights + row * l.gate_stride + G, 0, (l.gate_stride - G) * sizeof(float));
+    const size_t first = s->batch->tokens - busy.batch.tokens;
+    const w2v_operand last_h = {last_h_at(s, &l, first), l.memo_stride, 'T'};
+    const w2v_operand d_gates = {gates_at(s, &l, first), l.gate_stride, 'N'};
+    differentiate(d->weights + (s->dims + 1) * l.gate_stride, s->hidden + 1, last_h, d_gates, busy.batch.tokens, s, &l);
+    back_to_inputs(d, s, &busy, &l);
     return 0;
 }
 

@@ -1,6 +1,7 @@
 /* One direction of one recurrent layer over a batch, and backpropagation through time.
  *
- * B sequences have T tokens in all. D is the input size, H the hidden size, and G is H times the cell's gates.
+ * B sequences have T tokens in all, which read U inputs. D is the input size, H the hidden size, and G is H times the
+ * cell's gates.
  * All inputs are projected in one product before the time loop, and the weights' gradients are formed after it.
  */
 #ifndef W2V_RNN_SWEEP_H
@@ -18,18 +19,17 @@ typedef struct {
     const w2v_batch *batch;
     /* (D + H + 2, w2v_gate_stride): PyTorch's weight_ih transposed, bias_ih, weight_hh transposed, bias_hh */
     const float *weights;
-    const float *inputs;  /* (T, D); the backward pass reads the tape's copy */
-    /* NULL, unless there is no tape and `inputs` has only `input_count` distinct rows: then (T), each token's row. */
-    const int64_t *input_rows;
-    size_t input_count;
-    size_t output_stride; /* of the outputs and of their gradient, which the other direction may share */
-    float *workspace;     /* w2v_sweep_workspace floats; after the forward pass it holds the tape */
-    int (*should_stop)(void); /* if not NULL, it is asked now and then in a long sweep, which then returns 1 */
+    const float *inputs;       /* (U, D); the backward pass reads the tape's copy */
+    const int64_t *input_rows; /* (T): the input that each token reads; NULL if each has its own */
+    size_t input_count;        /* U, if there are `input_rows` */
+    size_t output_stride;      /* of the outputs and of their gradient, which the other direction may share */
+    float *workspace;          /* w2v_sweep_workspace floats; after the forward pass it holds the tape */
+    int (*should_stop)(void);  /* if not NULL, it is asked now and then in a long sweep, which then returns 1 */
 } w2v_sweep;
 
 typedef struct {
     float *weights;       /* like the weights; written */
-    float *inputs;        /* (T, D); written */
+    float *inputs;        /* (U, D); written */
     float *state;         /* like the state: from the final state's gradient to the first state's */
     float *norms;         /* (T): receives the norm of the gradient of each token's hidden state */
     const float *outputs; /* (T, H) */

@@ -27,14 +27,12 @@ def output_loss(variant, const float[:, ::1] weights not None, const float[:, ::
     With a `scale`, the latter makes way for the gradients of `scale` times the loss: the weights' and the inputs'.
     `sampling` makes them unbiased estimates that take less time; see csrc/rnn/output.h.
     """
-    cdef Py_ssize_t t, tokens = inputs.shape[0], dims = inputs.shape[1], classes = weights.shape[1]
+    cdef Py_ssize_t tokens = inputs.shape[0], dims = inputs.shape[1], classes = weights.shape[1]
     check_width(dims)
     check("the weights", (weights.shape[0], classes), (dims + 1, classes))
     check("the targets", (targets.shape[0],), (tokens,))
     check("the tokens' weights", (token_weights.shape[0],), (tokens,))
-    for t in range(tokens):
-        if not 0 <= targets[t] < classes:
-            raise IndexError(f"there is no class {targets[t]} among {classes}")
+    check_range("class", targets, classes)
     cdef w2v_output output = w2v_output(kernel_named(variant), scipy_blas(), tokens, dims, classes, &weights[0, 0],
                                         &inputs[0, 0], &targets[0], &token_weights[0], NULL, NULL)
     cdef int64_t[::1] predicted = None

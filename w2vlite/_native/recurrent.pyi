@@ -11,6 +11,7 @@ POOLING_MODES: tuple[str, ...]
 
 def available_kernels() -> list[str]: ...
 def weights_shape(cell: str, dims: int, hidden: int) -> tuple[int, int]: ...
+def find_distinct(items: list[Any]) -> tuple[np.ndarray, np.ndarray]: ...
 
 class Sweep:
     def __init__(
@@ -24,6 +25,7 @@ class Sweep:
         state: np.ndarray,
         is_reversed: bool,
         keeps_tape: bool,
+        input_rows: np.ndarray | None = None,
     ) -> None: ...
     def backward(
         self,

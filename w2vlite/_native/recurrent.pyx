@@ -79,6 +79,25 @@ cdef check(name, tuple shape, tuple expected):
         raise ValueError(f"{name} must have the shape {expected}, not {shape}")
 
 
+cdef check_range(noun, const int64_t[::1] numbers, Py_ssize_t count):
+    for k in range(numbers.shape[0]):
+        if not 0 <= numbers[k] < count:
+            raise IndexError(f"there is no {noun} {numbers[k]} among {count}")
+
+
+def find_distinct(list items not None):
+    """Where each distinct item first occurs, and each item's place among the distinct ones."""
+    cdef dict distinct = {}
+    cdef int64_t[::1] firsts = np.empty(len(items), np.int64), places = np.empty(len(items), np.int64)
+    cdef Py_ssize_t k, count = 0
+    for k, item in enumerate(tuple(items)):
+        places[k] = distinct.setdefault(item, count)
+        if places[k] == count:
+            firsts[count] = k
+            count += 1
+    return firsts.base[:count], places.base
+
+
 this_thread = threading.local()  # a worker's `is_abandoned` tells whether its result is still awaited
 
 
@@ -121,27 +140,37 @@ cdef void *allocate(float **workspace, size_t floats) except NULL:
 
 
 cdef class Sweep:
-    """One direction of one layer. Runs the forward pass: fills its columns of `outputs`, and advances `state`."""
+    """One direction of one layer. Runs the forward pass: fills its columns of `outputs`, and advances `state`.
+
+    Each token reads its own row of `inputs`, or the one that `input_rows` names.
+    """
 
     cdef w2v_sweep c
     cdef Batch batch
     cdef const float[:, ::1] weights
+    cdef int64_t[::1] input_rows
     cdef tuple state_shape
     cdef void *memory
 
     def __cinit__(self, variant, cell, const float[:, ::1] weights not None, const float[:, ::1] inputs not None,
                   Batch batch not None, float[:, ::1] outputs not None, float[:, :, ::1] state not None,
-                  bint is_reversed, bint keeps_tape):
+                  bint is_reversed, bint keeps_tape, input_rows=None):
         cdef size_t dims = inputs.shape[1], hidden = state.shape[2], width = outputs.shape[1]
         self.state_shape = (2 if cell == "lstm" else 1, batch.c.count, hidden)
         check("weights", (weights.shape[0], weights.shape[1]), weights_shape(cell, dims, hidden))
-        check("inputs", (inputs.shape[0], dims), (batch.c.tokens, dims))
         check("outputs", (outputs.shape[0], width),
               (batch.c.tokens, 2 * hidden if is_reversed or width > hidden else hidden))
         check("state", (state.shape[0], state.shape[1], hidden), self.state_shape)
         self.batch, self.weights = batch, weights
         self.c = new_sweep(variant, cell, dims, hidden, &weights[0, 0], keeps_tape)
-        self.c.batch, self.c.inputs = &batch.c, &inputs[0, 0]
+        self.c.batch, self.c.inputs, self.c.input_count = &batch.c, &inputs[0, 0], inputs.shape[0]
+        if input_rows is None:
+            check("inputs", (inputs.shape[0], dims), (batch.c.tokens, dims))
+        else:
+            self.input_rows = input_rows.copy()  # which nobody can change before the backward pass
+            check("the inputs' rows", (self.input_rows.shape[0],), (batch.c.tokens,))
+            check_range("input", self.input_rows, inputs.shape[0])
+            self.c.input_rows = &self.input_rows[0]
         self.c.is_reversed, self.c.output_stride = is_reversed, width
         self.memory = allocate(&self.c.workspace, w2v_sweep_workspace(&self.c))
         with nogil:
@@ -164,7 +193,7 @@ cdef class Sweep:
         check("the state's gradient", (d_state.shape[0], d_state.shape[1], d_state.shape[2]), self.state_shape)
         check("the weights' gradient", (d_weights.shape[0], d_weights.shape[1]),
               (self.weights.shape[0], self.weights.shape[1]))
-        check("the inputs' gradient", (d_inputs.shape[0], d_inputs.shape[1]), (tokens, sweep.dims))
+        check("the inputs' gradient", (d_inputs.shape[0], d_inputs.shape[1]), (sweep.input_count, sweep.dims))
         check("norms", (norms.shape[0],), (tokens,))
         cdef w2v_sweep_gradients d = w2v_sweep_gradients(
             &d_weights[0, 0], &d_inputs[0, 0], &d_state[0, 0, 0], &norms[0],

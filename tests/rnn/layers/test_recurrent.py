@@ -1,7 +1,9 @@
 """The recurrent layers against the reference, and the reference against finite differences."""
 
 import copy
+import os
 import pickle
+from unittest import mock
 
 import numpy as np
 import pytest
@@ -12,6 +14,7 @@ from tests.rnn.cases import CELLS, Problem, assert_close, assert_same_results
 from w2vlite import rnn
 from w2vlite._native import recurrent as native
 from w2vlite._native.batch import Batch
+from w2vlite.rnn._layers._sweeps import Sweeps
 
 each_cell = pytest.mark.parametrize("cell", CELLS)
 
@@ -45,7 +48,9 @@ def test_reference_matches_finite_differences(cell):
 
 @each_cell
 @pytest.mark.parametrize("variant", native.available_kernels())
-@pytest.mark.parametrize(("dims", "hidden", "layers"), [(3, 1, 1), (7, 19, 3), (100, 128, 1), (33, 150, 1)])
+@pytest.mark.parametrize(
+    ("dims", "hidden", "layers"), [(3, 1, 1), (7, 19, 3), (100, 128, 1), (33, 150, 1), (5, 342, 1)]
+)
 def test_each_variant_matches_the_reference(monkeypatch, cell, variant, dims, hidden, layers):
     monkeypatch.setenv("W2VLITE_VARIANT", variant)
     problem = Problem.random(cell, dims, hidden, layers, bidirectional=True)
@@ -79,6 +84,37 @@ def test_sequences_without_a_gradient_match_the_reference(cell, sequences):
     problem.d_outputs = [d * has_any for d, has_any in zip(problem.d_outputs, in_outputs, strict=True)]
     problem.d_state *= np.array(in_state)[:, None]
     assert_same_results(problem.by_layer(), problem.by_reference())
+
+
+@given(
+    st.sampled_from(CELLS),
+    st.sampled_from(native.available_kernels()),
+    st.lists(st.tuples(st.lists(st.integers(0, 5), max_size=6), st.booleans()), min_size=1),
+)
+def test_tokens_that_share_inputs_match_the_reference(cell, variant, sequences):
+    texts, have_gradients = zip(*sequences, strict=True)
+    problem = Problem.random(cell, layers=2, bidirectional=True, lengths=list(map(len, texts)))
+    vectors = np.random.default_rng(0).standard_normal((6, 7), np.float32)
+    rows = np.int64([row for text in texts for row in text])
+    problem.inputs = [vectors[text] for text in texts]
+    problem.d_outputs = [d * has_any for d, has_any in zip(problem.d_outputs, have_gradients, strict=True)]
+    problem.state[:] = problem.d_state[:] = 0
+    states, d_states = (problem.layer._own_states("state", None, len(texts)) for _ in range(2))
+    with mock.patch.dict(os.environ, W2VLITE_VARIANT=variant):
+        sweeps = Sweeps(problem.layer, Batch(map(len, texts)), vectors, states, [], rows)
+    d_vectors, d_block, norms = sweeps.backward(np.float32(np.concatenate(problem.d_outputs)), d_states, None)
+    expected = problem.by_reference()
+    assert_close(d_vectors, np.eye(6)[rows].T @ expected["d_inputs"])
+    assert_same_results(expected, {"outputs": sweeps.outputs, "norms": norms.T, **problem.layer._named(d_block)})
+
+
+@pytest.mark.parametrize(
+    ("rows", "message"), [([0, 1], "must have the shape"), ([2], "no input 2"), ([-1], "no input")]
+)
+def test_the_binding_checks_the_rows_of_shared_inputs(rows, message):
+    vectors, states = np.ones((2, 3), np.float32), np.zeros((1, 1, 1, 4), np.float32)
+    with pytest.raises((IndexError, ValueError), match=message):
+        Sweeps(rnn.GRU(3, 4), Batch([1]), vectors, states, None, np.int64(rows))
 
 
 @each_cell

@@ -77,7 +77,10 @@ class Encoder:
 
     def _run(self, tape: Tape, encoded: Sequence[np.ndarray], start: np.ndarray | None) -> tuple[Sequences, np.ndarray]:
         batch = concatenate(encoded)
-        return tape.recur(self.recurrent, batch._with_rows(self.inputs.vectors(tape, batch.rows)), start)
+        if isinstance(self.inputs, Features):
+            return tape.recur(self.recurrent, batch, start)
+        distinct, places = self.inputs.distinct(tape, batch.rows)
+        return tape.recur(self.recurrent, batch._with_rows(places), start, self.inputs.vectors(tape, distinct))
 
     def saved(self) -> dict[str, Any]:
         """Return the encoder's part of a saved network."""

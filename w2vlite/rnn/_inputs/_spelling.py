@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from ..._native.recurrent import find_distinct
 from .._layers import Embedding, Tape, WeightedLayer
 from ._words import UNKNOWN, Words
 
@@ -65,11 +66,17 @@ class SpelledWords:
         ids = [self._ids.get(feature, UNKNOWN) for token in tokens for feature in _spelling_features(token)]
         return np.array(ids, np.int64).reshape(-1, FEATURES_PER_WORD)
 
-    def vectors(self, tape: Tape, ids: np.ndarray) -> np.ndarray:
-        """Look up the vectors.
+    def distinct(self, tape: Tape, ids: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Return the distinct rows that word dropout leaves, and each token's place among them.
 
         A word that is dropped keeps its spelling features, so the network learns to use them.
         """
+        ids = np.column_stack([self.words.drop_words(tape, ids[:, 0]), ids[:, 1:]])
+        firsts, places = find_distinct(list(zip(*ids.T.tolist(), strict=True)))
+        return ids[firsts], places
+
+    def vectors(self, tape: Tape, ids: np.ndarray) -> np.ndarray:
+        """Look up the vectors, with dropout of single values."""
         features = [tape.look_up(self.table, column) for column in ids.T[1:].astype(np.int64, copy=False)]
         return tape.join(self.words.vectors(tape, ids[:, 0]), tape.drop(tape.join(*features)))
 

@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from ..._native.recurrent import find_distinct
 from ...corpus import composed, composed_aliases
 from ...embedding import Word2Vec
 from ...vectors import KeyedVectors, has_ngrams, report_coverage, vectors_of
@@ -166,10 +167,19 @@ class Words:
             return found or (lowered if self.has_ngrams else UNKNOWN)
         return self.ids([normal])[0]
 
+    def drop_words(self, tape: Tape, ids: np.ndarray) -> np.ndarray:
+        """Apply word dropout, which turns some ids into the unknown word's."""
+        rate = tape.regularization.word_dropout
+        return np.where(tape.rng.random(len(ids)) < rate, UNKNOWN, ids) if rate else ids
+
+    def distinct(self, tape: Tape, ids: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Return the distinct ids that word dropout leaves, and each token's place among them."""
+        ids = self.drop_words(tape, ids)
+        firsts, places = find_distinct(ids.tolist())
+        return ids[firsts], places
+
     def vectors(self, tape: Tape, ids: np.ndarray) -> np.ndarray:
-        """Look up the ids' vectors. Training applies dropout both to whole words and to single values."""
-        if rate := tape.regularization.word_dropout:
-            ids = np.where(tape.rng.random(len(ids)) < rate, UNKNOWN, ids)
+        """Look up the ids' vectors, with dropout of single values."""
         own = self.table.num_embeddings
         if self.given is None:
             return tape.drop(tape.look_up(self.table, ids, None))

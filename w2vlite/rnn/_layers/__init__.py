@@ -4,6 +4,7 @@ from ._base import Gradient, Runner, Trace, WeightedLayer, group_by_layer, run_s
 from ._decoder import Decoder
 from ._feedforward import Dropout, Embedding, Linear, Pooling
 from ._losses import cross_entropy, sigmoid, softmax
-from ._recurrent import CELLS, GRU, LSTM, RNN, Recurrent, fastest_variant
+from ._recurrent import CELLS, GRU, LSTM, RNN, Recurrent
 from ._sequences import Sequences, concatenate, ranges
+from ._sweeps import fastest_variant
 from ._tape import BatchLoss, Regularization, Tape, join_losses

@@ -1,24 +1,17 @@
 """The recurrent layers: stacks of sweeps over a batch, in one direction or both."""
 
-import functools
-import operator
 from typing import Any, ClassVar
 
 import numpy as np
 
 from ..._native import recurrent as native
 from ..._native.batch import MAX_TOKENS
-from ..._native.dropout import dropout as drop
-from ..._support import fraction, import_extra, usable_variants, whole_number
-from ._base import Gradient, Runner, Trace, WeightedLayer, aligned_zeros, run_serially, xavier
+from ..._support import fraction, import_extra, whole_number
+from ._base import Gradient, Trace, WeightedLayer, aligned_zeros, xavier
 from ._sequences import Sequences, as_floats, as_vectors
+from ._sweeps import Sweeps
 
 MAX_LAYERS = 1000
-
-
-def fastest_variant() -> str:
-    """Return the kernel variant for this processor."""
-    return usable_variants(native.available_kernels())[0]
 
 
 class Recurrent(WeightedLayer):
@@ -63,8 +56,9 @@ class Recurrent(WeightedLayer):
 
     def __call__(self, sequences: Any, state: Any = None) -> tuple[Sequences, Any]:
         """Return the outputs and the final state, without dropout and without what `backward` would need."""
-        outputs, states, _ = self._run(sequences, state, [], keeps_tape=False)
-        return outputs, self._public_state(states)
+        inputs = as_vectors("the inputs", sequences, self.input_size)
+        states = self._own_states("state", state, len(inputs))
+        return inputs._with_rows(Sweeps(self, inputs._batch, inputs.rows, states).outputs), self._public_state(states)
 
     def forward(self, sequences: Any, state: Any = None, *, seed: Any = None) -> Trace:
         """Run the training pass, and return a trace. `seed` determines the dropout between layers.
@@ -78,65 +72,24 @@ class Recurrent(WeightedLayer):
         has_dropout = self.dropout and self.num_layers > 1
         return np.random.default_rng(seed).integers(2**63, size=self.num_layers - 1).tolist() if has_dropout else []
 
-    def _forward(self, sequences: Any, state: Any, dropout_seeds: list[int], run: Runner = run_serially) -> Trace:
-        outputs, states, sweeps = self._run(sequences, state, dropout_seeds, True, run)
-        return Trace(
-            outputs, functools.partial(self._backward, outputs, sweeps, dropout_seeds, run), self._public_state(states)
-        )
-
-    def _run(
-        self, sequences: Any, state: Any, dropout_seeds: list[int], keeps_tape: bool, run: Runner = run_serially
-    ) -> tuple[Sequences, np.ndarray, Any]:
+    def _forward(self, sequences: Any, state: Any, dropout_seeds: list[int]) -> Trace:
         inputs = as_vectors("the inputs", sequences, self.input_size)
-        rows, batch, states = inputs.rows, inputs._batch, self._own_states("state", state, len(inputs))
-        variant, blocks, sweeps = fastest_variant(), self._split(self._block), []
+        states = self._own_states("state", state, len(inputs))
+        sweeps = Sweeps(self, inputs._batch, inputs.rows, states, dropout_seeds)
+        outputs = inputs._with_rows(sweeps.outputs)
 
-        def sweep(rows: np.ndarray, outputs: np.ndarray, at: int, is_reversed: bool) -> native.Sweep | None:
-            done = native.Sweep(
-                variant, self._cell, blocks[at], rows, batch, outputs, states[at], is_reversed, keeps_tape
+        def backward(d_outputs: Any = None, d_state: Any = None, *, window: int | None = None) -> Gradient:
+            window = None if window is None else whole_number("window", window, 1, MAX_TOKENS)
+            if d_outputs is None:
+                d_outputs = outputs._with_rows(np.zeros_like(outputs.rows))
+            d_rows = as_vectors("d_outputs", d_outputs, self.output_size, outputs).rows
+            d_states = self._own_states("d_state", d_state, len(outputs))
+            d_rows, d_block, norms = sweeps.backward(d_rows, d_states, window)
+            return Gradient(
+                self, outputs._with_rows(d_rows), self._public_state(d_states), outputs._with_rows(norms.T), d_block
             )
-            return done if keeps_tape else None
 
-        for layer in range(self.num_layers):
-            if layer and dropout_seeds:
-                rows = drop(rows, self.dropout, dropout_seeds[layer - 1])
-            outputs = np.empty((len(rows), self.output_size), np.float32)
-            sweeps += run(sweep, [(rows, outputs, *direction) for direction in self._sweeps_of(layer)])
-            rows = outputs
-        return inputs._with_rows(rows), states, sweeps
-
-    def _backward(
-        self,
-        outputs: Sequences,
-        sweeps: list[native.Sweep],
-        dropout_seeds: list[int],
-        run: Runner,
-        d_outputs: Any = None,
-        d_state: Any = None,
-        *,
-        window: int | None = None,
-    ) -> Gradient:
-        window = MAX_TOKENS if window is None else whole_number("window", window, 1, MAX_TOKENS)
-        if d_outputs is None:
-            d_outputs = outputs._with_rows(np.zeros_like(outputs.rows))
-        d_rows = as_vectors("d_outputs", d_outputs, self.output_size, outputs).rows
-        d_states, d_block = self._own_states("d_state", d_state, len(outputs)), np.empty_like(self._block)
-        d_blocks, norms = self._split(d_block), np.empty((len(sweeps), len(d_rows)), np.float32)
-
-        def sweep_back(at: int, d_outputs: np.ndarray, width: int) -> np.ndarray:
-            d_inputs = np.empty((len(d_outputs), width), np.float32)
-            sweeps[at].backward(d_outputs, d_states[at], d_blocks[at], d_inputs, norms[at], window)
-            return d_inputs
-
-        for layer in reversed(range(self.num_layers)):
-            width = self.output_size if layer else self.input_size
-            d_inputs = functools.reduce(
-                operator.iadd, run(sweep_back, [(at, d_rows, width) for at, _ in self._sweeps_of(layer)])
-            )
-            d_rows = drop(d_inputs, self.dropout, dropout_seeds[layer - 1]) if layer and dropout_seeds else d_inputs
-        return Gradient(
-            self, outputs._with_rows(d_rows), self._public_state(d_states), outputs._with_rows(norms.T), d_block
-        )
+        return Trace(outputs, backward, self._public_state(states))
 
     def _sweeps_of(self, layer: int) -> list[tuple[int, bool]]:
         """Return the number and direction of each of a layer's sweeps."""
@@ -165,12 +118,15 @@ class Recurrent(WeightedLayer):
         """Return which columns of such a state belong to the backward direction."""
         return np.arange(self._state_width) % self.output_size >= self.hidden_size
 
-    def _state_as_rows(self, state: Any) -> np.ndarray:
-        return np.hstack([*state[0], *state[1]] if self._cell == "lstm" else list(state))
+    def _states_as_rows(self, states: np.ndarray) -> np.ndarray:
+        return states.transpose(2, 1, 0, 3).reshape(states.shape[2], self._state_width)
 
-    def _state_from_rows(self, rows: np.ndarray) -> Any:
-        parts = rows.reshape(len(rows), -1, self.hidden_size).swapaxes(0, 1)
-        return np.split(parts, 2) if self._cell == "lstm" else parts
+    def _states_from_rows(self, rows: np.ndarray | None, count: int) -> np.ndarray:
+        states = self._own_states("state", None, count)
+        if rows is not None:
+            by_sequence = states.transpose(2, 1, 0, 3)
+            by_sequence[:] = rows.reshape(by_sequence.shape)
+        return states
 
     def _sweep_shapes(self) -> list[tuple[int, int]]:
         widths = [self.input_size] + [self.output_size] * (self.num_layers - 1)

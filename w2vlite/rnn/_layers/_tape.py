@@ -12,8 +12,9 @@ from ._base import Gradient, Runner, Trace, group_by_layer, run_serially, sum_gr
 from ._crf import crf_gradients
 from ._feedforward import Dropout, Embedding, Linear, Pooling
 from ._losses import sigmoid
-from ._recurrent import Recurrent, fastest_variant
+from ._recurrent import Recurrent
 from ._sequences import Sequences
+from ._sweeps import Sweeps, fastest_variant
 
 
 @dataclass(frozen=True)
@@ -178,20 +179,25 @@ class Tape:
         attention = native.Attention(fastest_variant(), queries.rows, queries._batch, memory.rows, memory._batch)
         return self._record(attention.contexts, [queries.rows, memory.rows], attention.backward)
 
-    def recur(self, layer: Recurrent, inputs: Sequences, start: Any = None) -> tuple[Sequences, np.ndarray]:
-        """Return the outputs, and the final state, which passes no gradient. A state has a row for each sequence."""
-        state = None if start is None else layer._state_from_rows(start)
-        if self.rng is None:
-            outputs, final = layer(inputs, state)
-            return outputs, layer._state_as_rows(final)
-        trace = layer._forward(inputs, state, layer._draw_seeds(self.rng), self._run)
+    def recur(
+        self, layer: Recurrent, inputs: Sequences, start: Any = None, vectors: np.ndarray | None = None
+    ) -> tuple[Sequences, np.ndarray]:
+        """Return the outputs, and the final state, which passes no gradient. A state has a row for each sequence.
+
+        With `vectors`, the inputs are numbers of its rows. Tokens that share a row share its work in the first layer.
+        """
+        vectors, input_rows = (inputs.rows, None) if vectors is None else (vectors, inputs.rows)
+        states, seeds = layer._states_from_rows(start, len(inputs)), self.rng and layer._draw_seeds(self.rng)
+        sweeps = Sweeps(layer, inputs._batch, vectors, states, seeds, input_rows, self._run)
 
         def differentiate(d: np.ndarray) -> list[np.ndarray]:
-            gradient = self._keep(trace.backward(inputs._with_rows(d), window=self.regularization.window))
-            return [gradient.inputs.rows] + ([] if start is None else [layer._state_as_rows(gradient.state)])
+            d_states = np.zeros(states.shape, np.float32)
+            d_vectors, d_block, _ = sweeps.backward(d, d_states, self.regularization.window)
+            self._keep(Gradient(layer, None, _values=d_block))
+            return [d_vectors] if start is None else [d_vectors, layer._states_as_rows(d_states)]
 
-        self._record(trace.outputs.rows, [inputs.rows] + ([] if start is None else [start]), differentiate)
-        return trace.outputs, layer._state_as_rows(trace.state)
+        self._record(sweeps.outputs, [vectors] if start is None else [vectors, start], differentiate)
+        return inputs._with_rows(sweeps.outputs), layer._states_as_rows(states)
 
     def cross_entropy(
         self, output: Linear, rows: np.ndarray, targets: np.ndarray, class_weights: Any = None, sampling: float = 0
