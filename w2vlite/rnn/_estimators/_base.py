@@ -26,8 +26,7 @@ class Recipe(NamedTuple):
 
     steps: int = 3000  # small data gets more epochs, as it is steps that a network learns by
     pretrained_gated_rate: float = _ADAM_RATE  # for LSTM and GRU, which tolerate more than the plain cell
-    new_embedding_rate: float | None = None
-    pretrained_embedding_rate: float | None = None
+    embedding_rate: float | None = None  # if not that of the other layers
     min_improvement: float = 1e-3  # as in `EarlyStopping`
     min_score_gain: float = 0
 
@@ -43,7 +42,7 @@ class Estimator(Configured, Stored):
         dropout: The dropout rate, for the word vectors and for the outputs of each recurrent layer.
         optimizer: "adam", or "sgd", which has a momentum of 0.9.
         learning_rate: None means 0.1 for SGD and 0.002 for Adam. With Adam, a tagger then trains its word vectors at
-            0.0015. A classifier trains pretrained ones at 0.003, and its other layers at 0.005 if its cells are gated.
+            0.0015. An LSTM or GRU classifier with pretrained `embeddings` trains at 0.003.
         clip_norm: Gradients are scaled down to this global norm. None turns clipping off.
         batch_size: The number of sequences in a batch.
         epochs: The most passes over the data. None chooses from 10 to 300 epochs, so that they make about 3,000
@@ -157,7 +156,7 @@ class Estimator(Configured, Stored):
         kind, rate = defaults[one_of("optimizer", self.optimizer, tuple(defaults))]
         optimizer = kind(rate if self.learning_rate is None else self.learning_rate, clip_norm=self.clip_norm)
         if self.learning_rate is None and kind is Adam:
-            optimizer._embedding_rate = recipe.pretrained_embedding_rate if is_pretrained else recipe.new_embedding_rate
+            optimizer._embedding_rate = recipe.embedding_rate
         return optimizer
 
     def _new_recurrent(self, width: int, rng: np.random.Generator, **changes: Any) -> Recurrent:

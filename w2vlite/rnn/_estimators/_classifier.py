@@ -77,10 +77,8 @@ class TextClassifier(Estimator, saved_name="TextClassifier"):
 
     __module__ = "w2vlite.rnn"
     _network_class = ClassifierNetwork
-    # Word vectors that move faster overfit before the other layers have learned, which costs up to 0.01 in accuracy.
     _recipe = Recipe(
-        pretrained_gated_rate=0.005,  # without pretrained vectors, this rate would cost 0.01
-        pretrained_embedding_rate=0.003,
+        pretrained_gated_rate=0.003,  # a higher rate saves no epochs, and costs accuracy
         min_improvement=0,
         min_score_gain=0.01,  # on a thousand texts, a score moves that much by chance
     )

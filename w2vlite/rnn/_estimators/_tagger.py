@@ -105,7 +105,7 @@ class SequenceTagger(Estimator, saved_name="SequenceTagger"):
 
     __module__ = "w2vlite.rnn"
     _network_class = TaggerNetwork
-    _recipe = Recipe(steps=5000, new_embedding_rate=0.0015, pretrained_embedding_rate=0.0015)
+    _recipe = Recipe(steps=5000, embedding_rate=0.0015)
     _begins_spans = None  # whether its training labels did; older files do not say
 
     vocabulary_, embedding_ = property(fitted_vocabulary), property(fitted_embedding)
