@@ -52,7 +52,7 @@ def training_options(kind: Any) -> Any:
         setting(kind, "hidden_size", "The size of the hidden state in each direction."),
         setting(kind, "num_layers", "How many recurrent layers are stacked."),
         setting(kind, "dropout", "The dropout rate."),
-        setting(kind, "learning_rate", "Adam's learning rate. The default is 0.002 or 0.003.", type=float),
+        setting(kind, "learning_rate", "Adam's learning rate. The default is from 0.0015 to 0.003.", type=float),
         setting(kind, "batch_size", "The number of examples in a batch."),
         setting(kind, "epochs", "The most passes over the examples.", type=int),
         setting(kind, "validation_fraction", "The share of the examples that is held out as a validation set."),
