@@ -30,6 +30,8 @@ typedef struct {
     int is_a_transposed;  /* whether `a` holds A's transpose (k, m) */
 } w2v_product;
 
+static inline size_t smaller(size_t a, size_t b) { return a < b ? a : b; }
+
 /* One token of one sequence. H is the hidden size, and G is H times the cell's gates, in PyTorch's order. */
 typedef struct {
     float *term;         /* (G) forward: the input's term; backward: its gradient, which is added to */

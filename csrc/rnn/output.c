@@ -12,19 +12,17 @@ enum { MOST_TOKENS = 640, PANEL = 64, ROWS_AHEAD = 8 };
 /* Places in the workspace, for a chunk of C tokens and P panels of classes. */
 typedef struct {
     size_t chunk, panels, share_stride, input_stride;
-    size_t scores;        /* (P, C, PANEL): each panel's own softmax */
-    size_t shares;        /* (C, P): what each panel weighs in the whole softmax */
-    size_t of_targets;    /* (C): the target's score */
-    size_t tops;          /* (C): the top score */
-    size_t panel;         /* (D + 1, PANEL) of the weights, or of their gradient */
-    size_t turned_panel;  /* (PANEL, D) */
-    size_t inputs;        /* (C, D + 1) of the tokens that take part in a panel, with the bias's input of 1 */
-    size_t d_sampled;     /* (C, D): what the panel adds to their gradient */
-    size_t d_inputs;      /* (C, D) */
+    size_t scores;       /* (P, C, PANEL): each panel's own softmax */
+    size_t shares;       /* (C, P): what each panel weighs in the whole softmax */
+    size_t of_targets;   /* (C): the target's score */
+    size_t tops;         /* (C): the top score */
+    size_t panel;        /* (D + 1, PANEL) of the weights, or of their gradient */
+    size_t turned_panel; /* (PANEL, D) */
+    size_t inputs;       /* (C, D + 1) of the tokens that take part in a panel, with the bias's input of 1 */
+    size_t d_sampled;    /* (C, D): what the panel adds to their gradient */
+    size_t d_inputs;     /* (C, D) */
     size_t end;
 } layout;
-
-static size_t smaller(size_t a, size_t b) { return a < b ? a : b; }
 
 static layout lay_out(const w2v_output *o) {
     const size_t chunks = o->tokens / MOST_TOKENS + 1, C = (o->tokens + chunks - 1) / chunks;
@@ -141,7 +139,8 @@ static void differentiate(w2v_output_gradients *d, int is_first, const w2v_outpu
 
         copy(panel, PANEL, o->weights + first, V, D, width);
         o->kernel->transpose(turned_panel, stride, panel, PANEL, D, width);
-        multiply((w2v_product){added, added, d_scores, turned_panel, stride, stride, PANEL, stride}, count, D, width, o);
+        multiply((w2v_product){added, added, d_scores, turned_panel, stride, stride, PANEL, stride}, count, D, width,
+                 o);
         if (count < T) add_rows(sums, added, tokens, count, stride);
 
         for (size_t i = 0; i < count && (count < T || gathered < T); i++)
@@ -149,8 +148,8 @@ static void differentiate(w2v_output_gradients *d, int is_first, const w2v_outpu
         gathered = count;
         if (is_first) memset(panel, 0, (D + 1) * PANEL * sizeof(float));
         else copy(panel, PANEL, d->weights + first, V, D + 1, width);
-        multiply((w2v_product){panel, panel, inputs, d_scores, PANEL, PANEL, stride, PANEL, .is_a_transposed = 1}, D + 1,
-                 width, count, o);
+        multiply((w2v_product){panel, panel, inputs, d_scores, PANEL, PANEL, stride, PANEL, .is_a_transposed = 1},
+                 D + 1, width, count, o);
         copy(d->weights + first, V, panel, PANEL, D + 1, width);
     }
     copy(d->inputs, D, sums, stride, T, D);

@@ -10,8 +10,6 @@ static const size_t GATES[W2V_CELLS] = {1, 4, 3}, MEMOS[W2V_CELLS] = {0, 1, 1}, 
 
 enum { STEPS_BETWEEN_CHECKS = 1024, ROWS_BETWEEN_CHECKS = 16384, TOKENS_IN_A_PASS = 128, MOST_TILED_GATES = 1024 };
 
-static size_t at_most(size_t limit, size_t count) { return count < limit ? count : limit; }
-
 static int is_stopped(const w2v_sweep *s, size_t done, size_t interval) {
     return done && done % interval == 0 && s->should_stop && s->should_stop();
 }
@@ -126,7 +124,7 @@ static int forward(float *outputs, float *state, const w2v_sweep *s) {
         if (is_stopped(s, row, ROWS_BETWEEN_CHECKS)) return 1;
         float *terms = s->workspace + l.terms + row * l.gate_stride;
         w2v_product of_inputs = projection(terms, s->inputs + row * D, D, s->weights, D, s);
-        of_inputs.m = at_most(ROWS_BETWEEN_CHECKS, inputs - row);
+        of_inputs.m = smaller(ROWS_BETWEEN_CHECKS, inputs - row);
         s->kernel->product(&of_inputs);
     }
     w2v_product of_state = projection(NULL, state_at(s, &l, 0, 0), l.state_stride, hidden_weights(s, &l), H, s);
@@ -248,7 +246,7 @@ static void differentiate(float *d_weights, size_t height, w2v_operand met, w2v_
     else
         for (size_t at = 0; !at || at < count; at += TOKENS_IN_A_PASS, p.start = d_weights, p.start_stride = stride) {
             p.a = met.values + at * met.stride, p.b = d_terms.values + at * stride;
-            p.k = at_most(TOKENS_IN_A_PASS, count - at);
+            p.k = smaller(TOKENS_IN_A_PASS, count - at);
             s->kernel->product(&p);
         }
     for (size_t row = 0; row < height; row++) memset(d_weights + row * stride + G, 0, (stride - G) * sizeof(float));
