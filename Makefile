@@ -52,8 +52,9 @@ test-install: .venv/packaging
 	.ci/check-install
 
 test-pythons:
-	LOWEST=1 .ci/check-python 3.10 "numpy==1.26.*"
+	.ci/check-python 3.10 "numpy==1.26.*"
 	.ci/check-python 3.14
+	.ci/check-lowest 3.11
 
 docs: .venv/dev .venv/docs
 	$(BIN)/mkdocs build

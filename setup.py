@@ -32,7 +32,8 @@ C_SOURCES = {
 GCC_FLAGS = ["-std=c11", "-O3", "-ffp-contract=fast", "-fno-math-errno", "-Wno-psabi", "-g0"]
 
 # Cython's support for typed arrays takes longer to compile than any binding, so all the bindings share one copy.
-SHARED_MODULE = "w2vlite._native.shared"
+# Cython also registers it under the last part of its name, so that part must clash with no module of the user's.
+SHARED_MODULE = "w2vlite._native._w2vlite_shared"
 
 
 class BuildWithFlags(build_ext):

@@ -76,7 +76,16 @@ static void merge_change(float *shared, float *own, float *base, float share, si
     for (size_t c = 0; c < dims; c++) shared[c] = base[c] = own[c] = shared[c] + share * (own[c] - base[c]);
 }
 
+static void measure_rows(float *products, float *squares, const float *rows, const float *query, size_t m,
+                         size_t dims) {
+    for (size_t i = 0; i < m; i++, rows += dims) {
+        float product = 0, square = 0;
+        for (size_t c = 0; c < dims; c++) product += rows[c] * query[c], square += rows[c] * rows[c];
+        products[i] = product, squares[i] = square;
+    }
+}
+
 const w2v_kernel w2v_kernel_blas = {
     "blas", 1, steps, score_tile, update_tile, score_rows, scale_rows, add_rows, sum_windows, compare_changes,
-    merge_change,
+    merge_change, measure_rows,
 };

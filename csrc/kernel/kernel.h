@@ -76,6 +76,10 @@ typedef struct {
     void (*compare_changes)(float *products, const float *shared, const float *own, const float *base, size_t dims);
     /* shared += share * (own - base), after which `own` and `base` become copies of it */
     void (*merge_change)(float *shared, float *own, float *base, float share, size_t dims);
+
+    /* For a search: products[i] = rows[i] . query and squares[i] = rows[i] . rows[i], for m rows laid end to end. These
+     * two results need no padding. */
+    void (*measure_rows)(float *products, float *squares, const float *rows, const float *query, size_t m, size_t dims);
 } w2v_kernel;
 
 /* The kernels that this processor can run, widest first; NULL past the last, which is "blas". */

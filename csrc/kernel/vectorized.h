@@ -264,7 +264,38 @@ static TARGET void merge_change(float *shared, float *own, float *base, float sh
     memcpy(base, own, dims * sizeof(float));
 }
 
+/* Searching */
+
+/* Measures `count` rows that lie `gap` rows apart. Memory delivers several distant streams faster than one. */
+INLINE void measure_together(float *products, float *squares, const float *rows, const float *query, size_t count,
+                             size_t gap, size_t dims) {
+    vec sums[8] = {{0}}; /* the products, and then the squares */
+    for (size_t at = 0; at + LANES < dims; at += LANES) {
+        const vec wanted = load(query + at);
+        EACH(k, count) {
+            const float *const place = rows + k * gap * dims + at;
+            const vec row = in_register(load(place));
+            __builtin_prefetch(place + 256);
+            sums[k] += row * wanted, sums[4 + k] += row * row;
+        }
+    }
+    EACH(k, count) {
+        const vec row = keep(load(rows + (k * gap + 1) * dims - LANES), lanes_of_last_strip(dims));
+        sums[k] += row * load(query + dims - LANES), sums[4 + k] += row * row;
+    }
+    const vec first = sum_each(sums, LANES < 8 ? 4 : 8), second = LANES < 8 ? sum_each(sums + 4, 4) : first;
+    EACH(k, count) products[k * gap] = first[k], squares[k * gap] = second[(4 + k) % LANES];
+}
+
+static TARGET void measure_rows(float *products, float *squares, const float *rows, const float *query, size_t m,
+                                size_t dims) {
+    for (size_t i = 0; i < m / 4; i++)
+        measure_together(products + i, squares + i, rows + i * dims, query, 4, m / 4, dims);
+    for (size_t i = m / 4 * 4; i < m; i++)
+        measure_together(products + i, squares + i, rows + i * dims, query, 1, 0, dims);
+}
+
 const w2v_kernel VARIANT(w2v_kernel) = {
     NAME, LANES, steps, score_tile, update_tile, score_rows, scale_rows, add_rows, sum_windows, compare_changes,
-    merge_change,
+    merge_change, measure_rows,
 };

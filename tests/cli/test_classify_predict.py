@@ -38,7 +38,7 @@ def test_plain_lines_each_get_an_answer(cli, predict, write):
     assert labels_and_texts(cli(*predict, write(content)))[::2] == expected
     for arguments in (predict, (*predict, "-")):
         assert labels_and_texts(CliRunner().invoke(main, arguments, input=content.encode()).stdout)[::2] == expected
-    assert [len(cli.json(*predict, write("review\nbad film"), *flag)) for flag in ([], ["--lines"])] == [1, 2]
+    assert [len(cli.json(*predict, write("review\nbad film", "a.csv"), *flag)) for flag in ([], ["--lines"])] == [1, 2]
     assert cli.json(*predict, write("")) == []
 
 
@@ -57,7 +57,7 @@ def test_a_pipe_is_answered_line_by_line(predict):
 
 
 def test_a_table_on_standard_input(predict):
-    result = CliRunner().invoke(main, [*predict, "--json"], input="id,review\n1,bad film\n")
+    result = CliRunner().invoke(main, [*predict, "--json", "--text-column", "review"], input="id,review\n1,bad film\n")
     assert [(each["label"], each["text"]) for each in json.loads(result.stdout)] == [("1", "bad film")]
 
 

@@ -32,10 +32,13 @@ def test_counts_scores_and_joins_match_gensims(first, second, unseen, options):
     expected.add_vocab(second)
     assert list(ours.vocab.items()) == list(expected.vocab.items())
     assert (ours.corpus_word_count, ours.min_reduce) == (expected.corpus_word_count, expected.min_reduce)
-    assert ours.export_phrases() == pytest.approx(expected.export_phrases())
-    for our_model, their_model in ((ours, expected), (ours.freeze(), expected.freeze())):
-        assert [our_model[sentence] for sentence in unseen] == [their_model[sentence] for sentence in unseen]
-        assert our_model.find_phrases(unseen) == pytest.approx(their_model.find_phrases(unseen))
+    texts = unseen + first + second
+    assert ours.find_phrases(texts) == pytest.approx(expected.find_phrases(texts))
+    for model in (ours, ours.freeze()):
+        assert [model[sentence] for sentence in texts] == [expected[sentence] for sentence in texts]
+    if not any(ours.delimiter in word for sentence in texts for word in sentence):  # or else gensim's freezing errs
+        assert ours.export_phrases() == pytest.approx(expected.export_phrases())
+        assert ours.freeze().find_phrases(texts) == pytest.approx(expected.freeze().find_phrases(texts))
 
 
 def test_a_joined_corpus_can_be_read_again():

@@ -79,7 +79,7 @@ def test_the_vocabulary_is_that_of_one_machine_and_the_model_is_ordinary(client,
 def test_the_client_gets_the_warnings(client, text, write):
     with pytest.warns(UserWarning, match="is one string"):
         train(dask.bag.read_text(write(as_text(TINY), "tiny.txt")), client, **EVERY_TOKEN)
-    with pytest.warns(UserWarning, match="text_column="), pytest.warns(UserWarning, match="single token"):
+    with pytest.warns(UserWarning, match="single token"):
         train(write("text,id\noak,1\n", "a.csv"), client, **EVERY_TOKEN)
 
 

@@ -222,7 +222,7 @@ def test_inference_is_the_same_alone_in_a_batch_and_on_threads(topics, mode):
         alone = np.array(list(pool.map(model.infer_vector, texts)))
     np.testing.assert_array_equal(model.infer_vectors(iter(tagged(texts[::-1]))), alone[::-1])
     np.testing.assert_array_equal(model.infer_vector(["unknown", *texts[-1]]), alone[-1])
-    assert len(np.unique(alone, axis=0)) == len(texts)
+    assert (alone[:3].any(), len(np.unique(alone[3:], axis=0))) == (False, 400)
     assert model.infer_vectors([]).shape == (0, 16)
     assert pickle.dumps(model) == before
     assert pickle.loads(pickle.dumps(vars(model)))["dv"].index_to_key == model.dv.index_to_key

@@ -78,8 +78,8 @@ def test_a_resumed_run_has_the_bits_of_an_unbroken_one(topics, write, tmp_path, 
     saving = {"checkpoint": tmp_path / "checkpoint", "checkpoint_every": 0}
     save, count = Checkpoint.save, itertools.count(1)
 
-    def save_and_crash(*arguments):
-        save(*arguments)
+    def save_and_crash(*arguments, **options):
+        save(*arguments, **options)
         if next(count) == saves:
             raise Crash
 

@@ -90,10 +90,10 @@ def test_an_unknown_tag_trains_no_other(model, tag):
     np.testing.assert_array_equal(model.dv.vectors, before)
 
 
-def test_strings_in_place_of_lists_are_pointed_out():
-    with pytest.warns(UserWarning, match="characters") as caught:
-        Doc2Vec([TaggedDocument("oak elm", "12")] * 3, **SETTINGS)
-    assert {str(each.message)[:9] for each in caught} == {"tags='12'", "Each 'wor"}
+def test_a_string_is_one_tag_but_many_words():
+    with pytest.warns(UserWarning, match="characters are taken as the words"):
+        model = Doc2Vec([TaggedDocument("oak elm", str(number)) for number in range(200)], **SETTINGS)
+    assert model.dv.index_to_key == list(map(str, range(200)))
 
 
 def test_a_given_store_keeps_its_vectors_until_the_vocabulary_starts_again():

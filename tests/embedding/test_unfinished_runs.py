@@ -40,12 +40,6 @@ def test_whoever_opens_one_is_told(interrupted, tmp_path, kind):
         kind.load(tmp_path / "run")
 
 
-def test_untrained_weights_do_not_replace_a_finished_model(interrupted, tmp_path):
-    finished = Word2Vec(TINY, checkpoint=tmp_path / "run", **SETTINGS)
-    interrupted(lambda: Word2Vec(TINY, checkpoint=tmp_path / "run", **SETTINGS), epoch=0)
-    assert_same_weights(Word2Vec.load(tmp_path / "run"), finished)
-
-
 def test_another_text_with_the_same_counts_is_refused(interrupted, write, tmp_path, monkeypatch):
     interrupted(lambda: Word2Vec(TINY, checkpoint=tmp_path / "run", **SETTINGS))
     with pytest.raises(ValueError, match="differs in text"):

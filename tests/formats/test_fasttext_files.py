@@ -88,10 +88,11 @@ def test_a_tree_of_ours_reads_back(negative):
     assert loaded.syn1.any() == (not negative)
 
 
-def test_weights_for_a_tree_that_cannot_be_rebuilt_are_left_out(caplog):
-    model = FastText(TINY, hs=1, negative=0, tree="random", **SETTINGS)
-    assert not load_facebook_model(io.BytesIO(as_bytes(model))).syn1.any()
-    assert "cannot hold this model's tree" in caplog.text
+def test_a_tree_that_cannot_be_rebuilt_is_refused(write):
+    model, path = FastText(TINY, hs=1, negative=0, tree="random", **SETTINGS), write("the earlier file")
+    with pytest.raises(ValueError, match=r"output weights would be lost; keep them with model\.save"):
+        save_facebook_model(model, path)
+    assert path.read_text() == "the earlier file"
 
 
 def test_facebooks_tree_takes_an_inner_node_first():

@@ -49,11 +49,12 @@ def test_integer_keys_come_back(tmp_path, binary):
     with pytest.warns(UserWarning, match="key_type=int"):
         load(path, binary=binary)[0]
 
-    other = random_vectors([0, 1], seed=1)
-    with pytest.warns(UserWarning, match="none of these keys.*key_type=int"):
-        other.intersect_word2vec_format(path, binary=binary)
-    other.intersect_word2vec_format(path, binary=binary, key_type=int)
-    np.testing.assert_array_equal(other[0], wv[0])
+    for key_type in (str, int):
+        other = random_vectors([0, 1], seed=1)
+        other.intersect_word2vec_format(path, binary=binary, key_type=key_type)
+        np.testing.assert_array_equal(other[0], wv[0])
+    with pytest.warns(UserWarning, match="none of these keys"):
+        random_vectors().intersect_word2vec_format(path, binary=binary)
 
 
 def test_a_key_of_another_type_is_named(write):

@@ -152,7 +152,7 @@ def test_what_is_not_imported_is_not_needed(tmp_path, monkeypatch, caplog):
     loaded = Word2Vec.load(tmp_path / "model")
     assert type(loaded) is Word2Vec
     assert "Annotated is not imported" in caplog.text
-    with pytest.raises(AttributeError, match="vowel_hash is not defined"):
+    with pytest.raises(AttributeError, match=r"names the function .*vowel_hash"):
         reopened(loaded).hashfxn("oak")
 
 

@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 
 from w2vlite import TextsCorpus, Word2Vec
 from w2vlite.formats import read_table, write_table
+from w2vlite.models.word2vec import LineSentence
 
 ROWS = [["NA", "a"], ['say "hi", then;\n\tgo', "b"], ["橡树", "a"]]
 
@@ -155,8 +156,7 @@ def test_fasttexts_lines(write):
 
 def test_a_workbooks_cells_read_as_its_csv_would(write):
     path = write(workbook([["notes"]], [WHOLE[0], [2024, 1.0], ["a_x000D_b", True]]), "a.xlsx")
-    with pytest.warns(UserWarning, match="2 sheets, of which only 'Sheet1'"):
-        assert read(path) == [["2024", "1"], ["a\rb", "TRUE"]]
+    assert read(path) == [["2024", "1"], ["a\rb", "TRUE"]]
 
 
 @pytest.mark.parametrize("name", FORMS)
@@ -168,9 +168,9 @@ def test_a_column_is_a_corpus(write, name):
     assert (set(model.wv.index_to_key), model.corpus_count) == ({word for each in sentences for word in each}, 3)
 
 
-def test_a_table_that_is_read_as_text_gets_a_warning(write):
-    with pytest.warns(UserWarning, match="text_column="):
-        list(TextsCorpus(write(saved(WHOLE), "a.csv")))
+def test_gensims_reader_takes_a_table_as_text_with_a_warning(write):
+    with pytest.warns(UserWarning, match="seems to be a table"):
+        assert list(LineSentence(write("id,text\n17,a film", "a.csv"))) == [["id,text"], ["17,a", "film"]]
 
 
 @pytest.mark.parametrize(

@@ -3,7 +3,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from w2vlite._native.ranking import keep_best
+from w2vlite._native.ranking import highest, keep_best
+from w2vlite._native.train import RowMeasurement, available_kernels
+from w2vlite.matutils import unitvec
 
 
 def reference(products, rows, norms, allowed, excluded, count):
@@ -53,3 +55,28 @@ def test_shapes_are_checked(name, part):
     whole = arguments(np.random.default_rng(0))
     with pytest.raises(ValueError, match="needs a"):
         keep_best(**whole | {name: whole[name][part].copy()})
+
+
+@given(st.lists(st.sampled_from([-np.inf, np.nan, -1.0, 0.0, 0.5, 2.0, np.inf]), max_size=200), st.integers(1, 70))
+def test_the_highest_scores_are_those_of_a_sort(scores, count):
+    pairs = sorted(((place, each) for place, each in enumerate(scores) if each > -np.inf), key=lambda pair: -pair[1])
+    assert highest(np.float32(scores), count) == highest(np.float64(scores), count) == pairs[:count]
+
+
+@pytest.mark.parametrize("kernel", available_kernels())
+@pytest.mark.parametrize(("count", "dims"), [(1, 16), (7, 17), (2500, 102), (30, 1), (9, 5), (8, 8)])
+def test_cosines_and_lengths_are_those_of_numpy(kernel, count, dims):
+    rng = np.random.default_rng(0)
+    rows = np.float32(rng.normal(size=(count, dims)) * rng.choice([1, 1, 1, 0, 1e-30, 1e30, np.nan], (count, 1)))
+    unit = np.float32(unitvec(rng.normal(size=dims)))
+    if dims < available_kernels()[kernel]:
+        with pytest.raises(ValueError, match="no kernel"):
+            RowMeasurement(kernel, rows, unit)
+        return
+    lengths = np.linalg.norm(np.float64(rows), axis=1)
+    cosines = np.float64(rows) @ unit / np.where(lengths == 0, 1, lengths)
+    for given_unit, expected, tolerance in ((unit, cosines, 1e-6), (None, lengths, 0)):
+        (job := RowMeasurement(kernel, rows, given_unit)).work()
+        np.testing.assert_allclose(job.results, expected, rtol=1e-5, atol=tolerance)
+    with pytest.raises(ValueError, match="as long as the unit vector"):
+        RowMeasurement(kernel, rows, np.ones(dims + 1, np.float32))

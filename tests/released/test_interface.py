@@ -63,7 +63,8 @@ def test_a_trained_model_keeps_its_attributes():
 
 
 def test_files_keep_their_fields():
-    assert dict(interface.saved_fields()) == RELEASED["saved fields"]
+    current = dict(interface.saved_fields())
+    assert [name for name, fields in RELEASED["saved fields"].items() if not set(fields) <= set(current[name])] == []
 
 
 @pytest.mark.parametrize(

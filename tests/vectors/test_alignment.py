@@ -43,5 +43,5 @@ def test_what_cannot_be_aligned():
         vectors.align_to(random_vectors([0, 1]))
     with pytest.raises(TypeError, match="KeyedVectors or a model"):
         vectors.align_to(vectors.vectors)
-    with pytest.warns(UserWarning, match="5 shared keys cannot fix a rotation in 8"):
-        vectors.align_to(vectors)
+    with pytest.raises(ValueError, match="2 shared keys cannot fix a rotation in 8"):
+        vectors.align_to(random_vectors(["oak", "elm"]))

@@ -154,7 +154,7 @@ def test_fasttext_knows_every_word():
         ({"allow": np.arange(300) % 2}, TypeError, r"astype\(bool\)"),
         ({"allow": pd.array([True] * 299 + [None])}, TypeError, "looks like a mask"),
         ({"allow": [7]}, KeyError, "allow has the unknown key 7; ignore_missing"),
-        ({"exclude": [["1000"], []]}, KeyError, "exclude has the unknown key '1000'"),
+        ({"exclude": [["1000"], []]}, KeyError, "exclude has '1000', but the keys are of another type"),
         ({"exclude": [[1000]]}, ValueError, "1 lists for 2 queries"),
         ({"exclude": [[1000], 1001]}, TypeError, "1001 among lists"),
         ({"allow": [[1000], [1001]]}, TypeError, "only exclude"),

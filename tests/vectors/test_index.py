@@ -75,8 +75,10 @@ def test_filters_leave_full_answers(indexed, name, topn):
 
 def test_odd_queries(indexed):
     vectors, index = indexed
-    answers = vectors.most_similar_batch([-5, 1, 2, 3], indexer=index, ignore_missing=True)
-    assert list(map(len, answers)) == [0, 10, 0, 10]
+    answers = vectors.most_similar_batch([-5, 1, 3], indexer=index, ignore_missing=True)
+    assert list(map(len, answers)) == [0, 10, 10]
+    with pytest.raises(ValueError, match=r"query \[2\] holds NaN"):
+        vectors.most_similar_batch([1, 2], indexer=index)
 
 
 @pytest.mark.parametrize("mmap", [None, "r"])

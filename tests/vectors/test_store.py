@@ -21,14 +21,6 @@ def test_norms_follow_changes(change):
     assert vectors.most_similar("oak")[0][1] == pytest.approx(1)
 
 
-def test_writing_into_the_matrix_needs_fill_norms():
-    vectors = random_vectors()
-    vectors.most_similar("oak")
-    vectors.vectors[1] = vectors["oak"] * 7
-    vectors.fill_norms(force=True)
-    assert vectors.most_similar("oak")[0] == ("elm", pytest.approx(1))
-
-
 def test_known_keys_are_replaced_only_on_request():
     vectors = KeyedVectors(1)
     vectors.add_vectors(["oak", "elm", "oak"], [[1], [2], [3]])

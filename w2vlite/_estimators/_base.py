@@ -5,6 +5,8 @@ import inspect
 import sys
 from typing import Any, ClassVar, TypeVar
 
+from .._support import quoted
+
 Self = TypeVar("Self", bound="Configured")
 
 _SET_FOR_SKLEARN = {"_fit_weights", "_score_weights", "_sklearn_output_config"}
@@ -55,7 +57,8 @@ class Configured:
 
     def __repr__(self) -> str:
         shown = {
-            name: repr(value) if isinstance(value, str) else str(value) for name, value in self.get_params().items()
+            name: str(value) if hasattr(value, "vector_size") else quoted(value)
+            for name, value in self.get_params().items()
         }
         changed = [
             f"{name}={shown[name]}" for name, default in self._defaults().items() if shown[name] != repr(default)

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from .._support import as_list, is_missing, only_column, plain_value
+from .._support import as_list, in_order_of, is_missing, only_column, plain_value, quoted
 
 
 def as_column(name: str, values: Any) -> list[Any]:
@@ -30,7 +30,8 @@ def as_column(name: str, values: Any) -> list[Any]:
 
 def paired(**columns: Any) -> tuple[list[Any], list[Any]]:
     """Return two columns as lists, and raise an error if they are empty or differ in length."""
-    (name, first), (other_name, second) = ((name, as_column(name, values)) for name, values in columns.items())
+    (name, first), (other_name, second) = columns.items()
+    first, second = as_column(name, first), as_column(other_name, in_order_of(other_name, second, first))
     if len(first) != len(second):
         raise ValueError(f"there are {len(first):,} {name} but {len(second):,} {other_name}")
     if not first:
@@ -43,7 +44,7 @@ def check_labels(labels: list[Any], where: str = "") -> list[Any]:
     for place, label in enumerate(labels):
         if not isinstance(label, str | numbers.Real | np.bool_) or (not isinstance(label, str) and label % 1 != 0):
             raise ValueError(
-                f"a label must be one string or whole number, not {label!r:.80} at position {place}{where}"
+                f"a label must be one string or whole number, not {quoted(label)} at position {place}{where}"
             )
     return labels
 
@@ -51,7 +52,7 @@ def check_labels(labels: list[Any], where: str = "") -> list[Any]:
 def check_same_type(labels: list[Any], classes: np.ndarray) -> None:
     """Refuse labels of another type than the classes. They would match no prediction, and silently score 0."""
     if {isinstance(label, str) for label in labels} != {isinstance(classes[0], str)}:
-        raise ValueError(f"the labels are not of the same type as the classes, {classes.tolist()!r:.80}")
+        raise ValueError(f"the labels are not of the same type as the classes, {quoted(classes.tolist())}")
 
 
 def find_classes(labels: list[Any]) -> np.ndarray:
@@ -69,5 +70,5 @@ def numbered(labels: list[Any], classes: np.ndarray) -> np.ndarray:
     """Return the place of each label among the classes."""
     numbers = {label: number for number, label in enumerate(classes.tolist())}
     if unknown := set(labels) - numbers.keys():
-        raise ValueError(f"the label {unknown.pop()!r} is not among the classes, {list(numbers)!r:.200}")
+        raise ValueError(f"the label {unknown.pop()!r} is not among the classes, {quoted(list(numbers), 200)}")
     return np.array([numbers[label] for label in labels], np.int64)

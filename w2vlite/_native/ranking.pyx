@@ -50,6 +50,25 @@ def keep_best(
                         replace_worst(&best_scores[query, 0], &best_rows[query, 0], count, score, rows[k])
 
 
+def highest(const floating[::1] scores not None, Py_ssize_t count):
+    """Return the `count` highest (place, score) pairs in order, without NaN or -inf. The first of equals wins."""
+    cdef Py_ssize_t size = scores.shape[0], stretch, start, k
+    count = max(min(count, size), 1)
+    cdef floating[::1] best = np.full(count, -np.inf, np.float32 if floating is float else np.float64)
+    cdef int64_t[::1] places = np.full(count, -1, np.int64)
+    cdef floating[STRETCH] ones
+    with nogil:
+        for k in range(STRETCH):
+            ones[k] = 1
+        for stretch in range((size + STRETCH - 1) // STRETCH):
+            start = stretch * STRETCH
+            if start + STRETCH > size or any_above(&scores[start], ones, best[0]):
+                for k in range(start, min(start + STRETCH, size)):
+                    if scores[k] > best[0]:
+                        replace_worst(&best[0], &places[0], count, scores[k], k)
+    return [(place, -negated) for negated, place in sorted([(-best[k], places[k]) for k in range(count)]) if place >= 0]
+
+
 cdef inline bint any_above(const floating *products, const floating *scales, floating floor) noexcept nogil:
     cdef int k, hits = 0
     for k in range(STRETCH):

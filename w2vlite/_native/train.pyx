@@ -36,6 +36,15 @@ cdef extern from "train/train.h" nogil:
     w2v_result w2v_train(const w2v_trainer *trainer, void *replica, const w2v_sentences *sentences, uint64_t seed,
                          void *scratch)
 
+cdef extern from "kernel/measurement.h" nogil:
+    ctypedef struct w2v_measurement:
+        const w2v_kernel *kernel
+        const float *rows
+        const float *unit
+        float *results
+        size_t count, dims
+    void w2v_measure(w2v_measurement *job)
+
 cdef extern from "train/rows.h" nogil:
     void w2v_merge_row(const w2v_kernel *kernel, float *shared, float *own, float *base, size_t dims)
 
@@ -72,6 +81,28 @@ cdef const w2v_kernel *find_kernel(name, size_t dims) except NULL:
     if name not in kernels or dims < kernels[name]:
         raise ValueError(f"there is no kernel {name!r} for {dims} dimensions on this processor")
     return w2v_available_kernel(list(kernels).index(name))
+
+
+cdef class RowMeasurement:
+    """Each row's cosine with a unit vector or, without one, its length. Any number of threads may call `work`."""
+
+    cdef readonly object results
+    cdef object arrays
+    cdef w2v_measurement job
+
+    def __cinit__(self, kernel, const float[:, ::1] rows not None, const float[::1] unit):
+        if not rows.shape[0] or (unit is not None and unit.shape[0] != rows.shape[1]):
+            raise ValueError("there must be rows, and they must be as long as the unit vector")
+        self.job.kernel = find_kernel(kernel, rows.shape[1])
+        self.results, self.arrays = np.empty(rows.shape[0], np.float32), (rows, unit)
+        cdef float[::1] results = self.results
+        self.job.results, self.job.rows, self.job.unit = &results[0], &rows[0, 0], NULL if unit is None else &unit[0]
+        self.job.count, self.job.dims = rows.shape[0], rows.shape[1]
+
+    def work(self):
+        """Measure the next block of rows, until none is left."""
+        with nogil:
+            w2v_measure(&self.job)
 
 
 def merge_row(kernel, float[::1] shared not None, float[::1] own not None, float[::1] base not None):

@@ -10,10 +10,11 @@ from typing import Any
 from ._atomic import locked
 from ._threads import thread_count
 
-# The thread count is a setting of the whole process, so the first caller lowers it and the last one restores it.
+# The thread count usually holds for the whole process, so the first caller lowers it and the last one restores it.
 _lock = threading.RLock()
-_callers: set[object] = set()
+_callers: dict[object, dict[Any, int]] = {}  # the counts that each found
 _original_counts: dict[Any, int] = {}
+_set_by_thread: set[Any] = set()  # the libraries that have turned out to keep a count for each thread
 
 
 @functools.cache
@@ -32,19 +33,31 @@ def blas_threads() -> int:
     return thread_count(max(counts, default=-1))
 
 
+def _set_count(library: Any, count: int) -> None:
+    library.set_num_threads(count)
+    if hasattr(library, "clear_controlling_thread"):  # or threadpoolctl would ignore every other thread from now on
+        library.clear_controlling_thread()
+
+
 def _enter(caller: object) -> None:
-    _callers.add(caller)
-    for library in _libraries():
-        _original_counts.setdefault(library, library.num_threads)
-        library.set_num_threads(1)
+    _callers[caller] = {library: library.num_threads for library in _libraries()}
+    for library, count in _callers[caller].items():
+        if library in _original_counts and count > 1:
+            _set_by_thread.add(library)
+        _original_counts.setdefault(library, count)
+        _set_count(library, 1)
 
 
 def _leave(caller: object) -> None:
-    _callers.discard(caller)
+    found = _callers.pop(caller, {})
+    for library, original in _original_counts.items():
+        if library in _set_by_thread and found.get(library, 1) > 1:
+            _set_count(library, found[library])
+        elif not _callers and library.num_threads == 1:  # or else the user has set another count since
+            _set_count(library, original)
     if not _callers:
-        for library, count in _original_counts.items():
-            library.set_num_threads(count)
         _original_counts.clear()
+        _set_by_thread.clear()
 
 
 @contextlib.contextmanager

@@ -7,13 +7,15 @@ from typing import Any
 
 import numpy as np
 
+from ._printable import quoted
+
 _NUMBERS = (int, float, np.bool_, numbers.Real)  # the abstract class is slow to test, so it comes last
 
 
 def real_number(name: str, value: Any, low: float = -math.inf, high: float = math.inf) -> float:
     """Return `value` as a float, if it is a finite number from `low` to `high`."""
     if not isinstance(value, _NUMBERS):
-        raise TypeError(f"{name} must be a number, not {value!r:.80}")
+        raise TypeError(f"{name} must be a number, not {quoted(value)}")
     if not math.isfinite(value):
         raise ValueError(f"{name} must be finite, not {value}")
     if float(value) < low:
@@ -40,7 +42,7 @@ def fraction(name: str, value: Any) -> float:
 def one_of(name: str, value: Any, choices: Collection[str]) -> str:
     """Return `value`, if it is among the choices."""
     if not isinstance(value, str) or value not in choices:
-        raise ValueError(f"{name} must be one of {list(choices)}, not {value!r:.80}")
+        raise ValueError(f"{name} must be one of {list(choices)}, not {quoted(value)}")
     return value
 
 

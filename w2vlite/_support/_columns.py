@@ -1,8 +1,11 @@
 """The containers of pandas, NumPy, Arrow and Polars as plain values, without importing those libraries."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
+
+from ._printable import quoted
 
 _LIBRARIES = ("numpy", "pandas", "polars", "pyarrow")
 
@@ -20,7 +23,9 @@ def only_column(name: str, values: Any) -> Any:
         return values
     titles = list(values.column_names if hasattr(type(values), "column_names") else values.columns)
     if len(titles) != 1:
-        raise ValueError(f"{name} must be one column, not a table of {titles!r:.200}; choose one, as in table[title]")
+        raise ValueError(
+            f"{name} must be one column, not a table of {quoted(titles, 200)}; choose one, as in table[title]"
+        )
     return values[titles[0]]
 
 
@@ -42,3 +47,51 @@ def is_missing(value: Any) -> bool:
     if isinstance(value, float | np.floating):
         return bool(value != value)
     return value is None or type(value).__name__ in ("NAType", "NaTType")
+
+
+def labels_of(values: Any) -> list[Any] | None:
+    """Return the keys of a dict or the index of a pandas object, or None for values that have no labels."""
+    if isinstance(values, Mapping):
+        return list(values)
+    return values.index.tolist() if hasattr(values, "iloc") else None
+
+
+def is_only_numbered(values: Any) -> bool:
+    """Return whether a pandas object has the index 0, 1, 2 ... that it gets by default, which may mean nothing."""
+    index: Any = getattr(values, "index", None)
+    return type(index).__name__ == "RangeIndex" and (index.start, index.step, index.name) == (0, 1, None)
+
+
+def matched(name: str, values: Any, to: Any) -> Any:
+    """Return the values in the order of `to`, if both have labels. A label of `to` that they lack gets None."""
+    own, wanted = labels_of(values), labels_of(to)
+    if wanted is None and isinstance(values, Mapping):
+        raise TypeError(f"{name} is a dict, but what it goes with has no labels; pass both as dicts, or both as lists")
+    if own is None or wanted is None or own == wanted:
+        return values
+    by_label = dict(
+        zip(own, values.values() if isinstance(values, Mapping) else only_column(name, values), strict=True)
+    )
+    lacking = [label for label in wanted if label not in by_label]
+    if len(by_label) < len(own):
+        raise ValueError(f"{name} has a label more than once, so it cannot be matched by its labels")
+    if own and lacking and (len(lacking) == len(wanted) or is_only_numbered(values) or is_only_numbered(to)):
+        raise ValueError(
+            f"{name} is matched by its labels, such as {quoted(own[0])}, and has none for {quoted(lacking[0])}; "
+            "to match by position, pass lists"
+        )
+    return list(map(by_label.get, wanted))
+
+
+def in_order_of(name: str, values: Any, to: Any) -> Any:
+    """Return a pandas object in the order of another that has the same labels. Otherwise rows match by position."""
+    if not (hasattr(values, "iloc") and hasattr(to, "iloc")) or len(values) != len(to) or values.index.equals(to.index):
+        return values
+    if not (values.index.is_unique and to.index.is_unique and values.index.isin(to.index).all()):
+        return values
+    if is_only_numbered(values) or is_only_numbered(to):
+        raise ValueError(
+            f"the {name} have the same index as their examples, but in another order; "
+            "match them by it with .loc, or by position with .tolist()"
+        )
+    return values.loc[to.index]

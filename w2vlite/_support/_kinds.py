@@ -4,6 +4,8 @@ import re
 from collections.abc import Collection
 from typing import NamedTuple
 
+from ._errors import error_of
+
 
 class Kind(NamedTuple):
     """A kind of file, how it starts, and what to tell someone who gave it in place of another."""
@@ -25,12 +27,19 @@ WORKBOOK = Kind(
     "an Excel workbook",
     "save its sheet as CSV or, to train on it, set text_column=",
 )
+WAITING_SUFFIX = ".w2vlite-saving"
+INTERRUPTED_SAVE = Kind(
+    b"w2vlite was stopped while it was saving this file; ",
+    "what an interrupted save has left",
+    f"to finish it, move the files from the folder whose name adds {WAITING_SUFFIX} up into this file's folder",
+)
 
 # Where a signature is printable, it is long enough that no real text starts with it.
 _KINDS = (
     MODEL,
     PICKLE,
     WORKBOOK,
+    INTERRUPTED_SAVE,
     Kind(_ZIP + rb"(.*" + _ZIP + rb")?.{26}word/", "a Word document", _AS_TEXT),
     Kind(_ZIP + rb".{26}(mimetype|Index/)", "an OpenDocument or iWork file", "save it as CSV or as plain text"),
     Kind(rb"\xd0\xcf\x11\xe0", "an old or encrypted Office file", "save it as .xlsx, CSV or plain text"),
@@ -58,7 +67,12 @@ def kind_of(start: bytes) -> Kind | None:
     return next((kind for kind in _KINDS if re.match(kind.signature, start[:SIGNATURE_BYTES], re.DOTALL)), None)
 
 
-def check_kind(start: bytes, name: str, wanted: str, allowed: Collection[Kind] = ()) -> None:
-    """Raise an error if the file is plainly something other than what is `wanted`, such as "text"."""
+def check_kind(
+    start: bytes, name: str, wanted: str, allowed: Collection[Kind] = (), also: type[Exception] = UnicodeDecodeError
+) -> None:
+    """Raise a ValueError if the file is plainly something other than what is `wanted`, such as "text".
+
+    The error is `also` of the type that gensim raises.
+    """
     if (kind := kind_of(start)) and kind not in allowed:
-        raise ValueError(f"{name} is {kind.description}, not {wanted}; {kind.advice}") from None
+        raise error_of(f"{name} is {kind.description}, not {wanted}; {kind.advice}", ValueError, also) from None

@@ -10,6 +10,9 @@ from urllib.parse import unquote
 Source = str | os.PathLike[str] | IO[Any]
 
 _REMOTE = re.compile(r"(?!file:)[a-z][a-z0-9+.-]+://", re.IGNORECASE)
+_QUERY = re.compile(r"^((?:https?|webhdfs)://[^?#]*).*", re.IGNORECASE | re.DOTALL)  # elsewhere, "?" is part of a name
+# An S3 key may hold a slash.
+_CREDENTIALS = re.compile(r"^([a-z][a-z0-9+.-]+://)(?:[^/]*|[^/:]*:[^@]*)@", re.IGNORECASE)
 _FILE_SCHEME = re.compile(r"file://(localhost(?=/))?" + (r"(/(?=\w:))?" if os.name == "nt" else ""), re.IGNORECASE)
 
 
@@ -24,9 +27,16 @@ def is_url(source: object) -> bool:
 
 
 def name_of(source: Any) -> str:
-    """Return the name by which messages refer to this file."""
+    """Return the name by which messages refer to this file. A URL's password and query are secret, and left out."""
     name = source if is_path(source) else getattr(source, "name", None)
-    return os.fsdecode(name) if name and is_path(name) else "the open file"
+    if not (name and is_path(name)):
+        return "the open file"
+    return _CREDENTIALS.sub(r"\1", _QUERY.sub(r"\1", os.fsdecode(name)))
+
+
+def base_name(source: Any) -> str:
+    """Return the file's name without its folder, which is all that a saved file may tell of where it has been."""
+    return os.path.basename(name_of(source))
 
 
 def local_path(source: Any) -> str:
@@ -61,14 +71,14 @@ def compression_of(path: Any) -> str | None:
     """Return the name's suffix in lower case, if it calls for compression."""
     from smart_open.compression import get_supported_extensions
 
-    suffix = os.path.splitext(os.fsdecode(path))[1].lower()
+    suffix = os.path.splitext(name_of(path))[1].lower()
     return suffix if suffix in get_supported_extensions() else None
 
 
 def content_suffix(source: Source) -> str:
     """Return the suffix in lower case, before any that names a compression."""
     stem, suffix = os.path.splitext(name_of(source).lower())
-    return os.path.splitext(stem)[1] if compression_of(name_of(source)) else suffix
+    return os.path.splitext(stem)[1] if compression_of(source) else suffix
 
 
 def is_plain_file(source: Any) -> bool:

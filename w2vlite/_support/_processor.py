@@ -2,7 +2,9 @@
 
 import contextlib
 import functools
+import itertools
 import os
+import re
 import sys
 from pathlib import Path
 
@@ -21,9 +23,10 @@ def _core_quotas(root: str = "/") -> list[int]:
         for line in Path(root, "proc/self/cgroup").read_text().splitlines():
             _, controllers, path = line.split(":", 2)
             names = ["cpu.cfs_quota_us", "cpu.cfs_period_us"] if controllers else ["cpu.max"]
-            for group in (own := Path(path.lstrip("/")), *own.parents):
+            mounts = {controllers, ",".join(sorted(controllers.split(",")))}  # RHEL 7 lists them in another order
+            for mount, group in itertools.product(mounts, (own := Path(path.lstrip("/")), *own.parents)):
                 with contextlib.suppress(OSError, ValueError):  # no such file, or the quota "max"
-                    folder = Path(root, "sys/fs/cgroup", controllers, group)
+                    folder = Path(root, "sys/fs/cgroup", mount, group)
                     quota, period = map(int, " ".join((folder / name).read_text() for name in names).split())
                     quotas += [-(-quota // period)] * (quota > 0)
     return quotas
@@ -32,7 +35,9 @@ def _core_quotas(root: str = "/") -> list[int]:
 def peak_megabytes() -> float | None:
     """Return this process's peak resident memory, or None if the system does not report it."""
     if sys.platform == "linux":  # where ru_maxrss would start from the parent's peak
-        return int(Path("/proc/self/status").read_text().split("VmHWM:")[1].split()[0]) / 2**10
+        with contextlib.suppress(OSError):
+            if peak := re.search(rb"VmHWM:\s*(\d+)", Path("/proc/self/status").read_bytes()):  # gVisor has none
+                return int(peak[1]) / 2**10
     if sys.platform == "darwin":
         import resource
 

@@ -3,18 +3,22 @@
 import codecs
 import contextlib
 import io
+import os
 import tempfile
 from collections.abc import Generator, Iterable, Iterator
 from typing import IO, Any
 
 import numpy as np
 
+from ._errors import error_of
 from ._kinds import check_kind
 from ._paths import Source, compression_of, is_path, is_plain_file, is_url, local_path, name_of
+from ._printable import quoted
 from ._progress import report_bytes
 
 CHUNK_BYTES = 1 << 17
 
+_CODEC_ERRORS = ("BadGzipFile", "LZMAError", "error")  # by name, as a Python may lack some codecs
 _UNICODE_MARKS = {codecs.BOM_UTF32_LE: "utf-32", codecs.BOM_UTF16_LE: "utf-16", codecs.BOM_UTF16_BE: "utf-16"}
 
 
@@ -23,9 +27,8 @@ def open_file(uri: Any, mode: str = "r", *args: Any, **kwargs: Any) -> Any:
     import smart_open  # slow to import where the cloud libraries are installed
 
     if is_path(uri):
-        uri = name_of(uri) if is_url(uri) else local_path(uri)
-        if suffix := compression_of(uri):  # older versions of smart_open know it only in lower case
-            kwargs.setdefault("compression", suffix)
+        uri = os.fsdecode(uri) if is_url(uri) else local_path(uri)
+        kwargs.setdefault("compression", compression_of(uri) or "disable")  # smart_open would take a query for a suffix
     with naming_missing_codec(uri):
         return smart_open.open(uri, mode, *args, **kwargs)
 
@@ -45,7 +48,7 @@ def naming_missing_codec(source: Any) -> Iterator[None]:
 def borrow(file: Any, method: str) -> contextlib.AbstractContextManager[IO[Any]]:
     """Use a caller's open file, and leave it open."""
     if not hasattr(file, method):
-        raise TypeError(f"expected a path or an open file, not {file!r:.80}")
+        raise TypeError(f"expected a path or an open file, not {quoted(file)}")
     return contextlib.nullcontext(file)
 
 
@@ -66,7 +69,10 @@ def read_chunks(source: Source, size: int = CHUNK_BYTES) -> Generator[Any, None,
             except (MemoryError, ValueError):
                 raise
             except Exception as error:  # each codec has an exception of its own
-                raise OSError(f"{name_of(source)} is damaged or unreadable after byte {position}: {error}") from error
+                message = f"{name_of(source)} is damaged or unreadable after byte {position}: {error}"
+                raise error_of(
+                    message, OSError, type(error) if type(error).__name__ in _CODEC_ERRORS else OSError
+                ) from error
             if not chunk:
                 return
             position += len(chunk)

@@ -2,6 +2,7 @@
 
 import concurrent.futures
 import contextlib
+import functools
 import os
 import threading
 from collections import deque
@@ -73,3 +74,23 @@ def map_in_order(
             pool.shutdown(wait=False, cancel_futures=True)
             abort()
             raise
+
+
+@functools.cache
+def _helpers(process: int) -> ThreadPoolExecutor:
+    """Return this process's standing threads. A forked child has none of its parent's."""
+    return ThreadPoolExecutor(core_count(), "w2vlite-helper")
+
+
+def with_helpers(work: Callable[[], None], count: int) -> None:
+    """Call `work` here and on up to `count` standing threads, for a job too brief to start threads for.
+
+    The calls must share out the job among themselves, because a helper that is busy elsewhere never makes its call.
+    """
+    calls: list[Future[None]] = []
+    with contextlib.suppress(RuntimeError):  # no thread can be started, as when Python is shutting down
+        calls += (_helpers(os.getpid()).submit(work) for _ in range(count))
+    work()
+    for call in calls:
+        if not call.cancel():
+            call.result()

@@ -4,12 +4,16 @@ import contextlib
 import errno
 import io
 import os
+import shutil
 import stat
 import sys
 from collections.abc import Iterable, Iterator
 from typing import IO, Any
 
+from ._drafts import draft_of, folder_of, make_ready
+from ._kinds import INTERRUPTED_SAVE, WAITING_SUFFIX
 from ._paths import Source, compression_of, descriptor_of, is_path, is_url, local_path, name_of
+from ._printable import printable, quoted
 from ._reading import borrow, naming_missing_codec, open_file
 
 
@@ -39,7 +43,7 @@ def _check_remote(url: Any) -> None:
 
     if name_of(url).lower().startswith(("http:", "https:")):
         raise ValueError(f"{name_of(url)} can only be read; name a local file, and upload that")
-    smart_open.parse_uri(name_of(url))  # which imports the scheme's library
+    smart_open.parse_uri(os.fsdecode(url))  # which imports the scheme's library
 
 
 def _check_local(target: Any) -> None:
@@ -83,12 +87,23 @@ def writing(target: Source, append: bool = False) -> Iterator[IO[bytes]]:
     with (
         destination as descriptor,
         open(path, "wb", opener=lambda *_: os.dup(descriptor)) as file,  # under the target's name, which gzip records
-        _compressing(file, path) as packed,
+        _compressing(_Terminal(file) if file.isatty() else file, path) as packed,
     ):
         yield packed
 
 
-def _compressing(file: IO[bytes], target: Any) -> IO[bytes]:
+class _Terminal(io.RawIOBase):
+    """Escapes control codes, which the terminal would obey."""
+
+    def __init__(self, file: IO[bytes]) -> None:
+        self._file = file
+
+    def write(self, data: Any) -> int:
+        self._file.write(printable(bytes(data).decode(errors="backslashreplace"), keep="\t\n").encode())
+        return len(data)
+
+
+def _compressing(file: Any, target: Any) -> IO[bytes]:
     from smart_open.compression import compression_wrapper
 
     with naming_missing_codec(target):
@@ -119,40 +134,66 @@ def _appending(path: str) -> Iterator[int]:
 
 @contextlib.contextmanager
 def _replacing(path: str) -> Iterator[int]:
-    draft = os.path.join(os.path.dirname(os.path.realpath(path)), f".w2vlite-{os.urandom(6).hex()}")
-    mode = 0o600 if os.path.exists(path) else 0o666
     try:
-        with open(draft, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
-            yield file.fileno()
-        put_in_place(draft, path)
+        with draft_of(path) as draft:
+            with open(draft, "rb+") as file:
+                yield file.fileno()
+            make_ready(draft, path)
+            os.replace(draft, os.path.realpath(path))  # a link goes on pointing at the file
     except OSError as error:
-        if error.errno is None or error.filename not in (None, draft):
+        if error.errno is None or not os.path.basename(str(error.filename or ".w2vlite-")).startswith(".w2vlite-"):
             raise
         raise OSError(error.errno, error.strerror, path) from error
-    finally:
-        with contextlib.suppress(OSError):
-            os.remove(draft)
 
 
-def put_in_place(draft: str, path: str) -> None:
-    """Flush a finished draft to disk and rename it. It takes over the owner and the mode of the file it replaces."""
-    path = os.path.realpath(path)  # a link goes on pointing at the file
-    with open(draft, "rb+") as file:
-        os.fsync(file.fileno())
-    if os.path.exists(path):
-        earlier = os.stat(path)
-        for owner in ((-1, earlier.st_gid), (earlier.st_uid, -1)) if hasattr(os, "chown") else ():
-            with contextlib.suppress(OSError):  # few users may give a file away
-                os.chown(draft, *owner)
-        is_same_group = os.stat(draft).st_gid == earlier.st_gid
-        os.chmod(draft, stat.S_IMODE(earlier.st_mode) & ~(0 if is_same_group else stat.S_IRWXG))
-    os.replace(draft, path)
+@contextlib.contextmanager
+def writing_together(target: Source) -> Iterator[str]:
+    """Yield a path at which to write a file and, beside it, others that go with it. They then replace the earlier ones.
+
+    Several files cannot be renamed at once. So the new ones wait in a folder beside the target, and while they are
+    being moved, the target holds a note that says how to finish the job. Old and new files are never read together.
+    """
+    _check_local(path := local_path(target))
+    _move_in(path)  # what a killed save has left may be the only copy
+    with draft_of(path + WAITING_SUFFIX) as draft:
+        os.mkdir(folder := folder_of(draft), 0o700)
+        yield os.path.join(folder, os.path.basename(path))
+        targets = {name: os.path.join(os.path.dirname(path), name) for name in os.listdir(folder)}
+        check_targets(targets.values())
+        for name, its_target in targets.items():
+            make_ready(os.path.join(folder, name), its_target)
+        try:
+            os.rename(folder, path + WAITING_SUFFIX)
+            _move_in(path)
+        except KeyboardInterrupt:
+            _move_in(path)
+            raise
+
+
+def _move_in(path: str) -> None:
+    """Move any files that wait beside this one into place, and the file itself last."""
+    if not os.path.isdir(waiting := path + WAITING_SUFFIX):
+        return
+    folder, main = os.path.split(path)
+    names = sorted(os.listdir(waiting), key=main.__eq__)
+    if len(names) > 1:
+        with _replacing(path) as descriptor:
+            os.write(descriptor, INTERRUPTED_SAVE.signature + f"{INTERRUPTED_SAVE.advice}.\n".encode())
+    for name in names:
+        new, target = os.path.join(waiting, name), os.path.join(folder, name)
+        if os.path.islink(target):  # which may lead to another disk
+            with open(new, "rb") as source, _replacing(target) as descriptor, open(os.dup(descriptor), "wb") as copy:
+                shutil.copyfileobj(source, copy)
+            os.remove(new)
+        else:
+            os.replace(new, target)
+    os.rmdir(waiting)
 
 
 def check_checkpoint(path: Any) -> str:
     """Return the path, if it names a file that can be written and read again."""
     if not is_path(path) or is_url(path):
-        raise TypeError(f"checkpoint must be the path of a local file, not {path!r:.80}")
+        raise TypeError(f"checkpoint must be the path of a local file, not {quoted(path)}")
     check_targets([path])
     if is_stream(path):
         raise ValueError(f"checkpoint={local_path(path)!r} must be an ordinary file, as it is read again")

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from .._support import quoted
 from ..corpus import Block, Corpus, DocumentReader
 from ._driver import Driver
 from ._state import ModelState
@@ -23,9 +24,8 @@ class DocumentRunner(ThreadRunner):
     def checksum(self, state: ModelState) -> list[int]:
         """Return checksums of the documents' words and of their tags."""
         of_text = super().checksum(state)
-        return of_text + [
-            zlib.crc32(part.data) for part in self._reader.tags_of(0, getattr(self.cache, "sentences", 0))
-        ]
+        documents = self.cache.sentences if self.cache else len(self._reader.lengths)
+        return of_text + [zlib.crc32(part.data) for part in self._reader.tags_of(0, documents)]
 
     def _read(self, state: ModelState, may_be_ranges: bool = False) -> Generator[Block, None, None]:
         if state.tags and state is not self._read_for:
@@ -40,7 +40,7 @@ class DocumentRunner(ThreadRunner):
         if (row := self._tag_rows.get(tag)) is None and not self._has_warned:
             self._has_warned = True
             warnings.warn(
-                f"tags that have no vector, such as {tag!r:.60}, are not trained; "
+                f"tags that have no vector, such as {quoted(tag)}, are not trained; "
                 "add them with build_vocab(documents, update=True), and use no negative integers",
                 stacklevel=2,
             )

@@ -50,6 +50,9 @@ class Owner(Protocol):
     def record_epoch(self, words: int, loss: float, seconds: float, details: dict[str, Any]) -> None:
         """Take note of a finished epoch."""
 
+    def record_corpus(self, sentences: int, words: int) -> None:
+        """Take note of what the first epoch has trained on."""
+
     def record_seconds(self, seconds: float) -> None:
         """Add to the time spent training."""
 
@@ -63,8 +66,8 @@ class Saver(Protocol):
     def is_due(self) -> bool:
         """Return whether the last save was long enough ago."""
 
-    def save(self, position: Position | None) -> None:
-        """Save the model, with the position of an unfinished run."""
+    def save(self, position: Position, is_finished: bool = False) -> None:
+        """Save the model, and how far the run has come."""
 
 
 class Runner(Protocol):
@@ -107,7 +110,7 @@ class Driver:
         owner.record_run(_summary(position.raw_words, position.trained_words, time.perf_counter() - started))
         if self.saver:
             self.runner.prepare_to_save(self)
-            self.saver.save(None)
+            self.saver.save(position, is_finished=True)
         owner.notify("on_train_end")
         return position.trained_words, position.raw_words
 

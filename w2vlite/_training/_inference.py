@@ -10,6 +10,7 @@ import numpy as np
 from .._native.text import number_sentences
 from .._native.train import Inference
 from .._support import map_in_order, single_threaded_blas
+from ..corpus import lengths_of
 from ._state import ModelState, as_native
 from ._tuned import choose_variant
 
@@ -36,26 +37,30 @@ class Inferrer:
         """Return a row for each document, which depends on its words and on no other document."""
         inference, jobs = Inference(self._model, self._variant, epochs, *rates), self._jobs(documents)
         first = list(islice(jobs, 2))
+
+        def infer(job: tuple[np.ndarray, np.ndarray, np.ndarray]) -> np.ndarray:
+            vectors, ends = inference.infer(*job), job[1]
+            vectors[lengths_of(ends) == 0] = 0  # they are still at their random start
+            return vectors
+
         with single_threaded_blas(self._variant == "blas"):
             if len(first) == 1 and self._state.is_quick_to_infer((len(first[0][0]) + 1) * epochs):
-                vectors = inference.infer(*first[0])
+                vectors = infer(first[0])
             else:
-                parts = map_in_order(
-                    lambda job: inference.infer(*job), chain(first, jobs), threads, abort=inference.stop
-                )
+                parts = map_in_order(infer, chain(first, jobs), threads, abort=inference.stop)
                 vectors = np.fromiter(chain.from_iterable(parts), (np.float32, (self._state.vectors.shape[1],)))
         if not np.isfinite(vectors).all():
             raise FloatingPointError(f"inference diverged to NaN or infinity; pass an alpha below {rates[0]}")
         return vectors
 
     def _jobs(self, documents: Iterable[list[Any]]) -> Iterator[tuple[np.ndarray, np.ndarray, np.ndarray]]:
-        """Yield the (ids, ends, seeds) of some documents at a time. Unknown words count only if there are no others."""
+        """Yield the (ids, ends, seeds) of some documents at a time, without their unknown words."""
         seeds, rows = list[int](), self._state.vocabulary.rows
 
         def seeded() -> Iterator[list[Any]]:
             for words in documents:
                 known = list(filter(rows.__contains__, words))
-                seeds.append(zlib.crc32(" ".join(map(str, known or words)).encode(errors="surrogatepass"), self._seed))
+                seeds.append(zlib.crc32(" ".join(map(str, known)).encode(errors="surrogatepass"), self._seed))
                 yield known
 
         unread = seeded()

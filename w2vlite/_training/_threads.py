@@ -176,6 +176,9 @@ class ThreadRunner:
                     words, loss = 0, 0.0
         return has_paused
 
+    def _amount_trained(self, read: Planner) -> tuple[int, int]:
+        return read.sentences, read.words
+
     def _check_corpus(self, driver: Driver, read: Planner) -> None:
         epoch, schedule = driver.position.epoch, self.schedule
         if not read.sentences:
@@ -186,6 +189,8 @@ class ThreadRunner:
                 raise TypeError(f"the corpus was empty in epoch {epoch}: {READ_ONCE}")
             logger.warning("EPOCH %i: the corpus is empty, so nothing was trained", epoch)
         schedule.check_sentence_count(read.sentences)
+        if not epoch:
+            driver.owner.record_corpus(*self._amount_trained(read))
         for what, found, expected in (
             ("example", read.sentences, schedule.total_examples),
             ("raw word", read.words, schedule.total_words),

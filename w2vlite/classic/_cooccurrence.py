@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from .._native.cooccurrence import Neighbours
-from .._support import map_in_order, one_of, real_number, whole_number
+from .._support import map_in_order, one_of, quoted, real_number, whole_number
 from ..corpus import Block, Corpus, regroup, window_sides
 from ..formats import fields
 from ..vectors import KeyedVectors
@@ -99,7 +99,7 @@ class Cooccurrence(WordCounter, saved_name="Cooccurrence"):
     def _column_of(self, word: Any) -> int:
         self._check_fitted()
         if (column := int(self._columns_of([word])[0])) < 0:
-            raise KeyError(f"{word!r} is not in the vocabulary")
+            raise KeyError(f"{quoted(word)} is not in the vocabulary")
         return column
 
     def _saved_state(self) -> dict[str, Any]:

@@ -16,6 +16,7 @@ from ..corpus import (
     Corpus,
     IdCache,
     Split,
+    by_count,
     choose_for_spaced,
     choose_tokenizer,
     count_words,
@@ -90,7 +91,7 @@ class WordCounter(Configured, Stored):
             counts, tokens, documents = count_words(sentences, self._threads(), _SENTENCES_PER_REPORT, cache)
             if tokens <= documents and sum(" " in str(word) for word in counts) > len(counts) / 2:
                 warnings.warn("each text is a list of one token; pass the strings themselves", stacklevel=4)
-            words = sorted((word for word in counts if counts[word] >= least), key=counts.__getitem__, reverse=True)
+            words = by_count({word: count for word, count in counts.items() if count >= least})
             if not words:
                 raise ValueError(f"no word occurs min_count={least} times" if counts else "the corpus is empty")
             vocabulary = {word: column for column, word in enumerate(words[:most])}

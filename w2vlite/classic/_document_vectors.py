@@ -11,7 +11,16 @@ import numpy as np
 
 from .._estimators import TextTransformer, as_column
 from .._support import also_accepts, one_of
-from ..corpus import SPLITTING_VERSION, Split, choose_tokenizer, composed_aliases, read_blocks, split_texts, splitter
+from ..corpus import (
+    SPLITTING_VERSION,
+    Split,
+    by_count,
+    choose_tokenizer,
+    composed_aliases,
+    read_blocks,
+    split_texts,
+    splitter,
+)
 from ..formats import Stored, fields
 from ..vectors import copy_vectors, has_ngrams, report_coverage, vectors_of
 from ._sparse import count_matrix
@@ -67,7 +76,8 @@ class DocumentVectors(TextTransformer, Stored, saved_name="DocumentVectors"):
                 counts.update(dict.fromkeys(words, 1))
         some = self._words(texts[:: len(texts) // _TEXTS_FOR_COVERAGE + 1], splitter(tokenizer), aliases)
         report_coverage(wv.key_to_index, collections.Counter(itertools.chain.from_iterable(some)))
-        self.tokenizer_, self.document_counts_, self._text_count = tokenizer, dict(counts), len(texts) if counts else 0
+        self.document_counts_ = {word: counts[word] for word in by_count(counts)}
+        self.tokenizer_, self._text_count = tokenizer, len(texts) if counts else 0
         self._splitting_version, self._aliases = SPLITTING_VERSION, aliases
         return self
 
@@ -80,7 +90,7 @@ class DocumentVectors(TextTransformer, Stored, saved_name="DocumentVectors"):
         self._check_fitted()
         documents = self._known_words(texts, splitter(self.tokenizer_, self._splitting_version), self._aliases)
         if self._infers:
-            sums = self.embeddings.infer_vectors(documents) * np.reshape(list(map(bool, documents)), (-1, 1))
+            sums = self.embeddings.infer_vectors(documents)
             sizes = np.ones(len(sums))
         else:
             sums, sizes = self._weighted_sums(documents)

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from .._estimators import TextTransformer
-from .._support import also_accepts, real_number
+from .._support import also_accepts, quoted, real_number
 from ..corpus import Corpus
 from ..formats import fields
 from ._counter import WordCounter
@@ -76,7 +76,7 @@ class Tfidf(WordCounter, TextTransformer, saved_name="Tfidf"):
 
     def _power(self) -> int | None:
         if self.norm not in (None, *_POWERS):
-            raise ValueError(f"norm must be None, 'l1' or 'l2', not {self.norm!r:.80}")
+            raise ValueError(f"norm must be None, 'l1' or 'l2', not {quoted(self.norm)}")
         return _POWERS[self.norm] if self.norm else None
 
     def _weigh(self, counts: Any) -> Any:

@@ -6,7 +6,7 @@ import os
 from dataclasses import dataclass, field
 from typing import Any
 
-from .._support import import_extra, local_path, one_of
+from .._support import import_extra, local_path, one_of, quoted
 
 _DEBIAN_FOLDER = "/usr/share/wordnet"
 _PARTS_OF_SPEECH = ("n", "v", "a", "r")
@@ -134,7 +134,7 @@ class WordNet:
 
     def _senses(self, word: str, pos: str | None) -> list[Any]:
         if not isinstance(word, str):
-            raise TypeError(f"a word must be a string, not {word!r:.80}")
+            raise TypeError(f"a word must be a string, not {quoted(word)}")
         pos = None if pos is None else one_of("pos", "a" if pos == "s" else pos, _PARTS_OF_SPEECH)
         return list(dict.fromkeys(self._reader.synsets("_".join(word.split()), pos)))
 

@@ -1,9 +1,7 @@
 """`w2vlite classify predict`."""
 
 import contextlib
-import io
 import itertools
-import re
 import sys
 from collections.abc import Iterable, Iterator
 from typing import Any
@@ -16,14 +14,24 @@ from .._support import (
     content_suffix,
     decode_chunks,
     grouper,
-    kind_of,
     line_batches,
     name_of,
     printable,
+    quoted,
     reading,
 )
 from ..corpus import composed
-from ..formats import JSON_SUFFIXES, TABLE_SUFFIXES, Row, Table, places_of, write_table
+from ..formats import (
+    JSON_SUFFIXES,
+    TABLE_SUFFIXES,
+    Row,
+    Table,
+    is_labelled,
+    is_named_like_table,
+    without_labels,
+    write_json_lines,
+    write_table,
+)
 from ..rnn import TextClassifier
 from . import _options as options
 from ._examples import (
@@ -40,14 +48,12 @@ from ._outputs import check_name, check_outputs
 from ._printing import as_json_text, print_table
 from ._reporting import reports
 
-_NO_DELIMITED_TABLE = re.compile(r"\{.*\}$|__label__|.* __label__\S+$|sep=.$")  # but JSON Lines, fastText's or Excel's
-
 
 @click.command()
 @options.model
 @click.argument("table", type=options.FILE_OR_DASH, required=False)
 @click.option("--text", "texts", multiple=True, help="A text to label, in place of a TABLE. You can give several.")
-@click.option("--lines", is_flag=True, help="Read each line as one text, even if the first looks like a header.")
+@click.option("--lines", is_flag=True, help="Read each line as one text, even if the file is named like a table.")
 @table_options
 @click.option("--top", type=options.COUNT, help="Give each text up to this many labels, the likeliest first.")
 @click.option("--threshold", type=click.FloatRange(0, 1), help="Give only labels of at least this probability.")
@@ -67,9 +73,9 @@ def predict(
 ) -> None:
     """Predict a label for each text in TABLE.
 
-    Without TABLE, or with -, the texts come from standard input. Input that has neither a table's suffix nor its header
-    is read as one text on each line. Each line is then answered as it arrives, with the label, the probability and the
-    text, separated by tabs.
+    Without TABLE, or with -, the texts come from standard input. Input is a table if it has a table's suffix, or if you
+    give --text-column or --delimiter. Otherwise each line is a text, and is answered as it arrives, with the label, the
+    probability and the text, separated by tabs.
     """
     if (table and texts) or not (table or texts or not sys.stdin.isatty()):
         raise click.UsageError("give either a TABLE or --text, or pipe texts in")
@@ -100,7 +106,11 @@ def predict(
 
 
 def _as_examples(texts: Iterable[str]) -> list[Example]:
-    return [Example(composed(text), "", Row(0, [], [text])) for text in texts]
+    return [Example(composed(text), "", Row(0, [], [text])) for text in map(_unlabelled, texts)]
+
+
+def _unlabelled(line: str) -> str:
+    return without_labels(line).strip() if is_labelled(line) else line
 
 
 def _open(
@@ -108,24 +118,13 @@ def _open(
 ) -> tuple[Table, Iterator[list[Example]], bool]:
     """Return the input as a table, its examples in batches, and whether it is plain lines."""
     source: Any = sys.stdin.buffer if path == "-" else path
-    is_table = content_suffix(path) in (*TABLE_SUFFIXES, ".xlsx") or is_given("text_column") or is_given("delimiter")
-    if lines or not is_table:
-        source = stack.enter_context(reading(source))
-        source = source if hasattr(source, "peek") else io.BufferedReader(source)
-        if lines or not _starts_like_a_table(source.peek(CHUNK_BYTES), details):
-            chunks = iter(lambda: source.read1(CHUNK_BYTES), b"")  # whatever has arrived, so that a pipe never waits
-            batches = line_batches(decode_chunks(chunks, name_of(source), details["encoding"]), name_of(source))
-            return Table([details["text_column"]], iter(())), map(_as_examples, batches), True
-    examples = ExampleTable(source, **details)
-    return examples.content, grouper(examples, TEXTS_AT_ONCE), False
-
-
-def _starts_like_a_table(start: bytes, details: dict[str, Any]) -> bool:
-    """Return whether the input starts with a table's header. A title may stand above a tab-separated header."""
-    lines = start.decode(details["encoding"], "ignore").removeprefix("\ufeff").strip().splitlines()[:20] or [""]
-    headers = [re.split("[,;\t]", lines[0]), *(line.split("\t") for line in lines if "\t" in line)]
-    has_header = any(places_of(details["text_column"], [cell.strip('"') for cell in cells]) for cells in headers)
-    return bool(has_header or kind_of(start) or _NO_DELIMITED_TABLE.match(lines[0].strip()))
+    if not lines and (is_named_like_table(path) or is_given("text_column") or is_given("delimiter")):
+        examples = ExampleTable(source, **details)
+        return examples.content, grouper(examples, TEXTS_AT_ONCE), False
+    file: Any = stack.enter_context(reading(source))
+    read = getattr(file, "read1", file.read)  # whatever has arrived, so that a pipe never waits
+    pieces = decode_chunks(iter(lambda: read(CHUNK_BYTES), b""), name_of(source), details["encoding"])
+    return Table([details["text_column"]], iter(())), map(_as_examples, line_batches(pieces, name_of(source))), True
 
 
 def _as_cell(value: Any) -> str:
@@ -156,14 +155,24 @@ def _write(output: str, content: Table, answers: Iterable[Answer]) -> int:
         [f"predicted{end}", f"probability{end}"] for end in itertools.chain([""], map("_{}".format, itertools.count(2)))
     )
     ours = next(pair for pair in pairs if (pair[0] in content.header) == (pair[1] in content.header))
-    kept, counter = [name not in ours for name in content.header], itertools.count()
+    is_json, counter = content_suffix(output) in JSON_SUFFIXES, itertools.count()
+    kept = [name not in ours for name in content.header]
+    if is_json and len(set(content.header)) < len(content.header):
+        raise ValueError(f"JSON cannot hold two columns of one name, as in {quoted(content.header, 200)}; write CSV")
 
-    def row(answer: Answer) -> list[Any]:
+    def our_cells(answer: Answer) -> list[Any]:
         next(counter)
         cells = [answer.label, None if answer.probability is None else np.round(answer.probability, 4).tolist()]
-        if isinstance(answer.label, list) and content_suffix(output) not in JSON_SUFFIXES:
-            cells = list(map(_as_cell, cells))
-        return [*itertools.compress(content.whole(answer.example.row), kept), *cells]
+        return list(map(_as_cell, cells)) if isinstance(answer.label, list) and not is_json else cells
 
-    write_table(output, [*itertools.compress(content.header, kept), *ours], map(row, answers))
+    def as_object(answer: Answer) -> dict[str, Any]:
+        row = answer.example.row
+        own = row.cells if isinstance(row.cells, dict) else dict(zip(content.header, content.whole(row), strict=True))
+        return {key: own[key] for key in own if key not in ours} | dict(zip(ours, our_cells(answer), strict=True))
+
+    if is_json:
+        write_json_lines(output, map(as_object, answers))
+    else:
+        rows = ([*itertools.compress(content.whole(each.example.row), kept), *our_cells(each)] for each in answers)
+        write_table(output, [*itertools.compress(content.header, kept), *ours], rows)
     return next(counter)

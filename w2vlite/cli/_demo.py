@@ -4,7 +4,7 @@ import time
 
 import click
 
-from .._support import printable
+from .._support import name_of, printable
 from ..corpus import TextsCorpus, stdlib_sentences
 from ..embedding import Word2Vec
 from . import _options as options
@@ -24,7 +24,8 @@ def demo(corpus: str | None, encoding: str, words: tuple[str, ...]) -> None:
     CORPUS is a file, folder or glob with one sentence on each line. Without it, the demo trains on the docstrings and
     comments of Python's standard library.
     """
-    click.echo(f"Training on {corpus or 'the docstrings and comments of the standard library'} ...", err=True)
+    title = printable(name_of(corpus)) if corpus else "the docstrings and comments of the standard library"
+    click.echo(f"Training on {title} ...", err=True)
     sentences = TextsCorpus(corpus, encoding=encoding) if corpus else list(stdlib_sentences())
     started = time.perf_counter()
     model = Word2Vec(sentences, sg=1, workers=-1)

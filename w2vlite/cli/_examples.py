@@ -1,6 +1,8 @@
 """The labelled texts that commands read from a table."""
 
+import ast
 import json
+import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Iterator
@@ -10,15 +12,20 @@ from typing import Any, NamedTuple
 import click
 import numpy as np
 
-from .._support import grouper, meter, name_of, real_number
+from .._support import grouper, meter, name_of, quoted, real_number
 from ..corpus import composed
-from ..formats import Row, Table, TitleOr, read_table
+from ..formats import Row, Table, TitleOr, labels_in, read_table, without_labels
 from ..rnn import TextClassifier
 from . import _options as options
 from ._networks import is_given
 from ._reporting import warn
 
 TEXTS_AT_ONCE = 2000
+
+_LIST_ITEM = (
+    r"""'(?:[^'\\\n]|\\['"\\]|\\u[0-9a-f]{4})*'|"(?:[^"\\\n]|\\['"\\]|\\u[0-9a-f]{4})*"|(?:0|-?[1-9]\d{0,17})\b"""
+)
+_LIST = re.compile(rf"\[\s*(?:(?:{_LIST_ITEM})[,\s]*)*\]")
 
 table_options = options.several(
     click.option("--text-column", default="text", help="The name of the column of texts, or its number from 1."),
@@ -86,7 +93,15 @@ class ExampleTable:
         if empty_texts:
             warn(f"{empty_texts:,} of the {count:,} texts in {self.table} are empty")
         if not self.content.has_header and counts[first := next(iter(counts))] == 1 < counts.total() / len(counts) / 5:
-            warn(f"only the first row has the label {first!r}; if that row is a header, give the columns by name")
+            raise ValueError(
+                f"only the first row of {self.table} has the label {first!r}; "
+                "if that row is a header, give the columns by name, and otherwise move it down"
+            )
+        if len(strays := [label for label in counts if counts[label] == 1 and "," in label]) > max(count / 2, 10):
+            raise ValueError(
+                f"most labels in {self.table}, such as {quoted(strays[0])}, occur once and have a comma; "
+                "put a space between a label and its text, or split several labels with --label-separator"
+            )
         spellings: dict[str, str] = {}
         for label in counts:
             folded = unicodedata.normalize("NFKC", label).casefold().rstrip(".")
@@ -101,7 +116,7 @@ class ExampleTable:
         if not isinstance(cell, int | float):
             raise ValueError(
                 f"{self.table}, line {line}: {self.text_column!r} must be a text, not {json.dumps(cell):.60}"
-                + f"; the columns are {self.content.header!r:.200}" * (cell is None)
+                + f"; the columns are {quoted(self.content.header, 200)}" * (cell is None)
             )
         return json.dumps(cell)  # as a table's export writes a cell such as 2024
 
@@ -114,10 +129,11 @@ class ExampleTable:
             ) from None
 
     def _labels(self, line: int, cell: Any) -> Any:
+        cell = _unpacked(cell)
         if self.label_separator and not isinstance(cell, list | dict):
             cell = [part for part in str("" if cell is None else cell).split(self.label_separator) if part.strip()]
         if isinstance(cell, list) and self.allows_lists:
-            return list(dict.fromkeys(self._label(line, each) for each in cell))
+            return list(dict.fromkeys(self._label(line, _unpacked(each)) for each in cell))
         return self._label(line, cell)
 
     def _label(self, line: int, cell: Any) -> str:
@@ -125,7 +141,7 @@ class ExampleTable:
         if cell is None or not str(cell).strip():
             raise ValueError(
                 f"{self.table}, line {line}: {self.label_column!r} is empty; fill it in or drop the row"
-                + f" (the columns are {self.content.header!r:.200})" * (cell is None)
+                + f" (the columns are {quoted(self.content.header, 200)})" * (cell is None)
             )
         if isinstance(cell, list | dict):
             raise ValueError(f"{self.table}, line {line}: a label is one string or number, not {json.dumps(cell):.60}")
@@ -139,10 +155,19 @@ class ExampleTable:
             known = classifier.classes_.tolist()
             if not names.keys() & labels:
                 raise ValueError(
-                    f"no label in {self.table}, such as {unknown[0]!r}, is among the classes, {known!r:.200}"
+                    f"no label in {self.table}, such as {unknown[0]!r}, is among the classes, {quoted(known, 200)}"
                 )
-            warn(f"the classifier has never seen the labels {unknown!r:.200}")
+            warn(f"the classifier has never seen the labels {quoted(unknown, 200)}")
         return names
+
+
+def _unpacked(cell: Any) -> Any:
+    """Return the labels in a cell that holds fastText's, or a list as pandas writes one, or else the cell itself."""
+    if isinstance(cell, str) and _LIST.fullmatch(cell.strip()):
+        return [ast.literal_eval(item) for item in re.findall(_LIST_ITEM, cell)]
+    if isinstance(cell, str) and (labels := labels_in(cell)) and not without_labels(cell).strip(" ,;|"):
+        return labels if len(labels) > 1 else labels[0]
+    return cell
 
 
 def as_labels(label: Any) -> list[Any]:
@@ -157,7 +182,7 @@ def _spellings(label: Any) -> list[str]:
 
 
 def with_remembered_columns(reading: dict[str, Any], classifier: TextClassifier) -> dict[str, Any]:
-    """Return where the user named no column, look for the one that `classify train` read before the usual one."""
+    """Where the user named no column, look first for the one that `classify train` read, then for the usual one."""
     reading = dict(reading)
     for name, value in getattr(classifier, "_table_options", {}).items():
         if name in reading and not is_given(name) and value and not value.isdecimal():

@@ -8,7 +8,7 @@ import click
 
 from .._support import byte_meter, content_suffix, import_extra, is_plain_file, unpacked_size, writing
 from ..embedding import load_facebook_model, load_facebook_vectors, save_facebook_model
-from ..formats import SaveLoad, detect_format
+from ..formats import SaveLoad, detect_format, save_for_gensim
 from ..vectors import KeyedVectors
 from ._outputs import check_name
 
@@ -79,7 +79,7 @@ def save_as(saved: Any, path: str, kind: str) -> None:
         save_facebook_model(saved, path)
     elif kind == "gensim":
         with writing(path) as file:  # as one file, which is then whole or absent
-            saved.to_gensim().save(file)
+            save_for_gensim(saved._as_gensim(), file)
     else:
         vectors_in(saved, "the input").save_word2vec_format(
             path, binary=kind == "word2vec-binary", write_header=kind != "glove"

@@ -7,7 +7,7 @@ from typing import Any
 import click
 from click.core import ParameterSource
 
-from .._support import printable
+from .._support import is_stream, printable
 from ..corpus import composed
 from ..rnn import CELLS, MONITORS
 from . import _options as options
@@ -117,9 +117,13 @@ def fit_and_save(
         warn(f"interrupted, so epoch {estimator.best_epoch_} is kept, the best of {len(estimator.history_)}")
         is_interrupted = True
     seconds, checkpoint = time.perf_counter() - started, estimator.checkpoint
-    # A checkpoint that is also the output has that epoch already, and must stay one to resume from.
-    if not (is_interrupted and checkpoint and os.path.realpath(checkpoint) == os.path.realpath(output)):
-        estimator.set_params(checkpoint=None, warm_start=False).save(output)
+    if is_interrupted and checkpoint and os.path.realpath(checkpoint) == os.path.realpath(output):
+        # The checkpoint has that epoch already, and must stay one to resume from.
+        output = beside if os.path.exists(beside := f"{output}.unfinished") else output
+    else:
+        if is_interrupted and os.path.exists(output) and not is_stream(output):
+            output += ".interrupted"  # only a finished model may replace another
+        estimator.set_params(warm_start=False).save(output)
 
     classes, epochs, count = estimator.classes_, len(estimator.history_), len(data[0])
     best = estimator.history_[min(estimator.best_epoch_, epochs) - 1]

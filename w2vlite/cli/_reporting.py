@@ -18,8 +18,8 @@ from .._support import printable, showing_progress
 SECONDS_BEFORE_PROGRESS, SECONDS_BETWEEN_LINES = 1.0, 10.0
 
 _ARGUMENT = re.compile(
-    r"\b(cache_dir|checkpoint|delimiter|embeddings_encoding|encoding|min_count|sample|text_column|tokenizer"
-    r"|unicode_errors|vector_size)="
+    r"\b(cache_dir|checkpoint|delimiter|embeddings_encoding|encoding|min_count|sample|text_column|token_column"
+    r"|tokenizer|unicode_errors|vector_size)="
 )
 _OTHER_SPELLINGS = {
     "compute_loss=True": "--compute-loss",

@@ -3,14 +3,14 @@
 import contextlib
 import itertools
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import click
 
-from .._support import grouper, meter, printable, writing
+from .._support import grouper, meter, printable, quoted, writing
 from ..corpus import composed
-from ..formats import Sentence, read_conll
+from ..formats import ConllReader, Sentence
 from ..rnn import SequenceTagger, find_spans, marks_spans, span_report
 from . import _options as options
 from ._networks import fit_and_save, new_estimator, take_settings, training_options
@@ -19,18 +19,19 @@ from ._printing import print_json, print_table
 from ._reporting import reports
 
 _SENTENCES_AT_ONCE = 2000
+_COLUMNS = "token_column", "label_column"
 
 _token_options = options.several(
     click.argument("file", type=options.FILE_OR_DASH),
     click.option(
         "--token-column",
         type=options.COUNT,
-        help="The column of the tokens, counting from 1. The default is the first.",
+        help="The column of the tokens, counting from 1. The default is the model's, or else the first.",
     ),
     options.encoding,
 )
 _label_column = click.option(
-    "--label-column", type=options.COUNT, help="The column of the labels. The default is the last."
+    "--label-column", type=options.COUNT, help="The column of the labels. The default is the model's, or else the last."
 )
 
 
@@ -43,14 +44,25 @@ def tag() -> None:
     """
 
 
-def _read(file: str, encoding: str, token_column: int | None, **labelled: Any) -> Iterator[Sentence]:
-    source = sys.stdin.buffer if file == "-" else file
-    for sentence in read_conll(source, encoding, token_column, labelled.get("label_column"), bool(labelled)):
-        yield Sentence(list(map(composed, sentence.tokens)), list(map(composed, sentence.labels)), sentence.lines)
+def _reader(file: str, tagger: SequenceTagger, encoding: str, **columns: int | None) -> ConllReader:
+    """Open a file. Where the user names no column, it is the one that `tagger` was trained on."""
+    remembered = getattr(tagger, "_table_options", {})
+    return ConllReader(
+        sys.stdin.buffer if file == "-" else file,
+        encoding,
+        tuple(columns[name] for name in _COLUMNS if name in columns),
+        tuple(map(remembered.get, _COLUMNS)),
+    )
 
 
-def _columns(file: str, **reading: Any) -> tuple[list[list[str]], list[list[str]]]:
-    if not (sentences := [sentence[:2] for sentence in _read(file, **reading) if sentence.tokens]):
+def _normalized(sentences: Iterable[Sentence]) -> Iterator[Sentence]:
+    return (
+        Sentence(list(map(composed, tokens)), list(map(composed, labels)), lines) for tokens, labels, lines in sentences
+    )
+
+
+def _columns(file: str, tagger: SequenceTagger, **reading: Any) -> tuple[list[list[str]], list[list[str]]]:
+    if not (sentences := [each[:2] for each in _normalized(_reader(file, tagger, **reading)) if each.tokens]):
         raise ValueError(f"{file} has no sentences")
     return [tokens for tokens, _ in sentences], [labels for _, labels in sentences]
 
@@ -62,9 +74,12 @@ def _columns(file: str, **reading: Any) -> tuple[list[list[str]], list[list[str]
 @reports
 def train(file: str, output: str, validation: str | None, as_json: bool, **given: Any) -> None:
     """Train a tagger on FILE. Ctrl-C ends training early, and saves the best epoch so far."""
-    settings = take_settings(SequenceTagger, given, output, [file, validation])
-    data, validation_data = _columns(file, **given), _columns(validation, **given) if validation else None
-    fit_and_save(new_estimator(SequenceTagger, **settings), data, validation_data, output, "sentences", as_json)
+    tagger = new_estimator(SequenceTagger, **take_settings(SequenceTagger, given, output, [file, validation]))
+    data = _columns(file, tagger, **given)
+    validation_data = _columns(validation, tagger, **given) if validation else None
+    named = {name: given[name] for name in _COLUMNS if given[name]}
+    tagger._table_options = getattr(tagger, "_table_options", {}) | named
+    fit_and_save(tagger, data, validation_data, output, "sentences", as_json)
 
 
 @tag.command()
@@ -78,12 +93,12 @@ def predict(model: str, file: str, output: str | None, as_json: bool, **reading:
     check_outputs([output], [model, file])
     check_name(output, "the result is in CoNLL's format, so name it .txt or .conll", allowed=[".tsv"])
     tagger, results = SequenceTagger.load(model), []
-    has_spans = marks_spans(tagger.classes_)
+    has_spans, reader = marks_spans(tagger.classes_), _reader(file, tagger, **reading)
     with (
         writing(output) if output else contextlib.nullcontext() as target,
         meter("Tagging", None, " sentences") as advance,
     ):
-        for batch in grouper(_read(file, **reading), _SENTENCES_AT_ONCE):
+        for batch in grouper(_normalized(reader), _SENTENCES_AT_ONCE):
             for sentence, labels in zip(batch, tagger.predict([each.tokens for each in batch]), strict=True):
                 if as_json and labels:
                     results.append(
@@ -94,9 +109,9 @@ def predict(model: str, file: str, output: str | None, as_json: bool, **reading:
                         }
                     )
                 if target:
-                    target.write(_with_labels(sentence, labels).encode())
+                    target.write(_with_labels(sentence, labels, reader.width).encode())
                 elif not as_json:
-                    click.echo(_with_labels(sentence, labels), nl=False)
+                    click.echo(printable(_with_labels(sentence, labels, reader.width), keep="\t\n"), nl=False)
             advance(len(batch))
     if as_json:
         print_json(results)
@@ -104,10 +119,17 @@ def predict(model: str, file: str, output: str | None, as_json: bool, **reading:
         click.echo(printable(f"Saved to {output}"))
 
 
-def _with_labels(sentence: Sentence, labels: list[Any]) -> str:
+def _with_labels(sentence: Sentence, labels: list[Any], width: int) -> str:
+    """Add a field to each line but the comments. conlleval wants as many on a -DOCSTART- line as on any other."""
     rest, gap = iter(labels), "\t" if any("\t" in line for line, _ in sentence.lines) else " "
+
+    def added(line: str, is_token: bool) -> list[Any]:
+        if is_token or line.startswith("#"):
+            return [next(rest)] if is_token else []
+        return ["O"] * max(width + 1 - len(line.split()), 1) if "-DOCSTART-" in line else ["_"]
+
     return (
-        "".join(f"{line}{gap}{next(rest)}\n" if is_token else f"{line}\n" for line, is_token in sentence.lines) + "\n"
+        "".join(gap.join(map(str, [line, *added(line, is_token)])) + "\n" for line, is_token in sentence.lines) + "\n"
     )
 
 
@@ -122,10 +144,10 @@ def evaluate(model: str, file: str, as_json: bool, **reading: Any) -> None:
 
     This gives the token accuracy and, if the labels mark spans, the precision, recall and F1 of each type of span.
     """
-    tagger, (sentences, labels) = SequenceTagger.load(model), _columns(file, **reading)
+    sentences, labels = _columns(file, tagger := SequenceTagger.load(model), **reading)
     true, classes = list(itertools.chain(*labels)), list(map(str, tagger.classes_.tolist()))
     if set(classes).isdisjoint(true):
-        raise ValueError(f"no label in {file}, such as {true[0]!r}, is among the classes, {classes!r:.200}")
+        raise ValueError(f"no label in {file}, such as {true[0]!r}, is among the classes, {quoted(classes, 200)}")
     predicted = [list(map(str, each)) for each in tagger.predict(sentences)]
     accuracy = sum(map(str.__eq__, itertools.chain(*predicted), true)) / len(true)
     report = span_report(predicted, labels) if marks_spans({*classes, *true}) else {}

@@ -110,10 +110,11 @@ def train(
     """
     if chinese and tokenizer not in (None, "chinese"):
         raise click.UsageError(f"--chinese cannot go with --tokenizer {tokenizer}")
-    kind, checkpoint = choose_format(output, kind, "--format"), settings["checkpoint"]
+    kind, checkpoint = _choose_format(output, kind, settings["subwords"]), settings["checkpoint"]
     reading = {name: settings.pop(name) for name in ("encoding", "text_column", "delimiter")}
     files = _local_files(corpus, may_be_remote=bool(scheduler))
-    outputs = [output, save_vocab, save_tool_vocab, save_phrases, None if checkpoint == output else checkpoint]
+    is_its_checkpoint = (output, kind) == (checkpoint, "w2vlite")
+    outputs = [output, save_vocab, save_tool_vocab, save_phrases, None if is_its_checkpoint else checkpoint]
     check_outputs(outputs, [*files, analogies])
     for path in (save_phrases, checkpoint):
         check_name(path, "it is saved in w2vlite's own format, so name it .model")
@@ -121,8 +122,6 @@ def train(
     settings = {name: value for name, value in settings.items() if value is not None}
     if not settings["subwords"] and (kind == "fasttext" or settings.keys() & {"min_n", "max_n", "bucket"}):
         raise click.UsageError("--min-n, --max-n, --bucket and --format fasttext go with --subwords")
-    if settings["subwords"] and kind not in ("w2vlite", "gensim", "fasttext"):
-        warn(f"the {kind} format holds no n-grams; to keep them, name the output .model or add --format fasttext")
     _model(**settings | {"checkpoint": None})  # checks them, before phrases
     questions = analogies and read_analogies(analogies, reading["encoding"])
 
@@ -154,6 +153,16 @@ def train(
     click.echo(printable(f"{len(wv):,} words from {tokens:,} tokens in {seconds:.1f} s, saved to {output}"))
     if scores:
         print_scores(scores)
+
+
+def _choose_format(output: str, given: str | None, has_ngrams: bool) -> str:
+    kind = choose_format(output, given, "--format")
+    if has_ngrams and not given and kind == "word2vec-binary":
+        raise click.UsageError(
+            f"{output} could be in either of two formats; add --format fasttext, "
+            "or --format word2vec-binary, which holds no n-grams"
+        )
+    return kind
 
 
 def _model(*corpus: Any, subwords: Any, **settings: Any) -> Word2Vec:

@@ -10,7 +10,7 @@ from .._support import alias_of
 from ..embedding import Doc2Vec, Word2Vec
 from ..vectors import KeyedVectors, key_tables
 from ._members import adds_to
-from ._model_38 import Word2VecTrainables, Word2VecVocab
+from ._model_38 import Word2VecTrainables, Word2VecVocab, part
 
 Doc2VecVocab = Word2VecVocab
 
@@ -90,7 +90,7 @@ class _Spellings:
     dv: Any
 
     docvecs = alias_of("dv")
-    trainables = property(Doc2VecTrainables)
+    trainables = part("trainables", Doc2VecTrainables)
 
     @property
     def vectors_docs_lockf(self) -> np.ndarray:

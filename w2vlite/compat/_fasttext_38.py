@@ -6,7 +6,7 @@ from .._support import Source, alias_of
 from ..embedding import FastText, load_facebook_model
 from ..vectors import FastTextKeyedVectors
 from ._members import adds_to
-from ._model_38 import Word2VecTrainables, Word2VecVocab
+from ._model_38 import Word2VecTrainables, Word2VecVocab, part
 
 FastTextVocab = Word2VecVocab
 
@@ -20,8 +20,8 @@ class FastTextTrainables(Word2VecTrainables):
 
     _shared = (*Word2VecTrainables._shared, "bucket", "vectors_vocab_lockf", "vectors_ngrams_lockf")
 
-    def _checked(self, name: str) -> str:
-        return super()._checked(name).replace("vectors_", "syn0_")
+    def _name_on_model(self, name: str) -> str:
+        return super()._name_on_model(name).replace("vectors_", "syn0_")
 
 
 @adds_to(FastTextKeyedVectors)
@@ -34,7 +34,7 @@ class _VectorSpellings:
 class _Spellings:
     file_name: Source
 
-    trainables = property(FastTextTrainables)
+    trainables = part("trainables", FastTextTrainables)
     min_n, max_n, bucket = map(_of_vectors, ("min_n", "max_n", "bucket"))
     num_ngram_vectors = _of_vectors("bucket")
     syn0_vocab_lockf, syn0_ngrams_lockf = _of_vectors("vectors_vocab_lockf"), _of_vectors("vectors_ngrams_lockf")

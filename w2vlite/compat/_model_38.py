@@ -1,5 +1,6 @@
 """gensim 3.8's spellings on `Word2Vec`."""
 
+import inspect
 from typing import Any, ClassVar, NamedTuple, NoReturn, cast
 
 import numpy as np
@@ -31,7 +32,7 @@ class Heapitem(NamedTuple):
 
 
 class _Part:
-    """Some of a model's attributes, which 3.8 kept in an object of their own."""
+    """Some of a model's attributes, which 3.8 kept in an object of their own. A program may add others."""
 
     _shared: ClassVar[tuple[str, ...]]
     _model: Word2Vec
@@ -40,18 +41,19 @@ class _Part:
         vars(self)["_model"] = model
 
     def __getattr__(self, name: str) -> Any:
-        checked = self._checked(name)  # first, because unpickling asks before there is a model
-        return getattr(self._model, checked)
+        if "_model" not in vars(self) or not hasattr(self._model, own_name := self._name_on_model(name)):
+            raise AttributeError(f"{type(self).__name__} has no attribute {name!r}")
+        return getattr(self._model, own_name)
 
     def __setattr__(self, name: str, value: Any) -> None:
-        setattr(self._model, self._checked(name), value)
+        setattr(self._model, self._name_on_model(name), value)
 
     def __delattr__(self, name: str) -> None:
-        delattr(self._model, self._checked(name))
+        delattr(self._model, self._name_on_model(name))
 
-    def _checked(self, name: str) -> str:
+    def _name_on_model(self, name: str) -> str:
         if name not in self._shared:
-            raise AttributeError(f"{type(self).__name__} has no attribute {name!r}")
+            return f"{type(self).__name__}_{name}"
         return "syn0_lockf" if name == "vectors_lockf" else name
 
     def _model_with(self, wv: KeyedVectors, **settings: int) -> Word2Vec:
@@ -127,6 +129,20 @@ class Word2VecTrainables(_Part):
         self._model_with(wv, hs=hs, negative=negative).update_weights()
 
 
+def part(name: str, kind: type[_Part]) -> Any:
+    """Return the property for a part. Assigning another model's copies its attributes; any other value is just kept."""
+
+    def assign(model: Word2Vec, value: Any) -> None:
+        vars(model).pop(name, None)
+        if not isinstance(value, _Part):
+            vars(model)[name] = value
+        for attribute in kind._shared if isinstance(value, _Part) else ():
+            if hasattr(value, attribute) and not inspect.ismethod(shared := getattr(value, attribute)):
+                setattr(kind(model), attribute, shared)
+
+    return property(lambda model: vars(model).get(name, kind(model)), assign, lambda model: assign(model, None))
+
+
 @adds_to(Word2Vec)
 class _Spellings:
     wv: KeyedVectors
@@ -134,8 +150,7 @@ class _Spellings:
     _output_layers: Any
 
     iter = alias_of("epochs")
-    vocabulary = property(Word2VecVocab)
-    trainables = property(Word2VecTrainables)
+    vocabulary, trainables = part("vocabulary", Word2VecVocab), part("trainables", Word2VecTrainables)
 
     __iter__ = None  # or __getitem__ would make a model look like a sequence
     __getitem__ = _on_vectors("__getitem__")
@@ -170,7 +185,7 @@ class _Spellings:
     def clear_sims(self) -> None:
         """Drop the cached norms."""
         for store in cast(Word2Vec, self)._stores().values():
-            store.norms = None
+            cast(Any, store).vectors_norm = None
 
     def seeded_vector(self, seed_string: str, vector_size: int) -> np.ndarray:
         """Return a small random vector that depends on `hashfxn(seed_string)` alone."""

@@ -30,9 +30,9 @@ def patch_gensim() -> None:
     This lasts for the rest of the process, and also affects modules that have already imported those classes. If gensim
     is not installed, ``import gensim`` then gives a package with only these classes and their helpers.
     """
+    import_gensim()  # under `w2vlite run`, this makes the patch itself
     if _originals:
         return
-    import_gensim()
     modules = [sys.modules[name] for name in MODEL_MODULES]
     originals = {
         name: value

@@ -4,7 +4,7 @@ import itertools
 import threading
 from collections import deque
 from collections.abc import Generator, Iterable, Iterator
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -26,6 +26,7 @@ class _RawJobs(Kernel):
     def __init__(self, model: Any, kernel: Kernel, waiting: deque[Any]) -> None:
         self.model, self._kernel, self._waiting = model, kernel, waiting
         self._numbers = itertools.count()
+        self.sentences = self.words = 0  # that the subclass has passed on
 
     def planner(self) -> Planner:
         return Planner(self.model.batch_words, UNCUT, unit_tokens=1)
@@ -56,6 +57,7 @@ class _RawJobs(Kernel):
         unit = Unit(next(self._numbers), ids, ends, np.zeros(1, np.int64), np.arange(len(ends)), 0)
         words, loss = self._kernel.job(unit, np.full(len(ends), alpha, np.float32), 0)()
         _current.loss += loss
+        self.sentences, self.words = self.sentences + len(ends), self.words + len(ids)
         return words, len(ids)
 
 
@@ -74,6 +76,10 @@ class _RawJobRunner(ThreadRunner):
             self._waiting += taken
             ends = np.cumsum([self._model._raw_word_count([sentence]) for sentence in taken], dtype=np.int64)
             yield Block(np.zeros(ends[-1], np.int32), ends)
+
+    def _amount_trained(self, read: Planner) -> tuple[int, int]:
+        jobs = cast(_RawJobs, self._kernel)
+        return jobs.sentences, jobs.words
 
     def _start_kernel(self, driver: Driver, state: ModelState, blocks: Iterator[Block]) -> tuple[Iterable[Block], None]:
         """Start the kernel with the whole vocabulary, because the subclass may pass on any words."""

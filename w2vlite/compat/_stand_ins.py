@@ -1,15 +1,17 @@
 """The classes and functions that a patched gensim hands out. They are ours, but save in gensim's format."""
 
 import abc
+import copyreg
 import functools
-import os
-import tempfile
+import pickle
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
+
 from .. import corpus, embedding, vectors
-from .._support import Source, check_targets, is_stream, local_path, put_in_place, writing
-from ..formats import SaveLoad, on_class_only
+from .._support import Source, base_name, is_stream, writing, writing_together
+from ..formats import SaveLoad, on_class_only, save_for_gensim
 
 _ONLY_IN_GENSIMS_STATE = {"load", "buckets_word", "__numpys"}  # without these, the attributes need no change
 
@@ -34,6 +36,20 @@ class _GensimsState:
     """The attributes of an object of gensim's, from a plain pickle."""
 
 
+class _PickledAs:
+    """Saves as an object of another class with these attributes, as it would be without the patch."""
+
+    def __init__(self, kind: type, state: dict[str, Any]) -> None:
+        self._kind, self._state = kind, state
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return copyreg._reconstructor, (self._kind, object, None), self._state  # type: ignore[attr-defined]
+
+    def save(self, target: Source, *args: Any, **kwargs: Any) -> None:
+        with writing(target) as file:
+            pickle.dump(self, file, protocol=4)
+
+
 class _StandIn(SaveLoad, abc.ABC):
     @classmethod
     def __subclasshook__(cls, subclass: type) -> Any:
@@ -43,21 +59,9 @@ class _StandIn(SaveLoad, abc.ABC):
 
     def save(self, fname_or_handle: Source, *args: Any, **kwargs: Any) -> None:
         """Save in gensim's format, so that the file opens wherever gensim is installed."""
-        self.add_lifecycle_event("saving", 0)
-        theirs = self._as_gensim()
-        theirs.lifecycle_events = list(theirs.lifecycle_events) if theirs.lifecycle_events else None
-        if is_stream(fname_or_handle):
-            with writing(fname_or_handle) as file:
-                theirs.save(file, *args, **kwargs)
-            return
-        check_targets([fname_or_handle])
-        folder, name = os.path.split(os.path.realpath(local_path(fname_or_handle)))
-        with tempfile.TemporaryDirectory(prefix=".w2vlite-", dir=folder) as drafts:  # a failure spares earlier files
-            theirs.save(os.path.join(drafts, name), *args, **kwargs)
-            names = sorted(os.listdir(drafts), key=len, reverse=True)  # side files first
-            check_targets(os.path.join(folder, each) for each in names)
-            for each in names:
-                put_in_place(os.path.join(drafts, each), os.path.join(folder, each))
+        self.add_lifecycle_event("saving", 0, fname_or_handle=base_name(fname_or_handle))
+        with (writing if is_stream(fname_or_handle) else writing_together)(fname_or_handle) as target:
+            save_for_gensim(self._as_gensim(), target, *args, **kwargs)
 
     @classmethod
     def load(cls, *args: Any, **kwargs: Any) -> Any:
@@ -80,6 +84,10 @@ class _Model(_StandIn):
         """Load a model in gensim's format or ours."""
         return super().load(*args, **kwargs)
 
+    @classmethod
+    def _can_load(cls, saved_name: str) -> bool:
+        return True  # as in gensim, any of the three classes loads all three
+
 
 on_class_only(_Model)
 
@@ -94,6 +102,18 @@ class FastTextKeyedVectors(_StandIn, vectors.FastTextKeyedVectors):
     """`w2vlite.models.fasttext.FastTextKeyedVectors`, as a patched gensim hands it out."""
 
     vectors_for_all = _giving_stand_in(vectors.KeyedVectors.vectors_for_all)
+
+    def _as_gensim(self) -> Any:
+        """Only the subclass that keeps its n-grams in a matrix of its own can read them, so the file must name it."""
+        if isinstance(self.vectors_ngrams, np.ndarray | None) or type(self) is FastTextKeyedVectors:
+            return super()._as_gensim()
+        unpacked, compressed = vars(self).get("_compressed_vectors", (None, None))
+        return _PickledAs(
+            type(self),
+            self.__getstate__()
+            | {"vectors": compressed if unpacked is self.vectors else self.vectors, "vectors_vocab": None}
+            | {"vectors_vocab_lockf": self.vectors_lockf, "compatible_hash": True, "buckets_word": None},
+        )
 
 
 class Word2Vec(_Model, embedding.Word2Vec):

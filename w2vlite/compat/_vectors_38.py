@@ -18,6 +18,9 @@ else:
 class Vocab:
     """A word's attributes, such as `index` and `count`."""
 
+    __slots__ = ("__dict__", "__weakref__", "_place")
+    _place: tuple[Any, ...]  # once it is in a store: that store, its key, its row, and the store's columns then
+
     def __init__(self, **kwargs: Any) -> None:
         self.count = 0
         vars(self).update(kwargs)
@@ -32,32 +35,30 @@ class Vocab:
 class _LiveVocab(Vocab):
     """An entry of `wv.vocab`. A change to it is a change to the vectors' attributes."""
 
-    __slots__ = ("_columns", "_key", "_owner", "_row")
-    _columns: dict[str, np.ndarray]
-    _key: Any
-    _owner: KeyedVectors
-    _row: int
-
     def __init__(self, owner: KeyedVectors, key: Any) -> None:
-        row, columns = owner.key_to_index[key], owner.expandos
-        for name, value in {"_owner": owner, "_key": key, "_row": row, "_columns": columns}.items():
-            object.__setattr__(self, name, value)
-        values = {attr: column[row] for attr, column in columns.items() if row < len(column)}
-        super().__init__(
-            **{attr: value.item() if isinstance(value, np.generic) else value for attr, value in values.items()}
-        )
-        vars(self)["index"] = row
+        row = owner.key_to_index[key]
+        values = {attr: column[row] for attr, column in owner.expandos.items() if row < len(column)}
+        plain = {attr: value.item() if isinstance(value, np.generic) else value for attr, value in values.items()}
+        vars(self).update({"count": 0} | plain, index=row)
+        _bind(self, owner, key)
 
     def __setattr__(self, name: str, value: Any) -> None:
-        is_current = "index" in vars(self) and self._owner.expandos is self._columns
-        if is_current and name == "index":
-            self._owner.key_to_index[self._key] = value
-        elif is_current:
-            self._owner._setting_attributes(self._row, {name: value}).commit()
+        owner, key, row, columns = self._place
+        if owner.expandos is columns and name == "index":
+            owner.key_to_index[key] = value
+        elif owner.expandos is columns:
+            owner._setting_attributes(row, {name: value}).commit()
         vars(self)[name] = value
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Vocab, (), dict(vars(self))
+        return Vocab, (), _attributes_of(self)
+
+
+def _bind(entry: Any, owner: KeyedVectors, key: Any) -> None:
+    """Make an entry write through to the store, because a program may go on changing one that it has put there."""
+    if type(entry) in (Vocab, _LiveVocab):
+        object.__setattr__(entry, "__class__", _LiveVocab)
+        object.__setattr__(entry, "_place", (owner, key, owner.key_to_index[key], owner.expandos))
 
 
 def _attributes_of(entry: Any) -> dict[str, Any]:
@@ -84,8 +85,9 @@ class _VocabView(MutableMapping[Any, Vocab]):
 
     def __setitem__(self, key: Any, entry: Vocab) -> None:
         attributes = _attributes_of(entry)
-        row = attributes.pop("index")
+        row = attributes.pop("index", self._owner.key_to_index.get(key, len(self)))
         self._owner._setting_attributes(row, attributes).update(self._owner.key_to_index, {key: row}).commit()
+        _bind(entry, self._owner, key)
 
     def __delitem__(self, key: Any) -> None:
         del self._owner.key_to_index[key]
@@ -103,7 +105,7 @@ class _VocabView(MutableMapping[Any, Vocab]):
 
 @adds_to(KeyedVectors)
 class _Spellings(_Typed):
-    _unit_vectors: tuple[Any, Any] = (None, None)  # the norms that they were made with, and the vectors
+    _assigned_units: Any = None
 
     syn0 = alias_of("vectors")
     syn0norm = alias_of("vectors_norm")
@@ -111,8 +113,13 @@ class _Spellings(_Typed):
 
     @property
     def wv(self) -> Any:
-        """These same vectors."""
-        return self
+        """These same vectors, unless a program has assigned others."""
+        return vars(self).get("wv", self)
+
+    @wv.setter
+    def wv(self, vectors: Any) -> None:
+        vars(self).pop("wv", None)
+        vars(self).update({} if vectors is self else {"wv": vectors})
 
     @property
     def index2word(self) -> list[Any]:
@@ -140,26 +147,26 @@ class _Spellings(_Typed):
         change.commit()
         with self._store_guard.lock:
             self._begin_replacement(index_to_key=self.index_to_key, key_to_index=rows, expandos=columns).commit()
+        for key, entry in entries.items() if isinstance(entries, dict) else ():
+            _bind(entry, self, key)
 
     @property
     def vectors_norm(self) -> np.ndarray | None:
-        """The vectors at length 1; None until `init_sims` or a query."""
-        norms = self.norms
-        if norms is not None and self._unit_vectors[0] is not norms:
-            self._unit_vectors = (self._norms(), self.get_normed_vectors())
-        return None if norms is None else self._unit_vectors[1]
+        """The vectors at length 1, or whatever a program has assigned. It is None until `init_sims` or a query."""
+        derived = self._derived
+        if self._assigned_units is None and "norms" in derived and "units" not in derived:
+            derived["units"] = self.get_normed_vectors()
+        return derived.get("units") if self._assigned_units is None else self._assigned_units
 
     @vectors_norm.setter
     def vectors_norm(self, unit_vectors: np.ndarray | None) -> None:
-        """Note whether unit vectors exist. Their values are ignored, because they follow from `vectors`."""
-        self.norms, self._unit_vectors = None, (None, None)
-        if unit_vectors is not None:
-            self.fill_norms()
+        self.norms, self._assigned_units = None, unit_vectors
 
     def init_sims(self, replace: bool = False) -> None:
         """Compute the norms. With `replace`, first scale all vectors to length 1."""
         if replace:
             self.unit_normalize_all()
+            self._assigned_units = None
         self.fill_norms()
 
     def word_vec(self, *args: Any, **kwargs: Any) -> np.ndarray:

@@ -26,6 +26,7 @@ class _Attributes:
     """Stands in for gensim's own classes. Pickling it under their names makes files that gensim opens."""
 
     def save(self, fname_or_handle: Source, *args: Any, **kwargs: Any) -> None:
+        vars(self).pop("add_lifecycle_event", None)  # see `save_for_gensim`
         with writing(fname_or_handle) as file:
             pickle.dump(self, file, protocol=4)
 

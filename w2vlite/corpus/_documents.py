@@ -2,7 +2,6 @@
 
 import itertools
 import os
-import warnings
 from array import array
 from collections import namedtuple
 from collections.abc import Callable, Iterable, Iterator
@@ -11,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from .._native.text import has_plain_tokens
-from .._support import Source, plain_value
+from .._support import Source, error_of, plain_value, quoted
 from ._readers import BrownCorpus, WholeLines
 from ._sentences import as_tokens, warn_of_unsplit
 
@@ -19,7 +18,8 @@ from ._sentences import as_tokens, warn_of_unsplit
 class TaggedDocument(namedtuple("TaggedDocument", "words tags")):
     """A document for Doc2Vec: a list of tokens and a list of tags. Usually the only tag is the document's id.
 
-    A tag is a string or an integer. An integer tag is a row number, so integer tags should count up from 0.
+    A tag is a string or an integer. An integer tag is a row number, so integer tags should count up from 0. A string
+    in place of the list of tags is one tag.
     """
 
     __module__ = "w2vlite.models.doc2vec"  # the path that pickles name, so that this module is free to move
@@ -75,7 +75,7 @@ class DocumentReader:
     """
 
     def __init__(self, documents: Iterable[Any], number: Callable[[Any], int | None], numbered: int) -> None:
-        self._documents, self._number, self._numbered, self._warned = documents, number, numbered, set[Any]()
+        self._documents, self._number, self._numbered, self._has_warned = documents, number, numbered, False
         self._lines = documents._lines if type(documents) is TaggedLineDocument else None
         self._start_table()
         # For when the words are not read here, because C splits them or their ids are cached.
@@ -106,8 +106,9 @@ class DocumentReader:
         for place, document in enumerate(self._documents):
             words, tags = self._parts_of(document, place)
             if type(words) is not list:
-                if isinstance(words := plain_value(words), str | bytes):
-                    self._warn_once(warn_of_unsplit, words, "'words'")
+                if isinstance(words := plain_value(words), str | bytes) and not self._has_warned:
+                    warn_of_unsplit(words, "'words'")
+                    self._has_warned = True
                 words = as_tokens(words, place, "document")
             self._note(tags)
             self.lengths.append(len(words))
@@ -128,23 +129,12 @@ class DocumentReader:
         try:
             words, tags = document.words, document.tags
         except AttributeError as error:
-            raise _NotTagged(
-                f"the document at position {place} must be a TaggedDocument(words, tags), not {document!r:.80}"
-            ) from error
+            message = f"the document at position {place} must be a TaggedDocument(words, tags), not {quoted(document)}"
+            raise error_of(message, TypeError, AttributeError) from error
         if type(tags) is not list or not has_plain_tokens(tags):
             if isinstance(tags := plain_value(tags), str | bytes):
-                message = f"tags={tags!r:.40} is one string, so each of its characters is taken as a tag; pass [tag]"
-                self._warn_once(warnings.warn, message)
+                tags = [tags]
             elif not isinstance(tags, Iterable):
-                raise TypeError(f"the tags at position {place} must be a list, such as [{tags!r:.40}]")
+                raise TypeError(f"the tags at position {place} must be a list, such as [{quoted(tags)}]")
             tags = as_tokens(tags, place, "tags", may_be_iterator=True)
         return words, tags
-
-    def _warn_once(self, warn: Callable[..., None], *arguments: Any) -> None:
-        if warn not in self._warned:
-            self._warned.add(warn)
-            warn(*arguments)
-
-
-class _NotTagged(TypeError, AttributeError):
-    """The error for a document without tags. It is also an AttributeError, which is what gensim raises."""

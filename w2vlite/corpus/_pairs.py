@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from .._native.model import MAX_WINDOW
-from .._support import whole_number
+from .._support import quoted, whole_number
 from ._sources import tokens_of
 
 
@@ -14,7 +14,7 @@ def window_sides(window: Any, least: int = 1) -> tuple[int, int]:
         size = whole_number("window", window, least, MAX_WINDOW)
         return size, size
     if len(window) != 2 or not any(window):
-        raise ValueError(f"window must be a number, or a pair (left, right) that is not (0, 0), not {window!r:.80}")
+        raise ValueError(f"window must be a number, or a pair (left, right) that is not (0, 0), not {quoted(window)}")
     left, right = (whole_number("each side of window", side, 0, MAX_WINDOW) for side in window)
     return left, right
 

@@ -4,9 +4,9 @@ import itertools
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from .._support import alias_of, only_column, plain_value
+from .._support import alias_of, only_column, plain_value, quoted
 from ..formats import SaveLoad, fields
-from ._phrase_scores import SCORERS
+from ._phrase_scores import SCORERS, saved_scorer
 from ._sentences import as_tokens, sentences_of
 from ._sources import choose_corpus
 
@@ -44,7 +44,7 @@ class PhraseJoiner(SaveLoad):
     def __getitem__(self, sentence: Any) -> Any:
         """Return a sentence with its phrases joined; or for a corpus, a lazy corpus of such sentences."""
         if isinstance(sentence, str):
-            raise TypeError(f"expected a list of words, not the string {sentence!r:.60}; try str.split")
+            raise TypeError(f"expected a list of words, not the string {quoted(sentence)}; try str.split")
         items = iter(sentence := only_column("the corpus", sentence))
         start = list(map(plain_value, itertools.islice(items, 1)))
         whole = itertools.chain(start, items)
@@ -84,8 +84,7 @@ class PhraseJoiner(SaveLoad):
 
     def _restore(self, state: dict[str, Any]) -> None:
         super()._restore(state)
-        if isinstance(self.scoring, str):
-            self.scoring = SCORERS[self.scoring]
+        self.scoring = saved_scorer(self.scoring)
 
     __getstate__, __setstate__ = _saved_state, _restore
 

@@ -1,10 +1,14 @@
 """How strongly two words belong together."""
 
+import contextlib
 import inspect
 import math
 import pickle
 from collections.abc import Callable
 from typing import Any
+
+from .._support import error_of
+from ..formats import MissingFunction
 
 NEGATIVE_INFINITY = -math.inf
 
@@ -31,6 +35,33 @@ def npmi_scorer(
 
 
 SCORERS: dict[str, Scorer] = {"default": original_scorer, "npmi": npmi_scorer}
+_PARAMETERS = tuple(inspect.signature(original_scorer).parameters)
+
+
+def saved_scorer(scoring: Any) -> Scorer:
+    """Return the scorer that a file names. It is found only if it names all of a scorer's parameters."""
+    if isinstance(scoring, MissingFunction):
+        return _SavedScorer(scoring.module, scoring.name).find() or _SavedScorer(scoring.module, scoring.name)
+    return SCORERS[scoring] if isinstance(scoring, str) else scoring
+
+
+class _SavedScorer(MissingFunction):
+    """Looks for its function at each call, in case that has been imported since."""
+
+    def find(self) -> Scorer | None:
+        with contextlib.suppress(TypeError, ValueError):  # there is no such function, or it has no signature
+            if inspect.signature(function := super().find()).parameters.keys() >= set(_PARAMETERS):
+                return function
+        return None
+
+    def __call__(self, **counts: Any) -> float:
+        if not (function := self.find()):
+            message = (
+                f"the saved scorer {self.module}.{self.name} is not defined, or does not name the parameters "
+                f"{', '.join(_PARAMETERS)}; import it, or assign the function to phrases.scoring"
+            )
+            raise error_of(message, LookupError, AttributeError)  # gensim raises the second
+        return function(**counts)
 
 
 def choose_scorer(scoring: Any, threshold: float) -> Scorer:
@@ -42,11 +73,10 @@ def choose_scorer(scoring: Any, threshold: float) -> Scorer:
             bounds = "above 0" if scoring == "default" else "from -1 to 1"
             raise ValueError(f"with scoring={scoring!r}, threshold must be {bounds}, not {threshold}")
         return SCORERS[scoring]
-    parameters = list(inspect.signature(original_scorer).parameters)
     try:
-        inspect.signature(scoring).bind(**dict.fromkeys(parameters))
+        inspect.signature(scoring).bind(**dict.fromkeys(_PARAMETERS))
     except TypeError as error:
-        raise ValueError(f"scoring must be a function of {', '.join(parameters)}: {error}") from None
+        raise ValueError(f"scoring must be a function of {', '.join(_PARAMETERS)}: {error}") from None
     try:
         pickle.dumps(scoring)
     except (AttributeError, pickle.PicklingError) as error:

@@ -1,20 +1,27 @@
 """Learning which neighbouring words form phrases."""
 
+import bisect
 import logging
+import re
 import threading
+import types
 from collections.abc import Iterable, Iterator
-from typing import Any
+from typing import Any, cast
 
-from .._support import Advance, Change, also_accepts, locked, real_number, whole_number
+from .._support import Advance, Change, also_accepts, locked, quoted, real_number, whole_number
 from ..formats import fields
 from ._metering import reading_meter
 from ._phrase_joining import Candidate, PhraseJoiner, sentences_in
-from ._phrase_scores import NEGATIVE_INFINITY, Scorer, choose_scorer
+from ._phrase_scores import NEGATIVE_INFINITY, SCORERS, Scorer, choose_scorer
 from ._sources import Corpus
 from ._tokens import any2unicode, any2utf8
 from ._trimming import prune_vocab
 
 logger = logging.getLogger(__name__)
+
+# "new_york_times" may be read as (new_york, times) or as (new, york_times), and each reading has a score of its own.
+# A reading is known by the lengths of its first and last word.
+Readings = dict[str, list[tuple[int, int]]]
 
 _merging = threading.RLock()  # so that threads which call add_vocab at once lose none of their counts
 
@@ -57,7 +64,7 @@ class Phrases(PhraseJoiner, saved_name="Phrases"):
         if real_number("min_count", min_count) <= 0:
             raise ValueError(f"min_count must be above 0, not {min_count}")
         if isinstance(connector_words, str | bytes):
-            raise TypeError(f"connector_words must be a collection of words, not the string {connector_words!r:.60}")
+            raise TypeError(f"connector_words must be a collection of words, not the string {quoted(connector_words)}")
         self.scoring = choose_scorer(scoring, threshold)
         self.min_count, self.threshold = min_count, threshold
         self.max_vocab_size = whole_number("max_vocab_size", max_vocab_size, 0)
@@ -105,7 +112,7 @@ class Phrases(PhraseJoiner, saved_name="Phrases"):
             stem = None  # the last word and the connectors since, each followed by the delimiter
             for word in sentence:
                 if not isinstance(word, str):
-                    raise TypeError(f"phrases are made of strings, but sentence {number} has the token {word!r:.60}")
+                    raise TypeError(f"phrases are made of strings, but sentence {number} has the token {quoted(word)}")
                 words += 1
                 if word not in connectors:
                     counts[word] = counts.get(word, 0) + 1
@@ -153,9 +160,37 @@ class Phrases(PhraseJoiner, saved_name="Phrases"):
             return self._occurrences(sentences, None if as_tuples else any2utf8(out_delimiter))
         if as_tuples or out_delimiter != b" ":
             raise TypeError("out_delimiter and as_tuples go with sentences")
-        split_keys = (key.split(self.delimiter) for key in self.vocab)
-        scored = (self.score_candidate(words[0], words[-1], words[1:-1]) for words in split_keys if len(words) > 1)
-        return {phrase: score for phrase, score in scored if phrase is not None}
+        return self._export()[0]
+
+    def _export(self) -> tuple[dict[str, float], Readings]:
+        """Return each phrase's best score, and the readings that score enough for each phrase that has several."""
+        scores, readings = dict[str, float](), Readings()
+        lengths = set(map(len, self.vocab))  # which spare a long token from being sliced at each of its delimiters
+        is_plain = self.scoring in SCORERS.values() and self.threshold >= 0
+        for key, count in self.vocab.items():
+            if self.delimiter not in key or (is_plain and count < self.min_count):
+                continue
+            cuts = [found.start() for found in re.finditer(f"(?={re.escape(self.delimiter)})", key)]
+            for first, between, last in self._ways_to_read(key, cuts, lengths):
+                phrase, score = self.score_candidate(first, last, between)
+                if phrase is not None and score is not None:
+                    scores[phrase] = max(score, scores.get(phrase, score))
+                    if len(cuts) > 1:
+                        readings.setdefault(phrase, []).append((len(first), len(last)))
+        return scores, readings
+
+    def _ways_to_read(self, key: str, cuts: list[int], lengths: set[int]) -> Iterator[tuple[str, list[str], str]]:
+        """Yield each (first word, connectors, last word) that joins to the key. A word may itself be a phrase."""
+        step, longest = len(self.delimiter), max(map(len, self.connector_words), default=0)
+        unfinished = [(key[:cut], list[str](), cut + step) for cut in cuts if cut in lengths]
+        while unfinished:
+            first, between, start = unfinished.pop()
+            if first in self.vocab:
+                if len(key) - start in lengths:
+                    yield first, between, key[start:]
+                for cut in cuts[bisect.bisect(cuts, start) : bisect.bisect(cuts, start + longest)]:
+                    if key[start:cut] in self.connector_words:
+                        unfinished.append((first, [*between, key[start:cut]], cut + step))
 
     def _occurrences(self, sentences: Corpus, delimiter: bytes | None) -> Iterator[tuple[Any, float]]:
         for sentence in sentences_in(sentences):
@@ -173,13 +208,17 @@ class FrozenPhrases(PhraseJoiner, saved_name="FrozenPhrases"):
     """The phrases of a trained `Phrases` model, without its counts. `phrasegrams` maps each phrase to its score."""
 
     __module__ = Phrases.__module__
-    _saved_fields = PhraseJoiner._saved_fields | fields("phrasegrams")
+    _saved_fields = PhraseJoiner._saved_fields | fields("phrasegrams _readings")
+    _readings: Readings = cast(Any, types.MappingProxyType({}))  # gensim's files and older ones have none
 
     def __init__(self, phrases_model: Phrases) -> None:
         self.threshold, self.min_count = phrases_model.threshold, phrases_model.min_count
         self.delimiter, self.connector_words = phrases_model.delimiter, phrases_model.connector_words
         self.scoring = phrases_model.scoring
-        self.phrasegrams: dict[str, float] = phrases_model.export_phrases()
+        if type(phrases_model).export_phrases is Phrases.export_phrases:
+            self.phrasegrams, self._readings = phrases_model._export()
+        else:  # gensim's class, or a subclass that chooses its own phrases
+            self.phrasegrams = phrases_model.export_phrases()
         self.add_lifecycle_event("created", msg=f"exported {self} from {phrases_model}")
 
     def __str__(self) -> str:
@@ -192,4 +231,6 @@ class FrozenPhrases(PhraseJoiner, saved_name="FrozenPhrases"):
         """Return (phrase, score) for two words and the connectors between them, or (None, None) for no phrase."""
         phrase = self.delimiter.join([word_a, *in_between, word_b])
         score = self.phrasegrams.get(phrase, NEGATIVE_INFINITY)
-        return (phrase, score) if score > self.threshold else (None, None)
+        if score > self.threshold and (reading := (len(word_a), len(word_b))) in self._readings.get(phrase, [reading]):
+            return phrase, score
+        return None, None

@@ -12,8 +12,8 @@ from pathlib import Path
 from typing import Any
 
 from .._support import CHUNK_BYTES, Source, is_path, is_pipe, is_url, local_path, name_of, read_lines, whole_number
-from ..formats import with_portable_functions
-from ._text import read_column_text, read_corpus_text, whole_lines, whole_tokens
+from ..formats import MissingColumn, is_named_like_table, with_portable_functions
+from ._text import as_gensim_reads, as_meant, read_column_text, read_corpus_text, whole_lines, whole_tokens
 from ._token_lists import run_tokenizer
 from ._tokenizers import Tokenizer, check_tokenizer, choose_tokenizer, splitter
 
@@ -53,7 +53,7 @@ class _TextReader:
         return ((name_of(file), self._text_of(file)) for file in self._files())
 
     def _text_of(self, file: Source) -> Iterator[str]:
-        return read_corpus_text(file, self.encoding, self.limit)
+        return read_corpus_text(file, self.encoding, self.limit, as_gensim_reads)
 
     def _pieces(self) -> Iterator[str]:
         """Yield the text in pieces that never split a token. Each file ends with a line feed, which ends a sentence."""
@@ -167,7 +167,8 @@ class TextsCorpus(_TextReader):
         tokenizer: A function that splits a line into tokens, the name of a `Tokenizer`, or "auto". Blank tokens are
             dropped. By default, lines are split at white space, which is much faster.
         text_column: If given, the files are tables, and each cell of this column is a sentence. Give the column's
-            title or, for a table without a header, its number counting from 1.
+            title or, for a table without a header, its number counting from 1. Without it, a file that has a table's
+            suffix gives its column "text".
         delimiter: The table's delimiter. By default it is whichever of comma, tab and semicolon splits the header.
     """
 
@@ -197,9 +198,18 @@ class TextsCorpus(_TextReader):
         return self.input_files
 
     def _text_of(self, file: Source) -> Iterator[str]:
-        if self.text_column is None:
-            return super()._text_of(file)
-        return read_column_text(file, str(self.text_column), self.encoding, self.delimiter, self.limit)
+        if self.text_column is not None:
+            yield from read_column_text(file, str(self.text_column), self.encoding, self.delimiter, self.limit)
+        elif not is_named_like_table(file):
+            yield from read_corpus_text(file, self.encoding, self.limit, as_meant)
+        else:
+            try:
+                yield from read_column_text(file, "text", self.encoding, None, self.limit)
+            except MissingColumn as error:
+                raise ValueError(
+                    f"{str(error).partition('. If')[0]}. Name the column of texts with text_column= or, "
+                    "if the file is plain text, give it the suffix .txt"
+                ) from None
 
     def __iter__(self) -> Iterator[list[str]]:
         if self.tokenizer is None:

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sized
 from typing import Any
 
 from .._native.text import has_plain_tokens
-from .._support import as_list, is_missing, plain_value
+from .._support import as_list, is_missing, plain_value, quoted
 
 logger = logging.getLogger(__name__)
 
@@ -23,7 +23,7 @@ def as_tokens(sentence: Any, place: int | None = None, noun: str = "sentence", m
     is_sequence = isinstance(sentence, Sized) or (may_be_iterator and isinstance(sentence, Iterable))
     is_flat = isinstance(sentence, str | bytes) or getattr(sentence, "ndim", 1) == 1
     if is_record or not (is_sequence and is_flat):
-        raise TypeError(f"{what} must be a list of tokens, but found {sentence!r:.80}")
+        raise TypeError(f"{what} must be a list of tokens, but found {quoted(sentence)}")
     tokens = list(sentence) if isinstance(sentence, str | bytes) else as_list(sentence)
     return tokens if has_plain_tokens(tokens) else [_checked(plain_value(each), what) for each in tokens]
 
@@ -39,7 +39,7 @@ def _checked(token: Any, what: str) -> Any:
         hash(token)
     except TypeError:
         raise TypeError(
-            f"a token must be hashable, such as a string or an integer, but {what} has {token!r:.80}"
+            f"a token must be hashable, such as a string or an integer, but {what} has {quoted(token)}"
         ) from None
     return token
 
@@ -61,7 +61,7 @@ def warn_of_unsplit(sentence: str | bytes, what: str = "'sentences' item") -> No
     """Log gensim's warning about a sentence that is a string, and not a list of tokens."""
     message = (
         f"Each {what} should be a list of words (usually unicode strings). "
-        f"{sentence!r:.60} is one string, so its characters are taken as the words; try str.split."
+        f"{quoted(sentence)} is one string, so its characters are taken as the words; try str.split."
     )
     logger.warning(message)
     warnings.warn(message, stacklevel=3)

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from .._support import is_column, is_path, is_pipe, local_path, only_column, plain_value
+from .._support import is_column, is_path, is_pipe, local_path, only_column, plain_value, quoted
 from ._documents import TaggedBrownCorpus, TaggedLineDocument
 from ._readers import BrownCorpus, LineSentence, PathLineSentences, Text8Corpus, TextsCorpus, WholeLines
 from ._sentences import as_tokens
@@ -35,7 +35,7 @@ def choose_corpus(iterable: Any, file: Any, passes: int, file_reader: Callable[[
         raise TypeError("give exactly one corpus: either an iterable of sentences or corpus_file=")
     if file is not None:
         if not is_path(file):
-            raise TypeError(f"corpus_file must be a path, not {file!r:.80}")
+            raise TypeError(f"corpus_file must be a path, not {quoted(file)}")
         if is_pipe(file):
             raise _MissingCorpusFile(
                 f"{local_path(file)} is a pipe, and no corpus_file; pass {file_reader.__name__}(path)"
@@ -46,15 +46,15 @@ def choose_corpus(iterable: Any, file: Any, passes: int, file_reader: Callable[[
     if is_path(iterable):
         readers = f"{file_reader.__name__}(path)" + ", TextsCorpus(path)" * (file_reader is LineSentence)
         raise TypeError(
-            f"a corpus is an iterable of token lists, not {iterable!r:.80}; "
+            f"a corpus is an iterable of token lists, not {quoted(iterable)}; "
             f"to read a file, pass {readers} or corpus_file=path"
         )
     if isinstance(iterable, Mapping) and isinstance(next(iter(iterable), None), str):
         raise TypeError(
-            f"a dict would give its keys, such as {next(iter(iterable))!r:.40}; pass its values, or one of them"
+            f"a dict would give its keys, such as {quoted(next(iter(iterable)))}; pass its values, or one of them"
         )
     if not isinstance(iterable := only_column("the corpus", iterable), Iterable):
-        raise TypeError(f"a corpus is an iterable of token lists, not {iterable!r:.80}")
+        raise TypeError(f"a corpus is an iterable of token lists, not {quoted(iterable)}")
     # A user's own iterator may rewind itself in __iter__. If it does not, its empty second pass gives it away.
     if passes > 1 and isinstance(iterable, Iterator) and not inspect.isfunction(type(iterable).__iter__):
         raise TypeError(f"{READ_ONCE}, not a {type(iterable).__name__}")
@@ -77,7 +77,7 @@ def tokens_of(sentence: Any, split: Split = split_at_spaces, place: int | None =
     if isinstance(sentence := plain_value(sentence), str):
         return as_tokens(run_tokenizer(split, sentence), place, may_be_iterator=True)
     if isinstance(sentence, bytes):
-        raise TypeError(f"a text must be a string or a list of tokens, not {sentence!r:.60}; decode it")
+        raise TypeError(f"a text must be a string or a list of tokens, not {quoted(sentence)}; decode it")
     return as_tokens(sentence, place)
 
 

@@ -5,10 +5,10 @@ import itertools
 import logging
 import re
 import warnings
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
-from .._support import CHUNK_BYTES, Source, content_suffix, name_of, read_text
-from ..formats import TABLE_SUFFIXES, read_table
+from .._support import CHUNK_BYTES, Source, name_of, quoted, read_text
+from ..formats import LABEL, is_labelled, is_named_like_table, read_table, without_labels
 
 logger = logging.getLogger(__name__)
 
@@ -30,16 +30,6 @@ def _rewind(source: Source) -> None:
             ) from error
 
 
-def warn_of_table(source: Source) -> None:
-    """Warn if a file that is about to be read as text has the name of a table."""
-    if content_suffix(source) in TABLE_SUFFIXES:
-        warnings.warn(
-            f"{name_of(source)} is named like a table, but all its columns are read as text; "
-            "to read one of them, set text_column=",
-            stacklevel=2,
-        )
-
-
 def read_column_text(
     source: Source, title: str, encoding: str, delimiter: str | None, limit: int | None
 ) -> Iterator[str]:
@@ -50,7 +40,7 @@ def read_column_text(
         (cell,) = row.chosen
         parts = cell if isinstance(cell, list) else [] if cell is None else [cell]
         if not all(isinstance(part, str | int | float) for part in parts):
-            raise ValueError(f"{name_of(source)}, line {row.line}: {title!r} must be a text, not {cell!r:.60}")
+            raise ValueError(f"{name_of(source)}, line {row.line}: {title!r} must be a text, not {quoted(cell)}")
         lines.append(" ".join(map(str, parts)).replace("\n", " ") + "\n")
         if (size := size + len(lines[-1])) >= CHUNK_BYTES:
             yield "".join(lines)
@@ -58,19 +48,42 @@ def read_column_text(
     yield "".join(lines)
 
 
-def read_corpus_text(source: Source, encoding: str, limit: int | None) -> Iterator[str]:
+def as_gensim_reads(source: Source, pieces: Iterator[str]) -> Iterator[str]:
+    """Yield all of a file's text, as gensim's readers must, with a warning if that is probably not meant."""
+    first = next(pieces, "")
+    if _ends_lines_with_cr(first):
+        logger.warning("%s seems to end lines with CR alone, which ends no sentence; save it with LF", name_of(source))
+    if is_named_like_table(source) or _has_labels(first):
+        warnings.warn(
+            f"{name_of(source)} seems to be a table, but all its columns and labels are read as text; "
+            "TextsCorpus reads the text alone",
+            stacklevel=2,
+        )
+    return itertools.chain([first], pieces)
+
+
+def as_meant(source: Source, pieces: Iterator[str]) -> Iterator[str]:
+    """Yield a file's text with LF for its line ends, and without any of fastText's labels."""
+    pieces = itertools.chain([first := next(pieces, "")], pieces)
+    if _ends_lines_with_cr(first):
+        pieces = (piece.replace("\r", "\n") for piece in pieces)
+    return map(without_labels, whole_lines(pieces)) if _has_labels(first) else pieces
+
+
+def _ends_lines_with_cr(start: str) -> bool:
+    return "\n" not in start and "\r" in start.rstrip()
+
+
+def _has_labels(start: str) -> bool:
+    return LABEL in start and is_labelled(start.lstrip().partition("\n")[0])
+
+
+def read_corpus_text(
+    source: Source, encoding: str, limit: int | None, prepare: Callable[[Source, Iterator[str]], Iterator[str]]
+) -> Iterator[str]:
     """Yield the text of a file's first `limit` lines, from its start even if it is already open."""
     _rewind(source)
-    warn_of_table(source)
-    for number, piece in enumerate(read_text(source, encoding, _PIECE_BYTES)):
-        if number == 0 and "\n" not in piece and "\r" in piece.rstrip():
-            logger.warning(
-                "%s seems to end lines with CR alone, which ends no sentence; save it with LF", name_of(source)
-            )
-        if number == 0 and piece.startswith("__label__"):
-            warnings.warn(
-                f"{name_of(source)} has fastText's labels; to leave them out, set text_column='text'", stacklevel=2
-            )
+    for piece in prepare(source, read_text(source, encoding, _PIECE_BYTES)):
         if limit is not None:
             if piece.count("\n") >= limit:
                 yield "\n".join(piece.split("\n")[:limit])

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Set, Sized
 from typing import Any
 
 from .._native.text import has_plain_tokens
-from .._support import plain_value
+from .._support import plain_value, quoted
 from ._sentences import as_tokens
 from ._tokenizers import Split
 from ._tokens import KEY_TYPES
@@ -19,7 +19,7 @@ def run_tokenizer(split: Split, text: str) -> Iterable[Any]:
     """Return the tokens that a tokenizer, which may be the user's, gives for a string."""
     tokens = split(text)
     if type(tokens) is not list and (isinstance(tokens, str | bytes) or not isinstance(tokens, Iterable)):
-        raise TypeError(f"the tokenizer must return a list of tokens, not {tokens!r:.80}")
+        raise TypeError(f"the tokenizer must return a list of tokens, not {quoted(tokens)}")
     return tokens
 
 
@@ -49,10 +49,12 @@ def _tokens(tokens: Any, limit: int, noun: str, place: int, wanted: str) -> list
     """Check tokens more strictly than `as_tokens`: they must be ordered, and be keys that can be saved."""
     if not (type(tokens) is list and has_plain_tokens(tokens)):
         if isinstance(tokens := plain_value(tokens), _UNORDERED_OR_TEXT) or not isinstance(tokens, Iterable):
-            raise TypeError(f"the {noun} at position {place} must be {wanted}, not {tokens!r:.80}")
+            raise TypeError(f"the {noun} at position {place} must be {wanted}, not {quoted(tokens)}")
         tokens = as_tokens(
             tokens if isinstance(tokens, Sized) else list(itertools.islice(tokens, limit + 1)), place, noun
         )
         if odd := [token for token in tokens if not isinstance(token, KEY_TYPES)]:
-            raise TypeError(f"a token is a string or an integer, but the {noun} at position {place} has {odd[0]!r:.80}")
+            raise TypeError(
+                f"a token is a string or an integer, but the {noun} at position {place} has {quoted(odd[0])}"
+            )
     return within_limit(limit, tokens, noun, place)

@@ -5,7 +5,7 @@ import warnings
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
-from .._support import one_of, whole_number
+from .._support import one_of, quoted, whole_number
 from ..formats import Stored, fields
 from ._chinese import Dictionary, added_to_jieba, chinese_splitter, is_jiebas_own
 from ._first_tokenizers import FIRST_TOKENIZERS
@@ -41,7 +41,7 @@ class Tokenizer(Stored, saved_name="Tokenizer"):
         if dictionary is None:
             dictionary = added_to_jieba() if name == "chinese" else {}
         elif name != "chinese" or isinstance(dictionary, str):
-            raise ValueError(f'dictionary is a list of words for the tokenizer "chinese", not {dictionary!r:.60}')
+            raise ValueError(f'dictionary is a list of words for the tokenizer "chinese", not {quoted(dictionary)}')
         counts = dictionary if isinstance(dictionary, Mapping) else dict.fromkeys(dictionary)
         self.dictionary: Dictionary = {
             composed(word): None if count is None else whole_number(f"the frequency of {word!r}", count, 0)
@@ -62,7 +62,10 @@ class Tokenizer(Stored, saved_name="Tokenizer"):
         return split_words if self.name == "words" else split_at_spaces
 
     def __repr__(self) -> str:
-        options = [", lowercase=True" * self.lowercase, f", dictionary={self.dictionary!r:.60}" * bool(self.dictionary)]
+        options = [
+            ", lowercase=True" * self.lowercase,
+            f", dictionary={quoted(self.dictionary)}" * bool(self.dictionary),
+        ]
         return f"Tokenizer({self.name!r}{''.join(options)})"
 
 
@@ -75,7 +78,7 @@ def check_tokenizer(tokenizer: Any) -> Any:
     """Return a `tokenizer` setting, if it is a function or one of our names."""
     if not (callable(tokenizer) or (isinstance(tokenizer, str) and tokenizer in ("auto", *TOKENIZERS))):
         kind = ValueError if isinstance(tokenizer, str) else _NoTokenizer
-        raise kind(f"tokenizer must be a function or one of {['auto', *TOKENIZERS]}, not {tokenizer!r:.80}")
+        raise kind(f"tokenizer must be a function or one of {['auto', *TOKENIZERS]}, not {quoted(tokenizer)}")
     return tokenizer
 
 

@@ -1,26 +1,31 @@
 """On the client: a corpus that it knows only by its shards' names and sizes."""
 
 import bisect
+import contextlib
 import copy
 import functools
 import itertools
 import logging
+import math
 import os
+import time
 import warnings
+from collections.abc import Iterator
 from typing import Any
 
 import dask
 from dask.bag import Bag
 from distributed import Client, Future, as_completed
 
-from .._support import grouper, is_path
-from ..corpus import warn_of_table, warn_of_unsegmented, warn_of_unsplit
+from .._support import grouper, is_path, quoted
+from ..corpus import warn_of_unsegmented, warn_of_unsplit
 from . import _shards
 from ._model import build_vocabulary
 
 logger = logging.getLogger(__name__)
 
 _COUNTS_PER_TASK = 8
+_LONGEST_PAUSE = 60  # seconds, in which a worker can spill to disk and go on
 
 
 def submit(client: Client, worker: str | None, function: Any, *futures: Future, given: tuple[Any, ...] = ()) -> Future:
@@ -36,12 +41,45 @@ def submit_large(client: Client, function: Any, *given: Any) -> Future:
         return submit(client, None, function, given=given)
 
 
-def wait_for_workers(client: Client) -> dict[str, int]:
-    """Wait until there is a worker, and return each worker's number of threads."""
-    while not (threads := client.nthreads()):
-        logger.warning("waiting for the cluster to have a worker")
-        submit(client, None, int).result()  # an adaptive cluster grows only for a task
-    return threads
+def running_workers(client: Client) -> set[str]:
+    """Return the workers that take tasks. Dask also lists those that have paused, as when their memory is full."""
+    return set(client.run_on_scheduler(_addresses_of_running))
+
+
+def _addresses_of_running(dask_scheduler: Any) -> list[str]:
+    return [worker.address for worker in dask_scheduler.running]
+
+
+def wait_for_workers(client: Client) -> set[str]:
+    """Wait until a worker is running, and return all that are."""
+    if workers := running_workers(client):
+        return workers
+    logger.warning("waiting for the cluster to have a running worker")
+    task, deadline = submit(client, None, int), math.inf  # an adaptive cluster grows only for a task
+    while not (workers := running_workers(client)):
+        deadline = min(deadline, time.monotonic() + _LONGEST_PAUSE) if client.nthreads() else math.inf
+        if time.monotonic() > deadline:
+            raise MemoryError("every worker has paused, as Dask's do when their memory is full; raise memory_limit")
+        time.sleep(0.1)
+    task.cancel()
+    return workers
+
+
+@contextlib.contextmanager
+def at_full_size(client: Client) -> Iterator[int]:
+    """Yield how many workers the cluster can reach. An adaptive one is held at its maximum, if it has one.
+
+    It would never grow by itself, because a run has only one task at a time for each worker.
+    """
+    adaptive: Any = getattr(client.cluster, "_adaptive", None)
+    if not getattr(adaptive, "periodic_callback", None) or math.isinf(adaptive.maximum):
+        yield 0
+        return
+    earlier, adaptive.minimum = adaptive.minimum, adaptive.maximum
+    try:
+        yield adaptive.maximum
+    finally:
+        adaptive.minimum = earlier
 
 
 def _check_installed(client: Client) -> None:
@@ -56,9 +94,10 @@ def _check_installed(client: Client) -> None:
 class RemoteCorpus:
     """A corpus that the workers read, encode and count."""
 
-    def __init__(self, client: Client, source: Any, reading: dict[str, Any]) -> None:
+    def __init__(self, client: Client, source: Any, reading: dict[str, Any], most_workers: int = 0) -> None:
         self._client = client
         _check_installed(client)
+        self.workers = workers = max(most_workers, len(wait_for_workers(client)))  # that it is cut up for
         if isinstance(source, Bag):
             if reading["text_column"] is not None:
                 raise TypeError("a bag holds token lists, and has no text_column")
@@ -68,10 +107,8 @@ class RemoteCorpus:
             names = [f"partition {number} of the bag" for number in range(len(self._recipes))]
         else:
             are_tables = reading["text_column"] is not None
-            search = _patterns(source), reading["encoding"], len(wait_for_workers(client)), are_tables
+            search = _patterns(source), reading["encoding"], workers, are_tables
             shards = submit(client, None, _shards.find_shards, given=search).result()
-            if shards and not are_tables:
-                warn_of_table(shards[0].path)
             read = functools.partial(_shards.encode_file, **reading)
             self._recipes = [dask.delayed(functools.partial(read, shard))() for shard in shards]
             names = list(map(str, shards))
@@ -92,6 +129,12 @@ class RemoteCorpus:
             warn_of_unsplit(unsplit)
         warn_of_unsegmented(word for *_, words in reports for word in words)
         return [tokens for tokens, *_ in reports]
+
+    def checksum(self) -> int:
+        """Return a number that tells this text from another with the same words, however it is cut into shards."""
+        parts = zip(self._offsets, self._encoded, strict=False)
+        sums = [submit(self._client, None, _shards.checksum, shard, given=(offset,)) for offset, shard in parts]
+        return sum(self._client.gather(sums)) % 2**64
 
     def model(self, settings: dict[str, Any]) -> Future:
         """Add the counts up in a tree, and build from them a model without weights."""
@@ -123,6 +166,6 @@ def _patterns(source: Any) -> list[str]:
     paths = list(source) if isinstance(source, list | tuple) else [source]
     if not paths or not all(map(is_path, paths)):
         raise TypeError(
-            f"the corpus must be a path, a glob, a list of them or a Dask bag of token lists, not {source!r:.80}"
+            f"the corpus must be a path, a glob, a list of them or a Dask bag of token lists, not {quoted(source)}"
         )
     return list(map(os.fsdecode, paths))

@@ -76,7 +76,8 @@ class _Letter:
 class Member:
     """One worker's part in a run. Its tasks run one at a time, and its coroutines on the worker's event loop."""
 
-    def __init__(self, roster: Roster, start: Snapshot, texts: dict[int, list[Stretch]]) -> None:
+    def __init__(self, roster: Roster, home: str, start: Snapshot, texts: dict[int, list[Stretch]]) -> None:
+        self._home = home  # the scheduler's name for this worker, which may not be the worker's own
         self._worker, self._roster, self._texts = get_worker(), roster, texts
         self._replicas = Replicas(start.state, roster.seed, len(roster.workers), self._worker.state.nthreads)
         self._trained = self._merged = start.rounds
@@ -121,7 +122,7 @@ class Member:
     async def _watch(self) -> None:
         """Dask drops the actor when the client lets go of it or dies, but leaves its tasks running."""
         worker = self._worker
-        while (self._roster.name, worker.address) in worker.state.actors and worker.status not in _ENDING:
+        while (self._roster.name, self._home) in worker.state.actors and worker.status not in _ENDING:
             await asyncio.sleep(_SECONDS_BETWEEN_CHECKS)
         self.halt()
 
@@ -166,7 +167,7 @@ class Member:
     async def _merge(self, step: Round, changes: dict[int, Stripes]) -> Stripes:
         """Each worker merges one stripe for all. So none sends more than twice its changes, however many there are."""
         workers = self._roster.workers
-        own = workers.index(self._worker.address)
+        own = workers.index(self._home)
         stripes = [{replica: each[k] for replica, each in changes.items()} for k in range(len(workers))]
         parts = await self._swap(("changes", step.number), stripes)
         merged = await asyncio.to_thread(self._replicas.merge, own, parts, step.rates[1])
@@ -188,7 +189,7 @@ class Member:
 
         totals = self._totals[topic[1]]
         own_totals = {replica: totals[replica] for replica in self._texts}
-        letters = (_Letter(topic, self._worker.address, each, own_totals) for each in stripes)
+        letters = (_Letter(topic, self._home, each, own_totals) for each in stripes)
         answers = await asyncio.gather(*map(swap, self._roster.workers, letters))
         totals.update({replica: each for answer in answers for replica, each in answer.totals.items()})
         received = {number: stripe for answer in answers for number, stripe in answer.stripes.items()}
@@ -199,8 +200,13 @@ def _aligned(rows: np.ndarray, values: np.ndarray) -> Changes:
     return np.require(rows, requirements="A"), np.require(values, requirements="A")
 
 
+def _member_of(worker: Worker, team: str) -> Any:
+    actors = list(worker.state.actors.items())
+    return next((actor for key, actor in actors if isinstance(key, tuple) and key[0] == team), None)
+
+
 def _deliver(worker: Worker, team: str, letter: _Letter) -> None:
-    if member := worker.state.actors.get((team, worker.address)):
+    if member := _member_of(worker, team):
         member.receive(letter)
 
 
@@ -209,7 +215,7 @@ async def call(team: str, method: str, *arguments: Any) -> Any:
     worker = get_worker()
 
     def run() -> Any:
-        if member := worker.state.actors.get((team, worker.address)):
+        if member := _member_of(worker, team):
             with contextlib.suppress(CancelledError):
                 return getattr(member, method)(*arguments)
         raise ConnectionError(f"{worker.address} has left the team")
@@ -219,7 +225,7 @@ async def call(team: str, method: str, *arguments: Any) -> Any:
 
 def halt(team: str, dask_worker: Worker) -> None:
     """Stop a worker's member. This does not run as a task, which would wait behind the tasks that it has to end."""
-    if member := dask_worker.state.actors.get((team, dask_worker.address)):
+    if member := _member_of(dask_worker, team):
         member.halt()
 
 

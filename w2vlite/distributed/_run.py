@@ -60,12 +60,13 @@ def train_on_cluster(
 ) -> Word2Vec:
     """Build the model on a worker, train it to the end, and return it with its weights."""
     model = own_copy(corpus.model(settings).result())  # a worker in this process would otherwise share it
-    warn_of_futile_corpus(model)
+    warn_of_futile_corpus(model, model.corpus_count, corpus.words)
     run = ModelRun(model)
     request = {"kernel": "distributed", "replicas": replicas, "rounds": rounds, "total_words": corpus.words}
-    position = run.starting_position(checkpoint, request)
+    resumed = checkpoint.resume(model, request | {"text": corpus.checksum()}) if checkpoint else None
+    position = run.starting_position(resumed)
     version = position.carried.setdefault("plan", 1 if position.carried else LATEST_PLAN)
-    replicas = position.carried.setdefault("replicas", replicas or len(wait_for_workers(client)))
+    replicas = position.carried.setdefault("replicas", replicas or max(corpus.workers, len(wait_for_workers(client))))
     rounds = rounds or usual_rounds(replicas, corpus.words)
     plan = plan_rounds(model.epochs, rounds, replicas, (model.alpha, model.min_alpha), version)
     logger.info("training %i words with %i replicas, in %i rounds", len(model.wv), replicas, len(plan))

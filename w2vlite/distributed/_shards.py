@@ -3,18 +3,21 @@
 import io
 import itertools
 import os
+import zlib
 from dataclasses import dataclass, replace
 from typing import IO, Any
 
 import numpy as np
 
 from .._native import text as native
-from .._support import CHUNK_BYTES, is_pipe, is_plain_file
+from .._support import CHUNK_BYTES, is_pipe, is_plain_file, name_of
 from ..corpus import MAX_SENTENCE_LENGTH, Block, Corpus, TextsCorpus, cut_sentences, join, read_blocks
+from ..formats import is_named_like_table
 
 SMALLEST_SHARD_BYTES, LARGEST_SHARD_BYTES = 1 << 16, 1 << 26
 _BYTES_PER_WORD = 80  # Dask spills to disk by such estimates
 _SOME_WORDS = 30
+_GOLDEN_RATIO = np.uint64(0x9E3779B97F4A7C15)  # the usual multiplier for mixing bits
 _NO_SENTENCES = Block(np.zeros(0, np.int32), np.zeros(0, np.int64))
 
 
@@ -26,7 +29,7 @@ class Shard:
     part: range | None = None
 
     def __str__(self) -> str:
-        return f"{self.path} (from byte {self.part.start:,})" if self.part else self.path
+        return f"{self.path} (from byte {self.part.start:,})" if self.part else name_of(self.path)
 
 
 def find_shards(patterns: list[str], encoding: str, workers: int, are_tables: bool) -> list[Shard]:
@@ -39,7 +42,7 @@ def find_shards(patterns: list[str], encoding: str, workers: int, are_tables: bo
     target = min(max(sum(sizes.values()) // workers + 1, SMALLEST_SHARD_BYTES), LARGEST_SHARD_BYTES)
     shards = []
     for path in paths:
-        if has_plain_line_ends and sizes.get(path, 0) > target:
+        if has_plain_line_ends and not is_named_like_table(path) and sizes.get(path, 0) > target:
             shards += [Shard(path, range(*bounds)) for bounds in itertools.pairwise(_cuts(path, sizes[path], target))]
         else:
             shards.append(Shard(path))
@@ -115,6 +118,19 @@ def encode_partition(partition: Corpus) -> Encoded:
 def measure(shard: Encoded) -> tuple[int, str | bytes | None, list[Any]]:
     """Return the number of tokens, and the facts for the client's warnings. Nobody would see a worker's warnings."""
     return len(shard.text.ids), shard.unsplit and shard.unsplit[:100], shard.words[:_SOME_WORDS]
+
+
+def checksum(offset: int, shard: Encoded) -> int:
+    """Return the sum of a hash of each token with its place in the whole corpus, and of each sentence's end."""
+    hashes = np.array([zlib.crc32(ascii(word).encode()) + 1 for word in shard.words], np.uint64)
+
+    def mixed(places: np.ndarray, codes: Any) -> int:
+        values = (places.astype(np.uint64) + np.uint64(offset)) * _GOLDEN_RATIO + codes
+        return int(((values ^ values >> np.uint64(32)) * _GOLDEN_RATIO ^ values).sum())
+
+    ids, ends = shard.text
+    parts = ((start, ids[start : start + CHUNK_BYTES]) for start in range(0, len(ids), CHUNK_BYTES))
+    return mixed(ends, np.uint64(0)) + sum(mixed(np.arange(len(part)) + start, hashes[part]) for start, part in parts)
 
 
 def without_text(shard: Encoded) -> Encoded:

@@ -22,7 +22,7 @@ from distributed import Client, Future, TimeoutError, wait
 
 from ..embedding import Word2Vec
 from . import _member
-from ._corpus import RemoteCorpus, submit, submit_large, wait_for_workers
+from ._corpus import RemoteCorpus, running_workers, submit, submit_large, wait_for_workers
 from ._member import Member, Roster, Totals
 from ._shards import Rows
 
@@ -63,6 +63,8 @@ class Team:
 
     def fetch_weights(self) -> None:
         """Give the client's model the weights after the last round. No further round may be queued."""
+        if self._model_rounds == self._rounds and self._model.wv._has_vectors:
+            return
 
         def fetch() -> dict[str, np.ndarray]:
             self._results(self._call(self._members, "train_through", self._rounds - 1, True))
@@ -112,7 +114,7 @@ class Team:
         roster = replace(self._roster, name=f"member-{uuid.uuid4().hex}", homes=homes)
         members = {
             home: client.submit(
-                functools.partial(Member, roster),
+                functools.partial(Member, roster, home),
                 start,
                 {replica: parts for replica, parts in enumerate(self._stretches) if homes[replica] == home},
                 key=(roster.name, home),
@@ -152,9 +154,9 @@ class Team:
 
     def _check(self, workers: Iterable[str], members: Iterable[str]) -> None:
         """Raise an error if a worker is gone. A restarted worker may have its old address, but has lost its member."""
-        gone = set(workers) - self._client.nthreads().keys()
+        gone = set(workers) - running_workers(self._client)
         if gone := gone | {home for home in members if self._members[home].status != "finished"}:
-            raise ConnectionError(f"{min(gone)} is gone")
+            raise ConnectionError(f"{min(gone)} is gone, or has paused")
 
 
 def spread(homes: list[str], workers: Collection[str]) -> list[str]:

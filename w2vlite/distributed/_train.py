@@ -5,7 +5,7 @@ import os
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
-from .._support import import_extra, showing_progress, whole_number
+from .._support import import_extra, quoted, showing_progress, whole_number
 from ..corpus import TaggedDocument, TaggedLineDocument, TextsCorpus, choose_tokenizer
 from ..embedding import CHECKPOINT_SECONDS, Word2Vec, check_training_request, choose_checkpoint
 from ..formats import with_portable_functions
@@ -45,7 +45,8 @@ def train(
         corpus: A path, glob or URL that every worker can read, a list of these, or a Dask bag of token lists.
         client: A Dask client. The default is the current client or, if there is none, a temporary local cluster.
         subwords: Whether to train a `FastText`, which also takes `min_n`, `max_n` and `bucket`.
-        replicas: How many copies of the model train side by side. The default is one for each worker.
+        replicas: How many copies of the model train side by side. The default is one for each running worker or, on
+            an adaptive cluster, for each that it can reach.
         rounds: How often the replicas are merged in an epoch. Fewer rounds are faster, but give worse vectors.
         tokenizer: How lines are split, as in `TextsCorpus`, except that it cannot be "auto". `encoding`,
             `text_column` and `delimiter` also work as they do there.
@@ -55,7 +56,7 @@ def train(
         **settings: Any settings of `Word2Vec`. A replica uses its worker's threads, but at most `workers`.
     """
     dask = import_extra("distributed", "dask")
-    from ._corpus import RemoteCorpus
+    from ._corpus import RemoteCorpus, at_full_size
     from ._run import train_on_cluster
 
     first = corpus[0] if isinstance(corpus, list | tuple) and corpus else corpus
@@ -72,8 +73,13 @@ def train(
     if tokenizer == "auto":
         raise ValueError("each worker would settle tokenizer='auto' for itself; name one, such as 'words'")
     reading["tokenizer"] = tokenizer and choose_tokenizer(tokenizer, [])  # with any words that jieba was given here
-    with _choose_client(dask, client) as chosen, chosen.as_current(), showing_progress(progress):
-        remote = RemoteCorpus(chosen, corpus, with_portable_functions(reading))
+    with (
+        _choose_client(dask, client) as chosen,
+        chosen.as_current(),
+        at_full_size(chosen) as most,
+        showing_progress(progress),
+    ):
+        remote = RemoteCorpus(chosen, corpus, with_portable_functions(reading), min(most, MAX_REPLICAS))
         return train_on_cluster(chosen, remote, settings, replicas, rounds, saver)
 
 
@@ -102,4 +108,4 @@ def _choose_client(dask: Any, client: Any) -> Iterator[Any]:
     elif isinstance(client, dask.Client):
         yield client
     else:
-        raise TypeError(f"client must be a Dask client, such as Client(address), not {client!r:.80}")
+        raise TypeError(f"client must be a Dask client, such as Client(address), not {quoted(client)}")

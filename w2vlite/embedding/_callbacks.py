@@ -3,6 +3,8 @@
 from collections.abc import Callable, Iterable
 from typing import Any
 
+from .._support import quoted
+
 _EVENTS = ("on_train_begin", "on_epoch_begin", "on_epoch_end", "on_train_end", "on_batch_begin", "on_batch_end")
 
 
@@ -35,11 +37,11 @@ class CallbackAny2Vec:
 def check_callbacks(callbacks: Iterable[Any] | None) -> tuple[Any, ...]:
     """Return the callbacks as a tuple, if each handles some event."""
     if not isinstance(callbacks, Iterable | None):
-        raise TypeError(f"callbacks must be a list, not {callbacks!r}")
+        raise TypeError(f"callbacks must be a list, not {quoted(callbacks)}")
     checked = tuple(callbacks or ())
     for callback in checked:
         if isinstance(callback, type) or not any(hasattr(callback, event) for event in _EVENTS):
-            raise TypeError(f"callbacks must be instances of CallbackAny2Vec, not {callback!r}")
+            raise TypeError(f"callbacks must be instances of CallbackAny2Vec, not {quoted(callback)}")
     return checked
 
 

@@ -18,7 +18,7 @@ from .._support import (
     is_stream,
     only_column,
     plain_value,
-    real_number,
+    quoted,
     thread_count,
     whole_number,
     writing,
@@ -28,7 +28,7 @@ from ..formats import fields
 from ..vectors import KeyedVectors, key_tables, unitvec
 from ._attributes import Store
 from ._model import whole_or_not_at_all
-from ._settings import as_gensim_rounds, check_has_objective, check_settings
+from ._settings import as_gensim_rounds, check_has_objective, check_settings, learning_rate
 from ._tags import TagCounts, add_tags, count_documents, tags_in
 from ._vocabulary import NULL_WORD
 from ._word2vec import Word2Vec
@@ -94,9 +94,11 @@ class Doc2Vec(Word2Vec, saved_name="Doc2Vec"):
         if dm_mean is not None and kwargs.setdefault("cbow_mean", dm_mean) != dm_mean:
             raise ValueError("dm_mean is another name for cbow_mean; give only one of them")
         if not isinstance(dv, KeyedVectors | None):
-            raise TypeError(f"dv must be w2vlite's KeyedVectors, not {dv!r:.80}")
+            raise TypeError(f"dv must be w2vlite's KeyedVectors, not {quoted(dv)}")
         if dv_mapfile is not None and (is_stream(dv_mapfile) or compression_of(dv_mapfile)):
-            raise ValueError(f"dv_mapfile must be the path of a local file that is not compressed, not {dv_mapfile!r}")
+            raise ValueError(
+                f"dv_mapfile must be the path of a local file that is not compressed, not {quoted(dv_mapfile)}"
+            )
         if dv_mapfile is not None:
             check_targets([dv_mapfile], [corpus_file, getattr(documents, "source", None)])
         dm, self.dbow_words, self.dm_concat, self.dm_tag_count = map(
@@ -203,7 +205,7 @@ class Doc2Vec(Word2Vec, saved_name="Doc2Vec"):
         """Infer a vector for a list of tokens. The model does not change, and the same tokens give the same vector.
 
         `alpha`, `min_alpha` and `epochs` default to the model's settings. If the model knows none of the tokens, the
-        result is a small random vector.
+        result is all zeros.
         """
         return self.infer_vectors([doc_words], alpha, min_alpha, epochs, workers=1)[0]
 
@@ -220,8 +222,8 @@ class Doc2Vec(Word2Vec, saved_name="Doc2Vec"):
 
         A document is a list of tokens or a `TaggedDocument`. Each row is the same as the result of `infer_vector`.
         """
-        alpha = real_number("alpha", self.alpha if alpha is None else alpha, 0)
-        min_alpha = real_number("min_alpha", self.min_alpha if min_alpha is None else min_alpha, 0)
+        alpha = learning_rate("alpha", self.alpha if alpha is None else alpha)
+        min_alpha = learning_rate("min_alpha", self.min_alpha if min_alpha is None else min_alpha)
         epochs = whole_number("epochs", epochs or self.epochs, 1, 2**31)
         threads = 1 if workers == 1 else thread_count(check_workers(workers))  # to count the cores would slow one call
         texts = map(_words_of, enumerate(only_column("documents", documents)))
@@ -368,5 +370,5 @@ def _words_of(placed: tuple[int, Any]) -> list[Any]:
     if type(document) is not list:
         document = plain_value(getattr(document, "words", document) if hasattr(document, "tags") else document)
     if isinstance(document, str | bytes):
-        raise TypeError(f"a document must be a list of tokens, not the string {document!r:.60}; try str.split")
+        raise TypeError(f"a document must be a list of tokens, not the string {quoted(document)}; try str.split")
     return as_tokens(document, place, "document", may_be_iterator=True)

@@ -4,13 +4,12 @@ A file has one output matrix. With the hierarchical softmax it does not hold the
 counts, and Facebook and gensim build different ones.
 """
 
-import logging
 from collections import defaultdict
 from typing import Any
 
 import numpy as np
 
-from .._support import Source, name_of
+from .._support import Source, base_name
 from .._training import Tree
 from ..corpus import window_sides
 from ..formats import facebook
@@ -19,8 +18,6 @@ from ._fasttext import FastText
 from ._outputs import Outputs
 from ._refitting import refit_outputs
 from ._words import word_counts
-
-logger = logging.getLogger(__name__)
 
 _END_OF_LINE = "</s>"  # a word in nearly all of Facebook's models
 _UNUSED_NEGATIVE = 5  # which Facebook writes even for a tree, where gensim writes 0
@@ -32,7 +29,7 @@ def load_facebook_vectors(path: Source, encoding: str = "utf-8", *, mmap: str | 
     With ``mmap="r"``, they stay on disk, where they are read-only and shared between processes.
     """
     wv = _vectors_of(facebook.read_facebook_model(path, encoding, mmap, with_outputs=False))
-    wv.add_lifecycle_event("load_facebook_vectors", msg=f"loaded {len(wv)} words from {name_of(path)}")
+    wv.add_lifecycle_event("load_facebook_vectors", msg=f"loaded {len(wv)} words from {base_name(path)}")
     return wv
 
 
@@ -58,7 +55,7 @@ def load_facebook_model(path: Source, encoding: str = "utf-8", *, mmap: str | No
         wv.expandos.update(Tree.huffman(file.counts, _is_facebooks(header.negative, wv)).as_attributes())
     model._output_layers = Outputs.made_for(model, {"syn1" if holds_tree else "syn1neg": outputs})
     refit_outputs(model)
-    model.add_lifecycle_event("load_fasttext_format", msg=f"loaded {len(wv)} words from {name_of(path)}")
+    model.add_lifecycle_event("load_fasttext_format", msg=f"loaded {len(wv)} words from {base_name(path)}")
     return model
 
 
@@ -115,15 +112,13 @@ def _is_facebooks(negative: int, wv: FastTextKeyedVectors) -> bool:
 def _outputs_of(model: FastText, counts: np.ndarray) -> tuple[int, Any]:
     """Return the `negative` and the matrix with which the file reads back as this model."""
     wv, arrays = model.wv, model._output_layers.arrays()
-    zeros = np.broadcast_to(np.float32(0), (len(wv), wv.vector_size))
     if model.negative or not model.hs or "syn1" not in arrays:
-        return model.negative, arrays.get("syn1neg", zeros)
+        return model.negative, arrays.get("syn1neg", np.broadcast_to(np.float32(0), (len(wv), wv.vector_size)))
     own = Tree.of_words(wv.expandos, np.arange(len(wv)))
     for negative in (_UNUSED_NEGATIVE, 0):
-        if (_is_facebooks(0, wv) and not negative) or not all(
-            map(np.array_equal, own, Tree.huffman(counts, bool(negative)))
-        ):
-            continue
-        return negative, arrays["syn1"]
-    logger.warning("the file cannot hold this model's tree, so its output weights are saved as zeros")
-    return 0, zeros
+        if all(map(np.array_equal, own, Tree.huffman(counts, _is_facebooks(negative, wv)))):
+            return negative, arrays["syn1"]
+    raise ValueError(
+        "fastText's format has no room for a tree, and this model's cannot be rebuilt from its counts, so its output "
+        "weights would be lost; keep them with model.save, in w2vlite's or gensim's format"
+    )

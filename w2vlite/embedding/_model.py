@@ -61,7 +61,7 @@ class WordModel(SaveLoad):
         min_count effective_min_count max_vocab_size max_final_vocab sample sorted_vocab null_word
         wv raw_vocab corpus_count corpus_total_words model_trimmed_post_training
         random train_count total_train_time running_training_loss min_alpha_yet_reached history
-        remember_rare _rare_counts _is_exact _tree_kind _unfinished_run
+        remember_rare _rare_counts _is_exact _tree_kind _unfinished_run _finished_run
         """
     )
     # The objectives save their own fields. The rest belong to one process or one machine.
@@ -116,6 +116,7 @@ class WordModel(SaveLoad):
     _rare_counts: dict[Any, int] | None = None
     _shows_progress = _has_begun_training = False
     _unfinished_run: Any = None  # in a checkpoint: the call that was being made, and how far it had come
+    _finished_run: Any = None  # the last call with a checkpoint, where it ended, and a checksum of its result
     _shared_read: tuple[Any, IdCache] | None = None  # in the constructor: its corpus, and the ids that counting made
 
     def _engine_state(self, to_train: bool = False) -> engine.ModelState:

@@ -9,8 +9,8 @@ import numpy as np
 from .._support import Change
 from .._training import ModelState, Position
 from ._callbacks import handlers_of
-from ._checkpoint import Checkpoint
 from ._refitting import may_be_reordered, refit_outputs
+from ._settings import warn_of_futile_corpus
 
 
 class ModelRun:
@@ -20,15 +20,14 @@ class ModelRun:
         self._model, self._callbacks = model, callbacks
         self._state: ModelState | None = None
 
-    def starting_position(self, checkpoint: Checkpoint | None, request: dict[str, Any]) -> Position:
-        """Resume the run in the checkpoint, if it is the same as this request; or else begin a new one."""
+    def starting_position(self, resumed: Position | None) -> Position:
+        """Go on from the position in a checkpoint, or else begin a new run."""
         model = self._model
         model._announce_training()
-        position = checkpoint.resume(model, request) if checkpoint else None
         change = Change().assign(model, stop_training=False, _has_begun_training=True)
-        change.call(vars(model).pop, "_unfinished_run", None)
-        (change if position else change.assign(model, running_training_loss=0.0)).commit()
-        return position or Position(0 if model.kernel == "gensim" else int(model.random.randint(2**63, dtype=np.int64)))
+        change.call(vars(model).pop, "_unfinished_run", None).call(vars(model).pop, "_finished_run", None)
+        (change if resumed else change.assign(model, running_training_loss=0.0)).commit()
+        return resumed or Position(0 if model.kernel == "gensim" else int(model.random.randint(2**63, dtype=np.int64)))
 
     def while_training(self, train: Callable[[ModelState], None]) -> None:
         """Hold the model's stores while `train` runs."""
@@ -80,6 +79,11 @@ class ModelRun:
         """Add an entry to `history`."""
         entry = {"loss": loss if self._model.compute_loss else None, "words": words, "seconds": seconds}
         self._model.history.append(entry | details)
+
+    def record_corpus(self, sentences: int, words: int) -> None:
+        """Warn if a model's first epoch has given it next to nothing to learn from."""
+        if not self._model.train_count:
+            warn_of_futile_corpus(self._model, sentences, words)
 
     def record_seconds(self, seconds: float) -> None:
         """Add to `total_train_time`."""

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from .._native.model import MAX_DIMENSIONS, MAX_NEGATIVE
-from .._support import check_workers, one_of, real_number, whole_number
+from .._support import check_workers, one_of, quoted, real_number, whole_number
 from .._training import KERNELS, TREES, Settings, keep_probabilities, warn_of_cost
 from ..corpus import window_sides
 from ..vectors import has_ngrams
@@ -16,6 +16,7 @@ from ..vectors import has_ngrams
 logger = logging.getLogger(__name__)
 
 ALPHA, _CORRECTED_CBOW_ALPHA = 0.025, 0.075
+_ROUNDING = 1e-7  # even in float32
 _LEAST_SENTENCE_LENGTH = 1.1  # on average, below which nearly no word has a context
 _SMALL_SHARE, _TINY_SHARE, _FEW_TOKENS = 0.3, 0.1, 1000  # that survive sub-sampling
 
@@ -23,6 +24,11 @@ _SMALL_SHARE, _TINY_SHARE, _FEW_TOKENS = 0.3, 0.1, 1000  # that survive sub-samp
 def usual_alpha(model: Any, given: dict[str, Any]) -> float:
     """Return the default of `alpha`, beside these keyword arguments."""
     return _CORRECTED_CBOW_ALPHA if given.get("cbow_corrected") else ALPHA
+
+
+def learning_rate(name: str, value: Any) -> float:
+    """Return a valid learning rate. A loop that lowers one step by step may end a rounding error below zero."""
+    return 0.0 if -_ROUNDING < real_number(name, value) < 0 else real_number(name, value, 0)
 
 
 def as_gensim_rounds(value: Any) -> Any:
@@ -60,8 +66,8 @@ def check_settings(model: Any) -> Settings:
         "batch_words": whole_number("batch_words", model.batch_words, 1),
         "remember_rare": whole_number("remember_rare", model.remember_rare, 0),
         "workers": check_workers(model.workers),
-        "alpha": real_number("alpha", model.alpha, 0),
-        "min_alpha": real_number("min_alpha", model.min_alpha, 0),
+        "alpha": learning_rate("alpha", model.alpha),
+        "min_alpha": learning_rate("min_alpha", model.min_alpha),
     }
     for name in ("sg", "hs", "cbow_mean"):
         checked[name] = whole_number(name, getattr(model, name), 0, 1)
@@ -74,7 +80,7 @@ def check_settings(model: Any) -> Settings:
     if model.cbow_corrected and model.sg:
         raise ValueError("cbow_corrected is for CBOW, and sg=1 chooses skip-gram")
     if model.kernel not in KERNELS:
-        raise ValueError(f"kernel must be one of {KERNELS}, not {model.kernel!r}")
+        raise ValueError(f"kernel must be one of {KERNELS}, not {quoted(model.kernel)}")
     _check_kernel_suits(model)
     if model._has_tags:
         checked |= _document_settings(model, checked["vector_size"], sum(sides))
@@ -159,9 +165,9 @@ def warn_of_odd_settings(model: Any) -> None:
         warn_of_cost(len(model.wv), model.vector_size)
 
 
-def warn_of_futile_corpus(model: Any) -> None:
-    """Warn if the counted corpus gives the model next to nothing to learn from."""
-    if 0 < (model.corpus_total_words or 0) < _LEAST_SENTENCE_LENGTH * model.corpus_count:
+def warn_of_futile_corpus(model: Any, sentences: int, words: int) -> None:
+    """Warn if a corpus of this size gives the model next to nothing to learn from."""
+    if 0 < words < _LEAST_SENTENCE_LENGTH * sentences and not model._has_tags:
         warnings.warn(
             "nearly every sentence is a single token, which has no context, so the vectors will stay random; split "
             "each line into words, as with str.split, or for Chinese with tokenizer='chinese'",
@@ -169,7 +175,7 @@ def warn_of_futile_corpus(model: Any) -> None:
         )
     counts = np.asarray(model.wv.expandos.get("count", ()), np.float64)
     total, kept = counts.sum(), np.sum(counts * keep_probabilities(counts, model.sample))
-    if kept < total * (_SMALL_SHARE if kept < _FEW_TOKENS else _TINY_SHARE):
+    if words and kept < total * (_SMALL_SHARE if words * kept < _FEW_TOKENS * total else _TINY_SHARE):
         warnings.warn(
             f"sub-sampling drops {1 - kept / total:.0%} of the tokens, because each of so few words is common, "
             "so little will be learned; set sample=0",

@@ -7,10 +7,13 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
+import numpy as np
+
 from .. import _training as engine
 from .._support import (
     also_accepts,
     check_workers,
+    quoted,
     real_number,
     showing_progress,
     thread_count,
@@ -279,19 +282,23 @@ class VocabularyBuilder(WordModel):
         """Start from pretrained `KeyedVectors`, to fine-tune them. Call this between `build_vocab` and `train`.
 
         Training does not change the words in `freeze`, and ``freeze=True`` freezes all the pretrained words. Pretrained
-        words that the model lacks are added to it, unless `add_words` is false.
+        words that the model lacks are added to it, unless `add_words` is false. A FastText also takes the
+        n-grams of FastText's vectors.
         """
         if self.wv.key_to_index and not self.wv._has_vectors:
             raise RuntimeError("the vocabulary has no vectors yet; call prepare_weights")
         if not hasattr(vectors, "key_to_index"):
-            raise TypeError(f"start_from takes KeyedVectors, such as model.wv, not {vectors!r:.80}")
+            raise TypeError(f"start_from takes KeyedVectors, such as model.wv, not {quoted(vectors)}")
         if vectors.vector_size != self.wv.vector_size:
             raise ValueError(f"those vectors have size {vectors.vector_size}, and the model's {self.wv.vector_size}")
         taken = {key: row for key, row in vectors.key_to_index.items() if add_words or key in self.wv.key_to_index}
         frozen = (list(taken) if freeze else []) if isinstance(freeze, bool) else self.wv._as_keys(freeze)
         if unknown := [key for key in frozen if key not in taken and key not in self.wv.key_to_index]:
             raise KeyError(f"cannot freeze {unknown[0]!r}, which has no vector")
-        self.wv._take_over(list(taken), vectors.vectors[list(taken.values())], dict.fromkeys(frozen, 0.0))
+        weights = vectors.vectors[list(taken.values())]
+        if not (is_finite := np.isfinite(weights).all(axis=1)).all():
+            raise ValueError(f"the vector of {quoted(list(taken)[is_finite.argmin()])} holds NaN or infinity")
+        self.wv._take_pretrained(vectors, list(taken), weights, dict.fromkeys(frozen, 0.0))
 
     @whole_or_not_at_all
     def remove_words(self, words: Iterable[Any]) -> None:

@@ -3,6 +3,7 @@
 import contextlib
 import logging
 import os
+import sys
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from typing import Any
@@ -14,7 +15,9 @@ from .._support import (
     Source,
     also_accepts,
     if_omitted,
+    in_order_of,
     name_of,
+    quoted,
     real_number,
     showing_progress,
     whole_number,
@@ -42,8 +45,8 @@ from ._settings import (
     check_settings,
     check_training_request,
     epochs_at_first_rate,
+    learning_rate,
     usual_alpha,
-    warn_of_futile_corpus,
     warn_of_odd_settings,
 )
 from ._vocabulary import VocabularyBuilder
@@ -170,7 +173,7 @@ class Word2Vec(VocabularyBuilder, saved_name="Word2Vec"):
         self.workers, self.kernel, self.cache, self.cache_dir = workers, kernel, cache, cache_dir
         check_settings(self)
         if trim_rule is not None and not callable(trim_rule):
-            raise TypeError(f"trim_rule must be a function of (word, count, min_count), not {trim_rule!r}")
+            raise TypeError(f"trim_rule must be a function of (word, count, min_count), not {quoted(trim_rule)}")
 
         if not hasattr(self, "wv"):  # a subclass may have brought its own
             self.wv = self._vectors_class(self.vector_size)
@@ -186,7 +189,9 @@ class Word2Vec(VocabularyBuilder, saved_name="Word2Vec"):
         self._output_layers = Outputs.made_for(self, self._output_layers.arrays())
         options: dict[str, Any] = {}  # only those that were given, as a subclass's train may know none of them
         if sentence_weights is not None:
-            options.update(sentence_weights=engine.check_sentence_weights(sentence_weights))
+            options.update(
+                sentence_weights=engine.check_sentence_weights(in_order_of("weights", sentence_weights, sentences))
+            )
         if choose_checkpoint(checkpoint, checkpoint_every):
             options.update(checkpoint=checkpoint, checkpoint_every=checkpoint_every)
         if sentences is not None or corpus_file is not None:
@@ -198,7 +203,8 @@ class Word2Vec(VocabularyBuilder, saved_name="Word2Vec"):
     def _build_and_train(self, sentences: Any, corpus_file: Any, options: dict[str, Any]) -> None:
         corpus = choose_corpus(sentences, corpus_file, 2, self._file_reader)
         check_training_request(self, self.epochs)
-        with self._new_cache(corpus, self.callbacks) as cache:
+        # Even where the epochs cannot use the ids from counting, a checkpoint can take its checksum from them.
+        with self._new_cache("checkpoint" in options or is_same_each_pass(corpus, bool(self.callbacks))) as cache:
             self._shared_read = (corpus_file if sentences is None else sentences, cache) if cache else None
             try:
                 self.build_vocab(corpus_iterable=sentences, corpus_file=corpus_file, trim_rule=self._trim_rule)
@@ -218,8 +224,8 @@ class Word2Vec(VocabularyBuilder, saved_name="Word2Vec"):
                 del self._shared_read
 
     @contextlib.contextmanager
-    def _new_cache(self, corpus: Corpus, callbacks: Iterable[Any], wanted: bool = True) -> Iterator[IdCache | None]:
-        if wanted and self.cache and is_same_each_pass(corpus, user_code_runs=bool(callbacks)):
+    def _new_cache(self, is_wanted: bool) -> Iterator[IdCache | None]:
+        if is_wanted and self.cache:
             with contextlib.closing(IdCache(self.cache_dir)) as cache:
                 yield cache
         else:
@@ -278,12 +284,12 @@ class Word2Vec(VocabularyBuilder, saved_name="Word2Vec"):
         if kwargs:
             raise TypeError(f"train() got an unexpected keyword argument {next(iter(kwargs))!r}")
         settings = check_settings(self)
-        if not self.train_count:
-            warn_of_futile_corpus(self)
         check_can_train(self)
-        corpus = choose_corpus(corpus_iterable, corpus_file, 1 if epochs in (None, 1) else 2, self._file_reader)
+        passes = 1 if epochs in (None, 1) and checkpoint is None else 2
+        corpus = choose_corpus(corpus_iterable, corpus_file, passes, self._file_reader)
         epochs = check_training_request(self, epochs)
         held_epochs = 0 if corpus_file is None else epochs_at_first_rate(self, epochs, settings.planned_threads)
+        sentence_weights = in_order_of("weights", sentence_weights, corpus_iterable)
         schedule = engine.Schedule(epochs, total_examples, total_words, sentence_weights, held_epochs)
         if corpus_file is not None and total_words is None:
             raise ValueError("corpus_file needs total_words=, usually total_words=model.corpus_total_words")
@@ -292,33 +298,38 @@ class Word2Vec(VocabularyBuilder, saved_name="Word2Vec"):
         saver = choose_checkpoint(checkpoint, checkpoint_every)
         if self.kernel == "gensim":  # where 0 means not given
             start_alpha, end_alpha = start_alpha or None, end_alpha or None
-        alpha = self.alpha if start_alpha is None else real_number("start_alpha", start_alpha, 0)
-        min_alpha = self.min_alpha if end_alpha is None else real_number("end_alpha", end_alpha, 0)
+        alpha = self.alpha if start_alpha is None else learning_rate("start_alpha", start_alpha)
+        min_alpha = self.min_alpha if end_alpha is None else learning_rate("end_alpha", end_alpha)
         if word_count:
             logger.warning("word_count has no effect; to continue a schedule, pass start_alpha")
 
-        shared = self._shared_cache(corpus_iterable, corpus_file)
+        shared, is_steady = self._shared_cache(corpus_iterable, corpus_file), is_same_each_pass(corpus, bool(callbacks))
         with (
             showing_progress(self._shows_progress if progress is None else progress),
-            self._new_cache(corpus, callbacks, wanted=shared is None and (epochs > 1 or bool(saver))) as own,
+            self._new_cache(is_steady and shared is None and (epochs > 1 or bool(saver))) as own,
         ):
-            runner = self._new_runner(
-                corpus=corpus,
-                is_corpus_file=corpus_file is not None,
-                cache=shared or own,
-                schedule=schedule,
-                queue_factor=whole_number("queue_factor", queue_factor, 0),
-                by_batch=watches_batches(callbacks),
-            )
+            reading: dict[str, Any] = {
+                "corpus": corpus,
+                "is_corpus_file": corpus_file is not None,
+                "schedule": schedule,
+                "queue_factor": whole_number("queue_factor", queue_factor, 0),
+                "by_batch": watches_batches(callbacks),
+            }
+            runner = self._new_runner(**reading, cache=(shared or own) if is_steady else None)
             refit_outputs(self, compare_keys=may_be_reordered(self))
             self._trainable_state()  # refuses a faulty model before any of its settings is replaced
             self.alpha, self.min_alpha, self.epochs, self.compute_loss = alpha, min_alpha, epochs, compute_loss
             warn_of_odd_settings(self)
-            run = ModelRun(self, callbacks)
-            request = schedule.description() | {"corpus_file": held_epochs > 0}  # where it changes the rates
-            if saver and runner.cache:
-                request["text"] = runner.checksum(self._trainable_state())
-            position = run.starting_position(saver, request)
+            run, resumed = ModelRun(self, callbacks), None
+
+            def checksum(cache: IdCache | None) -> list[int]:
+                reader = engine.DocumentRunner if self._has_tags else engine.ThreadRunner
+                return reader(**reading, cache=cache).checksum(self._trainable_state())
+
+            if saver:
+                request = schedule.description() | {"corpus_file": held_epochs > 0, "text": checksum(shared or own)}
+                resumed = saver.resume(self, request, lambda: not is_steady and checksum(None) != request["text"])
+            position = run.starting_position(resumed)
             tokens = total_words or (self.corpus_total_words if total_examples == self.corpus_count else None)
             return engine.Driver(run, runner, position, epochs, tokens, saver, report_delay).run()
 
@@ -330,6 +341,7 @@ class Word2Vec(VocabularyBuilder, saved_name="Word2Vec"):
             raise NotImplementedError("with dm_concat=1, words can be predicted only together with a document's tags")
         return replace(self._engine_state(), settings=check_settings(self), tags=None)
 
+    @if_omitted("total_sentences", lambda self, given: sys.maxsize)
     def score(
         self,
         sentences: Corpus,
@@ -338,7 +350,7 @@ class Word2Vec(VocabularyBuilder, saved_name="Word2Vec"):
         queue_factor: int = 2,
         report_delay: float = 1,
     ) -> np.ndarray:
-        """Return the log-likelihood of each of the first `total_sentences` sentences. The model needs ``hs=1``.
+        """Return each sentence's log-likelihood, or the first `total_sentences` if you give that. It needs ``hs=1``.
 
         Each thread takes `chunksize` sentences at a time. As in gensim, terms with a score beyond ±6 are left out.
         """
@@ -364,7 +376,7 @@ class Word2Vec(VocabularyBuilder, saved_name="Word2Vec"):
         if getattr(self, "syn1neg" if self.negative or self._is_exact else "syn1", None) is None:
             raise RuntimeError("predict_output_word needs the output weights of a trained model")
         if isinstance(context_words_list, str):
-            raise TypeError(f"the context must be a list of words, not the string {context_words_list!r:.60}")
+            raise TypeError(f"the context must be a list of words, not the string {quoted(context_words_list)}")
         with self.wv._store_guard.lock:
             state, context = self._state_for_words(), self.wv[[word for word in context_words_list if word in self.wv]]
             state = replace(state, objectives=state.objectives or self._output_layers.objectives[:1])
@@ -383,7 +395,11 @@ class Word2Vec(VocabularyBuilder, saved_name="Word2Vec"):
     def load(cls, fname: Source, mmap: str | None = None, *, rethrow: bool = False) -> Any:
         """Load a model that w2vlite or gensim saved. With ``mmap="r"`` its weights stay on disk, and are read-only."""
         model = super().load(fname, mmap)
-        if not isinstance(model, Word2Vec) or cls._saved_name not in ("Word2Vec", model._saved_name):
+        if not isinstance(model, Word2Vec) or not cls._can_load(model._saved_name):
             kind = type(model).__name__
             raise AttributeError(f"{name_of(fname)} holds a {kind}, not a {cls._saved_name}; open it with {kind}.load")
         return model
+
+    @classmethod
+    def _can_load(cls, saved_name: str) -> bool:
+        return cls._saved_name in ("Word2Vec", saved_name)

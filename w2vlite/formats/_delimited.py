@@ -6,6 +6,7 @@ import re
 import tempfile
 from collections.abc import Iterable, Iterator, Sequence
 
+from .._support import quoted
 from ._table_columns import HEADER_WITHIN_LINES, Record, Table, from_records, is_header, places_of
 
 Lines = Iterator[tuple[int, str]]  # each with its number
@@ -22,7 +23,7 @@ def read_delimited(lines: Lines, titles: Sequence[str], name: str, suffix: str, 
     if len(head) > 1 and (hint := _EXCEL_HINT.fullmatch(head[0][1])):
         delimiter, head = delimiter or hint[1], head[1:]
     if delimiter is not None and len(delimiter) != 1:
-        raise ValueError(f"a delimiter is one character, not {delimiter!r:.40}")
+        raise ValueError(f"a delimiter is one character, not {quoted(delimiter)}")
     choices = delimiter or ("," if suffix == ".csv" else "\t") + _DELIMITERS
     texts = [line for _, line in head[:HEADER_WITHIN_LINES]]
     is_numbered = all(map(str.isdecimal, titles))

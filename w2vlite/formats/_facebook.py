@@ -12,7 +12,18 @@ import numpy as np
 
 from .._native.model import MAX_DIMENSIONS, MAX_NEGATIVE, MAX_WORDS
 from .._native.ngrams import MAX_NGRAM_LENGTH
-from .._support import FASTTEXT, Source, check_kind, local_path, name_of, read_chunks, unpacked_size, writing
+from .._support import (
+    FASTTEXT,
+    Source,
+    check_kind,
+    error_of,
+    local_path,
+    name_of,
+    quoted,
+    read_chunks,
+    unpacked_size,
+    writing,
+)
 from ._container import check_mappable
 
 logger = logging.getLogger(__name__)
@@ -24,6 +35,7 @@ _MAGIC, _VERSION = struct.pack("<i", 793712314), 12
 _SETTINGS = "<12id"
 _ENTRY = re.compile(rb"([^\0]*)\0(.{8}).", re.DOTALL)  # a word, its count and its kind
 _CHUNK_BYTES = _LONGEST_WORD = 1 << 22
+_CUT_OFF = EOFError, AssertionError, struct.error  # gensim raises the last two
 
 
 class Header(NamedTuple):
@@ -77,7 +89,8 @@ class _Reader:
 
     def _read_more(self, part: str) -> None:
         if not (chunk := next(self._chunks, b"")):
-            raise EOFError(f"{self.name} is cut off in its {part}, after byte {self._passed + len(self.buffer):,}")
+            end = self._passed + len(self.buffer)
+            raise error_of(f"{self.name} is cut off in its {part}, after byte {end:,}", *_CUT_OFF)
         self.buffer, self._at, self._passed = self.buffer[self._at :] + chunk, 0, self.position
 
     def numbers(self, layout: str, part: str) -> tuple[Any, ...]:
@@ -140,15 +153,16 @@ def is_facebook_model(start: bytes) -> bool:
 def read_facebook_model(source: Source, encoding: str, mmap: Any, with_outputs: bool) -> FacebookModel:
     """Read a .bin file. With `mmap` the matrices stay on disk, where they may be unaligned."""
     if mmap not in (None, "r", "c"):
-        raise ValueError(f"mmap must be None, 'r' or 'c', not {mmap!r}")
+        raise ValueError(f"mmap must be None, 'r' or 'c', not {quoted(mmap)}")
     check_mappable(source, mmap)
     with contextlib.closing(read_chunks(source, _CHUNK_BYTES)) as chunks:
         file = _Reader(chunks, name_of(source))
-        header, count, tokens, is_new = _read_header(file)
+        header, count, labels, tokens, is_new = _read_header(file)
         shapes = (count + header.buckets, header.dims), (count, header.dims)
         size, matrix_bytes = unpacked_size([source]), [4 * rows * dims for rows, dims in shapes]
         _check_size(file.name, size, file.position + 10 * count + sum(matrix_bytes), is_exact=False)
         spellings, counts = file.entries(count)
+        file.entries(labels)  # tokens such as __label__a, which only a supervised model has vectors for
         if counts.min(initial=0) < 0:
             raise ValueError(f"{file.name} is damaged: it has a negative count")
         words = _decode(spellings, encoding, file.name)
@@ -168,13 +182,13 @@ def read_facebook_model(source: Source, encoding: str, mmap: Any, with_outputs: 
     return FacebookModel(header, words, counts, tokens, [inputs], outputs)
 
 
-def _read_header(file: _Reader) -> tuple[Header, int, int, bool]:
-    """Return the settings, the numbers of words and of tokens, and whether the layout is the one with a signature."""
-    check_kind(file.buffer, file.name, "a fastText model", allowed=[FASTTEXT])
+def _read_header(file: _Reader) -> tuple[Header, int, int, int, bool]:
+    """Return the settings, the numbers of words, labels and tokens, and whether the layout has a signature."""
+    wrong_file = NotImplementedError if len(file.buffer) >= struct.calcsize(_SETTINGS) else struct.error  # as in gensim
+    check_kind(file.buffer, file.name, "a fastText model", [FASTTEXT], wrong_file)
     if not is_facebook_model(file.buffer):
-        raise ValueError(
-            f"{file.name} is not a fastText model; a .vec or word2vec file opens with load_word2vec_format"
-        )
+        message = f"{file.name} is not a fastText model; a .vec or word2vec file opens with load_word2vec_format"
+        raise error_of(message, ValueError, wrong_file)
     if (is_new := file.buffer.startswith(_MAGIC)) and (version := file.numbers("<2i", "settings")[1]) > _VERSION:
         raise ValueError(f"{file.name} has version {version} of fastText's format, and {_VERSION} is the last known")
     if not (header := Header(*file.numbers(_SETTINGS, "settings"))).is_possible():
@@ -183,15 +197,15 @@ def _read_header(file: _Reader) -> tuple[Header, int, int, bool]:
     if header.architecture == _SUPERVISED:
         raise NotImplementedError(f"{file.name} is a supervised model, which only the fasttext package can run")
     pruned = file.numbers("<q", "settings")[0] if is_new else -1
-    if not (0 < words == entries <= MAX_WORDS - header.buckets and labels == 0 and pruned < 0 <= tokens):
-        kind = NotImplementedError if labels > 0 and entries == words + labels else ValueError
-        raise kind(f"{file.name} is damaged or has labels: it claims {entries:,} entries, of which {words:,} are words")
-    return header, words, tokens, is_new
+    if not (0 < words <= MAX_WORDS - header.buckets and entries - words == labels >= 0 and pruned < 0 <= tokens):
+        raise ValueError(f"{file.name} is damaged: it claims {entries:,} entries, of which {words:,} are words")
+    return header, words, labels, tokens, is_new
 
 
 def _check_size(name: str, size: int | None, needed: int, is_exact: bool) -> None:
     if size is not None and size < needed:
-        raise EOFError(f"{name} is cut off or damaged: it has {size:,} bytes, and its header calls for {needed:,}")
+        message = f"{name} is cut off or damaged: it has {size:,} bytes, and its header calls for {needed:,}"
+        raise error_of(message, *_CUT_OFF)
     if size is not None and size > needed and is_exact:
         raise ValueError(f"{name} is damaged: it has {size - needed:,} bytes more than its header calls for")
 

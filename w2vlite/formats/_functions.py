@@ -1,10 +1,23 @@
-"""Functions in saved files. They are stored by name, and opening a file never imports or calls one."""
+"""Functions in saved files. They are stored by name, and a file cannot make w2vlite call one of its choosing."""
 
 import pkgutil
 import sys
 import types
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
+
+from .._support import error_of
+
+# These only split or hash a text, so any file may name them.
+_HARMLESS = {
+    "builtins": ("hash", "list", "str.split"),
+    "gensim.parsing.preprocessing": ("preprocess_string",),
+    "gensim.utils": ("simple_preprocess", "simple_tokenize", "tokenize"),
+    "jieba": ("cut", "lcut"),
+    "w2vlite.parsing.preprocessing": ("preprocess_string",),
+    "w2vlite.utils._tokens": ("simple_preprocess", "simple_tokenize", "tokenize"),
+}
 
 
 def find_imported(module: str, name: str) -> Any:
@@ -15,39 +28,49 @@ def find_imported(module: str, name: str) -> Any:
     return found.__func__ if isinstance(found, staticmethod) else found
 
 
-class _NotImported(AttributeError, LookupError):
-    """The error for a saved function that is not imported. The command line shows it as one line, with no traceback."""
-
-
 @dataclass(frozen=True)
 class MissingFunction:
-    """Stands for a saved function whose module was not imported when the file was opened."""
+    """Stands for a function that a file names. Calling it raises an error, unless the function is a harmless one."""
 
     module: str
     name: str
 
-    def resolve(self) -> Any:
-        """Return the function, or raise an error that says what to import."""
-        function = find_imported(self.module, self.name)
-        if not callable(function):
-            raise _NotImported(
-                f"the saved function {self.module}.{self.name} is not defined; "
-                f"opening a file never imports code, so load it from Python, after importing {self.module}"
-            )
-        return function
-
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
-        return self.resolve()(*args, **kwargs)
+        if self.name not in _HARMLESS.get(self.module, ()):
+            message = (
+                f"the file names the function {self.module}.{self.name}, but a file may not choose code to run; "
+                "give a tokenizer to load in Python, as in load(path, tokenizer=...), and assign any other function"
+            )
+            raise error_of(message, LookupError, AttributeError)
+        return pkgutil.resolve_name(f"{self.module}:{self.name}")(*args, **kwargs)
+
+    def find(self) -> Any:
+        """Return the function itself, or None if its module has not been imported."""
+        return function if callable(function := find_imported(self.module, self.name)) else None
 
 
 def function_named(module: str, name: str) -> Any:
-    """Return the function of that name, or a stand-in for it."""
-    function = find_imported(module, name)
-    return function if callable(function) else MissingFunction(module, name)
+    """Return a stand-in for the function of that name, or the function itself if it is harmless."""
+    stand_in = MissingFunction(module, name)
+    return (name in _HARMLESS.get(module, ()) and stand_in.find()) or stand_in
+
+
+def with_functions(value: Any, of_others: Callable[[Any], Any]) -> Any:
+    """Replace the stand-ins in plain containers by their functions. `of_others` is called with all other values."""
+    if isinstance(value, MissingFunction):
+        return value.find() or value
+    if isinstance(value, dict):
+        for key, item in value.items():
+            value[key] = with_functions(item, of_others)
+    elif type(value) in (list, tuple, set, frozenset):
+        return type(value)(with_functions(item, of_others) for item in value)
+    else:
+        of_others(value)
+    return value
 
 
 def name_of_function(function: Any) -> tuple[str, str] | None:
-    """Return the (module, name) under which `function_named` finds it again, if it has one."""
+    """Return the (module, name) under which a function can be found again, if it has one."""
     if isinstance(function, MissingFunction):
         return function.module, function.name
     module = getattr(getattr(function, "__objclass__", function), "__module__", None)  # such as str.split

@@ -10,7 +10,7 @@ from typing import IO, Any
 
 import numpy as np
 
-from .._support import Source, compression_of, import_extra, is_path, local_path, name_of, open_seekable
+from .._support import Source, compression_of, import_extra, is_path, is_plain_file, local_path, name_of, open_seekable
 from ._container import check_mappable, read_array_header
 from ._functions import MissingFunction
 from ._gensim_layouts import LAYOUTS, State, kind_of
@@ -51,6 +51,8 @@ def read_gensim_file(file: IO[bytes], source: Source, mmap: str | None, build: B
     try:
         _check_included(root, name)
         _attach_side_files(root, source if is_path(source) else name, mmap, bool(compression_of(name)))
+        if is_plain_file(source) and not os.path.samestat(os.fstat(file.fileno()), os.stat(local_path(source))):
+            raise OSError(f"{name} was saved anew while it was being read; load it again")
         return _convert(root, name, build)
     except RefusedPickle:
         raise
@@ -60,7 +62,10 @@ def read_gensim_file(file: IO[bytes], source: Source, mmap: str | None, build: B
 
 def _check_included(saved: Instance, name: str) -> None:
     if not isinstance(saved.state, dict) or not (kind_of(saved.state) or "__numpys" in saved.state):
-        raise _NotIncluded(f"{name} asks for {saved}, which is not allowed, as it is no part of a model")
+        raise _NotIncluded(
+            f"{name} asks for {saved}, which is not allowed, as it is no part of a model; "
+            "w2vlite unpickles no other classes, so open it with gensim itself"
+        )
     if saved.module.startswith("gensim.") and saved.module not in (*GENSIM_MODULES.values(), *_OLD_MODULES):
         raise _NotIncluded(f"{name} holds a {saved}, which w2vlite does not include; open it with gensim")
 
@@ -104,10 +109,12 @@ def _read_array(file: IO[bytes], size: int, path: str, mmap: Any) -> np.ndarray:
 
 def _convert(saved: Instance, name: str, build: Builder, is_live: bool = False) -> Any:
     kind = kind_of(saved.state) or "SaveLoad"
+    for attr, value in saved.state.items():
+        if isinstance(value, Instance) and attr not in ("vocabulary", "trainables", "callbacks"):  # which are unpacked
+            _check_included(value, name)
     state = LAYOUTS[kind](saved.state)
     for attr, value in state.items():
         if isinstance(value, Instance):
-            _check_included(value, name)
             state[attr] = _convert(value, name, build, is_live)
         elif not is_live and (stranger := _find_instance(value, set())):
             raise RefusedPickle(f"the attribute {attr!r} in {name} asks for {stranger}, which is not allowed")
@@ -160,9 +167,17 @@ def make_gensim_object(saved_name: str, state: State) -> Any:
     """Return an object of gensim's with these attributes."""
     made = object.__new__(gensim_class(saved_name))
     for attr, value in state.items():
-        vars(made)[attr] = value.resolve() if isinstance(value, MissingFunction) else value
+        if isinstance(named := value, MissingFunction) and not (value := named.find()):
+            raise LookupError(f"gensim needs the function {named.module}.{named.name} itself, so import that first")
+        vars(made)[attr] = value
     if saved_name in ("Word2Vec", "FastText", "Doc2Vec"):
         made.load = importlib.import_module("gensim.utils").call_on_class_only
     if saved_name == "FastText":
         made.load_fasttext_format, made.callbacks = made.load, ()
     return made
+
+
+def save_for_gensim(theirs: Any, *args: Any, **kwargs: Any) -> None:
+    """Call `save` on an object from `make_gensim_object`, but keep gensim from recording the whole path in the file."""
+    theirs.add_lifecycle_event = lambda *_, **__: vars(theirs).pop("add_lifecycle_event")
+    theirs.save(*args, **kwargs)

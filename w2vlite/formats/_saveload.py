@@ -6,18 +6,18 @@ import datetime
 import importlib
 import inspect
 import logging
-import os
 import platform
 import sys
 import types
 from collections.abc import Iterable
 from typing import Any, ClassVar, TypeVar
 
-from .._support import CHUNK_BYTES, MODEL, Source, check_kind, name_of, open_seekable
+from .._support import CHUNK_BYTES, MODEL, Source, base_name, check_kind, error_of, name_of, open_seekable, quoted
 from .._version import __version__
 from ._container import MAGIC, check_mappable, read_container, write_container
-from ._functions import find_imported
+from ._functions import find_imported, with_functions
 from ._gensim import gensim_class, is_pickle, make_gensim_object, read_gensim_file, read_gensim_object
+from ._unpickler import RefusedPickle
 from ._values import ValueEncoder, decode
 
 logger = logging.getLogger(__name__)
@@ -92,7 +92,7 @@ class SaveLoad:
         `separately`, `sep_limit` and `pickle_protocol` are accepted for gensim's sake and have no effect, because every
         array in the file can be memory-mapped and nothing is pickled.
         """
-        self.add_lifecycle_event("saving", logging.DEBUG, fname_or_handle=name_of(fname_or_handle))
+        self.add_lifecycle_event("saving", logging.DEBUG, fname_or_handle=base_name(fname_or_handle))
         ignored = {ignore} if isinstance(ignore, str) else set(ignore)
         encoder = ValueEncoder(lambda value: _describe(value, ignored) if isinstance(value, SaveLoad) else None)
         try:
@@ -108,13 +108,14 @@ class SaveLoad:
     def load(cls, fname: Source, mmap: str | None = None) -> Any:
         """Load a file that w2vlite or gensim saved. With ``mmap="r"``, arrays stay on disk, read-only and shared."""
         if mmap not in (None, "r", "c", "r+"):
-            raise ValueError(f"mmap must be None, 'r', 'c' or 'r+', not {mmap!r}")
+            raise ValueError(f"mmap must be None, 'r', 'c' or 'r+', not {quoted(mmap)}")
         loaded = read_saved(fname, mmap)
+        _find_users_functions(loaded)
         loaded._after_loading(name_of(fname))
         return loaded
 
     def _after_loading(self, name: str) -> None:
-        self.add_lifecycle_event("loaded", logging.DEBUG, fname=name)
+        self.add_lifecycle_event("loaded", logging.DEBUG, fname=base_name(name))
         logger.info("loaded %s", name)
 
     def to_gensim(self) -> Any:
@@ -154,6 +155,10 @@ class SaveLoad:
         attributes = vars(self).copy()
         return {names.get(name, name): value for name, value in attributes.items() if name not in self._unsaved_fields}
 
+    def _state_for_file(self) -> dict[str, Any]:
+        """Return what `save` writes. A pickle or a copy may keep more."""
+        return self._saved_state()
+
     def _restore(self, state: dict[str, Any]) -> None:
         """Restore the attributes from the result of `_saved_state`."""
         attributes = {self._saved_fields.get(field, field): value for field, value in state.items()}
@@ -168,25 +173,30 @@ def read_saved(source: Source, mmap: str | None = None) -> Any:
         file.seek(0)
         if is_pickle(start):
             return read_gensim_file(file, source, mmap, _build)
+        if start.startswith(MAGIC):
+            check_mappable(source, mmap)
         try:
             if not start.startswith(MAGIC):
                 raise ValueError(f"{name} is not a saved model; vector files open with load_word2vec_format")
-            check_mappable(source, mmap)
             content, arrays = read_container(file, name, mmap)
-        except ValueError:  # only now, because a model that was zipped again may start with any member
+        except ValueError as error:  # only now, because a model that was zipped again may start with any member
             if len(start) > _SHORTEST_SIGNATURE or not start.startswith(MAGIC):
-                check_kind(start, name, "a saved model", allowed=[MODEL])
-            raise
+                check_kind(start, name, "a saved model", [MODEL], RefusedPickle)
+            raise error_of(str(error), ValueError, RefusedPickle, *[EOFError] * (not start)) from error.__cause__
         return _decode(content, arrays, name)
 
 
-def read_checkpoint(path: str) -> Any:
-    """Return the object in a checkpoint's file, or None if there is no such file yet."""
-    try:
-        return read_saved(path) if os.path.exists(path) else None
-    except ValueError as error:
-        cause = str(error).partition("; ")[0]
-        raise ValueError(f"{cause}, so it holds no run to resume; name another checkpoint, or delete it") from error
+def _find_users_functions(owner: Any) -> None:
+    """Restore the functions in the user's own attributes, which w2vlite never calls."""
+    if not isinstance(owner, SaveLoad):
+        return
+    # `load` may give an object of another class than the caller expects, so no class's methods can be imitated.
+    kinds = [type(owner)] if type(owner) not in _CLASSES.values() else _CLASSES.values()
+    for name, value in vars(owner).items():
+        if name in ("wv", "dv") and hasattr(type(value), "get_vector"):
+            _find_users_functions(value)
+        elif not (name in owner._saved_fields.values() or name.endswith("_") or any(hasattr(k, name) for k in kinds)):
+            vars(owner)[name] = with_functions(value, _find_users_functions)
 
 
 def on_class_only(cls: type[Saved]) -> type[Saved]:
@@ -204,7 +214,7 @@ def _describe(value: SaveLoad, ignored: set[str]) -> list[Any]:
     return [
         value._saved_name,
         subclass,
-        {name: None if name in ignored else item for name, item in value._saved_state().items()},
+        {name: None if name in ignored else item for name, item in value._state_for_file().items()},
     ]
 
 
@@ -213,10 +223,13 @@ def _blame_attribute(owner: SaveLoad, ignored: set[str], encoder: ValueEncoder) 
         try:
             encoder.encode(value)
         except (TypeError, RecursionError) as error:
+            if isinstance(value, SaveLoad) and isinstance(error, TypeError):
+                _blame_attribute(value, ignored, encoder)
             cause = error if isinstance(error, TypeError) else "it contains itself"
-            raise TypeError(
-                f"cannot save the attribute {name!r}: {cause}; leave it out with ignore=[{name!r}]"
-            ) from None
+            is_needed = name in (*owner._saved_fields, *inspect.signature(type(owner)).parameters, "network")
+            is_needed &= name not in ("comment", "hashfxn", "lifecycle_events")
+            advice = "pickle or joblib can save it" if is_needed else f"leave it out with ignore=[{name!r}]"
+            raise TypeError(f"cannot save the attribute {name!r}: {cause}; {advice}") from None
 
 
 def _decode(content: Any, arrays: list[Any], name: str) -> SaveLoad:

@@ -5,6 +5,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
+from .._support import quoted
+
 Record = tuple[int, list[str]]  # the line on which it starts, and its cells
 
 HEADER_WITHIN_LINES = 20
@@ -33,6 +35,10 @@ class Table:
         if is_filled(row.cells[len(self.header) :]):
             raise ValueError(f"row {row.line} has a cell beyond the table's {len(self.header)} columns; move it")
         return [*row.cells, *[""] * len(self.header)][: len(self.header)]
+
+
+class MissingColumn(ValueError):
+    """The error for a table that lacks a column."""
 
 
 class TitleOr(str):
@@ -77,10 +83,12 @@ def place_of(title: str, header: Sequence[str], name: str) -> int:
     if len(places := places_of(title, header)) == 1:
         return places[0]
     if title.isdecimal() and not places:
-        raise ValueError(f"{name} has no column {title}; they count from 1, and its first row is {list(header)!r:.300}")
+        raise ValueError(
+            f"{name} has no column {title}; they count from 1, and its first row is {quoted(list(header), 300)}"
+        )
     count = "more than one column" if places else "no column"
-    raise ValueError(
-        f"{name} has {count} named {title!r}; its header is {list(header)!r:.300}. "
+    raise (ValueError if places else MissingColumn)(
+        f"{name} has {count} named {title!r}; its header is {quoted(list(header), 300)}. "
         "If that is split wrongly, set delimiter=; if it is no header, give every column by its number, from 1"
     )
 
@@ -104,8 +112,8 @@ def from_records(records: Iterable[Record], titles: Sequence[str], name: str, de
     def checked(line: int, cells: list[str]) -> Row:
         if delimiter and is_filled(cells[len(header) :]):
             raise ValueError(
-                f"{name}, line {line}: there are {len(cells)} fields under a header of {len(header)}, {header!r:.100}; "
-                f"a text that has {delimiter!r} in it needs quotation marks around it"
+                f"{name}, line {line}: there are {len(cells)} fields under a header of {len(header)}, "
+                f"{quoted(header)}; a text that has {delimiter!r} in it needs quotation marks around it"
             )
         return Row(line, [cells[at] if at < len(cells) else "" for at in places], cells)
 

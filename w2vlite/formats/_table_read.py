@@ -5,15 +5,29 @@ import json
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from .._support import WORKBOOK, Source, content_suffix, decode_chunks, kind_of, name_of, read_chunks, split_lines
+from .._support import (
+    WORKBOOK,
+    Source,
+    content_suffix,
+    decode_chunks,
+    kind_of,
+    name_of,
+    quoted,
+    read_chunks,
+    split_lines,
+)
 from ._delimited import Lines, read_delimited
+from ._labelled_lines import is_labelled, labels_in, without_labels
 from ._table_columns import Row, Table, from_records, place_of, places_of
 from ._workbook import sheet_records
 
 JSON_SUFFIXES = (".jsonl", ".ndjson", ".json")
 TABLE_SUFFIXES = (".csv", ".tsv", *JSON_SUFFIXES)
 
-_LABEL = "__label__"
+
+def is_named_like_table(source: Source) -> bool:
+    """Return whether the file has the suffix of a table."""
+    return content_suffix(source) in (*TABLE_SUFFIXES, ".xlsx")
 
 
 def read_table(source: Source, titles: Sequence[str], encoding: str, delimiter: str | None = None) -> Table:
@@ -27,10 +41,10 @@ def read_table(source: Source, titles: Sequence[str], encoding: str, delimiter: 
     lines: Lines = enumerate(split_lines(decode_chunks(chunks, name, encoding), name), 1)
     if (first := next((each for each in lines if each[1].strip()), None)) is None:
         raise ValueError(f"{name} is empty")
-    lines, words = itertools.chain([first], lines), first[1].split()
-    if (words[0].startswith("{") and not all(map(str.isdecimal, titles))) or suffix in JSON_SUFFIXES:
+    lines = itertools.chain([first], lines)
+    if (first[1].lstrip().startswith("{") and not all(map(str.isdecimal, titles))) or suffix in JSON_SUFFIXES:
         return _read_json_lines(lines, titles, name)
-    if (words[0].startswith(_LABEL) or words[-1].startswith(_LABEL)) and suffix != ".csv" and not delimiter:
+    if is_labelled(first[1]) and suffix != ".csv" and not delimiter:
         return _read_labelled_lines(lines, titles, name)
     return read_delimited(lines, titles, name, suffix, delimiter)
 
@@ -41,9 +55,7 @@ def _read_labelled_lines(lines: Lines, titles: Sequence[str], name: str) -> Tabl
     places = [place_of(title, header, name) for title in titles]
 
     def row(number: int, line: str) -> Row:
-        words = line.split()
-        labels = [word.removeprefix(_LABEL) for word in words if word.startswith(_LABEL)]
-        text = " ".join(word for word in words if not word.startswith(_LABEL))
+        labels, text = labels_in(line), " ".join(without_labels(line).split())
         cells: list[Any] = [labels if len(labels) > 1 else "".join(labels), text]
         return Row(number, [cells[at] for at in places], cells)
 
@@ -78,5 +90,5 @@ def _parse_object(line: str, place: str) -> dict[Any, Any]:
     except (ValueError, RecursionError) as error:
         raise ValueError(f"{place}: expected one JSON object on each line ({getattr(error, 'msg', error)})") from None
     if not isinstance(value, dict):
-        raise ValueError(f"{place}: expected one JSON object on each line, not {line!r:.60}")
+        raise ValueError(f"{place}: expected one JSON object on each line, not {quoted(line)}")
     return value

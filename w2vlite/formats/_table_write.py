@@ -9,25 +9,25 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 from .._support import Source, content_suffix, writing
-from ._table_read import JSON_SUFFIXES
 
-_FORMULA = re.compile(r"(?![-+]?[\d.]+\Z)(\s*[-=+@]|[\t\r])")
+# A sign is harmless before a number, however a spreadsheet or a program has written that.
+_FORMULA = re.compile(r"(?! *[-+]?(?:[\d.,]+(?:e[-+]?\d+)?%?|inf(?:inity)?|nan) *\Z)(\s*[-=+@]|[\t\r])", re.IGNORECASE)
+
+
+def write_json_lines(target: Source, rows: Iterable[dict[str, Any]]) -> None:
+    """Write one object on each line."""
+    with writing(target) as file:
+        for row in rows:
+            file.write(json.dumps(row, ensure_ascii=False).encode(errors="backslashreplace") + b"\n")
 
 
 def write_table(target: Source, header: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
-    """Write JSON Lines, TSV or else CSV, as the name says. A cell that a spreadsheet would run gets an apostrophe."""
-    suffix = content_suffix(target)
-    if suffix in JSON_SUFFIXES and len(set(header)) < len(header):
-        raise ValueError(f"JSON cannot hold two columns of one name, as in {list(header)!r:.200}; write CSV")
+    """Write TSV or else CSV, as the name says. A cell that a spreadsheet would run gets an apostrophe."""
     with writing(target) as file:
         text = codecs.getwriter("utf-8")(file, "backslashreplace")
-        if suffix in JSON_SUFFIXES:
-            for row in rows:
-                text.write(json.dumps(dict(zip(header, row, strict=True)), ensure_ascii=False) + "\n")
-        else:
-            text.write("\ufeff")  # without which Excel does not read UTF-8
-            writer = csv.writer(text, delimiter="\t" if suffix == ".tsv" else ",")
-            writer.writerows(map(_inert, row) for row in itertools.chain([header], rows))
+        text.write("\ufeff")  # without which Excel does not read UTF-8
+        writer = csv.writer(text, delimiter="\t" if content_suffix(target) == ".tsv" else ",")
+        writer.writerows(map(_inert, row) for row in itertools.chain([header], rows))
 
 
 def _inert(cell: Any) -> Any:

@@ -14,6 +14,7 @@ from typing import IO, Any
 
 import numpy as np
 
+from .._support import error_of, quoted
 from ._functions import function_named
 from ._values import random_state
 
@@ -142,4 +143,5 @@ def unpickle_inertly(file: IO[bytes], name: str) -> Any:
     try:
         return _Resolver().resolve(_Unpickler(file, encoding="latin1").load())
     except Exception as error:  # a damaged pickle can fail in any way
-        raise RefusedPickle(f"{name} is damaged, cut off or not a model (at byte {file.tell()}): {error!r}") from error
+        message = f"{name} is damaged, cut off or not a model (at byte {file.tell()}): {quoted(error, 200)}"
+        raise error_of(message, RefusedPickle, EOFError if isinstance(error, EOFError) else ValueError) from error

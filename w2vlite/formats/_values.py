@@ -12,6 +12,7 @@ from typing import Any
 
 import numpy as np
 
+from .._support import quoted
 from ._functions import function_named, name_of_function
 
 _NATIVE = {str, int, bool, type(None)}
@@ -87,7 +88,7 @@ class ValueEncoder:
             return "object", parts
         if name := name_of_function(value):
             return "function", name
-        raise TypeError(f"{value!r:.80} is neither plain data nor a function or class that has a global name")
+        raise TypeError(f"{quoted(value)} is neither plain data nor a function or class that has a global name")
 
     def _encode_array(self, value: Any) -> Any:
         if isinstance(value, np.generic):

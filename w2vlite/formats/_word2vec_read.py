@@ -19,7 +19,9 @@ from .._support import (
     check_kind,
     decode_chunks,
     encoding_advice,
+    error_of,
     name_of,
+    quoted,
     read_chunks,
     split_lines,
     unpacked_size,
@@ -75,7 +77,7 @@ def _typed(key: str, key_type: Callable[[str], Any], place: str) -> Any:
     try:
         return key_type(key)
     except ValueError as error:
-        raise ValueError(f"{place}: key_type= cannot convert the key {key!r:.60} ({error})") from error
+        raise ValueError(f"{place}: key_type= cannot convert the key {quoted(key)} ({error})") from error
 
 
 def read_vectors(
@@ -108,7 +110,7 @@ def read_vectors(
         if _HEADER.fullmatch(header) and _CONTROL_BYTE.search(body[:4096]):
             advice = f"{name} looks like a binary file, so pass binary=True"
             if not isinstance(error, UnicodeDecodeError):
-                raise ValueError(advice) from error
+                raise error_of(advice, ValueError, UnicodeDecodeError) from error
             error.reason = advice
         raise
     return table.finish(name, key_type)
@@ -188,7 +190,9 @@ def _parse_any_row(line: bytes, row: np.ndarray, place: str) -> bytes:
         row[:] = [float(field) for field in fields[1:]]
     except ValueError:
         bad = next(field for field in fields[1:] if not _is_number(field)).decode(errors="replace")
-        raise ValueError(f"{place}: expected a word and {len(row)} numbers, but {bad!r:.40} is not a number") from None
+        raise ValueError(
+            f"{place}: expected a word and {len(row)} numbers, but {quoted(bad)} is not a number"
+        ) from None
     return fields[0]
 
 
@@ -197,11 +201,13 @@ def _read_text(lines: Iterator[str], name: str, limit: int | None, dtype: Any, n
     numbered = ((number, line) for number, line in enumerate(encoded, 1) if line and not line.isspace())
     number, line = first = next(numbered, (0, b""))
     if not line:
-        raise EOFError(f"{name} is empty")
+        raise error_of(f"{name} is empty", EOFError, TypeError if no_header else ValueError)
     header = None if no_header else _parse_header(line, name)
     count, dims = header or (None, count_numbers(line))
     if not 0 < dims <= MAX_DIMENSIONS:
-        raise ValueError(f"{name}, line {number}: expected a header, or a word and its numbers, but found {line!r:.60}")
+        raise ValueError(
+            f"{name}, line {number}: expected a header, or a word and its numbers, but found {quoted(line)}"
+        )
 
     table = _Table(dims, dtype, count if count is None or not limit else min(count, limit), size)
     is_float32 = table.vectors.dtype == np.float32
@@ -241,7 +247,8 @@ def _read_binary(
     header = _parse_header(line.removeprefix(b"\xef\xbb\xbf"), name)
     first_row = data.lstrip().partition(b"\n")[0]
     if header is None or (count_numbers(first_row) >= header[1] and not _CONTROL_BYTE.search(data[:4096])):
-        raise ValueError(f"{name} is not a binary word2vec file; if it is text, pass binary=False")
+        message = f"{name} is not a binary word2vec file; if it is text, pass binary=False"
+        raise error_of(message, ValueError, EOFError, UnicodeDecodeError)  # gensim's error depends on the text
     count, dims = header
     wanted = min(count, limit or count)
     table = _Table(dims, dtype, wanted, size)
@@ -276,7 +283,7 @@ def read_counts(source: Source, encoding: str, errors: str, key_type: Callable[[
         if line.strip():
             match = re.fullmatch(r"(.*?)(?: +|[ \t]*\t)(\d{1,18})\s*", line)
             if not match:
-                raise ValueError(f"{name}, line {number}: expected a word and its count, but found {line!r:.60}")
+                raise ValueError(f"{name}, line {number}: expected a word and its count, but found {quoted(line)}")
             counts.setdefault(_typed(match[1], key_type, f"{name}, line {number}"), int(match[2]))
     counts.setdefault(_GLOVE_UNKNOWN, 0)
     return counts

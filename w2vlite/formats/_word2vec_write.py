@@ -6,7 +6,7 @@ from typing import IO
 import numpy as np
 
 from .._native.decimals import format_row
-from .._support import meter
+from .._support import meter, quoted
 from ._word2vec_read import count_numbers
 
 _ROWS_PER_WRITE = 512
@@ -22,7 +22,7 @@ def encode_keys(keys: Iterable[str], binary: bool) -> list[bytes]:
             unreadable = b"\n" in key or (key.endswith(b" ") and not key.isspace())
         if unreadable:
             raise ValueError(
-                f"the word2vec {'binary' if binary else 'text'} format cannot hold the key {key.decode()!r}, "
+                f"the word2vec {'binary' if binary else 'text'} format cannot hold the key {quoted(key.decode())}, "
                 "because of its white space; rename it, or use save()"
             )
     if encoded and not binary and all(map(count_numbers, encoded)):

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from .._support import content_suffix, import_extra, printable, writing
+from .._support import content_suffix, import_extra, printable, quoted, writing
 
 Path = str | os.PathLike[str]
 
@@ -19,7 +19,7 @@ def new_figure(width: float, height: float, ax: Any, panels: int = 1) -> tuple[A
     """Return a new figure of this size in inches with its axes, or the user's own axes, which may be fewer."""
     if ax is not None:
         if not (given := list(np.ravel(ax))[:panels]) or not all(hasattr(each, "plot") for each in given):
-            raise TypeError(f"ax must be matplotlib's Axes, not {ax!r:.80}")
+            raise TypeError(f"ax must be matplotlib's Axes, not {quoted(ax)}")
         return given[0].figure.figure, given  # past any subfigure
     pyplot = import_extra("matplotlib.pyplot", "plot")
     figure, (axes,) = pyplot.subplots(1, panels, figsize=(width, height), layout="constrained", squeeze=False)
@@ -73,7 +73,7 @@ def label_style(labels: Iterable[str]) -> dict[str, Any]:
             missing -= found
     if missing:
         warnings.warn(
-            f"no font has {''.join(sorted(missing))!r:.40}; install one, such as Noto Sans CJK for Chinese, "
+            f"no font has {quoted(''.join(sorted(missing)))}; install one, such as Noto Sans CJK for Chinese, "
             "and delete matplotlib's list of fonts (fontlist-*.json in its cache)",
             stacklevel=3,
         )

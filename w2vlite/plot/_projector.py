@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from .._support import check_targets, local_path, printable, whole_number, writing
+from .._support import local_path, printable, whole_number, writing_together
 from ..formats import format_any_row
 from ..vectors import vectors_of
 from ._figures import Path
@@ -29,8 +29,7 @@ def export_projector(vectors: Any, folder: Path, limit: int | None = 10_000) -> 
         ],
     }
     os.makedirs(local_path(folder), exist_ok=True)
-    paths = [os.path.join(local_path(folder), name) for name in contents]
-    check_targets(paths)  # so that the three files stay in step
-    for path, lines in zip(paths, contents.values(), strict=True):
-        with writing(path) as file:
-            file.writelines(lines)
+    with writing_together(os.path.join(local_path(folder), CONFIG)) as config:
+        for name, lines in contents.items():
+            with open(os.path.join(os.path.dirname(config), name), "wb") as file:
+                file.writelines(lines)

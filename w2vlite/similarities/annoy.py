@@ -4,7 +4,17 @@ import os
 import pickle
 from typing import Any
 
-from .._support import import_extra, local_path, name_of, reading, whole_number, writing
+import numpy as np
+
+from .._support import (
+    PICKLE,
+    check_kind,
+    import_extra,
+    local_path,
+    name_of,
+    whole_number,
+    writing_together,
+)
 from ..formats import unpickle_inertly
 from ..vectors import vectors_of
 
@@ -25,7 +35,9 @@ class AnnoyIndexer:
             vectors = vectors_of(getattr(model, "dv", model))
             self.index, self.labels = _new_index(vectors.vector_size), list(vectors.index_to_key)
             for row, vector in enumerate(vectors.get_normed_vectors()):
-                self.index.add_item(row, vector)
+                if np.isfinite(vector).all():
+                    self.index.add_item(row, vector)
+            del self.labels[self.index.get_n_items() :]
             self.index.build(whole_number("num_trees", num_trees, -1))
 
     def most_similar(self, vector: Any, num_neighbors: int) -> list[tuple[Any, float]]:
@@ -35,13 +47,14 @@ class AnnoyIndexer:
 
     def save(self, fname: str | os.PathLike[str], protocol: int = 4) -> None:
         """Save Annoy's file, and the keys in a second file whose name ends in ".dict". gensim can load them too."""
-        with writing(f"{local_path(fname)}.dict") as file:
+        with writing_together(f"{local_path(fname)}.dict") as keys_path, open(keys_path, "wb") as file:
             pickle.dump({"f": self.index.f, "num_trees": self.num_trees, "labels": self.labels}, file, protocol)
-            self.index.save(local_path(fname))
+            self.index.save(keys_path.removesuffix(".dict"))
 
     def load(self, fname: str | os.PathLike[str]) -> None:
         """Load an index that w2vlite or gensim saved into this object."""
-        with reading(keys_path := f"{local_path(fname)}.dict") as file:
+        with open(keys_path := f"{local_path(fname)}.dict", "rb") as file:
+            check_kind(file.peek(), keys_path, "an index's keys", allowed=[PICKLE])
             saved = unpickle_inertly(file, keys_path)
         (index := _new_index(saved["f"])).load(local_path(fname))
         if index.get_n_items() != len(saved["labels"]):

@@ -1,7 +1,7 @@
 """Vectors looked up by key, and the questions that can be asked of them."""
 
 from ._attributes import with_values
-from ._borrowing import copy_vectors, has_ngrams, report_coverage, vectors_of
+from ._borrowing import copy_vectors, report_coverage, vectors_of
 from ._evaluation import (
     GENSIM_ANALOGIES,
     GENSIM_RATINGS,
@@ -16,7 +16,7 @@ from ._index import VectorIndex
 from ._initial import fill_randomly, prep_vectors, pseudorandom_weak_vector
 from ._keyedvectors import KeyedVectors
 from ._linalg import argsort, unitvec
-from ._ngrams import Ngrams, compute_ngrams, compute_ngrams_bytes, ft_hash_bytes, ft_ngram_hashes
+from ._ngrams import Ngrams, compute_ngrams, compute_ngrams_bytes, ft_hash_bytes, ft_ngram_hashes, has_ngrams
 from ._row_numbers import is_integer
 from ._store import key_tables
 

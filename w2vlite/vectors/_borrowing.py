@@ -8,8 +8,10 @@ from typing import Any
 
 import numpy as np
 
+from .._support import quoted
 from ._fasttext import FastTextKeyedVectors
 from ._keyedvectors import KeyedVectors
+from ._ngrams import dense_rows, has_ngrams
 from ._store import key_tables
 
 logger = logging.getLogger(__name__)
@@ -21,13 +23,8 @@ def vectors_of(embeddings: Any) -> Any:
     """Return the `KeyedVectors` in `embeddings`, which may be vectors or a model, ours or gensim's."""
     source = embeddings if hasattr(embeddings, "key_to_index") else getattr(embeddings, "wv", None)
     if source is None:
-        raise TypeError(f"embeddings must be KeyedVectors, such as model.wv, or None, not {embeddings!r:.80}")
+        raise TypeError(f"embeddings must be KeyedVectors, such as model.wv, or None, not {quoted(embeddings)}")
     return source
-
-
-def has_ngrams(vectors: Any) -> bool:
-    """Return whether these are anyone's FastText vectors, which have one for any word."""
-    return bool(getattr(vectors, "bucket", 0)) and getattr(vectors, "vectors_ngrams", None) is not None
 
 
 def copy_vectors(embeddings: Any) -> KeyedVectors:
@@ -38,7 +35,7 @@ def copy_vectors(embeddings: Any) -> KeyedVectors:
     keys, vectors = list(source.index_to_key), np.array(source.vectors, np.float32, order="C")
     if has_ngrams(source):
         copied = FastTextKeyedVectors(source.vector_size, source.min_n, source.max_n, source.bucket)
-        ngrams = np.array(source.vectors_ngrams, np.float32, order="C")
+        ngrams = dense_rows(source.vectors_ngrams, np.arange(source.bucket))
         copied._begin_replacement(vectors=vectors, vectors_ngrams=ngrams, **key_tables(keys)).commit()
     else:
         copied = KeyedVectors._from_rows(keys, vectors)
@@ -54,6 +51,6 @@ def report_coverage(keys: Collection[Any], counts: Mapping[Any, int]) -> None:
     if share < _LOW_COVERAGE:
         warnings.warn(
             f"the embeddings cover only {share:.0%} of the tokens, and lack {max(unknown, key=unknown.__getitem__)!r}; "
-            f"theirs are like {list(itertools.islice(keys, 3))!r:.80}, so check their language and their tokenizer",
+            f"theirs are like {quoted(list(itertools.islice(keys, 3)))}, so check their language and their tokenizer",
             stacklevel=2,
         )

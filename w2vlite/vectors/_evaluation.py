@@ -1,6 +1,7 @@
 """Scoring vectors against analogy questions and human ratings of similarity."""
 
 import csv
+import functools
 import logging
 import math
 from collections.abc import Callable, Iterator
@@ -11,6 +12,7 @@ from typing import Any
 import numpy as np
 
 from .._support import Source, name_of, one_of, read_lines
+from ._linalg import divide_by_norms, row_norms
 from ._search import Search, cosmul
 from ._store import VectorStore
 
@@ -51,6 +53,17 @@ class _Lexicon:
         self.rows = {spelling: row for row, spelling in reversed(self.spellings.items())}
         self.reserved = np.setdiff1d(np.arange(self.size), filled, assume_unique=True)
 
+    def cosines(self, units: np.ndarray) -> np.ndarray:
+        """Return the similarity of each unit vector to each row."""
+        rows = self.search.vectors[: self.size]
+        with np.errstate(invalid="ignore"):
+            return divide_by_norms(units.astype(self.search.dtype) @ rows.T, self.norms)
+
+    @functools.cached_property
+    def norms(self) -> np.ndarray:
+        """The rows' lengths."""
+        return row_norms(self.search.vectors[: self.size])
+
 
 def read_questions(source: Source, encoding: str) -> Questions:
     """Return a file's sections, each with its questions."""
@@ -87,20 +100,21 @@ def _runs(questions: list[Question], most_words: int) -> Iterator[tuple[list[str
 def _answer(vectors: VectorStore, lexicon: _Lexicon, questions: list[Question], method: Any) -> dict[Question, Any]:
     """Answer analogy questions. They share many words, so each word's cosines are computed only once."""
     answers: dict[Question, Any] = {}
+    faulty = np.flatnonzero(~np.isfinite(lexicon.norms))
     for words, run in _runs(questions, _SCORES_AT_ONCE // max(lexicon.size, 1)):
         units = np.array([vectors.get_vector(lexicon.keys[lexicon.rows[word]], True) for word in words])
-        cosines = dict(zip(words, lexicon.search.cosines(units), strict=True))
+        cosines = dict(zip(words, lexicon.cosines(units), strict=True))
         for question in run:
             if callable(method):  # like KeyedVectors.most_similar, as gensim 3.8 took it
                 a, b, c = (lexicon.keys[lexicon.rows[word]] for word in question[:3])
                 scores = np.array(method(vectors, positive=[b, c], negative=[a], topn=None))[: lexicon.size]
             else:
                 scores = _ANALOGY_SCORES[method](*(cosines[word] for word in question[:3]))
-            scores[[lexicon.rows[word] for word in question[:3]]] = scores[lexicon.reserved] = -np.inf
+            scores[[lexicon.rows[word] for word in question[:3]]] = scores[lexicon.reserved] = scores[faulty] = -np.inf
             answers[question] = None
             for _ in range(_TRIES):
                 best = int(scores.argmax())
-                if scores[best] == -np.inf:
+                if not scores[best] > -np.inf:
                     break
                 answers[question], scores[best] = lexicon.spellings[best], -np.inf
                 if answers[question] not in question[:3]:

@@ -4,17 +4,19 @@
 to a whole matrix drops the other, which is worked out when it is next read. A change to some words writes to both.
 """
 
+import copy
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from .._support import Change, Source, alias_of, also_accepts
+from .._support import Change, Source, alias_of, also_accepts, quoted
 from ..formats import fields, ragged
 from ._initial import prep_vectors
 from ._keyedvectors import KeyedVectors
-from ._ngrams import Ngrams, check_ngram_settings
+from ._ngrams import Ngrams, check_ngram_settings, has_ngrams
+from ._table import is_foreign_matrix
 
 _OF_NGRAMS = ("vectors_ngrams", "min_n", "max_n")
 
@@ -46,8 +48,8 @@ class FastTextKeyedVectors(KeyedVectors, saved_name="FastTextKeyedVectors"):
         self.vectors_lockf, self.vectors_ngrams_lockf = np.ones(1, np.float32), np.ones(1, np.float32)
 
     def __setattr__(self, name: str, value: Any) -> None:
-        if name == "vectors_ngrams" and value is not None:
-            value = np.require(value, np.float32, "C")
+        if name == "vectors_ngrams" and value is not None and not is_foreign_matrix(value):
+            value = np.asanyarray(value)
         with self._store_guard.lock:
             is_new = vars(self).get(name, value) is not value
             if name in _OF_NGRAMS and is_new:
@@ -73,7 +75,9 @@ class FastTextKeyedVectors(KeyedVectors, saved_name="FastTextKeyedVectors"):
 
     @vectors_vocab.setter
     def vectors_vocab(self, rows: Any) -> None:
-        if rows is vars(self).get("vectors_vocab"):  # as after ``*=``
+        if rows is None:  # a program that will not train drops them, to save memory
+            self.vectors = self.vectors
+        elif rows is vars(self).get("vectors_vocab"):  # as after ``*=``
             self._note_training()
         elif np.ndim(rows) == 2:
             self._begin_weights({"vectors": np.asanyarray(rows)}).assign(self, vector_size=np.shape(rows)[1]).commit()
@@ -107,7 +111,7 @@ class FastTextKeyedVectors(KeyedVectors, saved_name="FastTextKeyedVectors"):
     def get_sentence_vector(self, sentence: Sequence[Any]) -> np.ndarray:
         """Return the mean vector of a list of words, as `get_mean_vector` does."""
         if isinstance(sentence, str):
-            raise TypeError(f"the sentence must be a list of words, not the string {sentence!r:.60}")
+            raise TypeError(f"the sentence must be a list of words, not the string {quoted(sentence)}")
         return self.get_mean_vector(sentence)
 
     def resize_vectors(self, seed: Any = 0) -> None:
@@ -166,6 +170,8 @@ class FastTextKeyedVectors(KeyedVectors, saved_name="FastTextKeyedVectors"):
         if type(self).recalc_char_ngram_buckets is FastTextKeyedVectors.recalc_char_ngram_buckets:
             return ngrams
         rows, buckets = self.key_to_index, self.buckets_word
+        if buckets is None:  # the subclass only spares itself the work
+            return ngrams
         return replace(ngrams, chosen=lambda word: buckets[rows[word]] if word in rows else None)
 
     def _infers(self, word: Any) -> bool:
@@ -205,7 +211,9 @@ class FastTextKeyedVectors(KeyedVectors, saved_name="FastTextKeyedVectors"):
 
     def _note_training(self) -> None:
         with self._store_guard.lock:
-            Change().assign(self, vectors_vocab=self.vectors_vocab, vectors=None, norms=None).commit()
+            Change().assign(
+                self, vectors_vocab=self.vectors_vocab, vectors=None, _derived={}, _assigned_units=None
+            ).commit()
 
     def _begin_weights(self, matrices: Mapping[str, np.ndarray]) -> Change:
         ngrams = matrices.get("ngrams", self.vectors_ngrams)
@@ -236,6 +244,20 @@ class FastTextKeyedVectors(KeyedVectors, saved_name="FastTextKeyedVectors"):
         vectors = vars(self).get("vectors")
         return {"vectors": None if vectors is None else vectors[rows], "vectors_vocab": self.vectors_vocab[rows]}
 
+    def _take_pretrained(self, source: Any, keys: list[Any], weights: np.ndarray, locks: dict[Any, float]) -> None:
+        """Take the n-grams of FastText's vectors too. That happens on a copy, so that the change is one step."""
+        if not (has_ngrams(source) and (ngrams := self._ngrams)):
+            super()._take_pretrained(source, keys, weights, locks)
+            return
+        theirs = Ngrams(source.vectors_ngrams, source.min_n, source.max_n)
+        with self._store_guard.lock:
+            staged = copy.copy(self)
+            rows = ngrams.taken_from(theirs, [*source.key_to_index, *self.key_to_index])
+            staged._begin_weights({"vectors": self.vectors_vocab.copy(), "ngrams": rows}).commit()
+            staged.vectors_lockf = np.array(self.vectors_lockf)
+            staged._take_over(keys, weights, locks)
+            self._begin_adopting(staged).commit()
+
     def _set_locks(self, change: Change, length: int, rows: list[int], factors: Mapping[Any, float]) -> None:
         """Also lock the words' n-grams, because a word's vector is fixed only if they are."""
         super()._set_locks(change, length, rows, factors)
@@ -255,7 +277,7 @@ class FastTextKeyedVectors(KeyedVectors, saved_name="FastTextKeyedVectors"):
             name: getattr(self, name) for name in ("vectors_vocab", "vectors_vocab_lockf", "vectors_ngrams_lockf")
         }
         arrays = {name: np.require(np.atleast_1d(array), np.float32, ["C", "A"]) for name, array in arrays.items()}
-        others = {
-            name: getattr(self, name) for name in ("vectors", "vectors_ngrams", "buckets_word", "compatible_hash")
-        }
+        others = {name: getattr(self, name) for name in ("vectors", "buckets_word", "compatible_hash")}
+        if isinstance(self.vectors_ngrams, np.ndarray):
+            others["vectors_ngrams"] = np.require(self.vectors_ngrams, np.float32, "C")
         return super()._gensim_state() | arrays | others

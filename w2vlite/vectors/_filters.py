@@ -1,27 +1,29 @@
 """`allow` and `exclude`: from keys or masks to rows."""
 
 import itertools
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
 
-from .._support import as_list, is_missing, only_column, plain_value
+from .._support import as_list, is_missing, is_only_numbered, labels_of, matched, only_column, plain_value, quoted
 from ._store import VectorStore
 
 
 class Filter:
-    """Reads both arguments once. With `query_count`, `exclude` may have an entry for each of that many queries."""
+    """Reads both arguments once. With a `batch` of queries and its size, `exclude` may have an entry for each."""
 
     def __init__(
-        self, store: VectorStore, allow: Any, exclude: Any, ignore_missing: bool, query_count: int | None = None
+        self, store: VectorStore, allow: Any, exclude: Any, ignore_missing: bool, batch: tuple[Any, int] | None = None
     ) -> None:
-        self._store, self._ignore_missing = store, ignore_missing
-        self._allow, self._exclude, self._for_each = self._read("allow", allow), self._read("exclude", exclude), []
-        if query_count is not None and isinstance(self._exclude, list) and self._has_lists(self._exclude):
+        self._store, self._ignore_missing, self._for_each = store, ignore_missing, []
+        if batch and labels_of(exclude) is not None and self._has_lists(list(_values_of("exclude", exclude))):
+            self._for_each, exclude = list(_values_of("exclude", matched("exclude", exclude, batch[0]))), None
+        self._allow, self._exclude = self._read("allow", allow), self._read("exclude", exclude)
+        if batch and isinstance(self._exclude, list) and self._has_lists(self._exclude):
             self._exclude, self._for_each = None, self._exclude
-            if len(self._for_each) != query_count:
-                raise ValueError(f"exclude has {len(self._for_each)} lists for {query_count} queries")
+        if batch and self._for_each and len(self._for_each) != batch[1]:
+            raise ValueError(f"exclude has {len(self._for_each)} lists for {batch[1]} queries")
         self._mask: tuple[Any, np.ndarray | None] = None, None  # with the version of the keys that it is for
 
     def allowed(self) -> np.ndarray | None:
@@ -43,7 +45,7 @@ class Filter:
             return np.zeros(0, np.int64)
         if self._store._is_one_key(entry):
             raise TypeError(
-                f"exclude must hold either keys or a list for each query, but has {entry!r:.60} among lists"
+                f"exclude must hold either keys or a list for each query, but has {quoted(entry)} among lists"
             )
         values = self._read("exclude", entry)
         return (
@@ -55,22 +57,44 @@ class Filter:
         if given is None:
             return None
         if isinstance(given, bool | np.bool_) or callable(given) or hasattr(given, "tocsr"):
-            raise TypeError(f"{name} must be keys, or a boolean mask over the rows, not {given!r:.80}")
+            raise TypeError(f"{name} must be keys, or a boolean mask over the rows, not {quoted(given)}")
         if self._store._is_one_key(given):
             return [given]
         given = only_column(name, given)
         if getattr(given, "ndim", 1) > 1:
             return list(given)
         if getattr(getattr(given, "dtype", None), "type", None) is np.bool_ and not hasattr(given.dtype, "na_value"):
-            return np.ascontiguousarray(given)
-        values = as_list(given)
+            return self._chosen(name, given, np.ascontiguousarray(given))
+        values = as_list(_values_of(name, given))
         if values and all(isinstance(value, bool | np.bool_) for value in values):
-            return np.array(values)
-        if len(values) == len(self._store) > 2 and all(
-            (np.isscalar(value) and value in (0, 1)) or is_missing(value) for value in values
-        ):
+            return self._chosen(name, given, np.array(values))
+        if isinstance(given, Mapping):
+            if all(value is None for value in values):  # an ordered set, from dict.fromkeys
+                return list(given)
+            raise TypeError(
+                f"{name} is a dict, so it must hold True or False for each key; for all its keys, use list()"
+            )
+        is_like_mask = len(values) == len(self._store) or (hasattr(given, "iloc") and not is_only_numbered(given))
+        is_like_mask &= len(values) > 2 and all(is_missing(v) or (np.isscalar(v) and v in (0, 1)) for v in values)
+        if is_like_mask or any(isinstance(value, bool | np.bool_) for value in values):
             raise TypeError(f"{name} looks like a mask, but has other values than True and False; use astype(bool)")
         return values
+
+    def _chosen(self, name: str, given: Any, mask: np.ndarray) -> Any:
+        """Return the labels for which a mask is true or, if it has no labels that could be keys, the mask itself."""
+        store = self._store
+        if is_only_numbered(given) and not (store._takes_integers() and len(mask) != len(store)):
+            if not store._takes_integers() or not all(map(store._key_rows.__contains__, range(len(mask)))):
+                return mask
+            if any(store._key_rows[row] != row for row in range(len(mask))):
+                raise ValueError(
+                    f"{name} has the index 0, 1, 2 ..., which could be its keys or the rows; "
+                    f"pass {name}.index[{name}] for the keys, or {name}.to_numpy() for the rows"
+                )
+        if (labels := labels_of(given)) is None:
+            return mask
+        store._check_key_type(name, next(iter(labels), None))
+        return list(itertools.compress(labels, mask.tolist()))
 
     def _has_lists(self, values: list[Any]) -> bool:
         kinds = {
@@ -97,8 +121,14 @@ class Filter:
         except TypeError as error:
             hint = "only exclude, in most_similar_batch, can have a list for each query"
             raise TypeError(f"{name} must hold keys ({error}); {hint}") from None
-        for place in np.flatnonzero(rows < 0).tolist():
-            rows[place] = store.get_index(key := keys[place], -1)
-            if not (self._ignore_missing or key in store):
-                raise KeyError(f"{name} has the unknown key {key!r:.80}; ignore_missing=True skips such keys")
+        unknown = [keys[place] for place in np.flatnonzero(rows < 0).tolist()]
+        for key in {type(key): key for key in unknown}.values():
+            store._check_key_type(name, key)
+        for key in () if self._ignore_missing else unknown:
+            if key not in store:
+                raise KeyError(f"{name} has the unknown key {quoted(key)}; ignore_missing=True skips such keys")
         return rows[rows >= 0]
+
+
+def _values_of(name: str, given: Any) -> Any:
+    return given.values() if isinstance(given, Mapping) else only_column(name, given)

@@ -2,15 +2,15 @@
 
 import functools
 import math
-import os
 import zlib
-from typing import Any
+from collections.abc import Callable
+from typing import Any, TypeVar
 
 import numpy as np
 
-from .._support import import_extra, real_number
+from .._support import import_extra, map_in_order, real_number
 from ..formats import SaveLoad, fields
-from ._linalg import divide_by_norms, take_rows
+from ._linalg import row_cosines, row_norms, take_rows
 from ._queries import Queries
 from ._search import Ranking, Search, best_first
 from ._store import VectorStore
@@ -22,18 +22,40 @@ _VALUES_AT_ONCE = 1 << 21
 _TRIAL_QUERIES, _TRIAL_TOPN = 1000, 10
 _FEWEST_PROBES, _FEWEST_CANDIDATES = 16, 64  # they cost little, and baskets need more than the trials' single keys
 _WATCHED_ROWS = 32
+_FEWEST_FOR_HELPERS = 16  # queries
+_TABLE_VALUES_AT_ONCE = 1 << 22  # FAISS makes a table of distances for each query and probe
 
-
-@functools.cache
-def _first_use() -> tuple[Any, int]:
-    return import_extra("faiss", "faiss"), os.getpid()
+Result = TypeVar("Result")
 
 
 def _faiss() -> Any:
-    faiss, process = _first_use()
-    if process != os.getpid():  # after a fork, OpenMP would wait for ever for the parent's threads
+    return import_extra("faiss", "faiss")
+
+
+def _on_new_thread(work: Callable[[], Result]) -> Result:
+    """Run FAISS on a thread of its own, to which OpenMP gives new helpers.
+
+    In a forked process, the calling thread would wait for ever for the helpers that it had in the parent.
+    """
+    faiss = _faiss()
+
+    def run(threads: int) -> Result:
+        faiss.omp_set_num_threads(threads)
+        return work()
+
+    (result,) = map_in_order(run, [faiss.omp_get_max_threads()], threads=1)
+    return result
+
+
+def _without_helpers(work: Callable[[], Result]) -> Result:
+    """Run FAISS on this thread alone, for work that is too brief for `_on_new_thread`."""
+    faiss = _faiss()
+    threads = faiss.omp_get_max_threads()
+    try:
         faiss.omp_set_num_threads(1)
-    return faiss
+        return work()
+    finally:
+        faiss.omp_set_num_threads(threads)
 
 
 class VectorIndex(SaveLoad, saved_name="VectorIndex"):
@@ -55,13 +77,16 @@ class VectorIndex(SaveLoad, saved_name="VectorIndex"):
         with vectors._store_guard.lock:
             search = Search(vectors)
             self._source = _fingerprint(search)
-        is_usable = np.isfinite(search.norms) & (search.norms > 0)
+        is_usable = np.isfinite(norms := row_norms(search.vectors)) & (norms > 0)
         rows = np.flatnonzero(is_usable if (mask := search.mask()) is None else is_usable & mask)
         self.probes, self.candidates, self.recall = _FEWEST_PROBES, _FEWEST_CANDIDATES, 1.0
-        self._parts = _encode(search, rows) if len(rows) >= _FEWEST_ROWS else None
-        self._scanner: Any = self._parts and _assemble(**self._parts)
+        self._parts = _on_new_thread(lambda: _encode(search, rows)) if len(rows) >= _FEWEST_ROWS else None
+        self._scanner: Any = self._new_scanner()
         if self._scanner:
             self._tune(search, rows, recall)
+
+    def _new_scanner(self) -> Any:
+        return self._parts and _on_new_thread(functools.partial(_assemble, **self._parts))
 
     def _tune(self, search: Search, rows: np.ndarray, wanted: float) -> None:
         """Raise whichever setting helps more, until both any keys and frequent keys find enough true neighbours."""
@@ -118,11 +143,18 @@ class VectorIndex(SaveLoad, saved_name="VectorIndex"):
         if mask is not None:  # both names keep their objects alive, as FAISS holds only pointers
             bits = np.packbits(mask, bitorder="little")
             settings.sel = selector = faiss.IDSelectorBitmap(len(bits), faiss.swig_ptr(bits))  # noqa: F841
-        return self._scanner.search(_padded(np.where(np.isfinite(units), units, 0)), candidates, params=settings)[1]
+        queries = _padded(np.where(np.isfinite(units), units, 0))
+        groups = len(queries) * probes * (queries.shape[1] // 2 << _CODE_BITS) // _TABLE_VALUES_AT_ONCE + 1
+
+        def search() -> np.ndarray:
+            parts = np.array_split(queries, min(groups, len(queries))) if groups > 1 else [queries]
+            return np.concatenate([self._scanner.search(part, candidates, params=settings)[1] for part in parts])
+
+        return _on_new_thread(search) if len(queries) > _FEWEST_FOR_HELPERS else _without_helpers(search)
 
     def _restore(self, state: dict[str, Any]) -> None:
         super()._restore(state)
-        self._scanner = self._parts and _assemble(**self._parts)
+        self._scanner = self._new_scanner()
 
     def __getstate__(self) -> dict[str, Any]:
         return self._saved_state()
@@ -138,7 +170,8 @@ def _fingerprint(search: Search) -> list[int]:
 
 
 def _units(search: Search, rows: np.ndarray) -> np.ndarray:
-    return search.vectors[rows] / search.norms[rows, np.newaxis]
+    vectors = take_rows(search.vectors, rows)
+    return vectors / row_norms(vectors)[:, np.newaxis]
 
 
 def _padded(units: np.ndarray) -> np.ndarray:
@@ -148,8 +181,8 @@ def _padded(units: np.ndarray) -> np.ndarray:
 
 def _cosines(search: Search, units: np.ndarray, rows: np.ndarray) -> np.ndarray:
     """Return the similarity of each unit vector to its own rows."""
-    products = [take_rows(search.vectors, its_rows).dot(unit) for unit, its_rows in zip(units, rows, strict=True)]
-    return divide_by_norms(np.array(products), search.norms[rows])
+    pairs = zip(units, rows, strict=True)
+    return np.array([row_cosines(take_rows(search.vectors, its_rows), unit) for unit, its_rows in pairs])
 
 
 def _new_quantizer(dimensions: int, clusters: int) -> Any:
@@ -183,7 +216,8 @@ def _assemble(centres: np.ndarray, codebook: np.ndarray, codes: np.ndarray, rows
         quantizer.quantizer.add(centres)
         quantizer.is_trained = True
         quantizer.precompute_table()
-        quantizer.add_sa_codes(np.ascontiguousarray(codes), rows.astype(np.int64).reshape(len(codes)))
+        ids = rows.astype(np.int64).reshape(len(codes))  # named, because some versions keep only a pointer to it
+        quantizer.add_sa_codes(np.ascontiguousarray(codes), ids)
         scanner = faiss.IndexIVFPQFastScan(quantizer)
     except (AssertionError, RuntimeError) as error:
         raise ValueError(f"FAISS refuses the index: {error}") from error

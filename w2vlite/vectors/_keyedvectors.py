@@ -2,12 +2,12 @@
 
 import logging
 import warnings
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
-from .._support import Source, also_accepts, name_of, real_number, whole_number
+from .._support import Source, also_accepts, base_name, error_of, matched, name_of, real_number, whole_number
 from ..formats import read_counts, read_vectors
 from . import _evaluation
 from ._alignment import aligned
@@ -15,9 +15,9 @@ from ._batches import answer, answer_in_groups, as_pairs, as_two_arrays
 from ._export import write_word2vec_format
 from ._filters import Filter
 from ._index import VectorIndex
-from ._linalg import divide_by_norms, row_norms, unitvec
+from ._linalg import row_cosines, unitvec
 from ._movers import movers_distance
-from ._queries import Queries, list_queries, list_terms, row_of, vector_of, weigh_terms
+from ._queries import Queries, check_finite, list_queries, list_terms, row_of, vector_of, weigh_terms
 from ._search import Search, cosmul, unused_rows
 from ._sessions import evaluate_sessions
 from ._store import VectorStore, key_tables
@@ -73,7 +73,9 @@ class KeyedVectors(VectorStore, saved_name="KeyedVectors"):
         """
         if len(keys) == 0:
             raise ValueError("cannot compute a mean with no input")
-        weights = np.ones(len(keys)) if weights is None else np.asarray(list(weights), np.float64)
+        if isinstance(weights, Mapping):
+            weights = [weights[key] for key in keys]
+        weights = [1.0] * len(keys) if weights is None else list(map(np.float64, weights))
         if len(weights) != len(keys):
             raise ValueError(f"there are {len(weights)} weights for {len(keys)} keys")
         mean = np.zeros(self.vector_size, np.result_type(self._held_rows, np.float32))
@@ -110,8 +112,9 @@ class KeyedVectors(VectorStore, saved_name="KeyedVectors"):
             clip_end: The row at which the search ends.
             restrict_vocab: Search only this many of the first rows, which are usually the most frequent words.
             indexer: An index from `build_index`, which makes the search approximate and much faster.
-            allow: The keys that the answer may contain, or a boolean mask over the rows.
-            exclude: The keys that the answer must not contain, or a boolean mask over the rows.
+            allow: The keys that the answer may contain. It may also be a boolean mask over the rows, or a Series or a
+                dict that has a boolean for each key.
+            exclude: The keys that the answer must not contain, in any of those forms.
             ignore_missing: Whether to skip unknown keys in the query and the filters, instead of raising `KeyError`.
                 A query with no positive term left has an empty answer.
 
@@ -128,13 +131,13 @@ class KeyedVectors(VectorStore, saved_name="KeyedVectors"):
             if not (weighted := weigh_terms(self, positive, negative, ignore_missing)):
                 return []
             terms, weights = map(list, zip(*weighted, strict=True))
-            query = self.get_mean_vector(terms, weights, post_normalize=True, ignore_missing=False)
+            query = check_finite(self.get_mean_vector(terms, weights, post_normalize=True, ignore_missing=False), terms)
             is_foreign = not (topn is None or is_filtered or isinstance(indexer, VectorIndex | None))  # such as Annoy
             search = None if is_foreign else Search(self, restrict_vocab, clip_start, clip_end, allowed)
             own_rows = {row_of(self, term) for term in terms} - {-1}
         if search is None:
             return indexer.most_similar(query, topn)
-        if topn is None or (indexer is None and not is_filtered):
+        if topn is None or (indexer is None and (allowed is None or search.reads_every_row(1))):
             return search.best(search.cosines(query), own_rows, topn)
         queries = Queries(query[np.newaxis], np.array(sorted(own_rows), np.int64))
         return as_pairs([answer(search, queries, int(topn), indexer)])[0]
@@ -156,17 +159,19 @@ class KeyedVectors(VectorStore, saved_name="KeyedVectors"):
 
         Query i is ``most_similar(positive[i], negative[i], ...)``. So `positive` may be a list of keys, a matrix with
         one query in each row, or a list of lists of terms. `exclude` may also hold one list of keys for each query.
+        If the queries are a Series or a dict, a Series or a dict of `negative` or `exclude` is matched by its labels.
 
         With `as_arrays`, the result is an array of keys and an array of similarities, each of the shape (queries,
         `topn`). A short answer is padded with the similarity NaN, and with the key -1 (for integer keys) or None.
         """
         if self._is_one_key(positive) or (negative is not None and self._is_one_key(negative)):
             raise TypeError("most_similar_batch takes lists of queries; for one query, use most_similar")
-        positive = list_queries(positive)
-        negative = [None] * len(positive) if negative is None else list_queries(negative)
+        labelled, positive = positive, list_queries(positive)
+        negative = [None] * len(positive) if negative is None else list_queries(matched("negative", negative, labelled))
         if len(negative) != len(positive):
             raise ValueError(f"there are {len(negative)} negative queries for {len(positive)} positive ones")
-        topn, filters = max(whole_number("topn", topn), 0), Filter(self, allow, exclude, ignore_missing, len(positive))
+        topn = max(whole_number("topn", topn), 0)
+        filters = Filter(self, allow, exclude, ignore_missing, (labelled, len(positive)))
         groups = answer_in_groups(self, positive, negative, topn, restrict_vocab, filters, ignore_missing, indexer)
         if as_arrays:
             return as_two_arrays(groups if topn else (), (len(positive), topn), self._takes_integers())
@@ -189,7 +194,9 @@ class KeyedVectors(VectorStore, saved_name="KeyedVectors"):
         if not positive:
             raise ValueError("cannot compute a similarity with no positive input")
         with self._store_guard.lock:
-            sides = [[vector_of(self, term, True) for term in terms] for terms in (positive, negative)]
+            sides = [
+                [check_finite(vector_of(self, term, True), [term]) for term in each] for each in (positive, negative)
+            ]
             search, own_rows = Search(self, restrict_vocab), {row_of(self, term) for term in positive + negative}
         return search.best(cosmul(*(map(search.cosines, vectors) for vectors in sides)), own_rows, topn)
 
@@ -208,7 +215,7 @@ class KeyedVectors(VectorStore, saved_name="KeyedVectors"):
     @also_accepts(entity1="w1", entity2="w2")
     def similarity(self, w1: Any, w2: Any) -> Any:
         """Return the similarity of two keys."""
-        return np.dot(unitvec(self[w1]), unitvec(self[w2]))
+        return check_finite(np.dot(unitvec(self[w1]), unitvec(self[w2])), [w1, w2])
 
     @also_accepts(entity1="w1", entity2="w2")
     def distance(self, w1: Any, w2: Any) -> Any:
@@ -220,19 +227,21 @@ class KeyedVectors(VectorStore, saved_name="KeyedVectors"):
         is_key = self._is_one_key(word_or_vector)
         vector = vector_of(self, word_or_vector if is_key else np.asarray(word_or_vector), False)
         others = list(other_words)
+        check_finite(vector, [word_or_vector])
         return 1 - self.cosine_similarities(vector, self[others] if others else self.vectors)
 
     @staticmethod
     def cosine_similarities(vector_1: Any, vectors_all: Any) -> np.ndarray:
         """Return the similarity of one vector to each row of a matrix."""
-        matrix = np.asarray(vectors_all)
-        return divide_by_norms(matrix @ unitvec(np.asarray(vector_1)), row_norms(matrix))
+        matrix, unit = np.asarray(vectors_all), unitvec(np.asarray(vector_1))
+        return row_cosines(matrix.astype(np.result_type(matrix, unit), copy=False), unit)
 
     def n_similarity(self, ws1: Sequence[Any], ws2: Sequence[Any]) -> Any:
         """Return the similarity of the mean vectors of two lists of keys. Unknown keys are skipped."""
         if len(ws1) == 0 or len(ws2) == 0:
             raise ZeroDivisionError("at least one of the lists is empty")
-        return np.dot(*(self.get_mean_vector(keys, pre_normalize=False, post_normalize=True) for keys in (ws1, ws2)))
+        means = (self.get_mean_vector(keys, pre_normalize=False, post_normalize=True) for keys in (ws1, ws2))
+        return check_finite(np.dot(*means), [ws1, ws2])
 
     @also_accepts(entity1="key1", entity2="key2")
     def closer_than(self, key1: Any, key2: Any) -> list[Any]:
@@ -240,7 +249,7 @@ class KeyedVectors(VectorStore, saved_name="KeyedVectors"):
         with self._store_guard.lock:
             distances, rows = self.distances(key1), np.setdiff1d(self._filled_rows(), unused_rows(self), True)
             limit = distances[self.get_index(key2)] if self.has_index_for(key2) else self.distance(key1, key2)
-            closer = rows[(distances[rows] < limit) & (rows != self.get_index(key1, -1))]
+            closer = rows[(distances[rows] < check_finite(limit, [key2])) & (rows != self.get_index(key1, -1))]
             return [self.index_to_key[row] for row in closer]
 
     @also_accepts(entity1="key1", entity2="key2")
@@ -251,7 +260,8 @@ class KeyedVectors(VectorStore, saved_name="KeyedVectors"):
     @also_accepts(entity1="key1", entities_list="keys_list")
     def most_similar_to_given(self, key1: Any, keys_list: Iterable[Any]) -> Any:
         """Return the one of `keys_list` that is nearest to `key1`."""
-        return max(keys_list, key=lambda key: self.similarity(key1, key))
+        keys = list(keys_list)
+        return keys[np.nanargmin(self.distances(key1, keys) if keys else [])]
 
     def rank_by_centrality(self, words: Iterable[Any], use_norm: bool = True) -> list[tuple[Any, Any]]:
         """Return (score, word) pairs, ordered by similarity to the words' mean. Unknown words are skipped."""
@@ -261,7 +271,7 @@ class KeyedVectors(VectorStore, saved_name="KeyedVectors"):
             logger.warning("ignoring words that have no vector: %s", [word for word in words if word not in self])
         if not known:
             raise ValueError("cannot select a word from an empty list")
-        vectors = np.array([self.get_vector(word, use_norm) for word in known], np.float32)
+        vectors = check_finite(np.array([self.get_vector(word, use_norm) for word in known], np.float32), known)
         pairs = list(zip(vectors @ self.get_mean_vector(vectors, post_normalize=True), known, strict=True))
         return sorted(pairs, key=lambda pair: (pair[0], str(pair[1])), reverse=True)
 
@@ -391,11 +401,12 @@ class KeyedVectors(VectorStore, saved_name="KeyedVectors"):
         if fvocab is not None:
             counts = read_counts(fvocab, encoding, unicode_errors, key_type)
             if missing := [key for key in keys if key not in counts]:
-                raise TypeError(f"{name_of(fvocab)} has no count for {len(missing)} words, such as {missing[0]!r}")
+                message = f"{name_of(fvocab)} has no count for {len(missing)} words, such as {missing[0]!r}"
+                raise error_of(message, ValueError, TypeError)
             loaded.expandos["count"] = np.array([counts[key] for key in keys], np.int64)
         loaded.add_lifecycle_event(
             "load_word2vec_format",
-            msg=f"loaded {vectors.shape} from {name_of(fname)}",
+            msg=f"loaded {vectors.shape} from {base_name(fname)}",
             binary=binary,
             encoding=encoding,
         )
@@ -419,9 +430,12 @@ class KeyedVectors(VectorStore, saved_name="KeyedVectors"):
         if other.vector_size != self.vector_size:
             raise ValueError(f"those vectors have size {other.vector_size}, and these {self.vector_size}")
         with self._store_guard.lock:
-            shared = [key for key in self.key_to_index if key in other.key_to_index]
-            self._take_over(shared, other[shared], dict.fromkeys(shared, real_number("lockf", lockf)))
+            spellings = {key: key if key in other.key_to_index else str(key) for key in self.key_to_index}
+            shared = [key for key, spelling in spellings.items() if spelling in other.key_to_index]
+            locks = dict.fromkeys(shared, real_number("lockf", lockf))
+            self._take_over(shared, other[[spellings[key] for key in shared]], locks)
         if self.key_to_index and not shared:
-            hint = "; for integer keys, pass key_type=int" if self._has_integer_keys() else ""
-            warnings.warn(f"{name_of(fname)} has none of these keys, so no vector was taken{hint}", stacklevel=2)
-        self.add_lifecycle_event("intersect_word2vec_format", msg=f"merged {len(shared)} vectors from {name_of(fname)}")
+            warnings.warn(f"{name_of(fname)} has none of these keys, so no vector was taken", stacklevel=2)
+        self.add_lifecycle_event(
+            "intersect_word2vec_format", msg=f"merged {len(shared)} vectors from {base_name(fname)}"
+        )

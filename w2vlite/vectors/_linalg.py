@@ -1,8 +1,13 @@
 """Small array helpers."""
 
+import functools
+import math
 from typing import Any
 
 import numpy as np
+
+from .._native import train as native
+from .._support import quoted, usable_variants, with_helpers
 
 
 def argsort(x: Any, topn: int | None = None, reverse: bool = False) -> Any:
@@ -14,12 +19,7 @@ def argsort(x: Any, topn: int | None = None, reverse: bool = False) -> Any:
         values = ~values if values.dtype.kind in "bu" else -values
     if topn is None or topn >= values.size:
         return np.argsort(values, kind="stable")
-    if values.ndim == 1 and values.size > 1000 * topn:
-        # A sample's `topn` best bound the answer, and a comparison is much quicker than a partition.
-        chosen = np.flatnonzero(~(values > np.partition(values[::32], topn)[topn]))
-        chosen = np.sort(chosen[np.argpartition(values[chosen], topn)[:topn]])
-    else:
-        chosen = np.sort(np.argpartition(values, topn)[:topn])
+    chosen = np.sort(np.argpartition(values, topn)[:topn])
     return chosen[np.argsort(values[chosen], kind="stable")]
 
 
@@ -36,11 +36,11 @@ def unitvec(vec: Any, norm: str = "l2", return_norm: bool = False) -> Any:
     `norm` is "l2", "l1" or "unique" (the number of entries that are not zero).
     """
     if norm not in ("l1", "l2", "unique"):
-        raise ValueError(f"norm must be 'l1', 'l2' or 'unique', not {norm!r}")
+        raise ValueError(f"norm must be 'l1', 'l2' or 'unique', not {quoted(norm)}")
     scaled: Any
     if isinstance(vec, np.ndarray):
         length = _length(vec, norm) or 1.0
-        scaled = vec / length
+        scaled = vec / length if length < math.inf else np.full(vec.shape, np.nan, np.result_type(vec, np.float32))
     elif hasattr(vec, "tocsr"):
         length = _length(vec.tocsr().data, norm) or 1.0
         scaled = vec.tocsr() / length
@@ -53,14 +53,38 @@ def unitvec(vec: Any, norm: str = "l2", return_norm: bool = False) -> Any:
     return (scaled, length) if return_norm else scaled
 
 
+@functools.cache
+def _variant(dims: int) -> str:
+    variants = native.available_kernels()
+    return next(name for name in usable_variants(list(variants)) if dims >= variants[name])
+
+
+def row_cosines(matrix: np.ndarray, unit: np.ndarray, threads: int = 1) -> np.ndarray:
+    """Return each row's cosine with a unit vector. For plain float32, the rows' lengths are taken in the same pass."""
+    if not _is_native(matrix):
+        with np.errstate(invalid="ignore"):
+            return divide_by_norms(matrix @ unit.astype(np.result_type(matrix, np.float32)), row_norms(matrix))
+    job = native.RowMeasurement(_variant(len(unit)), matrix, np.array(unit, np.float32))
+    with_helpers(job.work, threads - 1)
+    return job.results
+
+
 def row_norms(matrix: np.ndarray) -> np.ndarray:
     """Return the length of each row, without a temporary as large as the matrix."""
-    return np.sqrt(np.einsum("ij,ij->i", matrix, matrix, dtype=np.result_type(matrix, np.float32)))
+    if not _is_native(matrix):
+        return np.sqrt(np.einsum("ij,ij->i", matrix, matrix, dtype=np.result_type(matrix, np.float32)))
+    (job := native.RowMeasurement(_variant(matrix.shape[1]), matrix, None)).work()
+    return job.results
+
+
+def _is_native(matrix: np.ndarray) -> bool:
+    return matrix.dtype == np.float32 and matrix.flags.c_contiguous and matrix.flags.aligned and matrix.size > 0
 
 
 def divide_by_norms(values: np.ndarray, norms: np.ndarray) -> np.ndarray:
     """Divide, but leave what belongs to a zero vector at zero."""
-    return values / np.where(norms == 0, 1, norms)
+    with np.errstate(invalid="ignore"):  # an infinite vector has no direction
+        return values / np.where(norms == 0, 1, norms)
 
 
 def take_rows(matrix: np.ndarray, rows: np.ndarray) -> np.ndarray:

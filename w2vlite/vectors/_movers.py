@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from .._support import import_extra
+from ._queries import check_finite
 from ._store import VectorStore
 
 logger = logging.getLogger(__name__)
@@ -26,7 +27,7 @@ def movers_distance(vectors: VectorStore, first: Iterable[Any], second: Iterable
     if len(bags[0] | bags[1]) == 1:
         return 0.0
     costs = cdist(*([vectors.get_vector(word, norm) for word in bag] for bag in bags))
-    if costs.sum() < 1e-8:
+    if check_finite(costs, list(bags[0] | bags[1])).sum() < 1e-8:
         logger.warning("all these words have the same vector, so the distance is taken to be infinite")
         return math.inf
     return float(transport.emd2(*(np.array(list(bag.values())) / bag.total() for bag in bags), costs))

@@ -1,13 +1,13 @@
 """From the terms that users give to the vectors that are searched for."""
 
 import numbers
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from .._support import as_list, is_column, only_column, plain_value
+from .._support import as_list, is_column, only_column, plain_value, quoted
 from ._linalg import divide_by_norms, row_norms, take_rows
 from ._store import VectorStore
 
@@ -16,7 +16,7 @@ Terms = list[tuple[Any, float]]  # keys or arrays, each with its weight
 
 def list_queries(queries: Any) -> Any:
     """Return a batch of queries as a list, or as the array that it is, which takes less memory."""
-    queries = only_column("the queries", queries)
+    queries = queries.values() if isinstance(queries, Mapping) else only_column("the queries", queries)
     return np.asarray(queries) if isinstance(queries, np.ndarray) else as_list(queries)
 
 
@@ -38,15 +38,21 @@ def weigh_terms(store: VectorStore, positive: Any, negative: Any, ignore_missing
         for term in given:
             is_bare = isinstance(term, np.ndarray) or store._is_one_key(term)
             if not is_bare and (len(term) != 2 or not isinstance(term[1], numbers.Real)):
-                raise TypeError(f"a term must be a key, an array or a (term, weight) pair, not {term!r:.80}")
+                raise TypeError(f"a term must be a key, an array or a (term, weight) pair, not {quoted(term)}")
             pair = (term, weight) if is_bare else (term[0], term[1])
             if not ignore_missing or isinstance(pair[0], np.ndarray) or pair[0] in store:
                 weighted.append(pair)
+            elif _in_other_type(pair[0]) in store._key_rows:
+                store._check_key_type("the query", pair[0])
         if given and not weighted:
             break
     if not (weighted or ignore_missing):
         raise ValueError("cannot compute a mean with no input")
     return weighted
+
+
+def _in_other_type(key: Any) -> Any:
+    return int(key) if isinstance(key, str) and key.isdecimal() and len(key) < 100 else str(key)
 
 
 def vector_of(store: VectorStore, term: Any, norm: bool) -> np.ndarray:
@@ -56,6 +62,13 @@ def vector_of(store: VectorStore, term: Any, norm: bool) -> np.ndarray:
     if term.shape != (store.vector_size,):
         raise ValueError(f"expected a vector of size {store.vector_size}, not an array of shape {term.shape}")
     return term
+
+
+def check_finite(result: Any, terms: Any) -> Any:
+    """Return what was worked out from a query's terms, unless it shows that one of them holds NaN or infinity."""
+    if not np.isfinite(result).all():
+        raise ValueError(f"a vector of the query {quoted(terms)} holds NaN or infinity, as after training has diverged")
+    return result
 
 
 def row_of(store: VectorStore, term: Any) -> int:
@@ -81,12 +94,13 @@ class Queries:
         for place in np.flatnonzero(~is_stored).tolist():
             sums[owners[place]] += terms[place][1] * vector_of(store, terms[place][0], True)
         vectors, stored = np.asarray(store.vectors), rows[is_stored]
-        weights = divide_by_norms(
-            np.array([weight for _, weight in terms], sums.dtype)[is_stored], store._norms()[stored]
-        )
+        weights = np.array([weight for _, weight in terms], sums.dtype)[is_stored]
         bounds = np.searchsorted(owners[is_stored], np.arange(len(queries) + 1)).tolist()
-        for total, start, end in zip(sums, bounds, bounds[1:], strict=False):
-            total += weights[start:end].dot(take_rows(vectors, stored[start:end]))
+        with np.errstate(invalid="ignore"):
+            for total, start, end in zip(sums, bounds, bounds[1:], strict=False):
+                own = take_rows(vectors, stored[start:end])
+                total += weights[start:end].dot(divide_by_norms(own, row_norms(own)[:, np.newaxis]))
+        check_finite(sums, [term for term, _ in queries[int(np.isfinite(sums).all(axis=1).argmin())]])
         sums[[not query for query in queries]] = np.nan
         pairs = [((owners << 32) + rows)[rows >= 0], *(each + (query << 32) for query, each in enumerate(excluded))]
         return cls(divide_by_norms(sums, row_norms(sums)[:, np.newaxis]), np.sort(np.concatenate(pairs)))

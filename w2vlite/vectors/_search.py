@@ -3,14 +3,13 @@
 import threading
 import zlib
 from collections.abc import Iterable
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from .._native.ranking import keep_best
+from .._native.ranking import highest, keep_best
 from .._support import blas_threads, map_in_order, single_threaded_blas, whole_number
-from ._linalg import argsort, divide_by_norms, take_rows
+from ._linalg import row_cosines, row_norms, take_rows
 from ._queries import Queries
 from ._store import VectorStore
 
@@ -18,41 +17,23 @@ Neighbours = list[tuple[Any, float]]
 Ranking = tuple[np.ndarray, np.ndarray]  # each query's best rows and their cosines, filled up with -1 and -inf
 
 _PRODUCTS_AT_ONCE = 1 << 19  # so that a block stays in the cache until it is ranked
-_VALUES_COPIED_AT_ONCE = 1 << 17
+_VALUES_AT_ONCE = 1 << 19  # so that a block's rows stay in the cache between their norms and their products
+_VALUES_FOR_A_THREAD = 1 << 19
 _PRODUCTS_FOR_A_THREAD = 1 << 21
 # What a row costs, counted in products within a large batch: reading it in order, and copying it out of its place.
 _READING_COST, _COPYING_COST = 14, 70
 
 
-@dataclass
-class _Facts:
-    """Cached results of a pass over all rows. They are valid while the store has the same `norms` and keys."""
-
-    norms: np.ndarray
-    keys_version: Any
-    searchable: np.ndarray | None  # None if every row is
-    checksum: int | None = None
-
-
 def unused_rows(store: VectorStore) -> np.ndarray:
     """Return the rows that no document has as its integer tag, which hold zeros."""
-    return np.flatnonzero(store._norms()[: store._numbered_rows] == 0)
-
-
-def _facts_of(store: VectorStore) -> _Facts:
-    facts, norms = store._search_facts, store._norms()
-    if facts is None or facts.norms is not norms or facts.keys_version != store._keys_version:
-        searchable = None
-        if len(unused := unused_rows(store)) or len(store._key_rows) < len(store):
-            searchable = np.zeros(len(store), bool)
-            searchable[store._filled_rows()] = True
-            searchable[unused] = False
-        facts = store._search_facts = _Facts(norms, store._keys_version, searchable)
-    return facts
+    return np.flatnonzero(row_norms(np.asarray(store.vectors[: store._numbered_rows])) == 0)
 
 
 class Search:
-    """The rows that a query searches. Make it under the store's lock; it then works while the store changes."""
+    """The rows that a query searches. Make it under the store's lock; it then works while the store changes.
+
+    It keeps nothing that follows from the vectors' values, so each answer is true to the rows as they are.
+    """
 
     def __init__(
         self,
@@ -66,18 +47,19 @@ class Search:
         if restrict_vocab:
             clip_start, clip_end = 0, whole_number("restrict_vocab", restrict_vocab, 0)
         self.rows = range(len(store))[clip_start : clip_end or None]
-        self._span, self._facts = slice(self.rows.start, self.rows.stop), _facts_of(store)
-        self.keys, self.vectors, self.norms = store._row_keys, np.asarray(store.vectors), self._facts.norms
+        self._span, self._numbered = slice(self.rows.start, self.rows.stop), store._numbered_rows
+        self.keys, self.vectors, self._derived = store._row_keys, np.asarray(store.vectors), store._derived
+        self._derived.setdefault("norms", None)  # gensim's programs may read `norms` after a query
         self.dtype = np.float32 if np.can_cast(self.vectors.dtype, np.float32) else np.float64
-        searchable = self._facts.searchable
-        self._allowed = searchable if allowed is None else allowed if searchable is None else allowed & searchable
+        filled = store._filled_mask()
+        self._allowed = filled if allowed is None else allowed if filled is None else allowed & filled
 
     @property
     def checksum(self) -> int:
-        """The CRC-32 of all the store's vectors."""
-        if self._facts.checksum is None:
-            self._facts.checksum = zlib.crc32(np.ascontiguousarray(self.vectors).data)
-        return self._facts.checksum
+        """The CRC-32 of all the store's vectors, as they were when it was first asked for after a change."""
+        if "checksum" not in self._derived:
+            self._derived["checksum"] = zlib.crc32(np.ascontiguousarray(self.vectors).data)
+        return self._derived["checksum"]
 
     def mask(self) -> np.ndarray | None:
         """Return whether each of the store's rows may be in an answer, or None if all may."""
@@ -87,10 +69,11 @@ class Search:
         mask[self._span] = True if self._allowed is None else self._allowed[self._span]
         return mask
 
-    def cosines(self, unit_vectors: np.ndarray) -> np.ndarray:
-        """Return the similarity of a unit vector, or of each in a matrix, to each of `rows`."""
-        products = unit_vectors.astype(self.dtype, copy=False) @ self.vectors[self._span].T
-        return divide_by_norms(products, self.norms[self._span])
+    def cosines(self, unit: np.ndarray) -> np.ndarray:
+        """Return the similarity of a unit vector to each of `rows`."""
+        vectors = self.vectors[self._span]
+        threads = vectors.size // _VALUES_FOR_A_THREAD
+        return row_cosines(vectors, unit, min(threads, blas_threads()) if threads > 1 else 1)
 
     def best(self, scores: np.ndarray, own_rows: set[int], topn: int | None) -> Any:
         """Return the `topn` keys with the highest scores, without the query's own; or all scores, if `topn` is None."""
@@ -98,20 +81,32 @@ class Search:
             return scores
         if self._allowed is not None:
             scores[~self._allowed[self._span]] = -np.inf
-        places = argsort(scores, int(topn) + len(own_rows), reverse=True)
-        found = zip((places + self.rows.start).tolist(), scores[places].tolist(), strict=True)
-        return [(self.keys[row], score) for row, score in found if row not in own_rows and score != -np.inf][
-            : int(topn)
-        ]
+        first, count = self.rows.start, min(int(topn) + len(own_rows), len(scores))
+        found = highest(scores, count)
+        if self._numbered and np.isnan(self._norms(np.array([first + place for place, _ in found], int))).any():
+            scores[np.isnan(self._norms(np.asarray(self.rows), self.vectors[self._span]))] = -np.inf
+            found = highest(scores, count)
+        pairs = [(self.keys[first + place], score) for place, score in found if first + place not in own_rows]
+        return pairs[: int(topn)]
+
+    def _norms(self, rows: np.ndarray, vectors: np.ndarray | None = None) -> np.ndarray:
+        """Return these rows' lengths. A row that no document has gets NaN, so that it is near to nothing."""
+        norms = row_norms(take_rows(self.vectors, rows) if vectors is None else vectors)
+        if self._numbered:
+            norms[(norms == 0) & (rows < self._numbered)] = np.nan
+        return norms
+
+    def reads_every_row(self, queries: int) -> bool:
+        """Return whether so many rows are allowed that reading all is quicker than picking those out."""
+        allowed = len(self.rows) if self._allowed is None else int(np.count_nonzero(self._allowed[self._span]))
+        return allowed * (queries + _READING_COST + _COPYING_COST) >= len(self.rows) * (queries + _READING_COST)
 
     def rank(self, queries: Queries, count: int) -> Ranking:
         """Return the `count` nearest rows of each query, in one pass over the rows. A row of NaN is near to nothing."""
         rows: Any = self.rows
-        if self._allowed is not None:
-            allowed, cost = self._allowed[self._span], len(queries) + _READING_COST
-            if np.count_nonzero(allowed) * (cost + _COPYING_COST) < len(rows) * cost:
-                rows = np.flatnonzero(allowed) + rows.start
-        shares = len(queries) * len(rows) // _PRODUCTS_FOR_A_THREAD if len(queries) > 1 else 0
+        if self._allowed is not None and not self.reads_every_row(len(queries)):
+            rows = np.flatnonzero(self._allowed[self._span]) + rows.start
+        shares = (len(queries) + _READING_COST) * len(rows) // _PRODUCTS_FOR_A_THREAD if len(queries) > 1 else 0
         threads, stop = min(shares, blas_threads()) if shares > 1 else 1, threading.Event()
         if threads == 1:
             return best_first(*self._scan(queries, count, rows, stop), count)
@@ -125,14 +120,14 @@ class Search:
         shape, units = (len(queries), max(min(count, len(rows)), 1)), queries.units.astype(self.dtype, copy=False)
         best_rows, best_cosines = np.full(shape, -1, np.int64), np.full(shape, -np.inf, self.dtype)
         width = min(_PRODUCTS_AT_ONCE // len(queries), len(rows)) or 1
-        if not isinstance(rows, range) or self.vectors.dtype != self.dtype:
-            width = min(width, _VALUES_COPIED_AT_ONCE // (units.shape[1] + 1) + 1)
+        width = min(width, _VALUES_AT_ONCE // (units.shape[1] + 1) + 1)
         room = np.empty(len(queries) * width, self.dtype)
         for start in range(0, len(rows), width):
             if stop.is_set():
                 break
             vectors, numbers, norms, allowed = self._block(rows[start : start + width])
-            products = np.matmul(units, vectors.T, out=room[: len(units) * len(vectors)].reshape(len(units), -1))
+            with np.errstate(invalid="ignore", over="ignore"):
+                products = np.matmul(units, vectors.T, out=room[: len(units) * len(vectors)].reshape(len(units), -1))
             keep_best(best_cosines, best_rows, products, numbers, norms, allowed, queries.excluded)
         return best_rows, best_cosines
 
@@ -141,12 +136,11 @@ class Search:
         allowed = np.ones(len(rows), bool)
         if isinstance(rows, range):
             span, rows = slice(rows.start, rows.stop), np.arange(rows.start, rows.stop)
-            vectors, norms = self.vectors[span], self.norms[span]
-            allowed = allowed if self._allowed is None else self._allowed[span]
+            vectors, allowed = self.vectors[span], allowed if self._allowed is None else self._allowed[span]
         else:
-            vectors, norms = take_rows(self.vectors, rows), self.norms[rows]
-        norms, rows = np.ascontiguousarray(norms, self.dtype), np.asarray(rows, np.int64)
-        return vectors.astype(self.dtype, copy=False), rows, norms, allowed.view(np.uint8)
+            vectors = take_rows(self.vectors, rows)
+        vectors, rows = vectors.astype(self.dtype, copy=False), np.asarray(rows, np.int64)
+        return vectors, rows, self._norms(rows, vectors), allowed.view(np.uint8)
 
 
 def best_first(rows: np.ndarray, cosines: np.ndarray, count: int) -> Ranking:

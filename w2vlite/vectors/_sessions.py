@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import Any
 
-from .._support import as_list, grouper, one_of, only_column, plain_value, whole_number
+from .._support import as_list, grouper, one_of, only_column, plain_value, quoted, whole_number
 from ._search import unused_rows
 
 _PAIRS_AT_ONCE = 1 << 18
@@ -17,6 +17,8 @@ def evaluate_sessions(
     usable = (items for items in map(_items, only_column("sessions", sessions)) if len(items) > 1)
     count, hits, reciprocal_ranks, recommended = 0, 0, 0.0, set()
     for group in grouper(usable, _PAIRS_AT_ONCE // topn + 1):
+        for item in {type(item): item for items in group for item in items[first:]}.values():
+            vectors._check_key_type("a session", item)
         answers = vectors.most_similar_batch(
             [items[first:-1] for items in group], topn=topn, ignore_missing=True, **options
         )
@@ -34,5 +36,5 @@ def evaluate_sessions(
 
 def _items(session: Any) -> list[Any]:
     if isinstance(session := plain_value(session), str | bytes) or not isinstance(session, Iterable):
-        raise TypeError(f"each session must be a list of items, not {session!r:.80}")
+        raise TypeError(f"each session must be a list of items, not {quoted(session)}")
     return as_list(session)

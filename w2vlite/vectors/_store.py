@@ -122,7 +122,7 @@ class VectorStore(VectorTable):
     def _begin_write(self, vectors: np.ndarray, rows: Any, keys: Sequence[Any], values: np.ndarray) -> Change:
         """Begin a change that writes these keys' vectors into their rows of the matrix from `_writable_vectors`."""
         is_same = vectors is self.vectors
-        change = Change().assign(self, norms=None) if is_same else self._begin_replacement(vectors=vectors)
+        change = Change().assign(self, _derived={}) if is_same else self._begin_replacement(vectors=vectors)
         return change.write(vectors, rows, values)
 
     def _begin_normalizing(self) -> Change:
@@ -190,6 +190,12 @@ class VectorStore(VectorTable):
             keys, weights = [], weights[:0]
         self._add_with_locks(keys, weights, {}, True, lock_factors)
 
+    def _begin_adopting(self, other: "VectorStore") -> Change:
+        """Begin a change that gives this store all that another holds."""
+        return self._begin_replacement(
+            **{name: value for name, value in other.__getstate__().items() if name != "norms"}
+        )
+
     def _overrides(self, name: str) -> bool:
         return vars(self).get(name, getattr(type(self), name)) is not getattr(VectorStore, name)
 
@@ -201,7 +207,7 @@ class VectorStore(VectorTable):
         if not (is_free and is_plain and len(vectors) == len(keys) and vectors.flags.writeable):
             return False
         change = Change().extend(self.key_to_index, {key: row}).write(keys, row, key).write(vectors, row, vector)
-        change.assign(self, norms=None, next_index=row + 1, **self._next_version([key], len(keys))).commit()
+        change.assign(self, _derived={}, next_index=row + 1, **self._next_version([key], len(keys))).commit()
         return True
 
     def _free_rows(self, keys: list[Any]) -> dict[Any, int]:
@@ -268,6 +274,9 @@ class VectorStore(VectorTable):
 
     # A store whose vectors are made of other weights, as FastText's are, overrides the methods from here on.
 
+    def _take_pretrained(self, source: Any, keys: list[Any], weights: np.ndarray, locks: dict[Any, float]) -> None:
+        self._take_over(keys, weights, locks)
+
     def _matrices_of(self, rows: np.ndarray) -> dict[str, Any]:
         return {"vectors": self.vectors[rows]}
 
@@ -289,7 +298,7 @@ class VectorStore(VectorTable):
     def _note_training(self) -> None:
         """Forget what follows from `_trained_weights`. The lock waits for any query that is working it out."""
         with self._store_guard.lock:
-            self.norms = None
+            vars(self).update(_derived={}, _assigned_units=None)
 
     def _while_saving(self) -> Any:
         return self._store_guard.lock
@@ -333,4 +342,4 @@ class VectorStore(VectorTable):
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         super()._restore(state)
-        self.norms, self._keys_version_number = None, next(version_numbers)
+        self._keys_version_number = next(version_numbers)

@@ -8,11 +8,11 @@ from typing import Any, ClassVar, cast
 import numpy as np
 
 from .._native.model import MAX_DIMENSIONS, MAX_WORDS
-from .._support import Change, also_accepts, whole_number
+from .._support import Change, also_accepts, base_name, error_of, quoted, whole_number
 from ..corpus import KEY_TYPES
 from ..formats import SaveLoad, fields
 from ._guard import Guard
-from ._linalg import divide_by_norms, row_norms
+from ._linalg import divide_by_norms, row_norms, unitvec
 from ._packed_keys import PackedRows, UnpackedOnUse
 from ._row_numbers import WithRowNumbers, count_numbered_rows, is_integer
 
@@ -31,6 +31,11 @@ def _any_integers(keys: Iterable[Any]) -> bool:
     return any(issubclass(kind, int | np.integer) for kind in set(map(type, keys)))
 
 
+def is_foreign_matrix(value: Any) -> bool:
+    """Return whether this is a matrix of a program's own type, which only has a `shape` and gives its rows."""
+    return hasattr(value, "shape") and hasattr(value, "__getitem__") and not hasattr(value, "__array__")
+
+
 class VectorTable(SaveLoad):
     """The attributes of a `VectorStore`, and the methods that read them."""
 
@@ -42,26 +47,27 @@ class VectorTable(SaveLoad):
         "_store_guard",
         "_keys_version_number",
         "_integer_keys",
-        "_unit_vectors",
+        "_assigned_units",
         "_packed_rows",
-        "_search_facts",
+        "_derived",
+        "_filled",
+        "_compressed_vectors",
     )
 
     index_to_key: list[Any] = cast(Any, UnpackedOnUse())
     key_to_index: dict[Any, int] = cast(Any, UnpackedOnUse())
     vectors_lockf: np.ndarray  # only within a model: scales each word's updates, and repeats if it is short
-    norms: np.ndarray | None = None
     _keys_version_number = 0
     _integer_keys: tuple[Any, bool] = (None, False)  # a version, and whether any of its keys is an integer
     _packed_rows: PackedRows | None = None  # in a mapped store, stands for whichever table has not been unpacked
-    _search_facts: Any = None
+    _filled: tuple[Any, Any] = (None, None)  # a version, and its `_filled_mask`
 
     def __init__(self, vector_size: int, count: int = 0, dtype: Any = np.float32, mapfile_path: Any = None) -> None:
         self.vector_size = whole_number("vector_size", vector_size, 0, MAX_DIMENSIONS)
         count = whole_number("count", count, 0, MAX_WORDS)
         if mapfile_path is not None:
             warnings.warn("mapfile_path has no effect; use save(), then load(..., mmap='r')", stacklevel=2)
-        self.mapfile_path = mapfile_path
+        self.mapfile_path = mapfile_path and base_name(mapfile_path)
         self.vectors = np.zeros((count, self.vector_size), dtype)
         self.index_to_key = [None] * count  # None marks a reserved row
         self.key_to_index = {}
@@ -70,21 +76,24 @@ class VectorTable(SaveLoad):
 
     @property
     def vectors(self) -> np.ndarray:
-        """One row for each key. After writing into it, call ``fill_norms(force=True)``."""
+        """One row for each key."""
         vectors = vars(self).get("vectors")
         return self._make_vectors() if vectors is None else vectors
 
     @vectors.setter
     def vectors(self, vectors: Any) -> None:
-        matrix = np.asanyarray(vectors).view(np.ndarray) if isinstance(vectors, np.matrix) else np.asanyarray(vectors)
+        matrix = np.asanyarray(vectors[np.arange(vectors.shape[0])] if is_foreign_matrix(vectors) else vectors)
+        matrix = matrix.view(np.ndarray) if isinstance(matrix, np.matrix) else matrix
         if matrix.dtype.kind not in "biuf" or (matrix.ndim != 2 and matrix.size):
             raise ValueError(f"vectors must be a matrix of real numbers, not {matrix.dtype} of shape {matrix.shape}")
         matrix = matrix if matrix.ndim == 2 else matrix.reshape(0, self.vector_size)
         with self._store_guard.lock:
             if matrix is vars(self).get("vectors"):  # as after ``wv.vectors *= 2``
-                self.norms = None
+                vars(self)["_derived"] = {}
             else:
                 self._begin_replacement(vector_size=matrix.shape[1]).assign(self, vectors=matrix).commit()
+            if is_foreign_matrix(vectors):
+                self._compressed_vectors = matrix, vectors
 
     @vectors.deleter
     def vectors(self) -> None:
@@ -96,6 +105,23 @@ class VectorTable(SaveLoad):
             self._store_guard.check_not_training()
             self._keys_version_number = next(version_numbers)
         super().__setattr__(name, value)
+
+    @property
+    def norms(self) -> np.ndarray | None:
+        """Each vector's length, after `fill_norms` or a query. It is for gensim's programs, and no query reads it."""
+        derived = self._derived
+        if derived.get("norms", 0) is None:
+            derived["norms"] = row_norms(self.vectors)
+        return derived.get("norms")
+
+    @norms.setter
+    def norms(self, norms: np.ndarray | None) -> None:
+        vars(self)["_derived"] = {} if norms is None else {"norms": norms}
+
+    @property
+    def _derived(self) -> dict[str, Any]:
+        """What has been worked out from the vectors. Each method that changes them replaces it with an empty dict."""
+        return vars(self).setdefault("_derived", {})
 
     @property
     def _store_guard(self) -> Guard:
@@ -177,9 +203,8 @@ class VectorTable(SaveLoad):
 
     def get_normed_vectors(self) -> np.ndarray:
         """Return a copy of all vectors, each scaled to length 1."""
-        with self._store_guard.lock:
-            vectors, norms = self.vectors, self._norms()
-        return divide_by_norms(vectors, norms[:, np.newaxis])
+        vectors = self.vectors
+        return divide_by_norms(vectors, row_norms(vectors)[:, np.newaxis])
 
     def fill_norms(self, force: bool = False) -> None:
         """Compute `norms`, the length of each vector, unless it is known."""
@@ -200,7 +225,7 @@ class VectorTable(SaveLoad):
         change = Change()
         if "vectors" in attributes and type(self).vectors is not VectorTable.vectors:  # a subclass's own property
             change.call(setattr, self, "vectors", attributes.pop("vectors"))
-        return change.assign(self, norms=None, **attributes)
+        return change.assign(self, _derived={}, **attributes)
 
     def _next_version(self, new_keys: Collection[Any], length: int) -> dict[str, Any]:
         """Return the attributes that mark an addition.
@@ -221,15 +246,17 @@ class VectorTable(SaveLoad):
             return np.arange(len(self))
         return np.flatnonzero([key in self.key_to_index for key in self.index_to_key])
 
+    def _filled_mask(self) -> np.ndarray | None:
+        """Return whether each row has a key, or None if all have."""
+        if len(self._key_rows) >= len(self):
+            return None
+        if self._filled[0] != self._keys_version:
+            self._filled = self._keys_version, np.isin(np.arange(len(self)), self._filled_rows())
+        return self._filled[1]
+
     def _check_rows(self) -> None:
         if len(self._held_rows) != len(self):
             raise ValueError(f"there are {len(self._held_rows)} vectors for {len(self)} keys")
-
-    def _norms(self) -> np.ndarray:
-        norms = self.norms  # read once, because another thread may set it to None
-        if norms is None or len(norms) != len(self.vectors):
-            norms = self.norms = row_norms(self.vectors)
-        return norms
 
     def _rows(self, rows: int | list[int]) -> np.ndarray:
         try:
@@ -241,7 +268,7 @@ class VectorTable(SaveLoad):
     @staticmethod
     def _as_answer(vector: np.ndarray, norm: bool) -> np.ndarray:
         if norm:
-            vector = divide_by_norms(vector, row_norms(vector[np.newaxis]))
+            vector = unitvec(vector.astype(np.result_type(vector, np.float32), copy=False))
         vector.flags.writeable = False
         return vector
 
@@ -260,6 +287,18 @@ class VectorTable(SaveLoad):
                 has_integers = _any_integers(self.key_to_index)
                 self._integer_keys = (self._keys_version, has_integers)
         return has_integers
+
+    def _check_key_type(self, name: str, key: Any) -> None:
+        """Refuse an unknown key of another type than all that are known, such as "7" for 7, before it is skipped."""
+        if is_integer(key):
+            is_like_some = self._takes_integers()
+        else:
+            kind = next((kind for kind in (str, bytes) if isinstance(key, kind)), None)
+            is_like_some = not kind or any(isinstance(each, kind) for each in self._named_rows)
+        if not is_like_some and len(self._key_rows):
+            example = quoted(next(iter(self._key_rows)))
+            message = f"{name} has {quoted(key)}, but the keys are of another type, such as {example}; convert it"
+            raise error_of(message, TypeError, KeyError, ValueError)
 
     def _takes_integers(self) -> bool:
         """Return whether integers are keys here, be they ids or Doc2Vec's tags."""

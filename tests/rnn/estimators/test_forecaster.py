@@ -71,7 +71,7 @@ def test_columns_are_matched_by_name():
     pd.testing.assert_frame_equal(model.predict(swapped, steps=2), model.predict(past, steps=2)[["price", "sales"]])
     pd.testing.assert_frame_equal(model.backtest(swapped)[["sales", "price"]], model.backtest(past))
     assert (model.score(swapped), list(model.backtest(past).index)) == (model.score(past), list(past.index[2:]))
-    with pytest.raises(ValueError, match=r"\['sales', 'cost'\], but the forecaster learned \['sales', 'price'\]"):
+    with pytest.raises(ValueError, match=r"\['sales', 'cost'\], but the network learned \['sales', 'price'\]"):
         model.predict(past.rename(columns={"price": "cost"}))
 
 

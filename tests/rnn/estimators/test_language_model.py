@@ -33,7 +33,7 @@ def test_draws_follow_the_probabilities(model):
 
 def test_characters_keep_their_spaces_however_the_file_was_saved():
     model = LanguageModel(tokenizer="characters", hidden_size=4, epochs=1).fit("\ufeff猫 狗\r\n" * 9)
-    assert model.vocabulary_ == ["\n", "<unk>", "猫", " ", "狗"]
+    assert model.vocabulary_ == ["\n", "<unk>", "猫", "狗", " "]
 
 
 def test_the_vocabulary_keeps_the_commonest():

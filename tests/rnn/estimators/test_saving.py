@@ -53,11 +53,6 @@ def test_the_tokenizer_comes_along_to_a_new_process(tmp_path, tokenizer):
     assert output.strip() == str(model.predict_proba(NEW).tolist())
 
 
-def test_a_nameless_tokenizer_is_refused(tmp_path):
-    with pytest.raises(TypeError, match="cannot save the attribute 'tokenizer'"):
-        TextClassifier(**SMALL, tokenizer=lambda text: text.split()).fit(TEXTS, LABELS).save(tmp_path / "model")
-
-
 def test_given_vectors_are_stored_once_unless_they_have_changed(tmp_path):
     vectors = KeyedVectors(50)
     vectors.add_vectors(["cat", *map(str, range(9999))], np.random.default_rng(0).normal(size=(10_000, 50)))

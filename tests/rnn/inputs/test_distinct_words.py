@@ -12,8 +12,8 @@ TOKENS = ["the", "cat", "The", "the", "dog", "cat"] * 200
 @pytest.fixture(params=["plain", "spelled"])
 def inputs(request):
     rng = np.random.default_rng(0)
-    words = Words.learn([TOKENS], None, 4, False, True, rng)
-    return words if request.param == "plain" else SpelledWords.learn(words, [TOKENS], rng)
+    words = Words.learn([TOKENS], None, 4, False, True, rng, sorts=True)
+    return words if request.param == "plain" else SpelledWords.learn(words, [TOKENS], rng, sorts=True)
 
 
 def test_each_token_finds_its_ids_among_the_distinct_ones(inputs):

@@ -9,27 +9,44 @@ import os
 import sys
 from importlib.machinery import ModuleSpec, PathFinder
 
+TYPE_CHECKING = False  # without importing `typing`
+if TYPE_CHECKING:
+    from typing import Any
+
 
 class _PatchOnImport:
     @classmethod
     def find_spec(cls, name: str, path: object = None, target: object = None) -> "ModuleSpec | None":
         if name != "gensim":
             return None
-        spec = PathFinder.find_spec(name) or ModuleSpec(name, None)
-        spec.loader = cls  # type: ignore[assignment]
+        specs = (finder.find_spec(name, None) for finder in sys.meta_path if finder is not cls)
+        spec = next(filter(None, specs), None) or ModuleSpec(name, None)
+        spec.loader = _PatchingLoader(spec.loader)  # type: ignore[assignment]
         return spec
 
-    @staticmethod
-    def create_module(spec: ModuleSpec) -> None:
+
+class _PatchingLoader:
+    """Does all that gensim's own loader does, if gensim is installed, and then patches the module."""
+
+    def __init__(self, loader: "Any") -> None:
+        self._loader = loader
+
+    def __getattr__(self, name: str) -> "Any":
+        return getattr(self._loader, name)
+
+    def create_module(self, spec: ModuleSpec) -> None:
         return None
 
-    @classmethod
-    def exec_module(cls, placeholder: object) -> None:
-        """Import and patch gensim. The import statement gives whatever `sys.modules` holds afterwards."""
-        del sys.modules["gensim"]
-        sys.meta_path.remove(cls)
-        _patch()
-        importlib.import_module("gensim")
+    def exec_module(self, module: object) -> None:
+        sys.meta_path[:] = [finder for finder in sys.meta_path if finder is not _PatchOnImport]
+        if self._loader:
+            self._loader.exec_module(module)
+            _patch()
+        else:  # the patch makes a package of that name, and the module that the program holds has to become it
+            del sys.modules["gensim"]
+            _patch()
+            vars(module).update(vars(importlib.import_module("gensim")))
+            sys.modules["gensim"] = module  # type: ignore[assignment]
 
 
 def _patch() -> None:

@@ -119,15 +119,22 @@ class Estimator(Configured, Stored):
             rng=np.random.default_rng(checkpoint.seed) if checkpoint and self.seed is None else new_rng(self.seed),
             shows_progress=self.progress,
             checkpoint=checkpoint,
+            sorts_words=checkpoint is None or checkpoint.sorts_words,
         )
 
-    def _train(self, task: TrainingTask, settings: TrainingSettings, **fitted: Any) -> TrainingRun:
-        """Train, and only then take on the `fitted` attributes, so that a failure leaves an earlier fit as it was."""
+    def _train(self, task: TrainingTask, settings: TrainingSettings, **fitted: Any) -> TrainingRun | None:
+        """Train, and only then take on the `fitted` attributes, so that a failure leaves an earlier fit as it was.
+
+        There is no run to return if the checkpoint already holds the result.
+        """
         run, checkpoint = TrainingRun(task, settings), settings.checkpoint
-        if checkpoint:
-            checkpoint.resume(run, task)
+        if checkpoint and (finished := checkpoint.resume(run, task)):
+            results = ("_network", "history_", "best_epoch_", "_finished_run")
+            vars(self).update(fitted, **{name: getattr(finished, name) for name in results})
+            return None
 
         def take_on_results(estimator: Estimator) -> Estimator:
+            vars(estimator).pop("_finished_run", None)
             vars(estimator).update(fitted, history_=run.history, best_epoch_=run.best_epoch)
             return estimator
 
@@ -177,8 +184,20 @@ class Estimator(Configured, Stored):
             state["embeddings"] = _AS_FITTED if words and words.started_from(embeddings) else copy_vectors(embeddings)
         return state
 
+    def _state_for_file(self) -> dict[str, Any]:
+        return super()._state_for_file() | {"checkpoint": None}
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Keep the checkpoint's path only before `fit`, when scikit-learn sends the estimator to its workers."""
+        return super().__getstate__() | ({"checkpoint": None} if self.__sklearn_is_fitted__() else {})
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        self._restore(state)
+        self.checkpoint = None if self.__sklearn_is_fitted__() else state.get("checkpoint")
+
     def _restore(self, state: dict[str, Any]) -> None:
-        vars(self).update({name: value for name, value in state.items() if name != "network"})
+        """Restore all but the checkpoint's path, because a loaded estimator writes to no path from its file."""
+        vars(self).update({name: value for name, value in state.items() if name != "network"}, checkpoint=None)
         if parts := state.get("network"):
             vars(self)["_network"] = self._network_class.from_saved(parts)
         if isinstance(state.get("embeddings"), str) and (words := self._words_in_network()):

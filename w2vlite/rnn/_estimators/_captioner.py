@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from ..._estimators import paired
-from ..._support import also_accepts
+from ..._support import also_accepts, in_order_of
 from ...corpus import read_token_lists
 from .._inputs import Features, as_table
 from .._layers import BatchLoss, Decoder, Regularization, Tape
@@ -15,6 +15,7 @@ from ._base import Estimator
 from ._decoding import MAX_SEQUENCE_TOKENS, decode, new_decoder, share_exactly_right
 from ._encoding import given_vectors
 from ._examples import Examples, as_pair
+from ._frames import column_names, column_order
 
 
 @dataclass(frozen=True)
@@ -55,6 +56,7 @@ class Captioner(Estimator, saved_name="Captioner"):
 
     __module__ = "w2vlite.rnn"
     _network_class = CaptionerNetwork
+    _columns = None  # their names, if the features were a DataFrame
 
     @also_accepts(X="features", y="captions")
     def fit(
@@ -65,16 +67,22 @@ class Captioner(Estimator, saved_name="Captioner"):
         `sample_weight` and `validation_data` work as in `TextClassifier.fit`.
         """
         settings, table = self._training_settings(), as_table("features", features)
+        captions, sample_weight = (
+            in_order_of(*each, features) for each in (("captions", captions), ("weights", sample_weight))
+        )
+        columns = column_names(features)
         if validation_data is not None:
             more_features, more_captions = as_pair(validation_data)
-            validation_data = list(as_table("validation features", more_features, table.shape[1])), more_captions
+            more_rows = as_table("validation features", more_features, table.shape[1])
+            more_captions = in_order_of("captions", more_captions, more_features)
+            validation_data = list(more_rows[:, column_order(more_features, columns)]), more_captions
         examples = Examples.read(sample_weight, validation_data, features=list(table), captions=captions)
         table, captions = np.array(examples.inputs), read_token_lists("caption", examples.outputs, MAX_SEQUENCE_TOKENS)
         sizes = np.fromiter(map(len, captions), np.int64) + 1
         training, held_out = examples.split(np.zeros_like(sizes), self.validation_fraction, settings.rng)
 
         scaler = Features.learn(table[training])
-        decoder = new_decoder(self, captions, given_vectors(self), scaler.width, False, settings.rng)
+        decoder = new_decoder(self, captions, given_vectors(self), scaler.width, False, settings)
         rows, encoded = scaler.encode(table), decoder.encode(captions)
 
         def loss_of(tape: Tape, part: np.ndarray) -> BatchLoss:
@@ -92,7 +100,7 @@ class Captioner(Estimator, saved_name="Captioner"):
             data=data,
             sample_weights=examples.weights,
         )
-        self._train(task, settings, _network=CaptionerNetwork(scaler, decoder))
+        self._train(task, settings, _network=CaptionerNetwork(scaler, decoder), _columns=columns)
         return self
 
     @also_accepts(X="features")
@@ -100,11 +108,13 @@ class Captioner(Estimator, saved_name="Captioner"):
         """Return a caption for each row. `max_length` defaults to twice the longest training caption, plus 10."""
         self._check_fitted()
         scaler = self._network.features
-        rows = scaler.encode(as_table("features", features, scaler.width))
+        rows = scaler.encode(as_table("features", features, scaler.width)[:, column_order(features, self._columns)])
         return decode(self, rows, beam_width, max_length)
 
     @also_accepts(X="features", y="captions")
     def score(self, features: Any, captions: Any) -> float:
         """Return the share of the captions that are exactly right."""
-        predicted, captions = paired(features=self.predict(features), captions=captions)
+        predicted, captions = paired(
+            features=self.predict(features), captions=in_order_of("captions", captions, features)
+        )
         return share_exactly_right(predicted, read_token_lists("caption", captions, MAX_SEQUENCE_TOKENS))

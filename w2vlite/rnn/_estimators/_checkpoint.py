@@ -6,8 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ..._support import check_checkpoint
-from ...formats import read_checkpoint
+from ...formats import CheckpointFile
 from ...vectors import vectors_of
 from .._training import TrainingRun, TrainingTask
 
@@ -30,45 +29,51 @@ class FitCheckpoint:
     """A file that holds an estimator with its best weights so far, and the state of the run that is training it."""
 
     def __init__(self, estimator: Any) -> None:
-        self._path, self._unfinished = check_checkpoint(estimator.checkpoint), None
+        self._file = CheckpointFile(estimator.checkpoint, (estimator._saved_name,))
         self._description = {
             name: value for name, value in estimator.get_params().items() if name not in _FREE_SETTINGS
         }
         if (embeddings := getattr(estimator, "embeddings", None)) is not None:
             self._description["embeddings"] = _checksum(vectors_of(embeddings).vectors)
-        if (saved := read_checkpoint(self._path)) is not None:
-            if saved._saved_name != estimator._saved_name:
-                raise ValueError(f"checkpoint={self._path!r} would overwrite a saved {type(saved).__name__}")
-            self._unfinished = vars(saved).get("_unfinished_run")
+        is_warm = getattr(estimator, "warm_start", False) and estimator.__sklearn_is_fitted__()
+        layers = estimator._network.layers if is_warm else []
+        self._description["its starting weights"] = _checksum(*(w for each in layers for w in each.weights.values()))
+        self._finished, unfinished = self._file.read()
+        self._unfinished = vars(unfinished)["_unfinished_run"] if unfinished else {}
         self._check_unchanged()
+        earlier = self._unfinished or getattr(self._finished, "_finished_run", None) or {}
         # Without a seed of the user's, this one brings back the same validation set and vocabulary.
-        self.seed = self._unfinished["seed"] if self._unfinished else np.random.SeedSequence().entropy
+        self.seed = earlier.get("seed") or np.random.SeedSequence().entropy
+        # Version 2 of the format had its words as they first came, and a run that began so has to go on so.
+        self.sorts_words = self._unfinished.get("sorts_words", not self._unfinished)
 
-    def resume(self, run: TrainingRun, task: TrainingTask) -> None:
-        """If the file holds an unfinished run, continue from where it stopped."""
+    def resume(self, run: TrainingRun, task: TrainingTask) -> Any:
+        """Return the estimator in the file if it is this fit's result. Otherwise continue any unfinished run."""
         shapes = [values.shape for layer in task.layers for values in layer.weights.values()]
         self._description["its data"] = _checksum(task.training, task.held_out, task.sample_weights, shapes, *task.data)
+        finished, self._finished = self._finished, None
+        if getattr(finished, "_finished_run", {}).get("description") == self._description:
+            logger.info("%s already holds the result of this fit", self._file.path)
+            return finished
         self._check_unchanged()
         if self._unfinished:
             run.restore(self._unfinished.pop("run"))
-            logger.info("resuming from %s, after epoch %i", self._path, len(run.history))
+            logger.info("resuming from %s, after epoch %i", self._file.progress_path, len(run.history))
+        return None
 
     def save(self, estimator: Any, run: TrainingRun | None) -> None:
-        """Replace the file. Without a run, the fit is over and the file becomes an ordinary saved estimator."""
+        """Save the fit. Without a run it is over, and the file is an ordinary estimator, which remembers its fit."""
+        record = {"seed": self.seed, "description": self._description}
         if run is None:
-            estimator.save(self._path)
+            estimator._finished_run = record
+            self._file.save(estimator, is_finished=True)
             return
-        estimator._unfinished_run = {"seed": self.seed, "description": self._description, "run": run.saved()}
+        estimator._unfinished_run = record | {"run": run.saved(), "sorts_words": self.sorts_words}
         with run.average.swapped_for(run.best_weights):
-            estimator.save(self._path)
+            self._file.save(estimator, is_finished=False)
 
     def _check_unchanged(self) -> None:
-        earlier = self._unfinished["description"] if self._unfinished else {}
-        if differences := [name for name, value in self._description.items() if earlier.get(name, value) != value]:
-            raise ValueError(
-                f"checkpoint={self._path!r} holds an unfinished fit that differs in {', '.join(differences)}; "
-                "name another file, or delete that one"
-            )
+        self._file.check_same("fit", self._unfinished.get("description", {}), self._description)
 
 
 def _checksum(*parts: Any) -> int:

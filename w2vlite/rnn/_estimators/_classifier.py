@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from ..._estimators import as_column, check_same_type, numbered, paired
-from ..._support import Source, also_accepts, real_number
+from ..._support import Source, also_accepts, in_order_of, real_number
 from ...corpus import SPLITTING_VERSION, choose_tokenizer, split_texts, splitter
 from .._inputs import Encoder, holds_vectors
 from .._layers import BatchLoss, Pooling, Tape, sigmoid, softmax
@@ -103,9 +103,13 @@ class TextClassifier(Estimator, saved_name="TextClassifier"):
         settings, regularization, is_warm = self._training_settings(), regularization_of(self), continues_fit(self)
         real_number("threshold", self.threshold, 0, 1)
         pooling = Pooling(self.pooling, bidirectional=self.bidirectional)
-        labels = read_labels(labels, self._label_form if is_warm else None)
+        labels = read_labels(in_order_of("labels", labels, texts), self._label_form if is_warm else None)
         if validation_data is not None:
-            validation_data = as_pair(validation_data)[0], read_labels(validation_data[1], labels.form).values
+            more_texts, more_labels = as_pair(validation_data)
+            validation_data = (
+                more_texts,
+                read_labels(in_order_of("labels", more_labels, more_texts), labels.form).values,
+            )
         examples = Examples.read(sample_weight, validation_data, texts=texts, labels=labels.values)
         classes = classes_of(labels, self.classes_ if is_warm else None)
         targets = Targets(examples.outputs, classes, labels.form)
@@ -121,7 +125,7 @@ class TextClassifier(Estimator, saved_name="TextClassifier"):
             raise ValueError("every text is empty")
         class_weights = targets.class_weights(self.class_weight, training, examples.weights)
 
-        encoder, output = encoder_and_output(self, [sequences[at] for at in training], classes, settings.rng)
+        encoder, output = encoder_and_output(self, [sequences[at] for at in training], classes, settings)
         if labels.form != SINGLE:
             is_new = ~np.isin(classes, self.classes_ if is_warm else classes[:0])
             output.weights["bias"][is_new] = targets.log_odds()[is_new]
@@ -145,7 +149,7 @@ class TextClassifier(Estimator, saved_name="TextClassifier"):
         )
         fitted = {"tokenizer_": tokenizer, "_splitting_version": version, "_label_form": labels.form}
         run = self._train(task, settings, classes_=classes, _network=network, **fitted)
-        if len(held_out) and (missed := np.setdiff1d(targets.occurring(), run.predicted_classes)).size:
+        if run and len(held_out) and (missed := np.setdiff1d(targets.occurring(), run.predicted_classes)).size:
             logger.warning(
                 "these classes were never predicted on the held-out texts: %.200s; balanced class weights may help",
                 classes[missed].tolist(),
@@ -178,7 +182,7 @@ class TextClassifier(Estimator, saved_name="TextClassifier"):
 
         In multi-label classification, a text counts only if its whole set of labels is right.
         """
-        texts, labels = paired(texts=texts, labels=read_labels(labels, self._label_form).values)
+        sample_weight, (texts, labels) = in_order_of("weights", sample_weight, texts), self._paired(texts, labels)
         if self._label_form == SINGLE:
             predicted, labels = [[label] for label in self.predict(texts).tolist()], [[label] for label in labels]
         else:
@@ -194,7 +198,7 @@ class TextClassifier(Estimator, saved_name="TextClassifier"):
         With ``pooling="last"``, this shows the gradient vanishing or exploding on its way back through time, and where
         `bptt_window` cuts it off.
         """
-        texts, labels = paired(texts=texts, labels=read_labels(labels, self._label_form).values)
+        texts, labels = self._paired(texts, labels)
         sequences, window = self._read(texts), regularization_of(self).window
         targets = Targets(labels, self.classes_, self._label_form).of(np.arange(len(labels)))
         return [self._network.step_norms(*pair, window) for pair in zip(sequences, targets, strict=True)]
@@ -233,6 +237,9 @@ class TextClassifier(Estimator, saved_name="TextClassifier"):
         """Whether the classifier was trained on several labels for each text."""
         self._check_fitted()
         return self._label_form != SINGLE
+
+    def _paired(self, texts: Any, labels: Any) -> tuple[list[Any], list[Any]]:
+        return paired(texts=texts, labels=read_labels(in_order_of("labels", labels, texts), self._label_form).values)
 
     def _chosen_labels(self, texts: Any, threshold: float | None) -> np.ndarray:
         least = real_number("threshold", self.threshold if threshold is None else threshold, 0, 1)

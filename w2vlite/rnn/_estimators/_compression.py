@@ -33,6 +33,7 @@ def compressed(estimator: Any, max_words: int | None, bits: int) -> Any:
         inputs = SpelledWords(words, inputs.features, layers[-1]) if isinstance(inputs, SpelledWords) else words
     small = object.__new__(type(estimator))
     vars(small).update(vars(estimator), embeddings=None, freeze_embeddings=False, checkpoint=None, lifecycle_events=[])
+    vars(small).pop("_finished_run", None)
     small.history_ = copy.deepcopy(estimator.history_)
     small._network = dataclasses.replace(network, encoder=Encoder(inputs, recurrent), output=output)
     if transitions := getattr(network, "transitions", None):

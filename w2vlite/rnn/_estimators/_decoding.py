@@ -1,5 +1,6 @@
 """Building the decoder of a `Captioner` or a `Seq2Seq`, and searching it for the likeliest sequences."""
 
+import collections
 import functools
 import itertools
 from typing import Any
@@ -7,10 +8,11 @@ from typing import Any
 import numpy as np
 
 from ..._support import whole_number
+from ...corpus import by_count
 from ...vectors import KeyedVectors
 from .._inputs import new_table
 from .._layers import Decoder
-from .._training import map_in_parts
+from .._training import TrainingSettings, map_in_parts
 
 # Attention keeps a weight for each pair of a source's and a target's tokens.
 MAX_SEQUENCE_TOKENS = 5000
@@ -23,12 +25,13 @@ def new_decoder(
     vectors: tuple[KeyedVectors | None, int],
     width: int,
     attends: bool,
-    rng: np.random.Generator,
+    settings: TrainingSettings,
 ) -> Decoder:
     """Return an untrained decoder for summaries of this width. One that attends is as wide as they are."""
     whole_number("beam_width", estimator.beam_width, 1, MAX_BEAM_WIDTH)
-    if not (tokens := list(dict.fromkeys(itertools.chain.from_iterable(targets)))):
+    if not (counts := collections.Counter(itertools.chain.from_iterable(targets))):
         raise ValueError("every target is empty")
+    tokens, rng = by_count(counts) if settings.sorts_words else list(counts), settings.rng
     table, hidden_size = new_table([None, *tokens], *vectors, rng), width if attends else estimator.hidden_size
     recurrent = estimator._new_recurrent(table.embedding_dim, rng, hidden_size=hidden_size)
     return Decoder.new(tokens, max(map(len, targets)), table, recurrent, width, attends, rng)

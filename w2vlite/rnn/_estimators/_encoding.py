@@ -10,6 +10,7 @@ from ..._support import fraction, whole_number
 from ...vectors import KeyedVectors, copy_vectors
 from .._inputs import Encoder, Features, SpelledWords, Words, holds_vectors, read_tables
 from .._layers import Linear, Regularization
+from .._training import TrainingSettings
 
 # Skip-gram learns next to nothing from less.
 MIN_PRETRAINING_TOKENS = 10_000
@@ -31,12 +32,13 @@ def regularization_of(estimator: Any) -> Regularization:
     return Regularization(estimator.dropout, fraction("word_dropout", estimator.word_dropout), window)
 
 
-def new_encoder(estimator: Any, sequences: list[Any], rng: np.random.Generator, spells: bool = False) -> Encoder:
+def new_encoder(estimator: Any, sequences: list[Any], settings: TrainingSettings, spells: bool = False) -> Encoder:
     """Return an untrained encoder for these lists of tokens, or tables of numbers."""
     inputs: Words | SpelledWords | Features
+    rng = settings.rng
     if not isinstance(sequences[0], np.ndarray):
-        words = _new_words(estimator, sequences, rng)
-        inputs = SpelledWords.learn(words, sequences, rng) if spells else words
+        words = _new_words(estimator, sequences, rng, settings.sorts_words)
+        inputs = SpelledWords.learn(words, sequences, rng, settings.sorts_words) if spells else words
     elif estimator.embeddings is None:
         inputs = Features.learn(np.concatenate(sequences))
     else:
@@ -44,27 +46,28 @@ def new_encoder(estimator: Any, sequences: list[Any], rng: np.random.Generator, 
     return Encoder(inputs, estimator._new_recurrent(inputs.width, rng, bidirectional=estimator.bidirectional))
 
 
-def _new_words(estimator: Any, token_lists: list[list[Any]], rng: np.random.Generator) -> Words:
+def _new_words(estimator: Any, token_lists: list[list[Any]], rng: np.random.Generator, sorts: bool) -> Words:
     epochs, (given, size) = whole_number("pretrain_epochs", estimator.pretrain_epochs, 0), given_vectors(estimator)
     if given is None and estimator.freeze_embeddings:
         raise ValueError("freeze_embeddings needs embeddings")
-    words = Words.learn(token_lists, given, size, estimator.freeze_embeddings, estimator.lowercase, rng)
+    words = Words.learn(token_lists, given, size, estimator.freeze_embeddings, estimator.lowercase, rng, sorts)
     if given is None and epochs and sum(map(len, token_lists)) >= MIN_PRETRAINING_TOKENS:
         words.pretrain(token_lists, epochs, estimator._threads(), rng)
     return words
 
 
 def encoder_and_output(
-    estimator: Any, sequences: list[Any], classes: np.ndarray, rng: np.random.Generator, spells: bool = False
+    estimator: Any, sequences: list[Any], classes: np.ndarray, settings: TrainingSettings, spells: bool = False
 ) -> tuple[Encoder, Linear]:
     """Return new layers for a classifier or a tagger or, for a warm start, copies with the new words and classes."""
+    rng = settings.rng
     if not continues_fit(estimator):
-        encoder = new_encoder(estimator, sequences, rng, spells)
+        encoder = new_encoder(estimator, sequences, settings, spells)
         return encoder, Linear(encoder.recurrent.output_size, len(classes), seed=rng)
     earlier = estimator._network
     inputs = earlier.encoder.inputs
     if words := earlier.encoder.words:
-        words = words.extended(sequences, estimator.freeze_embeddings, rng)
+        words = words.extended(sequences, estimator.freeze_embeddings, rng, settings.sorts_words)
         inputs = inputs.with_words(words) if isinstance(inputs, SpelledWords) else words
     recurrent, trained = (
         estimator._new_recurrent(inputs.width, rng, bidirectional=estimator.bidirectional),

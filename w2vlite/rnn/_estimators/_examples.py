@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from ..._estimators import paired
+from ..._support import in_order_of, quoted
 
 # A smaller validation set would choose the epoch by chance.
 MIN_HELD_OUT = 10
@@ -24,6 +25,7 @@ class Examples:
     def read(cls, sample_weight: Any, validation_data: Any, **columns: Any) -> "Examples":
         """Read the examples of a fit. The keywords give the inputs and the outputs, under the names that errors use."""
         inputs, outputs = paired(**columns)
+        sample_weight = in_order_of("weights", sample_weight, next(iter(columns.values())))
         count, weights = len(inputs), None if sample_weight is None else _read_weights(sample_weight, len(inputs))
         if validation_data is not None:
             names = (f"validation {name}" for name in columns)
@@ -52,7 +54,7 @@ class Examples:
 def as_pair(validation_data: Any) -> Any:
     """Return `validation_data`, if it has two parts."""
     if not isinstance(validation_data, tuple | list) or len(validation_data) != 2:
-        raise TypeError(f"validation_data must be a pair like fit's own arguments, not {validation_data!r:.80}")
+        raise TypeError(f"validation_data must be a pair like fit's own arguments, not {quoted(validation_data)}")
     return validation_data
 
 

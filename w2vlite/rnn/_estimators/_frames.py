@@ -4,6 +4,8 @@ from typing import Any
 
 import numpy as np
 
+from ..._support import quoted
+
 
 def is_pandas(series: Any) -> bool:
     """Return whether this is a DataFrame or a Series."""
@@ -16,7 +18,7 @@ def column_names(series: Any) -> list[Any] | None:
         return None
     names = list(getattr(series, "column_names", series.columns) if not is_pandas(series) else series.columns)
     if len(set(names)) < len(names):
-        raise ValueError(f"two columns have the same name, in {names!r:.200}")
+        raise ValueError(f"two columns have the same name, in {quoted(names, 200)}")
     return names
 
 
@@ -25,7 +27,9 @@ def column_order(series: Any, fitted: list[Any] | None) -> Any:
     if fitted is None or (names := column_names(series)) is None:
         return slice(None)
     if set(names) != set(fitted):
-        raise ValueError(f"the series has the columns {names!r:.200}, but the forecaster learned {fitted!r:.200}")
+        raise ValueError(
+            f"the table has the columns {quoted(names, 200)}, but the network learned {quoted(fitted, 200)}"
+        )
     return [names.index(name) for name in fitted]
 
 

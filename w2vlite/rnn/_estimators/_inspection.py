@@ -52,6 +52,8 @@ def fitted_output(estimator: Any) -> Linear:
 
 def padded_inputs(encoder: Encoder, sequences: list[Any]) -> dict[str, np.ndarray]:
     """Return the inputs of the ONNX graph for these lists of tokens, or tables of numbers."""
+    if not sequences:
+        raise ValueError("there are no texts, and ONNX Runtime crashes on an empty batch")
     lengths = np.fromiter(map(len, sequences), np.int64)
 
     def padded(rows: list[Any], dtype: Any, *width: int) -> np.ndarray:

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..._estimators import as_column, check_labels, find_classes, numbered
-from ..._support import as_list, real_number
+from ..._support import as_list, quoted, real_number
 from .._layers import ranges
 
 # Saved files hold these words.
@@ -143,10 +143,12 @@ def weigh_classes(class_weight: Any, classes: np.ndarray, counts: np.ndarray, te
         names = classes.tolist()
         # As in scikit-learn, a spare key is fine once every class has a weight, since a fold may lack a class.
         if (unknown := class_weight.keys() - set(names)) and set(names) - class_weight.keys():
-            raise ValueError(f"class_weight has {unknown.pop()!r}, which is not among the classes, {names!r:.200}")
+            raise ValueError(
+                f"class_weight has {unknown.pop()!r}, which is not among the classes, {quoted(names, 200)}"
+            )
         weights = np.array([real_number(f"class_weight[{name!r}]", class_weight.get(name, 1), 0) for name in names])
     else:
-        raise ValueError(f'class_weight must be a dict, "balanced" or None, not {class_weight!r:.80}')
+        raise ValueError(f'class_weight must be a dict, "balanced" or None, not {quoted(class_weight)}')
     if not (total := weights @ counts):
         raise ValueError("class_weight is zero for every class that has examples")
     return weights if text_count else weights * (counts.sum() / total)

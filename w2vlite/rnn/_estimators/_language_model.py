@@ -126,7 +126,7 @@ class LanguageModel(Estimator, saved_name="LanguageModel"):
         stream = read_stream(texts, tokenizer, SPLITTING_VERSION)
         trained = count_trained_steps(len(stream), self.validation_fraction)
 
-        tokens, rng = choose_vocabulary(stream[:trained], size), settings.rng
+        tokens, rng = choose_vocabulary(stream[:trained], size, settings.sorts_words), settings.rng
         given, width = given_vectors(self)
         table = new_table(tokens, given, width, rng)
         if given is not None:

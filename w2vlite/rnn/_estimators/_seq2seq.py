@@ -93,9 +93,9 @@ class Seq2Seq(Estimator, saved_name="Seq2Seq"):
             raise ValueError("every source is empty")
         training, held_out = examples.split(np.zeros_like(counts), self.validation_fraction, rng)
 
-        encoder = new_encoder(self, [sources[at] for at in training], rng)
+        encoder = new_encoder(self, [sources[at] for at in training], settings)
         vectors, width = (None, encoder.inputs.width), encoder.recurrent.output_size
-        network = Seq2SeqNetwork(encoder, new_decoder(self, targets, vectors, width, True, rng))
+        network = Seq2SeqNetwork(encoder, new_decoder(self, targets, vectors, width, True, settings))
         inputs, outputs = list(map(encoder.inputs.encode, sources)), network.decoder.encode(targets)
 
         def loss_of(tape: Tape, part: np.ndarray) -> BatchLoss:

@@ -7,6 +7,8 @@ from typing import Any
 
 import numpy as np
 
+from ..._support import quoted
+
 Span = tuple[int, int, str]  # its first token, the one after its last, and its type
 
 # Each scheme's letters as those of BIOES: begin, inside, outside, end and single.
@@ -30,7 +32,7 @@ def find_spans(labels: list[Any]) -> list[Span]:
     for at, label in enumerate([*labels, "O"]):
         position, kind = _parse(label)
         if position is None:
-            raise ValueError(f'spans need labels such as "B-NP", "I-NP" and "O", not {label!r}; use score')
+            raise ValueError(f'spans need labels such as "B-NP", "I-NP" and "O", not {quoted(label)}; use score')
         if not (last_position in "BI" and position in "IE" and kind == last_kind):
             if last_position != "O":
                 spans.append((start, at, last_kind))

@@ -133,7 +133,7 @@ class SequenceTagger(Estimator, saved_name="SequenceTagger"):
         class_weights = weigh_classes(self.class_weight, classes, counts)
 
         trained = [sequences[at] for at in training]
-        layers = encoder_and_output(self, trained, classes, settings.rng, self.spelling)
+        layers = encoder_and_output(self, trained, classes, settings, self.spelling)
         network = TaggerNetwork(*layers, self._new_transitions(classes, is_warm))
         encoded = list(map(network.encoder.inputs.encode, sequences))
 

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from ..._support import plain_value
+from ..._support import plain_value, quoted
 from ...corpus import MAX_TEXT_TOKENS, within_limit
 from .._layers import Tape, WeightedLayer
 
@@ -19,7 +19,7 @@ def as_table(name: str, values: Any, width: int | None = None) -> np.ndarray:
     """Return finite numbers as float64 rows. A flat sequence is one variable."""
     try:
         if isinstance(values, str | bytes) or np.iscomplexobj(values) or _has_dates(values):
-            raise TypeError(f"not {values!r:.80}")
+            raise TypeError(f"not {quoted(values)}")
         table = np.ma.filled(np.asanyarray(values, np.float64), np.nan)
     except (TypeError, ValueError, OverflowError) as error:
         raise ValueError(f"{name} must be rows of equally many real numbers: {error}") from None

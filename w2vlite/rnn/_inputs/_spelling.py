@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from ..._native.recurrent import find_distinct
+from ...corpus import by_count
 from .._layers import Embedding, Tape, WeightedLayer
 from ._words import UNKNOWN, Words
 
@@ -35,12 +36,14 @@ class SpelledWords:
         self._ids = {feature: at for at, feature in enumerate(features, 1)}
 
     @classmethod
-    def learn(cls, words: Words, token_lists: Iterable[list[Any]], rng: np.random.Generator) -> "SpelledWords":
+    def learn(
+        cls, words: Words, token_lists: Iterable[list[Any]], rng: np.random.Generator, sorts: bool
+    ) -> "SpelledWords":
         """Learn the spelling features of these texts. Those that occur only once are treated as unknown."""
         counts = collections.Counter[str]()
         for token, count in collections.Counter(itertools.chain.from_iterable(token_lists)).items():
             counts.update(dict.fromkeys(_spelling_features(token), count))
-        features = [feature for feature, count in counts.items() if count > 1]
+        features = [feature for feature in (by_count(counts) if sorts else counts) if counts[feature] > 1]
         return cls(words, features, Embedding(len(features) + 1, FEATURE_SIZE, seed=rng))
 
     def with_words(self, words: Words) -> "SpelledWords":

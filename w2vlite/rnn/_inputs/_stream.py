@@ -6,7 +6,7 @@ import sys
 from typing import Any
 
 from ..._estimators import as_column
-from ...corpus import choose_tokenizer, composed, pattern, split_texts, splitter
+from ...corpus import by_count, choose_tokenizer, composed, pattern, split_texts, splitter
 
 END, UNKNOWN_TOKEN = "\n", "<unk>"
 END_ID, UNKNOWN_ID = 0, 1
@@ -60,7 +60,8 @@ def read_stream(texts: list[Any], tokenizer: Any, version: int) -> list[Any]:
     return stream
 
 
-def choose_vocabulary(stream: list[Any], size: int) -> list[Any]:
+def choose_vocabulary(stream: list[Any], size: int, sorts: bool) -> list[Any]:
     """Return at most `size` tokens: END, the unknown token, and the most frequent others."""
-    common = (token for token, _ in collections.Counter(stream).most_common() if token not in (END, UNKNOWN_TOKEN))
-    return [END, UNKNOWN_TOKEN, *common][:size]
+    counts = collections.Counter(stream)
+    common = by_count(counts) if sorts else [token for token, _ in counts.most_common()]
+    return list(dict.fromkeys([END, UNKNOWN_TOKEN, *common]))[:size]

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from ..._native.recurrent import find_distinct
-from ...corpus import composed, composed_aliases
+from ...corpus import by_count, composed, composed_aliases
 from ...embedding import Word2Vec
 from ...vectors import KeyedVectors, has_ngrams, report_coverage, vectors_of
 from .._layers import Embedding, Tape, WeightedLayer
@@ -54,9 +54,10 @@ class Words:
         freeze: bool,
         lowercase: bool,
         rng: np.random.Generator,
+        sorts: bool,
     ) -> "Words":
         """Give each word a row, unless its given vector is frozen, or too rarely met to tune."""
-        keys, spellings = _choose_keys(token_lists, given, freeze, lowercase)
+        keys, spellings = _choose_keys(token_lists, given, freeze, lowercase, sorts)
         scale = _scale_of(given, spellings)
         if given is not None:
             report_coverage(rows_of(given), spellings)
@@ -64,33 +65,28 @@ class Words:
         table._block[UNKNOWN] = 0
         return cls(keys, table, given, scale, lowercase, np.array([spellings[key] for key in keys], np.int64))
 
-    def extended(self, token_lists: Iterable[list[Any]], freeze: bool, rng: np.random.Generator) -> "Words":
+    def extended(
+        self, token_lists: Iterable[list[Any]], freeze: bool, rng: np.random.Generator, sorts: bool
+    ) -> "Words":
         """Return a copy to train further, with rows for these texts' new words."""
-        chosen, spellings = _choose_keys(token_lists, self.given, freeze, self.lowercase)
+        chosen, spellings = _choose_keys(token_lists, self.given, freeze, self.lowercase, sorts)
         keys = list(dict.fromkeys([*self.keys, *chosen]))
         table = new_table([None, *keys], self.given, self.width, rng, self.scale)
         table._block[: self.table.num_embeddings] = self.table._block
         counts = np.array([spellings.get(key, 0) for key in keys], np.int64)
-        counts[: len(self.keys)] += self._known_counts()
+        counts[: len(self.keys)] += 1 if self.counts is None else self.counts
         return Words(keys, table, self.given, self.scale, self.lowercase, counts)
 
     def by_importance(self) -> list[Any]:
         """Return the words of `vocabulary`: the most frequent in training, and then the pretrained ones."""
-        order = np.argsort(-self._known_counts(), kind="stable").tolist()
-        return [*map(self.keys.__getitem__, order), *itertools.islice(self.vocabulary, len(self.keys), None)]
+        own = self.keys if self.counts is None else by_count(dict(zip(self.keys, self.counts.tolist(), strict=True)))
+        return [*own, *itertools.islice(self.vocabulary, len(self.keys), None)]
 
     def pruned(self, keys: list[Any]) -> "Words":
         """Return a copy that knows only these words of `vocabulary`, and has them all in its table."""
         table = Embedding(len(keys) + 1, self.width)
         table._block[:] = self.all_vectors()[[UNKNOWN, *map(self.vocabulary.__getitem__, keys)]]
         return Words(keys, table, None, 1.0, self.lowercase)
-
-    def _known_counts(self) -> np.ndarray:
-        """Return the words' counts.
-
-        If they were not saved, all are equal, and the order of the keys ranks the words.
-        """
-        return np.ones(len(self.keys), np.int64) if self.counts is None else self.counts
 
     @property
     def width(self) -> int:
@@ -198,15 +194,16 @@ class Words:
 
 
 def _choose_keys(
-    token_lists: Iterable[list[Any]], given: KeyedVectors | None, freeze: bool, lowercase: bool
+    token_lists: Iterable[list[Any]], given: KeyedVectors | None, freeze: bool, lowercase: bool, sorts: bool
 ) -> tuple[list[Any], dict[Any, int]]:
     """Return the words that get a row to train, and the counts of all words."""
     rows, counts = rows_of(given), collections.Counter[Any]()
     for token, count in collections.Counter(itertools.chain.from_iterable(token_lists)).items():
         counts[token.lower() if lowercase and token not in rows and isinstance(token, str) else token] += count
-    return [
-        key for key, count in counts.items() if not _is_given(key, given, rows) or (count > 1 and not freeze)
-    ], counts
+    chosen = {
+        key: count for key, count in counts.items() if not _is_given(key, given, rows) or (count > 1 and not freeze)
+    }
+    return by_count(chosen) if sorts else list(chosen), counts
 
 
 def rows_of(given: KeyedVectors | None) -> dict[Any, int]:

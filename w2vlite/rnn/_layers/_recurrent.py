@@ -6,7 +6,7 @@ import numpy as np
 
 from ..._native import recurrent as native
 from ..._native.batch import MAX_TOKENS
-from ..._support import fraction, import_extra, whole_number
+from ..._support import fraction, import_extra, quoted, whole_number
 from ._base import Gradient, Trace, WeightedLayer, aligned_zeros, xavier
 from ._sequences import Sequences, as_floats, as_vectors
 from ._sweeps import Sweeps
@@ -169,7 +169,7 @@ class Recurrent(WeightedLayer):
         mode = "RNN_TANH" if cls._cell == "rnn" else cls._cell.upper()
         if getattr(module, "mode", None) != mode or module.proj_size:
             raise ValueError(
-                f"expected a torch.nn.{cls._cell.upper()} with no ReLU and no projection, not {module!r:.200}"
+                f"expected a torch.nn.{cls._cell.upper()} with no ReLU and no projection, not {quoted(module, 200)}"
             )
         layer = cls(**{name: getattr(module, name) for name in _SETTINGS})
         biases = {name: np.zeros_like(values) for name, values in layer.weights.items() if name.startswith("bias")}

@@ -61,6 +61,7 @@ class TrainingSettings:
     rng: np.random.Generator
     shows_progress: bool
     checkpoint: Any
+    sorts_words: bool
 
 
 class TrainingRun:
