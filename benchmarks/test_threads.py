@@ -9,8 +9,7 @@ import pytest
 
 from benchmarks.jobs import Job, run, summary
 from w2vlite import Word2Vec
-from w2vlite._training import BlockTrainer
-from w2vlite.corpus import LineSentence, join, read_blocks
+from w2vlite.corpus import LineSentence
 
 SETTINGS = {"skip-gram": {"sg": 1}, "CBOW": {"sg": 0}, "skip-gram, hs=1": {"sg": 1, "hs": 1, "negative": 3}}
 each_case = pytest.mark.parametrize("case", SETTINGS)
@@ -61,18 +60,3 @@ def test_serial_share(record, pytestconfig, corpus, prefix, two_cores, case):
     Word2Vec(LineSentence(prefix, limit=1000))  # imports what reads files
     alone, calling = np.median([job() for _ in range(pytestconfig.getoption("rounds"))], axis=0)
     record(case, "w2vlite", **{"One thread alone": f"{alone:.2%}", "Calling thread": f"{calling:.2%}"})
-
-
-@pytest.mark.parametrize("mode", ["default", "deterministic"])
-@pytest.mark.parametrize("workers", [2, 16, 64])
-@each_case
-def test_shared_writes(record, corpus, monkeypatch, case, workers, mode):
-    """In the last of five epochs. A row counts each time that it is trained where others see it, or is merged."""
-    monkeypatch.setenv("W2VLITE_CORES", str(workers if mode == "default" else os.cpu_count()))
-    model = Word2Vec(workers=workers, deterministic=mode == "deterministic", **SETTINGS[case])
-    model.build_vocab(LineSentence(corpus))
-    text = join(list(read_blocks(LineSentence(corpus), model.wv.key_to_index, threads=2)))
-    trainer = BlockTrainer(model._trainable_state(), seed=0)
-    trainer.train([text], (0.005, 0.0001), 0, 4 * len(text.ids))
-    written = trainer.shared_writes * 4 * model.vector_size // len(text.ids)
-    record(case, f"workers={workers}, {mode}", **{"Bytes for each token": written})

@@ -89,7 +89,6 @@ typedef struct {
     const int64_t *ends; /* (count): where each sentence ends in `ids` */
     const float *rates;  /* (count) */
     size_t count;
-    int64_t start; /* where the first one starts */
 
     const w2v_span *tag_spans; /* (count): where each one's tags are in `tags`; only for a model of documents */
     const int32_t *tags;       /* rows of `tag_vectors` */

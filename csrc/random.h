@@ -14,9 +14,6 @@ static inline uint64_t w2v_mix(uint64_t x) {
 
 static inline uint64_t w2v_draw(uint64_t *state) { return w2v_mix(*state += W2V_STATE_STEP); }
 
-/* The draw that is `count` draws ahead. */
-static inline uint64_t w2v_peek(uint64_t state, uint64_t count) { return w2v_mix(state + count * W2V_STATE_STEP); }
-
 /* Maps the high half of a draw to 0..bound-1 without a division. */
 static inline uint32_t w2v_below(uint64_t draw, uint32_t bound) { return (uint32_t)((draw >> 32) * bound >> 32); }
 

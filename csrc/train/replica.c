@@ -9,6 +9,16 @@ static inline float *copy_of(const w2v_copies *copies, size_t row, size_t dims) 
     return copies->values + (copies->places[row] - 1) * w2v_stride(dims);
 }
 
+void w2v_clear_replica(w2v_replica *replica, const w2v_model *model) {
+    for (size_t m = 0; m < W2V_MATRICES; m++) {
+        w2v_copies *copies = replica->matrices + m;
+        for (size_t block = 0; copies->count && block * W2V_BLOCK_ROWS < w2v_height(model, m); block++)
+            while (copies->blocks[block])
+                copies->places[block * W2V_BLOCK_ROWS + w2v_take_lowest(copies->blocks + block)] = 0;
+        copies->count = 0;
+    }
+}
+
 /* Turns a trained copy into its change, and returns the squared norm of that. */
 static inline float to_change(float *restrict copy, const float *restrict row, size_t dims) {
     for (size_t i = 0; i < dims; i++) copy[i] -= row[i];
@@ -16,13 +26,13 @@ static inline float to_change(float *restrict copy, const float *restrict row, s
 }
 
 /* The changes to a row add up in its first copy. Most rows have only that one, which simply replaces them. */
-static void merge_block(const w2v_model *model, const w2v_replica *team, size_t replicas, size_t m, size_t block,
+static void merge_block(const w2v_model *model, w2v_replica *const *team, size_t replicas, size_t m, size_t block,
                         w2v_merge_rule rule) {
     const size_t dims = w2v_width(model, m), first = block * W2V_BLOCK_ROWS;
     float *rows = w2v_matrix(model, m) + first * dims, *sums[W2V_BLOCK_ROWS], squares[W2V_BLOCK_ROWS];
     uint64_t once = 0, twice = 0;
     for (size_t k = 0; k < replicas; k++) {
-        const w2v_copies *copies = team[k].matrices + m;
+        const w2v_copies *copies = team[k]->matrices + m;
         const uint64_t touched = copies->blocks[block];
         for (uint64_t bits = touched; bits;) {
             const size_t r = w2v_take_lowest(&bits);
@@ -53,8 +63,8 @@ static void merge_block(const w2v_model *model, const w2v_replica *team, size_t 
     }
 }
 
-void w2v_merge_stripe(const w2v_model *model, const w2v_replica *team, size_t replicas, size_t stripe, size_t stripes,
-                      w2v_merge_rule rule) {
+void w2v_merge_stripe(const w2v_model *model, w2v_replica *const *team, size_t replicas, size_t stripe,
+                      size_t stripes, w2v_merge_rule rule) {
     for (size_t m = 0; m < W2V_MATRICES; m++)
         for (size_t block = stripe; w2v_matrix(model, m) && block * W2V_BLOCK_ROWS < w2v_height(model, m);
              block += stripes)

@@ -26,9 +26,12 @@ typedef struct {
     char padding[64]; /* keeps the counts of two replicas out of one cache line */
 } w2v_replica;
 
+/* Drops any copies that have not been merged. */
+void w2v_clear_replica(w2v_replica *replica, const w2v_model *model);
+
 /* Merges the replicas' copies into one of so many stripes of the model. The stripes take turns at the blocks of rows,
  * so that each has some of the common words. */
-void w2v_merge_stripe(const w2v_model *model, const w2v_replica *team, size_t replicas, size_t stripe, size_t stripes,
-                      w2v_merge_rule rule);
+void w2v_merge_stripe(const w2v_model *model, w2v_replica *const *team, size_t replicas, size_t stripe,
+                      size_t stripes, w2v_merge_rule rule);
 
 #endif

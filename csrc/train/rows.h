@@ -25,8 +25,7 @@ typedef struct {
     const uint32_t *hot; /* if not NULL, the rows that the numbers from `first_hot` on stand for */
     size_t stride;     /* of `own` and `base`: whole cache lines */
     float *own, *base; /* the private copies, and their values at the last merge */
-    uint8_t *touched;  /* if not NULL, it gets a 1 for each row that is used, and `writes` counts */
-    int64_t *writes;   /* how often a shared row was taken to be trained, or was merged into */
+    uint8_t *touched;  /* if not NULL, it gets a 1 for each row that is used */
     w2v_copies *copies; /* only for a replica, whose `own` rows are these copies */
     const uint32_t *places;
 } w2v_rows;
@@ -52,7 +51,6 @@ static inline float *w2v_row(const w2v_rows *rows, size_t row) {
     if (rows->touched) {
         uint8_t *mark = rows->touched + (rows->hot && row >= rows->first_hot ? rows->hot[row - rows->first_hot] : row);
         if (!*mark) *mark = 1; /* a needless write would bounce the line between cores */
-        *rows->writes += rows->copies ? !rows->places[row] : row - rows->first_hot >= rows->hot_count;
     }
     return rows->copies && !rows->places[row] ? w2v_copy_row(rows, row) : w2v_find_row(rows, row);
 }
@@ -84,7 +82,6 @@ static inline void w2v_merge_row(const w2v_kernel *kernel, float *shared, float 
 
 static inline void w2v_merge_slot(const w2v_rows *rows, size_t slot) {
     const size_t offset = slot * rows->stride;
-    ++*rows->writes;
     w2v_merge_row(rows->kernel, w2v_shared_row(rows, slot), rows->own + offset, rows->base + offset, rows->dims);
 }
 

@@ -18,7 +18,7 @@ static size_t subsample(worker *w, const w2v_sentences *sentences, uint64_t stat
     const int64_t last = sentences->ends[sentences->count - 1] - 1;
     int32_t *words = w->words, *kept_ids = w->ids;
     size_t kept = 0;
-    int64_t token = sentences->start;
+    int64_t token = 0;
     for (size_t s = 0; s < sentences->count; s++) {
         for (const int64_t end = sentences->ends[s]; token < end; token++) {
             w2v_prefetch_to_read(lexicon + ids[token + LEXEMES_AHEAD < last ? token + LEXEMES_AHEAD : last]);
@@ -187,10 +187,11 @@ static void train_documents(worker *w, const w2v_sentences *documents) {
 w2v_result w2v_train(const w2v_trainer *trainer, w2v_replica *replica, const w2v_sentences *sentences, uint64_t seed,
                      void *scratch) {
     w2v_result result = {0};
-    if (sentences->count == 0) return result;
     const w2v_model *model = trainer->model;
+    if (replica) w2v_clear_replica(replica, model);
+    if (sentences->count == 0) return result;
     worker w = {.trainer = trainer, .model = model, .kernel = trainer->kernel, .rates = sentences->rates};
-    const size_t tokens = (size_t)(sentences->ends[sentences->count - 1] - sentences->start);
+    const size_t tokens = (size_t)sentences->ends[sentences->count - 1];
     lay_out(&w, replica, tokens, sentences->count, (uintptr_t)scratch);
     memset(w.input_room[0], 0, w.row_bytes);
     w.context.dims = w.noise_rows.dims, w.context.blas = trainer->blas;
@@ -198,7 +199,6 @@ w2v_result w2v_train(const w2v_trainer *trainer, w2v_replica *replica, const w2v
     for (size_t k = 0; k < TILE_PAIRS; k++) w.ones[k] = 1;
 
     w2v_rows *const matrices[] = {&w.vectors, &w.noise_rows, &w.tree_rows, &w.ngram_rows, &w.tag_rows};
-    for (int k = 0; k < W2V_MATRICES; k++) matrices[k]->writes = &result.shared_writes;
 
     w.token_count = subsample(&w, sentences, w2v_draw(&seed));
     result.trained_words = (int64_t)w.token_count;

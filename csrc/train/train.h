@@ -27,13 +27,12 @@ typedef struct {
 typedef struct {
     int64_t trained_words;
     double loss;
-    int64_t shared_writes; /* in rows; complete only if the trainer has `touched` */
 } w2v_result;
 
 size_t w2v_train_scratch_bytes(const w2v_trainer *trainer, size_t tokens, size_t sentences);
 
-/* Trains the model, or else `replica`. Threads may call this at once, each with its own scratch.
- * A unit has fewer than 2^30 tokens. */
+/* Trains the model, or else starts `replica` afresh and trains that. Threads may call this at once, each with its own
+ * scratch. A unit has fewer than 2^30 tokens. */
 w2v_result w2v_train(const w2v_trainer *trainer, w2v_replica *replica, const w2v_sentences *sentences, uint64_t seed,
                      void *scratch);
 

@@ -1,33 +1,25 @@
-from collections import Counter
-
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from w2vlite.distributed._buffers import Buffers
-from w2vlite.distributed._rounds import LATEST_PLAN, plan_rounds, share
+from w2vlite.distributed._replicas import Buffers
+from w2vlite.distributed._rounds import plan_rounds, schedule_for, share
 from w2vlite.distributed._team import spread
 
 
 @given(st.integers(1, 4), st.integers(1, 40), st.integers(1, 9), st.integers(0, 500))
 def test_rounds_cover_each_epoch_on_one_falling_rate(epochs, rounds, replicas, tokens):
-    plan = plan_rounds(epochs, rounds, replicas, (0.5, 0.1), LATEST_PLAN)
+    plan = plan_rounds(epochs, rounds, replicas)
     assert [step.number for step in plan] == list(range(len(plan)))
     for epoch in range(epochs):
         steps = [step for step in plan if step.epoch == epoch]
         assert [token for step in steps for token in share(range(tokens), step.start, step.stop)] == list(range(tokens))
         assert len(steps) >= rounds if replicas > 1 else len(steps) == rounds
-    rates = [rate for step in plan for rate in step.rates]
+    schedule = schedule_for(epochs, tokens, replicas)
+    rates = [schedule.rate(step.epoch + part, 0.5, 0.1) for step in plan for part in (step.start, step.stop)]
     assert (rates[0], rates[-1], rates[1:-1:2]) == (0.5, pytest.approx(0.1), rates[2::2])
     assert rates == sorted(rates, reverse=True)
-
-
-@pytest.mark.parametrize(("rounds", "replicas", "expected"), [(3, 2, [11, 3, 3, 3, 3]), (21, 8, [29, 21, 21, 21, 21])])
-def test_a_released_checkpoint_keeps_its_rounds(rounds, replicas, expected):
-    plan = plan_rounds(5, rounds, replicas, (0.5, 0.1), version=1)
-    assert list(Counter(step.epoch for step in plan).values()) == expected
-    assert plan[expected[0]].rates[0] == pytest.approx(0.42)
 
 
 @given(st.lists(st.sampled_from("abcde"), min_size=1), st.sets(st.sampled_from("abcde"), min_size=1))

@@ -8,8 +8,7 @@ import pytest
 from tests.helpers import MODES, SMALL, TINY, as_text, assert_same_weights, topic_purity, train
 from w2vlite import Word2Vec
 from w2vlite._support._processor import _core_quotas
-from w2vlite._training import Driver
-from w2vlite.embedding import CallbackAny2Vec
+from w2vlite.embedding import CallbackAny2Vec, Run
 
 SETTINGS = SMALL | {"workers": 4, "deterministic": True, "compute_loss": True, "sample": 0.005}
 TOPICS, WORDS_PER_TOPIC = 40, 100
@@ -76,15 +75,15 @@ def test_the_seed_has_a_say(on_cores, topics):
 
 @pytest.mark.parametrize("saves", [2, 3, 5])
 def test_a_checkpoint_resumes_on_other_cores(on_cores, topics, tmp_path, monkeypatch, saves):
-    def save_then_stop(driver):
-        save(driver)
-        positions.append((driver.position.epoch, driver.position.unit))
+    def save_then_stop(training, **options):
+        save(training, **options)
+        positions.append((training.position.epoch, training.position.steps))
         if len(positions) == saves:
             raise KeyboardInterrupt
 
-    save, positions, options = Driver.save_checkpoint, [], {"checkpoint": tmp_path / "run", "checkpoint_every": 0}
+    save, positions, options = Run.save_checkpoint, [], {"checkpoint": tmp_path / "run", "checkpoint_every": 0}
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):  # noqa: PT012
-        patch.setattr(Driver, "save_checkpoint", save_then_stop)
+        patch.setattr(Run, "save_checkpoint", save_then_stop)
         on_cores(3, topics, **options)
     assert positions[1] == (0, 1)
     with pytest.raises(ValueError, match="differs in workers"):
@@ -140,7 +139,7 @@ def test_a_containers_quota_counts(write, tmp_path, groups, files, expected):
 
 def test_brief_epochs_need_no_thread_and_train_the_same(monkeypatch):
     def train(brief_seconds):
-        monkeypatch.setattr("w2vlite._training._threads._BRIEF_SECONDS", brief_seconds)
+        monkeypatch.setattr("w2vlite._training._epoch._BRIEF_SECONDS", brief_seconds)
         started.clear()
         return Word2Vec([list("abcdefgh")] * 500, sample=0, epochs=4, workers=2).wv.vectors, len(started)
 

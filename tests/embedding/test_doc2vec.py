@@ -10,7 +10,7 @@ import pytest
 
 from tests.helpers import SMALL, TINY, AfterEpoch, Reiterable, as_text, assert_same_weights, run_python, tagged, train
 from w2vlite import Doc2Vec, KeyedVectors, distributed
-from w2vlite._training import Driver
+from w2vlite.embedding import Run
 from w2vlite.models.doc2vec import TaggedDocument, TaggedLineDocument
 
 MODES = {
@@ -174,18 +174,18 @@ def test_lock_factors_hold_tags_and_words(mode):
 
 @pytest.mark.parametrize("mode", [MODES["dbow"], MODES["dm/c"]], ids=["dbow", "dm/c"])
 def test_rounds_repeat_on_any_cores_and_across_a_checkpoint(topics, tmp_path, monkeypatch, mode):
-    def stop(driver, *step):
-        finish_step(driver, *step)
-        if (driver.position.epoch, driver.position.unit) == (1, 2):
+    def stop(training, *step):
+        finish_step(training, *step)
+        if (training.position.epoch, training.position.steps) == (1, 2):
             raise KeyboardInterrupt
 
-    settings, finish_step = SETTINGS | mode | {"workers": 3, "deterministic": True}, Driver.finish_step
+    settings, finish_step = SETTINGS | mode | {"workers": 3, "deterministic": True}, Run.finish_step
     saving = {"checkpoint": tmp_path / "run", "checkpoint_every": 0}
     monkeypatch.setenv("W2VLITE_CORES", "1")
     unbroken = Doc2Vec(tagged(topics), **settings)
     monkeypatch.setenv("W2VLITE_CORES", "3")
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):  # noqa: PT012
-        patch.setattr(Driver, "finish_step", stop)
+        patch.setattr(Run, "finish_step", stop)
         Doc2Vec(tagged(topics), **saving, **settings)
     with pytest.raises(ValueError, match="differs in text"):
         Doc2Vec(tagged(topics, lambda k: k ^ 1), **saving, **settings)

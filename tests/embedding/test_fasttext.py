@@ -12,7 +12,7 @@ from tests.helpers import MODES, SMALL, TINY, AfterEpoch, assert_same_weights, r
 from tests.peer import gensim
 from w2vlite import FastText, KeyedVectors, Word2Vec
 from w2vlite._native import ngrams as native
-from w2vlite._training import Driver
+from w2vlite.embedding import Run
 from w2vlite.models.fasttext import (
     FastTextKeyedVectors,
     compute_ngrams,
@@ -95,17 +95,17 @@ def test_skip_gram_predicts_the_window_from_its_centre():
 
 
 def test_rounds_repeat_on_any_cores_and_across_a_checkpoint(topics, tmp_path, monkeypatch):
-    def stop(driver):
-        if driver.position.epoch == 1:
+    def stop(training, train_epoch):
+        if training.position.epoch == 1:
             raise KeyboardInterrupt
-        run_epoch(driver)
+        run_epoch(training, train_epoch)
 
-    settings, run_epoch = SETTINGS | {"workers": 3, "deterministic": True}, Driver._run_epoch
+    settings, run_epoch = SETTINGS | {"workers": 3, "deterministic": True}, Run._run_epoch
     monkeypatch.setenv("W2VLITE_CORES", "1")
     unbroken = FastText(topics, **settings)
     monkeypatch.setenv("W2VLITE_CORES", "3")
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):  # noqa: PT012
-        patch.setattr(Driver, "_run_epoch", stop)
+        patch.setattr(Run, "_run_epoch", stop)
         FastText(topics, checkpoint=tmp_path / "run", **settings)
     with pytest.raises(ValueError, match="differs in n-grams"):
         FastText(topics, checkpoint=tmp_path / "run", max_n=5, **settings)
@@ -162,6 +162,10 @@ def test_without_ngrams_it_is_word2vec(settings):
     assert ("oaks" in model.wv, model.wv.vectors is model.wv.vectors_vocab) == (False, True)
 
 
+def rename(wv):
+    wv.index_to_key, wv.key_to_index = list("abcdef"), dict(zip("abcdef", range(6), strict=True))
+
+
 def in_place(wv):
     wv.vectors *= 2
 
@@ -182,10 +186,7 @@ CHANGES = {
     "sort": lambda model: (model.wv.set_vecattr("yew", "count", 99), model.wv.sort_by_descending_frequency()),
     "normalize": lambda model: model.wv.unit_normalize_all(),
     "replace": lambda model: setattr(model.wv, "vectors", np.eye(6, 16)),
-    "rename": lambda model: vars(model.wv).update(
-        setattr(model.wv, "index_to_key", list("abcdef"))
-        or {"key_to_index": dict(zip("abcdef", range(6), strict=True))}
-    ),
+    "rename": lambda model: rename(model.wv),
     "scale": lambda model: in_place(model.wv),
     "n-grams": lambda model: new_ngrams(model.wv),
     "own rows": lambda model: new_own_rows(model.wv),

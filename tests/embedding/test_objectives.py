@@ -8,9 +8,8 @@ from hypothesis import strategies as st
 from tests.helpers import ROOT, SMALL, TINY, AfterEpoch, assert_same_weights, topic_purity, train
 from w2vlite import Word2Vec, skipgram_pairs
 from w2vlite._training import _softmax, pair_likelihood
-from w2vlite._training._tree import Tree
-from w2vlite._training._tree_kinds import bisect
-from w2vlite._training._windows import Windows
+from w2vlite._training._softmax import Windows
+from w2vlite._training._tree import Tree, bisect
 from w2vlite.classic import _wordnet
 
 PLAIN = {**SMALL, "sample": 0, "shrink_windows": False}

@@ -8,7 +8,7 @@ import pytest
 
 from tests.helpers import MODES, SMALL, assert_same_weights, train
 from w2vlite import KeyedVectors, Word2Vec
-from w2vlite._training import _threads
+from w2vlite._training import _epoch
 from w2vlite.vectors import _table
 
 SENTENCES = [[3, 50, "unknown", 7, 3, 120], [], [8, 9]]
@@ -51,7 +51,7 @@ def test_tables_for_a_few_words_give_the_bits_of_those_for_all(mode, kernel, mon
     short.wv.vectors_lockf = np.float32([1, 0.5, 0])
     whole = copy.deepcopy(short)
     train(short, SENTENCES, epochs=3)
-    monkeypatch.setattr(_threads, "renumber_if_short", lambda blocks, words: (blocks, None))
+    monkeypatch.setattr(_epoch, "renumber_if_short", lambda blocks, words: (blocks, None))
     train(whole, SENTENCES, epochs=3)
     assert_same_weights(short, whole)
 

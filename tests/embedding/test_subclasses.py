@@ -2,6 +2,7 @@
 
 import copy
 import pickle
+import weakref
 
 import numpy as np
 import pytest
@@ -41,13 +42,47 @@ def test_a_program_may_have_private_attributes_of_its_own(name, tmp_path):
     assert (getattr(loaded, name), getattr(loaded.wv, name), train(loaded, TINY)) == ("mine", "mine", (75, 75))
 
 
-def test_output_weights_follow_words_that_are_reordered_in_place():
+def test_a_program_that_prunes_by_hand_must_prune_the_output_weights_too():
     model = Word2Vec(TINY, sample=0, **SMALL)
-    wv, outputs = model.wv, model.syn1neg.copy()
-    wv.index_to_key.reverse()
-    wv.key_to_index.update({word: row for row, word in enumerate(wv.index_to_key)})
+    wv, rows, outputs = model.wv, [4, 0, 2], model.syn1neg.copy()
+    wv.index_to_key, wv.vectors = [wv.index_to_key[row] for row in rows], wv.vectors[rows]
+    wv.key_to_index = {word: row for row, word in enumerate(wv.index_to_key)}
+    with pytest.raises(ValueError, match="use remove_words"):
+        train(model, [[]])
+    model.syn1neg = model.syn1neg[rows]
     train(model, [[]])
-    np.testing.assert_array_equal(model.syn1neg, outputs[::-1])
+    np.testing.assert_array_equal(model.syn1neg, outputs[rows])
+
+
+@pytest.mark.parametrize("reserved", [0, 3, 5])
+@pytest.mark.parametrize("objective", [{}, {"hs": 1, "negative": 0}], ids=str)
+def test_words_keep_their_output_weights_in_vectors_that_are_filled_later(reserved, objective):
+    model, whole = (Word2Vec(TINY, sample=0, **SMALL, **objective) for _ in range(2))
+    earlier, words = model.wv, ["yew", "oak", "fir", "elm", "ash"]
+    whole.wv = earlier.vectors_for_all(words)
+    model.wv = KeyedVectors(16, reserved)
+    for word in words:
+        model.wv[word] = earlier[word]
+    assert model.predict_output_word(["oak"]) == whole.predict_output_word(["oak"])
+    assert len({round(float(share), 4) for _, share in model.predict_output_word(["oak"])}) == 5
+
+
+def test_keeping_only_the_vectors_frees_the_output_weights():
+    model = Word2Vec(TINY, sample=0, **SMALL)
+    wv, outputs = model.wv, weakref.ref(model.syn1neg)
+    del model
+    assert (outputs(), len(wv)) == (None, 6)
+
+
+def test_reading_attributes_changes_nothing():
+    model = Word2Vec(TINY, hs=1, sample=0, **SMALL)
+    model.wv.add_vectors(["larch"], np.ones((1, 16)))
+    unread = copy.deepcopy(model)
+    assert [len(array) for array in (model.syn1, model.syn1neg, model.cum_table)] == [7, 7, 7]
+    for each in (model, unread):
+        each.wv.add_vectors(["birch"], np.ones((1, 16)), {"count": [9]})
+        train(each, [["birch", "larch", "oak"]] * 9)
+    assert_same_weights(model, unread)
 
 
 def test_a_subclass_hears_of_every_vector_that_is_added():
@@ -55,19 +90,10 @@ def test_a_subclass_hears_of_every_vector_that_is_added():
         def add_vectors(self, keys, weights, **options):
             super().add_vectors(keys, 2 * np.asarray(weights), **options)
 
-    model, ones = Word2Vec(TINY, **SMALL), np.ones(16, np.float32)
-    model.wv = Doubling(16, 2)
-    model.wv.add_vector("oak", ones)
-    model.start_from(given := random_vectors(["elm"], size=16), freeze=True)
-    np.testing.assert_array_equal(model.wv.vectors, [2 * ones, 2 * given["elm"]])
-    assert model.wv.vectors_lockf.tolist() == [1, 0]
-
-
-def test_a_subclass_may_keep_its_vectors_elsewhere():
-    class Boxed(KeyedVectors):
-        vectors = property(lambda self: self.box, lambda self, matrix: setattr(self, "box", matrix))
-
-    assert random_vectors(kind=Boxed).most_similar("oak") == random_vectors().most_similar("oak")
+    vectors = Doubling(2, 3)
+    vectors.add_vector("oak", np.ones(2, np.float32))
+    vectors["elm"] = [3, 3]
+    assert vectors[["oak", "elm"]].tolist() == [[2, 2], [6, 6]]
 
 
 def test_a_shallow_copy_can_grow_alone():

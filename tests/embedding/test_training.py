@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 from tests.helpers import MODES, SMALL, TINY, AfterEpoch, Reiterable, as_text, assert_same_weights, topic_purity, train
 from w2vlite import FastText, Word2Vec
 from w2vlite._native.train import available_kernels
-from w2vlite._training._tuned import choose_variant
-from w2vlite._training._units import Planner
+from w2vlite._training._fast import choose_variant
+from w2vlite._training._spans import Cutter
 from w2vlite.corpus import LineSentence, TextsCorpus, _cache
 from w2vlite.corpus._ids import Block
 from w2vlite.models import word2vec
@@ -119,7 +119,7 @@ def test_units_hold_greedy_batches_whatever_the_blocks(block_lengths, batch_word
             expected.append([])
         expected[-1].append(length)
 
-    units = list(Planner(batch_words, longest=99, unit_tokens=15).plan(blocks))
+    units = list(Cutter(batch_words, longest=99, size=lambda _: 15).spans(blocks))
     batches = [part.tolist() for u in units for part in np.split(np.diff(u.ends, prepend=0), u.batch_starts[1:])]
     assert batches == expected
     assert [k for unit in units for k in unit.ids] == list(range(sum(lengths)))

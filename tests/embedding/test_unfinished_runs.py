@@ -5,7 +5,7 @@ import pytest
 
 from tests.helpers import SMALL, TINY, as_text, assert_same_weights, random_vectors, train
 from w2vlite import KeyedVectors, Word2Vec
-from w2vlite._training import Driver
+from w2vlite.embedding import Run
 
 SETTINGS = SMALL | {"sample": 0, "epochs": 3}
 
@@ -13,14 +13,14 @@ SETTINGS = SMALL | {"sample": 0, "epochs": 3}
 @pytest.fixture
 def interrupted(monkeypatch):
     def run(job, epoch=1):
-        def stop(driver):
-            if driver.position.epoch == epoch:
+        def stop(training, train_epoch):
+            if training.position.epoch == epoch:
                 raise KeyboardInterrupt
-            run_epoch(driver)
+            run_epoch(training, train_epoch)
 
-        run_epoch = Driver._run_epoch
+        run_epoch = Run._run_epoch
         with monkeypatch.context() as patch:
-            patch.setattr(Driver, "_run_epoch", stop)
+            patch.setattr(Run, "_run_epoch", stop)
             with pytest.raises(KeyboardInterrupt):
                 job()
 

@@ -1,7 +1,8 @@
-"""A change that is interrupted, at any line, leaves the old state or the new one."""
+"""A change that meets Ctrl-C or runs out of memory leaves the old state or the new one."""
 
 import collections
 import copy
+import inspect
 import io
 import os
 import sys
@@ -98,36 +99,39 @@ def plain(value):
     return plain(value.get_state()[1]) if isinstance(value, np.random.RandomState) else copy.copy(value)
 
 
+# Python raises KeyboardInterrupt as a function starts or after a built-in one returns. Memory runs out within a call.
+ERRORS = {"call": (KeyboardInterrupt, MemoryError), "c_call": (MemoryError,), "c_return": (KeyboardInterrupt,)}
+
+
 def run_with_failure(change, subject, place=None, error=None):
-    """Raise `error` on coming to `place`, a line and how often it has run. Return how often each line ran."""
+    """Raise `error` on coming to `place`, a call and how often it has been made. Return how often each was made."""
     visits = collections.Counter()
 
-    def trace(frame, event, _):
-        if not frame.f_code.co_filename.startswith(PACKAGE):
-            return None
-        if event == "line":
-            visits[line := (frame.f_code, frame.f_lineno)] += 1
-            if (line, visits[line]) == place:
+    def watch(frame, event, function):
+        is_ours = event in ERRORS and frame.f_code.co_filename.startswith(PACKAGE)
+        is_ours &= not (event == "call" and frame.f_code.co_flags & inspect.CO_GENERATOR)  # it may be being closed
+        if is_ours and getattr(function, "__name__", "") != "__exit__":  # releasing a lock takes no memory
+            visits[call := (event, frame.f_code, frame.f_lasti)] += 1
+            if (call, visits[call]) == place:
                 raise error
-        return trace
 
-    sys.settrace(trace)
+    sys.setprofile(watch)
     try:
         change(subject)
     finally:
-        sys.settrace(None)
+        sys.setprofile(None)
     return visits
 
 
 def failures(change, subject):
-    """Yield the state after failing at the first and at the last visit to each line, in each way."""
-    for line, visits in run_with_failure(change, copy.deepcopy(subject)).items():
+    """Yield the state after failing at the first and at the last time that each call is made, in each way."""
+    for call, visits in run_with_failure(change, copy.deepcopy(subject)).items():
         for visit in {1, visits}:
-            for error in (KeyboardInterrupt, MemoryError):
+            for error in ERRORS[call[0]]:
                 failed = copy.deepcopy(subject)
                 with pytest.raises(error):
-                    run_with_failure(change, failed, (line, visit), error)
-                yield line, failed
+                    run_with_failure(change, failed, (call, visit), error)
+                yield call, failed
 
 
 @pytest.mark.slow
@@ -138,8 +142,8 @@ def test_a_change_happens_whole_or_not_at_all(name):
     change(changed := copy.deepcopy(subject))
     old, new = plain(subject), plain(changed)
     assert old != new
-    for line, failed in failures(change, subject):
-        assert plain(failed) in (old, new), line
+    for call, failed in failures(change, subject):
+        assert plain(failed) in (old, new), call
 
 
 @pytest.mark.slow
@@ -150,14 +154,14 @@ def test_training_that_fails_anywhere_leaves_a_model_that_can_be_changed_and_tra
         assert train(model, TINY[:1]) == (3, 4)
 
 
-def test_a_table_that_cannot_grow_undoes_the_others():
-    class Full(list):
-        def extend(self, items):
+def test_keys_that_cannot_grow_change_nothing():
+    class Full(dict):
+        def update(self, items):
             raise MemoryError
 
-    vectors = random_vectors(size=4)
-    vectors.index_to_key = Full(vectors.index_to_key)
+    vectors = reserved_vectors()
+    vectors.key_to_index = Full(vectors.key_to_index)
     before = plain(vectors)
     with pytest.raises(MemoryError):
-        vectors.add_vectors(["larch", "birch"], ONES)
+        vectors.add_vectors(["larch"], ONES[:1])
     assert plain(vectors) == before

@@ -53,7 +53,7 @@ def test_a_mapped_model_composes_nothing_for_one_word_and_trains_on_a_copy(small
     path = write(content := as_bytes(small), "model.bin")
     model = load_facebook_model(path, mmap="c")
     np.testing.assert_array_equal(model.wv[["oak", "oaks"]], small.wv[["oak", "oaks"]])
-    assert (vars(model.wv)["vectors"], type(model.wv.vectors_ngrams)) == (None, np.memmap)
+    assert (model.wv._key_table.vectors, type(model.wv.vectors_ngrams)) == (None, np.memmap)
     train(model, TINY)
     assert path.read_bytes() == content != as_bytes(model)
 

@@ -4,7 +4,7 @@ import pytest
 from tests.native.cases import MATRICES, OBJECTIVES, assert_matches_reference, problem
 from tests.native.document_reference import DocumentReference
 from w2vlite._native.model import Model
-from w2vlite._native.train import Inference, ReplicaTeam, Slices, Trainer, available_kernels
+from w2vlite._native.train import Inference, Replica, Trainer, available_kernels
 
 MODES = {
     "dbow": {"documents": "dbow"},
@@ -68,10 +68,11 @@ def test_a_lone_replica_trains_as_a_thread_does(mode):
     def trained(in_rounds):
         arguments, sentences, tags = documents(**mode, tree=True)
         trainer = Trainer(Model(**arguments), "blas")
-        slices = Slices(trainer, *sentences, [0, 15, 40], 3, tags)
-        if in_rounds:
-            slices.set_rounds(ReplicaTeam(trainer, 1, 1), [0, 1, 2], [[1, 1]] * 2)
-        assert slices.train()[0]
+        replica = Replica(trainer) if in_rounds else None
+        for seed in range(2):
+            assert trainer.train(*sentences, seed, tags, replica)[0]
+            if in_rounds:
+                trainer.merge([replica], 0, 1, 1, 1)
         return [arguments[name] for name in MATRICES if arguments.get(name) is not None]
 
     for ours, expected in zip(trained(True), trained(False), strict=True):
@@ -111,8 +112,6 @@ def test_tags_that_do_not_fit_are_refused(spoil):
     trainer = Trainer(Model(**arguments), "blas")
     with pytest.raises(ValueError, match="tags"):
         trainer.train(*sentences, 0, spoil(*tags))
-    with pytest.raises(ValueError, match="tags"):
-        Slices(trainer, *sentences, [0, 40], 0, spoil(*tags))
 
 
 @pytest.mark.parametrize(

@@ -14,7 +14,7 @@ pytestmark = pytest.mark.neon
 
 @pytest.fixture(scope="module")
 def driver(tmp_path_factory):
-    sources = ["tests/native/driver.c", "csrc/train/train.c"]
+    sources = ["tests/native/driver.c", "csrc/train/train.c", "csrc/train/replica.c"]
     return compile_for_arm(tmp_path_factory, *sources, *ROOT.glob("csrc/kernel/*.c"))
 
 
@@ -33,7 +33,7 @@ def emulated(driver, hot_rows=0):
         contents = (b"" if array is None else array.tobytes() for array in arrays)
         packed = b"".join(struct.pack("<Q", len(content)) + content for content in contents)
         output = subprocess.check_output(["qemu-aarch64", driver], input=packed)
-        trained = np.frombuffer(output, np.float32, offset=24).reshape(-1, *arguments["vectors"].shape)
+        trained = np.frombuffer(output, np.float32, offset=16).reshape(-1, *arguments["vectors"].shape)
         for name, matrix in zip([name for name in MATRICES if arguments.get(name) is not None], trained, strict=True):
             arguments[name][:] = matrix
         return struct.unpack_from("<qd", output)

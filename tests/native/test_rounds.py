@@ -1,4 +1,4 @@
-"""Slices and rounds on threads, and the exchange of changes between machines, against NumPy."""
+"""Replicas on threads, and the exchange of changes between machines, against NumPy."""
 
 import itertools
 from concurrent.futures import ThreadPoolExecutor
@@ -9,12 +9,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.native.cases import MATRICES, OBJECTIVES, problem
-from tests.native.reference import Reference, merged_replicas, splitmix
+from tests.native.reference import Reference, merged_replicas
 from w2vlite._native import changes
 from w2vlite._native.model import Model
-from w2vlite._native.train import ReplicaTeam, Slices, Trainer, available_kernels
+from w2vlite._native.train import Replica, Trainer, available_kernels
 
-SLICES, ROUNDS, RULES = [0, 2, 5, 5, 6, 7, 8, 10], [0, 3, 4, 7], [(1.4, 0.01), (1, 0), (1.2, 0.03)]
+ROUNDS = [0, 2, 5, 6], [6, 7], [7, 8, 9, 10]  # the sentences at which each round is divided among its replicas
+RULES = [(1.4, 0.01), (1, 0), (1.2, 0.03)]
 each_objective = pytest.mark.parametrize(
     "objective", [*OBJECTIVES.values(), {"ngrams": 9}], ids=[*OBJECTIVES, "ngrams"]
 )
@@ -25,16 +26,21 @@ def sliced_problem(**options):
     return arguments, (ids, np.arange(40, 401, 40), np.linspace(0.025, 0.01, 10, dtype=np.float32))
 
 
-def train_rounds_slowly(arguments, ids, ends, rates, seed):
+def slices_of(sentences, bounds):
+    """Yield (ids, ends, rates, seed) for each replica of a round."""
+    ids, ends, rates = sentences
+    for first, end in itertools.pairwise(bounds):
+        start, stop = np.append(0, ends)[[first, end]]
+        yield ids[start:stop], ends[first:end] - start, rates[first:end], first
+
+
+def train_rounds_slowly(arguments, sentences):
     weights = {name: arguments[name].astype(np.float64) for name in MATRICES if arguments.get(name) is not None}
-    slices = zip(itertools.pairwise(SLICES), splitmix((seed - 0x9E3779B97F4A7C15) % 2**64), strict=False)
     totals = np.zeros(2)
-    for count, rule in zip(np.diff(ROUNDS), RULES, strict=True):
-        replicas = [Reference(**arguments | {name: weights[name].copy() for name in weights}) for _ in range(count)]
-        for replica, ((first, end), own_seed) in zip(replicas, slices, strict=False):
-            start, stop = np.append(0, ends)[[first, end]]
-            if first < end:
-                totals += replica.train(ids[start:stop], ends[first:end] - start, rates[first:end], own_seed)
+    for bounds, rule in zip(ROUNDS, RULES, strict=True):
+        replicas = [Reference(**arguments | {name: weights[name].copy() for name in weights}) for _ in bounds[1:]]
+        for replica, part in zip(replicas, slices_of(sentences, bounds), strict=True):
+            totals += replica.train(*part)
         for name, base in weights.items():
             base += merged_replicas(np.array([getattr(replica, name) for replica in replicas]) - base, *rule)
     return weights, totals
@@ -45,13 +51,17 @@ def train_rounds_slowly(arguments, ids, ends, rates, seed):
 @pytest.mark.parametrize("skip_gram", [True, False], ids=["sg", "cbow"])
 def test_rounds_match_the_reference(kernel, skip_gram, objective):
     arguments, sentences = sliced_problem(skip_gram=skip_gram, **objective)
-    expected, totals = train_rounds_slowly(arguments, *sentences, 7)
+    expected, totals = train_rounds_slowly(arguments, sentences)
     tolerance = 2e-4 * np.abs(expected["vectors"] - arguments["vectors"]).max()
     trainer = Trainer(Model(**arguments), kernel, compute_loss=True)
-    slices = Slices(trainer, *sentences, SLICES, 7)
-    slices.set_rounds(ReplicaTeam(trainer, 3, 2), ROUNDS, RULES)
+    replicas, results = [Replica(trainer) for _ in range(3)], []
     with ThreadPoolExecutor(2) as pool:
-        results = list(pool.map(Slices.train, [slices] * 4))
+        for bounds, rule in zip(ROUNDS, RULES, strict=True):
+            parts = zip(slices_of(sentences, bounds), replicas, strict=False)
+            jobs = [pool.submit(trainer.train, *part, replica=replica) for part, replica in parts]
+            results += [job.result() for job in jobs]
+            for job in [pool.submit(trainer.merge, replicas, stripe, 2, *rule) for stripe in range(2)]:
+                job.result()
     np.testing.assert_allclose(np.sum(results, axis=0), totals, rtol=1e-5)
     for name, weights in expected.items():
         np.testing.assert_allclose(arguments[name], weights, atol=tolerance, err_msg=name)
@@ -66,10 +76,9 @@ def test_every_row_that_changes_is_marked(skip_gram, objective, way):
     hot = 100 * (way == "hot rows")
     arguments["hot_ngrams"] = np.arange(hot) * 3
     trainer = Trainer(Model(**arguments), next(iter(available_kernels())), hot_rows=hot, hot_nodes=hot, marks_rows=True)
-    slices = Slices(trainer, *sentences, [0, 6, 7], 0)
-    if way == "rounds":
-        slices.set_rounds(ReplicaTeam(trainer, 2, 1), [0, 2], [(1, 0)])
-    slices.train()
+    replica = Replica(trainer) if way == "rounds" else None
+    trainer.train(*sentences, 0, replica=replica)
+    trainer.merge([replica] if replica else [], 0, 1, 1, 0)
     for name, marks in zip(
         MATRICES[:4], map(trainer.touched.get, ["vectors", "syn1neg", "syn1", "ngrams"]), strict=True
     ):
@@ -78,22 +87,38 @@ def test_every_row_that_changes_is_marked(skip_gram, objective, way):
         assert marks.sum() <= 1.2 * has_changed.sum() + hot
 
 
-@pytest.mark.parametrize(
-    ("slices", "rounds", "rules"),
-    [
-        ([1, 10], [0, 1], [(1, 0)]),
-        ([0, 11], [0, 1], [(1, 0)]),
-        ([0, 7, 3, 10], [0, 2, 3], [(1, 0)] * 2),
-        ([0, 3, 7, 10], [0, 3], [(1, 0)]),
-        ([0, 3, 10], [0, 1], [(1, 0)]),
-        ([0, 3, 10], [0, 1, 2], [(1, 0)]),
-    ],
-)
-def test_the_binding_checks_slices_and_rounds(slices, rounds, rules):
-    arguments, sentences = sliced_problem()
-    trainer = Trainer(Model(**arguments), "blas")
-    with pytest.raises(ValueError, match="round"):
-        Slices(trainer, *sentences, slices, 0).set_rounds(ReplicaTeam(trainer, 2, 1), rounds, rules)
+@each_objective
+def test_a_replica_starts_afresh_and_leaves_the_model_alone(objective):
+    def trained(seeds):
+        arguments, sentences = sliced_problem(**objective)
+        names = [name for name in MATRICES if arguments.get(name) is not None]
+        before = [arguments[name].copy() for name in names]
+        trainer = Trainer(Model(**arguments), "blas")
+        replica = Replica(trainer)
+        for seed in seeds:
+            trainer.train(*sentences, seed, replica=replica)
+        np.testing.assert_equal([arguments[name] for name in names], before)
+        trainer.merge([replica], 0, 1, 1, 0)
+        return [arguments[name] for name in names]
+
+    np.testing.assert_equal(trained([1, 2]), trained([2]))
+
+
+def test_the_binding_checks_replicas_and_stripes():
+    arguments, (ids, ends, rates) = sliced_problem()
+    trainer, other = (Trainer(Model(**arguments), "blas") for _ in range(2))
+    replica = Replica(trainer)
+    with pytest.raises(ValueError, match="another trainer"):
+        other.train(ids, ends, rates, 0, replica=replica)
+    with pytest.raises(ValueError, match="another trainer"):
+        other.merge([replica], 0, 1, 1, 0)
+    with pytest.raises(ValueError, match="an id"):
+        trainer.train(ids + 1000, ends, rates, 0, replica=replica)
+    with pytest.raises(ValueError, match="no stripe"):
+        trainer.merge([replica], 2, 2, 1, 0)
+    with pytest.raises(ValueError, match="hot rows"):
+        Replica(Trainer(Model(**arguments), "blas", hot_rows=1))
+    assert trainer.train(ids, ends, rates, 0, replica=replica)[0]
 
 
 def sparse(dense):

@@ -6,7 +6,7 @@ import pytest
 
 from tests.helpers import SMALL, TINY, assert_same_weights, random_vectors, tagged, train
 from w2vlite import Doc2Vec, FastText, KeyedVectors, Word2Vec
-from w2vlite.vectors import _packed_keys
+from w2vlite.vectors import _keys
 
 KEYS = {
     "strings": ["oak", "", "12", "漢\0", "\ud800"],
@@ -18,7 +18,7 @@ KEYS = {
 
 @pytest.fixture(autouse=True)
 def _pack_however_few(monkeypatch):
-    monkeypatch.setattr(_packed_keys, "_FEWEST_KEYS", 0)
+    monkeypatch.setattr(_keys, "_FEWEST_KEYS", 0)
 
 
 def mapped(saved, tmp_path, mmap="r"):
@@ -27,7 +27,7 @@ def mapped(saved, tmp_path, mmap="r"):
 
 
 def is_packed(vectors):
-    return not vars(vectors).keys() & {"index_to_key", "key_to_index"}
+    return not vars(vectors._key_table).keys() & {"index_to_key", "key_to_index"}
 
 
 @pytest.mark.filterwarnings("ignore:these keys are numbers")

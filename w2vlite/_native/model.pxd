@@ -47,7 +47,6 @@ cdef extern from "model.h" nogil:
         const int64_t *ends
         const float *rates
         size_t count
-        int64_t start
         const w2v_span *tag_spans
         const int32_t *tags
     enum: W2V_MATRICES, W2V_NOISE_WEIGHTS
@@ -71,7 +70,8 @@ cdef class Model:
     cdef check_writable(self)
     cdef bind_tree(self, starts, nodes, bits)
     cdef w2v_sentences check(self, const int32_t[::1] ids, const int64_t[::1] ends, const float[::1] rates) except *
-    cdef w2v_sentences check_ends(self, const int32_t[::1] ids, const int64_t[::1] ends, const float[::1] rates) except *
+    cdef w2v_sentences sentences(self, const int32_t[::1] ids, const int64_t[::1] ends, const float[::1] rates) except *
+    cdef int check_ids(self, const w2v_sentences *sentences) except -1 nogil
 
 
 cdef inline const w2v_blas *scipy_blas() except NULL:

@@ -7,7 +7,6 @@ MAX_WORDS = (1 << 31) - 1
 MAX_WINDOW = (1 << 31) - 1
 MAX_NEGATIVE = 1 << 20
 DOCUMENT_MODES = None, "dbow", "dm", "concatenation"  # in the order of model.h
-BAD_ID = "the corpus holds an id that the vocabulary lacks"
 
 
 cdef class Noise:
@@ -171,25 +170,29 @@ cdef class Model:
         return spans, rows
 
     cdef w2v_sentences check(self, const int32_t[::1] ids, const int64_t[::1] ends, const float[::1] rates) except *:
-        cdef w2v_sentences sentences = self.check_ends(ids, ends, rates)
-        cdef Py_ssize_t k
-        cdef int32_t lowest = 0, highest = -1
+        cdef w2v_sentences sentences = self.sentences(ids, ends, rates)
         with nogil:
-            for k in range(ids.shape[0]):
-                lowest, highest = min(lowest, sentences.ids[k]), max(highest, sentences.ids[k])
-        if lowest < -1 or highest >= self.id_count:
-            raise ValueError(BAD_ID)
+            self.check_ids(&sentences)
         return sentences
 
-    cdef w2v_sentences check_ends(self, const int32_t[::1] ids, const int64_t[::1] ends, const float[::1] rates) except *:
-        """For a caller that checks the ids itself."""
-        cdef Py_ssize_t k, count = ends.shape[0]
-        cdef int64_t end = 0
-        cdef bint ordered = True
-        for k in range(count):
-            ordered &= ends[k] >= end
-            end = ends[k]
-        if count == 0 or not ordered or end != ids.shape[0] or rates.shape[0] != count:
+    cdef w2v_sentences sentences(self, const int32_t[::1] ids, const int64_t[::1] ends, const float[::1] rates) except *:
+        """Check only the shapes. The caller must call `check_ids` before C reads the result."""
+        cdef Py_ssize_t count = ends.shape[0]
+        if count == 0 or ends[count - 1] != ids.shape[0] or rates.shape[0] != count:
             raise ValueError("the sentence ends and rates do not match the ids")
         cdef const int32_t *first_id = &ids[0] if ids.shape[0] else NULL
-        return w2v_sentences(first_id, &ends[0], &rates[0], count, 0, NULL, NULL)
+        return w2v_sentences(first_id, &ends[0], &rates[0], count, NULL, NULL)
+
+    cdef int check_ids(self, const w2v_sentences *sentences) except -1 nogil:
+        """This needs no GIL, because the ids may have to be read from a disk."""
+        cdef int64_t k, end = 0
+        cdef int32_t lowest = 0, highest = -1
+        for k in range(<int64_t>sentences.count):
+            if sentences.ends[k] < end:
+                raise ValueError("the sentence ends and rates do not match the ids")
+            end = sentences.ends[k]
+        for k in range(end):
+            lowest, highest = min(lowest, sentences.ids[k]), max(highest, sentences.ids[k])
+        if lowest < -1 or highest >= self.id_count:
+            raise ValueError("the corpus holds an id that the vocabulary lacks")
+        return 0

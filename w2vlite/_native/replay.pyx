@@ -56,7 +56,7 @@ cdef class ReplayBatch:
         self.ids, self.ends = np.empty(ids.shape[0] + 1, np.int32), np.empty(ends.shape[0], np.int64)
         self.scratch = np.empty(2 * replay.c.model.dims, np.float32)
         w2v_replay_select(&self.ids[0], &self.ends[0], replay.c.model, &given, &self.state if subsample else NULL)
-        self.c = w2v_sentences(&self.ids[0], &self.ends[0], &self.rates[0], given.count, 0, NULL, NULL)
+        self.c = w2v_sentences(&self.ids[0], &self.ends[0], &self.rates[0], given.count, NULL, NULL)
         self.words = self.ends[given.count - 1]
 
     def draw_for_each_word(self):

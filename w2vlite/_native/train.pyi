@@ -1,3 +1,5 @@
+from collections.abc import Iterable
+
 import numpy as np
 
 from .model import Model
@@ -10,7 +12,6 @@ def merge_row(kernel: str, shared: np.ndarray, own: np.ndarray, base: np.ndarray
 
 class Trainer:
     touched: dict[str, np.ndarray]
-    shared_writes: int
     def __init__(
         self,
         model: Model,
@@ -26,26 +27,21 @@ class Trainer:
         marks_rows: bool = ...,
     ) -> None: ...
     def train(
-        self, ids: np.ndarray, ends: np.ndarray, rates: np.ndarray, seed: int, tags: _Tags = None
-    ) -> tuple[int, float]: ...
-    def stop(self) -> None: ...
-
-class ReplicaTeam:
-    def __init__(self, trainer: Trainer, replicas: int, threads: int) -> None: ...
-
-class Slices:
-    def __init__(
         self,
-        trainer: Trainer,
         ids: np.ndarray,
         ends: np.ndarray,
         rates: np.ndarray,
-        starts: np.ndarray,
         seed: int,
         tags: _Tags = None,
+        replica: Replica | None = None,
+    ) -> tuple[int, float]: ...
+    def merge(
+        self, replicas: Iterable[Replica], stripe: int, stripes: int, boldness: float, safe_norm: float
     ) -> None: ...
-    def set_rounds(self, team: ReplicaTeam, starts: np.ndarray, rules: np.ndarray) -> None: ...
-    def train(self) -> tuple[int, float]: ...
+    def stop(self) -> None: ...
+
+class Replica:
+    def __init__(self, trainer: Trainer) -> None: ...
 
 class Inference:
     def __init__(self, model: Model, kernel: str, epochs: int, first_rate: float, last_rate: float) -> None: ...

@@ -10,8 +10,20 @@ import threading
 
 import numpy as np
 
-from .model import BAD_ID
 
+cdef extern from "train/replica.h" nogil:
+    enum: W2V_BLOCK_ROWS
+    ctypedef struct w2v_merge_rule:
+        float boldness, safe_norm
+    ctypedef struct w2v_copies:
+        float *values
+        uint32_t *places
+        uint64_t *blocks
+    ctypedef struct w2v_replica:
+        w2v_copies matrices[W2V_MATRICES]
+    size_t w2v_stride(size_t dims)
+    void w2v_merge_stripe(const w2v_model *model, w2v_replica **team, size_t replicas, size_t stripe, size_t stripes,
+                          w2v_merge_rule rule)
 
 cdef extern from "train/train.h" nogil:
     enum: W2V_MAX_GROUP
@@ -30,11 +42,10 @@ cdef extern from "train/train.h" nogil:
     ctypedef struct w2v_result:
         int64_t trained_words
         double loss
-        int64_t shared_writes
     const w2v_kernel *w2v_available_kernel(size_t index)
     size_t w2v_train_scratch_bytes(const w2v_trainer *trainer, size_t tokens, size_t sentences)
-    w2v_result w2v_train(const w2v_trainer *trainer, void *replica, const w2v_sentences *sentences, uint64_t seed,
-                         void *scratch)
+    w2v_result w2v_train(const w2v_trainer *trainer, w2v_replica *replica, const w2v_sentences *sentences,
+                         uint64_t seed, void *scratch)
 
 cdef extern from "kernel/measurement.h" nogil:
     ctypedef struct w2v_measurement:
@@ -59,6 +70,7 @@ cdef extern from *:
     void malloc_trim(size_t padding)
 
 MATRIX_NAMES = "vectors", "syn1neg", "syn1", "ngrams", "tags"  # in the order of model.h
+cdef size_t HUGE_PAGE = 1 << 21
 
 
 def available_kernels():
@@ -120,7 +132,7 @@ cdef class Trainer:
     """Trains a model on units of work. Any number of threads may call `train` at once.
 
     With `marks_rows`, `touched` has a byte for each row of each matrix, by name, which training sets for the rows that
-    it uses; and `shared_writes` counts the rows that were written where other threads see them.
+    it uses.
     """
 
     cdef w2v_trainer c
@@ -128,7 +140,6 @@ cdef class Trainer:
     cdef object per_thread
     cdef int stopped
     cdef tuple marks
-    cdef readonly int64_t shared_writes
 
     def __cinit__(self, Model model not None, kernel, *, size_t hot_rows=0, size_t hot_nodes=0,
                   size_t cached_words=0, uint32_t merge_after=1, size_t group_size=W2V_MAX_GROUP,
@@ -156,16 +167,48 @@ cdef class Trainer:
         return dict(zip(MATRIX_NAMES, self.marks))
 
     def train(self, const int32_t[::1] ids not None, const int64_t[::1] ends not None,
-              const float[::1] rates not None, uint64_t seed, tags=None):
-        """Train on sentences, each at its own rate. Return (words that survived sub-sampling, loss)."""
-        cdef w2v_sentences sentences = self.model.check(ids, ends, rates)
+              const float[::1] rates not None, uint64_t seed, tags=None, Replica replica=None):
+        """Train on sentences, each at its own rate. Return (words that survived sub-sampling, loss).
+
+        With a `replica`, the model stays as it is. The replica starts afresh from the model, and is trained instead.
+        """
+        cdef w2v_sentences sentences = self.model.sentences(ids, ends, rates)
         tags = self.model.attach_tags(&sentences, tags)
         cdef void *memory = self.scratch(ids.shape[0], ends.shape[0])
+        cdef w2v_replica *copies = NULL
         cdef w2v_result result
-        with nogil:
-            result = w2v_train(&self.c, NULL, &sentences, seed, memory)
-        self.shared_writes += result.shared_writes
+        if replica is not None:
+            if replica.trainer is not self or replica.is_training or replica.running_merges:
+                raise ValueError("the replica is in use, or belongs to another trainer")
+            copies, replica.is_training = &replica.c, True
+        try:
+            with nogil:
+                self.model.check_ids(&sentences)
+                result = w2v_train(&self.c, copies, &sentences, seed, memory)
+        finally:
+            if replica is not None:
+                replica.is_training = False
         return result.trained_words, result.loss
+
+    def merge(self, replicas, uint32_t stripe, uint32_t stripes, float boldness, float safe_norm):
+        """Move the replicas' changes into one of so many stripes of the model. Threads may merge different stripes at once."""
+        cdef list held = list(replicas)
+        cdef size_t k, count = len(held)
+        cdef size_t[::1] addresses = np.empty(count + 1, np.uintp)
+        cdef w2v_replica **team = <w2v_replica **>&addresses[0]
+        cdef Replica replica
+        if stripe >= stripes:
+            raise ValueError(f"there is no stripe {stripe} among {stripes}")
+        for k, replica in enumerate(held):
+            if replica is None or replica.trainer is not self or replica.is_training:
+                raise ValueError("a replica is in use, or belongs to another trainer")
+            team[k] = &replica.c
+        for replica in held:
+            replica.running_merges += 1
+        with nogil:
+            w2v_merge_stripe(self.c.model, team, count, stripe, stripes, w2v_merge_rule(boldness, safe_norm))
+        for replica in held:
+            replica.running_merges -= 1
 
     cdef void *scratch(self, size_t tokens, size_t sentences) except NULL:
         """This thread's memory, which lasts until it next calls this."""
@@ -181,5 +224,37 @@ cdef class Trainer:
         self.stopped = 1
 
 
-include "slices.pxi"
+cdef class Replica:
+    """Private copies of a trainer's rows. Their memory is reserved, and is taken only for the rows that are trained."""
+
+    cdef w2v_replica c
+    cdef Trainer trainer
+    cdef list arrays
+    cdef bint is_training
+    cdef size_t running_merges
+
+    def __cinit__(self, Trainer trainer not None):
+        cdef const w2v_model *model = trainer.c.model
+        if trainer.c.hot_rows or trainer.c.hot_nodes or model.hot_ngram_count:
+            raise ValueError("a trainer with hot rows cannot have replicas")
+        self.trainer, self.arrays = trainer, []
+        cdef w2v_copies *copies
+        for m in range(W2V_MATRICES):
+            if w2v_matrix(model, m) != NULL:
+                copies, height = &self.c.matrices[m], w2v_height(model, m)
+                copies.values = <float *>self.reserve(height * w2v_stride(w2v_width(model, m)) * sizeof(float))
+                copies.places = <uint32_t *>self.reserve(height * sizeof(uint32_t))
+                copies.blocks = <uint64_t *>self.reserve((height // W2V_BLOCK_ROWS + 1) * sizeof(uint64_t))
+
+    cdef void *reserve(self, size_t size) except NULL:
+        """Return zeroed memory. Huge pages are faster, but at its start they would be wasted on a short call."""
+        memory = mmap.mmap(-1, size, access=mmap.ACCESS_COPY)
+        if size > HUGE_PAGE and hasattr(mmap, "MADV_HUGEPAGE"):
+            with contextlib.suppress(OSError):  # The system has no huge pages.
+                memory.madvise(mmap.MADV_HUGEPAGE, HUGE_PAGE)
+        array = np.frombuffer(memory, np.uint8)
+        self.arrays.append(array)
+        return address(array)
+
+
 include "infer.pxi"

@@ -1,7 +1,7 @@
 """Helpers that every package needs: checks of arguments, files, threads and progress."""
 
 from ._aliases import alias_of, also_accepts, if_omitted
-from ._atomic import Change, all_or_nothing, locked
+from ._atomic import Change, Computed, in_one_step, locked
 from ._blas import blas_threads, single_threaded_blas
 from ._checks import check_workers, fraction, one_of, real_number, whole_number
 from ._columns import (

@@ -72,17 +72,19 @@ def locked(lock: contextlib.AbstractContextManager[Any], work: Callable[[], Resu
     with lock: return work()  # noqa: E701  # fmt: skip
 
 
-def all_or_nothing(work: Callable[[], Result], *namespaces: dict[str, Any]) -> Result:
-    """Do work of several steps, and put these dicts back as they were if it fails.
+def in_one_step(*calls: Callable[[], Any]) -> None:
+    """Make calls of built-in functions so that neither Ctrl-C nor another thread can come between them.
 
-    The work must replace the values in the dicts, and never change one in place. This is no context manager, because
-    Ctrl-C can keep one from running its exit code.
+    Python handles signals and switches threads only between bytecode instructions, and `map` runs none.
     """
-    rollback = Change()
-    for namespace in namespaces:
-        rollback.call(namespace.clear).update(namespace, dict(namespace))
-    try:
-        return work()
-    except BaseException:
-        rollback.commit()
-        raise
+    list(map(operator.methodcaller("__call__"), calls))
+
+
+class Computed:
+    """An attribute that is computed, unless a program has stored its own under that name."""
+
+    def __init__(self, compute: Callable[[Any], Any]) -> None:
+        self._compute = compute
+
+    def __get__(self, owner: Any, kind: Any = None) -> Any:
+        return self if owner is None else self._compute(owner)

@@ -1,38 +1,38 @@
-"""Predictions from the output weights: the likelihood of sentences, and of words in a context."""
+"""Uses the output weights without training them: for likelihoods, likely words and new documents' vectors."""
 
 import itertools
 import logging
 import time
-from collections.abc import Iterator
+import zlib
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
 from .._native.replay import Replay, ReplayBatch
+from .._native.text import number_sentences
+from .._native.train import Inference
 from .._support import grouper, map_in_order, single_threaded_blas, thread_count
-from ..corpus import Block, Corpus, join, read_blocks
-from ._objectives import OUTPUT_BIAS, HierarchicalSoftmax
-from ._softmax import softmax_loss
-from ._state import ModelState, as_native
+from ..corpus import Block, Corpus, join, lengths_of, read_blocks
+from ._fast import choose_variant
+from ._softmax import Windows, softmax_loss
+from ._sources import renumber_if_short
+from ._state import OUTPUT_BIAS, ModelState, as_native
 from ._tree import Tree
-from ._units import renumber_if_short
-from ._windows import Windows
 
 logger = logging.getLogger("w2vlite.embedding.prediction")
 
 _WORDS_AT_ONCE = 256
+_TOKENS_PER_JOB = 2000  # some milliseconds of work
 
 
 def score_sentences(
     state: ModelState, corpus: Corpus, most: int, chunk_size: int, backlog: int, report_delay: float
 ) -> np.ndarray:
-    """Yield the log-likelihood of each of the first `most` sentences under the hierarchical softmax."""
-    tree, vocabulary, sentences = (
-        HierarchicalSoftmax(as_native(state.matrices()["syn1"])),
-        state.vocabulary,
-        iter(corpus),
-    )
-    state = replace(state, vectors=as_native(state.vectors), objectives=(tree,), locks=np.ones(1))
+    """Return the log-likelihood of each of the first `most` sentences under the hierarchical softmax."""
+    vocabulary, sentences, tree = state.vocabulary, iter(corpus), {"syn1": as_native(state.outputs["syn1"])}
+    state = replace(state, vectors=as_native(state.vectors), outputs=tree, noise=None, locks=np.ones(1))
 
     def chunks() -> Iterator[Block]:
         for chunk in grouper(itertools.islice(sentences, most), chunk_size):
@@ -58,7 +58,12 @@ def score_sentences(
 def word_probabilities(state: ModelState, context: np.ndarray) -> np.ndarray:
     """Return the probability of each word, given the vectors of its context, which are combined as in CBOW."""
     hidden = context.mean(axis=0) if state.settings.cbow_mean else context.sum(axis=0)
-    scores = state.objectives[-1].word_scores(state.vocabulary, hidden)
+    if "syn1neg" in state.outputs:
+        scores = state.outputs["syn1neg"] @ hidden
+        scores = scores + state.vocabulary.columns[OUTPUT_BIAS] if state.settings.softmax else scores
+    else:
+        tree = Tree.of_words(state.vocabulary.columns, np.arange(len(state.vocabulary)))
+        scores = tree.log_probabilities((state.outputs["syn1"] @ hidden)[tree.nodes])
     probabilities = np.exp(scores - scores.max())
     return probabilities / probabilities.sum()
 
@@ -72,7 +77,7 @@ def pair_likelihood(state: ModelState, corpus: Corpus) -> float | None:
     if state.settings.negative or not blocks:
         return None
     windows = Windows(state, *join(blocks), np.random.default_rng(0))
-    weights, columns = state.objectives[0].weights, state.vocabulary.columns
+    weights, columns = state.outputs["syn1neg" if state.settings.softmax else "syn1"], state.vocabulary.columns
     total, count = 0.0, 0
     for start in range(0, len(windows.words), _WORDS_AT_ONCE):
         places = np.arange(start, min(start + _WORDS_AT_ONCE, len(windows.words)))
@@ -86,3 +91,57 @@ def pair_likelihood(state: ModelState, corpus: Corpus) -> float | None:
             total += paths.log_probabilities(np.einsum("ij,ij->i", inputs, weights[paths.nodes])).sum()
         count += len(targets)
     return float(total / count) if count else None
+
+
+class Inferrer:
+    """Infers document vectors from a model's weights, without copying them. It is reusable and thread-safe."""
+
+    def __init__(self, state: ModelState, seed: int) -> None:
+        given = state.matrices()
+        native = {name: as_native(matrix) for name, matrix in given.items()}
+        self.shares_weights = all(native[name] is given[name] for name in given)
+        self._state, self._seed = state.with_matrices(native), seed
+        self._model = self._state.bind(np.arange(len(state.vocabulary)))
+        self._variant = choose_variant(state.settings.kernel, state.vectors.shape[1])
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(None), ()  # for a program that pickles all of a model's attributes
+
+    def infer(
+        self, documents: Iterable[list[Any]], epochs: int, rates: tuple[float, float], threads: int
+    ) -> np.ndarray:
+        """Return a row for each document, which depends on its words and on no other document."""
+        inference, jobs = Inference(self._model, self._variant, epochs, *rates), self._jobs(documents)
+        first = list(itertools.islice(jobs, 2))
+
+        def infer(job: tuple[np.ndarray, np.ndarray, np.ndarray]) -> np.ndarray:
+            vectors, ends = inference.infer(*job), job[1]
+            vectors[lengths_of(ends) == 0] = 0  # they are still at their random start
+            return vectors
+
+        with single_threaded_blas(self._variant == "blas"):
+            if len(first) == 1 and self._state.is_quick_to_infer((len(first[0][0]) + 1) * epochs):
+                vectors = infer(first[0])
+            else:
+                parts = map_in_order(infer, itertools.chain(first, jobs), threads, abort=inference.stop)
+                vectors = np.fromiter(
+                    itertools.chain.from_iterable(parts), (np.float32, (self._state.vectors.shape[1],))
+                )
+        if not np.isfinite(vectors).all():
+            raise FloatingPointError(f"inference diverged to NaN or infinity; pass an alpha below {rates[0]}")
+        return vectors
+
+    def _jobs(self, documents: Iterable[list[Any]]) -> Iterator[tuple[np.ndarray, np.ndarray, np.ndarray]]:
+        """Yield the (ids, ends, seeds) of some documents at a time, without their unknown words."""
+        seeds, rows = list[int](), self._state.vocabulary.rows
+
+        def seeded() -> Iterator[list[Any]]:
+            for words in documents:
+                known = list(filter(rows.__contains__, words))
+                seeds.append(zlib.crc32(" ".join(map(str, known)).encode(errors="surrogatepass"), self._seed))
+                yield known
+
+        unread = seeded()
+        while len((job := number_sentences(unread, rows, False, _TOKENS_PER_JOB))[1]):
+            yield *job, np.array(seeds, np.uint32)
+            seeds.clear()

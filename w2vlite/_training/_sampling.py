@@ -47,25 +47,20 @@ def check_cumulative_table(table: Any) -> np.ndarray:
     return table
 
 
-class NoiseTables:
-    """Keeps the native form of a cumulative table from call to call, since making it costs more than a small call."""
+class NoiseTable:
+    """A cumulative table, with its native form, which costs more to make than a small call does."""
 
-    def __init__(self) -> None:
-        self._watched: Any = None
-        self._made: tuple[Any, Any, Noise | None] = (None, None, None)  # the table, a copy of it, and the result
+    def __init__(self, table: Any) -> None:
+        self.table = table
+        self.is_shared = False  # with the user, who may write into it
+        self._made: tuple[Any, Noise] | None = None  # a copy of the table, and what was made of it
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return NoiseTables, ()
+        return NoiseTable, (self.table,)
 
-    def watch(self, table: Any) -> None:
-        """From now on, look for changes within this table, because the user has it."""
-        self._watched = table
-
-    def native(self, table: np.ndarray) -> Noise:
+    def native(self) -> Noise:
         """Return the tables that the kernels draw negative samples from."""
-        source, copy, noise = self._made
-        if noise is None or table is not source or (table is self._watched and not np.array_equal(table, copy)):
-            copy = check_cumulative_table(table).copy()
-            noise = Noise(copy)
-            self._made = table, copy, noise
-        return noise
+        if self._made is None or (self.is_shared and not np.array_equal(self.table, self._made[0])):
+            copy = check_cumulative_table(self.table).copy()
+            self._made = copy, Noise(copy)
+        return self._made[1]

@@ -6,11 +6,10 @@ import warnings
 
 import numpy as np
 
-from ._kernels import Job, SeededKernel
-from ._objectives import OUTPUT_BIAS
-from ._state import ModelState
-from ._units import UNIT_TOKENS, Unit
-from ._windows import Windows
+from ..corpus import MAX_SENTENCE_LENGTH
+from ._scheduler import Kernel, Task, seed_of
+from ._spans import SPAN_TOKENS, Cutter, Span
+from ._state import OUTPUT_BIAS, ModelState
 
 logger = logging.getLogger("w2vlite.embedding.training")
 
@@ -48,16 +47,50 @@ def softmax_loss(
     return float((np.log(totals)[owners] - chosen).sum(dtype=np.float64)), scores
 
 
-class SoftmaxKernel(SeededKernel):
+class Windows:
+    """The words of some sentences that survive sub-sampling, each with its window. `rows` has -1 for an unknown one.
+
+    Both queries take places in `words`, and give pairs: an index into those places, and the row of the other word.
+    """
+
+    def __init__(self, state: ModelState, rows: np.ndarray, ends: np.ndarray, rng: np.random.Generator) -> None:
+        kept = np.flatnonzero(
+            (rows >= 0) & (state.vocabulary.keep_thresholds(rows) >= rng.integers(2**32, size=len(rows)))
+        )
+        self.words, self.sentences = rows[kept], ends.searchsorted(kept, "right")
+        shrink = rng.random(len(kept)) * state.settings.shrink_windows
+        left, right = state.settings.window
+        self._left, self._right = (side - (shrink * side).astype(np.int64) for side in (left, right))
+        farthest = int(np.diff(ends, prepend=0).max(initial=0))
+        self._offsets = np.concatenate([np.arange(-min(left, farthest), 0), np.arange(1, min(right, farthest) + 1)])
+
+    def contexts_of(self, places: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Return the pairs of each of these positions with the words in its window."""
+        contexts = places[:, None] + self._offsets
+        return self._pairs(places[:, None], contexts, contexts)
+
+    def centres_around(self, places: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Return the pairs of each of these positions with the words whose windows contain it."""
+        centres = places[:, None] - self._offsets
+        return self._pairs(centres, places[:, None], centres)
+
+    def _pairs(self, centres: np.ndarray, contexts: np.ndarray, others: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        is_pair = (others >= 0) & (others < len(self.words))
+        is_pair &= self.sentences.take(centres, mode="clip") == self.sentences.take(contexts, mode="clip")
+        is_pair &= -self._offsets <= self._left.take(centres, mode="clip")
+        is_pair &= self._offsets <= self._right.take(centres, mode="clip")
+        return is_pair.nonzero()[0], self.words[others[is_pair]]
+
+
+class SoftmaxKernel(Kernel):
     """Trains the exact softmax, as skip-gram or as CBOW."""
 
-    uses_blas = True
     most_threads = 4  # every step writes all the output weights, so more would mostly train on stale ones
 
     def __init__(self, state: ModelState, rows: np.ndarray, seed: int, by_batch: bool) -> None:
-        super().__init__(state, seed, 1 if by_batch else UNIT_TOKENS)
+        self._seed, self._span_tokens = seed, 1 if by_batch else SPAN_TOKENS
         self._state, self._rows, self._has_stopped = state, np.append(rows, -1), False
-        self._vectors, self._weights = state.vectors, state.objectives[0].weights
+        self._vectors, self._weights = state.vectors, state.outputs["syn1neg"]
         self._bias, self._locks = (
             state.vocabulary.columns[OUTPUT_BIAS],
             state.lock_factors(np.arange(len(state.vectors))),
@@ -66,14 +99,18 @@ class SoftmaxKernel(SeededKernel):
         steps_on_top_row = context * state.vocabulary.kept_shares().max()
         self._batch_size = int(np.clip(_STALE_STEPS / steps_on_top_row, 1, _LARGEST_BATCH))
 
-    def job(self, unit: Unit, rates: np.ndarray, epoch: int) -> Job:
-        return functools.partial(self._train, unit, rates, self._seed_of(unit, epoch))
+    def cutter(self, tokens: int, threads: int) -> Cutter:
+        batch_words = min(self._state.settings.batch_words, SPAN_TOKENS)
+        return Cutter(batch_words, MAX_SENTENCE_LENGTH, lambda _: self._span_tokens)
+
+    def stages(self, span: Span, rates: np.ndarray, epoch: int) -> list[list[Task]]:
+        return [[functools.partial(self._train, span, rates, seed_of(self._seed, epoch, span))]]
 
     def stop(self) -> None:
         self._has_stopped = True
 
-    def _train(self, unit: Unit, rates: np.ndarray, seed: int) -> tuple[int, float]:
-        windows = Windows(self._state, self._rows[unit.ids], unit.ends, np.random.default_rng(seed))
+    def _train(self, span: Span, rates: np.ndarray, seed: int) -> tuple[int, float]:
+        windows = Windows(self._state, self._rows[span.ids], span.ends, np.random.default_rng(seed))
         count, loss = len(windows.words), 0.0
         steps = -(-count // self._batch_size)
         with np.errstate(all="ignore"):  # divergence is reported at the epoch's end

@@ -10,12 +10,16 @@ import numpy as np
 
 from .._native.model import Model
 from .._support import map_in_order, thread_count
-from ..vectors import Ngrams
-from ._objectives import Objective
-from ._settings import Settings
-from ._vocabulary import Vocabulary
+from ..vectors import Columns, Ngrams
+from ._sampling import ALWAYS_KEEP, NoiseTable
+from ._tree import Tree
 
-_LONG_PATH, _QUICK_OPERATIONS = 32, 1e7  # nodes of the tree; multiplications
+KERNELS = ("auto", "blas", "gensim")
+
+_REPLICAS_FOR_ALL_CORES, _MOST_REPLICAS = 8, 256
+OUTPUT_BIAS = "output_bias"  # of the exact softmax; it is an attribute of each word
+_LONG_PATH = 32  # nodes of the tree
+_QUICK_OPERATIONS = 1e7
 _QUICK_INFERENCE = 2e8  # higher, since a thread would add to the latency of a service
 HOT_OCCURRENCES = 1000  # a rarer row learns too much from each occurrence to wait for a merge
 _QUICK_CHECK = 1_000_000  # weights, for which threads would not pay
@@ -33,6 +37,75 @@ def check_locks(locks: Any) -> np.ndarray:
     if not array.size or array.size not in (max(array.shape, default=1), 1) or array.dtype.kind not in "biuf":
         raise ValueError(_BAD_LOCKS)
     return array.reshape(-1) if array.size > 1 else array.flatten()  # a copy, so that `is_same` sees a change
+
+
+@dataclass(frozen=True)
+class Settings:
+    """The settings that stay the same throughout an epoch, under gensim's names. Whoever makes one has checked them."""
+
+    sg: bool
+    window: tuple[int, int]  # the words to the left and to the right
+    shrink_windows: bool
+    cbow_mean: bool
+    cbow_corrected: bool
+    negative: int
+    ns_exponent: float
+    softmax: bool
+    sample: float
+    batch_words: int
+    kernel: str
+    workers: int
+    compute_loss: bool
+    deterministic: bool
+
+    @property
+    def planned_threads(self) -> int:
+        """The number of threads that the work is divided for.
+
+        In a deterministic run it does not depend on the cores.
+        """
+        if not self.deterministic:
+            return thread_count(self.workers)
+        return _REPLICAS_FOR_ALL_CORES if self.workers == -1 else min(self.workers, _MOST_REPLICAS)
+
+    @property
+    def divides_error(self) -> bool:
+        """Whether each word of a CBOW context gets only its share of the error.
+
+        The true gradient divides the error where the input was a mean. gensim divides it where the input was a sum.
+        """
+        return self.cbow_mean == self.cbow_corrected
+
+
+@dataclass(frozen=True)
+class Vocabulary:
+    """The words, with their counts and the per-word tables that are derived from them."""
+
+    keys: list[Any]  # the word of each row
+    rows: dict[Any, int]
+    columns: Columns  # under gensim's names: "count", "sample_int", and any that an objective needs
+    identity: object  # stays the same for as long as the words do
+
+    def __len__(self) -> int:
+        return len(self.keys)
+
+    @property
+    def counts(self) -> np.ndarray:
+        """How often each word occurs."""
+        return self.columns["count"]
+
+    def keep_thresholds(self, rows: np.ndarray | slice) -> np.ndarray:
+        """These words' thresholds for sub-sampling. gensim 3.8 writes 2**32 for a word that always stays."""
+        return np.clip(self.columns["sample_int"][rows], 0, ALWAYS_KEEP, dtype=np.float64)
+
+    def kept_counts(self, rows: np.ndarray | slice) -> np.ndarray:
+        """Return how often each of these words occurs after sub-sampling."""
+        return self.counts[rows] * (self.keep_thresholds(rows) / ALWAYS_KEEP)
+
+    def kept_shares(self) -> np.ndarray:
+        """Return each word's share of the text after sub-sampling. A word that was never seen counts once."""
+        expected = np.maximum(self.counts, 1) * (self.keep_thresholds(slice(None)) + 1)
+        return expected / expected.sum()
 
 
 @dataclass(frozen=True)
@@ -56,16 +129,15 @@ class ModelState:
     vocabulary: Vocabulary
     vectors: np.ndarray
     locks: np.ndarray  # scales the updates of each vector, and repeats if it is short
-    objectives: tuple[Objective, ...]
+    outputs: dict[str, np.ndarray]  # "syn1" for the tree, and "syn1neg" for negative sampling or the exact softmax
+    noise: NoiseTable | None
     random: np.random.RandomState  # only kernel="gensim" draws from it
     ngrams: Ngrams | None = None  # with them, a word's input is made of their rows and its own, in `vectors`
     tags: Tags | None = None
 
     def is_same(self, other: "ModelState") -> bool:
         """Return whether both have the same settings and the very same words, weights and single lock factor."""
-        ours, theirs = (
-            [state.vocabulary.keys, *state.matrices().values(), *state.objectives] for state in (self, other)
-        )
+        ours, theirs = ([state.vocabulary.identity, state.noise, *state.matrices().values()] for state in (self, other))
         has_same_lock = len(self.locks) == len(other.locks) == 1 and self.locks[0] == other.locks[0]
         return self.settings == other.settings and has_same_lock and all(map(operator.is_, ours, theirs))
 
@@ -73,14 +145,19 @@ class ModelState:
         """Return the weights that training changes, by name."""
         inputs = {"vectors": self.vectors} | ({"ngrams": self.ngrams.vectors} if self.ngrams else {})
         inputs |= {"tags": self.tags.vectors} if self.tags else {}
-        return inputs | {each.matrix_name: each.weights for each in self.objectives}
+        return inputs | self.outputs
 
     def with_matrices(self, matrices: dict[str, np.ndarray]) -> "ModelState":
         """Return the same model with other weights."""
-        objectives = tuple(replace(each, weights=matrices[each.matrix_name]) for each in self.objectives)
+        outputs = {name: matrices[name] for name in self.outputs}
         ngrams = self.ngrams and replace(self.ngrams, vectors=matrices["ngrams"])
         tags = self.tags and replace(self.tags, vectors=matrices["tags"])
-        return replace(self, vectors=matrices["vectors"], objectives=objectives, ngrams=ngrams, tags=tags)
+        return replace(self, vectors=matrices["vectors"], outputs=outputs, ngrams=ngrams, tags=tags)
+
+    @property
+    def output_size(self) -> int:
+        """The length of an output row, which is also that of a whole input."""
+        return next(iter(self.outputs.values())).shape[1]
 
     def copy(self) -> "ModelState":
         """Return the same model with weights of its own."""
@@ -99,8 +176,12 @@ class ModelState:
         settings = self.settings
         arguments = self._ngram_arguments(self.ngrams, rows, hot_ngrams) if self.ngrams else {}
         arguments |= self._tag_arguments(self.tags) if self.tags else {}
-        for objective in self.objectives:
-            arguments |= objective.kernel_arguments(settings, self.vocabulary, rows)
+        if "syn1" in self.outputs:
+            arguments.update(tree_weights=self.outputs["syn1"], paths=Tree.of_words(self.vocabulary.columns, rows))
+        if self.noise:
+            arguments.update(
+                negative=settings.negative, noise_weights=self.outputs["syn1neg"], noise=self.noise.native()
+            )
         return Model(
             vectors=self.vectors,
             rows=rows,
@@ -149,7 +230,7 @@ class ModelState:
     def is_quick_to_infer(self, tokens: int) -> bool:
         """Return whether inference on so many tokens takes a few milliseconds at most."""
         rows = min(sum(self.settings.window), tokens) + self.settings.negative + _LONG_PATH
-        return tokens * rows * self.objectives[0].weights.shape[1] < _QUICK_INFERENCE
+        return tokens * rows * self.output_size < _QUICK_INFERENCE
 
     def diverged_matrix(self, rows: np.ndarray | None = None, tag_rows: np.ndarray | None = None) -> str | None:
         """Return the name of a matrix that holds NaN or infinity, or None.

@@ -12,10 +12,10 @@ from concurrent.futures import ProcessPoolExecutor
 from typing import Any
 
 from .._support import meter, peak_megabytes
-from .._training import effective_min_count, pair_likelihood
+from .._training import pair_likelihood
 from ..classic import find_database
 from ..corpus import Corpus
-from ..embedding import Word2Vec
+from ..embedding import Word2Vec, effective_min_count
 from ._methods import METHODS, Setup
 
 logger = logging.getLogger(__name__)

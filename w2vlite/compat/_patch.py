@@ -8,11 +8,14 @@ import copyreg
 import functools
 import importlib
 import logging
+import os
+import subprocess
 import sys
+import tempfile
 import types
 import warnings
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Callable, Sequence
+from typing import Any, NoReturn
 
 from . import _stand_ins
 from ._without_gensim import MODEL_MODULES, import_gensim
@@ -62,6 +65,25 @@ def patch_gensim() -> None:
 def load_ipython_extension(ipython: Any) -> None:
     """Call `patch_gensim`. This is what ``%load_ext w2vlite`` runs in a notebook."""
     patch_gensim()
+
+
+def run_patched(arguments: Sequence[str]) -> NoReturn:
+    """Become ``python ARGUMENTS``, so that the streams, the signals and the exit status are the program's own.
+
+    `_startup/sitecustomize.py` makes the patch, in the program's own interpreter.
+    """
+    descriptor, report = tempfile.mkstemp(prefix="w2vlite-run-")
+    os.close(descriptor)
+    paths = os.path.join(os.path.dirname(os.path.abspath(__file__)), "_startup"), os.environ.get("PYTHONPATH")
+    settings = {
+        "PYTHONPATH": os.pathsep.join(filter(None, paths)),
+        "W2VLITE_RUN_REPORT": report,
+        "W2VLITE_RUN_MAIN": "1",
+    }
+    command, environment = [sys.executable, *arguments], os.environ | settings
+    if os.name == "nt":  # which cannot replace a process
+        sys.exit(subprocess.call(command, env=environment))
+    os.execve(sys.executable, command, environment)
 
 
 def _answer_with_ours(module: types.ModuleType, stand_ins: dict[int, Any]) -> None:

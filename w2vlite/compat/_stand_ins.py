@@ -1,4 +1,4 @@
-"""The classes and functions that a patched gensim hands out. They are ours, but save in gensim's format."""
+"""Conversion to and from gensim, and the classes that a patched gensim hands out, which save in its format."""
 
 import abc
 import copyreg
@@ -14,6 +14,16 @@ from .._support import Source, base_name, is_stream, writing, writing_together
 from ..formats import SaveLoad, on_class_only, save_for_gensim
 
 _ONLY_IN_GENSIMS_STATE = {"load", "buckets_word", "__numpys"}  # without these, the attributes need no change
+
+
+def to_gensim(ours: SaveLoad) -> Any:
+    """Return a copy of a model, vectors or phrases as gensim's own class. gensim must be installed."""
+    return ours.to_gensim()
+
+
+def from_gensim(theirs: Any) -> Any:
+    """Return a copy of gensim's model, vectors or phrases as w2vlite's class."""
+    return SaveLoad.from_gensim(theirs)
 
 
 def _as_stand_in(saved: Any) -> Any:
@@ -126,7 +136,7 @@ class FastText(_Model, embedding.FastText):
     """`w2vlite.FastText`, as a patched gensim hands it out."""
 
     _vectors_class = FastTextKeyedVectors
-    load_fasttext_format = staticmethod(_giving_stand_in(embedding.FastText.load_fasttext_format))  # type: ignore[attr-defined]
+    load_fasttext_format = staticmethod(_giving_stand_in(embedding.FastText.load_fasttext_format))
 
 
 class Doc2Vec(_Model, embedding.Doc2Vec):

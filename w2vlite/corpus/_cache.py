@@ -39,7 +39,7 @@ class IdCache:
         self.tokens = 0
         self._sizes: list[tuple[int, int]] = []
         self.words: list[Any] = []  # what each id stands for
-        self.has_every_word = True  # or else the others have the id -1
+        self.numbered_by: object = None  # in place of `words`: the identity of a vocabulary whose rows are the ids
         self.left_out: LeftOut | None = None  # with it, `words` has only some of the ids
         self.complete = False
 
@@ -47,10 +47,6 @@ class IdCache:
     def sentences(self) -> int:
         """The number of sentences in the cache."""
         return sum(sentences for _, sentences in self._sizes)
-
-    def lacks_words_of(self, vocabulary: list[Any]) -> bool:
-        """Return whether some of these words may have been kept as unknown."""
-        return not (self.has_every_word or vocabulary is self.words or set(vocabulary) <= set(self.words))
 
     def rows_in(self, vocabulary: dict[Any, int]) -> np.ndarray:
         """Return each id's row in a vocabulary, or -1."""
@@ -104,25 +100,18 @@ class IdCache:
                 self._folder or tempfile.gettempdir(),
             ) from error
 
-    def read(self, as_ranges: bool = False) -> Generator[Block, None, None]:
-        """Yield the blocks that were kept. With `as_ranges`, those of a large corpus only say where their ids are."""
-        start = 0
+    def read(self) -> Generator[Block, None, None]:
+        """Yield the blocks that were kept. A large corpus is memory-mapped, so the threads that use ids read them."""
+        start, is_large = 0, 4 * self.tokens > _MAX_BYTES_IN_MEMORY
+        self._ids.seek(0)
         self._ends.seek(0)
         for tokens, sentences in self._sizes:
-            span, start = range(start, start + tokens), start + tokens
-            ends = np.frombuffer(self._ends.read(8 * sentences), np.int64)
-            yield Block(span if as_ranges and self._is_large else self.ids(span), ends)
-
-    def ids(self, span: range) -> np.ndarray:
-        """Return a span of ids. A large corpus is memory-mapped, so the threads that use the ids also read them."""
-        if self._is_large and span:
-            return np.asarray(np.memmap(self._ids, np.int32, "r", 4 * span.start, (len(span),)))
-        self._ids.seek(4 * span.start)
-        return np.frombuffer(self._ids.read(4 * len(span)), np.int32)
-
-    @property
-    def _is_large(self) -> bool:
-        return 4 * self.tokens > _MAX_BYTES_IN_MEMORY
+            if is_large and tokens:
+                ids = np.asarray(np.memmap(self._ids, np.int32, "r", 4 * start, (tokens,)))
+            else:
+                ids = np.frombuffer(self._ids.read(4 * tokens), np.int32)
+            yield Block(ids, np.frombuffer(self._ends.read(8 * sentences), np.int64))
+            start += tokens
 
     def close(self) -> None:
         """Free the memory or the file."""

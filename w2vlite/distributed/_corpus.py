@@ -20,7 +20,6 @@ from distributed import Client, Future, as_completed
 from .._support import grouper, is_path, quoted
 from ..corpus import warn_of_unsegmented, warn_of_unsplit
 from . import _shards
-from ._model import build_vocabulary
 
 logger = logging.getLogger(__name__)
 
@@ -143,7 +142,7 @@ class RemoteCorpus:
             counts = [
                 submit(self._client, None, _shards.add_counts, *some) for some in grouper(counts, _COUNTS_PER_TASK)
             ]
-        return submit(self._client, None, build_vocabulary, counts[0], given=(settings, self.words))
+        return submit(self._client, None, _shards.build_vocabulary, counts[0], given=(settings, self.words))
 
     def stretches(self, tokens: range, rows: Future, worker: str) -> list[Future]:
         """Bring these tokens to a worker, as `rows` numbers their words. After `release`, that reads shards again."""

@@ -6,6 +6,7 @@ each round as it ends. Changes go straight from worker to worker, on their event
 
 import asyncio
 import contextlib
+import copy
 import threading
 from collections import defaultdict
 from concurrent.futures import CancelledError, Future
@@ -19,9 +20,8 @@ from distributed.protocol import to_serialize
 
 from .._training import ModelState
 from ..embedding import Word2Vec
-from ._model import own_copy
 from ._replicas import Changes, Replicas, Stripes
-from ._rounds import Round, share
+from ._rounds import Roster, Round, share
 from ._shards import Stretch
 
 _SECONDS_BETWEEN_CHECKS = 0.2
@@ -31,26 +31,6 @@ _ROUNDS_REMEMBERED = 3  # the client may be so far behind
 _HEAD_SHARE = 1 / 16
 
 Totals = dict[int, tuple[int, float]]  # each replica's (words, loss) in a round
-
-
-@dataclass(frozen=True)
-class Roster:
-    """What all the workers of a team are told."""
-
-    name: str
-    homes: list[str]  # the worker of each replica
-    plan: list[Round]
-    tokens: int  # in an epoch
-    seed: int
-
-    @property
-    def workers(self) -> list[str]:
-        """The workers, in the order of the stripes that they merge."""
-        return sorted(set(self.homes))
-
-    def tokens_of(self, replica: int) -> range:
-        """Return the range of tokens that a replica trains on in every epoch."""
-        return share(range(self.tokens), replica / len(self.homes), (replica + 1) / len(self.homes))
 
 
 @dataclass(frozen=True)
@@ -151,10 +131,10 @@ class Member:
         roster = self._roster
         tokens = share(share(roster.tokens_of(replica), step.start, step.stop), start, stop)
         blocks = [stretch.within(tokens).text for stretch in self._texts[replica]]
-        first_rate, last_rate = np.interp([start, stop], [0, 1], step.rates).tolist()
+        epochs = step.epoch + np.interp([start, stop], [0, 1], [step.start, step.stop])
         number = 2 * (step.number * len(roster.homes) + replica) + (stop < 1)
         done = round((step.epoch + step.start) * roster.tokens)
-        totals = self._replicas.train(blocks, (first_rate, last_rate), number, done)
+        totals = self._replicas.train(blocks, lambda part: roster.rate(np.interp(part, [0, 1], epochs)), number, done)
         self._check_halt()  # which may have cut it short
         return totals
 
@@ -170,7 +150,7 @@ class Member:
         own = workers.index(self._home)
         stripes = [{replica: each[k] for replica, each in changes.items()} for k in range(len(workers))]
         parts = await self._swap(("changes", step.number), stripes)
-        merged = await asyncio.to_thread(self._replicas.merge, own, parts, step.rates[1])
+        merged = await asyncio.to_thread(self._replicas.merge, own, parts, self._roster.rate_after(step))
         return await self._swap(("merged", step.number), [{own: merged}] * len(workers))
 
     async def _swap(self, topic: tuple[str, int], stripes: list[dict[int, list[Changes]]]) -> Stripes:
@@ -229,9 +209,18 @@ def halt(team: str, dask_worker: Worker) -> None:
         member.halt()
 
 
+def own_copy(model: Word2Vec) -> Word2Vec:
+    """Return a model that can be given weights while the original stays as it is."""
+    twin = copy.copy(model)
+    twin.wv = copy.copy(model.wv)
+    twin.history = list(model.history)
+    twin.random, twin.lifecycle_events = copy.deepcopy(model.random), list(model.lifecycle_events)
+    return twin
+
+
 def first_snapshot(model: Word2Vec, rounds: int) -> Snapshot:
     """Return the weights of a resumed model, or new initial weights if the model has none."""
-    if not model.wv._has_vectors:
+    if not model.wv._key_table.has_vectors:
         model = own_copy(model)
         model.prepare_weights()
     return Snapshot(model._trainable_state(), rounds)

@@ -5,16 +5,47 @@ their place.
 """
 
 import dataclasses
+import weakref
+from collections import defaultdict, deque
+from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 
 from .._native import changes as native
 from .._support import map_in_order
-from .._training import BlockTrainer, ModelState, merge_rule
-from ._buffers import Buffers
+from .._training import ModelState, Workload, fast_kernel, merge_rule, threads_for, train_spans
+from ..corpus import Block
 
 Changes = tuple[np.ndarray, np.ndarray]  # the rows of a stripe, and their changes as 8-bit numbers
 Stripes = list[list[Changes]]  # for each worker, its stripe of each matrix
+
+_MOST_SPARE = 32  # of one size
+
+
+class Buffers:
+    """Hands out matrices, and takes each back once nothing refers to it.
+
+    Allocating them afresh in every round can take longer than the merge itself.
+    """
+
+    def __init__(self) -> None:
+        self._spare: dict[int, deque[np.ndarray]] = defaultdict(lambda: deque(maxlen=_MOST_SPARE))
+
+    def __reduce__(self) -> Any:
+        return Buffers, ()
+
+    def take(self, shape: tuple[int, ...], dtype: Any) -> np.ndarray:
+        """Return a matrix. It is not cleared, and holds whatever was last written to it."""
+        spare = self._spare[size := shape[0] * shape[1] * np.dtype(dtype).itemsize]
+        try:
+            memory = spare.pop()
+        except IndexError:
+            memory = np.empty(size, np.uint8)
+        # Every view keeps this array alive, as its own base is no array.
+        loan = np.frombuffer(memory.data, dtype)
+        weakref.finalize(loan, spare.append, memory)
+        return loan.reshape(shape)
 
 
 class Replicas:
@@ -30,14 +61,31 @@ class Replicas:
             settings = dataclasses.replace(
                 settings, workers=threads if settings.workers == -1 else min(settings.workers, threads)
             )
-        self._trainer = BlockTrainer(dataclasses.replace(trained, settings=settings), seed)
-        self.train, self.stop = self._trainer.train, self._trainer.stop
+        self._training_threads, self._tokens_done = threads_for(settings), 0
+        tokens = int(state.vocabulary.counts.sum())
+        load = Workload(tokens, self._training_threads, seed, lambda: self._tokens_done, marks_rows=True)
+        rows = np.arange(len(state.vocabulary))
+        self._kernel = fast_kernel(dataclasses.replace(trained, settings=settings), rows, load)
+        self.stop = self._kernel.stop
         self._threads, self._buffers = threads if threads > 1 else 0, Buffers()
         self._stripes: list[list[native.Stripe]] = [[] for _ in range(workers)]
         for name, agreed in self.agreed.matrices().items():
-            arrays = agreed, trained.matrices()[name], self._trainer.touched[name]
+            arrays = agreed, trained.matrices()[name], self._kernel.trainer.touched[name]
             for stripes, *parts in zip(self._stripes, *(np.array_split(each, workers) for each in arrays), strict=True):
                 stripes.append(native.Stripe(*parts))
+
+    def train(self, blocks: list[Block], rate: Callable[[Any], Any], number: int, done: int) -> tuple[int, float]:
+        """Train on a slice of text, and return (words, loss). `rate` gives the learning rate at any share of it.
+
+        `number` gives the call randomness of its own, and the model has been trained on `done` tokens before.
+        """
+        self._tokens_done, tokens = done, sum(len(block.ids) for block in blocks)
+        spans = self._kernel.cutter(tokens, self._training_threads).spans(block for block in blocks if len(block.ids))
+        work = (
+            (span, span.for_each_sentence(rate(span.batch_progress(None, tokens)).astype(np.float32))) for span in spans
+        )
+        totals = [(step.words, step.loss) for step in train_spans(self._kernel, work, number, self._training_threads)]
+        return sum(words for words, _ in totals), sum(loss for _, loss in totals)
 
     def take_changes(self, keeps: bool) -> Stripes:
         """End a replica's slice, and return its changes. With `keeps`, they stay in the weights until `apply`."""

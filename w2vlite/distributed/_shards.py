@@ -1,4 +1,4 @@
-"""On the workers: dividing the input, and turning it into ids."""
+"""On the workers: dividing the input, turning it into ids, and building the vocabulary."""
 
 import io
 import itertools
@@ -12,6 +12,7 @@ import numpy as np
 from .._native import text as native
 from .._support import CHUNK_BYTES, is_pipe, is_plain_file, name_of
 from ..corpus import MAX_SENTENCE_LENGTH, Block, Corpus, TextsCorpus, cut_sentences, join, read_blocks
+from ..embedding import FastText, Word2Vec
 from ..formats import is_named_like_table
 
 SMALLEST_SHARD_BYTES, LARGEST_SHARD_BYTES = 1 << 16, 1 << 26
@@ -180,3 +181,22 @@ def take_stretch(offset: int, tokens: range, shard: Encoded, rows: Rows) -> Stre
     part = Stretch(shard.text, offset).within(tokens)
     native.translate(ids := part.text.ids.copy(), native.number_words(shard.words, rows.of_words, False))
     return Stretch(Block(ids, part.text.ends), part.offset)
+
+
+def new_model(subwords: bool, **settings: Any) -> Word2Vec:
+    """Return a model that has no words yet."""
+    return (FastText if subwords else Word2Vec)(**settings)
+
+
+def build_vocabulary(settings: dict[str, Any], words: int, total: Encoded) -> Word2Vec:
+    """Return the model of a corpus of so many words.
+
+    It has no weights yet, so it is light enough to send to the client.
+    """
+    model = new_model(**settings)
+    model.raw_vocab = dict(zip(total.words, total.counts.tolist(), strict=True))
+    model.corpus_count, model.corpus_total_words = total.sentences, words
+    model.prepare_vocab()
+    if not len(model.wv):
+        model._check_can_train()  # which says why there are no words
+    return model

@@ -23,7 +23,8 @@ from distributed import Client, Future, TimeoutError, wait
 from ..embedding import Word2Vec
 from . import _member
 from ._corpus import RemoteCorpus, running_workers, submit, submit_large, wait_for_workers
-from ._member import Member, Roster, Totals
+from ._member import Member, Totals
+from ._rounds import Roster
 from ._shards import Rows
 
 logger = logging.getLogger(__name__)
@@ -63,7 +64,7 @@ class Team:
 
     def fetch_weights(self) -> None:
         """Give the client's model the weights after the last round. No further round may be queued."""
-        if self._model_rounds == self._rounds and self._model.wv._has_vectors:
+        if self._model_rounds == self._rounds and self._model.wv._key_table.has_vectors:
             return
 
         def fetch() -> dict[str, np.ndarray]:

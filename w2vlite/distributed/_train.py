@@ -7,9 +7,9 @@ from typing import Any
 
 from .._support import import_extra, quoted, showing_progress, whole_number
 from ..corpus import TaggedDocument, TaggedLineDocument, TextsCorpus, choose_tokenizer
-from ..embedding import CHECKPOINT_SECONDS, Word2Vec, check_training_request, choose_checkpoint
+from ..embedding import CHECKPOINT_SECONDS, Word2Vec, choose_checkpoint
 from ..formats import with_portable_functions
-from ._model import new_model
+from ._shards import new_model
 
 MAX_REPLICAS, MAX_ROUNDS = 4096, 100_000
 
@@ -91,7 +91,7 @@ def _check_settings(settings: dict[str, Any]) -> dict[str, Any]:
     model = new_model(**settings)
     if model.kernel == "gensim":
         raise ValueError("kernel='gensim' cannot be used across machines, as gensim has no such run to reproduce")
-    check_training_request(model, model.epochs)
+    model._checked_epochs(model.epochs)
     return settings | {"cache_dir": None}
 
 

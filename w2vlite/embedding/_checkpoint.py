@@ -6,23 +6,20 @@ import logging
 import time
 import zlib
 from collections.abc import Callable
-from dataclasses import asdict, replace
-from typing import Any
+from dataclasses import asdict
+from typing import Any, Protocol
 
 import numpy as np
 
-from .._support import Change, real_number
-from .._training import Position
+from .._support import real_number
+from .._training import SPAN_TOKENS, Position
 from ..formats import CheckpointFile
+from ..vectors import KeyedVectors
 
 logger = logging.getLogger(__name__)
 
 CHECKPOINT_SECONDS = 300
 
-_SETTINGS = (
-    *("sg", "hs", "negative", "ns_exponent", "cbow_mean", "cbow_corrected", "window", "shrink_windows", "sample"),
-    *("vector_size", "alpha", "min_alpha", "epochs", "batch_words", "seed", "kernel", "compute_loss", "train_count"),
-)
 _UNNAMED_IN_OLDER_FILES = {
     "softmax": False,
     "tree": "huffman",
@@ -30,7 +27,23 @@ _UNNAMED_IN_OLDER_FILES = {
     "n-grams": [None] * 3,
     "documents": None,
 }
-_PROGRESS = ("random", "history", "min_alpha_yet_reached", "running_training_loss", "total_train_time")
+
+
+class Resumable(Protocol):
+    """What a checkpoint needs of a model."""
+
+    seed: int | None
+    train_count: int
+    lifecycle_events: Any
+    _has_begun_training: bool
+    _unfinished_run: Any  # in a checkpoint: the call that was being made, and how far it had come
+    _finished_run: Any  # the last call with a checkpoint, where it ended, and a checksum of its result
+
+    def _stores(self) -> dict[str, KeyedVectors]: ...
+
+    def _run_description(self) -> dict[str, Any]: ...
+
+    def _adopt_progress(self, saved: Any) -> None: ...
 
 
 class Checkpoint:
@@ -42,12 +55,16 @@ class Checkpoint:
         self._saved_at = time.perf_counter()
         self.has_result = False  # whether the file had this very run's, so that nothing is left to train or to save
 
-    def resume(self, model: Any, request: dict[str, Any], text_varies: Callable[[], bool] = bool) -> Position | None:
+    def resume(
+        self, model: Resumable, request: dict[str, Any], text_varies: Callable[[], bool] = bool
+    ) -> Position | None:
         """If the file holds this run, finished or not, load its weights and return its position.
 
         A corpus that gives another text in each pass cannot be told by its checksum, so that is then left out.
         """
-        self._model, self._run, text_varies = model, _describe(model, request), functools.cache(text_varies)
+        self._model, self._run, text_varies = model, model._run_description() | request, functools.cache(text_varies)
+        if model.seed is not None or model.train_count:  # or else they are random
+            self._run["starting weights"] = _checksum_of_weights(model)
 
         def with_its_text(run: dict[str, Any]) -> dict[str, Any]:
             is_comparable = run.get("text") in (None, request["text"]) or not text_varies()
@@ -65,13 +82,8 @@ class Checkpoint:
                 self._run.pop("starting weights", None)
             self._file.check_same("run", run, with_its_text(run))
         self._run = run | self._run  # what this call cannot tell still holds for the next
-        with model.wv._store_guard.lock:
-            change = Change()
-            for name, store in model._stores().items():
-                change.include(store._begin_adopting(getattr(saved, name)))
-            # The settings are taken too, because a callback may have changed them before the file was saved.
-            taken = {name: getattr(saved, name) for name in (*_SETTINGS, *_PROGRESS) if name != "train_count"}
-            change.assign(model, **taken, _output_layers=replace(saved._output_layers, version=None)).commit()
+        model._adopt_progress(saved)
+        position = _current_position(position)
         logger.info("resuming from %s, in epoch %i", self._file.path, position["epoch"])
         return Position(**position | {"epoch": run["epochs"]} if self.has_result else position)
 
@@ -85,7 +97,7 @@ class Checkpoint:
             self._model._finished_run = (self._run, asdict(position), _checksum_of_weights(self._model))
         if self.has_result:
             return
-        snapshot = copy.copy(self._model)
+        snapshot: Any = copy.copy(self._model)
         snapshot.lifecycle_events = copy.copy(getattr(snapshot, "lifecycle_events", None))
         if not is_finished:
             snapshot._unfinished_run = (self._run, asdict(position))
@@ -93,25 +105,19 @@ class Checkpoint:
         self._saved_at = time.perf_counter()
 
 
-def _describe(model: Any, request: dict[str, Any]) -> dict[str, Any]:
-    """Return all that tells one run from another."""
-    run = {name: getattr(model, name) for name in _SETTINGS} | request
-    run.update(softmax=model._is_exact, tree=model._tree_kind, deterministic=bool(model.deterministic))
-    run["n-grams"] = [getattr(model.wv, name, None) for name in ("min_n", "max_n", "bucket")]
-    run["documents"] = _description_of_tags(model) if model._has_tags else None
-    run["vocabulary"] = zlib.crc32(repr((model.wv.index_to_key, model.wv.expandos["count"].tolist())).encode())
-    if model.deterministic:
-        run["workers"] = model.workers
-    if model.seed is not None or model.train_count:  # or else they are random
-        run["starting weights"] = _checksum_of_weights(model)
-    return run
+def _current_position(saved: dict[str, Any]) -> dict[str, Any]:
+    """Upgrade a position from format version 1 or 2. If it counts steps of another size, its epoch starts again."""
+    if "unit" not in saved:
+        return saved
+    position, carried = dict(saved), dict(saved["carried"])
+    position["steps"], position["carried"] = position.pop("unit"), carried
+    has_same_rounds = "replicas" not in carried or carried.pop("plan", 1) == 2
+    if carried.pop("unit_tokens", SPAN_TOKENS) != SPAN_TOKENS or not has_same_rounds:
+        position.update(steps=0, epoch_words=0, epoch_loss=0.0)
+    return position
 
 
-def _description_of_tags(model: Any) -> list[Any]:
-    return [model._mode, model.dm_tag_count, len(model.dv), zlib.crc32(repr(list(model.dv.key_to_index)).encode())]
-
-
-def _checksum_of_weights(model: Any) -> list[int]:
+def _checksum_of_weights(model: Resumable) -> list[int]:
     arrays = (
         array for store in model._stores().values() for array in (store.vectors, getattr(store, "vectors_lockf", 1))
     )

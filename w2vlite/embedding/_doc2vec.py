@@ -1,16 +1,19 @@
-"""`Doc2Vec`: `Word2Vec` with a second store, whose keys are the tags of documents."""
+"""`Doc2Vec`: `Word2Vec` with a second table, whose keys are the tags of documents."""
 
 import operator
 import os
+import zlib
 from collections.abc import Callable, Iterable
 from dataclasses import replace
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 
 from .. import _training as engine
+from .._native.model import MAX_DIMENSIONS
 from .._support import (
     Source,
+    alias_of,
     also_accepts,
     check_targets,
     check_workers,
@@ -23,20 +26,18 @@ from .._support import (
     whole_number,
     writing,
 )
-from ..corpus import Census, Corpus, TaggedLineDocument, TrimRule, as_tokens
+from ..corpus import Census, Corpus, IdCache, TaggedLineDocument, TrimRule, as_tokens, window_sides
 from ..formats import fields
-from ..vectors import KeyedVectors, key_tables, unitvec
-from ._attributes import Store
-from ._model import whole_or_not_at_all
-from ._settings import as_gensim_rounds, check_has_objective, check_settings, learning_rate
+from ..vectors import KeyedVectors, unitvec
+from ._parts_38 import Doc2VecTrainables, part
+from ._settings import as_gensim_rounds, learning_rate
 from ._tags import TagCounts, add_tags, count_documents, tags_in
-from ._vocabulary import NULL_WORD
-from ._word2vec import Word2Vec
+from ._word2vec import NULL_WORD, Word2Vec, all_or_nothing
 
 _TAG_SEED_OFFSET = 7919  # gensim's, so that a tag does not start out equal to the word in the same row
 _settings_of_inference = operator.attrgetter(
     *("sg", "hs", "negative", "ns_exponent", "sample", "window", "shrink_windows", "cbow_mean", "cbow_corrected"),
-    *("dm_concat", "dm_tag_count", "kernel", "seed", "wv._keys_version"),
+    *("dm_concat", "dm_tag_count", "kernel", "seed"),
 )
 
 
@@ -61,12 +62,13 @@ class Doc2Vec(Word2Vec, saved_name="Doc2Vec"):
     __module__ = "w2vlite.models.doc2vec"  # the path that pickles name, so that this module is free to move
     _saved_fields = Word2Vec._saved_fields | fields("dv dbow_words dm_concat dm_tag_count _raw_tags")
     _unsaved_fields = (*Word2Vec._unsaved_fields, "_dv_mapfile", "_inferrer")
-    _has_tags, _file_reader, _raw_count_names = True, TaggedLineDocument, ("raw_vocab", "_raw_tags")
+    _file_reader = TaggedLineDocument
+    _raw_count_names = ("raw_vocab", "_raw_tags")
+    _least_window = 0  # tags need no context
 
-    dv: KeyedVectors = cast(Any, Store())
     _dv_mapfile: Any = None
     _raw_tags: tuple[Any, ...] | None = None  # `TagCounts` that have yet to get their rows
-    _inferrer: tuple[Any, ...] = (None,) * 4  # the settings, outputs and vectors that it was made for, and itself
+    _inferrer: tuple[Any, ...] = (None, (), None)  # the settings and the arrays that it was made for, and itself
 
     @also_accepts(size="vector_size", iter="epochs", docvecs="dv", docvecs_mapfile="dv_mapfile")
     def __init__(
@@ -104,8 +106,8 @@ class Doc2Vec(Word2Vec, saved_name="Doc2Vec"):
         dm, self.dbow_words, self.dm_concat, self.dm_tag_count = map(
             as_gensim_rounds, (dm, dbow_words, dm_concat, dm_tag_count)
         )
-        self.dv = self._vectors_class(as_gensim_rounds(vector_size)) if dv is None else dv
-        vars(self.dv).setdefault("vectors_lockf", np.ones(1, np.float32))
+        self.dv: KeyedVectors = self._vectors_class(as_gensim_rounds(vector_size)) if dv is None else dv
+        self.dv.vectors_lockf = getattr(self.dv, "vectors_lockf", np.ones(1, np.float32))
         self._dv_mapfile = dv_mapfile
         super().__init__(
             documents,
@@ -191,7 +193,7 @@ class Doc2Vec(Word2Vec, saved_name="Doc2Vec"):
 
     def __getitem__(self, tag: Any) -> np.ndarray:
         """Return the vector of a word or else of a tag, or a matrix for a list of them. An integer is a tag."""
-        if not self.dv._is_one_key(tag):
+        if not self.dv._key_table.is_one_key(tag):
             return np.vstack([self[each] for each in tag])
         return self.wv[tag] if tag in self.wv.key_to_index else self.dv[tag]
 
@@ -243,19 +245,24 @@ class Doc2Vec(Word2Vec, saved_name="Doc2Vec"):
         return np.dot(unitvec(first), unitvec(second))
 
     def _current_inferrer(self) -> engine.Inferrer:
-        with self.wv._store_guard.lock:
-            settings, outputs, vectors, inferrer = self._inferrer
-            is_current = outputs is self._output_layers and vectors is self.wv.vectors
-            if inferrer and is_current and settings == _settings_of_inference(self):
+        with self.wv._key_table.held():
+            settings, sources, inferrer = self._inferrer
+            if settings == _settings_of_inference(self) and all(
+                map(operator.is_, sources, self._sources_of_inferrer())
+            ):
                 return inferrer
-            check_has_objective(self)
-            state = self._engine_state(with_tags=False) if self.wv._has_vectors else None
-            if state is None or any(objective.weights is None for objective in state.objectives):
+            self._check_has_objective()
+            state = self._engine_state(with_tags=False) if self.wv._key_table.has_vectors else None
+            if state is None or any(matrix is None for matrix in state.outputs.values()):
                 raise RuntimeError("inference needs the words and the output weights of a trained model")
             inferrer = engine.Inferrer(state, self.seed or 0)
             if inferrer.shares_weights:
-                self._inferrer = _settings_of_inference(self), self._output_layers, self.wv.vectors, inferrer
+                self._inferrer = _settings_of_inference(self), self._sources_of_inferrer(), inferrer
             return inferrer
+
+    def _sources_of_inferrer(self) -> tuple[Any, ...]:
+        table, outputs = self.wv._key_table, self._output_weights
+        return table.key_facts, table.vectors, outputs.noise, *map(outputs.matrices.get, ("syn1", "syn1neg"))
 
     def save_word2vec_format(
         self,
@@ -268,7 +275,7 @@ class Doc2Vec(Word2Vec, saved_name="Doc2Vec"):
     ) -> None:
         """Save vectors in the word2vec format: first the words, and then the tags, each with `prefix` before it."""
         check_targets([fname, fvocab])
-        total = len(self.wv._key_rows) * bool(word_vec) + len(self.dv._key_rows) * bool(doctag_vec)
+        total = len(self.wv._key_table.rows) * bool(word_vec) + len(self.dv._key_table.rows) * bool(doctag_vec)
         with writing(fname) as file:
             file.write(b"%d %d\n" % (total, self.wv.vector_size))
             if word_vec:
@@ -294,19 +301,19 @@ class Doc2Vec(Word2Vec, saved_name="Doc2Vec"):
         counts = TagCounts(*self._raw_tags) if self._raw_tags else None
         return max(len(self.dv), len(counts.is_used) + len(counts.names) if counts else 0)
 
-    @whole_or_not_at_all
+    @all_or_nothing
     def init_weights(self) -> None:
         """Give random vectors to the words and the tags that have none, and set the output weights to zero."""
         self._give_tags_rows()
         super().init_weights()
 
-    @whole_or_not_at_all
+    @all_or_nothing
     def update_weights(self) -> None:
         """Give weights to the new words and tags. The others keep their weights."""
         super().update_weights()
         self._give_tags_rows()
 
-    @whole_or_not_at_all
+    @all_or_nothing
     def reset_from(self, other_model: Any) -> None:
         """Copy another model's words and tags, and start with fresh weights."""
         self._start_tags(tuple(tags_in(other_model.dv)))
@@ -321,13 +328,12 @@ class Doc2Vec(Word2Vec, saved_name="Doc2Vec"):
         return census
 
     def _forget_weights(self) -> None:
-        if self.wv._has_vectors:  # or else any vectors in `dv` are the user's
+        if self.wv._key_table.has_vectors:  # or else any vectors in `dv` are the user's
             self._start_tags(self._raw_tags or tuple(tags_in(self.dv)))
 
     def _start_tags(self, counts: tuple[Any, ...]) -> None:
-        emptied = key_tables([]) | self.dv._without_vectors(self.vector_size)
-        change = self.dv._begin_replacement(**emptied, expandos={}, vectors_lockf=np.ones(1, np.float32))
-        change.assign(self, _raw_tags=counts).commit()
+        self.dv._key_table.start_again([], {}, self.vector_size)
+        self.dv.vectors_lockf, self._raw_tags = np.ones(1, np.float32), counts
 
     def _give_tags_rows(self) -> None:
         if self._raw_tags:
@@ -338,31 +344,89 @@ class Doc2Vec(Word2Vec, saved_name="Doc2Vec"):
             del self._raw_tags
 
     def _input_slots(self) -> int:
-        return self.dm_tag_count + sum(check_settings(self).window) if self._mode == "dm/c" else 1
+        return self.dm_tag_count + sum(window_sides(self.window, least=0)) if self._mode == "dm/c" else 1
 
-    def _new_runner(self, **arguments: Any) -> engine.ThreadRunner:
-        if type(super()._new_runner(**arguments)) is not engine.ThreadRunner:
+    def _checked_settings(self) -> engine.Settings:
+        settings = super()._checked_settings()
+        if self._is_exact or self.kernel == "gensim":
+            raise ValueError("documents cannot be trained with softmax=True or kernel='gensim'")
+        self.dbow_words = whole_number("dbow_words", self.dbow_words, 0, 1)
+        self.dm_concat = whole_number("dm_concat", self.dm_concat, 0, 1)
+        self.dm_tag_count = whole_number("dm_tag_count", self.dm_tag_count, 1, MAX_DIMENSIONS)
+        whole_number(
+            "(dm_tag_count + 2 * window) * vector_size", self._input_slots() * self.vector_size, 1, MAX_DIMENSIONS
+        )
+        return settings
+
+    def _complete_outputs(self) -> None:
+        has_weights = any(matrix is not None for matrix in self._output_weights.matrices.values())
+        if has_weights and self.wv.vector_size * self._input_slots() != self.layer1_size:
+            raise ValueError("the size of an input cannot change after build_vocab; with dm_concat, nor can window")
+        super()._complete_outputs()
+
+    def _source(self, corpus: Corpus, cache: IdCache | None) -> engine.Source:
+        if self._overrides_train_job():
             raise NotImplementedError(
                 "Doc2Vec does not call a subclass's _do_train_job; for the loss, set compute_loss"
             )
-        return engine.DocumentRunner(**arguments)
+        return engine.DocumentSource(corpus, cache)
+
+    def _warn_of_futile_corpus(self, sentences: int, words: int) -> None:
+        super()._warn_of_futile_corpus(0, words)  # a single token has its tags for a context
+
+    def _run_description(self) -> dict[str, Any]:
+        tags = zlib.crc32(repr(list(self.dv.key_to_index)).encode())
+        return super()._run_description() | {"documents": [self._mode, self.dm_tag_count, len(self.dv), tags]}
 
     def _engine_state(self, to_train: bool = False, with_tags: bool = True) -> engine.ModelState:
         """Return the model as the engine sees it. Inference needs no tags, so they can be left out."""
         state, dv = super()._engine_state(to_train), self.dv if with_tags else KeyedVectors(self.wv.vector_size)
-        dv._check_rows()
+        dv._key_table.check_rows()
         if dv.vector_size != self.wv.vector_size:
             raise ValueError(f"the tags' vectors have size {dv.vector_size}, and the words' {self.wv.vector_size}")
         mode = "dbow" if self.sg else "concatenation" if self.dm_concat else "dm"
         if mode == "concatenation" and NULL_WORD not in self.wv.key_to_index:
             raise ValueError("dm_concat=1 needs the null word; call add_null_word, and then update_weights")
         locks, null_row = engine.check_locks(getattr(dv, "vectors_lockf", 1)), self.wv.key_to_index.get(NULL_WORD, 0)
-        tags = engine.Tags(mode, dv.vectors, dv._key_rows, dv._numbered_rows, locks, self.dm_tag_count, null_row)
+        tags = engine.Tags(
+            mode, dv.vectors, dv._key_table.rows, dv._key_table.numbered, locks, self.dm_tag_count, null_row
+        )
         return replace(state, settings=replace(state.settings, sg=self._mode == "dbow+w"), tags=tags)
 
+    @all_or_nothing
     def _take_matrices(self, matrices: dict[str, np.ndarray]) -> None:
         super()._take_matrices(matrices)
         self.dv.vectors = matrices["tags"]
+
+    # gensim 3.8's names
+
+    docvecs = alias_of("dv")
+    trainables = part("trainables", Doc2VecTrainables)
+
+    @property
+    def vectors_docs_lockf(self) -> np.ndarray:
+        """`dv.vectors_lockf`, with an entry for each tag."""
+        self.dv.vectors_lockf = self.dv._key_table.lock_factors(len(self.dv))
+        return self.dv.vectors_lockf
+
+    @vectors_docs_lockf.setter
+    def vectors_docs_lockf(self, locks: np.ndarray) -> None:
+        self.dv.vectors_lockf = locks
+
+    def init_sims(self, replace: bool = False) -> None:
+        """The same as ``model.dv.init_sims``."""
+        self.dv.init_sims(replace)
+
+    @all_or_nothing
+    def delete_temporary_training_data(self, keep_doctags_vectors: bool = True, keep_inference: bool = True) -> None:
+        """Free what is not to be kept, after which the model cannot be trained."""
+        self._check_not_training()
+        if not keep_inference:
+            super().delete_temporary_training_data()
+            vars(self).pop("_inferrer", None)
+        if not keep_doctags_vectors:
+            self.dv._key_table.start_again([], {}, self.dv.vector_size)
+        self.model_trimmed_post_training = True
 
 
 def _words_of(placed: tuple[int, Any]) -> list[Any]:

@@ -1,131 +1,160 @@
-"""Keeps a model's output layers in step with its vocabulary.
+"""A model's output weights. They are attached to the table of its words, and move with its rows."""
 
-`model.wv` is public: words get added, removed and sorted, and the whole object gets replaced. So the model notes which
-words its output layers were made for, and refits them when the store's version has changed.
-"""
-
-import functools
-from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+import copy
+import math
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
-from .._training import (
-    Columns,
-    ExactSoftmax,
-    HierarchicalSoftmax,
-    NegativeSampling,
-    Objective,
-    Refit,
-    Vocabulary,
-    is_numbers,
-    keep_thresholds,
-)
-from ..vectors import KeyedVectors
+from .._training import OUTPUT_BIAS, NoiseTable, Tree, Vocabulary, build_tree, cumulative_table, graft, keep_thresholds
+from ..vectors import Columns, Table, resized
 
-MATRIX_NAMES = ("syn1", "syn1neg")
+MATRIX_NAMES = ("syn1", "syn1neg")  # for the tree's nodes; for negative sampling or the exact softmax
 ARRAY_NAMES = (*MATRIX_NAMES, "cum_table")
 
+_STALE = math.nan  # which equals no setting
 
-@dataclass(frozen=True)
-class Outputs:
-    """A model's objectives, and the words and settings that they were made for."""
 
-    objectives: tuple[Objective, ...] = (HierarchicalSoftmax(), NegativeSampling())
-    frozen_keys: Sequence[Any] = ()  # a copy, which never changes
-    dims: int = 0  # of an output row
-    sample: Any = None
-    ns_exponent: Any = None
-    version: Any = None  # of the store that had those keys
-    checked_for: Any = None  # whatever the last refit depended on; while that stays the same, the next can be skipped
-    assigned_beside: dict[str, Any] = field(default_factory=dict)  # for an array from the user, the store's guard
+class OutputWeights:
+    """The output matrices, and the tables for sampling. Methods replace attributes, so that a failure can be undone."""
 
-    @classmethod
-    def made_for(cls, model: Any, arrays: dict[str, Any], keys: list[Any] | None = None) -> "Outputs":
-        """Return outputs whose arrays belong to the model's current words, or to `keys` if those are given."""
-        kinds = HierarchicalSoftmax, ExactSoftmax if model._is_exact else NegativeSampling
-        return cls(
-            tuple(kind().with_arrays(arrays) for kind in kinds),
-            _frozen_keys(model.wv) if keys is None else keys,
-            model.layer1_size,
-            model.sample,
-            model.ns_exponent,
-            getattr(model.wv, "_keys_version", None) if keys is None else None,
-        )
-
-    @functools.cached_property
-    def keys(self) -> list[Any]:
-        """The words as a list, which a mapped model that only answers queries never needs."""
-        return self.frozen_keys if isinstance(self.frozen_keys, list) else list(self.frozen_keys)
+    def __init__(
+        self, arrays: Mapping[str, Any], tree_kind: str, seed: int | None, sample: Any, ns_exponent: Any
+    ) -> None:
+        self.matrices = {name: arrays[name] for name in MATRIX_NAMES if name in arrays}
+        self.noise = None if arrays.get("cum_table") is None else NoiseTable(arrays["cum_table"])
+        self.sample, self.ns_exponent = sample, ns_exponent  # for which "sample_int" and `noise` were made
+        self._tree_kind, self._seed = tree_kind, seed
+        self._assigned: frozenset[str] = frozenset()  # by the user, and not checked since
+        self._checked_paths: Any = None
+        # The words, matrices and paths of an earlier table, while a program is still filling the one that replaced it.
+        self.left_behind: tuple[list[Any], dict[str, Any], Columns] | None = None
 
     def arrays(self) -> dict[str, Any]:
-        """Return those of `ARRAY_NAMES` that exist."""
-        return {name: array for objective in self.objectives for name, array in objective.arrays().items()}
+        """Return the arrays under gensim's names."""
+        return self.matrices | {"cum_table": self.noise and self.noise.table}
 
-    def with_arrays(self, arrays: dict[str, Any]) -> "Outputs":
-        """Return a copy with these arrays, which the next refit will check. None removes one."""
-        objectives = tuple(objective.with_arrays(arrays) for objective in self.objectives)
-        assigned = {name: guard for name, guard in self.assigned_beside.items() if name not in arrays}
-        return replace(self, objectives=objectives, checked_for=None, assigned_beside=assigned)
+    def saved_fields(self, keys: Sequence[Any]) -> dict[str, Any]:
+        """Return the arrays, and the words that their rows stand for if those are not yet these `keys`."""
+        if self.left_behind and _is_unfinished(keys):
+            return self.arrays() | {"_aligned_keys": self.left_behind[0]}
+        return self.arrays()
 
-    def with_users_array(self, name: str, array: Any, wv: KeyedVectors | None) -> "Outputs":
-        """Like `with_arrays`, for an array that may be meant for a `wv` that is assigned next."""
-        if array is not None and self._fits(name, array):
-            array = np.asanyarray(array)
-        outputs = self.with_arrays({name: array})
-        outputs.note_shared(name)
-        return replace(outputs, assigned_beside=outputs.assigned_beside | {name: getattr(wv, "_store_guard", None)})
+    def assign(self, name: str, array: Any) -> None:
+        """Take a matrix from the user. It may be meant for words that are yet to come, so it is checked later."""
+        array = np.asanyarray(array) if array is not None and _is_matrix(array) else array
+        vars(self).update(matrices=self.matrices | {name: array}, _assigned=self._assigned | {name}, left_behind=None)
 
-    def note_shared(self, name: str) -> None:
-        """Note that the user has this array, and so may write into it at any time."""
-        for objective in self.objectives:
-            objective.note_shared(name)
+    def drop(self, names: Collection[str] = MATRIX_NAMES) -> None:
+        """Free matrices."""
+        kept = {name: matrix for name, matrix in self.matrices.items() if name not in names}
+        vars(self).update(matrices=kept, left_behind=None)
 
-    def in_use(self, model: Any) -> tuple[Objective, ...]:
-        """Return the objectives that the model's settings train."""
-        tree, flat = self.objectives
-        return (tree,) * bool(model.hs) + (flat,) * bool(model.negative or model._is_exact)
+    def set_noise(self, table: Any, ns_exponent: Any) -> None:
+        """Take the cumulative table for negative sampling."""
+        vars(self).update(noise=None if table is None else NoiseTable(table), ns_exponent=ns_exponent)
 
-    def refitted(self, model: Any) -> tuple["Outputs", Columns]:
-        """Return the outputs for the model's current words and settings, and the matching word attributes."""
-        wv, dims = model.wv, model.wv.vector_size * model._input_slots()
-        if model._has_tags and dims != self.dims and self.arrays().keys() & MATRIX_NAMES:
-            raise ValueError("the size of an input cannot change after build_vocab; with dm_concat, nor can window")
-        keys = self.keys if self.keys == wv.index_to_key else list(wv.index_to_key)
-        columns = {"count": np.zeros(len(wv), np.int64)} | wv._attribute_columns(len(wv))
-        if keys is not self.keys or model.sample != self.sample or len(wv.expandos.get("sample_int", ())) != len(wv):
-            columns["sample_int"] = keep_thresholds(columns["count"], model.sample)
-        refit = Refit(
-            vocabulary=Vocabulary(keys, wv.key_to_index, columns),
-            dims=dims,
-            new_rows=None if keys is self.keys else np.array([wv.key_to_index.get(key, -1) for key in self.keys], int),
-            earlier_fields=frozenset(name for name, array in self.arrays().items() if self._is_ours(name, array, wv)),
-            ns_exponent=model.ns_exponent,
-            has_new_exponent=model.ns_exponent != self.ns_exponent,
-            tree_kind=model._tree_kind,
-            seed=model.seed,
+    def moved(self, earlier_length: int, sources: np.ndarray, keys: list[Any], columns: Columns) -> tuple[Any, Columns]:
+        """Return the attributes and the tree paths for rows that move. New rows start at zero."""
+        earlier, paths = self.matrices, Columns()
+        if self.left_behind:
+            if _is_unfinished(keys):
+                return {}, {}
+            earlier_keys, earlier, earlier_paths = self.left_behind
+            earlier_length, rows = len(earlier_keys), {key: row for row, key in enumerate(earlier_keys)}
+            sources = np.array([rows.get(key, -1) for key in keys], np.int64)
+            paths = {name: np.append(column, 0)[sources] for name, column in earlier_paths.items()}
+        matrices = self.matrices | earlier
+        if earlier_length == len(sources) and np.array_equal(sources, np.arange(earlier_length)):
+            return {"matrices": matrices}, paths
+        fitting = {name: each for name, each in earlier.items() if _is_matrix(each) and len(each) == earlier_length}
+        if "syn1neg" in fitting:
+            matrices["syn1neg"] = np.zeros((len(keys), fitting["syn1neg"].shape[1]), np.float32)
+            matrices["syn1neg"][sources >= 0] = fitting["syn1neg"][sources[sources >= 0]]
+        if "syn1" in fitting:
+            matrices["syn1"], paths = self._regrown_tree(fitting["syn1"], keys, columns | paths)
+        return {"matrices": matrices, "sample": _STALE, "ns_exponent": _STALE}, paths
+
+    def attached_to(self, table: Table, earlier_keys: Sequence[Any], earlier_columns: Columns) -> "OutputWeights":
+        """Return a copy for another table, in which each word keeps what it has learned."""
+        twin, keys = copy.copy(self), list(table.keys)
+        meant_for_it = {name for name in self._assigned if np.shape(self.matrices.get(name, 0))[:1] == (len(keys),)}
+        matrices = {name: each for name, each in self.matrices.items() if name not in meant_for_it}
+        lacking = (earlier_columns.keys() - table.expandos.keys()) & {"point", "code"}
+        paths = {name: earlier_columns[name] for name in lacking if matrices.get("syn1") is not None}
+        twin.left_behind = self.left_behind or (list(earlier_keys), matrices, paths)
+        attributes, paths = twin.moved(0, np.zeros(0), keys, table.columns())
+        vars(twin).update(attributes, left_behind=twin.left_behind if _is_unfinished(keys) else None)
+        table.set_columns(paths)
+        table.attached.add(twin)
+        return twin
+
+    def update_tables(self, table: Table, sample: Any, ns_exponent: Any, needs_noise: bool = False) -> None:
+        """Recompute the tables for sampling, if the words or these settings have changed since they were made."""
+        if self.sample != sample or len(table.expandos.get("sample_int", ())) != len(table):
+            table.set_columns({"sample_int": keep_thresholds(table.counts(), sample)})
+            self.sample = sample
+        if (self.noise or needs_noise) and not self.has_current_noise(table, ns_exponent):
+            self.set_noise(cumulative_table(table.counts(), ns_exponent), ns_exponent)
+
+    def has_current_noise(self, table: Table, ns_exponent: Any) -> bool:
+        """Return whether `noise` is for the present words and this exponent."""
+        return (
+            self.noise is not None and self.ns_exponent == ns_exponent and np.shape(self.noise.table) == (len(table),)
         )
-        objectives, in_use = [], [type(objective) for objective in self.in_use(model)]
-        for objective in self.objectives:
-            if type(objective) in in_use or objective.weights is not None:
-                objective, its_columns = objective.refitted(refit)
-                columns |= its_columns
-            objectives.append(objective)
-        return Outputs(tuple(objectives), keys, dims, model.sample, model.ns_exponent, wv._keys_version), columns
 
-    def _fits(self, name: str, array: Any) -> bool:
-        return is_numbers(array, (len(self.keys), self.dims) if name in MATRIX_NAMES else (len(self.keys),))
+    def complete(self, table: Table, names: Collection[str], dims: int, earlier_dims: int, has_bias: bool) -> None:
+        """Check all matrices, and make whichever of the named ones is missing. This costs nothing if none is."""
+        matrices, columns, keys = dict(self.matrices), table.columns(), table.index_to_key
+        columns["count"] = table.counts()
+        for name in MATRIX_NAMES:
+            matrix: Any = matrices.get(name)
+            is_ours = _is_matrix(matrix) and name not in self._assigned
+            if (matrix is None and name in names) or (is_ours and matrix.shape[1] == earlier_dims != dims):
+                matrices[name] = np.zeros((len(table), dims), np.float32)
+            elif is_ours and len(matrix) < len(table):  # a program has appended words by hand
+                matrices[name] = np.pad(matrix, [(0, len(table) - len(matrix)), (0, 0)])
+            elif matrix is not None and not (_is_matrix(matrix) and matrix.shape == (len(table), dims)):
+                raise ValueError(
+                    f"{name} must be numbers in the shape {(len(table), dims)}, not {np.shape(matrix)}; "
+                    "to drop words together with their weights, use remove_words"
+                )
+        if matrices.get("syn1") is not None and columns.get("point", False) is not self._checked_paths:
+            if not _have_paths(columns, len(keys)).all():
+                matrices["syn1"], paths = self._regrown_tree(matrices["syn1"], keys, columns)
+                columns |= paths
+            self._checked_paths = columns.get("point")
+        if has_bias:
+            bias = columns[OUTPUT_BIAS] if OUTPUT_BIAS in columns else _first_bias(table, columns)
+            columns[OUTPUT_BIAS] = np.require(bias, np.float32, "W")
+        table.set_columns(columns)
+        vars(self).update(matrices=matrices, _assigned=frozenset(), left_behind=None)
 
-    def _is_ours(self, name: str, array: Any, wv: KeyedVectors) -> bool:
-        """Return whether the array's rows stand for `keys`.
+    def _regrown_tree(self, earlier: np.ndarray, keys: list[Any], columns: Columns) -> tuple[np.ndarray, Columns]:
+        """Prune the words that are gone and graft on the new ones, so that the nodes keep their meaning."""
+        weights, has_path = np.zeros((len(keys), earlier.shape[1]), np.float32), _have_paths(columns, len(keys))
+        counts = resized(columns.get("count", np.zeros(0, np.int64)), len(keys))
+        if has_path.any():
+            tree, nodes = Tree.of_words(columns, np.flatnonzero(has_path)).pruned()
+            if len(nodes) == has_path.sum() - 1 and nodes.max(initial=0) < len(earlier):
+                weights[: len(nodes)] = earlier[nodes]
+                return weights, graft(tree, has_path, counts).as_attributes()
+        return weights, build_tree(keys, counts, self._tree_kind, self._seed).as_attributes()
 
-        One that was assigned ahead of a new `wv` is meant for that.
-        """
-        came_ahead = self.assigned_beside.get(name, wv._store_guard) is not wv._store_guard
-        return self._fits(name, array) and not (came_ahead and len(array) == len(wv))
+
+def _is_unfinished(keys: Sequence[Any]) -> bool:
+    return not keys or None in keys
 
 
-def _frozen_keys(wv: Any) -> Sequence[Any]:
-    """Return a copy of the keys. A memory-mapped store's packed keys cannot change, so they are not copied."""
-    return list(wv.index_to_key) if "index_to_key" in vars(wv) or not isinstance(wv, KeyedVectors) else wv._row_keys
+def _is_matrix(value: Any) -> bool:
+    return np.ndim(value) == 2 and np.asarray(value).dtype.kind in "biuf"
+
+
+def _have_paths(columns: Columns, length: int) -> np.ndarray:
+    return np.array([isinstance(point, np.ndarray | list) for point in columns.get("point", [0] * length)], bool)
+
+
+def _first_bias(table: Table, columns: Columns) -> np.ndarray:
+    """Return each word's log frequency, so that the exact softmax's vectors need not learn the frequencies."""
+    return np.log(Vocabulary(table.index_to_key, table.key_to_index, columns, None).kept_shares() * len(table))

@@ -1,99 +1,228 @@
-"""A model's side of one run of the engine: its callbacks, its checkpoint and the attributes that record the run."""
+"""The one loop over epochs, for this machine and for a cluster. It calls the callbacks, and keeps the history."""
 
-import functools
-from collections.abc import Callable
-from typing import Any
+import contextlib
+import logging
+import os
+import time
+import weakref
+from collections.abc import Callable, Iterable
+from typing import Any, Protocol
 
 import numpy as np
 
-from .._support import Change
-from .._training import ModelState, Position
-from ._callbacks import handlers_of
-from ._refitting import may_be_reordered, refit_outputs
-from ._settings import warn_of_futile_corpus
+from .._support import meter, quoted
+from .._training import Position, Task
+from ._checkpoint import Checkpoint, Resumable
+
+logger = logging.getLogger("w2vlite.embedding.training")  # under the logger that `models.word2vec` exports
+
+_EVENTS = ("on_train_begin", "on_epoch_begin", "on_epoch_end", "on_train_end", "on_batch_begin", "on_batch_end")
+
+_reported = weakref.WeakValueDictionary[int, Any]()
 
 
-class ModelRun:
-    """The engine's `Owner`, for a model with gensim's attributes."""
+class CallbackAny2Vec:
+    """The base class of training callbacks. Override any of its methods, and pass an instance in `callbacks`.
 
-    def __init__(self, model: Any, callbacks: tuple[Any, ...] = ()) -> None:
-        self._model, self._callbacks = model, callbacks
-        self._state: ModelState | None = None
+    To end training early, set ``model.stop_training = True``. The methods for training and for epochs run on the thread
+    that called `train`, while no worker is training.
+    """
 
-    def starting_position(self, resumed: Position | None) -> Position:
-        """Go on from the position in a checkpoint, or else begin a new run."""
-        model = self._model
-        model._announce_training()
-        change = Change().assign(model, stop_training=False, _has_begun_training=True)
-        change.call(vars(model).pop, "_unfinished_run", None).call(vars(model).pop, "_finished_run", None)
-        (change if resumed else change.assign(model, running_training_loss=0.0)).commit()
-        return resumed or Position(0 if model.kernel == "gensim" else int(model.random.randint(2**63, dtype=np.int64)))
+    __module__ = "w2vlite.models.callbacks"  # the path that pickles name, so that this module is free to move
 
-    def while_training(self, train: Callable[[ModelState], None]) -> None:
-        """Hold the model's stores while `train` runs."""
-        wv, *others = self._model._stores().values()
-        for store in others:
-            train = functools.partial(_holding, store, train)
+    def on_train_begin(self, model: Any) -> None:
+        """Called before the first epoch."""
+
+    def on_epoch_begin(self, model: Any) -> None:
+        """Called before each epoch."""
+
+    def on_epoch_end(self, model: Any) -> None:
+        """Called after each epoch."""
+
+    def on_train_end(self, model: Any) -> None:
+        """Called after the last epoch."""
+
+    def on_batch_begin(self, model: Any) -> None:
+        """Called before each batch, on a worker's thread. Overriding this or `on_batch_end` slows training down."""
+
+    def on_batch_end(self, model: Any) -> None:
+        """Called after each batch, on a worker's thread."""
+
+
+def check_callbacks(callbacks: Iterable[Any] | None) -> tuple[Any, ...]:
+    """Return the callbacks as a tuple, if each handles some event."""
+    if not isinstance(callbacks, Iterable | None):
+        raise TypeError(f"callbacks must be a list, not {quoted(callbacks)}")
+    checked = tuple(callbacks or ())
+    for callback in checked:
+        if isinstance(callback, type) or not any(hasattr(callback, event) for event in _EVENTS):
+            raise TypeError(f"callbacks must be instances of CallbackAny2Vec, not {quoted(callback)}")
+    return checked
+
+
+class Trained(Resumable, Protocol):
+    """The attributes of a model that a run reads and updates."""
+
+    alpha: float
+    min_alpha: float
+    min_alpha_yet_reached: float
+    epochs: int
+    kernel: str
+    random: np.random.RandomState
+    stop_training: bool
+    compute_loss: bool
+    running_training_loss: float
+    total_train_time: float
+    history: list[dict[str, Any]]
+
+    def add_lifecycle_event(self, event_name: str, log_level: int = ..., **event: Any) -> None: ...
+
+
+class Run:
+    """One call of `train`, from its start or from the position at which a checkpoint was `resumed`."""
+
+    def __init__(
+        self,
+        model: Trained,
+        epoch_tokens: int | None,
+        checkpoint: Checkpoint | None,
+        resumed: Position | None,
+        callbacks: tuple[Any, ...] = (),
+        report_delay: float = float("inf"),
+    ) -> None:
+        self._model, self.epoch_tokens, self.checkpoint = model, epoch_tokens, checkpoint
+        self._callbacks, self._report_delay = callbacks, report_delay
+        vars(model).pop("_unfinished_run", None)
+        vars(model).pop("_finished_run", None)
+        model.stop_training, model._has_begun_training = False, True
+        if resumed is None:
+            model.running_training_loss = 0.0
+        self.position = resumed or Position(
+            seed=0 if model.kernel == "gensim" else int(model.random.randint(2**63, dtype=np.int64))
+        )
+
+    def train(self, train_epoch: Callable[[], dict[str, Any]], prepare_to_save: Callable[[], None]) -> tuple[int, int]:
+        """Train the remaining epochs, and return how many words (survived sub-sampling, were read).
+
+        `train_epoch` goes on from `position`, reports each step, and returns any details for the history.
+        `prepare_to_save` makes sure that the model has the latest weights, and that they have not diverged.
+        """
+        self._prepare_to_save = prepare_to_save
         try:
-            wv._store_guard.while_training(self._current_state, train)
+            self._run_epochs(train_epoch)
+            self.save_checkpoint(is_finished=True)
         finally:
-            self._note_training()
+            del self._prepare_to_save  # it refers to this run, and the cycle would keep the model in memory
+        self._notify("on_train_end")
+        return self.position.trained_words, self.position.raw_words
 
-    def _note_training(self) -> None:
-        for store in self._model._stores().values():
-            store._note_training()
+    def _run_epochs(self, train_epoch: Callable[[], dict[str, Any]]) -> None:
+        model, position, epochs = self._model, self.position, self._model.epochs
+        started = self._timed_until = time.perf_counter()
+        total = (self.epoch_tokens or 0) * epochs or None
+        try:
+            self._notify("on_train_begin")
+            with meter("Training", total, " tokens", position.raw_words) as self._advance:
+                while position.epoch < epochs and not self.should_stop():
+                    self.save_checkpoint()
+                    self._notify("on_epoch_begin")
+                    self._run_epoch(train_epoch)
+                    self._notify("on_epoch_end")
+        finally:
+            self._count_time()
+        model.train_count += 1
+        seconds = time.perf_counter() - started
+        model.add_lifecycle_event("train", msg=_summary(position.raw_words, position.trained_words, seconds))
 
-    def _current_state(self) -> ModelState:
-        """Return the same object as before, so that the kernel can be kept, unless something has changed."""
-        model, earlier = self._model, self._state
-        if self._callbacks:
-            refit_outputs(model, compare_keys=may_be_reordered(model))
-        state = model._trainable_state()
-        if self._callbacks or not earlier or not state.is_same(earlier):
-            earlier = self._state = state
-        return earlier
+    def _run_epoch(self, train_epoch: Callable[[], dict[str, Any]]) -> None:
+        position, self._epoch_tokens_read = self.position, 0
+        self._epoch_started = self._reported = time.perf_counter()
+        details = train_epoch()
+        seconds = time.perf_counter() - self._epoch_started
+        loss = position.epoch_loss if self._model.compute_loss else None
+        self._model.history.append({"loss": loss, "words": position.epoch_words, "seconds": seconds} | details)
+        logger.info("EPOCH %i: %s", position.epoch, _summary(self._epoch_tokens_read, position.epoch_words, seconds))
+        position.trained_words += position.epoch_words
+        position.raw_words += self._epoch_tokens_read
+        position.epoch, position.steps, position.epoch_words, position.epoch_loss = position.epoch + 1, 0, 0, 0.0
+
+    def _notify(self, event: str) -> None:
+        for handler in _handlers_of(self._callbacks, event):
+            for store in self._model._stores().values():
+                store._key_table.note_writes()
+            handler(self._model)
+
+    def _count_time(self) -> None:
+        now = time.perf_counter()
+        self._model.total_train_time += now - self._timed_until
+        self._timed_until = now
+
+    # What an epoch asks and reports. `_training/_epoch.py` describes these methods.
 
     def learning_rates(self) -> tuple[float, float]:
-        """Return the first and the last learning rate.
-
-        They are read for each unit, because a callback may change them.
-        """
         return self._model.alpha, self._model.min_alpha
 
     def should_stop(self) -> bool:
-        """Return whether a callback or another thread has set `stop_training`."""
         return self._model.stop_training
 
-    def notify(self, event: str) -> None:
-        """Call each callback that handles the event."""
-        for handler in handlers_of(self._callbacks, event):
-            self._note_training()
-            handler(self._model)
+    def call(self, task: Task) -> tuple[int, float] | None:
+        if self.should_stop():
+            return None
+        self._notify("on_batch_begin")
+        result = task()
+        self._notify("on_batch_end")
+        return result
 
-    def record_step(self, loss: float, learning_rate: float) -> None:
-        """Update the loss and the lowest learning rate so far."""
+    def count_tokens(self, tokens: int) -> None:
+        self._epoch_tokens_read += tokens
+        self._advance(tokens)
+
+    def finish_step(self, tokens: int, words: int, loss: float, learning_rate: float, epoch_share: float) -> None:
+        position = self.position
+        position.steps += 1
+        position.epoch_words += words
+        position.epoch_loss += loss
         self._model.running_training_loss += loss
         self._model.min_alpha_yet_reached = learning_rate
+        self.count_tokens(tokens)
+        if (now := time.perf_counter()) - self._reported >= self._report_delay:
+            speed = position.epoch_words / (now - self._epoch_started)
+            logger.info("EPOCH %i - PROGRESS: at %.2f%%, %.0f words/s", position.epoch, 100 * epoch_share, speed)
+            self._reported = now
 
-    def record_epoch(self, words: int, loss: float, seconds: float, details: dict[str, Any]) -> None:
-        """Add an entry to `history`."""
-        entry = {"loss": loss if self._model.compute_loss else None, "words": words, "seconds": seconds}
-        self._model.history.append(entry | details)
+    def is_checkpoint_due(self) -> bool:
+        return self.checkpoint is not None and self.checkpoint.is_due()
 
-    def record_corpus(self, sentences: int, words: int) -> None:
-        """Warn if a model's first epoch has given it next to nothing to learn from."""
-        if not self._model.train_count:
-            warn_of_futile_corpus(self._model, sentences, words)
-
-    def record_seconds(self, seconds: float) -> None:
-        """Add to `total_train_time`."""
-        self._model.total_train_time += seconds
-
-    def record_run(self, summary: str) -> None:
-        """Count the call, and add it to the lifecycle events."""
-        self._model.train_count += 1
-        self._model.add_lifecycle_event("train", msg=summary)
+    def save_checkpoint(self, is_finished: bool = False) -> None:
+        if self.checkpoint:
+            self._prepare_to_save()
+            self._count_time()
+            self.checkpoint.save(self.position, is_finished)
 
 
-def _holding(store: Any, train: Callable[[ModelState], None], state: ModelState) -> None:
-    store._store_guard.while_training(lambda: state, train)
+def _handlers_of(callbacks: Iterable[Any], event: str) -> list[Callable[[Any], None]]:
+    """Return the callbacks' methods for an event, without those that they only inherit."""
+    handlers = (getattr(callback, event, None) for callback in callbacks)
+    inherited = getattr(CallbackAny2Vec, event)
+    return [each for each in handlers if each is not None and getattr(each, "__func__", None) is not inherited]
+
+
+def watches_batches(callbacks: Iterable[Any]) -> bool:
+    """Return whether any callback wants to hear of each batch."""
+    return any(_handlers_of(callbacks, event) for event in ("on_batch_begin", "on_batch_end"))
+
+
+def _summary(raw_words: int, trained_words: int, seconds: float) -> str:
+    return (
+        f"training on {raw_words} raw words ({trained_words} effective words) took {seconds:.1f}s, "
+        f"{trained_words / max(seconds, 1e-9):.0f} effective words/s"
+    )
+
+
+def report_training(model: object, kind: str) -> None:
+    """Under `w2vlite run`, add a line to its report. Every process does so once for each model that it trains."""
+    if (report := os.environ.get("W2VLITE_RUN_REPORT")) and id(model) not in _reported:
+        _reported[id(model)] = model
+        # The report is not created here, because a worker may outlive the program that deletes it.
+        with contextlib.suppress(OSError), open(os.open(report, os.O_WRONLY | os.O_APPEND), "w") as file:
+            file.write(f"{kind}\n")

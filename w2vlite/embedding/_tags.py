@@ -69,10 +69,11 @@ def tags_in(dv: Any) -> TagCounts:
 
 def add_tags(dv: KeyedVectors, counts: TagCounts, seed: int | None, mapfile: Any) -> None:
     """Give random vectors to the tags that are new. The others keep theirs, though higher integers move their rows."""
-    dv._check_rows()
-    if len(dv._key_rows) < len(dv):
+    table = dv._key_table
+    table.check_rows()
+    if len(table.rows) < len(dv):
         raise ValueError("dv has reserved rows that are still empty; fill them with add_vector")
-    known, kept = dv.key_to_index, dv._numbered_rows
+    known, kept = dv.key_to_index, table.numbered
     integers = [tag for tag in known if is_integer(tag) and tag >= 0]  # which a program has added, or has sorted
     numbered = max(len(counts.is_used), kept, len(_marked(np.array(integers, np.int64))))
     names = [tag for tag in known if not (is_integer(tag) and tag >= 0)]
@@ -88,19 +89,15 @@ def add_tags(dv: KeyedVectors, counts: TagCounts, seed: int | None, mapfile: Any
     vectors = fill_randomly(_new_matrix((length, dv.vector_size), mapfile), seed)
     vectors[: len(counts.is_used)][~counts.is_used] = vectors[len(counts.is_used) : numbered] = 0
     moved(dv.vectors, vectors, where=dv.vectors[:kept].any(axis=1, keepdims=True))
-    columns = {name: moved(old, np.zeros(length, old.dtype)) for name, old in dv._attribute_columns(len(dv)).items()}
+    columns = {name: moved(old, np.zeros(length, old.dtype)) for name, old in table.columns().items()}
     for name in TagCounts._fields[2:] if counts.names else ():
         column = columns.setdefault(name, np.zeros(length, np.int64))
         column[np.fromiter(map(rows.__getitem__, counts.names), np.int64)] += getattr(counts, name)
     locks = np.asarray(getattr(dv, "vectors_lockf", [1]), np.float32)
-    dv._begin_replacement(
-        vectors=vectors,
-        index_to_key=[*range(numbered), *names],
-        key_to_index=rows,
-        next_index=length,
-        expandos=columns,
-        vectors_lockf=moved(np.resize(locks, len(dv)), np.ones(length, np.float32)) if locks.size > 1 else locks,
-    ).commit()
+    if locks.size > 1:
+        locks = moved(np.resize(locks, len(dv)), np.ones(length, np.float32))
+    keys = {"index_to_key": [*range(numbered), *names], "key_to_index": rows, "next_index": length}
+    table.change(keys | {"vectors": vectors, "expandos": columns, "vectors_lockf": locks, "row_order": object()})
 
 
 def _new_matrix(shape: tuple[int, int], mapfile: Any) -> np.ndarray:

@@ -1,8 +1,10 @@
 """`Doc2Vec` and its documents."""
 
-from ..compat import Doc2VecTrainables, Doc2VecVocab, Doctag, explain_missing
+from ..compat import explain_missing
 from ..corpus import TaggedBrownCorpus, TaggedDocument, TaggedLineDocument
-from ..embedding import Doc2Vec
+from ..embedding import Doc2Vec, Doc2VecTrainables
+from ..embedding import Word2VecVocab as Doc2VecVocab
+from ..vectors import Doctag
 from .word2vec import CORPUSFILE_VERSION, FAST_VERSION, REAL, KeyedVectors, Word2Vec, logger
 
 LabeledSentence = TaggedDocument

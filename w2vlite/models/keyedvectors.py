@@ -2,8 +2,8 @@
 
 from numpy import float32 as REAL
 
-from ..compat import Vocab, explain_missing
-from ..vectors import FastTextKeyedVectors, KeyedVectors, prep_vectors, pseudorandom_weak_vector
+from ..compat import explain_missing
+from ..vectors import FastTextKeyedVectors, KeyedVectors, Vocab, prep_vectors, pseudorandom_weak_vector
 
 Word2VecKeyedVectors = Doc2VecKeyedVectors = EuclideanKeyedVectors = KeyedVectors
 CompatVocab = Vocab

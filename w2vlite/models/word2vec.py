@@ -4,9 +4,9 @@ import logging
 
 from numpy import float32 as REAL
 
-from ..compat import Heapitem, Word2VecTrainables, Word2VecVocab, explain_missing
+from ..compat import explain_missing
 from ..corpus import BrownCorpus, LineSentence, PathLineSentences, Text8Corpus, TextsCorpus
-from ..embedding import Word2Vec
+from ..embedding import Heapitem, Word2Vec, Word2VecTrainables, Word2VecVocab
 from .keyedvectors import KeyedVectors, Vocab
 
 MAX_WORDS_IN_BATCH = 10_000

@@ -12,7 +12,7 @@ from .._support import quoted
 from ._fasttext import FastTextKeyedVectors
 from ._keyedvectors import KeyedVectors
 from ._ngrams import dense_rows, has_ngrams
-from ._store import key_tables
+from ._table import key_fields
 
 logger = logging.getLogger(__name__)
 
@@ -36,10 +36,10 @@ def copy_vectors(embeddings: Any) -> KeyedVectors:
     if has_ngrams(source):
         copied = FastTextKeyedVectors(source.vector_size, source.min_n, source.max_n, source.bucket)
         ngrams = dense_rows(source.vectors_ngrams, np.arange(source.bucket))
-        copied._begin_replacement(vectors=vectors, vectors_ngrams=ngrams, **key_tables(keys)).commit()
+        copied._key_table.change(key_fields(keys) | {"vectors": vectors, "vectors_ngrams": ngrams})
     else:
         copied = KeyedVectors._from_rows(keys, vectors)
-    copied.expandos.update({name: column.copy() for name, column in source.expandos.items()})
+    copied._key_table.set_columns({name: column.copy() for name, column in source.expandos.items()})
     return copied
 
 

@@ -1,20 +1,31 @@
-"""Scoring vectors against analogy questions and human ratings of similarity."""
+"""Scoring vectors against analogy questions, human ratings of similarity, and sessions."""
 
 import csv
 import functools
 import logging
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from .._support import Source, name_of, one_of, read_lines
+from .._support import (
+    Source,
+    as_list,
+    grouper,
+    name_of,
+    one_of,
+    only_column,
+    plain_value,
+    quoted,
+    read_lines,
+    whole_number,
+)
 from ._linalg import divide_by_norms, row_norms
-from ._search import Search, cosmul
-from ._store import VectorStore
+from ._queries import Vectors
+from ._search import Search, cosmul, unused_rows
 
 logger = logging.getLogger(__name__)
 
@@ -26,6 +37,7 @@ GENSIM_RATINGS, GENSIM_ANALOGIES = ("wordsim353.tsv", "simlex999.txt"), "questio
 
 _TRIES = 5  # neighbours to look through for one that is not a word of the question
 _SCORES_AT_ONCE = 1 << 25
+_PAIRS_AT_ONCE = 1 << 18
 
 _ANALOGY_SCORES: dict[str, Callable[[np.ndarray, np.ndarray, np.ndarray], np.ndarray]] = {
     "most_similar": lambda a, b, c: b - a + c,
@@ -43,11 +55,11 @@ def gensim_files(*names: str) -> list[str]:
 class _Lexicon:
     """Maps spellings to rows. If several spellings are the same apart from case, the first row wins."""
 
-    def __init__(self, vectors: VectorStore, restrict_vocab: int | None, case_insensitive: bool) -> None:
+    def __init__(self, vectors: Vectors, restrict_vocab: int | None, case_insensitive: bool) -> None:
         self.fold = str.upper if case_insensitive else str
-        with vectors._store_guard.lock:
-            self.search, self.keys = Search(vectors, restrict_vocab), vectors.index_to_key
-            filled = vectors._filled_rows()
+        with vectors._key_table.held():
+            self.search, self.keys = Search(vectors, restrict_vocab), vectors._key_table.index_to_key
+            filled = vectors._key_table.filled_rows()
         self.size = len(self.search.rows)
         self.spellings = {row: self.fold(str(self.keys[row])) for row in filled[filled < self.size].tolist()}
         self.rows = {spelling: row for row, spelling in reversed(self.spellings.items())}
@@ -97,7 +109,7 @@ def _runs(questions: list[Question], most_words: int) -> Iterator[tuple[list[str
         yield list(words), run
 
 
-def _answer(vectors: VectorStore, lexicon: _Lexicon, questions: list[Question], method: Any) -> dict[Question, Any]:
+def _answer(vectors: Vectors, lexicon: _Lexicon, questions: list[Question], method: Any) -> dict[Question, Any]:
     """Answer analogy questions. They share many words, so each word's cosines are computed only once."""
     answers: dict[Question, Any] = {}
     faulty = np.flatnonzero(~np.isfinite(lexicon.norms))
@@ -131,7 +143,7 @@ def log_accuracy(section: Section) -> float:
 
 
 def evaluate_analogies(
-    vectors: VectorStore,
+    vectors: Vectors,
     written: Questions,
     restrict_vocab: int | None,
     case_insensitive: bool,
@@ -224,3 +236,34 @@ def correlate_pairs(
     result = stats.pearsonr(ratings, similarities), stats.spearmanr(ratings, similarities), 100 * unknown / len(pairs)
     log_word_pairs(*result, name)
     return result
+
+
+def evaluate_sessions(
+    vectors: Any, sessions: Iterable[Any], topn: int, history: str, **options: Any
+) -> dict[str, float]:
+    """See `KeyedVectors.evaluate_sessions`."""
+    topn, first = whole_number("topn", topn, 1), -2 if one_of("history", history, ("last", "all")) == "last" else 0
+    usable = (items for items in map(_items, only_column("sessions", sessions)) if len(items) > 1)
+    count, hits, reciprocal_ranks, recommended = 0, 0, 0.0, set()
+    for group in grouper(usable, _PAIRS_AT_ONCE // topn + 1):
+        for item in {type(item): item for items in group for item in items[first:]}.values():
+            vectors._key_table.check_key_type("a session", item)
+        answers = vectors.most_similar_batch(
+            [items[first:-1] for items in group], topn=topn, ignore_missing=True, **options
+        )
+        for items, answer in zip(group, answers, strict=True):
+            keys = [key for key, _ in answer]
+            recommended.update(keys)
+            if items[-1] in keys:
+                hits, reciprocal_ranks = hits + 1, reciprocal_ranks + 1 / (keys.index(items[-1]) + 1)
+        count += len(group)
+    if not count:
+        raise ValueError("no session has two items, so there is nothing to predict")
+    catalogue = max(len(vectors._key_table.rows) - len(unused_rows(vectors)), 1)
+    return {"hit_rate": hits / count, "mrr": reciprocal_ranks / count, "coverage": len(recommended) / catalogue}
+
+
+def _items(session: Any) -> list[Any]:
+    if isinstance(session := plain_value(session), str | bytes) or not isinstance(session, Iterable):
+        raise TypeError(f"each session must be a list of items, not {quoted(session)}")
+    return as_list(session)

@@ -11,9 +11,8 @@ import numpy as np
 from .._support import import_extra, map_in_order, real_number
 from ..formats import SaveLoad, fields
 from ._linalg import row_cosines, row_norms, take_rows
-from ._queries import Queries
+from ._queries import Queries, Vectors
 from ._search import Ranking, Search, best_first
-from ._store import VectorStore
 
 _FEWEST_ROWS = 1000  # below which there is too little to learn clusters from, and exact search is as fast
 _ROWS_FOR_A_CLUSTER = 40  # in the sample for k-means
@@ -71,10 +70,10 @@ class VectorIndex(SaveLoad, saved_name="VectorIndex"):
     _saved_fields = SaveLoad._saved_fields | fields("probes candidates recall", parts="_parts", source="_source")
     _unsaved_fields = ("_scanner",)
 
-    def __init__(self, vectors: VectorStore, recall: float = 0.97) -> None:
+    def __init__(self, vectors: Vectors, recall: float = 0.97) -> None:
         real_number("recall", recall, 0, 1)
         _faiss()
-        with vectors._store_guard.lock:
+        with vectors._key_table.held():
             search = Search(vectors)
             self._source = _fingerprint(search)
         is_usable = np.isfinite(norms := row_norms(search.vectors)) & (norms > 0)

@@ -17,6 +17,11 @@ def has_ngrams(vectors: Any) -> bool:
     return bool(getattr(vectors, "bucket", 0)) and getattr(vectors, "vectors_ngrams", None) is not None
 
 
+def is_foreign_matrix(value: Any) -> bool:
+    """Return whether this is a matrix of a program's own type, which only has a `shape` and gives its rows."""
+    return hasattr(value, "shape") and hasattr(value, "__getitem__") and not hasattr(value, "__array__")
+
+
 def check_ngram_settings(min_n: Any, max_n: Any, bucket: Any) -> tuple[int, int, int]:
     """Check the n-gram settings, and return them as ints."""
     min_n, max_n = (whole_number(*each, 0, native.MAX_NGRAM_LENGTH) for each in (("min_n", min_n), ("max_n", max_n)))

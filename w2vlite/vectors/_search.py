@@ -1,17 +1,18 @@
-"""Exact search for the rows that are nearest to one query, or to many."""
+"""Exact search for the rows that are nearest to one query, or to many in groups that bound the memory."""
 
 import threading
 import zlib
-from collections.abc import Iterable
-from typing import Any
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any, Protocol
 
 import numpy as np
 
 from .._native.ranking import highest, keep_best
 from .._support import blas_threads, map_in_order, single_threaded_blas, whole_number
+from ._filters import Filter
+from ._keys import is_integer
 from ._linalg import row_cosines, row_norms, take_rows
-from ._queries import Queries
-from ._store import VectorStore
+from ._queries import Queries, Vectors, weigh_terms
 
 Neighbours = list[tuple[Any, float]]
 Ranking = tuple[np.ndarray, np.ndarray]  # each query's best rows and their cosines, filled up with -1 and -inf
@@ -23,46 +24,58 @@ _PRODUCTS_FOR_A_THREAD = 1 << 21
 # What a row costs, counted in products within a large batch: reading it in order, and copying it out of its place.
 _READING_COST, _COPYING_COST = 14, 70
 
+Group = tuple[Sequence[Any], np.ndarray, np.ndarray]  # the table's keys, and a `Ranking` of some queries
 
-def unused_rows(store: VectorStore) -> np.ndarray:
+_QUERIES_AT_ONCE = 1024
+_ANSWERS_AT_ONCE = 1 << 20
+
+
+class Index(Protocol):
+    """An approximate way to do what `Search.rank` does."""
+
+    def _rank(self, search: "Search", queries: Queries, count: int) -> Ranking: ...
+
+
+def unused_rows(wv: Vectors) -> np.ndarray:
     """Return the rows that no document has as its integer tag, which hold zeros."""
-    return np.flatnonzero(row_norms(np.asarray(store.vectors[: store._numbered_rows])) == 0)
+    return np.flatnonzero(row_norms(np.asarray(wv.vectors[: wv._key_table.numbered])) == 0)
 
 
 class Search:
-    """The rows that a query searches. Make it under the store's lock; it then works while the store changes.
+    """The rows that a query searches. Make it while the table is held; it then works while the table changes.
 
     It keeps nothing that follows from the vectors' values, so each answer is true to the rows as they are.
     """
 
     def __init__(
         self,
-        store: VectorStore,
+        wv: Vectors,
         restrict_vocab: int | None = None,
         clip_start: int = 0,
         clip_end: int | None = None,
         allowed: np.ndarray | None = None,
     ) -> None:
-        store._check_rows()
+        table = wv._key_table
+        table.check_rows()
         if restrict_vocab:
             clip_start, clip_end = 0, whole_number("restrict_vocab", restrict_vocab, 0)
-        self.rows = range(len(store))[clip_start : clip_end or None]
-        self._span, self._numbered = slice(self.rows.start, self.rows.stop), store._numbered_rows
-        self.keys, self.vectors, self._derived = store._row_keys, np.asarray(store.vectors), store._derived
+        self.rows = range(len(table))[clip_start : clip_end or None]
+        self._span, self._numbered = slice(self.rows.start, self.rows.stop), table.numbered
+        self.keys, self.vectors, self._derived = table.keys, np.asarray(wv.vectors), table.derived
         self._derived.setdefault("norms", None)  # gensim's programs may read `norms` after a query
         self.dtype = np.float32 if np.can_cast(self.vectors.dtype, np.float32) else np.float64
-        filled = store._filled_mask()
+        filled = table.filled_mask()
         self._allowed = filled if allowed is None else allowed if filled is None else allowed & filled
 
     @property
     def checksum(self) -> int:
-        """The CRC-32 of all the store's vectors, as they were when it was first asked for after a change."""
+        """The CRC-32 of all the table's vectors, as they were when it was first asked for after a change."""
         if "checksum" not in self._derived:
             self._derived["checksum"] = zlib.crc32(np.ascontiguousarray(self.vectors).data)
         return self._derived["checksum"]
 
     def mask(self) -> np.ndarray | None:
-        """Return whether each of the store's rows may be in an answer, or None if all may."""
+        """Return whether each of the table's rows may be in an answer, or None if all may."""
         if len(self.rows) == len(self.vectors):
             return self._allowed
         mask = np.zeros(len(self.vectors), bool)
@@ -153,3 +166,58 @@ def cosmul(positive: Iterable[np.ndarray], negative: Iterable[np.ndarray]) -> np
     """Return Levy and Goldberg's 3CosMul, from each term's cosines."""
     numerator = np.prod([(1 + cosines) / 2 for cosines in positive], axis=0)
     return numerator / (np.prod([(1 + cosines) / 2 for cosines in negative], axis=0) + 1e-6)
+
+
+def answer_in_groups(
+    wv: Vectors,
+    positive: Sequence[Any],
+    negative: Sequence[Any],
+    topn: int,
+    restrict_vocab: int | None,
+    filters: Filter,
+    ignore_missing: bool,
+    index: Index | None,
+) -> Iterator[Group]:
+    """Yield the answers for one group of queries at a time. Each group sees one consistent state of the table."""
+    size = min(_QUERIES_AT_ONCE, _ANSWERS_AT_ONCE // max(min(topn, len(wv._key_table)), 1) + 1)
+    for start in range(0, len(positive), size):
+        group = slice(start, start + size)
+        with wv._key_table.held():
+            search = Search(wv, restrict_vocab, allowed=filters.allowed())
+            sides = zip(positive[group], negative[group], strict=True)
+            terms = [weigh_terms(wv, added, subtracted, ignore_missing) for added, subtracted in sides]
+            queries = Queries.of_terms(wv, terms, filters.excluded(group))
+        yield answer(search, queries, topn, index)
+
+
+def answer(search: Search, queries: Queries, topn: int, index: Index | None) -> Group:
+    """Answer queries by exact search, or with the index if there is one."""
+    if index is not None and not hasattr(index, "_rank"):
+        raise TypeError(f"batches and filters need an indexer from build_index(), not a {type(index).__name__}")
+    return search.keys, *(search.rank(queries, topn) if index is None else index._rank(search, queries, topn))
+
+
+def as_pairs(groups: Iterable[Group]) -> list[Neighbours]:
+    """Return a list of (key, similarity) pairs for each query."""
+    return [
+        [(keys[row], cosine) for row, cosine in zip(its_rows, its_cosines, strict=True) if row >= 0]
+        for keys, rows, cosines in groups
+        for its_rows, its_cosines in zip(rows.tolist(), cosines.tolist(), strict=True)
+    ]
+
+
+def as_two_arrays(groups: Iterable[Group], shape: tuple[int, int], has_integers: bool) -> tuple[np.ndarray, np.ndarray]:
+    """Return the keys and the similarities, with a row for each query."""
+    found, similarities = np.empty(shape, np.int64 if has_integers else object), np.full(shape, np.nan, np.float32)
+    end = 0
+    for keys, rows, cosines in groups:
+        start, end, is_found = end, end + len(rows), rows >= 0
+        distinct, places = np.unique(rows[is_found], return_inverse=True)
+        its_keys = [keys[row] for row in distinct.tolist()]
+        if found.dtype != object and not all(is_integer(key) and abs(int(key)) < 2**63 for key in its_keys):
+            found = found.astype(object)
+        part = slice(start, end), slice(rows.shape[1])
+        found[part][is_found] = np.fromiter(its_keys, found.dtype, len(its_keys))[places]
+        similarities[part][is_found] = cosines[is_found]
+    found[np.isnan(similarities)] = None if found.dtype == object else -1
+    return found, similarities

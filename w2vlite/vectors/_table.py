@@ -1,26 +1,451 @@
-"""Holds keys and their vectors, and looks them up."""
+"""The table that owns the keys, and everything that has a row for each key."""
 
+import functools
 import itertools
+import operator
+import os
+import threading
 import warnings
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from typing import Any, ClassVar, cast
+import weakref
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from contextlib import AbstractContextManager
+from typing import Any, Protocol, TypeVar
 
 import numpy as np
 
-from .._native.model import MAX_DIMENSIONS, MAX_WORDS
-from .._support import Change, also_accepts, base_name, error_of, quoted, whole_number
+from .._support import error_of, in_one_step, quoted
 from ..corpus import KEY_TYPES
-from ..formats import SaveLoad, fields
-from ._guard import Guard
-from ._linalg import divide_by_norms, row_norms, unitvec
-from ._packed_keys import PackedRows, UnpackedOnUse
-from ._row_numbers import WithRowNumbers, count_numbered_rows, is_integer
+from ._columns import Columns, Write, resized, with_values
+from ._keys import PackedRows, WithRowNumbers, count_numbered_rows, is_integer
 
-version_numbers = itertools.count(1)  # shared by all stores, so that a version also tells one store from another
+Result = TypeVar("Result")
+
+_KEYS, _MATRICES = {"index_to_key", "key_to_index"}, {"vectors", "vectors_vocab", "vectors_ngrams"}
+FIELDS = {*_KEYS, *_MATRICES, "vector_size", "next_index", "expandos", "vectors_lockf", "vectors_ngrams_lockf"}
+
 _INTEGER_AMONG_NUMERALS = (
     "these keys are numbers written as strings, so an integer is taken for a row and not for a key; "
     "look up str(key), or load the file with key_type=int"
 )
+
+_all_tables: weakref.WeakSet["Table"] = weakref.WeakSet()
+
+
+class Attached(Protocol):
+    """Weights that have a row for each key, but that only one model uses."""
+
+    def moved(self, earlier_length: int, sources: np.ndarray, keys: list[Any], columns: Columns) -> tuple[Any, Columns]:
+        """Return new attributes for this object, and any new columns. Row i was ``sources[i]``, or is new if -1."""
+
+
+def key_fields(keys: list[Any]) -> dict[str, Any]:
+    """Return the fields of a table whose rows have these keys."""
+    return {"index_to_key": keys, "key_to_index": dict(zip(keys, itertools.count())), "next_index": len(keys)}
+
+
+class Table:
+    """Keys with their vectors, counts, lock factors, tree paths and output weights, under gensim's names.
+
+    Every method that alters the table builds its new arrays first, and then calls `change`.
+    """
+
+    vector_size: int
+    next_index: int  # where to look first for a reserved row, whose key is None
+    vectors: Any
+    expandos: Columns
+    vectors_lockf: Any  # only within a model: scales each word's updates, and repeats if it is short
+    vectors_ngrams_lockf: Any
+
+    # In FastText, either `vectors` or `vectors_vocab` may be None, until it is computed from the other.
+    vectors_vocab: Any = None
+    vectors_ngrams: Any = None
+
+    packed: Any = None  # the `PackedRows` of a mapped file, which stand for the keys until those are unpacked
+    row_order: object = None  # is replaced whenever rows move
+    assigned_units: Any = None  # gensim 3.8's `vectors_norm`, if a program has assigned it
+
+    def __init__(self, fields: Mapping[str, Any]) -> None:
+        vars(self).update(fields)
+        self.derived: dict[str, Any] = {}  # from the vectors; it is replaced whenever they change
+        self._key_facts: dict[str, Any] = {}
+        # These are weak, so that a program which keeps `model.wv` and drops the model frees the output weights.
+        self.attached: weakref.WeakSet[Attached] = weakref.WeakSet()
+        self._reset_locks()
+        _all_tables.add(self)
+
+    def _reset_locks(self) -> None:
+        self._lock, self._counting_lock = threading.RLock(), threading.RLock()
+        self._epochs: list[Any] = []  # a lock for each epoch, which is held while it is being trained
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Table, (self.fields(),)
+
+    def fields(self) -> dict[str, Any]:
+        """Return those of `FIELDS` that the table has."""
+        return {name: getattr(self, name) for name in sorted(FIELDS) if name in _KEYS or name in vars(self)}
+
+    def held(self) -> AbstractContextManager[Any]:
+        """Return a context in which no other thread can change the table."""
+        return self._lock
+
+    def counting(self) -> AbstractContextManager[Any]:
+        """Return a context in which no other thread counts words for the table. Queries go on meanwhile."""
+        return self._counting_lock
+
+    # Keys
+
+    @functools.cached_property
+    def index_to_key(self) -> list[Any]:
+        """Each row's key."""
+        return list(self.packed.packed)
+
+    @functools.cached_property
+    def key_to_index(self) -> dict[Any, int]:
+        """Each key's row."""
+        return dict(zip(self.packed, itertools.count(self.packed.packed.numbered)))
+
+    @property
+    def keys(self) -> Sequence[Any]:
+        """`index_to_key`, for reading. Queries use this and `named_rows`, which unpack nothing."""
+        return self.index_to_key if self.packed is None else vars(self).get("index_to_key", self.packed.packed)
+
+    @property
+    def named_rows(self) -> Mapping[Any, int]:
+        """`key_to_index`, for reading."""
+        return self.key_to_index if self.packed is None else vars(self).get("key_to_index", self.packed)
+
+    @property
+    def numbered(self) -> int:
+        """How many of the first rows belong to Doc2Vec's integer tags."""
+        return count_numbered_rows(self.keys, self.named_rows)
+
+    @property
+    def rows(self) -> Mapping[Any, int]:
+        """`key_to_index`, with any of Doc2Vec's integer tags."""
+        return WithRowNumbers(self.named_rows, numbered) if (numbered := self.numbered) else self.named_rows
+
+    @property
+    def key_facts(self) -> dict[str, Any]:
+        """A cache of what follows from the keys. It is replaced whenever they change, or a program appends by hand."""
+        sizes = len(self.keys), len(self.named_rows)
+        if self._key_facts.get("sizes") != sizes:
+            self._key_facts = {"sizes": sizes}
+        return self._key_facts
+
+    def __len__(self) -> int:
+        return len(self.keys)
+
+    def find(self, key: Any) -> int | None:
+        """Return the key's row, or None. An integer stands for a row itself, but only if no key is an integer."""
+        row = self.named_rows.get(key)
+        if row is not None or not is_integer(key):
+            return row
+        if 0 <= key < self.numbered:
+            return int(key)
+        if not len(self) or self.has_integer_keys():
+            return None
+        if all(_is_numeral(self.keys[row]) for row in (0, len(self) // 2, -1)):
+            warnings.warn(_INTEGER_AMONG_NUMERALS, stacklevel=3)
+        return int(key) if 0 <= key < len(self) else None
+
+    def is_one_key(self, value: Any) -> bool:
+        """Return whether a value is meant as one key, and not as a collection of them."""
+        if isinstance(value, tuple | frozenset):
+            try:
+                return value in self.named_rows
+            except TypeError:
+                return False
+        return isinstance(value, KEY_TYPES) or not isinstance(value, Iterable)
+
+    def as_keys(self, keys: Any) -> list[Any]:
+        """Return one key or several as a list."""
+        return [keys] if self.is_one_key(keys) else keys.tolist() if isinstance(keys, np.ndarray) else list(keys)
+
+    def has_integer_keys(self) -> bool:
+        """Return whether `key_to_index` has an integer."""
+        with self._lock:
+            facts = self.key_facts
+            if "has_integers" not in facts:
+                is_packed = isinstance(self.named_rows, PackedRows)
+                facts["has_integers"] = self.packed.packed.are_integers if is_packed else _any_integers(self.named_rows)
+            return facts["has_integers"]
+
+    def takes_integers(self) -> bool:
+        """Return whether integers are keys here, be they ids or Doc2Vec's tags."""
+        return self.has_integer_keys() or bool(self.numbered)
+
+    def check_key_type(self, name: str, key: Any) -> None:
+        """Refuse an unknown key of another type than all that are known, such as "7" for 7, before it is skipped."""
+        if is_integer(key):
+            is_like_some = self.takes_integers()
+        else:
+            kind = next((kind for kind in (str, bytes) if isinstance(key, kind)), None)
+            is_like_some = not kind or any(isinstance(each, kind) for each in self.named_rows)
+        if not is_like_some and len(self.rows):
+            example = quoted(next(iter(self.rows)))
+            message = f"{name} has {quoted(key)}, but the keys are of another type, such as {example}; convert it"
+            raise error_of(message, TypeError, KeyError, ValueError)
+
+    def filled_mask(self) -> np.ndarray | None:
+        """Return whether each row has a key, or None if no row is reserved."""
+        if len(self.rows) >= len(self):
+            return None
+        facts = self.key_facts
+        if "filled" not in facts:
+            facts["filled"] = np.array([key in self.key_to_index for key in self.index_to_key])
+        return facts["filled"]
+
+    def filled_rows(self) -> np.ndarray:
+        """Return the rows that have a key."""
+        mask = self.filled_mask()
+        return np.arange(len(self)) if mask is None else np.flatnonzero(mask)
+
+    # Rows
+
+    @property
+    def any_matrix(self) -> np.ndarray:
+        """A matrix with the shape and the type of `vectors`, which never has to be computed."""
+        return self.vectors_vocab if self.vectors is None else self.vectors
+
+    @property
+    def has_vectors(self) -> bool:
+        """Whether there are any vectors. A model's table gets its keys before it gets its vectors."""
+        return len(self.any_matrix) > 0
+
+    def check_rows(self) -> None:
+        """Raise an error unless there is one vector for each key."""
+        if len(self.any_matrix) != len(self):
+            raise ValueError(f"there are {len(self.any_matrix)} vectors for {len(self)} keys")
+
+    def columns(self, length: int | None = None) -> Columns:
+        """Return the keys' attributes, each cut or padded to `length`, which defaults to the number of keys."""
+        length = len(self) if length is None else length
+        return {name: resized(column, length) for name, column in self.expandos.items()}
+
+    def counts(self) -> np.ndarray:
+        """Return each key's count, or 0 where it is unknown."""
+        return resized(self.expandos.get("count", np.zeros(0, np.int64)), len(self))
+
+    def lock_factors(self, length: int) -> np.ndarray:
+        """Return `vectors_lockf` with a factor for each of so many rows. It is a copy only if it has to be."""
+        locks = np.asarray(getattr(self, "vectors_lockf", 1), np.float32)
+        if 1 < locks.size == len(self.any_matrix):
+            locks = resized(locks, length, fill=1)  # new words are not locked
+        return locks if locks.shape == (length,) and locks.flags.writeable else np.resize(locks, length)
+
+    def grown_to(self, length: int) -> dict[str, Any]:
+        """Return the attributes and the lock factors for a matrix of more rows."""
+        has_many_locks = 1 < np.size(getattr(self, "vectors_lockf", ())) == len(self.any_matrix)
+        locks = {"vectors_lockf": self.lock_factors(length)} if has_many_locks else {}
+        return {"expandos": self.columns(length), **locks}
+
+    # Changes
+
+    def change(
+        self,
+        fields: dict[str, Any],
+        sources: np.ndarray | None = None,
+        writes: Iterable[Write] = (),
+        new_rows: dict[Any, int] | None = None,
+    ) -> None:
+        """Replace fields in one step, which neither Ctrl-C, a MemoryError nor another thread can leave half done.
+
+        Args:
+            fields: The new values, by name.
+            sources: If rows come, go or move: the earlier number of each row, or -1. Attached weights move with them.
+            writes: Assignments into existing arrays and lists.
+            new_rows: Keys to put into `key_to_index` in place, so that filling a reserved row copies nothing.
+        """
+        with self._lock:
+            fields = self._with_consequences(fields, has_new_keys=bool(new_rows))
+            replaced = (
+                name for name in fields.keys() & (_KEYS | _MATRICES) if fields[name] is not vars(self).get(name)
+            )
+            if self._epochs and (new_rows or any(replaced)):
+                self.check_not_training()
+            # Only the first step takes memory.
+            steps = [functools.partial(self.key_to_index.update, new_rows)] if new_rows else []
+            steps += [functools.partial(operator.setitem, *write) for write in writes]
+            if sources is not None:
+                columns = fields["expandos"]
+                for weights in self.attached:
+                    attributes, its_columns = weights.moved(len(self), sources, fields["index_to_key"], columns)
+                    fields["expandos"] = fields["expandos"] | its_columns
+                    steps.append(functools.partial(vars(weights).update, attributes))
+            in_one_step(*steps, functools.partial(vars(self).update, fields))
+
+    def _with_consequences(self, fields: dict[str, Any], has_new_keys: bool) -> dict[str, Any]:
+        """Add to a change that whatever was computed from the old values is dropped."""
+        dropped: dict[str, Any] = {}
+        if has_new_keys or fields.keys() & _KEYS:
+            dropped["_key_facts"] = {}
+        if fields.keys() & _MATRICES:
+            dropped["derived"] = {}
+        if "vectors" in fields and self.vectors_vocab is not None:
+            dropped["vectors_vocab"] = None
+        return dropped | fields
+
+    def put(
+        self,
+        keys: list[Any],
+        values: Mapping[str, np.ndarray],
+        extras: Mapping[str, Sequence[Any]],
+        locks: Mapping[Any, float],
+        fields: dict[str, Any],
+    ) -> None:
+        """Write distinct keys' rows, given by matrix in `values`, their attributes, and any keys' lock factors.
+
+        New keys fill the reserved rows first. `fields` holds the matrices to write into, and any other changes.
+        """
+        self.check_rows()
+        known, size = self.rows, len(self)
+        new_rows = self._free_rows([key for key in keys if key not in known])
+        length = max(size, max(new_rows.values(), default=-1) + 1)
+
+        def rows_of(keys: Iterable[Any]) -> list[int]:
+            return [new_rows[key] if key in new_rows else known[key] for key in keys]
+
+        rows, writes = rows_of(keys), list[Write]()
+        fields = fields | (self.grown_to(length) if length > size else {})
+        for name, its_values in values.items():
+            fields[name] = writable(fields[name], length)
+            writes.append((fields[name], rows, its_values))
+        for name, column in extras.items():
+            writes.append(with_values(self.expandos.get(name), length, rows, column))
+            fields["expandos"] = fields.get("expandos", self.expandos) | {name: writes[-1][0]}
+        if locks:
+            self.check_not_training()  # the kernel has its own copy of them
+            fields["vectors_lockf"] = self.lock_factors(length)
+            writes.append((fields["vectors_lockf"], rows_of(locks), np.array(list(locks.values()), np.float32)))
+        if not new_rows:
+            self.change(fields, writes=writes)
+            return
+        fields |= self._facts_with(new_rows, length)
+        if len(known) + len(new_rows) < size:  # some reserved rows remain
+            writes += [(self.index_to_key, row, key) for key, row in new_rows.items()]
+            self.change(fields, writes=writes, new_rows=new_rows)
+            return
+        all_keys = self.index_to_key + [None] * (length - size)
+        for key, row in new_rows.items():
+            all_keys[row] = key
+        fields |= {"index_to_key": all_keys, "key_to_index": self.key_to_index | new_rows}
+        self.change({"expandos": self.expandos} | fields, resized(np.arange(size), length, fill=-1), writes)
+
+    def fill_next_row(self, key: Any, vector: Any) -> bool:
+        """Store a vector quickly in the usual case of `add_vector`. Return False if this is another case."""
+        keys, vectors, row = self.index_to_key, self.vectors, self.next_index
+        is_free = row == len(self.key_to_index) < len(keys) - 1 and keys[row] is None and None not in self.key_to_index
+        is_plain = type(vector) is np.ndarray and (vector.dtype, vector.shape) == (vectors.dtype, vectors.shape[1:])
+        if not (is_free and is_plain and len(vectors) == len(keys) and vectors.flags.writeable):
+            return False
+        fields = {"vectors": vectors, **self._facts_with({key: row}, len(keys))}
+        self.change(fields, writes=[(keys, row, key), (vectors, row, vector)], new_rows={key: row})
+        return True
+
+    def _free_rows(self, keys: list[Any]) -> dict[Any, int]:
+        """Return a row for each of these new keys: first the reserved rows, and then rows past the end."""
+        size, first = len(self), min(self.next_index, len(self.key_to_index), len(self))
+        reserved = (
+            row
+            for row in itertools.chain(range(first, size), range(first))
+            if self.index_to_key[row] is None and self.key_to_index.get(None) != row
+        )
+        rows = itertools.chain(itertools.islice(reserved, max(size - len(self.rows), 0)), itertools.count(size))
+        return dict(zip(keys, rows, strict=False))
+
+    def _facts_with(self, new_rows: dict[Any, int], length: int) -> dict[str, Any]:
+        """Return the fields that follow from an addition. What is known is kept, so that no look-up scans the keys."""
+        facts: dict[str, Any] = {"sizes": (length, len(self.key_to_index) + len(new_rows))}
+        if (has_integers := self.key_facts.get("has_integers")) is not None:
+            facts["has_integers"] = has_integers or _any_integers(new_rows)
+        return {"_key_facts": facts, "next_index": next(reversed(new_rows.values())) + 1}
+
+    def set_attributes(self, row: int, values: Mapping[str, Any], new_rows: dict[Any, int] | None = None) -> None:
+        """Set one row's attributes."""
+        length = max(len(self), row + 1)
+        writes = {name: with_values(self.expandos.get(name), length, [row], [values[name]]) for name in values}
+        columns = self.expandos | {name: write[0] for name, write in writes.items()}
+        self.change({"expandos": columns}, writes=writes.values(), new_rows=new_rows)
+
+    def set_columns(self, columns: Columns) -> None:
+        """Add or replace whole attributes."""
+        with self._lock:
+            self.change({"expandos": self.expandos | columns})
+
+    def keep_rows(self, rows: np.ndarray) -> None:
+        """Keep only these rows, in this order, and no reserved ones."""
+        rows = rows[np.isin(rows, self.filled_rows())]
+        fields = key_fields([self.index_to_key[row] for row in rows.tolist()]) | {"row_order": object()}
+        fields["expandos"] = {name: np.asarray(column)[rows] for name, column in self.columns().items()}
+        if self.has_vectors:  # a vocabulary is sorted before it has vectors
+            self.check_rows()
+            matrices = {"vectors": self.vectors, "vectors_vocab": self.vectors_vocab}
+            fields |= {name: matrix[rows] for name, matrix in matrices.items() if matrix is not None}
+        if np.size(getattr(self, "vectors_lockf", ())) > 1:
+            fields["vectors_lockf"] = np.resize(self.vectors_lockf, len(self))[rows]
+        self.change(fields, rows)
+
+    def start_again(self, keys: list[Any], columns: Columns, vector_size: int) -> None:
+        """Replace the keys with these, which have no vectors yet."""
+        fields = key_fields(keys) | {"expandos": columns, "row_order": object(), "vector_size": vector_size}
+        fields["vectors"] = np.zeros((0, vector_size), np.float32)
+        if self.vectors_ngrams is not None and self.has_vectors:  # or else a program has assigned them in advance
+            fields["vectors_ngrams"] = None
+        if np.size(getattr(self, "vectors_lockf", ())) != 1:
+            fields["vectors_lockf"] = np.ones(1, np.float32)
+        self.change(fields, np.full(len(keys), -1))
+
+    def add_counts(self, counts: Mapping[Any, int], kept: Iterable[Any]) -> None:
+        """Append those of the `kept` keys that are new, without vectors, and add `counts` to every key's count."""
+        with self._lock:
+            keys = [*self.index_to_key, *(key for key in kept if key not in self.key_to_index)]
+            columns = self.columns(len(keys))
+            columns["count"] = columns.get("count", 0) + np.array([counts.get(key, 0) for key in keys], np.int64)
+            self.change(key_fields(keys) | {"expandos": columns}, resized(np.arange(len(self)), len(keys), fill=-1))
+
+    def all_or_nothing(self, work: Callable[[], Result], others: Collection[object]) -> Result:
+        """Do work that makes several changes. If it fails, put back this table's attributes and those of `others`.
+
+        The work must replace arrays, and not write into them.
+        """
+        with self._lock:
+            undo: list[Callable[[], Any]] = []
+            for owner in (self, *self.attached, *others):
+                undo += [vars(owner).clear, functools.partial(vars(owner).update, dict(vars(owner)))]
+            try:
+                return work()
+            except BaseException:
+                in_one_step(*undo)
+                raise
+
+    # Training
+
+    def guard_while(self, running: Any) -> None:
+        """Refuse to replace any array for as long as this lock is held, because a kernel is writing into them."""
+        self._epochs = [running, *(each for each in self._epochs if each.locked())]
+
+    def note_writes(self) -> None:
+        """Drop whatever was computed from weights that have since been written into."""
+        with self._lock:
+            composed = {} if self.vectors_vocab is None else {"vectors": None}
+            vars(self).update(composed, derived={}, assigned_units=None)
+
+    def check_not_training(self) -> None:
+        """Refuse a change after which the kernel would go on training arrays that the model no longer has."""
+        if any(each.locked() for each in self._epochs):
+            raise RuntimeError(
+                "the vocabulary and the weight matrices cannot be replaced while an epoch is being trained; "
+                "make this change in on_epoch_end, or after train returns"
+            )
+
+
+def writable(matrix: np.ndarray, length: int) -> np.ndarray:
+    """Return the matrix itself, or a copy if it needs more rows or floating-point values."""
+    if length > len(matrix):
+        matrix = np.concatenate([matrix, np.zeros((length - len(matrix), matrix.shape[1]), matrix.dtype)])
+    if not matrix.flags.writeable:
+        raise ValueError("the vectors are read-only; load them without mmap='r' to change them")
+    return matrix if matrix.dtype.kind == "f" else matrix.astype(np.float32)
 
 
 def _is_numeral(key: Any) -> bool:
@@ -31,286 +456,11 @@ def _any_integers(keys: Iterable[Any]) -> bool:
     return any(issubclass(kind, int | np.integer) for kind in set(map(type, keys)))
 
 
-def is_foreign_matrix(value: Any) -> bool:
-    """Return whether this is a matrix of a program's own type, which only has a `shape` and gives its rows."""
-    return hasattr(value, "shape") and hasattr(value, "__getitem__") and not hasattr(value, "__array__")
+def _reset_all_locks() -> None:
+    """The threads that held the locks do not exist in a forked child."""
+    for table in _all_tables:
+        table._reset_locks()
 
 
-class VectorTable(SaveLoad):
-    """The attributes of a `VectorStore`, and the methods that read them."""
-
-    _saved_fields = SaveLoad._saved_fields | fields(
-        "vector_size mapfile_path vectors index_to_key key_to_index next_index expandos vectors_lockf"
-    )
-    _unsaved_fields: ClassVar[tuple[str, ...]] = (
-        "norms",
-        "_store_guard",
-        "_keys_version_number",
-        "_integer_keys",
-        "_assigned_units",
-        "_packed_rows",
-        "_derived",
-        "_filled",
-        "_compressed_vectors",
-    )
-
-    index_to_key: list[Any] = cast(Any, UnpackedOnUse())
-    key_to_index: dict[Any, int] = cast(Any, UnpackedOnUse())
-    vectors_lockf: np.ndarray  # only within a model: scales each word's updates, and repeats if it is short
-    _keys_version_number = 0
-    _integer_keys: tuple[Any, bool] = (None, False)  # a version, and whether any of its keys is an integer
-    _packed_rows: PackedRows | None = None  # in a mapped store, stands for whichever table has not been unpacked
-    _filled: tuple[Any, Any] = (None, None)  # a version, and its `_filled_mask`
-
-    def __init__(self, vector_size: int, count: int = 0, dtype: Any = np.float32, mapfile_path: Any = None) -> None:
-        self.vector_size = whole_number("vector_size", vector_size, 0, MAX_DIMENSIONS)
-        count = whole_number("count", count, 0, MAX_WORDS)
-        if mapfile_path is not None:
-            warnings.warn("mapfile_path has no effect; use save(), then load(..., mmap='r')", stacklevel=2)
-        self.mapfile_path = mapfile_path and base_name(mapfile_path)
-        self.vectors = np.zeros((count, self.vector_size), dtype)
-        self.index_to_key = [None] * count  # None marks a reserved row
-        self.key_to_index = {}
-        self.next_index = 0
-        self.expandos: dict[str, np.ndarray] = {}
-
-    @property
-    def vectors(self) -> np.ndarray:
-        """One row for each key."""
-        vectors = vars(self).get("vectors")
-        return self._make_vectors() if vectors is None else vectors
-
-    @vectors.setter
-    def vectors(self, vectors: Any) -> None:
-        matrix = np.asanyarray(vectors[np.arange(vectors.shape[0])] if is_foreign_matrix(vectors) else vectors)
-        matrix = matrix.view(np.ndarray) if isinstance(matrix, np.matrix) else matrix
-        if matrix.dtype.kind not in "biuf" or (matrix.ndim != 2 and matrix.size):
-            raise ValueError(f"vectors must be a matrix of real numbers, not {matrix.dtype} of shape {matrix.shape}")
-        matrix = matrix if matrix.ndim == 2 else matrix.reshape(0, self.vector_size)
-        with self._store_guard.lock:
-            if matrix is vars(self).get("vectors"):  # as after ``wv.vectors *= 2``
-                vars(self)["_derived"] = {}
-            else:
-                self._begin_replacement(vector_size=matrix.shape[1]).assign(self, vectors=matrix).commit()
-            if is_foreign_matrix(vectors):
-                self._compressed_vectors = matrix, vectors
-
-    @vectors.deleter
-    def vectors(self) -> None:
-        self._store_guard.check_not_training()
-        del vars(self)["vectors"]
-
-    def __setattr__(self, name: str, value: Any) -> None:
-        if name in ("index_to_key", "key_to_index"):
-            self._store_guard.check_not_training()
-            self._keys_version_number = next(version_numbers)
-        super().__setattr__(name, value)
-
-    @property
-    def norms(self) -> np.ndarray | None:
-        """Each vector's length, after `fill_norms` or a query. It is for gensim's programs, and no query reads it."""
-        derived = self._derived
-        if derived.get("norms", 0) is None:
-            derived["norms"] = row_norms(self.vectors)
-        return derived.get("norms")
-
-    @norms.setter
-    def norms(self, norms: np.ndarray | None) -> None:
-        vars(self)["_derived"] = {} if norms is None else {"norms": norms}
-
-    @property
-    def _derived(self) -> dict[str, Any]:
-        """What has been worked out from the vectors. Each method that changes them replaces it with an empty dict."""
-        return vars(self).setdefault("_derived", {})
-
-    @property
-    def _store_guard(self) -> Guard:
-        """The store's lock. It is made at first use, because loading and unpickling do not call the constructor."""
-        return vars(self).get("_store_guard") or vars(self).setdefault("_store_guard", Guard())
-
-    @property
-    def _row_keys(self) -> Sequence[Any]:
-        """`index_to_key`, for reading. Queries use this and `_named_rows`, which unpack nothing."""
-        return (
-            self.index_to_key if self._packed_rows is None else vars(self).get("index_to_key", self._packed_rows.packed)
-        )
-
-    @property
-    def _named_rows(self) -> Mapping[Any, int]:
-        """`key_to_index`, for reading."""
-        return self.key_to_index if self._packed_rows is None else vars(self).get("key_to_index", self._packed_rows)
-
-    @property
-    def _keys_version(self) -> tuple[int, int, int]:
-        """A value that differs whenever the keys change. The sizes also catch a program that appends by hand."""
-        return self._keys_version_number, len(self._row_keys), len(self._named_rows)
-
-    @property
-    def _numbered_rows(self) -> int:
-        return count_numbered_rows(self._row_keys, self._named_rows)
-
-    @property
-    def _key_rows(self) -> Mapping[Any, int]:
-        """`key_to_index`, with any of Doc2Vec's integer tags."""
-        return WithRowNumbers(self._named_rows, numbered) if (numbered := self._numbered_rows) else self._named_rows
-
-    @property
-    def _has_vectors(self) -> bool:
-        """Whether there are any vectors. A model's store gets its keys before it gets its vectors."""
-        return len(self._held_rows) > 0
-
-    def __str__(self) -> str:
-        return f"{type(self).__name__}<vector_size={self.vector_size}, {len(self)} keys>"
-
-    def __len__(self) -> int:
-        return len(self._row_keys)
-
-    def __iter__(self) -> Iterator[np.ndarray]:
-        return map(self.get_vector, filter(self._key_rows.__contains__, self._row_keys))
-
-    def __contains__(self, key: Any) -> bool:
-        return self.has_index_for(key)
-
-    def get_index(self, key: Any, default: Any = None) -> int:
-        """Return the key's row. An integer stands for a row itself, but only if no key is an integer."""
-        row = self._named_rows.get(key)
-        if row is not None:
-            return row
-        if is_integer(key) and 0 <= key < self._numbered_rows:
-            return int(key)
-        if is_integer(key) and len(self) and not self._has_integer_keys():
-            if all(_is_numeral(self._row_keys[row]) for row in (0, len(self) // 2, -1)):
-                warnings.warn(_INTEGER_AMONG_NUMERALS, stacklevel=2)
-            if 0 <= key < len(self):
-                return int(key)
-        if default is not None:
-            return default
-        raise KeyError(f"Key '{key}' not present")
-
-    def has_index_for(self, key: Any) -> bool:
-        """Return whether the key has a row."""
-        return self.get_index(key, -1) >= 0
-
-    @also_accepts(word="key", entity="key", use_norm="norm")
-    def get_vector(self, key: Any, norm: bool = False) -> np.ndarray:
-        """Return the key's read-only vector, scaled to length 1 if `norm` is true.
-
-        Every method that takes keys gets their vectors from here, so a subclass can give vectors to unknown keys.
-        """
-        with self._store_guard.lock:
-            vector = self._rows(self.get_index(key))
-        return self._as_answer(vector, norm)
-
-    def get_normed_vectors(self) -> np.ndarray:
-        """Return a copy of all vectors, each scaled to length 1."""
-        vectors = self.vectors
-        return divide_by_norms(vectors, row_norms(vectors)[:, np.newaxis])
-
-    def fill_norms(self, force: bool = False) -> None:
-        """Compute `norms`, the length of each vector, unless it is known."""
-        with self._store_guard.lock:
-            if force or self.norms is None:
-                self.norms = row_norms(self.vectors)
-
-    def get_vecattr(self, key: Any, attr: str) -> Any:
-        """Return one of the key's attributes, such as its "count"."""
-        with self._store_guard.lock:
-            return self.expandos[attr][self.get_index(key)]
-
-    def _begin_replacement(self, **attributes: Any) -> Change:
-        """Begin a change that gives the store other keys or another matrix."""
-        self._store_guard.check_not_training()
-        if "index_to_key" in attributes:
-            attributes["_keys_version_number"] = next(version_numbers)
-        change = Change()
-        if "vectors" in attributes and type(self).vectors is not VectorTable.vectors:  # a subclass's own property
-            change.call(setattr, self, "vectors", attributes.pop("vectors"))
-        return change.assign(self, _derived={}, **attributes)
-
-    def _next_version(self, new_keys: Collection[Any], length: int) -> dict[str, Any]:
-        """Return the attributes that mark an addition.
-
-        What is known of the keys is kept, so that no look-up scans them.
-        """
-        number, (version, has_integers) = next(version_numbers), self._integer_keys
-        if version != self._keys_version:
-            return {"_keys_version_number": number}
-        version = number, length, len(self.key_to_index) + len(new_keys)
-        return {"_keys_version_number": number, "_integer_keys": (version, has_integers or _any_integers(new_keys))}
-
-    def _as_keys(self, keys: Any) -> list[Any]:
-        return [keys] if self._is_one_key(keys) else keys.tolist() if isinstance(keys, np.ndarray) else list(keys)
-
-    def _filled_rows(self) -> np.ndarray:
-        if len(self._key_rows) >= len(self):
-            return np.arange(len(self))
-        return np.flatnonzero([key in self.key_to_index for key in self.index_to_key])
-
-    def _filled_mask(self) -> np.ndarray | None:
-        """Return whether each row has a key, or None if all have."""
-        if len(self._key_rows) >= len(self):
-            return None
-        if self._filled[0] != self._keys_version:
-            self._filled = self._keys_version, np.isin(np.arange(len(self)), self._filled_rows())
-        return self._filled[1]
-
-    def _check_rows(self) -> None:
-        if len(self._held_rows) != len(self):
-            raise ValueError(f"there are {len(self._held_rows)} vectors for {len(self)} keys")
-
-    def _rows(self, rows: int | list[int]) -> np.ndarray:
-        try:
-            return np.asarray(self.vectors[rows])
-        except IndexError:
-            self._check_rows()
-            raise
-
-    @staticmethod
-    def _as_answer(vector: np.ndarray, norm: bool) -> np.ndarray:
-        if norm:
-            vector = unitvec(vector.astype(np.result_type(vector, np.float32), copy=False))
-        vector.flags.writeable = False
-        return vector
-
-    def _is_one_key(self, value: Any) -> bool:
-        if isinstance(value, tuple | frozenset):
-            try:
-                return value in self._named_rows
-            except TypeError:
-                return False
-        return isinstance(value, KEY_TYPES) or not isinstance(value, Iterable)
-
-    def _has_integer_keys(self) -> bool:
-        version, has_integers = self._integer_keys
-        if version != self._keys_version:
-            with self._store_guard.lock:
-                has_integers = _any_integers(self.key_to_index)
-                self._integer_keys = (self._keys_version, has_integers)
-        return has_integers
-
-    def _check_key_type(self, name: str, key: Any) -> None:
-        """Refuse an unknown key of another type than all that are known, such as "7" for 7, before it is skipped."""
-        if is_integer(key):
-            is_like_some = self._takes_integers()
-        else:
-            kind = next((kind for kind in (str, bytes) if isinstance(key, kind)), None)
-            is_like_some = not kind or any(isinstance(each, kind) for each in self._named_rows)
-        if not is_like_some and len(self._key_rows):
-            example = quoted(next(iter(self._key_rows)))
-            message = f"{name} has {quoted(key)}, but the keys are of another type, such as {example}; convert it"
-            raise error_of(message, TypeError, KeyError, ValueError)
-
-    def _takes_integers(self) -> bool:
-        """Return whether integers are keys here, be they ids or Doc2Vec's tags."""
-        return self._has_integer_keys() or bool(self._numbered_rows)
-
-    # Vectors that are computed from other weights, as FastText's are, override the methods from here on.
-
-    def _make_vectors(self) -> Any:
-        if "vectors" not in vars(self):
-            raise AttributeError("the vectors have been deleted")
-
-    @property
-    def _held_rows(self) -> np.ndarray:
-        """A matrix with the shape and the type of `vectors`, which takes no time to get."""
-        return self.vectors
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_reset_all_locks)

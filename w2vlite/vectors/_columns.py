@@ -5,7 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from .._support import Change
+Columns = dict[str, np.ndarray]
+Write = tuple[Any, Any, Any]  # stands for ``container[index] = value``
 
 
 def column_type(kind: Any) -> np.dtype:
@@ -34,14 +35,11 @@ def _widened(dtype: np.dtype, value: Any) -> np.dtype:
     return dtype if fits else np.result_type(dtype, kind)
 
 
-def with_values(
-    change: Change, column: np.ndarray | None, length: int, rows: Sequence[int], values: Sequence[Any]
-) -> np.ndarray:
-    """Have `change` write values into a column, and return that: a copy, if it was too short or too narrow."""
+def with_values(column: np.ndarray | None, length: int, rows: Sequence[int], values: Sequence[Any]) -> Write:
+    """Return a write of values into a column, or into a copy if the column is too short or too narrow."""
     column = np.zeros(0, column_type(type(values[0]))) if column is None else column
     dtype = column.dtype
     for value in values:
         dtype = _widened(dtype, value)
     column = resized(column, max(length, len(column))).astype(dtype, copy=not column.flags.writeable)
-    change.write(column, rows, np.fromiter(values, dtype, len(values)))
-    return column
+    return column, rows, np.fromiter(values, dtype, len(values))

@@ -1,4 +1,8 @@
-"""Keys as saved files hold them: in arrays, which processes can share, and which need no time to load."""
+"""Keys that are not held in a list and a dict.
+
+Saved files pack their keys into arrays, which processes can share, and which need no time to load. As in gensim, each
+of Doc2Vec's integer tags is the key of the row with that number, and is not in `key_to_index`.
+"""
 
 import itertools
 from collections.abc import Iterator, Mapping, Sequence
@@ -76,17 +80,29 @@ class PackedRows(Mapping[Any, int]):
         return len(self.packed.table)
 
 
-class UnpackedOnUse:
-    """`index_to_key` or `key_to_index` of a mapped store. Reading one gives the store a real list or dict."""
+def is_integer(key: Any) -> bool:
+    """Return whether a key is one of Python's integers or NumPy's."""
+    return isinstance(key, (int, np.integer))
 
-    def __set_name__(self, owner: type, name: str) -> None:
-        self._name = name
 
-    def __get__(self, store: Any, owner: type | None = None) -> Any:
-        if store is None:
-            return self
-        if (rows := store._packed_rows) is None:
-            raise AttributeError(self._name)
-        is_list = self._name == "index_to_key"
-        table = list(rows.packed) if is_list else dict(zip(rows, itertools.count(rows.packed.numbered)))
-        return vars(store).setdefault(self._name, table)
+def count_numbered_rows(index_to_key: Sequence[Any], key_to_index: Mapping[Any, int]) -> int:
+    """Return how many rows have their own numbers as keys. They come first, and leave no room for reserved rows."""
+    count = len(index_to_key) - len(key_to_index)
+    last = index_to_key[count - 1] if count > 0 else None
+    return count if is_integer(last) and last == count - 1 and last not in key_to_index else 0
+
+
+class WithRowNumbers(Mapping[Any, int]):
+    """The row of every key, in a store whose first rows are numbered."""
+
+    def __init__(self, key_to_index: Mapping[Any, int], numbered: int) -> None:
+        self._key_to_index, self._numbered = key_to_index, numbered
+
+    def __getitem__(self, key: Any) -> int:
+        return int(key) if is_integer(key) and 0 <= key < self._numbered else self._key_to_index[key]
+
+    def __iter__(self) -> Iterator[Any]:
+        return itertools.chain(range(self._numbered), self._key_to_index)
+
+    def __len__(self) -> int:
+        return self._numbered + len(self._key_to_index)

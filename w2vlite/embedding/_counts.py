@@ -1,46 +1,13 @@
-"""From word counts to a vocabulary."""
+"""From a corpus's word counts to the words that a model keeps."""
 
 import itertools
 from collections.abc import Container, Mapping
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
+from .._training import keep_probabilities
 from ..corpus import TrimRule, keep_vocab_item
-from ._sampling import ALWAYS_KEEP, keep_probabilities
-
-Columns = dict[str, np.ndarray]  # attributes of the words, each with a value for every row
-
-
-@dataclass(frozen=True)
-class Vocabulary:
-    """The words, with their counts and the per-word tables that are derived from them."""
-
-    keys: list[Any]  # the word of each row
-    rows: dict[Any, int]
-    columns: Columns  # under gensim's names: "count", "sample_int", and any that an objective needs
-
-    def __len__(self) -> int:
-        return len(self.keys)
-
-    @property
-    def counts(self) -> np.ndarray:
-        """How often each word occurs."""
-        return self.columns["count"]
-
-    def keep_thresholds(self, rows: np.ndarray | slice) -> np.ndarray:
-        """These words' thresholds for sub-sampling. gensim 3.8 writes 2**32 for a word that always stays."""
-        return np.clip(self.columns["sample_int"][rows], 0, ALWAYS_KEEP, dtype=np.float64)
-
-    def kept_counts(self, rows: np.ndarray | slice) -> np.ndarray:
-        """Return how often each of these words occurs after sub-sampling."""
-        return self.counts[rows] * (self.keep_thresholds(rows) / ALWAYS_KEEP)
-
-    def kept_shares(self) -> np.ndarray:
-        """Return each word's share of the text after sub-sampling. A word that was never seen counts once."""
-        expected = np.maximum(self.counts, 1) * (self.keep_thresholds(slice(None)) + 1)
-        return expected / expected.sum()
 
 
 def effective_min_count(raw_counts: Mapping[Any, int], min_count: float, max_final_vocab: int | None) -> float:

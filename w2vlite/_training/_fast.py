@@ -1,0 +1,194 @@
+"""The default kernel, which trains in C: in vector registers or with BLAS, and without locks or in rounds.
+
+With `deterministic=True`, and on a cluster, replicas train side by side and are merged after each round. A row's
+changes d1...dK merge to sum(d) * min(1, 1.4 * sum(|d|^2) / |sum(d)|^2). That adds changes which are orthogonal and
+damps those which agree, where summing all would diverge and averaging all would barely learn.
+"""
+
+import functools
+import itertools
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from .._native import train as native
+from .._support import usable_variants
+from ..corpus import MAX_SENTENCE_LENGTH
+from ._scheduler import Kernel, Task, seed_of
+from ._spans import SPAN_TOKENS, Cutter, Span
+from ._state import HOT_OCCURRENCES, ModelState
+
+# CBOW gains little speed from more, and loses accuracy. DBOW's output rows learn too slowly if their merges are damped.
+_HOT_ROWS = {"skip-gram": 1000, "CBOW": 200, "DBOW": 0}
+_HOT_NGRAMS = 1000
+_CACHED_WORDS, _USES_OF_CACHED_WORD = 2000, 16  # with n-grams; more of either are no faster, and lose accuracy
+_HOT_NODES = {"skip-gram": 4000, "CBOW": 800, "DBOW": 800}  # a word's path has a dozen nodes, so many more are hot
+_HOT_NODE_BYTES = 1_600_000  # more would not stay in a core's cache
+_USES_BETWEEN_MERGES = 128  # of one hot row, by all threads together. Twice as many lose 0.04 on analogies.
+_GROUP_SIZES = {"skip-gram": 22, "CBOW": 16, "DBOW": 16}  # the most inputs that can share samples at no loss
+_HALVED_LEVELS = 6  # of the tree; see csrc/train/tree.h
+_SMALL_CORPUS, _LOW_EXPONENT = 10_000_000, 0.5  # tokens; `ns_exponent`
+
+_THREADS_FOR_USUAL_SPANS = 8  # more get longer spans, so that the thread which cuts them keeps up
+_SHORTEST_SPAN = 10_000
+
+_SPANS_OF_ROUNDS, _MOST_TOKENS_PER_REPLICA = 10, 1_000_000  # in an epoch; in a span
+_STRIPES_PER_THREAD = 2  # of a merge, which evens out its work
+# Longer rounds are faster, and learn less. This is for two replicas, and falls with a power of the further ones.
+_ROUND_TOKENS, _ROUND_EXPONENT = 1_000_000, 0.75
+_FEWEST_REPLICA_TOKENS = 1000  # each slice cuts a sentence in two
+# Identical updates merge to 1.4 times one update. From 2 up, a row that every replica has fitted would oscillate.
+_BOLDNESS = 1.4
+# An update that is shorter than so many times the learning rate cannot overshoot, so it is not damped.
+_SAFE_STEPS = 50
+_GROWTH = 0.3
+
+
+class Workload(NamedTuple):
+    """The work that a kernel is about to do."""
+
+    tokens: int  # in an epoch; 0 if unknown
+    threads: int
+    seed: int
+    tokens_done: Callable[[], int]  # before the epoch that is being trained
+    by_batch: bool = False  # whether user code runs after each batch, and so must see every update
+    marks_rows: bool = False
+
+
+def choose_variant(kernel: str, dims: int) -> str:
+    """Return the implementation of a kernel for this processor."""
+    if kernel != "auto":
+        return kernel
+    variants = native.available_kernels()
+    return next(name for name in usable_variants(list(variants)) if dims >= variants[name])
+
+
+def _architecture(state: ModelState) -> str:
+    """DM counts as CBOW, and DBOW with `dbow_words` as skip-gram."""
+    return "skip-gram" if state.settings.sg else "DBOW" if state.tags and state.tags.mode == "dbow" else "CBOW"
+
+
+def group_size(state: ModelState, tokens: int) -> int:
+    """Return how many inputs share their negative samples. Fewer are slower, but give more independent draws."""
+    if state.settings.ns_exponent < _LOW_EXPONENT:
+        return 4  # the samples are then mostly rare words, which learn from little else
+    return 8 if tokens < _SMALL_CORPUS and not state.settings.sg else _GROUP_SIZES[_architecture(state)]
+
+
+def _count_common(state: ModelState, rows: int) -> int:
+    """Return how many of the first rows occur so often that their updates can wait for a merge."""
+    return rows and int(np.count_nonzero(state.vocabulary.kept_counts(slice(rows)) >= HOT_OCCURRENCES))
+
+
+def merge_rule(rate: Any) -> tuple[float, Any]:
+    """Return a merge's boldness at this learning rate, and the norm below which a change is not damped."""
+    return _BOLDNESS, _SAFE_STEPS * rate
+
+
+def round_ends(span: float, done: float, first: float, usual: float, replicas: int) -> list[float]:
+    """Return where the rounds end that cover `span`, after `done` has been trained. The last may reach past it.
+
+    Replicas that start from noise each settle on axes of their own, and merging those wastes most of their work. So
+    rounds grow from the length `first` to `usual`, in step with what has been trained, and slower for more replicas.
+    """
+    ends, growth = [0.0], _GROWTH / max(replicas - 1, 1)
+    while ends[-1] < span:
+        ends.append(ends[-1] + min(first + growth * (done + ends[-1]), usual))
+    return ends[1:]
+
+
+class FastKernel(Kernel):
+    """Each thread takes the next span, and all train one model without locks."""
+
+    def __init__(self, state: ModelState, rows: np.ndarray, load: Workload) -> None:
+        variant = choose_variant(state.settings.kernel, state.vectors.shape[1])
+        self.uses_blas, self._load = variant == "blas", load
+        self._batch_words = min(state.settings.batch_words, SPAN_TOKENS)
+        shares_rows = load.threads > 1 and not load.by_batch and not state.settings.deterministic
+        hot_rows, hot_nodes = (shares_rows * each[_architecture(state)] for each in (_HOT_ROWS, _HOT_NODES))
+        row_bytes = 4 * state.output_size
+        merge_after = max(_USES_BETWEEN_MERGES // (load.threads if shares_rows else 1), 2)
+        self.trainer = native.Trainer(
+            state.bind(rows, _HOT_NGRAMS * (shares_rows and load.tokens > SPAN_TOKENS)),
+            variant,
+            hot_rows=_count_common(state, hot_rows),
+            cached_words=_count_common(state, _CACHED_WORDS if state.ngrams else 0),
+            hot_nodes=min(hot_nodes, max(hot_rows, _HOT_NODE_BYTES // row_bytes)),
+            merge_after=min(merge_after, _USES_OF_CACHED_WORD) if state.ngrams else merge_after,
+            group_size=group_size(state, load.tokens),
+            halved_levels=_HALVED_LEVELS if load.tokens >= _SMALL_CORPUS else 0,
+            compute_loss=state.settings.compute_loss,
+            marks_rows=load.marks_rows,
+        )
+        if load.tokens >= _SMALL_CORPUS:
+            native.release_free_memory()
+
+    def cutter(self, tokens: int, threads: int) -> Cutter:
+        """Shorten the last spans, so that threads finish together. Cut long sentences, so that they share them."""
+        usual = 1 if self._load.by_batch else SPAN_TOKENS * max(threads // _THREADS_FOR_USUAL_SPANS, 1)
+
+        def size(words_before: int) -> int:
+            if threads == 1 or tokens <= max(SPAN_TOKENS, words_before):
+                return usual
+            return min(usual, max((tokens - words_before) // threads // 2, _SHORTEST_SPAN))
+
+        return Cutter(self._batch_words, MAX_SENTENCE_LENGTH, size)
+
+    def stages(self, span: Span, rates: np.ndarray, epoch: int) -> list[list[Task]]:
+        seed = seed_of(self._load.seed, epoch, span)
+        return [[functools.partial(self.trainer.train, span.ids, span.ends, rates, seed, span.tags)]]
+
+    def stop(self) -> None:
+        self.trainer.stop()
+
+
+class RoundKernel(FastKernel):
+    """`deterministic=True`: a span is some rounds, in which replicas train on a slice each and are then merged."""
+
+    has_rounds = True
+
+    def __init__(self, state: ModelState, rows: np.ndarray, load: Workload) -> None:
+        super().__init__(state, rows, load)
+        self._replicas = [native.Replica(self.trainer) for _ in range(state.settings.planned_threads)]
+
+    def cutter(self, tokens: int, threads: int) -> Cutter:
+        """Return a cutter that ignores the threads, because the result must not depend on them."""
+        size = min(self._load.tokens // _SPANS_OF_ROUNDS, _MOST_TOKENS_PER_REPLICA * len(self._replicas))
+        return Cutter(self._batch_words, MAX_SENTENCE_LENGTH, lambda _: max(size, SPAN_TOKENS))
+
+    def stages(self, span: Span, rates: np.ndarray, epoch: int) -> list[list[Task]]:
+        tokens, most = max(len(span.ids), 1), len(self._replicas)
+        usual = _ROUND_TOKENS / (most - 1) ** _ROUND_EXPONENT
+        done = self._load.tokens_done() + span.words_before
+        bounds = np.array([0, *round_ends(tokens, done, _FEWEST_REPLICA_TOKENS, usual, most)])
+        bounds *= tokens / bounds[-1]
+        stages: list[list[Task]] = []
+        stripes = _STRIPES_PER_THREAD * self._load.threads
+        for start, stop in itertools.pairwise(bounds):
+            replicas = self._replicas[: max(int(stop - start) // _FEWEST_REPLICA_TOKENS, 1)]
+            cuts = np.linspace(start, stop, len(replicas) + 1).round().astype(int).tolist()
+            slices = [_slice_of(span, rates, *each) for each in itertools.pairwise(cuts)]
+            seeds = (seed_of(self._load.seed + (cut << 20), epoch, span) for cut in cuts)
+            stages.append(
+                [
+                    functools.partial(self.trainer.train, ids, ends, its_rates, seed, tags, replica)
+                    for (ids, ends, its_rates, tags), seed, replica in zip(slices, seeds, replicas, strict=False)
+                ]
+            )
+            rule = merge_rule(max(float(each[2].max()) for each in slices))
+            stages.append([functools.partial(self.trainer.merge, replicas, k, stripes, *rule) for k in range(stripes)])
+        return stages
+
+
+def _slice_of(span: Span, rates: np.ndarray, start: int, stop: int) -> tuple[np.ndarray, np.ndarray, np.ndarray, Any]:
+    """Return the ids, ends, rates and tags of a range of tokens. Sentences are cut, so all take equally long."""
+    sentences = slice(span.ends.searchsorted(start), span.ends.searchsorted(stop) + 1)
+    ends = np.minimum(span.ends[sentences], stop) - start
+    return span.ids[start:stop], ends, rates[sentences], span.tags and (span.tags[0][sentences], span.tags[1])
+
+
+def fast_kernel(state: ModelState, rows: np.ndarray, load: Workload) -> FastKernel:
+    """Return the kernel that the settings ask for."""
+    has_rounds = state.settings.deterministic and state.settings.planned_threads > 1 and not load.by_batch
+    return (RoundKernel if has_rounds else FastKernel)(state, rows, load)
