@@ -5,17 +5,17 @@ import numpy as np
 import pytest
 
 from w2vlite._native.text import number_words
-from w2vlite.corpus import _splitting
+from w2vlite.corpus import _ids
 
 
 def new_splitter(numbers, threads):
-    return _splitting.TextSplitter(lambda words: number_words(words.decode().split(), numbers, True), threads)
+    return _ids.TextSplitter(lambda words: number_words(words.decode().split(), numbers, True), threads)
 
 
 @pytest.mark.parametrize("threads", [0, 1, 2, 5])
 def test_words_are_numbered_and_counted_in_order_while_threads_start_over(monkeypatch, threads):
-    with_limit = _splitting.native.WordSplitter
-    monkeypatch.setattr(_splitting.native, "WordSplitter", lambda most_words: with_limit(40))
+    with_limit = _ids.native.WordSplitter
+    monkeypatch.setattr(_ids.native, "WordSplitter", lambda most_words: with_limit(40))
     rng, numbers = np.random.default_rng(0), {}
     pieces = [" ".join(map(str, rng.zipf(1.3, size))) + "\n" for size in rng.integers(0, 30, 500)]
     splitter, tokens = new_splitter(numbers, threads), "".join(pieces).split()

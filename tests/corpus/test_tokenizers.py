@@ -14,8 +14,7 @@ from sklearn.base import clone
 from tests.helpers import random_vectors, run_python
 from w2vlite import TextsCorpus, Tokenizer
 from w2vlite.classic import Cooccurrence, DocumentVectors, OneHot, Tfidf
-from w2vlite.corpus._first_tokenizers import FIRST_TOKENIZERS
-from w2vlite.corpus._scripts import pattern
+from w2vlite.corpus._tokenizers import FIRST_TOKENIZERS, pattern
 from w2vlite.rnn import LanguageModel, TextClassifier
 
 NAMES = ["words", "characters", "chinese", "whitespace"]

@@ -1,11 +1,11 @@
 """Helpers that every package needs: checks of arguments, files, threads and progress."""
 
-from ._aliases import alias_of, also_accepts, if_omitted
 from ._atomic import Change, all_or_nothing, locked
 from ._blas import blas_threads, single_threaded_blas
-from ._checks import check_workers, fraction, one_of, real_number, whole_number
+from ._checks import alias_of, also_accepts, check_workers, fraction, if_omitted, one_of, real_number, whole_number
 from ._columns import (
     as_list,
+    grouper,
     in_order_of,
     is_column,
     is_missing,
@@ -15,10 +15,7 @@ from ._columns import (
     only_column,
     plain_value,
 )
-from ._errors import error_of
-from ._extras import import_extra
-from ._iteration import grouper
-from ._kinds import FASTTEXT, MODEL, PICKLE, WORKBOOK, check_kind, kind_of
+from ._messages import Advance, byte_meter, error_of, import_extra, meter, printable, quoted, showing_progress
 from ._paths import (
     Source,
     base_name,
@@ -33,13 +30,17 @@ from ._paths import (
     name_of,
     unpacked_size,
 )
-from ._printable import printable, quoted
 from ._processor import peak_megabytes, usable_variants
-from ._progress import Advance, byte_meter, meter, showing_progress
 from ._reading import (
     CHUNK_BYTES,
+    FASTTEXT,
+    MODEL,
+    PICKLE,
+    WORKBOOK,
+    check_kind,
     decode_chunks,
     encoding_advice,
+    kind_of,
     line_batches,
     open_file,
     open_seekable,

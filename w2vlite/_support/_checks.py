@@ -1,15 +1,19 @@
-"""Checks of arguments, with errors that name them."""
+"""Checks of arguments, and second names for them."""
 
+import functools
+import inspect
 import math
 import numbers
-from collections.abc import Collection
-from typing import Any
+from collections.abc import Callable, Collection
+from typing import Any, TypeVar, cast
 
 import numpy as np
 
-from ._printable import quoted
+from ._messages import quoted
 
 _NUMBERS = (int, float, np.bool_, numbers.Real)  # the abstract class is slow to test, so it comes last
+
+Function = TypeVar("Function", bound=Callable[..., Any])
 
 
 def real_number(name: str, value: Any, low: float = -math.inf, high: float = math.inf) -> float:
@@ -40,7 +44,6 @@ def fraction(name: str, value: Any) -> float:
 
 
 def one_of(name: str, value: Any, choices: Collection[str]) -> str:
-    """Return `value`, if it is among the choices."""
     if not isinstance(value, str) or value not in choices:
         raise ValueError(f"{name} must be one of {list(choices)}, not {quoted(value)}")
     return value
@@ -51,3 +54,43 @@ def check_workers(workers: Any) -> int:
     if real_number("workers", workers, -1) <= 0 and workers != -1:
         raise ValueError(f"workers must be at least 1, or -1 for all cores, not {workers}")
     return int(workers) or 1
+
+
+def also_accepts(**new_names: str) -> Callable[[Function], Function]:
+    """Let a function take each keyword `old` in place of the parameter `new_names[old]`."""
+
+    def decorate(function: Function) -> Function:
+        @functools.wraps(function)
+        def call(*args: Any, **kwargs: Any) -> Any:
+            for old in new_names.keys() & kwargs.keys():
+                if new_names[old] in kwargs:
+                    raise TypeError(f"{old}= is another name for {new_names[old]}=; give only one of them")
+                kwargs[new_names[old]] = kwargs.pop(old)
+            return function(*args, **kwargs)
+
+        return cast(Function, call)
+
+    return decorate
+
+
+def if_omitted(name: str, choose: Callable[[Any, dict[str, Any]], Any]) -> Callable[[Function], Function]:
+    """Let ``choose(self, keywords)`` supply an argument that is left out, while the signature keeps its default."""
+
+    def decorate(method: Function) -> Function:
+        position = list(inspect.signature(method).parameters).index(name)
+
+        @functools.wraps(method)
+        def call(self: Any, *args: Any, **kwargs: Any) -> Any:
+            if len(args) < position and name not in kwargs:
+                kwargs[name] = choose(self, kwargs)
+            return method(self, *args, **kwargs)
+
+        return cast(Function, call)
+
+    return decorate
+
+
+def alias_of(name: str) -> Any:
+    """Return a second name for an attribute."""
+    doc = f"The same as `{name}`."
+    return property(lambda self: getattr(self, name), lambda self, value: setattr(self, name, value), doc=doc)

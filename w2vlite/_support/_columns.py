@@ -1,11 +1,13 @@
 """The containers of pandas, NumPy, Arrow and Polars as plain values, without importing those libraries."""
 
-from collections.abc import Mapping
+import itertools
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 import numpy as np
 
-from ._printable import quoted
+from ._checks import whole_number
+from ._messages import quoted
 
 _LIBRARIES = ("numpy", "pandas", "polars", "pyarrow")
 
@@ -23,9 +25,7 @@ def only_column(name: str, values: Any) -> Any:
         return values
     titles = list(values.column_names if hasattr(type(values), "column_names") else values.columns)
     if len(titles) != 1:
-        raise ValueError(
-            f"{name} must be one column, not a table of {quoted(titles, 200)}; choose one, as in table[title]"
-        )
+        raise ValueError(f"{name} must be one column, not a table of {quoted(titles, 200)}; choose one: table[title]")
     return values[titles[0]]
 
 
@@ -69,9 +69,8 @@ def matched(name: str, values: Any, to: Any) -> Any:
         raise TypeError(f"{name} is a dict, but what it goes with has no labels; pass both as dicts, or both as lists")
     if own is None or wanted is None or own == wanted:
         return values
-    by_label = dict(
-        zip(own, values.values() if isinstance(values, Mapping) else only_column(name, values), strict=True)
-    )
+    column = values.values() if isinstance(values, Mapping) else only_column(name, values)
+    by_label = dict(zip(own, column, strict=True))
     lacking = [label for label in wanted if label not in by_label]
     if len(by_label) < len(own):
         raise ValueError(f"{name} has a label more than once, so it cannot be matched by its labels")
@@ -95,3 +94,12 @@ def in_order_of(name: str, values: Any, to: Any) -> Any:
             "match them by it with .loc, or by position with .tolist()"
         )
     return values.loc[to.index]
+
+
+def grouper(
+    iterable: Iterable[Any], chunksize: int, as_numpy: bool = False, dtype: Any = np.float32
+) -> Iterator[list[Any]]:
+    """Yield lists of `chunksize` items, and a last one with the rest. With `as_numpy`, each item becomes an array."""
+    items, size = iter(iterable), whole_number("chunksize", chunksize, 1)
+    while chunk := list(itertools.islice(items, size)):
+        yield [np.array(item, dtype) for item in chunk] if as_numpy else chunk

@@ -11,13 +11,12 @@ Source = str | os.PathLike[str] | IO[Any]
 
 _REMOTE = re.compile(r"(?!file:)[a-z][a-z0-9+.-]+://", re.IGNORECASE)
 _QUERY = re.compile(r"^((?:https?|webhdfs)://[^?#]*).*", re.IGNORECASE | re.DOTALL)  # elsewhere, "?" is part of a name
-# An S3 key may hold a slash.
+# The password in an S3 URL may hold a slash.
 _CREDENTIALS = re.compile(r"^([a-z][a-z0-9+.-]+://)(?:[^/]*|[^/:]*:[^@]*)@", re.IGNORECASE)
 _FILE_SCHEME = re.compile(r"file://(localhost(?=/))?" + (r"(/(?=\w:))?" if os.name == "nt" else ""), re.IGNORECASE)
 
 
 def is_path(source: object) -> bool:
-    """Return whether the source is a file's name, as opposed to an open file."""
     return isinstance(source, str | bytes | os.PathLike)
 
 
@@ -87,6 +86,6 @@ def is_plain_file(source: Any) -> bool:
 
 
 def unpacked_size(sources: Iterable[Source]) -> int | None:
-    """Return the bytes that reading all of them will give, if that can be told beforehand."""
+    """Return the total size of the files' contents, or None if it is unknown until they have been read."""
     files = list(sources)
     return sum(os.path.getsize(local_path(file)) for file in files) if all(map(is_plain_file, files)) else None

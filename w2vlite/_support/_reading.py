@@ -3,23 +3,94 @@
 import codecs
 import contextlib
 import io
+import itertools
 import os
+import re
 import tempfile
-from collections.abc import Generator, Iterable, Iterator
-from typing import IO, Any
+from collections.abc import Collection, Generator, Iterable, Iterator
+from typing import IO, Any, NamedTuple
 
 import numpy as np
 
-from ._errors import error_of
-from ._kinds import check_kind
+from ._messages import error_of, quoted, report_bytes
 from ._paths import Source, compression_of, is_path, is_plain_file, is_url, local_path, name_of
-from ._printable import quoted
-from ._progress import report_bytes
 
 CHUNK_BYTES = 1 << 17
 
+_LONGEST_LINE = 1 << 26
 _CODEC_ERRORS = ("BadGzipFile", "LZMAError", "error")  # by name, as a Python may lack some codecs
 _UNICODE_MARKS = {codecs.BOM_UTF32_LE: "utf-32", codecs.BOM_UTF16_LE: "utf-16", codecs.BOM_UTF16_BE: "utf-16"}
+
+
+class Kind(NamedTuple):
+    """A kind of file, how it starts, and what to tell someone who gave it in place of another."""
+
+    signature: bytes
+    description: str
+    advice: str
+
+
+_ZIP, _LOAD = rb"PK\x03\x04", "open it with Word2Vec.load, KeyedVectors.load or `w2vlite info`"
+_AS_TEXT, _UNPACK = "save it as plain text", "unpack it first"
+_AS_LISTS = "read it with pandas and pass one column, or save it as CSV"
+
+MODEL = Kind(_ZIP + rb".{26}w2vlite\.json", "a saved model", _LOAD)
+PICKLE = Kind(rb"\x80([\x02\x03]c|[\x04\x05]\x95)", "a saved model or another pickle", _LOAD)
+FASTTEXT = Kind(rb"\xba\x16\x4f\x2f", "a fastText model", "open it with load_facebook_vectors or `w2vlite info`")
+WORKBOOK = Kind(
+    _ZIP + rb"(.*" + _ZIP + rb")?.{26}xl/",
+    "an Excel workbook",
+    "save its sheet as CSV or, to train on it, set text_column=",
+)
+WAITING_SUFFIX = ".w2vlite-saving"
+INTERRUPTED_SAVE = Kind(
+    b"w2vlite was stopped while it was saving this file; ",
+    "what an interrupted save has left",
+    f"to finish it, move the files from the folder whose name adds {WAITING_SUFFIX} up into this file's folder",
+)
+
+# Where a signature is printable, it is long enough that no real text starts with it.
+_KINDS = (
+    MODEL,
+    PICKLE,
+    WORKBOOK,
+    INTERRUPTED_SAVE,
+    Kind(_ZIP + rb"(.*" + _ZIP + rb")?.{26}word/", "a Word document", _AS_TEXT),
+    Kind(_ZIP + rb".{26}(mimetype|Index/)", "an OpenDocument or iWork file", "save it as CSV or as plain text"),
+    Kind(rb"\xd0\xcf\x11\xe0", "an old or encrypted Office file", "save it as .xlsx, CSV or plain text"),
+    Kind(_ZIP, "a zip archive", _UNPACK),
+    Kind(rb".{257}ustar[\x00 ][0 ][0\x00]", "a tar archive", _UNPACK),
+    Kind(rb"7z\xbc\xaf|Rar!\x1a", "a 7z or RAR archive", _UNPACK),
+    Kind(rb"\x1f\x8b\x08", "compressed with gzip", "add .gz to its name, or unpack it"),
+    Kind(rb"BZh\d1AY&SY", "compressed with bzip2", "add .bz2 to its name, or unpack it"),
+    Kind(rb"\xfd7zXZ", "compressed with xz", "add .xz to its name, or unpack it"),
+    Kind(rb"\x28\xb5\x2f\xfd", "compressed with Zstandard", "add .zst to its name, or unpack it"),
+    FASTTEXT,
+    Kind(rb"\x93NUMPY", "a NumPy array", "if it is a side file of gensim's, open the model beside it"),
+    Kind(rb"PAR1\x15|ARROW1\x00", "a Parquet or Arrow table", _AS_LISTS),
+    Kind(rb"SQLite format 3\x00", "an SQLite database", _AS_LISTS),
+    Kind(rb"%PDF-\d\.\d|\{\\rtf1", "a PDF or RTF document", _AS_TEXT),
+    Kind(rb"\x89PNG\r\n|\xff\xd8\xff", "a picture", "leave it out"),
+    Kind(rb"\x00\x00\x00\x01Bud1|\x00\x05\x16\x07", "a hidden file of macOS", "leave it out"),
+    Kind(rb"version https://git-lfs\.github\.com/spec/", "a Git LFS pointer", "fetch the file with `git lfs pull`"),
+)
+_SIGNATURE_BYTES = 1 << 16  # A workbook's first member under "xl/" may come this late.
+
+
+def kind_of(start: bytes) -> Kind | None:
+    """Return the kind of file that starts with these bytes, or None for text and anything unknown."""
+    return next((kind for kind in _KINDS if re.match(kind.signature, start[:_SIGNATURE_BYTES], re.DOTALL)), None)
+
+
+def check_kind(
+    start: bytes, name: str, wanted: str, allowed: Collection[Kind] = (), also: type[Exception] = UnicodeDecodeError
+) -> None:
+    """Raise a ValueError if the file is plainly something other than what is `wanted`, such as "text".
+
+    The error is `also` of the type that gensim raises.
+    """
+    if (kind := kind_of(start)) and kind not in allowed:
+        raise error_of(f"{name} is {kind.description}, not {wanted}; {kind.advice}", ValueError, also) from None
 
 
 def open_file(uri: Any, mode: str = "r", *args: Any, **kwargs: Any) -> Any:
@@ -45,20 +116,19 @@ def naming_missing_codec(source: Any) -> Iterator[None]:
         raise
 
 
-def borrow(file: Any, method: str) -> contextlib.AbstractContextManager[IO[Any]]:
-    """Use a caller's open file, and leave it open."""
-    if not hasattr(file, method):
-        raise TypeError(f"expected a path or an open file, not {quoted(file)}")
-    return contextlib.nullcontext(file)
-
-
 def reading(source: Source) -> contextlib.AbstractContextManager[IO[Any]]:
     """Open `source` for reading bytes. A file that is already open is left open."""
     return open_file(source, "rb") if is_path(source) else borrow(source, "read")
 
 
-def read_chunks(source: Source, size: int = CHUNK_BYTES) -> Generator[Any, None, None]:
-    """Yield a file's content in pieces: bytes, or strings if it was opened in text mode."""
+def borrow(file: Any, method: str) -> contextlib.AbstractContextManager[IO[Any]]:
+    if not hasattr(file, method):
+        raise TypeError(f"expected a path or an open file, not {quoted(file)}")
+    return contextlib.nullcontext(file)
+
+
+def read_chunks(source: Source, size: int = CHUNK_BYTES, is_binary: bool = False) -> Generator[Any, None, None]:
+    """Yield a file's content in pieces: bytes, or strings if it was opened in text mode and is not binary."""
     position = 0
     with reading(source) as file:
         while True:
@@ -70,11 +140,12 @@ def read_chunks(source: Source, size: int = CHUNK_BYTES) -> Generator[Any, None,
                 raise
             except Exception as error:  # each codec has an exception of its own
                 message = f"{name_of(source)} is damaged or unreadable after byte {position}: {error}"
-                raise error_of(
-                    message, OSError, type(error) if type(error).__name__ in _CODEC_ERRORS else OSError
-                ) from error
+                own_type = type(error) if type(error).__name__ in _CODEC_ERRORS else OSError
+                raise error_of(message, OSError, own_type) from error
             if not chunk:
                 return
+            if is_binary and isinstance(chunk, str):
+                raise TypeError(f"{name_of(source)} is open in text mode; open it with 'rb'")
             position += len(chunk)
             report_bytes(len(chunk))
             yield chunk
@@ -88,9 +159,7 @@ def open_seekable(source: Source, chunks: Iterable[Any] | None = None) -> Iterat
             yield file
         return
     with tempfile.SpooledTemporaryFile(1 << 26) as copy:
-        for chunk in chunks or read_chunks(source, 1 << 22):
-            if isinstance(chunk, str):
-                raise TypeError(f"{name_of(source)} is open in text mode; open it with 'rb'")
+        for chunk in chunks or read_chunks(source, 1 << 22, is_binary=True):
             copy.write(chunk)
         copy.seek(0)
         yield copy._file
@@ -138,13 +207,12 @@ def read_text(source: Source, encoding: str, size: int = CHUNK_BYTES) -> Iterato
     return decode_chunks(read_chunks(source, size), name_of(source), encoding)
 
 
-def split_lines(pieces: Iterable[str], name: str, longest: int = 1 << 26, at_cr: bool = True) -> Iterator[str]:
+def split_lines(pieces: Iterable[str], name: str, at_cr: bool = True) -> Iterator[str]:
     """Yield lines without their endings, which may be LF, CRLF or CR. Without `at_cr`, every CR stays in its line."""
-    for batch in line_batches(pieces, name, longest, at_cr):
-        yield from batch
+    return itertools.chain.from_iterable(line_batches(pieces, name, at_cr))
 
 
-def line_batches(pieces: Iterable[str], name: str, longest: int = 1 << 26, at_cr: bool = True) -> Iterator[list[str]]:
+def line_batches(pieces: Iterable[str], name: str, at_cr: bool = True) -> Iterator[list[str]]:
     """Split lines as `split_lines` does, but yield a list of the lines that each piece completes."""
     newlines = io.IncrementalNewlineDecoder(None, translate=at_cr)
     unfinished: list[str] = []
@@ -155,8 +223,8 @@ def line_batches(pieces: Iterable[str], name: str, longest: int = 1 << 26, at_cr
             unfinished.clear()
             yield lines
         unfinished.append(rest)
-        if sum(map(len, unfinished)) > longest:
-            raise ValueError(f"{name} has a line of more than {longest:,} characters")
+        if sum(map(len, unfinished)) > _LONGEST_LINE:
+            raise ValueError(f"{name} has a line of more than {_LONGEST_LINE:,} characters")
     if last := "".join(unfinished):
         yield [last]
 

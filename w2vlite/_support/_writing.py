@@ -3,18 +3,24 @@
 import contextlib
 import errno
 import io
+import itertools
 import os
 import shutil
 import stat
 import sys
+import zlib
 from collections.abc import Iterable, Iterator
 from typing import IO, Any
 
-from ._drafts import draft_of, folder_of, make_ready
-from ._kinds import INTERRUPTED_SAVE, WAITING_SUFFIX
+from ._messages import printable, quoted
 from ._paths import Source, compression_of, descriptor_of, is_path, is_url, local_path, name_of
-from ._printable import printable, quoted
-from ._reading import borrow, naming_missing_codec, open_file
+from ._reading import INTERRUPTED_SAVE, WAITING_SUFFIX, borrow, naming_missing_codec, open_file
+
+if sys.platform != "win32":
+    import fcntl
+
+_FOLDER_SUFFIX = ".files"  # of the folder that belongs to a draft, for a save of several files
+_USUAL_DRAFTS = 8  # A save looks for abandoned drafts under this many names, so that it need not list a large folder.
 
 
 def check_targets(targets: Iterable[Source | None], inputs: Iterable[Source | None] = ()) -> None:
@@ -135,10 +141,10 @@ def _appending(path: str) -> Iterator[int]:
 @contextlib.contextmanager
 def _replacing(path: str) -> Iterator[int]:
     try:
-        with draft_of(path) as draft:
+        with _draft_of(path) as draft:
             with open(draft, "rb+") as file:
                 yield file.fileno()
-            make_ready(draft, path)
+            _make_ready(draft, path)
             os.replace(draft, os.path.realpath(path))  # a link goes on pointing at the file
     except OSError as error:
         if error.errno is None or not os.path.basename(str(error.filename or ".w2vlite-")).startswith(".w2vlite-"):
@@ -155,13 +161,13 @@ def writing_together(target: Source) -> Iterator[str]:
     """
     _check_local(path := local_path(target))
     _move_in(path)  # what a killed save has left may be the only copy
-    with draft_of(path + WAITING_SUFFIX) as draft:
-        os.mkdir(folder := folder_of(draft), 0o700)
+    with _draft_of(path + WAITING_SUFFIX) as draft:
+        os.mkdir(folder := draft + _FOLDER_SUFFIX, 0o700)
         yield os.path.join(folder, os.path.basename(path))
         targets = {name: os.path.join(os.path.dirname(path), name) for name in os.listdir(folder)}
         check_targets(targets.values())
         for name, its_target in targets.items():
-            make_ready(os.path.join(folder, name), its_target)
+            _make_ready(os.path.join(folder, name), its_target)
         try:
             os.rename(folder, path + WAITING_SUFFIX)
             _move_in(path)
@@ -198,3 +204,68 @@ def check_checkpoint(path: Any) -> str:
     if is_stream(path):
         raise ValueError(f"checkpoint={local_path(path)!r} must be an ordinary file, as it is read again")
     return local_path(path)
+
+
+@contextlib.contextmanager
+def _draft_of(path: str) -> Iterator[str]:
+    """Yield the name of a draft: a hidden file that replaces `path` once it is whole, and is removed otherwise."""
+    folder, name = os.path.split(os.path.realpath(path))
+    stem = os.path.join(folder, f".w2vlite-{zlib.crc32(os.fsencode(name)):08x}-")
+    for number in range(_USUAL_DRAFTS):  # Claiming a draft that a killed save has left removes it.
+        with contextlib.suppress(OSError), _claiming(f"{stem}{number}", os.O_WRONLY | getattr(os, "O_NONBLOCK", 0)):
+            pass
+    mode = 0o600 if os.path.exists(path) else 0o666
+    with contextlib.ExitStack() as stack:
+        for number in itertools.count():
+            with contextlib.suppress(FileExistsError, BlockingIOError):
+                stack.enter_context(_claiming(draft := f"{stem}{number}", os.O_WRONLY | os.O_CREAT | os.O_EXCL, mode))
+                break
+        yield draft
+
+
+@contextlib.contextmanager
+def _claiming(draft: str, flags: int, mode: int = 0o600) -> Iterator[None]:
+    """Hold a draft's lock, which tells other saves that it is in use, and then remove what is left of the draft."""
+    with open(draft, "wb", opener=lambda name, _: os.open(name, flags, mode)) as file:
+        identity = os.fstat(file.fileno())
+        if sys.platform == "win32":  # which moves no open file, and protects a draft while it is being written
+            file.close()
+        else:
+            _lock(file.fileno(), is_needed=not flags & os.O_CREAT)
+        if not _is_named(draft, identity):
+            raise BlockingIOError(f"another save has taken {draft}")
+        try:
+            yield
+        finally:
+            if _is_named(draft, identity):  # or else it has been moved, and the name may be another save's by now
+                with contextlib.suppress(OSError):
+                    os.remove(draft)
+                    shutil.rmtree(draft + _FOLDER_SUFFIX)
+
+
+def _lock(descriptor: int, is_needed: bool) -> None:
+    try:
+        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except OSError as error:
+        if is_needed or isinstance(error, BlockingIOError):  # a file system without locks can still be saved to
+            raise
+
+
+def _is_named(name: str, identity: os.stat_result) -> bool:
+    try:
+        return os.path.samestat(os.lstat(name), identity)
+    except OSError:
+        return False
+
+
+def _make_ready(draft: str, path: str) -> None:
+    """Flush a finished draft to disk, and give it the owner and the mode of the file that it will replace."""
+    with open(draft, "rb+") as file:
+        os.fsync(file.fileno())
+    if os.path.exists(path):
+        earlier = os.stat(path)
+        for owner in ((-1, earlier.st_gid), (earlier.st_uid, -1)) if hasattr(os, "chown") else ():
+            with contextlib.suppress(OSError):  # few users may give a file away
+                os.chown(draft, *owner)
+        is_same_group = os.stat(draft).st_gid == earlier.st_gid
+        os.chmod(draft, stat.S_IMODE(earlier.st_mode) & ~(0 if is_same_group else stat.S_IRWXG))

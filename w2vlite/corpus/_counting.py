@@ -1,42 +1,44 @@
-"""Counting a corpus's words."""
+"""Counting a corpus's words, and choosing which of them to keep."""
 
 import functools
 import itertools
 import logging
 import warnings
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sized
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from .._native import text as native
+from .._support import byte_meter, meter, unpacked_size
 from ._cache import IdCache, LeftOut
-from ._ids import Block, read_blocks, read_text_blocks
-from ._metering import bytes_to_read, reading_meter
-from ._scripts import has
+from ._ids import Block, TextSplitter, read_blocks, read_text_blocks, with_room
+from ._readers import TextReader
 from ._sentences import sentences_of
 from ._sources import Corpus, is_plain_text
-from ._splitting import TextSplitter, with_room
-from ._trimming import TrimRule, prune_vocab
+from ._tokenizers import has
 
 logger = logging.getLogger(__name__)
 
 _PROGRESS = "PROGRESS: at sentence #%i, processed %i words, keeping %i word types"
-_COLLECTED = "collected %i word types from %i raw words and %i sentences"
 _WORDS_LOOKED_AT = 1000
+
+RULE_DEFAULT = 0
+RULE_DISCARD = 1
+RULE_KEEP = 2
+
+TrimRule = Callable[[Any, int, Any], int | None]
 
 
 class Census(NamedTuple):
-    """The result of a count."""
-
     counts: Mapping[Any, int]
     words: int
     sentences: int
 
 
 class _ListedCounts(Mapping[Any, int]):
-    """Counts that become a dict only if a word is looked up. That step would keep all other threads waiting."""
+    """Counts that become a dict only if a word is looked up. Making the dict would block all other threads."""
 
     def __init__(self, words: list[Any], counts: list[int]) -> None:
         self._words, self._counts = words, counts
@@ -69,6 +71,25 @@ def warn_of_unsegmented(words: Iterable[Any]) -> None:
         )
 
 
+def run_count(
+    title: str, corpus: Corpus, steps: Iterable[tuple[int, int]], word_types: Sized, progress_per: int
+) -> tuple[int, int]:
+    """Run a count that yields the (words, sentences) of each step. Report its progress, and return the totals."""
+    progress = meter(title, len(corpus) if isinstance(corpus, list | tuple) else None, " sentences")
+    if isinstance(corpus, TextReader):  # a file's size is known beforehand, unlike its number of sentences
+        progress = byte_meter(title, unpacked_size(corpus._files()))
+    words = sentences = 0
+    with progress as advance:
+        for new_words, new_sentences in steps:
+            words += new_words
+            sentences += new_sentences
+            if sentences % progress_per < new_sentences:
+                logger.info(_PROGRESS, sentences, words, len(word_types))
+            advance(new_sentences)
+    logger.info("collected %i word types from %i raw words and %i sentences", len(word_types), words, sentences)
+    return words, sentences
+
+
 def count_words(
     corpus: Corpus, threads: int, progress_per: int, cache: IdCache | None = None, min_count: float = 0
 ) -> Census:
@@ -78,15 +99,10 @@ def count_words(
     that leaves out the words below it, and is sorted by rising count.
     """
     counter = _TextCounter(corpus, threads) if is_plain_text(corpus) else _TokenCounter(corpus)
-    words = sentences = 0
-    with reading_meter("Counting", corpus) as advance:
-        for block in counter.blocks() if cache is None else cache.record(counter.blocks(), bytes_to_read(corpus)):
-            words += len(block.ids)
-            sentences += len(block.ends)
-            if sentences % progress_per < len(block.ends):
-                logger.info(_PROGRESS, sentences, words, len(counter.numbers))
-            advance(len(block.ends))
-    logger.info(_COLLECTED, len(counter.numbers), words, sentences)
+    size = unpacked_size(corpus._files()) if is_plain_text(corpus) and corpus.limit is None else None
+    blocks = counter.blocks() if cache is None else cache.record(counter.blocks(), size or 0)
+    steps = ((len(ids), len(ends)) for ids, ends in blocks)
+    words, sentences = run_count("Counting", corpus, steps, counter.numbers, progress_per)
     keys, counts, rare = counter.result(min_count)
     warn_of_unsegmented(rare.first_words(_WORDS_LOOKED_AT) if rare else keys)
     if cache is not None:
@@ -98,7 +114,7 @@ def count_words(
 class _TextCounter:
     """Counts text on threads, and makes no Python object until the end."""
 
-    def __init__(self, corpus: Corpus, threads: int) -> None:
+    def __init__(self, corpus: TextReader, threads: int) -> None:
         self._corpus = corpus
         numbers = self.numbers = native.WordSplitter()
         self._splitter = TextSplitter(lambda words: numbers.split(words)[0], threads)
@@ -107,7 +123,7 @@ class _TextCounter:
         return read_text_blocks(self._corpus, self._splitter)
 
     def result(self, min_count: float) -> tuple[list[Any], list[int], LeftOut | None]:
-        """Rare words do not become strings. They are the majority, and would take long."""
+        """Return the words that reach `min_count`. Most words are rarer, and making their strings would take long."""
         counts = self._splitter.counts()[: len(self.numbers)]
         ids = np.flatnonzero(counts >= min_count)
         if min_count:  # strings that lie in memory in the order of their rows make all later steps faster
@@ -140,18 +156,34 @@ def count_and_prune(corpus: Corpus, max_size: int, trim_rule: TrimRule | None, p
     What is dropped depends on the order of the sentences, so this runs on one thread.
     """
     counts: Counter[Any] = Counter()
-    words = sentences = 0
-    floor = 1
-    with reading_meter("Counting", corpus) as advance:
-        for sentences, tokens in enumerate(sentences_of(corpus), 1):
+
+    def steps() -> Iterator[tuple[int, int]]:
+        floor = 1
+        for tokens in sentences_of(corpus):
             counts.update(tokens)
-            words += len(tokens)
-            if len(counts) > max_size:
-                prune_vocab(counts, floor, trim_rule)
-                floor += 1
-            if sentences % progress_per == 0:
-                logger.info(_PROGRESS, sentences, words, len(counts))
-            advance(1)
-    logger.info(_COLLECTED, len(counts), words, sentences)
+            floor = prune_if_full(counts, max_size, floor, trim_rule)
+            yield len(tokens), 1
+
+    words, sentences = run_count("Counting", corpus, steps(), counts, progress_per)
     warn_of_unsegmented(counts)
     return Census(defaultdict(int, counts), words, sentences)
+
+
+def prune_if_full(counts: dict[Any, int], max_size: int, floor: int, trim_rule: TrimRule | None = None) -> int:
+    """Drop what is rarer than `floor` if there are too many counts, and return the floor for next time."""
+    if len(counts) <= max_size:
+        return floor
+    prune_vocab(counts, floor, trim_rule)
+    return floor + 1
+
+
+def keep_vocab_item(word: Any, count: int, min_count: float, trim_rule: TrimRule | None = None) -> bool:
+    """Return whether a word stays: as `trim_rule(word, count, min_count)` says, or else if it meets `min_count`."""
+    verdict = RULE_DEFAULT if trim_rule is None else trim_rule(word, count, min_count)
+    return verdict == RULE_KEEP or (verdict != RULE_DISCARD and count >= min_count)
+
+
+def prune_vocab(vocab: dict[Any, int], min_reduce: int, trim_rule: TrimRule | None = None) -> int:
+    """Delete the words counted fewer than `min_reduce` times, and return the sum of their counts."""
+    doomed = [word for word, count in vocab.items() if not keep_vocab_item(word, count, min_reduce, trim_rule)]
+    return sum(vocab.pop(word) for word in doomed)

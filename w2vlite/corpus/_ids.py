@@ -1,18 +1,21 @@
-"""A corpus as blocks of integer ids."""
+"""From tokens to blocks of integer ids, which is all that training and counting know of a corpus."""
 
-import itertools
-from collections.abc import Generator, Iterable, Iterator, Sequence
-from typing import Any, NamedTuple, cast
+import contextlib
+import threading
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from .._native import text as native
-from ._readers import _TextReader
+from .._support import map_in_order
+from ._readers import TextReader
 from ._sentences import sentences_of
 from ._sources import Corpus, is_plain_text
-from ._splitting import TextSplitter
 
 _TOKENS_PER_BLOCK = 1 << 15
+_PIECES_AHEAD = 20  # enough to keep the threads busy while the table of common numbers grows
 
 
 class Block(NamedTuple):
@@ -23,7 +26,6 @@ class Block(NamedTuple):
 
 
 def join(blocks: Sequence[Block]) -> Block:
-    """Concatenate blocks."""
     if len(blocks) == 1:
         return blocks[0]
     offsets = np.cumsum([0, *(len(block.ids) for block in blocks[:-1])])
@@ -83,17 +85,11 @@ def read_blocks(
         yield block
 
 
-def read_text_blocks(corpus: Corpus, splitter: TextSplitter) -> Iterator[Block]:
-    """Read a corpus that `is_plain_text` once, as whole sentences."""
-    reader = cast(_TextReader, corpus)
-    return _whole_sentences(itertools.starmap(Block, splitter.split(reader._pieces())), reader)
-
-
-def _whole_sentences(pieces: Iterable[Block], reader: _TextReader) -> Iterator[Block]:
-    """Join lines that span pieces, cut long ones, and drop blank ones, as the reader would. All lines are ended."""
+def read_text_blocks(reader: TextReader, splitter: "TextSplitter") -> Iterator[Block]:
+    """Read plain text as the reader's sentences: join lines that span pieces, cut long ones, and drop blank ones."""
     longest = reader.max_sentence_length
     held: list[Block] = []
-    for piece in pieces:
+    for piece in splitter.split(reader._pieces()):
         held.append(piece)
         if not len(piece.ends) and sum(len(block.ids) for block in held) <= longest:
             continue
@@ -106,3 +102,82 @@ def _whole_sentences(pieces: Iterable[Block], reader: _TextReader) -> Iterator[B
             yield Block(ids[:finished], line_ends)
         elif finished:
             yield Block(ids[:finished], cut_sentences(ends[lengths_of(ends) > 0], longest)[0])
+
+
+def with_room(array: np.ndarray, size: int) -> np.ndarray:
+    """Return the array, with zeros added if it is shorter than `size`."""
+    return array if size <= len(array) else np.concatenate([array, np.zeros(size, array.dtype)])
+
+
+@dataclass
+class _Numbering:
+    """One thread's own ids. They last until its splitter is full, and starts over with an empty table."""
+
+    splitter: native.WordSplitter
+    counts: np.ndarray = field(default_factory=lambda: np.zeros(0, np.int64))
+    common_ids: np.ndarray = field(default_factory=lambda: np.zeros(0, np.int32))
+    size: int = 0  # of the part of `common_ids` that is filled
+
+
+class _Piece(NamedTuple):
+    ids: np.ndarray
+    line_ends: np.ndarray
+    numbering: _Numbering
+    new_words: bytes
+
+
+class TextSplitter:
+    """Splits text into word ids on several threads.
+
+    Each thread numbers words in its own way. Only the words that are new to a thread then get their common numbers, in
+    the order of the text, so that words are numbered as they first appear. No thread waits for that step.
+
+    `number` takes UTF-8 words, each followed by a space, and returns their ids. An unknown word has the id -1.
+    """
+
+    def __init__(self, number: Callable[[bytes], np.ndarray], threads: int) -> None:
+        self._number, self._threads = number, threads
+        self._of_threads: dict[int, _Numbering] = {}
+        self._uncounted: dict[native.WordSplitter, _Numbering] = {}
+        self._counts = np.zeros(0, np.int64)
+
+    def split(self, pieces: Iterable[str]) -> Iterator[Block]:
+        """Yield each piece's ids, and the ends of its lines."""
+        backlog = max(_PIECES_AHEAD // max(self._threads, 2), 2)
+        with contextlib.closing(map_in_order(self._split, pieces, self._threads, backlog)) as split:
+            yield from map_in_order(_translate, map(self._number_new_words, split), self._threads // 2)
+
+    def counts(self) -> np.ndarray:
+        """Return how often each id has occurred. The array may have extra zeros at its end."""
+        while self._uncounted:
+            self._collect_counts(self._uncounted.popitem()[1])
+        return self._counts
+
+    def _split(self, text: str) -> _Piece:
+        if (own := self._of_threads.get(threading.get_ident())) is None:
+            most_words = 1 << (18 if self._threads <= 2 else 17)  # with fewer threads, each meets more words
+            own = _Numbering(native.WordSplitter(most_words))
+        ids, line_ends, first_new, new_words = own.splitter.split(text)
+        own = self._of_threads[threading.get_ident()] = own if first_new else _Numbering(own.splitter)
+        own.counts = with_room(own.counts, len(own.splitter))
+        native.tally(own.counts, ids)
+        return _Piece(ids, line_ends, own, new_words)
+
+    def _number_new_words(self, piece: _Piece) -> _Piece:
+        own, new_ids = piece.numbering, self._number(piece.new_words)
+        if (earlier := self._uncounted.get(own.splitter, own)) is not own:
+            self._collect_counts(earlier)
+        self._uncounted[own.splitter] = own
+        own.common_ids = with_room(own.common_ids, end := own.size + len(new_ids))
+        own.common_ids[own.size : end], own.size = new_ids, end
+        return piece
+
+    def _collect_counts(self, own: _Numbering) -> None:
+        ids, counts = own.common_ids[: own.size], own.counts[: own.size]
+        self._counts = with_room(self._counts, int(ids.max(initial=-1)) + 1)
+        self._counts[ids[ids >= 0]] += counts[ids >= 0]
+
+
+def _translate(piece: _Piece) -> Block:
+    native.translate(piece.ids, piece.numbering.common_ids)
+    return Block(piece.ids, piece.line_ends)

@@ -1,33 +1,210 @@
-"""Learning which neighbouring words form phrases."""
+"""Learning which neighbouring words form phrases, and joining them."""
 
 import bisect
-import logging
+import contextlib
+import inspect
+import itertools
+import math
+import pickle
 import re
 import threading
 import types
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
 from typing import Any, cast
 
-from .._support import Advance, Change, also_accepts, locked, quoted, real_number, whole_number
-from ..formats import fields
-from ._metering import reading_meter
-from ._phrase_joining import Candidate, PhraseJoiner, sentences_in
-from ._phrase_scores import NEGATIVE_INFINITY, SCORERS, Scorer, choose_scorer
-from ._sources import Corpus
-from ._tokens import any2unicode, any2utf8
-from ._trimming import prune_vocab
+from .._support import (
+    Change,
+    alias_of,
+    also_accepts,
+    error_of,
+    only_column,
+    plain_value,
+    quoted,
+    real_number,
+    whole_number,
+)
+from ..formats import MissingFunction, SaveLoad, fields
+from ._counting import prune_if_full, run_count
+from ._sentences import any2unicode, any2utf8, as_tokens, sentences_of
+from ._sources import Corpus, choose_corpus
+from ._tokenizers import Tokenizer
 
-logger = logging.getLogger(__name__)
+NEGATIVE_INFINITY = -math.inf
+ENGLISH_CONNECTOR_WORDS = frozenset(
+    ["a", "an", "and", "at", "by", "for", "from", "in", "of", "on", "or", "the", "to", "with", "without"]
+)
 
+Scorer = Callable[..., float]
+Candidate = tuple[str, float] | tuple[None, None]
 # "new_york_times" may be read as (new_york, times) or as (new, york_times), and each reading has a score of its own.
 # A reading is known by the lengths of its first and last word.
 Readings = dict[str, list[tuple[int, int]]]
 
 _merging = threading.RLock()  # so that threads which call add_vocab at once lose none of their counts
 
-ENGLISH_CONNECTOR_WORDS = frozenset(
-    ["a", "an", "and", "at", "by", "for", "from", "in", "of", "on", "or", "the", "to", "with", "without"]
-)
+
+def original_scorer(
+    worda_count: int, wordb_count: int, bigram_count: int, len_vocab: int, min_count: int, corpus_word_count: int
+) -> float:
+    """Score a pair of words with the formula of Mikolov et al. (2013)."""
+    if not worda_count * wordb_count:
+        return NEGATIVE_INFINITY
+    return (bigram_count - min_count) / float(worda_count * wordb_count) * len_vocab
+
+
+def npmi_scorer(
+    worda_count: int, wordb_count: int, bigram_count: int, len_vocab: int, min_count: int, corpus_word_count: int
+) -> float:
+    """Score a pair by normalised pointwise mutual information (Bouma, 2009), or -inf if it is below `min_count`."""
+    if bigram_count < min_count or not worda_count * wordb_count * bigram_count or bigram_count == corpus_word_count:
+        return NEGATIVE_INFINITY
+    first, second, both = (count / corpus_word_count for count in (worda_count, wordb_count, bigram_count))
+    return math.log(both / (first * second)) / -math.log(both)
+
+
+SCORERS: dict[str, Scorer] = {"default": original_scorer, "npmi": npmi_scorer}
+_PARAMETERS = tuple(inspect.signature(original_scorer).parameters)
+
+
+class _SavedScorer(MissingFunction):
+    """A scorer that a file names. It is called only if it names all of a scorer's parameters, and is imported."""
+
+    def find(self) -> Scorer | None:
+        with contextlib.suppress(TypeError, ValueError):  # there is no such function, or it has no signature
+            if inspect.signature(function := super().find()).parameters.keys() >= set(_PARAMETERS):
+                return function
+        return None
+
+    def __call__(self, **counts: Any) -> float:
+        if not (function := self.find()):
+            message = (
+                f"the saved scorer {self.module}.{self.name} is not defined, or does not name the parameters "
+                f"{', '.join(_PARAMETERS)}; import it, or assign the function to phrases.scoring"
+            )
+            raise error_of(message, LookupError, AttributeError)  # gensim raises the second
+        return function(**counts)
+
+
+def choose_scorer(scoring: Any, threshold: float) -> Scorer:
+    """Return the scoring function for `scoring`, after checking that `threshold` suits it and that it can be saved."""
+    if isinstance(scoring, str):
+        if scoring not in SCORERS:
+            raise ValueError(f"scoring must be one of {list(SCORERS)} or a function, not {scoring!r}")
+        if not (threshold > 0 if scoring == "default" else -1 <= threshold <= 1):
+            bounds = "above 0" if scoring == "default" else "from -1 to 1"
+            raise ValueError(f"with scoring={scoring!r}, threshold must be {bounds}, not {threshold}")
+        return SCORERS[scoring]
+    try:
+        inspect.signature(scoring).bind(**dict.fromkeys(_PARAMETERS))
+    except TypeError as error:
+        raise ValueError(f"scoring must be a function of {', '.join(_PARAMETERS)}: {error}") from None
+    try:
+        pickle.dumps(scoring)
+    except (AttributeError, pickle.PicklingError) as error:
+        raise pickle.PicklingError(f"scoring must be defined at the top of a module, to be saved: {error}") from None
+    return scoring
+
+
+def sentences_in(corpus: Any) -> Iterator[list[Any]]:
+    """Check a corpus. Phrases read each sentence once, so it may be an iterator."""
+    return sentences_of(choose_corpus(corpus, None, passes=1), may_be_iterators=True)
+
+
+class PhraseJoiner(SaveLoad):
+    """What `Phrases` and `FrozenPhrases` share."""
+
+    _saved_fields = SaveLoad._saved_fields | fields("min_count threshold delimiter connector_words scoring")
+
+    connector_words: frozenset[str]
+    scoring: Any
+    common_terms = alias_of("connector_words")
+
+    def score_candidate(self, word_a: str, word_b: str, in_between: list[str]) -> Candidate:
+        """Return (phrase, score) for two words and the connectors between them, or (None, None) for no phrase."""
+        raise NotImplementedError
+
+    def analyze_sentence(self, sentence: Iterable[str]) -> Iterator[tuple[str, float | None]]:
+        """Yield (phrase, score) for each phrase and (word, None) for each other word, matching from the left."""
+        for _, token, score in self._matches(sentence):
+            yield token, score
+
+    def find_phrases(self, sentences: Iterable[Iterable[str]]) -> dict[str, float]:
+        """Return the phrases that occur in these sentences, with their scores."""
+        analysed = itertools.chain.from_iterable(map(self.analyze_sentence, sentences_in(sentences)))
+        return {token: score for token, score in analysed if score is not None}
+
+    def __getitem__(self, sentence: Any) -> Any:
+        """Return a sentence with its phrases joined; or for a corpus, a lazy corpus of such sentences."""
+        if isinstance(sentence, str):
+            raise TypeError(f"expected a list of words, not the string {quoted(sentence)}; try str.split")
+        items = iter(sentence := only_column("the corpus", sentence))
+        start = list(map(plain_value, itertools.islice(items, 1)))
+        whole = itertools.chain(start, items)
+        if not start or isinstance(start[0], str):
+            return self._joined(as_tokens(whole, may_be_iterator=True))
+        return map(self._joined, sentences_in(whole)) if items is sentence else _JoinedCorpus(self, sentence)
+
+    def _joined(self, sentence: Iterable[str]) -> list[str]:
+        return [token for token, _ in self.analyze_sentence(sentence)]
+
+    def _matches(self, sentence: Iterable[str]) -> Iterator[tuple[list[str], str, float | None]]:
+        """Yield (its words, token, score) for each token of the result."""
+        held: list[str] = []  # a word that may start a phrase, and the connectors since
+        for word in sentence:
+            if word in self.connector_words:
+                if held:
+                    held.append(word)
+                else:
+                    yield [word], word, None
+                continue
+            phrase, score = self.score_candidate(held[0], word, held[1:]) if held else (None, None)
+            if phrase is not None:
+                yield [*held, word], phrase, score
+                held = []
+            else:
+                for single in held:
+                    yield [single], single, None
+                held = [word] if word else []  # as in gensim, an empty token starts nothing
+                if not word:
+                    yield [word], word, None
+        for single in held:
+            yield [single], single, None
+
+    def _saved_state(self) -> dict[str, Any]:
+        names = [name for name, scorer in SCORERS.items() if scorer is self.scoring]
+        return super()._saved_state() | {"scoring": names[0] if names else self.scoring}
+
+    def _restore(self, state: dict[str, Any]) -> None:
+        super()._restore(state)
+        if isinstance(self.scoring, MissingFunction):
+            saved = _SavedScorer(self.scoring.module, self.scoring.name)
+            self.scoring = saved.find() or saved
+        elif isinstance(self.scoring, str):
+            self.scoring = SCORERS[self.scoring]
+
+    __getstate__, __setstate__ = _saved_state, _restore
+
+    def _gensim_state(self) -> dict[str, Any]:
+        from gensim.models import phrases
+
+        is_ours = self.scoring in SCORERS.values()
+        scoring = getattr(phrases, self.scoring.__name__) if is_ours else self.scoring
+        return self._saved_state() | {"scoring": scoring}
+
+
+class _JoinedCorpus:
+    def __init__(self, joiner: PhraseJoiner, corpus: Any) -> None:
+        self.obj, self.corpus = joiner, corpus
+
+    def __iter__(self) -> Iterator[list[str]]:
+        return map(self.obj._joined, sentences_in(self.corpus))
+
+    def __len__(self) -> int:
+        return len(self.corpus)
+
+    def __getitem__(self, index: Any) -> Any:
+        return self.obj[self.corpus[index]]
 
 
 class Phrases(PhraseJoiner, saved_name="Phrases"):
@@ -85,13 +262,34 @@ class Phrases(PhraseJoiner, saved_name="Phrases"):
 
     def add_vocab(self, sentences: Corpus) -> None:
         """Add the counts of more sentences."""
-        with reading_meter("Finding phrases", sentences) as advance:
-            counts, words, floor = self._count(sentences, advance)
+        counts: dict[str, int] = {}
+        floor = 1
 
-        def merge() -> None:
+        def steps() -> Iterator[tuple[int, int]]:
+            nonlocal floor
+            for number, sentence in enumerate(sentences_in(sentences), 1):
+                self._count(sentence, number, counts)
+                floor = prune_if_full(counts, self.max_vocab_size, floor)
+                yield len(sentence), 1
+
+        words, _ = run_count("Finding phrases", sentences, steps(), counts, self.progress_per)
+        with _merging:
             self._merge(counts, floor).assign(self, corpus_word_count=self.corpus_word_count + words).commit()
 
-        locked(_merging, merge)
+    def _count(self, sentence: list[Any], number: int, counts: dict[str, int]) -> None:
+        connectors, delimiter = self.connector_words, self.delimiter
+        stem = None  # the last word and the connectors since, each followed by the delimiter
+        for word in sentence:
+            if not isinstance(word, str):
+                raise TypeError(f"phrases are made of strings, but sentence {number} has the token {quoted(word)}")
+            if word not in connectors:
+                counts[word] = counts.get(word, 0) + 1
+                if stem is not None:
+                    stem += word
+                    counts[stem] = counts.get(stem, 0) + 1
+                stem = word + delimiter
+            elif stem is not None:
+                stem += word + delimiter
 
     def _merge(self, counts: dict[str, int], floor: int) -> Change:
         """Return the change that adds these counts to `vocab`, and prunes it if it grows too large."""
@@ -103,37 +301,7 @@ class Phrases(PhraseJoiner, saved_name="Phrases"):
             return Change().extend(self.vocab, counts).update(self.vocab, known).assign(self, min_reduce=floor)
         merged = self.vocab | known
         merged.update(counts)
-        return Change().assign(self, vocab=merged, min_reduce=self._prune(merged, floor))
-
-    def _count(self, sentences: Corpus, advance: Advance) -> tuple[dict[str, int], int, int]:
-        counts: dict[str, int] = {}
-        words, floor, connectors, delimiter = 0, 1, self.connector_words, self.delimiter
-        for number, sentence in enumerate(sentences_in(sentences), 1):
-            stem = None  # the last word and the connectors since, each followed by the delimiter
-            for word in sentence:
-                if not isinstance(word, str):
-                    raise TypeError(f"phrases are made of strings, but sentence {number} has the token {quoted(word)}")
-                words += 1
-                if word not in connectors:
-                    counts[word] = counts.get(word, 0) + 1
-                    if stem is not None:
-                        stem += word
-                        counts[stem] = counts.get(stem, 0) + 1
-                    stem = word + delimiter
-                elif stem is not None:
-                    stem += word + delimiter
-            floor = self._prune(counts, floor)
-            advance(1)
-            if number % self.progress_per == 0:
-                logger.info("PROGRESS: at sentence #%i, %i words gave %i word types", number, words, len(counts))
-        return counts, words, floor
-
-    def _prune(self, counts: dict[str, int], floor: int) -> int:
-        """Drop what is rarer than `floor` if there are too many counts, and return the floor for next time."""
-        if len(counts) <= self.max_vocab_size:
-            return floor
-        prune_vocab(counts, floor)
-        return floor + 1
+        return Change().assign(self, vocab=merged, min_reduce=prune_if_full(merged, self.max_vocab_size, floor))
 
     def score_candidate(self, word_a: str, word_b: str, in_between: list[str]) -> Candidate:
         """Return (phrase, score) for two words and the connectors between them, or (None, None) for no phrase."""
@@ -165,7 +333,7 @@ class Phrases(PhraseJoiner, saved_name="Phrases"):
     def _export(self) -> tuple[dict[str, float], Readings]:
         """Return each phrase's best score, and the readings that score enough for each phrase that has several."""
         scores, readings = dict[str, float](), Readings()
-        lengths = set(map(len, self.vocab))  # which spare a long token from being sliced at each of its delimiters
+        lengths = set(map(len, self.vocab))  # Only slices of these lengths can be words, which saves slicing.
         is_plain = self.scoring in SCORERS.values() and self.threshold >= 0
         for key, count in self.vocab.items():
             if self.delimiter not in key or (is_plain and count < self.min_count):
@@ -234,3 +402,14 @@ class FrozenPhrases(PhraseJoiner, saved_name="FrozenPhrases"):
         if score > self.threshold and (reading := (len(word_a), len(word_b))) in self._readings.get(phrase, [reading]):
             return phrase, score
         return None, None
+
+
+@dataclass(frozen=True)
+class PhraseTokenizer:
+    """A `tokenizer` that also joins phrases, and can be sent to another process."""
+
+    tokenizer: Tokenizer
+    phrases: FrozenPhrases
+
+    def __call__(self, line: str) -> list[str]:
+        return self.phrases._joined(self.tokenizer(line))

@@ -1,4 +1,4 @@
-"""The corpus readers. Iterating over one is also the reference for the C path, which must give the same."""
+"""The corpus readers. `read_blocks` splits their text in C, and must give the same sentences as iterating does."""
 
 import codecs
 import errno
@@ -7,22 +7,23 @@ import itertools
 import os
 import re
 import sys
+import sysconfig
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
 from .._support import CHUNK_BYTES, Source, is_path, is_pipe, is_url, local_path, name_of, read_lines, whole_number
-from ..formats import MissingColumn, is_named_like_table, with_portable_functions
-from ._text import as_gensim_reads, as_meant, read_column_text, read_corpus_text, whole_lines, whole_tokens
-from ._token_lists import run_tokenizer
-from ._tokenizers import Tokenizer, check_tokenizer, choose_tokenizer, splitter
+from ..formats import with_portable_functions
+from ._text import read_column, read_text_alone, read_verbatim, recut, rewind
+from ._tokenizers import Tokenizer, check_tokenizer, choose_tokenizer, run_tokenizer, splitter
 
 MAX_SENTENCE_LENGTH = 10_000
 
 _HIDDEN = re.compile(r"\.|~\$|(thumbs\.db|desktop\.ini)\Z", re.IGNORECASE)  # as macOS, Office and Windows leave them
+_DOCSTRING_OR_COMMENT = re.compile(r'"""(.*?)"""|((?:#[^\n]*\n\s*)+)', re.DOTALL)
 
 
-class _TextReader:
+class TextReader:
     """Sentences from text files: lines split at white space, and long lines cut into pieces."""
 
     _has_been_read = _keeps_blank_lines = False
@@ -45,20 +46,17 @@ class _TextReader:
                 "save it to a file"
             )
 
-    def _texts(self) -> Iterator[tuple[str, Iterator[str]]]:
-        """Begin a pass, and yield each file's name and text."""
+    def _text_of(self, file: Source) -> Iterator[str]:
+        return read_verbatim(file, self.encoding, self.limit)
+
+    def _pieces(self, for_tokenizer: bool = False) -> Iterator[str]:
+        """Yield the text in pieces that never split a token. Each file ends with a line feed, which ends a sentence."""
         if self._has_been_read:
             self._check_rereading()
         self._has_been_read = True
-        return ((name_of(file), self._text_of(file)) for file in self._files())
-
-    def _text_of(self, file: Source) -> Iterator[str]:
-        return read_corpus_text(file, self.encoding, self.limit, as_gensim_reads)
-
-    def _pieces(self) -> Iterator[str]:
-        """Yield the text in pieces that never split a token. Each file ends with a line feed, which ends a sentence."""
-        for name, text in self._texts():
-            yield from whole_tokens(text, name)
+        for file in self._files():
+            rewind(file)
+            yield from recut(self._text_of(file), name_of(file), for_tokenizer)
 
     def __iter__(self) -> Iterator[list[str]]:
         return self._sentences(self._pieces(), str.split)
@@ -70,13 +68,16 @@ class _TextReader:
             lines = piece.split("\n")
             for number, line in enumerate(lines, 1):
                 tokens += split(line)
-                ready = len(tokens) if number < len(lines) else len(tokens) - len(tokens) % longest
+                is_ended = number < len(lines)
+                if is_ended and not tokens and self._keeps_blank_lines:
+                    yield []
+                ready = len(tokens) if is_ended else len(tokens) - len(tokens) % longest
                 for start in range(0, ready, longest):
                     yield tokens[start : start + longest]
                 del tokens[:ready]
 
 
-class LineSentence(_TextReader):
+class LineSentence(TextReader):
     """Reads a file with one sentence on each line, and white space between the tokens.
 
     `source` is a path, a URL or a seekable open file. A line with more than `max_sentence_length` tokens is cut into
@@ -106,17 +107,8 @@ class WholeLines(LineSentence):
     def __init__(self, source: Source, encoding: str) -> None:
         super().__init__(source, sys.maxsize, encoding=encoding)
 
-    def __iter__(self) -> Iterator[list[str]]:
-        unfinished: list[str] = []
-        for piece in self._pieces():
-            *lines, rest = piece.split("\n")
-            for line in lines:
-                yield unfinished + line.split()
-                unfinished = []
-            unfinished += rest.split()
 
-
-class PathLineSentences(_TextReader):
+class PathLineSentences(TextReader):
     """Reads the files of a folder in order of name, each as `LineSentence` does. `limit` applies to each file."""
 
     def __init__(
@@ -138,7 +130,7 @@ class PathLineSentences(_TextReader):
         return self.input_files
 
 
-class Text8Corpus(_TextReader):
+class Text8Corpus(TextReader):
     """Reads a file as one stream of tokens, ignoring its lines, in sentences of `max_sentence_length` tokens."""
 
     def __init__(
@@ -150,13 +142,13 @@ class Text8Corpus(_TextReader):
     def _files(self) -> Iterable[Source]:
         return [self.fname]
 
-    def _pieces(self) -> Iterator[str]:
-        for piece in super()._pieces():
+    def _pieces(self, for_tokenizer: bool = False) -> Iterator[str]:
+        for piece in super()._pieces(for_tokenizer):
             yield piece.replace("\n", " ")
         yield "\n"
 
 
-class TextsCorpus(_TextReader):
+class TextsCorpus(TextReader):
     """Reads text files with one sentence on each line, or one column of tables.
 
     The source is a file, a folder (with its subfolders), a glob pattern, or a list of these. The files of a folder or a
@@ -198,38 +190,29 @@ class TextsCorpus(_TextReader):
         return self.input_files
 
     def _text_of(self, file: Source) -> Iterator[str]:
-        if self.text_column is not None:
-            yield from read_column_text(file, str(self.text_column), self.encoding, self.delimiter, self.limit)
-        elif not is_named_like_table(file):
-            yield from read_corpus_text(file, self.encoding, self.limit, as_meant)
-        else:
-            try:
-                yield from read_column_text(file, "text", self.encoding, None, self.limit)
-            except MissingColumn as error:
-                raise ValueError(
-                    f"{str(error).partition('. If')[0]}. Name the column of texts with text_column= or, "
-                    "if the file is plain text, give it the suffix .txt"
-                ) from None
+        if self.text_column is None:
+            return read_text_alone(file, self.encoding, self.limit)
+        return read_column(file, str(self.text_column), self.encoding, self.delimiter, self.limit)
 
     def __iter__(self) -> Iterator[list[str]]:
         if self.tokenizer is None:
             yield from super().__iter__()
             return
-        pieces = (piece for _, text in self._texts() for piece in whole_lines(text))
+        pieces = self._pieces(for_tokenizer=True)
         first: list[str] = []
         split: Any = self.tokenizer
-        if isinstance(split, str | Tokenizer):
+        if isinstance(split, str | Tokenizer):  # the start of the text settles "auto"
             size = 0
             while size < CHUNK_BYTES and (piece := next(pieces, None)) is not None:
                 first.append(piece)
                 size += len(piece)
             split = splitter(choose_tokenizer(split, list(filter(str.strip, "".join(first).split("\n")))))
 
-        def tokens_of(line: str) -> list[str]:
+        def split_line(line: str) -> list[str]:
             tokens = run_tokenizer(split, line.strip()) if line.strip() else ()
             return [token for token in tokens if not isinstance(token, str) or token.strip()]
 
-        yield from self._sentences(itertools.chain(first, pieces), tokens_of)
+        yield from self._sentences(itertools.chain(first, pieces), split_line)
 
     def __getstate__(self) -> dict[str, Any]:
         return with_portable_functions(vars(self))
@@ -253,6 +236,18 @@ class BrownCorpus:
                     yield file, number, sentence
 
 
+def stdlib_sentences() -> Iterator[list[str]]:
+    """Yield real English that every Python has: the paragraphs of its library's docstrings and comments."""
+    for entry in sorted(Path(sysconfig.get_path("stdlib")).iterdir()):
+        if entry.name in ("site-packages", "dist-packages", "encodings"):
+            continue
+        for path in [entry] if entry.suffix == ".py" else sorted(entry.glob("**/*.py")):
+            for docstring, comment in _DOCSTRING_OR_COMMENT.findall(path.read_text("utf-8", errors="replace")):
+                for paragraph in (docstring or comment).lower().split("\n\n"):
+                    if len(words := re.findall("[a-z]{2,}", paragraph)) >= 4:  # shorter ones are mostly code
+                        yield words
+
+
 def _files_in(folder: str) -> list[str]:
     return sorted(entry.path for entry in os.scandir(folder) if not (entry.is_dir() or _HIDDEN.match(entry.name)))
 
@@ -264,10 +259,9 @@ def _find_files(source: Source) -> Sequence[Source]:
     if os.path.exists(path) and not os.path.isdir(path):
         return [path]
     pattern = os.path.join(glob.escape(path), "**") if os.path.isdir(path) else path
+    wants_hidden = os.path.basename(pattern).startswith(".")
     files = [match for match in glob.glob(pattern, recursive=True) if not os.path.isdir(match)]
-    files = [
-        file for file in files if not _HIDDEN.match(os.path.basename(file)) or os.path.basename(pattern)[:1] == "."
-    ]
+    files = [file for file in files if wants_hidden or not _HIDDEN.match(os.path.basename(file))]
     if not files:
         raise FileNotFoundError(errno.ENOENT, "No file has this name, lies in this folder or matches it", path)
     return sorted(files, key=Path)

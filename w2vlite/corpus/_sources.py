@@ -4,16 +4,15 @@ import inspect
 import itertools
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from typing import Any
+from typing import Any, TypeGuard
 
 import numpy as np
 
-from .._support import is_column, is_path, is_pipe, local_path, only_column, plain_value, quoted
+from .._support import error_of, is_column, is_path, is_pipe, local_path, only_column, plain_value, quoted
 from ._documents import TaggedBrownCorpus, TaggedLineDocument
-from ._readers import BrownCorpus, LineSentence, PathLineSentences, Text8Corpus, TextsCorpus, WholeLines
-from ._sentences import as_tokens
-from ._token_lists import run_tokenizer
-from ._tokenizers import Split, split_at_spaces
+from ._readers import BrownCorpus, LineSentence, PathLineSentences, Text8Corpus, TextReader, TextsCorpus, WholeLines
+from ._sentences import tokens_of
+from ._tokenizers import Split
 
 Corpus = Iterable[Any]
 
@@ -25,10 +24,6 @@ _FIRST_SENTENCES = 10_000
 READ_ONCE = "a second pass is needed, and this corpus can be read only once; pass a list or a re-iterable object"
 
 
-class _MissingCorpusFile(FileNotFoundError, TypeError):
-    """The error for a missing `corpus_file`. It is both gensim's TypeError and the usual FileNotFoundError."""
-
-
 def choose_corpus(iterable: Any, file: Any, passes: int, file_reader: Callable[[Any], Corpus] = LineSentence) -> Corpus:
     """Return the one corpus that the two arguments name, if it can be read `passes` times."""
     if (iterable is None) == (file is None):
@@ -36,23 +31,18 @@ def choose_corpus(iterable: Any, file: Any, passes: int, file_reader: Callable[[
     if file is not None:
         if not is_path(file):
             raise TypeError(f"corpus_file must be a path, not {quoted(file)}")
-        if is_pipe(file):
-            raise _MissingCorpusFile(
-                f"{local_path(file)} is a pipe, and no corpus_file; pass {file_reader.__name__}(path)"
-            )
-        if not os.path.isfile(local_path(file)):
-            raise _MissingCorpusFile(f"corpus_file must name an existing file, and {local_path(file)!r} does not")
+        if not os.path.isfile(path := local_path(file)):
+            message = f"corpus_file must name an existing file, and {path!r} does not"
+            if is_pipe(file):
+                message = f"{path} is a pipe, and no corpus_file; pass {file_reader.__name__}(path)"
+            raise error_of(message, FileNotFoundError, TypeError)  # gensim raises the second
         return file_reader(file)
     if is_path(iterable):
         readers = f"{file_reader.__name__}(path)" + ", TextsCorpus(path)" * (file_reader is LineSentence)
-        raise TypeError(
-            f"a corpus is an iterable of token lists, not {quoted(iterable)}; "
-            f"to read a file, pass {readers} or corpus_file=path"
-        )
-    if isinstance(iterable, Mapping) and isinstance(next(iter(iterable), None), str):
-        raise TypeError(
-            f"a dict would give its keys, such as {quoted(next(iter(iterable)))}; pass its values, or one of them"
-        )
+        advice = f"to read a file, pass {readers} or corpus_file=path"
+        raise TypeError(f"a corpus is an iterable of token lists, not {quoted(iterable)}; {advice}")
+    if isinstance(iterable, Mapping) and isinstance(key := next(iter(iterable), None), str):
+        raise TypeError(f"a dict would give its keys, such as {quoted(key)}; pass its values, or one of them")
     if not isinstance(iterable := only_column("the corpus", iterable), Iterable):
         raise TypeError(f"a corpus is an iterable of token lists, not {quoted(iterable)}")
     # A user's own iterator may rewind itself in __iter__. If it does not, its empty second pass gives it away.
@@ -61,7 +51,7 @@ def choose_corpus(iterable: Any, file: Any, passes: int, file_reader: Callable[[
     return iterable
 
 
-def is_plain_text(corpus: Corpus) -> bool:
+def is_plain_text(corpus: Corpus) -> TypeGuard[TextReader]:
     """Return whether C can split the corpus's text in place of the reader."""
     return type(corpus) in _TEXT_READERS and getattr(corpus, "tokenizer", None) is None
 
@@ -72,22 +62,10 @@ def is_same_each_pass(corpus: Corpus, user_code_runs: bool) -> bool:
     return type(corpus) in _FILE_READERS or (is_in_memory and not user_code_runs)
 
 
-def tokens_of(sentence: Any, split: Split = split_at_spaces, place: int | None = None) -> list[Any]:
-    """Return a sentence's tokens. Where gensim's habits need not be kept, a string is split like a line of a file."""
-    if isinstance(sentence := plain_value(sentence), str):
-        return as_tokens(run_tokenizer(split, sentence), place, may_be_iterator=True)
-    if isinstance(sentence, bytes):
-        raise TypeError(f"a text must be a string or a list of tokens, not {quoted(sentence)}; decode it")
-    return as_tokens(sentence, place)
-
-
 def _texts(corpus: Any) -> Corpus:
     """Flatten an array of the shape (n, 1), which is how scikit-learn passes on a column of texts."""
-    if (
-        isinstance(corpus, np.ndarray)
-        and corpus.shape[1:] == (1,)
-        and all(isinstance(each, str) for each in corpus[:, 0])
-    ):
+    is_one_column = isinstance(corpus, np.ndarray) and corpus.shape[1:] == (1,)
+    if is_one_column and all(isinstance(each, str) for each in corpus[:, 0]):
         return corpus[:, 0]
     return choose_corpus(corpus, None, passes=1)
 

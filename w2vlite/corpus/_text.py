@@ -1,40 +1,33 @@
-"""Text in bounded pieces that split no token, however long the lines are."""
+"""A file's text in pieces of bounded size, however long its lines are."""
 
 import io
 import itertools
 import logging
 import re
 import warnings
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 
 from .._support import CHUNK_BYTES, Source, name_of, quoted, read_text
-from ..formats import LABEL, is_labelled, is_named_like_table, read_table, without_labels
+from ..formats import LABEL, MissingColumn, is_labelled, is_named_like_table, read_table, without_labels
 
 logger = logging.getLogger(__name__)
 
-MAX_TOKEN_LENGTH = 1_000_000
-LONGEST_TOKENIZER_INPUT = 1_000_000
-
-_PIECE_BYTES = 400_000  # each costs some Python, and two must stay below MAX_TOKEN_LENGTH
+_LONGEST_UNCUT = 1_000_000  # characters in a token, or in the text that a tokenizer gets at once
+_PIECE_BYTES = 400_000  # Each piece costs some time in Python, and two must stay below _LONGEST_UNCUT.
 _UP_TO_LAST_SPACE = re.compile(r".*\s", re.DOTALL)
 _UP_TO_LAST_PUNCTUATION = re.compile(r".*\W", re.DOTALL)
 
 
-def _rewind(source: Source) -> None:
-    if hasattr(source, "seek"):
-        try:
+def rewind(source: Source) -> None:
+    try:
+        if hasattr(source, "seek"):
             source.seek(0)
-        except OSError as error:
-            raise io.UnsupportedOperation(
-                f"a corpus is read more than once, but {name_of(source)} cannot be"
-            ) from error
+    except OSError as error:
+        raise io.UnsupportedOperation(f"a corpus is read more than once, but {name_of(source)} cannot be") from error
 
 
-def read_column_text(
-    source: Source, title: str, encoding: str, delimiter: str | None, limit: int | None
-) -> Iterator[str]:
+def read_column(source: Source, title: str, encoding: str, delimiter: str | None, limit: int | None) -> Iterator[str]:
     """Yield a table's column as text, with a line for each of its first `limit` rows."""
-    _rewind(source)
     lines, size = [], 0
     for row in itertools.islice(read_table(source, [title], encoding, delimiter).rows, limit):
         (cell,) = row.chosen
@@ -48,10 +41,10 @@ def read_column_text(
     yield "".join(lines)
 
 
-def as_gensim_reads(source: Source, pieces: Iterator[str]) -> Iterator[str]:
+def read_verbatim(source: Source, encoding: str, limit: int | None) -> Iterator[str]:
     """Yield all of a file's text, as gensim's readers must, with a warning if that is probably not meant."""
-    first = next(pieces, "")
-    if _ends_lines_with_cr(first):
+    pieces = read_text(source, encoding, _PIECE_BYTES)
+    if _ends_lines_with_cr(first := next(pieces, "")):
         logger.warning("%s seems to end lines with CR alone, which ends no sentence; save it with LF", name_of(source))
     if is_named_like_table(source) or _has_labels(first):
         warnings.warn(
@@ -59,15 +52,25 @@ def as_gensim_reads(source: Source, pieces: Iterator[str]) -> Iterator[str]:
             "TextsCorpus reads the text alone",
             stacklevel=2,
         )
-    return itertools.chain([first], pieces)
+    return _first_lines(itertools.chain([first], pieces), limit)
 
 
-def as_meant(source: Source, pieces: Iterator[str]) -> Iterator[str]:
-    """Yield a file's text with LF for its line ends, and without any of fastText's labels."""
+def read_text_alone(source: Source, encoding: str, limit: int | None) -> Iterator[str]:
+    """Yield a table's column "text", or else a file's text with LF for its line ends and without fastText's labels."""
+    if is_named_like_table(source):
+        try:
+            yield from read_column(source, "text", encoding, None, limit)
+        except MissingColumn as error:
+            advice = "Name the column of texts with text_column= or, if the file is plain text, give it the suffix .txt"
+            raise ValueError(f"{str(error).partition('. If')[0]}. {advice}") from None
+        return
+    pieces = read_text(source, encoding, _PIECE_BYTES)
     pieces = itertools.chain([first := next(pieces, "")], pieces)
     if _ends_lines_with_cr(first):
         pieces = (piece.replace("\r", "\n") for piece in pieces)
-    return map(without_labels, whole_lines(pieces)) if _has_labels(first) else pieces
+    if _has_labels(first):
+        pieces = map(without_labels, recut(pieces, name_of(source), for_tokenizer=True))
+    yield from _first_lines(pieces, limit)
 
 
 def _ends_lines_with_cr(start: str) -> bool:
@@ -78,12 +81,8 @@ def _has_labels(start: str) -> bool:
     return LABEL in start and is_labelled(start.lstrip().partition("\n")[0])
 
 
-def read_corpus_text(
-    source: Source, encoding: str, limit: int | None, prepare: Callable[[Source, Iterator[str]], Iterator[str]]
-) -> Iterator[str]:
-    """Yield the text of a file's first `limit` lines, from its start even if it is already open."""
-    _rewind(source)
-    for piece in prepare(source, read_text(source, encoding, _PIECE_BYTES)):
+def _first_lines(pieces: Iterator[str], limit: int | None) -> Iterator[str]:
+    for piece in pieces:
         if limit is not None:
             if piece.count("\n") >= limit:
                 yield "\n".join(piece.split("\n")[:limit])
@@ -92,37 +91,28 @@ def read_corpus_text(
         yield piece
 
 
-def whole_tokens(pieces: Iterable[str], name: str) -> Iterator[str]:
-    """Move each piece's unfinished last line, or else token, to the next piece. The last piece ends a line."""
+def recut(pieces: Iterable[str], name: str, for_tokenizer: bool) -> Iterator[str]:
+    """Cut text anew, so that each piece ends with a line, and the last one with a line feed.
+
+    A piece within a long line ends at white space. A tokenizer needs context, so it gets all but huge lines whole.
+    """
     rest, is_in_line = "", False
-    for piece in pieces:
-        text, is_in_line = rest + piece, not piece.endswith("\n") if piece else is_in_line
-        if len(text) > MAX_TOKEN_LENGTH and rest and len(text.split(None, 1)[0]) > MAX_TOKEN_LENGTH:
+    for piece in filter(None, pieces):
+        text, is_in_line = rest + piece, not piece.endswith("\n")
+        if not for_tokenizer and rest and len(text) > _LONGEST_UNCUT and len(text.split(None, 1)[0]) > _LONGEST_UNCUT:
             raise ValueError(
-                f"{name} has a token of more than {MAX_TOKEN_LENGTH:,} characters, starting {text[:20]!r}; "
+                f"{name} has a token of more than {_LONGEST_UNCUT:,} characters, starting {text[:20]!r}; "
                 "text without spaces needs a tokenizer, such as TextsCorpus's tokenizer='chinese'"
             )
-        end = text.rfind("\n") + 1  # whole lines need no joining later
-        if not end and (finished := _UP_TO_LAST_SPACE.match(text)):
-            end = finished.end()
+        end = text.rfind("\n") + 1
+        if not end and for_tokenizer and len(text) > _LONGEST_UNCUT:
+            head = text[:_LONGEST_UNCUT]
+            found = _UP_TO_LAST_SPACE.match(head) or _UP_TO_LAST_PUNCTUATION.match(head)
+            end = found.end() if found else len(head)
+        elif not end and not for_tokenizer and (found := _UP_TO_LAST_SPACE.match(text)):
+            end = found.end()
         rest = text[end:]
         if end:
             yield text[:end]
     if is_in_line:
         yield rest + "\n"
-
-
-def whole_lines(pieces: Iterable[str]) -> Iterator[str]:
-    """Regroup pieces into whole lines for a tokenizer, but cut a huge line at a space or punctuation."""
-    rest = ""
-    for piece in pieces:
-        text = rest + piece
-        end = text.rfind("\n") + 1
-        if not end and len(text) > LONGEST_TOKENIZER_INPUT:
-            longest = text[:LONGEST_TOKENIZER_INPUT]
-            head = _UP_TO_LAST_SPACE.match(longest) or _UP_TO_LAST_PUNCTUATION.match(longest)
-            end = head.end() if head else len(longest)
-        rest = text[end:]
-        if end:
-            yield text[:end]
-    yield rest + "\n"

@@ -1,20 +1,58 @@
 """The one way from raw text to tokens, which every reader, estimator and command shares."""
 
+import copy
 import functools
+import itertools
+import logging
+import re
+import sys
+import unicodedata
 import warnings
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Container, Iterable, Mapping, Sequence
 from typing import Any
 
-from .._support import one_of, quoted, whole_number
+from .._support import import_extra, one_of, quoted, whole_number
 from ..formats import Stored, fields
-from ._chinese import Dictionary, added_to_jieba, chinese_splitter, is_jiebas_own
-from ._first_tokenizers import FIRST_TOKENIZERS
-from ._scripts import composed, has, is_unsegmented, pattern, split_words
 
 Split = Callable[[str], Any]
+Dictionary = dict[str, int | None]  # each word's frequency: None for jieba's own estimate, 0 for no word
 
 TOKENIZERS = ("words", "characters", "chinese", "whitespace")
 SPLITTING_VERSION = 2  # a fitted model saves this, so that it keeps its splitting when ours changes
+
+_HAN = r"[\p{Han}\p{Ideographic}]"
+_KANA = r"[\p{Hiragana}\p{Katakana}]"
+_SOUTHEAST_ASIAN = r"\p{Line_Break=Complex_Context}"  # Thai, Lao, Khmer and Burmese
+_BLANK = r"[\s\x1c-\x1f\ufeff\u200b\u2060\p{Bidi_Control}]"  # white space, and invisible marks
+_LETTER = rf"[[\p{{L}}\p{{N}}_]--{_HAN}--{_SOUTHEAST_ASIAN}]"
+# A few Arabic signs would join the space after them.
+_CLUSTER = rf"\p{{Grapheme_Cluster_Break=Prepend}}+(?=\s)|(?!{_BLANK})\X"
+_MARKS = r"\p{Grapheme_Extend}\p{M}\p{Join_Control}"
+_WORD = rf"{_LETTER}[{_LETTER}{_MARKS}]*|{_CLUSTER}"
+_PATTERNS = {
+    "words": _WORD,
+    # The same, but common Han characters in a row are one match, except for the last, which may have a mark.
+    "han runs and words": rf"([\u4e00-\u9fff]+(?=[\u4e00-\u9fff]))|{_WORD}",
+    "characters": _CLUSTER,
+    "clusters": r"\X",
+    "han": _HAN,
+    "kana": _KANA,
+    "no spaces": rf"{_KANA}|{_SOUTHEAST_ASIAN}",
+    "unspaced": rf"{_HAN}|{_KANA}|(?={_SOUTHEAST_ASIAN})\X",
+    "long and unspaced": rf"^(?=.{{12}}).*(?:{_HAN}|{_KANA}|{_SOUTHEAST_ASIAN})",
+}
+_ASCII_WORDS = re.compile(r"\w+|\S").findall  # the same result, twice as fast
+
+# The mean number of characters between spaces is below 2 for words, and above 4 for terms such as universities' names.
+_LONGEST_WORDS, _LONGEST_TERMS = 3.5, 8
+
+# Models that the first release saved go on splitting their texts by its rules.
+_FIRST_HAN = "\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U000323af"
+FIRST_TOKENIZERS: dict[str, Split] = {
+    "words": re.compile(rf"[^\W{_FIRST_HAN}]+|[^\s\ufeff\u200b]").findall,
+    "characters": re.compile(r"[^\s\ufeff\u200b]").findall,
+    "chinese": lambda text: [word for word in _jieba().cut(text) if FIRST_TOKENIZERS["characters"](word)],
+}
 
 
 class Tokenizer(Stored, saved_name="Tokenizer"):
@@ -39,7 +77,7 @@ class Tokenizer(Stored, saved_name="Tokenizer"):
     ) -> None:
         self.name, self.lowercase = one_of("name", name, TOKENIZERS), lowercase
         if dictionary is None:
-            dictionary = added_to_jieba() if name == "chinese" else {}
+            dictionary = _added_to_jieba() if name == "chinese" else {}
         elif name != "chinese" or isinstance(dictionary, str):
             raise ValueError(f'dictionary is a list of words for the tokenizer "chinese", not {quoted(dictionary)}')
         counts = dictionary if isinstance(dictionary, Mapping) else dict.fromkeys(dictionary)
@@ -56,17 +94,15 @@ class Tokenizer(Stored, saved_name="Tokenizer"):
     def _split(self) -> Split:
         if self.name == "chinese":
             words = ((word.lower() if self.lowercase else word, count) for word, count in self.dictionary.items())
-            return chinese_splitter(tuple(words))
+            return _chinese_splitter(tuple(words))
         if self.name == "characters":
             return pattern("characters").findall
-        return split_words if self.name == "words" else split_at_spaces
+        return _split_words if self.name == "words" else split_at_spaces
 
     def __repr__(self) -> str:
-        options = [
-            ", lowercase=True" * self.lowercase,
-            f", dictionary={quoted(self.dictionary)}" * bool(self.dictionary),
-        ]
-        return f"Tokenizer({self.name!r}{''.join(options)})"
+        lowercase = ", lowercase=True" if self.lowercase else ""
+        dictionary = f", dictionary={quoted(self.dictionary)}" if self.dictionary else ""
+        return f"Tokenizer({self.name!r}{lowercase}{dictionary})"
 
 
 def split_at_spaces(text: str) -> list[str]:
@@ -77,13 +113,17 @@ def split_at_spaces(text: str) -> list[str]:
 def check_tokenizer(tokenizer: Any) -> Any:
     """Return a `tokenizer` setting, if it is a function or one of our names."""
     if not (callable(tokenizer) or (isinstance(tokenizer, str) and tokenizer in ("auto", *TOKENIZERS))):
-        kind = ValueError if isinstance(tokenizer, str) else _NoTokenizer
+        kind = ValueError if isinstance(tokenizer, str) else TypeError
         raise kind(f"tokenizer must be a function or one of {['auto', *TOKENIZERS]}, not {quoted(tokenizer)}")
     return tokenizer
 
 
-class _NoTokenizer(TypeError, ValueError):
-    """The error for an invalid tokenizer. Readers and estimators raise different types, so it is both."""
+def run_tokenizer(split: Split, text: str) -> Iterable[Any]:
+    """Return the tokens that a tokenizer, which may be the user's, gives for a string."""
+    tokens = split(text)
+    if type(tokens) is not list and (isinstance(tokens, str | bytes) or not isinstance(tokens, Iterable)):
+        raise TypeError(f"the tokenizer must return a list of tokens, not {quoted(tokens)}")
+    return tokens
 
 
 def choose_tokenizer(tokenizer: Any, texts: Sequence[Any]) -> Any:
@@ -98,7 +138,8 @@ def choose_tokenizer(tokenizer: Any, texts: Sequence[Any]) -> Any:
                 "words; pass one as the tokenizer, or choose tokenizer='characters' or tokenizer='whitespace'",
                 stacklevel=2,
             )
-    if (tokenizer == "chinese" or is_jiebas_own(tokenizer)) and (added := added_to_jieba()):
+    jiebas_own = (jieba.cut, jieba.lcut) if (jieba := sys.modules.get("jieba")) else ()
+    if tokenizer in ("chinese", *jiebas_own) and (added := _added_to_jieba()):
         return Tokenizer("chinese", dictionary=added)
     return tokenizer
 
@@ -106,7 +147,9 @@ def choose_tokenizer(tokenizer: Any, texts: Sequence[Any]) -> Any:
 def choose_for_spaced(texts: Sequence[str]) -> str:
     """Choose white space, unless the texts are unsegmented Chinese, in which each text would be a single word."""
     found = _a_tenth(texts, "unspaced")
-    if not is_unsegmented(found):
+    unspaced = pattern("unspaced").findall
+    sizes = [size for text in found for part in text.split() if (size := len(unspaced(part)))]
+    if sum(sizes) <= len(sizes) * (_LONGEST_TERMS if len(sizes) >= 2 * len(found) else _LONGEST_WORDS):
         return "whitespace"
     if len(found) >= len(texts) / 2 and _is_chinese(texts):
         return "chinese"
@@ -142,3 +185,107 @@ def splitter(tokenizer: Any, version: int = SPLITTING_VERSION) -> Split:
 @functools.cache
 def _named(name: str) -> Tokenizer:
     return Tokenizer(name, dictionary={} if name == "chinese" else None)
+
+
+def _jieba() -> Any:
+    """Import jieba, and stop it from printing its progress."""
+    jieba = import_extra("jieba", "chinese")
+    if not jieba.dt.initialized:
+        jieba.setLogLevel(logging.WARNING)
+    return jieba
+
+
+@functools.cache
+def _stock_segmenter() -> Any:
+    segmenter = _jieba().Tokenizer()
+    segmenter.initialize()
+    return segmenter
+
+
+def _added_to_jieba() -> Dictionary:
+    """Return what `jieba.add_word`, `del_word`, `load_userdict` and `set_dictionary` have changed in this process."""
+    jieba = sys.modules.get("jieba")
+    if jieba is None or not (jieba.dt.initialized or jieba.dt.dictionary):
+        return {}
+    jieba.dt.check_initialized()
+    stock, changed = _stock_segmenter().FREQ, jieba.dt.FREQ
+    words = {word: count for word, count in changed.items() if count != stock.get(word, 0)}
+    removed = [word for word in stock.keys() - changed.keys() if stock[word]] if jieba.dt.dictionary else []
+    return dict.fromkeys(sorted([*removed, *jieba.finalseg.Force_Split_Words]), 0) | words
+
+
+@functools.lru_cache(maxsize=4)
+def _chinese_splitter(dictionary: tuple[tuple[str, int | None], ...]) -> Callable[[str], list[str]]:
+    """Return a function that segments Chinese and ASCII with jieba. jieba would break other words into code points.
+
+    The dictionary goes into a copy of jieba's segmenter, so that it belongs to one tokenizer and not to the process.
+    """
+    segmenter, has_han, find_all = _stock_segmenter(), has("han"), pattern("han runs and words").finditer
+    if dictionary:
+        segmenter = copy.copy(segmenter)
+        segmenter.FREQ = segmenter.FREQ.copy()
+    no_words = {word for word, count in dictionary if count == 0}
+    segmenter.FREQ.update(dict.fromkeys(no_words, 0))  # `add_word` would change the whole process for these
+    for word, count in dictionary:
+        if count != 0:
+            segmenter.add_word(word, count)
+
+    def is_for_jieba(found: Any) -> bool:
+        return bool(found.lastindex) or (token := found[0]).isascii() or (len(token) == 1 and has_han(token))
+
+    def split_stretches(text: str) -> list[str]:
+        tokens: list[str] = []
+        for segments, group in itertools.groupby(find_all(text.replace("\u00ad", "")), is_for_jieba):
+            found = list(group)
+            if not segments:
+                tokens += (each[0] for each in found)
+                continue
+            stretch = "".join(" " * (a.end() < b.start()) + b[0] for a, b in itertools.pairwise([found[0], *found]))
+            for word in segmenter.cut(stretch):
+                tokens += word if word in no_words else word.split()
+        return tokens
+
+    # jieba would never meet a word that has other characters, such as a Greek letter.
+    mixed = [word for word, count in dictionary if count != 0 and not all(map(is_for_jieba, find_all(word)))]
+    around_mixed = re.compile(f"({'|'.join(map(re.escape, sorted(mixed, key=len, reverse=True)))})").split
+
+    def split(text: str) -> list[str]:
+        parts = enumerate(around_mixed(text))
+        return [token for at, part in parts for token in (part.split() if at % 2 else split_stretches(part))]
+
+    return split if mixed else split_stretches
+
+
+@functools.cache
+def pattern(name: str) -> Any:
+    import regex  # which most programs never need
+
+    return regex.compile(_PATTERNS[name], regex.VERSION1)
+
+
+def composed(text: str) -> str:
+    """Return the text in NFC, with each accent joined to its letter, as most programs write it."""
+    return unicodedata.normalize("NFC", text)
+
+
+def _split_words(text: str) -> list[str]:
+    """Return words and punctuation marks. In scripts that have no spaces, each grapheme cluster is a token."""
+    if text.isascii():
+        return _ASCII_WORDS(text)
+    return pattern("words").findall(composed(text.replace("\u00ad", "")) if "\u00ad" in text else text)
+
+
+def has(script: str) -> Callable[[str], bool]:
+    """Return a function that tests whether a text matches one of the patterns above."""
+    return lambda text: not text.isascii() and bool(pattern(script).search(text))
+
+
+def composed_aliases(vocabulary: dict[Any, int]) -> dict[str, str]:
+    """Return the keys that are not in NFC, each under the spelling that a tokenizer gives it."""
+    odd = (key for key in vocabulary if isinstance(key, str) and not unicodedata.is_normalized("NFC", key))
+    return {alias: key for key in odd if (alias := composed(key)) not in vocabulary}
+
+
+def known_spelling(token: Any, vocabulary: Container[Any]) -> Any:
+    """Return the token as it is if the vocabulary has that, or else in NFC."""
+    return token if token in vocabulary or not isinstance(token, str) else composed(token)

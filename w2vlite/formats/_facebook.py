@@ -64,8 +64,6 @@ class Header(NamedTuple):
 
 
 class FacebookModel(NamedTuple):
-    """What a file holds."""
-
     header: Header
     words: list[Any]
     counts: np.ndarray
@@ -80,8 +78,6 @@ class _Reader:
     def __init__(self, chunks: Iterator[bytes], name: str) -> None:
         self._chunks, self.name = chunks, name
         self.buffer, self._at, self._passed = next(chunks, b""), 0, 0
-        if isinstance(self.buffer, str):
-            raise TypeError(f"{name} is open in text mode; open it with 'rb'")
 
     @property
     def position(self) -> int:
@@ -115,7 +111,7 @@ class _Reader:
         return words, np.frombuffer(counts, "<i8")
 
     def check_shape(self, shape: tuple[int, int], has_flag: bool, part: str) -> None:
-        if has_flag and self.numbers("<B", part)[0] and part == "input matrix":  # the other flag counts only with this
+        if has_flag and self.numbers("<B", part)[0] and part == "input matrix":  # fastText ignores the output's flag
             raise NotImplementedError(f"{self.name} is quantised, which only supervised models are")
         if (found := self.numbers("<2q", part)) != shape:
             raise ValueError(f"{self.name} is damaged: its {part} has the shape {found}, and should have {shape}")
@@ -140,14 +136,9 @@ class _Reader:
 
 
 def is_facebook_model(start: bytes) -> bool:
-    """Return whether a file begins as such a model does.
-
-    The oldest have no signature, and start with their settings.
-    """
-    size = struct.calcsize(_SETTINGS)
-    return start.startswith(_MAGIC) or (
-        len(start) >= size and Header(*struct.unpack_from(_SETTINGS, start)).is_possible()
-    )
+    """Return whether a file begins as such a model does. The oldest have no signature, and start with the settings."""
+    has_settings = len(start) >= struct.calcsize(_SETTINGS)
+    return start.startswith(_MAGIC) or (has_settings and Header(*struct.unpack_from(_SETTINGS, start)).is_possible())
 
 
 def read_facebook_model(source: Source, encoding: str, mmap: Any, with_outputs: bool) -> FacebookModel:
@@ -155,7 +146,7 @@ def read_facebook_model(source: Source, encoding: str, mmap: Any, with_outputs: 
     if mmap not in (None, "r", "c"):
         raise ValueError(f"mmap must be None, 'r' or 'c', not {quoted(mmap)}")
     check_mappable(source, mmap)
-    with contextlib.closing(read_chunks(source, _CHUNK_BYTES)) as chunks:
+    with contextlib.closing(read_chunks(source, _CHUNK_BYTES, is_binary=True)) as chunks:
         file = _Reader(chunks, name_of(source))
         header, count, labels, tokens, is_new = _read_header(file)
         shapes = (count + header.buckets, header.dims), (count, header.dims)

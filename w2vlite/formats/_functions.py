@@ -9,14 +9,16 @@ from typing import Any
 
 from .._support import error_of
 
+_TOKENIZERS = ("simple_preprocess", "simple_tokenize", "tokenize")
 # These only split or hash a text, so any file may name them.
 _HARMLESS = {
     "builtins": ("hash", "list", "str.split"),
     "gensim.parsing.preprocessing": ("preprocess_string",),
-    "gensim.utils": ("simple_preprocess", "simple_tokenize", "tokenize"),
+    "gensim.utils": _TOKENIZERS,
     "jieba": ("cut", "lcut"),
     "w2vlite.parsing.preprocessing": ("preprocess_string",),
-    "w2vlite.utils._tokens": ("simple_preprocess", "simple_tokenize", "tokenize"),
+    "w2vlite.utils": _TOKENIZERS,
+    "w2vlite.utils._tokens": _TOKENIZERS,
 }
 
 

@@ -1,21 +1,38 @@
-"""gensim's saved files and live objects, as the states of our classes; and the way back."""
+"""gensim's saved files and live objects, as the states of our classes; and the way back.
+
+Each version of gensim keeps other attributes. `_LAYOUTS` brings them all to those of 4.4, with our settings added.
+"""
 
 import copy
 import importlib
+import logging
 import os
 import zipfile
 import zlib
+from collections import defaultdict
 from collections.abc import Callable
 from typing import IO, Any
 
 import numpy as np
 
-from .._support import Source, compression_of, import_extra, is_path, is_plain_file, local_path, name_of, open_seekable
+from .._support import (
+    Source,
+    compression_of,
+    error_of,
+    import_extra,
+    is_path,
+    is_plain_file,
+    local_path,
+    name_of,
+    open_seekable,
+)
 from ._container import check_mappable, read_array_header
-from ._functions import MissingFunction
-from ._gensim_layouts import LAYOUTS, State, kind_of
+from ._functions import MissingFunction, name_of_function
 from ._unpickler import Instance, RefusedPickle, unpickle_inertly
 
+logger = logging.getLogger(__name__)
+
+State = dict[str, Any]
 Builder = Callable[[str, list[str] | None, State], Any]  # (saved name, subclass, state) to an object
 
 GENSIM_MODULES = {
@@ -29,12 +46,20 @@ GENSIM_MODULES = {
     "SaveLoad": "gensim.utils",
 }
 _OLD_MODULES = ("gensim.models.deprecated.keyedvectors", "gensim.models.deprecated.word2vec")
-# They stay on an object that has been saved or loaded.
+# gensim leaves these on an object that it has saved or loaded.
 _LISTS_OF_SIDE_FILES = ("__recursive_saveloads", "__numpys", "__scipys", "__ignoreds")
+_SCORERS = {("gensim.models.phrases", "original_scorer"): "default", ("gensim.models.phrases", "npmi_scorer"): "npmi"}
+
+_MODEL_DEFAULTS: State = {
+    **dict.fromkeys(["comment", "corpus_total_words", "cum_table", "max_final_vocab", "max_vocab_size", "raw_vocab"]),
+    **{"ns_exponent": 0.75, "shrink_windows": True, "sorted_vocab": 1, "null_word": 0, "batch_words": 10000},
+    **{"compute_loss": False, "running_training_loss": 0.0, "train_count": 0, "total_train_time": 0.0},
+    **{"corpus_count": 0, "hashfxn": hash, "kernel": "auto", "cache": True, "cbow_corrected": False},
+}
 
 
-class _NotIncluded(RefusedPickle, AttributeError):
-    """The error for a file with a class that we lack. It is an AttributeError, as gensim raises for the wrong class."""
+def _not_included(message: str) -> Exception:
+    return error_of(message, RefusedPickle, AttributeError)  # gensim raises the second for the wrong class
 
 
 def is_pickle(start: bytes) -> bool:
@@ -47,7 +72,7 @@ def read_gensim_file(file: IO[bytes], source: Source, mmap: str | None, build: B
     name = name_of(source)
     root = unpickle_inertly(file, name)
     if not isinstance(root, Instance):
-        raise _NotIncluded(f"{name} holds a pickled {type(root).__name__}, not a model")
+        raise _not_included(f"{name} holds a pickled {type(root).__name__}, not a model")
     try:
         _check_included(root, name)
         _attach_side_files(root, source if is_path(source) else name, mmap, bool(compression_of(name)))
@@ -61,13 +86,13 @@ def read_gensim_file(file: IO[bytes], source: Source, mmap: str | None, build: B
 
 
 def _check_included(saved: Instance, name: str) -> None:
-    if not isinstance(saved.state, dict) or not (kind_of(saved.state) or "__numpys" in saved.state):
-        raise _NotIncluded(
+    if not isinstance(saved.state, dict) or not (_class_for(saved.state) or "__numpys" in saved.state):
+        raise _not_included(
             f"{name} asks for {saved}, which is not allowed, as it is no part of a model; "
             "w2vlite unpickles no other classes, so open it with gensim itself"
         )
     if saved.module.startswith("gensim.") and saved.module not in (*GENSIM_MODULES.values(), *_OLD_MODULES):
-        raise _NotIncluded(f"{name} holds a {saved}, which w2vlite does not include; open it with gensim")
+        raise _not_included(f"{name} holds a {saved}, which w2vlite does not include; open it with gensim")
 
 
 def _attach_side_files(saved: Instance, stem: Any, mmap: str | None, compressed: bool) -> None:
@@ -93,9 +118,8 @@ def _read_side_file(path: str, mmap: Any) -> np.ndarray:
                     return _read_array(member, archive.getinfo("val.npy").file_size, path, None)
             return _read_array(file, file.seek(0, os.SEEK_END), path, mmap)
     except FileNotFoundError as error:
-        raise FileNotFoundError(
-            error.errno, "A side file, which must stay beside its model, is missing", path
-        ) from None
+        message = "A side file, which must stay beside its model, is missing"
+        raise FileNotFoundError(error.errno, message, path) from None
     except (zipfile.BadZipFile, zlib.error, EOFError) as error:
         raise ValueError(f"{path}: {error}") from error
 
@@ -108,11 +132,11 @@ def _read_array(file: IO[bytes], size: int, path: str, mmap: Any) -> np.ndarray:
 
 
 def _convert(saved: Instance, name: str, build: Builder, is_live: bool = False) -> Any:
-    kind = kind_of(saved.state) or "SaveLoad"
+    kind = _class_for(saved.state) or "SaveLoad"
     for attr, value in saved.state.items():
-        if isinstance(value, Instance) and attr not in ("vocabulary", "trainables", "callbacks"):  # which are unpacked
+        if isinstance(value, Instance) and attr not in ("vocabulary", "trainables", "callbacks"):  # see `_model`
             _check_included(value, name)
-    state = LAYOUTS[kind](saved.state)
+    state = _LAYOUTS[kind](saved.state)
     for attr, value in state.items():
         if isinstance(value, Instance):
             state[attr] = _convert(value, name, build, is_live)
@@ -140,11 +164,10 @@ def _find_instance(value: Any, seen: set[int]) -> Instance | None:
 
 
 def read_gensim_object(source: Any, build: Builder) -> Any:
-    """Return a copy of one of gensim's objects."""
 
     def describe(live: Any) -> Instance:
         own = live._gensim_state() if hasattr(live, "_gensim_state") else vars(live)  # a part may be ours already
-        stores = ("wv", "dv") if kind_of(vars(live)) == "Doc2Vec" else ("wv",)
+        stores = ("wv", "dv") if _class_for(vars(live)) == "Doc2Vec" else ("wv",)
         state = {
             attr: describe(value) if attr in stores else copy.deepcopy(value)
             for attr, value in own.items()
@@ -152,7 +175,7 @@ def read_gensim_object(source: Any, build: Builder) -> Any:
         }
         return Instance(type(live).__module__, type(live).__qualname__, state)
 
-    if not kind_of(getattr(source, "__dict__", {})):
+    if not _class_for(getattr(source, "__dict__", {})):
         raise TypeError(f"expected gensim's model of vectors, KeyedVectors or phrases, not a {type(source).__name__}")
     return _convert(describe(source), "the object", build, is_live=True)
 
@@ -164,7 +187,6 @@ def gensim_class(saved_name: str) -> Any:
 
 
 def make_gensim_object(saved_name: str, state: State) -> Any:
-    """Return an object of gensim's with these attributes."""
     made = object.__new__(gensim_class(saved_name))
     for attr, value in state.items():
         if isinstance(named := value, MissingFunction) and not (value := named.find()):
@@ -181,3 +203,172 @@ def save_for_gensim(theirs: Any, *args: Any, **kwargs: Any) -> None:
     """Call `save` on an object from `make_gensim_object`, but keep gensim from recording the whole path in the file."""
     theirs.add_lifecycle_event = lambda *_, **__: vars(theirs).pop("add_lifecycle_event")
     theirs.save(*args, **kwargs)
+
+
+def _class_for(state: State) -> str | None:
+    """Return which of our classes has these attributes. The class's name would not tell for a subclass."""
+    for kind, signs in {
+        "Doc2Vec": {"sg", "hs", "negative", "window", "dbow_words"},
+        "FastText": {"sg", "hs", "negative", "window", "word_ngrams"},
+        "FastTextKeyedVectors": {"min_n", "max_n"},
+        "Word2Vec": {"sg", "hs", "negative", "window"},
+        "FrozenPhrases": {"phrasegrams", "threshold"},
+        "Phrases": {"vocab", "threshold"},
+    }.items():
+        if signs <= state.keys():
+            return kind
+    return "KeyedVectors" if state.keys() & {"index_to_key", "index2word", "index2entity", "offset2doctag"} else None
+
+
+def _without(state: State, *names: str) -> State:
+    return {name: value for name, value in state.items() if name not in names}
+
+
+def _columns(entries: list[State]) -> dict[str, np.ndarray]:
+    """Return the words' attributes as arrays. Before 4.0, gensim kept an object for each word."""
+    columns = {}
+    for attr in dict.fromkeys(attr for entry in entries for attr in entry if attr != "index"):
+        values = [entry.get(attr, 0) for entry in entries]
+        if attr == "sample_int":  # 2**32 stood for a word that is always kept
+            columns[attr] = np.minimum(values, 2**32 - 1).astype(np.uint32)
+        elif attr == "count":  # None for a word that the vocabulary file lacked
+            columns[attr] = np.array([value or 0 for value in values])
+        elif all(isinstance(value, int | float | np.number) for value in values):
+            columns[attr] = np.array(values)
+        else:
+            columns[attr] = np.fromiter(values, object, len(values))
+    return columns
+
+
+def _old_tag_vectors(state: State) -> State:
+    """Convert `docvecs` from its layout before gensim 4.0. Its integer tags come first, as they do now."""
+    vectors = np.asanyarray(next((state[name] for name in ("vectors_docs", "doctag_syn0") if name in state), []))
+    names = list(state["offset2doctag"]) if len(vectors) else []
+    numbered, counts = len(vectors) - len(names), np.reshape([state["doctags"][name] for name in names], (-1, 3))
+    if numbered < 0:
+        raise ValueError("it has more tags than vectors")
+    columns = {"word_count": np.pad(counts[:, 1], (numbered, 0)), "doc_count": np.pad(counts[:, 2], (numbered, 0))}
+    state = _without(state, "vectors_docs", "doctag_syn0", "doctag_syn0norm", "doctag_syn0_lockf")
+    return _without(state, "offset2doctag", "doctags", "max_rawint", "count") | {
+        "vectors": vectors,
+        "index_to_key": [*range(numbered), *names],
+        "key_to_index": {name: row for row, name in enumerate(names, numbered)},
+        "expandos": columns if names else {},
+    }
+
+
+def _vectors(state: State) -> State:
+    state = _old_tag_vectors(state) if "offset2doctag" in state else state
+    norms = "syn0norm", "vectors_norm", "vectors_docs_norm", "norms"
+    current = _without(state, "vocab", "index2word", "index2entity", "syn0", *norms)
+    if "index_to_key" not in state:
+        keys = current["index_to_key"] = list(state["index2word" if "index2word" in state else "index2entity"])
+        current["expandos"] = _columns([state["vocab"][key].state if key in state["vocab"] else {} for key in keys])
+    current["expandos"] = _without(current["expandos"], "index")
+    vectors = np.asanyarray(state["vectors" if "vectors" in state else "syn0"])
+    current["vectors"] = vectors if vectors.ndim == 2 else np.zeros((0, state.get("vector_size") or 0), np.float32)
+    current["vector_size"] = current["vectors"].shape[1]
+
+    keys, rows = current["index_to_key"], current.get("key_to_index")
+    if rows is not None and len(rows) == len(keys):
+        current["next_index"] = len(keys)
+    return {"mapfile_path": None, **current}
+
+
+def _subword_vectors(state: State) -> State:
+    if not state.get("compatible_hash"):
+        message = "the model's n-grams were hashed as by gensim 3.6 or earlier, which is not included"
+        raise error_of(message, RefusedPickle, TypeError)  # gensim raises the second
+    derived = "buckets_word", "compatible_hash", "num_ngram_vectors", "vectors_vocab_norm", "vectors_ngrams_norm"
+    current = _vectors(_without(state, *derived, "hash2index") | {"vectors": state["vectors_vocab"]})
+    if places := state.get("hash2index"):  # gensim 3.7 has rows only for the buckets that its words use
+        current["vectors_ngrams"] = np.zeros((state["bucket"], state["vector_size"]), np.float32)
+        current["vectors_ngrams"][list(places)] = state["vectors_ngrams"][list(places.values())]
+        current.pop("vectors_ngrams_lockf", None)
+    elif (ngrams := current.get("vectors_ngrams")) is not None:
+        current["vectors_ngrams"] = np.require(ngrams, np.float32, "C")
+    for theirs, ours in (("vectors_vocab_lockf", "vectors_lockf"), ("vectors_ngrams_lockf", "vectors_ngrams_lockf")):
+        locks = current.pop(theirs, None)  # 3.8 has a matrix of them, but reads only its first column
+        locks = np.ones(1) if locks is None else locks[:, 0] if np.ndim(locks) == 2 else locks
+        current[ours] = np.ones(1, np.float32) if np.all(locks == 1) else np.array(locks, np.float32)
+    return current | {"vectors": None, "vectors_vocab": current["vectors"]}
+
+
+def _subword_model(state: State) -> State:
+    current = _without(_model(state), "load_fasttext_format", "compatible_hash", "num_ngram_vectors")
+    for name in ("min_n", "max_n", "bucket", "vectors_vocab_lockf", "vectors_ngrams_lockf"):
+        if name in current:
+            current["wv"].state.setdefault(name, current.pop(name))
+    return current
+
+
+def _document_model(state: State) -> State:
+    current = _model(state)
+    if "docvecs" in current:
+        dv = current["dv"] = current.pop("docvecs")
+        locks = current.pop("vectors_docs_lockf", dv.state.get("doctag_syn0_lockf", np.ones(1, np.float32)))
+        dv.state.update(vectors_lockf=locks, vector_size=current["vector_size"])
+    return current
+
+
+def _model(state: State) -> State:
+    for part in ("vocabulary", "trainables"):  # from 3.3 to 3.8
+        if part in state:
+            state = _without(state, part) | _without(state[part].state, "lifecycle_events")
+    if "wv" not in state:  # before 0.13.4
+        names = ("vocab", "index2word", "syn0", "syn0norm")
+        wv = Instance("gensim.models.keyedvectors", "KeyedVectors", {name: state.get(name) for name in names})
+        state = _without(state, *names) | {"wv": wv}
+    if state.get("callbacks"):
+        logger.warning("the model's callbacks are not loaded; pass them to train")
+    wv = state["wv"].state
+    locks = [state.get("vectors_lockf"), state.get("syn0_lockf"), wv.get("vectors_lockf"), np.ones(1, np.float32)]
+    wv["vectors_lockf"] = next(lock for lock in locks if lock is not None)
+    wv["vector_size"] = wv.get("vector_size") or state["vector_size"]
+    derived = {
+        "epochs": state.get("iter"),
+        "effective_min_count": state["min_count"],
+        "min_alpha_yet_reached": state["alpha"],
+        "history": [],
+    }
+    current = _without(state, "callbacks", "iter", "neg_labels", "syn0_lockf", "vectors_lockf")
+    current = _without(current, "load", "load_word2vec_format")  # guards against calling these on an instance
+    if isinstance(current.get("raw_vocab"), dict):
+        current["raw_vocab"] = defaultdict(int, current["raw_vocab"])
+    return _MODEL_DEFAULTS | derived | current
+
+
+def _phrases(state: State) -> State:
+    is_old = "connector_words" not in state
+
+    def text(value: Any) -> str:
+        if isinstance(value, str):  # in an old file, these are Python 2's bytes, read as Latin-1
+            return value.encode("latin1").decode() if is_old and isinstance(state["delimiter"], str) else value
+        return value.decode()
+
+    current = _without(state, "common_terms")
+    current["delimiter"] = delimiter = text(state["delimiter"])
+    current["connector_words"] = frozenset(map(text, state.get("connector_words") or state.get("common_terms") or ()))
+    scoring = state.get("scoring", "default")
+    current["scoring"] = scoring if isinstance(scoring, str) else _SCORERS.get(name_of_function(scoring), scoring)  # type: ignore[arg-type]
+    if "phrasegrams" in state:
+        current["phrasegrams"] = scores = {}
+        for key, score in state["phrasegrams"].items():  # old files map a tuple of words to a count and a score
+            phrase = delimiter.join(map(text, key)) if isinstance(key, tuple) else key
+            scores[phrase] = score[1] if isinstance(score, tuple) else score
+    else:
+        current["vocab"] = {text(key): count for key, count in state["vocab"].items()}
+        current.setdefault("corpus_word_count", 0)
+    return current
+
+
+_LAYOUTS: dict[str, Callable[[State], State]] = {
+    "Word2Vec": _model,
+    "KeyedVectors": _vectors,
+    "FastText": _subword_model,
+    "FastTextKeyedVectors": _subword_vectors,
+    "Doc2Vec": _document_model,
+    "Phrases": _phrases,
+    "FrozenPhrases": _phrases,
+    "SaveLoad": dict,
+}

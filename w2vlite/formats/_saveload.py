@@ -14,11 +14,10 @@ from typing import Any, ClassVar, TypeVar
 
 from .._support import CHUNK_BYTES, MODEL, Source, base_name, check_kind, error_of, name_of, open_seekable, quoted
 from .._version import __version__
-from ._container import MAGIC, check_mappable, read_container, write_container
+from ._container import MAGIC, ValueEncoder, check_mappable, decode, read_container, write_container
 from ._functions import find_imported, with_functions
 from ._gensim import gensim_class, is_pickle, make_gensim_object, read_gensim_file, read_gensim_object
 from ._unpickler import RefusedPickle
-from ._values import ValueEncoder, decode
 
 logger = logging.getLogger(__name__)
 

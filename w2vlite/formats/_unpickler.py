@@ -15,8 +15,8 @@ from typing import IO, Any
 import numpy as np
 
 from .._support import error_of, quoted
+from ._container import random_state
 from ._functions import function_named
-from ._values import random_state
 
 _BUILT_INS: dict[str, Any] = {"hash": hash, "int": int, "long": int, "frozenset": frozenset}
 _PLAIN = {str, bytes, int, float, bool, type(None)}

@@ -6,15 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from .._support import (
-    PICKLE,
-    check_kind,
-    import_extra,
-    local_path,
-    name_of,
-    whole_number,
-    writing_together,
-)
+from .._support import PICKLE, check_kind, import_extra, local_path, name_of, whole_number, writing_together
 from ..formats import unpickle_inertly
 from ..vectors import vectors_of
 

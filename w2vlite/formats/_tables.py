@@ -1,8 +1,11 @@
-"""Opening a table of any kind: CSV, TSV, JSON Lines, a workbook, or fastText's labelled lines."""
+"""Reading and writing a table of any kind: a spreadsheet, JSON Lines, or fastText's labelled lines."""
 
+import codecs
+import csv
 import itertools
 import json
-from collections.abc import Iterator, Sequence
+import re
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from .._support import (
@@ -15,18 +18,21 @@ from .._support import (
     quoted,
     read_chunks,
     split_lines,
+    writing,
 )
-from ._delimited import Lines, read_delimited
-from ._labelled_lines import is_labelled, labels_in, without_labels
-from ._table_columns import Row, Table, from_records, place_of, places_of
-from ._workbook import sheet_records
+from ._spreadsheets import Lines, Row, Table, from_records, place_of, places_of, read_delimited, sheet_records
 
 JSON_SUFFIXES = (".jsonl", ".ndjson", ".json")
 TABLE_SUFFIXES = (".csv", ".tsv", *JSON_SUFFIXES)
+LABEL = "__label__"  # as in fastText's line "__label__good a fine film"
+
+# A label may come in the quotation marks and brackets of a table's cell or a Python list.
+_LABELS = re.compile(rf"""(?<!\S)[\["']*({LABEL}\S*)""")
+# A sign is harmless before a number, however a spreadsheet or a program has written that.
+_FORMULA = re.compile(r"(?! *[-+]?(?:[\d.,]+(?:e[-+]?\d+)?%?|inf(?:inity)?|nan) *\Z)(\s*[-=+@]|[\t\r])", re.IGNORECASE)
 
 
 def is_named_like_table(source: Source) -> bool:
-    """Return whether the file has the suffix of a table."""
     return content_suffix(source) in (*TABLE_SUFFIXES, ".xlsx")
 
 
@@ -92,3 +98,40 @@ def _parse_object(line: str, place: str) -> dict[Any, Any]:
     if not isinstance(value, dict):
         raise ValueError(f"{place}: expected one JSON object on each line, not {quoted(line)}")
     return value
+
+
+def is_labelled(line: str) -> bool:
+    """Return whether a line starts or ends with a label."""
+    words = line.split()
+    return any(map(_LABELS.match, words[:1] + words[-1:]))
+
+
+def labels_in(line: str) -> list[str]:
+    """Return a line's labels, without their prefix and without any commas or quotation marks around them."""
+    labels = (label for word in _LABELS.findall(line) for label in word.split(LABEL)[1:])
+    return [label.rstrip(",;|\"'" + "]" * ("[" not in label)) or label for label in labels]
+
+
+def without_labels(text: str) -> str:
+    return _LABELS.sub("", text) if LABEL in text else text
+
+
+def write_json_lines(target: Source, rows: Iterable[dict[str, Any]]) -> None:
+    with writing(target) as file:
+        for row in rows:
+            file.write(json.dumps(row, ensure_ascii=False).encode(errors="backslashreplace") + b"\n")
+
+
+def write_table(target: Source, header: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
+    """Write TSV or else CSV, as the name says. A cell that a spreadsheet would run gets an apostrophe."""
+    with writing(target) as file:
+        text = codecs.getwriter("utf-8")(file, "backslashreplace")
+        text.write("\ufeff")  # without which Excel does not read UTF-8
+        writer = csv.writer(text, delimiter="\t" if content_suffix(target) == ".tsv" else ",")
+        writer.writerows(map(_inert, row) for row in itertools.chain([header], rows))
+
+
+def _inert(cell: Any) -> Any:
+    if isinstance(cell, list | dict):
+        return json.dumps(cell, ensure_ascii=False)
+    return f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell

@@ -1,15 +1,16 @@
-"""Reading the vector files of the word2vec tool, GloVe and fastText."""
+"""The vector files of the word2vec tool, GloVe and fastText."""
 
 import contextlib
+import functools
 import itertools
 import logging
 import re
-from collections.abc import Callable, Iterator
-from typing import Any
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import IO, Any
 
 import numpy as np
 
-from .._native.decimals import parse_row
+from .._native.decimals import format_row, parse_row
 from .._native.model import MAX_DIMENSIONS, MAX_WORDS
 from .._native.records import split_records
 from .._support import (
@@ -20,6 +21,7 @@ from .._support import (
     decode_chunks,
     encoding_advice,
     error_of,
+    meter,
     name_of,
     quoted,
     read_chunks,
@@ -32,21 +34,23 @@ from ._gensim import is_pickle
 
 logger = logging.getLogger(__name__)
 
-MAX_KEY_BYTES = 4_000_000
+_NewTable = Callable[[int, int | None], "_Table"]  # takes the dimensions and the rows to expect
 
+_MAX_KEY_BYTES = 4_000_000
 _HEADER = re.compile(rb"\s*(-?\d{1,30})[ \t]+(-?\d{1,30})\s*")
-_END_OF_KEY = re.compile(rb"(\s*[^\S ]) +\S")  # white space of its own, before the space that ends it
+_END_OF_KEY = re.compile(rb"(\s*[^\S ]) +\S")  # a key's own trailing white space, before the spaces that end it
 _CONTROL_BYTE = re.compile(rb"[\x00-\x08\x0e-\x1b]")
 _BINARY_CHUNK_BYTES = 1 << 20
 _GLOVE_UNKNOWN = "<unk>"  # GloVe adds this row, and counts it neither in its header nor in its vocabulary file
 _SHORTEST_CUT_KEY = 40  # bytes. Versions of word2vec.c cut at 48 to 99.
 _CUT_KEY_ADVICE = "word2vec.c cuts long words within a character, so set unicode_errors='replace'"
+_ROWS_PER_WRITE = 512
 
 
 class _Table:
     """The rows read so far. It grows with the data, so a header's claim alone allocates nothing."""
 
-    def __init__(self, dims: int, dtype: Any, expected_rows: int | None, file_bytes: int) -> None:
+    def __init__(self, dtype: Any, file_bytes: int, dims: int, expected_rows: int | None) -> None:
         self.keys: list[Any] = []
         self._most_rows = MAX_WORDS if expected_rows is None else expected_rows + 1
         plausible_rows = 0 if expected_rows is None else min(expected_rows, file_bytes // (2 * dims))
@@ -93,18 +97,16 @@ def read_vectors(
 ) -> tuple[list[Any], np.ndarray]:
     """Return a file's keys and vectors, or its first `limit`."""
     name = name_of(source)
-    chunks = read_chunks(source, _BINARY_CHUNK_BYTES)
+    chunks = read_chunks(source, _BINARY_CHUNK_BYTES, binary)
     start = next(chunks, b"")
     if isinstance(start, bytes):
         check_kind(start, name, "a vector file")
-    file_bytes = unpacked_size([source]) or 0
+    new_table = functools.partial(_Table, dtype, unpacked_size([source]) or 0)
     if binary:
-        if isinstance(start, str):
-            raise TypeError(f"{name} is open in text mode; open it with 'rb'")
-        return _read_binary(start, chunks, name, encoding, errors, limit, dtype, file_bytes).finish(name, key_type)
+        return _read_binary(start, chunks, name, encoding, errors, limit, new_table).finish(name, key_type)
     try:
         lines = _lines(itertools.chain([start], chunks), name, encoding, errors)
-        table = _read_text(lines, name, limit, dtype, no_header, file_bytes)
+        table = _read_text(lines, name, limit, no_header, new_table)
     except ValueError as error:
         header, _, body = start.partition(b"\n") if isinstance(start, bytes) else (b"", b"", b"")
         if _HEADER.fullmatch(header) and _CONTROL_BYTE.search(body[:4096]):
@@ -146,7 +148,7 @@ def detect_format(source: Source, encoding: str) -> str:
     if not lines or not (header := _HEADER.fullmatch(lines[0])):
         return "glove"
     first_row = next(filter(bytes.strip, lines[1:]), None)
-    if first_row is None or (numbers := count_numbers(first_row)) >= int(header[2]):
+    if first_row is None or (numbers := _count_numbers(first_row)) >= int(header[2]):
         return "word2vec"
     return "word2vec-binary" if not numbers or _CONTROL_BYTE.search(start[:4096]) else "word2vec"
 
@@ -172,7 +174,7 @@ def _is_number(field: bytes) -> bool:
     return True
 
 
-def count_numbers(line: bytes) -> int:
+def _count_numbers(line: bytes) -> int:
     """Return how many numbers end the line, after at least one field of key."""
     return sum(1 for _ in itertools.takewhile(_is_number, reversed(line.split()[1:])))
 
@@ -183,33 +185,32 @@ def _parse_any_row(line: bytes, row: np.ndarray, place: str) -> bytes:
     if len(fields) == len(row) and line[:1].isspace():  # the key is empty or itself a space
         fields.insert(0, line[: len(line) - len(line.lstrip()) - 1])
     elif fields and (ending := _END_OF_KEY.match(line, len(fields[0]))):
-        fields[0] += b"" if b"\t" in line[ending.end() :].rstrip() else ending[1]  # or else tabs part all fields
+        fields[0] += b"" if b"\t" in line[ending.end() :].rstrip() else ending[1]  # unless tabs separate the fields
+    expected = f"{place}: expected a word and {len(row)} numbers"
     if len(fields) <= len(row):
-        raise ValueError(f"{place}: expected a word and {len(row)} numbers, but found {len(fields) - 1} after the word")
+        raise ValueError(f"{expected}, but found {len(fields) - 1} after the word")
     try:
         row[:] = [float(field) for field in fields[1:]]
     except ValueError:
         bad = next(field for field in fields[1:] if not _is_number(field)).decode(errors="replace")
-        raise ValueError(
-            f"{place}: expected a word and {len(row)} numbers, but {quoted(bad)} is not a number"
-        ) from None
+        raise ValueError(f"{expected}, but {quoted(bad)} is not a number") from None
     return fields[0]
 
 
-def _read_text(lines: Iterator[str], name: str, limit: int | None, dtype: Any, no_header: bool, size: int) -> _Table:
+def _read_text(lines: Iterator[str], name: str, limit: int | None, no_header: bool, new_table: _NewTable) -> _Table:
     encoded = (line.encode("utf-8", "surrogatepass") for line in lines)
     numbered = ((number, line) for number, line in enumerate(encoded, 1) if line and not line.isspace())
     number, line = first = next(numbered, (0, b""))
     if not line:
         raise error_of(f"{name} is empty", EOFError, TypeError if no_header else ValueError)
     header = None if no_header else _parse_header(line, name)
-    count, dims = header or (None, count_numbers(line))
+    count, dims = header or (None, _count_numbers(line))
     if not 0 < dims <= MAX_DIMENSIONS:
         raise ValueError(
             f"{name}, line {number}: expected a header, or a word and its numbers, but found {quoted(line)}"
         )
 
-    table = _Table(dims, dtype, count if count is None or not limit else min(count, limit), size)
+    table = new_table(dims, count if count is None or not limit else min(count, limit))
     is_float32 = table.vectors.dtype == np.float32
     lines_with_spare_numbers, claimed = [], MAX_WORDS if count is None else count
     for number, line in itertools.islice(numbered if header else itertools.chain([first], numbered), limit or None):
@@ -219,7 +220,7 @@ def _read_text(lines: Iterator[str], name: str, limit: int | None, dtype: Any, n
         key = parse_row(line, table.vectors[len(table.keys)]) if is_float32 else None
         if key is None:
             key = _parse_any_row(line, table.vectors[len(table.keys)], f"{name}, line {number}")
-            if count_numbers(key):
+            if _count_numbers(key):
                 lines_with_spare_numbers.append(number)
         table.keys.append(key.decode("utf-8", "surrogatepass"))
 
@@ -240,18 +241,17 @@ def _read_binary(
     encoding: str,
     errors: str,
     limit: int | None,
-    dtype: Any,
-    size: int,
+    new_table: _NewTable,
 ) -> _Table:
     line, _, data = start.partition(b"\n")
     header = _parse_header(line.removeprefix(b"\xef\xbb\xbf"), name)
     first_row = data.lstrip().partition(b"\n")[0]
-    if header is None or (count_numbers(first_row) >= header[1] and not _CONTROL_BYTE.search(data[:4096])):
+    if header is None or (_count_numbers(first_row) >= header[1] and not _CONTROL_BYTE.search(data[:4096])):
         message = f"{name} is not a binary word2vec file; if it is text, pass binary=False"
         raise error_of(message, ValueError, EOFError, UnicodeDecodeError)  # gensim's error depends on the text
     count, dims = header
     wanted = min(count, limit or count)
-    table = _Table(dims, dtype, wanted, size)
+    table = new_table(dims, wanted)
     while True:
         keys, rows, data = split_records(data, 4 * dims, wanted - len(table.keys))
         table.reserve(len(keys))
@@ -265,8 +265,8 @@ def _read_binary(
             raise
         if len(table.keys) == wanted:
             break
-        if len(data) > MAX_KEY_BYTES + 4 * dims:
-            raise ValueError(f"{name}, row {len(table.keys) + 1}: the word is longer than {MAX_KEY_BYTES:,} bytes")
+        if len(data) > _MAX_KEY_BYTES + 4 * dims:
+            raise ValueError(f"{name}, row {len(table.keys) + 1}: the word is longer than {_MAX_KEY_BYTES:,} bytes")
         if not (chunk := next(chunks, b"")):
             raise EOFError(f"{name} ends after {len(table.keys)} of the {count} rows in its header")
         data += chunk
@@ -287,3 +287,49 @@ def read_counts(source: Source, encoding: str, errors: str, key_type: Callable[[
             counts.setdefault(_typed(match[1], key_type, f"{name}, line {number}"), int(match[2]))
     counts.setdefault(_GLOVE_UNKNOWN, 0)
     return counts
+
+
+def encode_keys(keys: Iterable[str], binary: bool) -> list[bytes]:
+    """Return the keys as UTF-8, if each would read back as itself."""
+    encoded = [key.encode() for key in keys]
+    for key in encoded:
+        if binary:
+            unreadable = b" " in key or key.startswith(b"\n")
+        else:
+            unreadable = b"\n" in key or (key.endswith(b" ") and not key.isspace())
+        if unreadable:
+            raise ValueError(
+                f"the word2vec {'binary' if binary else 'text'} format cannot hold the key {quoted(key.decode())}, "
+                "because of its white space; rename it, or use save()"
+            )
+    if encoded and not binary and all(map(_count_numbers, encoded)):
+        raise ValueError(
+            f"the word2vec text format cannot hold the key {encoded[0].decode()!r} and only others like it, "
+            "whose numbers would pass for part of the vectors; rename them, or use save()"
+        )
+    return encoded
+
+
+def format_any_row(row: np.ndarray) -> bytes:
+    """Return each value after a space, in NumPy's shortest form. The reference for `format_row`."""
+    return "".join(" " + str(value) for value in row).encode()
+
+
+def write_rows(file: IO[bytes], keys: Sequence[bytes], vectors: np.ndarray, order: np.ndarray, binary: bool) -> None:
+    """Write ``keys[i]`` and ``vectors[order[i]]`` for each i."""
+    with meter("Writing", len(keys), " words") as advance:
+        for start in range(0, len(keys), _ROWS_PER_WRITE):
+            rows = np.ascontiguousarray(vectors[order[start : start + _ROWS_PER_WRITE]], "<f4" if binary else None)
+            if binary:
+                texts = [b" " + row.tobytes() for row in rows]
+            elif rows.dtype == np.float32:
+                texts = [(format_row(row) or format_any_row(row)) + b"\n" for row in rows]
+            else:
+                texts = [format_any_row(row) + b"\n" for row in rows]
+            file.write(b"".join(map(bytes.__add__, keys[start : start + _ROWS_PER_WRITE], texts)))
+            advance(len(rows))
+
+
+def write_counts(file: IO[bytes], keys: Iterable[bytes], counts: Iterable[int]) -> None:
+    """Write a vocabulary file: a word and its count on each line."""
+    file.writelines(b"%s %d\n" % pair for pair in zip(keys, counts, strict=True))

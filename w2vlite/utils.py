@@ -1,0 +1,142 @@
+"""gensim's helpers, at gensim's paths."""
+
+import itertools
+import pickle as pickling
+import re
+import sys
+import unicodedata
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from ._support import Source, grouper, only_column, reading, writing
+from ._support import open_file as open
+from .compat import explain_missing
+from .corpus import (
+    RULE_DEFAULT,
+    RULE_DISCARD,
+    RULE_KEEP,
+    any2unicode,
+    any2utf8,
+    keep_vocab_item,
+    prune_vocab,
+    sentences_of,
+)
+from .formats import SaveLoad
+
+to_unicode = any2unicode
+to_utf8 = any2utf8
+
+__all__ = [
+    "RULE_DEFAULT",
+    "RULE_DISCARD",
+    "RULE_KEEP",
+    "ClippedCorpus",
+    "RepeatCorpus",
+    "RepeatCorpusNTimes",
+    "SaveLoad",
+    "any2unicode",
+    "any2utf8",
+    "deaccent",
+    "grouper",
+    "keep_vocab_item",
+    "open",
+    "pickle",
+    "prune_vocab",
+    "save_as_line_sentence",
+    "simple_preprocess",
+    "simple_tokenize",
+    "to_unicode",
+    "to_utf8",
+    "tokenize",
+    "unpickle",
+]
+__getattr__ = explain_missing(__name__)
+# Released files name this module's functions by the modules that it was once made of.
+sys.modules.update({f"{__name__}.{part}": sys.modules[__name__] for part in ("_iteration", "_storing", "_tokens")})
+
+_LETTERS = re.compile(r"[^\W\d]+")
+
+
+def deaccent(text: str | bytes) -> str:
+    """Return the text without its accents."""
+    parts = unicodedata.normalize("NFD", any2unicode(text))
+    return unicodedata.normalize("NFC", "".join(part for part in parts if unicodedata.category(part) != "Mn"))
+
+
+def simple_tokenize(text: str) -> Iterator[str]:
+    """Yield each run of letters and underscores."""
+    yield from _LETTERS.findall(text)
+
+
+def tokenize(
+    text: str | bytes,
+    lowercase: bool = False,
+    deacc: bool = False,
+    encoding: str = "utf8",
+    errors: str = "strict",
+    to_lower: bool = False,
+    lower: bool = False,
+) -> Iterator[str]:
+    """Yield a text's alphabetic tokens, after decoding it and optionally lowering its case and removing its accents."""
+    decoded = any2unicode(text, encoding, errors)
+    if lowercase or to_lower or lower:
+        decoded = decoded.lower()
+    return simple_tokenize(deaccent(decoded) if deacc else decoded)
+
+
+def simple_preprocess(doc: str | bytes, deacc: bool = False, min_len: int = 2, max_len: int = 15) -> list[str]:
+    """Return a text's lower-case tokens of `min_len` to `max_len` characters, except those that start with "_"."""
+    tokens = tokenize(doc, lowercase=True, deacc=deacc, errors="ignore")
+    return [token for token in tokens if min_len <= len(token) <= max_len and token[0] != "_"]
+
+
+class RepeatCorpus:
+    """A corpus of `reps` documents, which repeats `corpus` as often as needed."""
+
+    def __init__(self, corpus: Iterable[Any], reps: int) -> None:
+        self.corpus, self.reps = corpus, reps
+
+    def __iter__(self) -> Iterator[Any]:
+        return itertools.islice(itertools.cycle(self.corpus), self.reps)
+
+
+class RepeatCorpusNTimes:
+    """A corpus that repeats all of `corpus` `n` times."""
+
+    def __init__(self, corpus: Iterable[Any], n: int) -> None:
+        self.corpus, self.n = corpus, n
+
+    def __iter__(self) -> Iterator[Any]:
+        return itertools.chain.from_iterable(itertools.repeat(self.corpus, self.n))
+
+
+class ClippedCorpus:
+    """The first `max_docs` documents of `corpus`, or all if that is None."""
+
+    def __init__(self, corpus: Any, max_docs: int | None = None) -> None:
+        self.corpus, self.max_docs = corpus, max_docs
+
+    def __iter__(self) -> Iterator[Any]:
+        return itertools.islice(self.corpus, self.max_docs)
+
+    def __len__(self) -> int:
+        return len(self.corpus) if self.max_docs is None else min(self.max_docs, len(self.corpus))
+
+
+def save_as_line_sentence(corpus: Iterable[Iterable[str]], filename: Source) -> None:
+    """Write one sentence a line, as `LineSentence` and `corpus_file=` read it."""
+    with writing(filename) as file:
+        for sentence in sentences_of(only_column("the corpus", corpus), may_be_iterators=True):
+            file.write(" ".join(map(any2unicode, sentence)).encode() + b"\n")
+
+
+def pickle(obj: Any, fname: Source, protocol: int = 4) -> None:
+    """Pickle any object to a file."""
+    with writing(fname) as file:
+        pickling.dump(obj, file, protocol)
+
+
+def unpickle(fname: Source) -> Any:
+    """Load any pickle. Unlike a model's `load`, this runs whatever code the file asks for."""
+    with reading(fname) as file:
+        return pickling.load(file, encoding="latin1")
