@@ -34,7 +34,7 @@ from ._gensim import is_pickle
 
 logger = logging.getLogger(__name__)
 
-_NewTable = Callable[[int, int | None], "_Table"]  # takes the dimensions and the rows to expect
+_NewRows = Callable[[int, int | None], "_Rows"]  # takes the dimensions and the rows to expect
 
 _MAX_KEY_BYTES = 4_000_000
 _HEADER = re.compile(rb"\s*(-?\d{1,30})[ \t]+(-?\d{1,30})\s*")
@@ -47,7 +47,7 @@ _CUT_KEY_ADVICE = "word2vec.c cuts long words within a character, so set unicode
 _ROWS_PER_WRITE = 512
 
 
-class _Table:
+class _Rows:
     """The rows read so far. It grows with the data, so a header's claim alone allocates nothing."""
 
     def __init__(self, dtype: Any, file_bytes: int, dims: int, expected_rows: int | None) -> None:
@@ -101,12 +101,12 @@ def read_vectors(
     start = next(chunks, b"")
     if isinstance(start, bytes):
         check_kind(start, name, "a vector file")
-    new_table = functools.partial(_Table, dtype, unpacked_size([source]) or 0)
+    new_rows = functools.partial(_Rows, dtype, unpacked_size([source]) or 0)
     if binary:
-        return _read_binary(start, chunks, name, encoding, errors, limit, new_table).finish(name, key_type)
+        return _read_binary(start, chunks, name, encoding, errors, limit, new_rows).finish(name, key_type)
     try:
         lines = _lines(itertools.chain([start], chunks), name, encoding, errors)
-        table = _read_text(lines, name, limit, no_header, new_table)
+        read = _read_text(lines, name, limit, no_header, new_rows)
     except ValueError as error:
         header, _, body = start.partition(b"\n") if isinstance(start, bytes) else (b"", b"", b"")
         if _HEADER.fullmatch(header) and _CONTROL_BYTE.search(body[:4096]):
@@ -115,7 +115,7 @@ def read_vectors(
                 raise error_of(advice, ValueError, UnicodeDecodeError) from error
             error.reason = advice
         raise
-    return table.finish(name, key_type)
+    return read.finish(name, key_type)
 
 
 def _lines(chunks: Iterator[Any], name: str, encoding: str, errors: str) -> Iterator[str]:
@@ -197,7 +197,7 @@ def _parse_any_row(line: bytes, row: np.ndarray, place: str) -> bytes:
     return fields[0]
 
 
-def _read_text(lines: Iterator[str], name: str, limit: int | None, no_header: bool, new_table: _NewTable) -> _Table:
+def _read_text(lines: Iterator[str], name: str, limit: int | None, no_header: bool, new_rows: _NewRows) -> _Rows:
     encoded = (line.encode("utf-8", "surrogatepass") for line in lines)
     numbered = ((number, line) for number, line in enumerate(encoded, 1) if line and not line.isspace())
     number, line = first = next(numbered, (0, b""))
@@ -210,28 +210,28 @@ def _read_text(lines: Iterator[str], name: str, limit: int | None, no_header: bo
             f"{name}, line {number}: expected a header, or a word and its numbers, but found {quoted(line)}"
         )
 
-    table = new_table(dims, count if count is None or not limit else min(count, limit))
-    is_float32 = table.vectors.dtype == np.float32
+    read = new_rows(dims, count if count is None or not limit else min(count, limit))
+    is_float32 = read.vectors.dtype == np.float32
     lines_with_spare_numbers, claimed = [], MAX_WORDS if count is None else count
     for number, line in itertools.islice(numbered if header else itertools.chain([first], numbered), limit or None):
-        if len(table.keys) >= claimed and (len(table.keys) > claimed or line.split()[0] != _GLOVE_UNKNOWN.encode()):
+        if len(read.keys) >= claimed and (len(read.keys) > claimed or line.split()[0] != _GLOVE_UNKNOWN.encode()):
             raise ValueError(f"{name}, line {number}: there are more rows than the {count} that the header claims")
-        table.reserve(1)
-        key = parse_row(line, table.vectors[len(table.keys)]) if is_float32 else None
+        read.reserve(1)
+        key = parse_row(line, read.vectors[len(read.keys)]) if is_float32 else None
         if key is None:
-            key = _parse_any_row(line, table.vectors[len(table.keys)], f"{name}, line {number}")
+            key = _parse_any_row(line, read.vectors[len(read.keys)], f"{name}, line {number}")
             if _count_numbers(key):
                 lines_with_spare_numbers.append(number)
-        table.keys.append(key.decode("utf-8", "surrogatepass"))
+        read.keys.append(key.decode("utf-8", "surrogatepass"))
 
-    if lines_with_spare_numbers and len(lines_with_spare_numbers) >= len(table.keys) - (header is None):
+    if lines_with_spare_numbers and len(lines_with_spare_numbers) >= len(read.keys) - (header is None):
         raise ValueError(
             f"{name}, line {lines_with_spare_numbers[0]}: every row has more than {dims} numbers, "
             + ("so the header is wrong" if header else "unlike the first line; is that a header?")
         )
-    if count is not None and len(table.keys) < min(count, limit or count):
-        raise EOFError(f"{name} ends at line {number}, after {len(table.keys)} of the {count} rows in its header")
-    return table
+    if count is not None and len(read.keys) < min(count, limit or count):
+        raise EOFError(f"{name} ends at line {number}, after {len(read.keys)} of the {count} rows in its header")
+    return read
 
 
 def _read_binary(
@@ -241,8 +241,8 @@ def _read_binary(
     encoding: str,
     errors: str,
     limit: int | None,
-    new_table: _NewTable,
-) -> _Table:
+    new_rows: _NewRows,
+) -> _Rows:
     line, _, data = start.partition(b"\n")
     header = _parse_header(line.removeprefix(b"\xef\xbb\xbf"), name)
     first_row = data.lstrip().partition(b"\n")[0]
@@ -251,28 +251,28 @@ def _read_binary(
         raise error_of(message, ValueError, EOFError, UnicodeDecodeError)  # gensim's error depends on the text
     count, dims = header
     wanted = min(count, limit or count)
-    table = new_table(dims, wanted)
+    read = new_rows(dims, wanted)
     while True:
-        keys, rows, data = split_records(data, 4 * dims, wanted - len(table.keys))
-        table.reserve(len(keys))
-        table.vectors[len(table.keys) : len(table.keys) + len(keys)] = np.frombuffer(rows, "<f4").reshape(-1, dims)
+        keys, rows, data = split_records(data, 4 * dims, wanted - len(read.keys))
+        read.reserve(len(keys))
+        read.vectors[len(read.keys) : len(read.keys) + len(keys)] = np.frombuffer(rows, "<f4").reshape(-1, dims)
         try:
             for key in keys:
-                table.keys.append(key.decode(encoding, errors))
+                read.keys.append(key.decode(encoding, errors))
         except UnicodeDecodeError as error:
             advice = _CUT_KEY_ADVICE if _is_cut_key(error) else encoding_advice(b"", encoding)
-            error.reason += f" in {name}, row {len(table.keys) + 1}; {advice}"
+            error.reason += f" in {name}, row {len(read.keys) + 1}; {advice}"
             raise
-        if len(table.keys) == wanted:
+        if len(read.keys) == wanted:
             break
         if len(data) > _MAX_KEY_BYTES + 4 * dims:
-            raise ValueError(f"{name}, row {len(table.keys) + 1}: the word is longer than {_MAX_KEY_BYTES:,} bytes")
+            raise ValueError(f"{name}, row {len(read.keys) + 1}: the word is longer than {_MAX_KEY_BYTES:,} bytes")
         if not (chunk := next(chunks, b"")):
-            raise EOFError(f"{name} ends after {len(table.keys)} of the {count} rows in its header")
+            raise EOFError(f"{name} ends after {len(read.keys)} of the {count} rows in its header")
         data += chunk
     if wanted != limit and any(chunk.strip() for chunk in itertools.chain([data], chunks)):
         raise ValueError(f"{name}, row {count + 1}: there is more data than the {count} rows that the header claims")
-    return table
+    return read
 
 
 def read_counts(source: Source, encoding: str, errors: str, key_type: Callable[[str], Any]) -> dict[Any, int]:
