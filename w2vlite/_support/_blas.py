@@ -7,7 +7,6 @@ import threading
 from collections.abc import Iterator
 from typing import Any
 
-from ._atomic import locked
 from ._threads import thread_count
 
 # The thread count usually holds for the whole process, so the first caller lowers it and the last one restores it.
@@ -67,13 +66,13 @@ def single_threaded_blas(is_needed: bool = True) -> Iterator[None]:
         yield
         return
     caller = object()
-    try:  # not with `finally`, in which an interrupt would leave the limit for ever
-        locked(_lock, functools.partial(_enter, caller))
+    try:
+        with _lock:
+            _enter(caller)
         yield
-        locked(_lock, functools.partial(_leave, caller))
-    except BaseException:
-        locked(_lock, functools.partial(_leave, caller))
-        raise
+    finally:
+        with _lock:
+            _leave(caller)
 
 
 def _forget_other_threads() -> None:

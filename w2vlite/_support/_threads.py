@@ -3,12 +3,13 @@
 import concurrent.futures
 import contextlib
 import functools
+import operator
 import os
 import threading
 from collections import deque
 from collections.abc import Callable, Generator, Iterable
 from concurrent.futures import Future, ThreadPoolExecutor
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from ._processor import core_count
 
@@ -94,3 +95,11 @@ def with_helpers(work: Callable[[], None], count: int) -> None:
     for call in calls:
         if not call.cancel():
             call.result()
+
+
+def in_one_step(*calls: Callable[[], Any]) -> None:
+    """Make calls of built-in functions so that neither Ctrl-C nor another thread can come between them.
+
+    Python handles signals and switches threads only between bytecode instructions, and `map` runs none.
+    """
+    list(map(operator.methodcaller("__call__"), calls))

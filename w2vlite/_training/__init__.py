@@ -2,9 +2,7 @@
 
 from ._epoch import Epochs, Position, threads_for
 from ._fast import Workload, fast_kernel, merge_rule, round_ends
-from ._prediction import Inferrer, pair_likelihood, score_sentences, word_probabilities
-from ._raw_jobs import RawSource, train_batch
-from ._sampling import (
+from ._frequencies import (
     NOISE_DOMAIN,
     NoiseTable,
     check_cumulative_table,
@@ -12,6 +10,8 @@ from ._sampling import (
     keep_probabilities,
     keep_thresholds,
 )
+from ._prediction import Inferrer, pair_likelihood, score_sentences, word_probabilities
+from ._raw_jobs import RawSource, train_batch
 from ._scheduler import Task, train_spans
 from ._softmax import warn_of_cost
 from ._sources import DocumentSource, Source

@@ -11,7 +11,7 @@ import numpy as np
 from .._native.model import Model
 from .._support import map_in_order, thread_count
 from ..vectors import Columns, Ngrams
-from ._sampling import ALWAYS_KEEP, NoiseTable
+from ._frequencies import ALWAYS_KEEP, NoiseTable
 from ._tree import Tree
 
 KERNELS = ("auto", "blas", "gensim")

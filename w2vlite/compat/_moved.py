@@ -1,45 +1,43 @@
-"""Private modules that have moved. Pickles and saved files of earlier releases name classes and functions by them."""
+"""Private modules that are gone. Pickles and saved files of earlier releases name classes and functions by them."""
 
+import importlib
 import sys
 import types
 from typing import Any
 
-from .. import _support, corpus, embedding, vectors
-from . import _stand_ins
+# For each module of today, the modules whose names it has taken over.
+_SUCCESSORS = {
+    "_support": "_support._iteration utils._files",
+    "compat._moved": "_training._objectives _training._sampling embedding._outputs vectors._guard",
+    "compat._stand_ins": "compat._conversion",
+    "corpus": "corpus._pairs corpus._tokens corpus._trimming utils._trimming",
+    "corpus._phrases": "corpus._phrase_joining corpus._phrase_scores",
+    "embedding": """embedding._callbacks embedding._facebook embedding._legacy
+        compat._doc2vec_38 compat._fasttext_38 compat._model_38""",
+    "vectors": "utils._linalg vectors._initial",
+    "vectors._views_38": "compat._doc2vec_38 compat._vectors_38 vectors._legacy",
+}
 
 
 class _Retired:
-    """An object of a class that is gone. It is in a pickle if a subclass's `__getstate__` returned its `__dict__`."""
-
-    def as_fields(self) -> dict[str, Any]:
-        """Return what a model's `Outputs` held, under the names of saved files."""
-        tree, flat = vars(self)["objectives"]
-        arrays = {"syn1": tree.weights, "syn1neg": flat.weights, "cum_table": flat.cum_table}
-        fields = {name: array for name, array in arrays.items() if array is not None}
-        return fields | {"_aligned_keys": vars(self)["frozen_keys"]}
+    """An object whose class is gone. A pickle holds these if a subclass's `__getstate__` returned its `__dict__`."""
 
 
-def _retired(*names: str) -> Any:
-    return types.SimpleNamespace(**dict.fromkeys(names, _Retired), __spec__=None)
+Outputs = HierarchicalSoftmax = NegativeSampling = ExactSoftmax = NoiseTables = Guard = _Retired
 
 
-_MODULES = {
-    _stand_ins: "compat._conversion",
-    _support: "utils._files",
-    corpus: "utils._trimming",
-    embedding: """embedding._legacy embedding._callbacks embedding._facebook compat._model_38 compat._fasttext_38""",
-    vectors: "utils._linalg vectors._legacy vectors._initial compat._vectors_38",
-}
-sys.modules.update({f"w2vlite.{name}": module for module, names in _MODULES.items() for name in names.split()})
-sys.modules.update(
-    {
-        "w2vlite.compat._doc2vec_38": types.SimpleNamespace(  # type: ignore[dict-item]
-            Doctag=vectors.Doctag,
-            _OldDoctag=vectors.OldDoctag,
-            Doc2VecTrainables=embedding.Doc2VecTrainables,
-            __spec__=None,
-        ),
-        "w2vlite.vectors._guard": _retired("Guard"),
-        "w2vlite._training._objectives": _retired("ExactSoftmax", "HierarchicalSoftmax", "NegativeSampling"),
-    }
-)
+def _stand_in_for(old: str) -> types.ModuleType:
+    """Return a module that imports its successors only when it is asked for a name."""
+
+    def find(name: str) -> Any:
+        for successor, olds in _SUCCESSORS.items() if not name.startswith("__") else ():
+            if old in olds.split() and hasattr(module := importlib.import_module(f"w2vlite.{successor}"), name):
+                return getattr(module, name)
+        raise AttributeError(f"module 'w2vlite.{old}' has no attribute {name!r}")
+
+    module = types.ModuleType(f"w2vlite.{old}")
+    vars(module)["__getattr__"] = find
+    return module
+
+
+sys.modules.update({f"w2vlite.{old}": _stand_in_for(old) for olds in _SUCCESSORS.values() for old in olds.split()})

@@ -47,7 +47,7 @@ from ..formats import SaveLoad, fields, on_class_only
 from ..vectors import KeyedVectors, argsort, has_ngrams, pseudorandom_weak_vector
 from ._checkpoint import CHECKPOINT_SECONDS, choose_checkpoint
 from ._counts import add_remembered, effective_min_count, rare_counts, retain, trimming_report
-from ._outputs import ARRAY_NAMES, OutputWeights
+from ._output_weights import ARRAY_NAMES, OutputWeights
 from ._parts_38 import Word2VecTrainables, Word2VecVocab, part
 from ._run import Run, check_callbacks, report_training, watches_batches
 from ._settings import (
@@ -1044,8 +1044,6 @@ class Word2Vec(SaveLoad, saved_name="Word2Vec"):
     def _restore(self, state: dict[str, Any]) -> None:
         if "_output_weights" in state:  # from a subclass whose __getstate__ returns its __dict__
             state = state | state["_output_weights"].arrays()
-        if "_output_layers" in state:  # the same, in an earlier release
-            state = state | state.pop("_output_layers").as_fields()
         super()._restore({name: value for name, value in state.items() if name not in (*ARRAY_NAMES, "_aligned_keys")})
         self._start_outputs({name: state[name] for name in ARRAY_NAMES if name in state})
         if not isinstance(self.wv, KeyedVectors):

@@ -9,20 +9,24 @@ from typing import Any
 
 from .._support import error_of
 
+_TOKENIZERS = ("simple_preprocess", "simple_tokenize", "tokenize")
 # These only split or hash a text, so any file may name them.
 _HARMLESS = {
     "builtins": ("hash", "list", "str.split"),
     "gensim.parsing.preprocessing": ("preprocess_string",),
-    "gensim.utils": ("simple_preprocess", "simple_tokenize", "tokenize"),
+    "gensim.utils": _TOKENIZERS,
     "jieba": ("cut", "lcut"),
     "w2vlite.parsing.preprocessing": ("preprocess_string",),
-    "w2vlite.utils._tokens": ("simple_preprocess", "simple_tokenize", "tokenize"),
+    "w2vlite.utils": _TOKENIZERS,
+    "w2vlite.utils._tokens": _TOKENIZERS,
 }
 
 
 def find_imported(module: str, name: str) -> Any:
     """Return the object of that dotted name in a module that is already imported, or None."""
     found: Any = sys.modules.get(module)
+    if module.startswith("w2vlite.") and found and found.__spec__ is None:  # a stand-in for a module that has moved
+        return getattr(found, name, None)
     for part in name.split("."):
         found = getattr(found, "__dict__", {}).get(part)  # getattr could set off a lazy import
     return found.__func__ if isinstance(found, staticmethod) else found

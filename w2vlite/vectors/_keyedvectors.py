@@ -41,7 +41,7 @@ from ._ngrams import Ngrams, has_ngrams, is_foreign_matrix
 from ._queries import Queries, check_finite, list_queries, list_terms, row_of, vector_of, weigh_terms
 from ._search import Search, answer, answer_in_groups, as_pairs, as_two_arrays, cosmul, unused_rows
 from ._table import FIELDS, Table, key_fields, writable
-from ._views_38 import DoctagsView, Vocab, VocabView
+from ._views_38 import Vocab, VocabView, _Doctags
 
 logger = logging.getLogger(__name__)
 
@@ -838,7 +838,7 @@ class KeyedVectors(SaveLoad, saved_name="KeyedVectors"):
     index2entity = alias_of("index2word")
     vectors_docs_norm = doctag_syn0norm = Computed(lambda dv: dv.get_normed_vectors())
     count = Computed(len)
-    doctags = Computed(lambda dv: DoctagsView(dv._key_table))
+    doctags = Computed(_Doctags)
     offset2doctag = Computed(lambda dv: dv.index_to_key[dv.max_rawint + 1 :] if dv.max_rawint >= 0 else dv.index_to_key)
     max_rawint = Computed(lambda dv: dv._key_table.numbered - 1)
 

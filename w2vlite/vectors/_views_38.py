@@ -8,6 +8,7 @@ import numpy as np
 
 from .._support import alias_of
 from ._columns import with_values
+from ._queries import Vectors
 from ._table import Table
 
 
@@ -125,25 +126,25 @@ class Doctag:
     count = alias_of("doc_count")
 
 
-class OldDoctag(NamedTuple):
+class _OldDoctag(NamedTuple):
     offset: int
     word_count: int
     doc_count: int
 
 
-class DoctagsView(Mapping[Any, OldDoctag]):
+class _Doctags(Mapping[Any, _OldDoctag]):
     """`docvecs.doctags`."""
 
-    def __init__(self, table: Table) -> None:
-        self._table = table
+    def __init__(self, dv: Vectors) -> None:
+        self._dv = dv
 
-    def __getitem__(self, tag: Any) -> OldDoctag:
-        row, columns = self._table.key_to_index[tag], self._table.expandos
-        counts = (int(columns[name][row]) if name in columns else 0 for name in OldDoctag._fields[1:])
-        return OldDoctag(row - self._table.numbered, *counts)
+    def __getitem__(self, tag: Any) -> _OldDoctag:
+        row, columns = self._dv._key_table.key_to_index[tag], self._dv._key_table.expandos
+        counts = (int(columns[name][row]) if name in columns else 0 for name in _OldDoctag._fields[1:])
+        return _OldDoctag(row - self._dv._key_table.numbered, *counts)
 
     def __iter__(self) -> Iterator[Any]:
-        return iter(self._table.key_to_index)
+        return iter(self._dv._key_table.key_to_index)
 
     def __len__(self) -> int:
-        return len(self._table.key_to_index)
+        return len(self._dv._key_table.key_to_index)
