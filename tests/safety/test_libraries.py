@@ -135,7 +135,7 @@ def test_an_adaptive_cluster_grows_to_its_maximum(text, caplog):
 def test_an_unsupervised_fasttext_model_with_labels_in_its_text(write, tmp_path):
     fasttext = pytest.importorskip("fasttext")
     text = write("".join(f"__label__{len(words)} {' '.join(words)}\n" for words in TINY))
-    theirs = fasttext.train_unsupervised(str(text), dim=4, bucket=9, minCount=1, lr=0, thread=1, verbose=0)
+    theirs = fasttext.train_unsupervised(str(text), dim=4, bucket=9, minCount=1, lr=0, thread=12, verbose=0)
     theirs.save_model(path := str(tmp_path / "model.bin"))
     for wv in (load_facebook_vectors(path, mmap="r"), load_facebook_model(path).wv):
         assert wv.index_to_key == theirs.words
