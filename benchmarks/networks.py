@@ -13,7 +13,7 @@ import numpy as np
 
 from benchmarks.jobs import peak_megabytes
 from w2vlite import rnn
-from w2vlite.rnn._estimators._spans import span_f1
+from w2vlite.rnn._tagger import span_f1
 
 DIMENSIONS, HIDDEN, BATCH, THREADS, RATE, CLIP = 100, 128, 32, 2, 0.002, 5.0
 TAGGING: dict[str, Any] = {"dropout": 0.3, "word_dropout": 0.15}

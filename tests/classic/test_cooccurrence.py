@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from tests.helpers import as_text, topic_purity
 from w2vlite import TextsCorpus, skipgram_pairs
 from w2vlite._native.cooccurrence import Neighbours
-from w2vlite.classic import Cooccurrence, _cooccurrence, _pmi
+from w2vlite.classic import Cooccurrence, _cooccurrence
 
 JERRY = ["Jerry and Mary are friends", "Jerry buys flowers for Mary"]
 
@@ -79,7 +79,7 @@ def test_vectors_find_the_topics(topics):
 
 
 def test_the_truncated_svd_agrees_with_the_full_one(lee):
-    model = Cooccurrence(max_words=_pmi._DENSE_WORDS + 100).fit(lee)
+    model = Cooccurrence(max_words=_cooccurrence._DENSE_WORDS + 100).fit(lee)
     vectors = model.to_vectors(10, smoothing=1).vectors
     directions, strengths, _ = np.linalg.svd(model.ppmi().toarray())
     np.testing.assert_allclose(

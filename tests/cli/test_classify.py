@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from w2vlite.rnn import TextClassifier
-from w2vlite.rnn._training import TrainingRun
+from w2vlite.rnn._loop import TrainingRun
 
 FAST = ["--hidden-size", 8, "--epochs", 12, "--learning-rate", 0.02, "--seed", 0, "--workers", 1]
 

@@ -13,7 +13,7 @@ import pytest
 
 from tests.helpers import random_vectors, run_python
 from w2vlite import KeyedVectors, Word2Vec
-from w2vlite.cli._printing import print_json
+from w2vlite.cli._reporting import print_json
 from w2vlite.rnn import TextClassifier
 
 W2VLITE = f"{shlex.quote(sys.executable)} -m w2vlite"

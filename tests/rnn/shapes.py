@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from w2vlite import rnn
-from w2vlite.rnn._layers import Tape
+from w2vlite.rnn._tape import Tape
 
 
 def letters(count, seed):

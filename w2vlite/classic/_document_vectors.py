@@ -23,7 +23,7 @@ from ..corpus import (
 )
 from ..formats import Stored, fields
 from ..vectors import copy_vectors, has_ngrams, report_coverage, vectors_of
-from ._sparse import count_matrix
+from ._counter import count_matrix
 
 _TEXTS_FOR_COVERAGE = 1000
 

@@ -1,4 +1,4 @@
-"""The top-level command, which turns errors into one-line messages."""
+"""The top-level command, which turns users' mistakes into one-line messages."""
 
 import contextlib
 import csv
@@ -12,24 +12,38 @@ import click
 
 from .._support import printable
 from .._version import __version__
-from ._classify import classify
-from ._compare import compare
-from ._convert import convert
-from ._demo import demo
-from ._evaluate import evaluate
-from ._info import info
+from ..compat import run_patched
+from ._classify import classify, evaluate, train
+from ._files import convert, info
+from ._measuring import compare, demo, scaling
 from ._plot import plot
 from ._queries import analogy, similar
 from ._reporting import in_terms_of_options
-from ._run import run
-from ._scaling import scaling
 from ._tag import tag
-from ._train import train
 
 _USERS_ERRORS = (
     *(ArithmeticError, EOFError, ImportError, LookupError, MemoryError, OSError, RuntimeError, TypeError, ValueError),
     *(csv.Error, pickle.UnpicklingError),
 )
+
+
+@click.command(
+    context_settings={"ignore_unknown_options": True, "allow_interspersed_args": False, "help_option_names": ["--help"]}
+)
+@click.argument("program", nargs=-1, required=True, type=click.UNPROCESSED, metavar="(SCRIPT | -m MODULE) [ARGS]...")
+@click.pass_context
+def run(context: click.Context, program: tuple[str, ...]) -> None:
+    """Run a gensim program on w2vlite, without changing it.
+
+    When the program, or a Python process that it starts, imports Word2Vec, FastText, Doc2Vec, KeyedVectors or Phrases
+    from gensim, it gets w2vlite's class. The last line on standard error says which models were trained.
+    """
+    if program[0] == "-h":  # as an option, it would also be found within -mMODULE
+        click.echo(context.get_help())
+    elif program[0].startswith("-") and program[0][:2] not in ("-", "-m", "-c"):
+        raise click.UsageError(f"{program[0]} is no script; of Python's options, only -m and -c can be given")
+    else:
+        run_patched(program)
 
 
 def _describe(error: Exception) -> str:

@@ -11,10 +11,8 @@ from .._support import is_stream, printable
 from ..corpus import composed
 from ..rnn import CELLS, MONITORS
 from . import _options as options
-from ._models import open_vectors
-from ._outputs import check_name, check_outputs, model_files
-from ._printing import print_json
-from ._reporting import warn
+from ._files import check_name, check_outputs, model_files, open_vectors
+from ._reporting import print_json, warn
 
 _INTERRUPTED = 130  # the exit status that shells give for Ctrl-C
 

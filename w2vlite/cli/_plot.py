@@ -11,10 +11,8 @@ from ..plot import FILES, picture_format
 from ..rnn import TextClassifier
 from . import _options as options
 from ._examples import ExampleTable, labelled_table_options, labels_and_predictions, with_remembered_columns
-from ._models import find_key, open_saved, open_vectors
-from ._outputs import check_outputs, model_files
-from ._printing import print_json
-from ._reporting import reports
+from ._files import check_outputs, find_key, model_files, open_saved, open_vectors
+from ._reporting import print_json, reports
 
 _MOST_TEXTS_FOR_GRADIENTS = 500
 

@@ -1,13 +1,23 @@
-"""`w2vlite similar` and `w2vlite analogy`."""
+"""The commands that query word vectors: `similar`, `analogy` and `evaluate`."""
 
+from pathlib import Path
 from typing import Any
 
 import click
 
+from ..vectors import (
+    GENSIM_ANALOGIES,
+    GENSIM_RATINGS,
+    KeyedVectors,
+    correlate_pairs,
+    evaluate_analogies,
+    gensim_files,
+    read_pairs,
+    read_questions,
+)
 from . import _options as options
-from ._models import find_key, open_vectors
-from ._printing import print_json, print_table
-from ._reporting import reports
+from ._files import find_key, open_vectors
+from ._reporting import print_json, print_table, reports
 
 _shared = options.several(
     click.option("--topn", "-n", default=10, type=options.COUNT, help="How many words to list."),
@@ -15,6 +25,8 @@ _shared = options.several(
     options.as_json,
     reports,
 )
+Score = dict[str, Any]
+_COMMONEST = 300_000
 
 
 @click.command()
@@ -60,3 +72,84 @@ def _records(neighbours: list[tuple[Any, float]]) -> list[dict[str, Any]]:
 
 def _print(title: str, neighbours: list[tuple[Any, float]]) -> None:
     print_table([title, "Similarity"], [(str(word), similarity) for word, similarity in neighbours])
+
+
+@click.command()
+@options.model
+@options.pairs
+@click.option(
+    "--analogies",
+    multiple=True,
+    type=options.FILE,
+    help="A file of analogy questions. You can give several. The default is gensim's file.",
+)
+@click.option(
+    "--restrict-vocab", default=_COMMONEST, type=options.COUNT, help="Use only this many of the most frequent words."
+)
+@click.option(
+    "--case-insensitive/--case-sensitive", default=True, help="Whether letter case matters in matching words."
+)
+@options.delimiter
+@options.vector_decoding
+@options.as_json
+@reports
+def evaluate(
+    model: str,
+    pairs: tuple[str, ...],
+    analogies: tuple[str, ...],
+    delimiter: str | None,
+    encoding: str,
+    as_json: bool,
+    **matching: Any,
+) -> None:
+    """Score word vectors on analogies and on rated word pairs.
+
+    Questions and pairs that contain an unknown word are left out. The output shows how many were used.
+    """
+    if not pairs and not analogies:
+        pairs = tuple(gensim_files(*GENSIM_RATINGS))
+        analogies = tuple(gensim_files(GENSIM_ANALOGIES))
+    if not pairs and not analogies:
+        raise click.UsageError("name a file with --pairs or --analogies, or install gensim for its own")
+    wv = open_vectors(model, encoding)
+    scores = [_score_pairs(wv, path, encoding, options.delimiter_of(path, delimiter), **matching) for path in pairs]
+    scores += [score_analogies(wv, path, read_analogies(path, encoding), **matching) for path in analogies]
+    (print_json if as_json else print_scores)(scores)
+
+
+def _score_pairs(wv: KeyedVectors, path: str, encoding: str, delimiter: str, **matching: Any) -> Score:
+    pairs = read_pairs(path, encoding, delimiter)
+    pearson, spearman, unknown = correlate_pairs(wv, pairs, path, **matching)
+    counts = {"known": round(len(pairs) * (1 - unknown / 100)), "total": len(pairs)}
+    return {"file": path, "measure": "Spearman", "score": spearman[0], **counts, "pearson": pearson[0]}
+
+
+def read_analogies(path: str, encoding: str) -> Any:
+    """Return the sections of a file of questions, which must have some."""
+    written = read_questions(path, encoding)
+    if not any(questions for _, questions in written):
+        raise ValueError(f"{path} holds no questions")
+    return written
+
+
+def score_analogies(
+    wv: KeyedVectors, path: str, written: Any, restrict_vocab: int = _COMMONEST, case_insensitive: bool = True
+) -> Score:
+    """Return the accuracy on a file's questions, in all and by section."""
+    total = sum(len(questions) for _, questions in written)
+    *sections, whole = evaluate_analogies(wv, written, restrict_vocab, case_insensitive)[1]
+    by_section = {section["section"]: _accuracy(section) for section in sections}
+    return {"file": path, "measure": "accuracy", **_accuracy(whole), "total": total, "sections": by_section}
+
+
+def _accuracy(section: dict[str, Any]) -> Score:
+    known = len(section["correct"]) + len(section["incorrect"])
+    return {"score": len(section["correct"]) / known if known else None, "known": known}
+
+
+def print_scores(scores: list[Score]) -> None:
+    """Print a table of scores, with a row for each file."""
+    rows = [
+        [f"{Path(row['file']).name} ({row['measure']})", row["score"], row["known"], row["total"]] for row in scores
+    ]
+    print_table(["Set", "Score", "Known", "Of"], rows)

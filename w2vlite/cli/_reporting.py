@@ -1,22 +1,26 @@
-"""What goes to standard error while a command works: progress and warnings."""
+"""What a command prints: its result on standard output, and its progress and warnings on standard error."""
 
 import contextlib
 import functools
+import json
 import logging
+import math
 import re
 import sys
 import time
+import unicodedata
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Container, Iterator, Sequence
 from typing import Any
 
 import click
+import numpy as np
 from tqdm import tqdm
 
 from .._support import printable, showing_progress
 
+_WIDEST_COLUMN = 80  # a longer cell sticks out, so that it does not pad every other row
 SECONDS_BEFORE_PROGRESS, SECONDS_BETWEEN_LINES = 1.0, 10.0
-
 _ARGUMENT = re.compile(
     r"\b(cache_dir|checkpoint|delimiter|embeddings_encoding|encoding|min_count|sample|text_column|token_column"
     r"|tokenizer|unicode_errors|vector_size)="
@@ -26,6 +30,62 @@ _OTHER_SPELLINGS = {
     "TextsCorpus's ": "",
     "balanced class weights": "--class-weight balanced",
 }
+
+
+def print_json(result: Any) -> None:
+    """Print a result as one line of strict JSON."""
+    click.echo(as_json_text(result))
+
+
+def as_json_text(value: Any) -> str:
+    """Return a value as strict JSON. It may contain NumPy's values."""
+    if isinstance(value, dict):
+        return "{" + ", ".join(f"{json.dumps(str(key))}: {as_json_text(item)}" for key, item in value.items()) + "}"
+    if isinstance(value, np.ndarray) and value.ndim == 2 and value.dtype.kind == "i":
+        return "[" + ", ".join(map(_counts_as_json, value)) + "]"
+    return json.dumps(_plain(value))
+
+
+def _counts_as_json(counts: np.ndarray) -> str:
+    """Return a row of a confusion matrix as JSON. It is nearly all zeros, so each run of them is written at once."""
+    places = np.flatnonzero(counts)
+    runs = zip(np.diff(places, prepend=-1).tolist(), counts[places].tolist(), strict=True)
+    cells = "".join("0, " * (gap - 1) + f"{count}, " for gap, count in runs)
+    return f"[{(cells + '0, ' * (len(counts) - 1 - places.max(initial=-1)))[:-2]}]"
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {str(key): _plain(item) for key, item in value.items()}
+    if hasattr(value, "tolist"):
+        value = value.tolist()
+    if isinstance(value, list | tuple):
+        return list(map(_plain, value))
+    if isinstance(value, float):
+        return value if math.isfinite(value) else None
+    return value if isinstance(value, str | int | None) else str(value)
+
+
+def print_table(header: Sequence[Any], rows: Sequence[Sequence[Any]], text_columns: Container[int] = (0,)) -> None:
+    """Print an aligned Markdown table. Columns outside `text_columns` hold numbers, and None is shown as a dash."""
+    cells = [[_cell(value) for value in row] for row in (header, *rows)]
+    widths = [min(max(2, *map(_width, column)), _WIDEST_COLUMN) for column in zip(*cells, strict=True)]
+    cells.insert(1, ["-" * (width - 1) + ("-" if at in text_columns else ":") for at, width in enumerate(widths)])
+    for row in cells:
+        gaps = [" " * (width - _width(cell)) for cell, width in zip(row, widths, strict=True)]
+        padded = (cell + gaps[at] if at in text_columns else gaps[at] + cell for at, cell in enumerate(row))
+        click.echo(f"| {' | '.join(padded)} |")
+
+
+def _cell(value: Any) -> str:
+    if isinstance(value, int | float):
+        return f"{value:,}" if isinstance(value, int) else f"{value:.3f}"
+    return "-" if value is None else printable(value).replace("|", "\\|")
+
+
+def _width(text: str) -> int:
+    spacing = (character for character in text if unicodedata.category(character) not in ("Mn", "Me", "Cf"))
+    return sum(1 + (unicodedata.east_asian_width(character) in "WF") for character in spacing)
 
 
 def in_terms_of_options(message: str) -> str:

@@ -13,10 +13,9 @@ from ..corpus import composed
 from ..formats import ConllReader, Sentence
 from ..rnn import SequenceTagger, find_spans, marks_spans, span_report
 from . import _options as options
+from ._files import check_name, check_outputs
 from ._networks import fit_and_save, new_estimator, take_settings, training_options
-from ._outputs import check_name, check_outputs
-from ._printing import print_json, print_table
-from ._reporting import reports
+from ._reporting import print_json, print_table, reports
 
 _SENTENCES_AT_ONCE = 2000
 _COLUMNS = "token_column", "label_column"

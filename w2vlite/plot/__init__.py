@@ -4,11 +4,13 @@ If you pass `path`, a function also saves its figure, in the format that the suf
 that Axes and makes no new figure.
 """
 
-from ._confusion import confusion_matrix
-from ._explanation import explanation
+import sys
+
 from ._figures import picture_format
-from ._learning import gradient_norms, training_curves
-from ._projector import FILES, export_projector
-from ._word_map import word_map
+from ._networks import confusion_matrix, explanation, gradient_norms, training_curves
+from ._vectors import FILES, export_projector, word_map
+
+for _moved in ("_confusion", "_explanation", "_learning", "_projector", "_word_map"):  # Released pickles name these.
+    sys.modules[f"{__name__}.{_moved}"] = sys.modules[__name__]
 
 __all__ = ["confusion_matrix", "explanation", "export_projector", "gradient_norms", "training_curves", "word_map"]

@@ -54,7 +54,7 @@ def quiet_about_glyphs() -> Iterator[None]:
         yield
 
 
-def label(value: Any) -> str:
+def as_label(value: Any) -> str:
     """Return a value as a label of one short line."""
     text = printable(value)
     return text if len(text) <= _LONGEST_LABEL else text[: _LONGEST_LABEL - 1] + "…"

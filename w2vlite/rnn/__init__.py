@@ -3,35 +3,19 @@
 import sys
 
 from .._estimators import NotFittedError
-from ._estimators import (
-    Captioner,
-    Forecaster,
-    LanguageModel,
-    Seq2Seq,
-    SequenceTagger,
-    TextClassifier,
-    find_spans,
-    marks_spans,
-    span_report,
-)
-from ._layers import (
-    CELLS,
-    GRU,
-    LSTM,
-    RNN,
-    Dropout,
-    Embedding,
-    Gradient,
-    Linear,
-    Pooling,
-    Sequences,
-    Trace,
-    cross_entropy,
-    softmax,
-)
-from ._training import MONITORS, SGD, Adam
+from ._classifier import TextClassifier
+from ._forecaster import Forecaster
+from ._language_model import LanguageModel
+from ._layers import Dropout, Embedding, Gradient, Linear, Pooling, Sequences, Trace
+from ._loop import MONITORS
+from ._optimizers import SGD, Adam
+from ._recurrent import CELLS, GRU, LSTM, RNN
+from ._tagger import SequenceTagger, find_spans, marks_spans, span_report
+from ._tape import cross_entropy, softmax
+from ._writers import Captioner, Seq2Seq
 
-sys.modules[f"{__name__}._losses"] = sys.modules[__name__]  # where the first release's pickles look for the losses
+for _moved in ("_losses", "_layers._losses"):  # Released pickles name the losses by these modules.
+    sys.modules[f"{__name__}.{_moved}"] = sys.modules[__name__]
 
 __all__ = [
     "GRU",

@@ -65,7 +65,7 @@ def test_a_seed_repeats_on_threads_and_threads_share_one_gradient(monkeypatch):
         )
 
     np.testing.assert_array_equal(fit(workers=3, dropout=0.3), fit(workers=3, dropout=0.3))
-    monkeypatch.setattr("w2vlite.rnn._layers.Tape.thin", lambda self, rows: rows)  # each thread draws for itself
+    monkeypatch.setattr("w2vlite.rnn._tape.Tape.thin", lambda self, rows: rows)  # each thread draws for itself
     np.testing.assert_allclose(fit(workers=3), fit(workers=1), atol=1e-4)
     assert not np.allclose(fit(seed=1), fit(), atol=1e-4)
 

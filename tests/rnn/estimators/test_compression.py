@@ -6,7 +6,7 @@ import pytest
 from tests.helpers import random_vectors
 from tests.rnn.cases import KINDS, PETS, SMALL, pet_vectors
 from w2vlite.rnn import NotFittedError, SequenceTagger, TextClassifier
-from w2vlite.rnn._layers._quantization import dequantize, quantize
+from w2vlite.rnn._layers import dequantize, quantize
 
 
 @pytest.mark.parametrize("bits", range(2, 9))

@@ -8,8 +8,8 @@ from sklearn.base import clone
 
 from tests.rnn.shapes import SHAPES
 from w2vlite import KeyedVectors, rnn
-from w2vlite.rnn._estimators._base import Estimator
-from w2vlite.rnn._layers import Tape
+from w2vlite.rnn._estimator import Estimator
+from w2vlite.rnn._tape import Tape
 
 pytestmark = pytest.mark.parametrize("shape", SHAPES.values(), ids=SHAPES)
 

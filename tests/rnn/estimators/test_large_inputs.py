@@ -8,9 +8,8 @@ import numpy as np
 import pytest
 
 from w2vlite._native.recurrent import this_thread
-from w2vlite.rnn import LSTM, Sequences, SequenceTagger, TextClassifier
-from w2vlite.rnn._estimators import _classifier
-from w2vlite.rnn._training._threads import thread_runner
+from w2vlite.rnn import LSTM, Sequences, SequenceTagger, TextClassifier, _classifier
+from w2vlite.rnn._loop import thread_runner
 
 QUICK = {"epochs": 1, "hidden_size": 4, "embedding_size": 4}
 WORDS = [f"w{number}" for number in range(1000)]

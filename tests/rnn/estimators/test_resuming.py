@@ -7,7 +7,7 @@ from tests.helpers import random_vectors
 from tests.rnn.cases import KINDS, PETS, SMALL, ordered_texts, pet_vectors
 from tests.rnn.shapes import SHAPES
 from w2vlite import rnn
-from w2vlite.rnn._training import TrainingRun
+from w2vlite.rnn._loop import TrainingRun
 
 TEXTS, LABELS = ordered_texts(200)
 

@@ -4,7 +4,7 @@ import pytest
 
 from tests.rnn.cases import KINDS, PETS, SMALL, assert_close, pet_vectors
 from w2vlite.rnn import TextClassifier
-from w2vlite.rnn._layers import Tape
+from w2vlite.rnn._tape import Tape
 
 
 @pytest.mark.parametrize("cell", ["lstm", "gru", "rnn"])

@@ -7,8 +7,8 @@ from scipy.special import logsumexp
 
 from tests.rnn.cases import SMALL, assert_close, slopes
 from w2vlite.rnn import SequenceTagger
-from w2vlite.rnn._estimators._spans import find_spans, span_report, transition_scores, viterbi
-from w2vlite.rnn._layers._crf import crf_gradients
+from w2vlite.rnn._tagger import find_spans, span_report, transition_scores, viterbi
+from w2vlite.rnn._tape import crf_gradients
 
 # Each scheme's labels, and the sequences of them that are legal.
 SCHEMES = {

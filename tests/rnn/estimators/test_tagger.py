@@ -3,7 +3,7 @@ import pytest
 
 from tests.rnn.cases import SMALL
 from w2vlite.rnn import SequenceTagger, TextClassifier
-from w2vlite.rnn._estimators._spans import span_f1
+from w2vlite.rnn._tagger import span_f1
 
 
 def readings(count, seed):

@@ -11,7 +11,7 @@ from sklearn.model_selection import cross_val_score
 from tests.rnn.cases import KINDS, PETS, SMALL, ordered_texts
 from tests.rnn.shapes import SHAPES
 from w2vlite.rnn import SequenceTagger, TextClassifier
-from w2vlite.rnn._training._validation import classification_scores
+from w2vlite.rnn._loop import classification_scores
 
 SAME, SKEWED = ["word"] * 40, ["common"] * 30 + ["rare"] * 10
 SETTLED = SMALL | {"batch_size": 40, "epochs": 150}  # so that the probabilities reach the weighted shares

@@ -7,8 +7,8 @@ import pytest
 
 from tests.rnn.shapes import SHAPES, letters
 from w2vlite.rnn import Captioner, Seq2Seq
-from w2vlite.rnn._layers import Tape
-from w2vlite.rnn._layers._beam_search import beam_search
+from w2vlite.rnn._tape import Tape
+from w2vlite.rnn._writers import beam_search
 
 
 def test_a_beam_finds_what_greedy_search_misses():

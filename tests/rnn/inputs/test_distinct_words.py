@@ -3,8 +3,8 @@
 import numpy as np
 import pytest
 
-from w2vlite.rnn._inputs import SpelledWords, Words
-from w2vlite.rnn._layers import Regularization, Tape
+from w2vlite.rnn._tape import Regularization, Tape
+from w2vlite.rnn._words import SpelledWords, Words
 
 TOKENS = ["the", "cat", "The", "the", "dog", "cat"] * 200
 

@@ -6,8 +6,7 @@ import numpy as np
 import pytest
 
 from tests.rnn.cases import SMALL
-from w2vlite.rnn import SequenceTagger, TextClassifier
-from w2vlite.rnn._inputs import _encoder
+from w2vlite.rnn import SequenceTagger, TextClassifier, _encoder
 
 WORDS = np.random.default_rng(0).choice(list("abcdef"), 100_000).tolist()
 ONE_STEP = SMALL | {"optimizer": "sgd", "learning_rate": 1, "epochs": 1, "hidden_size": 5, "embedding_size": 4}
@@ -20,7 +19,7 @@ def test_pieces_train_as_the_whole_text_does(pooling, num_layers, bidirectional,
     settings = ONE_STEP | {"num_layers": num_layers, "bidirectional": bidirectional, "bptt_window": 4}
     kind, labels = (SequenceTagger, texts) if pooling == "a tagger" else (TextClassifier, [0, 1, 0])
     settings |= {"pooling": pooling} if kind is TextClassifier else {}
-    monkeypatch.setattr("w2vlite.rnn._layers.Tape.thin", lambda self, rows: rows)  # pieces would shift its draws
+    monkeypatch.setattr("w2vlite.rnn._tape.Tape.thin", lambda self, rows: rows)  # pieces would shift its draws
     models = []
     for piece_tokens in (1000, 10):
         monkeypatch.setattr(_encoder, "PIECE_TOKENS", piece_tokens)

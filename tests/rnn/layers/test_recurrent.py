@@ -14,7 +14,7 @@ from tests.rnn.cases import CELLS, Problem, assert_close, assert_same_results
 from w2vlite import rnn
 from w2vlite._native import recurrent as native
 from w2vlite._native.batch import Batch
-from w2vlite.rnn._layers._sweeps import Sweeps
+from w2vlite.rnn._recurrent import Sweeps
 
 each_cell = pytest.mark.parametrize("cell", CELLS)
 

@@ -1,7 +1,7 @@
 import numpy as np
 
 from w2vlite.rnn import Embedding
-from w2vlite.rnn._layers import Tape
+from w2vlite.rnn._tape import Tape
 
 
 def test_thinning_skips_small_gradients_and_keeps_their_mean():

@@ -7,7 +7,7 @@ import pytest
 
 from tests.rnn.cases import CELLS, RAGGED, Problem, assert_close, assert_same_results
 from w2vlite import rnn
-from w2vlite.rnn._layers import Tape
+from w2vlite.rnn._tape import Tape
 
 pytestmark = pytest.mark.torch
 each_cell = pytest.mark.parametrize("cell", CELLS)

@@ -5,7 +5,7 @@ from tests.rnn import reference
 from tests.rnn.cases import assert_close
 from w2vlite import rnn
 from w2vlite._native import optimizer as native
-from w2vlite.rnn._training._threads import thread_runner
+from w2vlite.rnn._loop import thread_runner
 
 each_optimizer = pytest.mark.parametrize(("kind", "update"), [(rnn.SGD, reference.sgd), (rnn.Adam, reference.adam)])
 

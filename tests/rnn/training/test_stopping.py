@@ -2,7 +2,7 @@
 
 import pytest
 
-from w2vlite.rnn._training._validation import EarlyStopping
+from w2vlite.rnn._loop import EarlyStopping
 
 
 @pytest.mark.parametrize(("gain", "should_stop"), [(0.005, True), (0.02, False)])

@@ -1,0 +1,158 @@
+"""The commands that train only to measure: `demo`, `scaling` and `compare`."""
+
+import tempfile
+import time
+from pathlib import Path
+from typing import Any
+
+import click
+import numpy as np
+
+from .._support import name_of, printable, thread_count
+from ..comparison import compare as measure_methods
+from ..corpus import TextsCorpus, stdlib_sentences
+from ..embedding import Word2Vec
+from ..vectors import GENSIM_RATINGS, gensim_files, read_pairs
+from . import _options as options
+from ._reporting import print_json, print_table, reports
+
+_DEMO_WORDS = ("file", "error", "integer", "thread", "king", "good", "three", "water")
+_RANDOM_WORDS, _LINE_TOKENS = 100_000, 50
+
+
+@click.command()
+@click.argument("corpus", required=False)
+@options.encoding
+@click.option("--word", "words", multiple=True, help="Show the neighbours of this word. You can give several.")
+@reports
+def demo(corpus: str | None, encoding: str, words: tuple[str, ...]) -> None:
+    """Train word vectors, and show the speed and some nearest neighbours.
+
+    CORPUS is a file, folder or glob with one sentence on each line. Without it, the demo trains on the docstrings and
+    comments of Python's standard library.
+    """
+    title = printable(name_of(corpus)) if corpus else "the docstrings and comments of the standard library"
+    click.echo(f"Training on {title} ...", err=True)
+    sentences = TextsCorpus(corpus, encoding=encoding) if corpus else list(stdlib_sentences())
+    started = time.perf_counter()
+    model = Word2Vec(sentences, sg=1, workers=-1)
+    seconds = time.perf_counter() - started
+
+    tokens, wv = model.corpus_total_words or 0, model.wv
+    click.echo(
+        f"{tokens:,} tokens, {len(wv):,} words, {model.epochs} epochs in {seconds:.1f} s: "
+        f"{tokens * model.epochs / seconds:,.0f} tokens a second\n"
+    )
+    for word in words or [word for word in _DEMO_WORDS if word in wv] or wv.index_to_key[len(wv) // 50 :][:5]:
+        neighbours = [key for key, _ in wv.most_similar(word, topn=6)] if word in wv else ["(not in the vocabulary)"]
+        click.echo(printable(f"{word:>10}  {', '.join(neighbours)}"))
+
+
+@click.command()
+@click.argument("corpus", nargs=-1)
+@options.encoding
+@click.option("--sg/--cbow", default=False, help="Whether to time skip-gram or CBOW.")
+@click.option("--vector-size", default=100, help="The number of dimensions.")
+@click.option("--epochs", default=5, type=options.COUNT, help="The number of passes over the text.")
+@click.option("--tokens", default=20_000_000, type=options.COUNT, help="The number of tokens in the random text.")
+@options.workers
+@options.as_json
+@reports
+def scaling(corpus: tuple[str, ...], encoding: str, tokens: int, workers: int, as_json: bool, **settings: Any) -> None:
+    """Measure how training speed grows with the number of threads.
+
+    This times a whole job, including the vocabulary, with 1, 2, 4 ... workers, in both the default and the
+    deterministic mode. CORPUS is as for `train`. Without it, the text is random words whose frequencies follow Zipf's
+    law.
+    """
+    most = thread_count(Word2Vec(workers=workers, **settings).workers)
+    rows = []
+    with tempfile.TemporaryDirectory() as folder:
+        text = TextsCorpus(corpus or _write_random_text(Path(folder, "text.txt"), tokens), encoding=encoding)
+        for threads in sorted({most, *(2**power for power in range(most.bit_length()))}):
+            click.echo(f"Training with workers={threads} ...", err=True)
+            seconds = _time(text, workers=threads, **settings)
+            in_rounds = _time(text, workers=threads, deterministic=True, **settings) if threads > 1 else seconds
+            rows.append({"workers": threads, "seconds": seconds, "deterministic_seconds": in_rounds})
+    if as_json:
+        print_json(rows)
+        return
+
+    def cells(seconds: float) -> list[str]:
+        return [f"{seconds:.2f}", f"{rows[0]['seconds'] / seconds:.2f}x"]
+
+    print_table(
+        ["Workers", "Seconds", "Speed", "Deterministic: seconds", "Speed"],
+        [[row["workers"], *cells(row["seconds"]), *cells(row["deterministic_seconds"])] for row in rows],
+    )
+
+
+def _write_random_text(path: Path, tokens: int) -> Path:
+    rng, words = np.random.default_rng(0), np.array([f"w{rank}" for rank in range(_RANDOM_WORDS)], object)
+    with path.open("w", encoding="utf-8") as file:
+        for start in range(0, tokens, _LINE_TOKENS):
+            ranks = (_RANDOM_WORDS ** rng.random(min(_LINE_TOKENS, tokens - start))).astype(int)
+            print(" ".join(words[ranks]), file=file)
+    return path
+
+
+def _time(text: TextsCorpus, **settings: Any) -> float:
+    started = time.perf_counter()
+    Word2Vec(text, **settings)
+    return time.perf_counter() - started
+
+
+@click.command()
+@click.argument("corpus")
+@click.option("--text-column", help="Read CORPUS as tables, and take the column of this name or number.")
+@options.pairs
+@options.delimiter
+@options.encoding
+@click.option("--min-count", default=5, type=options.COUNT, help="Drop words that occur fewer times than this.")
+@click.option("--window", default=5, type=options.COUNT, help="The number of context words on each side.")
+@click.option("--vector-size", default=100, type=options.COUNT, help="The dimensions of dense vectors.")
+@click.option("--epochs", default=5, type=options.COUNT, help="The number of epochs. The exact softmax may get fewer.")
+@click.option("--softmax-words", default=2000, type=options.COUNT, help="The vocabulary size of the exact softmax.")
+@options.workers
+@options.as_json
+@reports
+def compare(
+    corpus: str,
+    text_column: str | None,
+    pairs: tuple[str, ...],
+    delimiter: str | None,
+    encoding: str,
+    as_json: bool,
+    **settings: int,
+) -> None:
+    """Compare word representations and training objectives on your text.
+
+    CORPUS is a file, folder or glob with one sentence on each line. For each method, the table shows the time, the peak
+    memory, Spearman's correlation with human similarity ratings, and the log-likelihood of a held-out word given one of
+    its context words.
+    """
+    if not (paths := pairs or gensim_files(*GENSIM_RATINGS)):
+        raise click.UsageError("name a file of rated word pairs with --pairs, or install gensim for its own")
+    titles = [Path(path).stem for path in paths]
+    ratings = {
+        title if titles.count(title) == 1 else path: read_pairs(path, encoding, options.delimiter_of(path, delimiter))
+        for title, path in zip(titles, paths, strict=True)
+    }
+    rows = measure_methods(TextsCorpus(corpus, encoding=encoding, text_column=text_column), ratings, **settings)
+    if as_json:
+        print_json(rows)
+        return
+    print_table(
+        ["Method", "Words", "Epochs", "Seconds", "Peak MB", *ratings, "Log-likelihood"],
+        [
+            [
+                *(row["method"], row["words"], row["epochs"], f"{row['seconds']:.1f}"),
+                *(row["peak_mb"] and round(row["peak_mb"]), *row["spearman"].values(), row["log_likelihood"]),
+            ]
+            for row in rows
+        ],
+    )
+    click.echo()
+    for words, known in {row["words"]: row["pairs"] for row in rows}.items():
+        shares = ", ".join(f"{known[title]:,} of {len(rated):,}" for title, rated in ratings.items())
+        click.echo(f"Rated pairs among the {words:,} words: {shares}.")

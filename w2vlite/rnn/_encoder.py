@@ -1,0 +1,182 @@
+"""Turns sequences of tokens or of numbers into a hidden state for each token."""
+
+import functools
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from .._support import plain_value, quoted
+from ..corpus import MAX_TEXT_TOKENS, within_limit
+from ._layers import Sequences, WeightedLayer, concatenate
+from ._recurrent import Recurrent
+from ._tape import Tape
+from ._words import SpelledWords, Words
+
+# The squares of larger numbers would overflow.
+LARGEST_VALUE = 1e150
+# An outlier has saturated every gate long before so many deviations, and must still fit a float32.
+LARGEST_DEVIATION = 1e6
+# With truncated backpropagation, a longer sequence is trained in pieces of about this many tokens.
+PIECE_TOKENS = 4096
+
+
+def as_table(name: str, values: Any, width: int | None = None) -> np.ndarray:
+    """Return finite numbers as float64 rows. A flat sequence is one variable."""
+    try:
+        if isinstance(values, str | bytes) or np.iscomplexobj(values) or _has_dates(values):
+            raise TypeError(f"not {quoted(values)}")
+        table = np.ma.filled(np.asanyarray(values, np.float64), np.nan)
+    except (TypeError, ValueError, OverflowError) as error:
+        raise ValueError(f"{name} must be rows of equally many real numbers: {error}") from None
+    if table.ndim == 1:
+        table = table.reshape(-1, 1 if len(table) else width or 1)
+    if table.ndim != 2 or not table.shape[1] or width not in (None, table.shape[1]):
+        raise ValueError(f"{name} must have the shape (rows, {width or 'variables'}), not {np.shape(values)}")
+    if not (is_usable := np.abs(table) <= LARGEST_VALUE).all():
+        row, column = np.argwhere(~is_usable)[0]
+        raise ValueError(f"{name} has {table[row, column]} in row {row}, column {column}; drop or fill that value")
+    return np.asarray(table)
+
+
+def _has_dates(values: Any) -> bool:
+    return np.asarray(values).dtype.kind in "mM"
+
+
+@dataclass(frozen=True)
+class Features:
+    """Takes the place of `Words` for sequences of vectors."""
+
+    mean: np.ndarray
+    deviation: np.ndarray
+
+    @classmethod
+    def learn(cls, table: np.ndarray) -> "Features":
+        """Learn each variable's mean and standard deviation. A constant variable is not scaled."""
+        deviation = table.std(axis=0)
+        return cls(table.mean(axis=0), np.where((np.ptp(table, axis=0) > 0) & (deviation > 0), deviation, 1))
+
+    @property
+    def width(self) -> int:
+        """The number of variables."""
+        return len(self.mean)
+
+    @property
+    def layers(self) -> list[WeightedLayer]:
+        """An empty list, because scaling has no weights to train."""
+        return []
+
+    def encode(self, table: np.ndarray) -> np.ndarray:
+        """Return the rows, scaled."""
+        with np.errstate(over="ignore"):
+            scaled = (table - self.mean) / self.deviation
+        return np.ascontiguousarray(scaled.clip(-LARGEST_DEVIATION, LARGEST_DEVIATION), np.float32)
+
+    def vectors(self, tape: Tape, rows: np.ndarray) -> np.ndarray:
+        """Return the encoded rows themselves. They get no dropout, as there may be only one variable."""
+        return rows
+
+    def saved(self) -> dict[str, np.ndarray]:
+        """Return the constructor's arguments."""
+        return {"mean": self.mean, "deviation": self.deviation}
+
+
+def holds_vectors(column: list[Any]) -> bool:
+    """Return whether the first token in the column is a vector or a float, neither of which can be a word."""
+    for sequence in column:
+        if not isinstance(sequence, list | tuple) and not np.ndim(sequence):
+            return False
+        if len(sequence):
+            first = np.asarray([plain_value(sequence[0])] if isinstance(sequence, list | tuple) else sequence)
+            return first.dtype.kind == "f" or (first.ndim > 1 and first.dtype.kind not in "SU")
+    return False
+
+
+def read_tables(noun: str, column: list[Any], width: int | None = None) -> list[np.ndarray]:
+    """Read each item as an array (length, width). The width defaults to that of the first item."""
+    tables = []
+    for place, rows in enumerate(column):
+        table = as_table(f"the {noun} at position {place}", rows, width)
+        tables.append(within_limit(MAX_TEXT_TOKENS, table, noun, place))
+        width = table.shape[1] if len(table) else width
+    return [table if len(table) else np.empty((0, width or 1)) for table in tables]
+
+
+class Piece(NamedTuple):
+    """A part of a long sequence. `states` computes its hidden states, on a tape that branched off with `seed`."""
+
+    length: int
+    seed: int
+    states: Callable[[Tape], Sequences]
+
+
+@dataclass(frozen=True)
+class Encoder:
+    """The input vectors and the recurrent layer, with which the classifier, the tagger and `Seq2Seq` begin."""
+
+    inputs: Words | SpelledWords | Features
+    recurrent: Recurrent
+
+    @property
+    def layers(self) -> list[WeightedLayer]:
+        """The layers that have weights."""
+        return [*self.inputs.layers, self.recurrent]
+
+    @property
+    def words(self) -> Words | None:
+        """The vocabulary and its vectors, or None if the inputs are numbers."""
+        inputs = self.inputs
+        return None if isinstance(inputs, Features) else inputs if isinstance(inputs, Words) else inputs.words
+
+    def states(self, tape: Tape, encoded: Sequence[np.ndarray]) -> Sequences:
+        """Return the state at each token of sequences that `inputs` has encoded."""
+        return self._run(tape, encoded, None)[0]
+
+    def needs_pieces(self, tape: Tape, encoded: Sequence[np.ndarray]) -> bool:
+        """Return whether any of these sequences is so long that `pieces` should bound its memory."""
+        window = tape.regularization.window
+        return window is not None and max(map(len, encoded)) > max(window, PIECE_TOKENS)
+
+    def pieces(self, tape: Tape, encoded: np.ndarray) -> list[Piece]:
+        """Cut a sequence between windows, so that each piece can be run and differentiated on its own.
+
+        A piece needs the states that reach it from its neighbours. Passes to and fro find those, and store nothing
+        else. Each pass settles one more layer, because a layer reads both directions of the one below.
+        """
+        window, layer = tape.regularization.window or 1, self.recurrent
+        size = max(PIECE_TOKENS // window, 1) * window
+        parts = np.split(encoded, range(size, len(encoded), size))
+        seeds = [0] * len(parts) if tape.rng is None else tape.rng.integers(2**63, size=len(parts)).tolist()
+        starts = np.zeros((len(parts), 1, layer._state_width), np.float32)
+        for number in range(layer.num_layers + 1 if layer.bidirectional else 1):
+            step = -1 if number % 2 else 1
+            for at in range(len(parts))[::step][:-1]:
+                _, final = tape.run_and_forget(
+                    seeds[at], functools.partial(self._run, encoded=[parts[at]], start=starts[at])
+                )
+                np.copyto(starts[at + step], final, where=layer._reversed_columns() == (step < 0))
+
+        def states(at: int, branch: Tape) -> Sequences:
+            return self._run(branch, [parts[at]], starts[at])[0]
+
+        return [Piece(len(part), seeds[at], functools.partial(states, at)) for at, part in enumerate(parts)]
+
+    def _run(self, tape: Tape, encoded: Sequence[np.ndarray], start: np.ndarray | None) -> tuple[Sequences, np.ndarray]:
+        batch = concatenate(encoded)
+        if isinstance(self.inputs, Features):
+            return tape.recur(self.recurrent, batch, start)
+        distinct, places = self.inputs.distinct(tape, batch.rows)
+        return tape.recur(self.recurrent, batch._with_rows(places), start, self.inputs.vectors(tape, distinct))
+
+    def saved(self) -> dict[str, Any]:
+        """Return the encoder's part of a saved network."""
+        kind = {Words: "words", SpelledWords: "spelled_words", Features: "features"}[type(self.inputs)]
+        return {kind: self.inputs.saved(), "recurrent": self.recurrent}
+
+    @classmethod
+    def from_saved(cls, parts: dict[str, Any]) -> "Encoder":
+        """Rebuild the encoder from the result of `saved`."""
+        if spelled := parts.get("spelled_words"):
+            return cls(SpelledWords(Words(*spelled["words"]), spelled["marks"], spelled["table"]), parts["recurrent"])
+        return cls(Words(*parts["words"]) if "words" in parts else Features(**parts["features"]), parts["recurrent"])

@@ -1,0 +1,231 @@
+"""The examples of a fit: their labels, their weights, and which of them are held out for validation."""
+
+import itertools
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from .._estimators import as_column, check_labels, find_classes, numbered, paired
+from .._support import as_list, in_order_of, quoted, real_number
+from ._layers import ranges
+
+# A smaller validation set would choose the epoch by chance.
+MIN_HELD_OUT = 10
+# Saved files hold these words.
+SINGLE, LISTS, MATRIX, SPARSE = "one label for each text", "lists of labels", "an indicator matrix", "a sparse matrix"
+
+
+@dataclass(frozen=True)
+class Examples:
+    """The inputs and outputs that `fit` was given, followed by those of any `validation_data`."""
+
+    inputs: list[Any]
+    outputs: list[Any]
+    given_count: int
+    weights: np.ndarray | None
+
+    @classmethod
+    def read(cls, sample_weight: Any, validation_data: Any, **columns: Any) -> "Examples":
+        """Read the examples of a fit. The keywords give the inputs and the outputs, under the names that errors use."""
+        inputs, outputs = paired(**columns)
+        sample_weight = in_order_of("weights", sample_weight, next(iter(columns.values())))
+        count, weights = len(inputs), None if sample_weight is None else _read_weights(sample_weight, len(inputs))
+        if validation_data is not None:
+            names = (f"validation {name}" for name in columns)
+            more_inputs, more_outputs = paired(**dict(zip(names, as_pair(validation_data), strict=True)))
+            inputs, outputs = inputs + more_inputs, outputs + more_outputs
+            weights = None if weights is None else np.append(weights, np.ones(len(more_inputs), np.float32))
+        return cls(inputs, outputs, count, weights)
+
+    def split(self, strata: np.ndarray, fraction: float, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
+        """Return the numbers of the training examples, and of those for validation.
+
+        Without `validation_data`, the same fraction of each stratum is held out, but never a whole one. An example
+        whose weight is 0, or whose stratum is -1, is left out.
+        """
+        usable = np.flatnonzero((strata >= 0) & (self.weights is None or self.weights > 0))
+        if self.given_count < len(self.inputs):
+            return usable[usable < self.given_count], usable[usable >= self.given_count]
+        shuffled, counts = rng.permutation(usable), np.bincount(strata[usable])
+        ordered = shuffled[np.argsort(strata[shuffled], kind="stable")]
+        ranks = np.arange(len(usable)) - np.repeat(np.cumsum(counts) - counts, counts)
+        is_held = ranks < np.repeat(np.minimum(np.round(fraction * counts), counts - 1), counts)
+        is_held &= is_held.sum() >= MIN_HELD_OUT
+        return ordered[~is_held], ordered[is_held]
+
+
+def as_pair(validation_data: Any) -> Any:
+    """Return `validation_data`, if it has two parts."""
+    if not isinstance(validation_data, tuple | list) or len(validation_data) != 2:
+        raise TypeError(f"validation_data must be a pair like fit's own arguments, not {quoted(validation_data)}")
+    return validation_data
+
+
+def count_trained_steps(count: int, fraction: float, rounds_up: bool = False) -> int:
+    """Return how many of a stream's targets are for training. The rest are the validation set."""
+    held = min(round(fraction * count), count - 1)
+    if rounds_up and fraction and count >= 4 * MIN_HELD_OUT:
+        held = max(held, MIN_HELD_OUT)
+    return count - held * (held >= MIN_HELD_OUT)
+
+
+def _read_weights(sample_weight: Any, count: int) -> np.ndarray:
+    """Check the weights, and scale the non-zero ones to a mean of 1, because only their ratios matter."""
+    try:
+        weights = np.array(sample_weight, np.float64)
+    except (TypeError, ValueError) as error:
+        raise ValueError(f"sample_weight must hold numbers: {error}") from None
+    if weights.shape not in ((), (count,)):
+        raise ValueError(
+            f"sample_weight must have one number for each of the {count:,} examples, not the shape {weights.shape}"
+        )
+    weights = np.broadcast_to(weights, count)
+    if not (is_valid := np.isfinite(weights) & (weights >= 0)).all():
+        place = is_valid.argmin()
+        raise ValueError(f"sample_weight must be finite and not negative, but has {weights[place]} at position {place}")
+    if not weights.any():
+        raise ValueError("sample_weight is zero for every example")
+    weights = weights / weights.max()
+    return (weights / weights[weights > 0].mean()).astype(np.float32)
+
+
+class Labels(NamedTuple):
+    """Each text's label or, in the other forms, its list of labels. A matrix also names its columns."""
+
+    form: str
+    values: list[Any]
+    columns: list[Any] | None = None
+
+
+def read_labels(labels: Any, expected: str | None = None) -> Labels:
+    """Read labels, and find out whether each text has one or several. That must agree with the `expected` form."""
+    read = _read(labels, expected)
+    if expected and (read.form == SINGLE) != (expected == SINGLE):
+        raise ValueError(f"these labels are {read.form}, but the classifier's are {expected}")
+    return read
+
+
+def _read(labels: Any, expected: str | None) -> Labels:
+    shape: Any = getattr(labels, "shape", ())
+    if len(shape) == 2 and shape[1] > 1:
+        if hasattr(labels, "tocsr"):
+            return _from_matrix(SPARSE, labels.toarray())
+        if hasattr(labels, "columns") or np.asarray(labels).dtype.kind not in "UO":
+            return _from_matrix(MATRIX, np.asarray(labels), getattr(labels, "columns", None))
+    values = as_column("labels", labels)
+    are_lists = [isinstance(value, Iterable) and not isinstance(value, str | bytes | Mapping) for value in values]
+    if not any(are_lists):
+        return Labels(SINGLE, check_labels(values))
+    if not all(are_lists):
+        place = are_lists.index(not are_lists[0])
+        raise ValueError(f"the labels mix lists with single labels, at position {place}; make every one a list")
+    lists = [check_labels(as_list(value), f" of the list at position {at}") for at, value in enumerate(values)]
+    is_table = len(set(map(len, lists))) == 1 < len(lists[0]) and set(itertools.chain(*lists)) <= {0, 1}
+    return _from_matrix(MATRIX, np.array(lists)) if is_table and expected != LISTS else Labels(LISTS, lists)
+
+
+def _from_matrix(form: str, matrix: np.ndarray, names: Any = None) -> Labels:
+    if not set((np.unique(matrix) if matrix.dtype.kind in "biuf" else matrix.ravel()).tolist()) <= {0, 1}:
+        raise ValueError("labels must be one column, lists of labels, or an indicator matrix of only zeros and ones")
+    columns = check_labels(list(range(matrix.shape[1]) if names is None else names), " of the columns")
+    if len(set(columns)) < len(columns):
+        raise ValueError("two columns of labels have the same name")
+    return Labels(form, [[columns[at] for at in np.flatnonzero(row)] for row in matrix], columns)
+
+
+def classes_of(labels: Labels, earlier: np.ndarray | None) -> np.ndarray:
+    """Return the labels that occur and any `earlier` ones, sorted; or a matrix's columns, in their order."""
+    known = [] if earlier is None else earlier.tolist()
+    if labels.columns:
+        names = list(dict.fromkeys([*known, *labels.columns]))
+        return np.array(names, find_classes(names).dtype)
+    if not (found := labels.values if labels.form == SINGLE else list(itertools.chain(*labels.values))):
+        raise ValueError("no text has a label")
+    return find_classes(known + found)
+
+
+def in_form(form: str, is_chosen: np.ndarray, classes: np.ndarray) -> Any:
+    """Return a boolean matrix (texts, classes) as lists of labels, or as an indicator matrix."""
+    if form == LISTS:
+        return [classes[row].tolist() for row in is_chosen]
+    if form == MATRIX:
+        return is_chosen.astype(int)
+    from scipy.sparse import csr_matrix
+
+    return csr_matrix(is_chosen, dtype=int)
+
+
+class Targets:
+    """The numbers of each text's classes."""
+
+    def __init__(self, values: list[Any], classes: np.ndarray, form: str) -> None:
+        self._classes, self._is_single = classes, form == SINGLE
+        lists = [[value] if self._is_single else dict.fromkeys(value) for value in values]
+        self._counts = np.fromiter(map(len, lists), np.int64)
+        self._numbers = numbered(list(itertools.chain.from_iterable(lists)), classes)
+        self._starts = np.cumsum(self._counts) - self._counts
+        self._frequencies = np.bincount(self._numbers, minlength=len(classes))
+
+    def of(self, texts: np.ndarray) -> np.ndarray:
+        """Return the number of each text's class or, with several labels, a boolean matrix (texts, classes)."""
+        if self._is_single:
+            return self._numbers[texts]
+        matrix = np.zeros((len(texts), len(self._classes)), bool)
+        matrix[np.arange(len(texts)).repeat(self._counts[texts]), self._all_of(texts)] = True
+        return matrix
+
+    def strata(self) -> np.ndarray:
+        """Return a stratum for each text, which is its rarest class, so that validation gets a share of each."""
+        if self._is_single:
+            return self._numbers
+        strata, ranks = (
+            np.full(len(self._counts), len(self._classes)),
+            self._frequencies.argsort(kind="stable").argsort(),
+        )
+        np.minimum.at(strata, np.arange(len(strata)).repeat(self._counts), ranks[self._numbers])
+        return strata
+
+    def occurring(self) -> np.ndarray:
+        """Return the numbers of the classes that some text has."""
+        return np.flatnonzero(self._frequencies)
+
+    def log_odds(self) -> np.ndarray:
+        """Return the score that gives each label the probability with which it occurs."""
+        return np.log((self._frequencies + 1) / (len(self._counts) - self._frequencies + 1))
+
+    def class_weights(self, class_weight: Any, texts: np.ndarray, sample_weights: np.ndarray | None) -> Any:
+        """Return the class weights for training on these texts, as `weigh_classes` computes them."""
+        weights = np.ones(len(texts)) if sample_weights is None else sample_weights[texts]
+        counts = np.bincount(self._all_of(texts), weights.repeat(self._counts[texts]), len(self._classes))
+        return weigh_classes(class_weight, self._classes, counts, None if self._is_single else weights.sum())
+
+    def _all_of(self, texts: np.ndarray) -> np.ndarray:
+        return self._numbers[ranges(self._starts[texts], self._counts[texts]).rows]
+
+
+def weigh_classes(class_weight: Any, classes: np.ndarray, counts: np.ndarray, text_count: float | None = None) -> Any:
+    """Return each class's weight in the loss, or None. `counts` says how much of the training data each class has.
+
+    For one label a text, the weights are scaled to leave the mean loss as large as it was. For several labels, give
+    `text_count`; the result then weighs each label's positive examples against its negative ones.
+    """
+    if class_weight is None:
+        return None
+    if isinstance(class_weight, str) and class_weight == "balanced":
+        others = np.maximum(text_count - counts, 1) if text_count else counts.mean()
+        weights = np.divide(others, counts, out=np.ones(len(counts)), where=counts > 0)
+    elif isinstance(class_weight, Mapping):
+        names = classes.tolist()
+        # As in scikit-learn, a spare key is fine once every class has a weight, since a fold may lack a class.
+        if (unknown := class_weight.keys() - set(names)) and set(names) - class_weight.keys():
+            raise ValueError(
+                f"class_weight has {unknown.pop()!r}, which is not among the classes, {quoted(names, 200)}"
+            )
+        weights = np.array([real_number(f"class_weight[{name!r}]", class_weight.get(name, 1), 0) for name in names])
+    else:
+        raise ValueError(f'class_weight must be a dict, "balanced" or None, not {quoted(class_weight)}')
+    if not (total := weights @ counts):
+        raise ValueError("class_weight is zero for every class that has examples")
+    return weights if text_count else weights * (counts.sum() / total)

@@ -1,0 +1,128 @@
+"""The optimisers, which turn gradients into new weights."""
+
+import math
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+
+from .._native import optimizer as native
+from .._support import fraction, real_number
+from ._layers import Embedding, Gradient, Runner, WeightedLayer, group_by_layer, run_serially, sum_gradients
+
+# A step on fewer weights would not repay waking other threads.
+MIN_SHARED_WEIGHTS = 500_000
+
+Total = tuple[WeightedLayer, np.ndarray, np.ndarray]  # distinct rows of a layer, and the sum of their gradients
+
+
+class Optimizer:
+    """The base of the optimisers. An embedding's rows and their moments change only in the steps that use them."""
+
+    _moment_count: int
+    _embedding_rate: float | None = None  # if embeddings have a learning rate of their own
+
+    def __init__(self, learning_rate: float, clip_norm: float | None) -> None:
+        self.learning_rate = real_number("learning_rate", learning_rate, 0)
+        if clip_norm is not None and real_number("clip_norm", clip_norm) <= 0:
+            raise ValueError(f"clip_norm must be above 0, or None for no clipping, not {clip_norm}")
+        self.clip_norm = clip_norm
+        self._moments: dict[WeightedLayer, np.ndarray] = {}
+        self._steps: dict[WeightedLayer, int] = {}
+
+    def step(self, gradients: Iterable[Gradient]) -> float:
+        """Update the layers that these gradients belong to, and return their global norm before clipping.
+
+        Several gradients of one layer are summed. If the norm is not finite, no weight changes.
+        """
+        return self._step(gradients, 1, run_serially)
+
+    def _step(self, gradients: Iterable[Gradient], threads: int, run: Runner) -> float:
+        by_layer = group_by_layer(gradients)
+        if sum(parts[0]._values.size for parts in by_layer.values()) < MIN_SHARED_WEIGHTS:
+            threads = 1
+        shares = run(_totals, [(by_layer, share, threads) for share in range(threads)])
+        norm = math.sqrt(sum(squares for _, squares in shares))
+        if not math.isfinite(norm):
+            raise diverged("gradient")
+        scale = self.clip_norm / norm if self.clip_norm and norm > self.clip_norm else 1.0
+        for layer in by_layer:
+            self._start(layer)
+            self._steps[layer] += 1
+        run(self._update_all, [(totals, scale) for totals, _ in shares])
+        return norm
+
+    def _rate_of(self, layer: WeightedLayer) -> float:
+        return self._embedding_rate if self._embedding_rate and isinstance(layer, Embedding) else self.learning_rate
+
+    def _start(self, layer: WeightedLayer) -> None:
+        if layer not in self._moments:
+            self._moments[layer], self._steps[layer] = (
+                np.zeros((self._moment_count, *layer._block.shape), np.float32),
+                0,
+            )
+
+    def _update_all(self, totals: list[Total], scale: float) -> None:
+        for layer, rows, values in totals:
+            self._update(layer, rows, values, scale)
+
+    def _update(self, layer: WeightedLayer, rows: np.ndarray, values: np.ndarray, scale: float) -> None:
+        raise NotImplementedError
+
+
+class SGD(Optimizer):
+    """Gradient descent with momentum. Gradients whose global norm exceeds `clip_norm` are scaled down to it."""
+
+    __module__, _moment_count = "w2vlite.rnn", 1
+
+    def __init__(self, learning_rate: float = 0.1, momentum: float = 0.9, *, clip_norm: float | None = None) -> None:
+        super().__init__(learning_rate, clip_norm)
+        self.momentum = fraction("momentum", momentum)
+
+    def _update(self, layer: WeightedLayer, rows: np.ndarray, values: np.ndarray, scale: float) -> None:
+        native.sgd(layer._block, self._moments[layer], rows, values, scale, self._rate_of(layer), self.momentum)
+
+
+class Adam(Optimizer):
+    """The Adam optimiser (Kingma and Ba). Gradients whose global norm exceeds `clip_norm` are scaled down to it."""
+
+    __module__, _moment_count = "w2vlite.rnn", 2
+
+    def __init__(
+        self,
+        learning_rate: float = 0.001,
+        betas: tuple[float, float] = (0.9, 0.999),
+        eps: float = 1e-8,
+        *,
+        clip_norm: float | None = None,
+    ) -> None:
+        super().__init__(learning_rate, clip_norm)
+        first, second = betas
+        self.betas = fraction("betas[0]", first), fraction("betas[1]", second)
+        self.eps = real_number("eps", eps, 1e-30)
+
+    def _update(self, layer: WeightedLayer, rows: np.ndarray, values: np.ndarray, scale: float) -> None:
+        moments, step = self._moments[layer], self._steps[layer]
+        native.adam(layer._block, moments, rows, values, scale, self._rate_of(layer), *self.betas, self.eps, step)
+
+
+def diverged(what: str) -> FloatingPointError:
+    """Return the error for a loss or a gradient that is NaN or infinite."""
+    return FloatingPointError(
+        f"the {what} is no longer finite; lower learning_rate, set a lower clip_norm, or look for NaN in the inputs"
+    )
+
+
+def _totals(by_layer: dict[WeightedLayer, list[Any]], share: int, shares: int) -> tuple[list[Total], float]:
+    """Return one thread's share of the summed gradients, and the sum of its squares."""
+    totals = []
+    for layer, parts in by_layer.items():
+        height = len(layer._block)
+        if parts[0]._rows is None:
+            start, stop = share * height // shares, (share + 1) * height // shares
+            first, *others = (part._values[start:stop] for part in parts)
+            totals.append((layer, np.arange(start, stop, dtype=np.int64), sum(others, first)))
+        elif share == 0:
+            total: Any = sum_gradients(layer, parts)
+            totals.append((layer, total._rows, total._values))
+    return totals, sum(native.sum_squares(values) for _, _, values in totals)

@@ -1,0 +1,271 @@
+"""The recurrent layers: stacks of sweeps over a batch, in one direction or both."""
+
+import functools
+import operator
+from typing import Any, ClassVar
+
+import numpy as np
+
+from .._native import recurrent as native
+from .._native.batch import MAX_TOKENS, Batch
+from .._native.dropout import dropout as drop
+from .._support import fraction, import_extra, quoted, usable_variants, whole_number
+from ._layers import (
+    Gradient,
+    Runner,
+    Sequences,
+    Trace,
+    WeightedLayer,
+    aligned_zeros,
+    as_floats,
+    as_vectors,
+    run_serially,
+    xavier,
+)
+
+MAX_LAYERS = 1000
+_SETTINGS = ("input_size", "hidden_size", "num_layers", "bidirectional", "dropout")
+
+
+class Recurrent(WeightedLayer):
+    """A recurrent layer with PyTorch's arguments, weight names, shapes and gate order.
+
+    A batch is a list of arrays (length, input_size), an array (batch, length, input_size), or `Sequences`. A state is
+    an array (num_layers * directions, batch, hidden_size), or for an LSTM a pair (h, c) of such arrays.
+    """
+
+    _cell: ClassVar[str]
+    _gates: ClassVar[int]
+
+    def __init__(
+        self,
+        input_size: int,
+        hidden_size: int,
+        num_layers: int = 1,
+        *,
+        bidirectional: bool = False,
+        dropout: float = 0.0,
+        seed: Any = None,
+    ) -> None:
+        self.input_size = whole_number("input_size", input_size, 1, native.MAX_SIZE)
+        self.hidden_size = whole_number("hidden_size", hidden_size, 1, native.MAX_SIZE // 2)
+        self.num_layers = whole_number("num_layers", num_layers, 1, MAX_LAYERS)
+        self.bidirectional = bool(whole_number("bidirectional", bidirectional, 0, 1))
+        self.dropout = fraction("dropout", dropout)
+        self._block = aligned_zeros(self._block_shape())
+        rng = np.random.default_rng(seed)
+        for name, values in self.weights.items():
+            if name.startswith("weight"):
+                values[:] = xavier(rng, values.shape, values.shape[1], self.hidden_size)
+            if name.startswith("weight_hh") and self._cell == "rnn":
+                values /= 2  # with no gate to damp it, the state would start out as an echo of noise, and learn slowly
+            if name.startswith("bias_ih") and self._cell == "lstm":
+                values[self.hidden_size : 2 * self.hidden_size] = 1  # so that the cell starts out remembering
+
+    @property
+    def output_size(self) -> int:
+        """The width of each output: the forward direction's hidden state, then any backward direction's."""
+        return (1 + self.bidirectional) * self.hidden_size
+
+    def __call__(self, sequences: Any, state: Any = None) -> tuple[Sequences, Any]:
+        """Return the outputs and the final state, without dropout and without what `backward` would need."""
+        inputs = as_vectors("the inputs", sequences, self.input_size)
+        states = self._own_states("state", state, len(inputs))
+        return inputs._with_rows(Sweeps(self, inputs._batch, inputs.rows, states).outputs), self._public_state(states)
+
+    def forward(self, sequences: Any, state: Any = None, *, seed: Any = None) -> Trace:
+        """Run the training pass, and return a trace. `seed` determines the dropout between layers.
+
+        The trace's ``backward(d_outputs=None, d_state=None, *, window=None)`` can be called once. With `window`,
+        backpropagation through time is truncated to that many steps.
+        """
+        return self._forward(sequences, state, self._draw_seeds(seed))
+
+    def _draw_seeds(self, seed: Any) -> list[int]:
+        has_dropout = self.dropout and self.num_layers > 1
+        return np.random.default_rng(seed).integers(2**63, size=self.num_layers - 1).tolist() if has_dropout else []
+
+    def _forward(self, sequences: Any, state: Any, dropout_seeds: list[int]) -> Trace:
+        inputs = as_vectors("the inputs", sequences, self.input_size)
+        states = self._own_states("state", state, len(inputs))
+        sweeps = Sweeps(self, inputs._batch, inputs.rows, states, dropout_seeds)
+        outputs = inputs._with_rows(sweeps.outputs)
+
+        def backward(d_outputs: Any = None, d_state: Any = None, *, window: int | None = None) -> Gradient:
+            window = None if window is None else whole_number("window", window, 1, MAX_TOKENS)
+            if d_outputs is None:
+                d_outputs = outputs._with_rows(np.zeros_like(outputs.rows))
+            d_rows = as_vectors("d_outputs", d_outputs, self.output_size, outputs).rows
+            d_states = self._own_states("d_state", d_state, len(outputs))
+            d_rows, d_block, norms = sweeps.backward(d_rows, d_states, window)
+            return Gradient(
+                self, outputs._with_rows(d_rows), self._public_state(d_states), outputs._with_rows(norms.T), d_block
+            )
+
+        return Trace(outputs, backward, self._public_state(states))
+
+    def _sweeps_of(self, layer: int) -> list[tuple[int, bool]]:
+        """Return the number and direction of each of a layer's sweeps."""
+        return [(2 * layer, False), (2 * layer + 1, True)] if self.bidirectional else [(layer, False)]
+
+    def _own_states(self, name: str, state: Any, count: int) -> np.ndarray:
+        """Return a copy of a state, as (sweeps, h and any c, sequences, hidden)."""
+        sweeps, is_pair = (1 + self.bidirectional) * self.num_layers, self._cell == "lstm"
+        states = np.zeros((sweeps, 1 + is_pair, count, self.hidden_size), np.float32)
+        if state is not None:
+            if is_pair and not (isinstance(state, tuple | list) and len(state) == 2):
+                raise ValueError(f"an LSTM's {name} must be the pair (h, c)")
+            for part, values in enumerate(state if is_pair else [state]):
+                states[:, part] = as_floats(name, values, (sweeps, count, self.hidden_size))
+        return states
+
+    def _public_state(self, states: np.ndarray) -> Any:
+        return (states[:, 0], states[:, 1]) if self._cell == "lstm" else states[:, 0]
+
+    @property
+    def _state_width(self) -> int:
+        """The width of a state that has one row for each sequence, which makes sequences easy to reorder."""
+        return (1 + (self._cell == "lstm")) * self.num_layers * self.output_size
+
+    def _reversed_columns(self) -> np.ndarray:
+        """Return which columns of such a state belong to the backward direction."""
+        return np.arange(self._state_width) % self.output_size >= self.hidden_size
+
+    def _states_as_rows(self, states: np.ndarray) -> np.ndarray:
+        return states.transpose(2, 1, 0, 3).reshape(states.shape[2], self._state_width)
+
+    def _states_from_rows(self, rows: np.ndarray | None, count: int) -> np.ndarray:
+        states = self._own_states("state", None, count)
+        if rows is not None:
+            by_sequence = states.transpose(2, 1, 0, 3)
+            by_sequence[:] = rows.reshape(by_sequence.shape)
+        return states
+
+    def _sweep_shapes(self) -> list[tuple[int, int]]:
+        widths = [self.input_size] + [self.output_size] * (self.num_layers - 1)
+        return [native.weights_shape(self._cell, w, self.hidden_size) for w in widths for _ in self._sweeps_of(0)]
+
+    def _block_shape(self) -> tuple[int, int]:
+        shapes = self._sweep_shapes()
+        return sum(height for height, _ in shapes), shapes[0][1]
+
+    def _split(self, block: np.ndarray) -> list[np.ndarray]:
+        """Return each sweep's rows of a block."""
+        parts, start = [], 0
+        for height, _ in self._sweep_shapes():
+            parts.append(block[start : (start := start + height)])
+        return parts
+
+    def _named(self, block: np.ndarray) -> dict[str, np.ndarray]:
+        parts, hidden, named = self._split(block[:, : self._gates * self.hidden_size]), self.hidden_size, {}
+        for layer in range(self.num_layers):
+            for at, is_reversed in self._sweeps_of(layer):
+                suffix, part = f"_l{layer}" + "_reverse" * is_reversed, parts[at]
+                of_input, of_state = part[: -hidden - 1], part[-hidden - 1 :]
+                named[f"weight_ih{suffix}"], named[f"weight_hh{suffix}"] = of_input[:-1].T, of_state[:-1].T
+                named[f"bias_ih{suffix}"], named[f"bias_hh{suffix}"] = of_input[-1], of_state[-1]
+        return named
+
+    def _settings(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in _SETTINGS}
+
+    def to_torch(self) -> Any:
+        """Return a copy as PyTorch's module of the same name, with ``batch_first=True``."""
+        torch = import_extra("torch", "torch")
+        module = getattr(torch.nn, self._cell.upper())(**self._settings(), batch_first=True)
+        module.load_state_dict({name: torch.tensor(values) for name, values in self.weights.items()})
+        return module
+
+    @classmethod
+    def from_torch(cls, module: Any) -> Any:
+        """Return a copy of PyTorch's module of the same name. Biases that it lacks are zero."""
+        mode = "RNN_TANH" if cls._cell == "rnn" else cls._cell.upper()
+        if getattr(module, "mode", None) != mode or module.proj_size:
+            raise ValueError(
+                f"expected a torch.nn.{cls._cell.upper()} with no ReLU and no projection, not {quoted(module, 200)}"
+            )
+        layer = cls(**{name: getattr(module, name) for name in _SETTINGS})
+        biases = {name: np.zeros_like(values) for name, values in layer.weights.items() if name.startswith("bias")}
+        layer.set_weights({**biases, **module.state_dict()})
+        return layer
+
+
+class RNN(Recurrent, saved_name="RNN"):
+    """The plain (Elman) recurrent layer, h = tanh(U x + W h + b)."""
+
+    __module__, _cell, _gates = "w2vlite.rnn", "rnn", 1
+
+
+class LSTM(Recurrent, saved_name="LSTM"):
+    """Long short-term memory, with gates in the order input, forget, cell, output."""
+
+    __module__, _cell, _gates = "w2vlite.rnn", "lstm", 4
+
+
+class GRU(Recurrent, saved_name="GRU"):
+    """The gated recurrent unit, with gates in the order reset, update, new."""
+
+    __module__, _cell, _gates = "w2vlite.rnn", "gru", 3
+
+
+CELLS: dict[str, type[Recurrent]] = {"lstm": LSTM, "gru": GRU, "rnn": RNN}
+
+
+def fastest_variant() -> str:
+    """Return the kernel variant for this processor."""
+    return usable_variants(native.available_kernels())[0]
+
+
+class Sweeps:
+    """Runs the forward pass, whose result is `outputs`, and takes `states` from first to final.
+
+    Each token reads its own row of `inputs`, or the one that `input_rows` names. Without `dropout_seeds`, the pass is
+    a prediction, and keeps nothing for `backward`. `run` may give each direction its own thread.
+    """
+
+    def __init__(
+        self,
+        layer: Any,
+        batch: Batch,
+        inputs: np.ndarray,
+        states: np.ndarray,
+        dropout_seeds: list[int] | None = None,
+        input_rows: np.ndarray | None = None,
+        run: Runner = run_serially,
+    ) -> None:
+        self._layer, self._seeds, self._run, self._input_shape = layer, dropout_seeds, run, inputs.shape
+        variant, blocks, is_training = fastest_variant(), layer._split(layer._block), dropout_seeds is not None
+
+        def sweep(at: int, is_reversed: bool) -> native.Sweep | None:
+            arguments = blocks[at], inputs, batch, self.outputs, states[at], is_reversed, is_training, input_rows
+            done = native.Sweep(variant, layer._cell, *arguments)
+            return done if is_training else None
+
+        self._sweeps: list[Any] = []
+        for level in range(layer.num_layers):
+            if level and dropout_seeds:
+                inputs = drop(inputs, layer.dropout, dropout_seeds[level - 1])
+            self.outputs = np.empty((batch.tokens, layer.output_size), np.float32)
+            self._sweeps += run(sweep, layer._sweeps_of(level))
+            inputs, input_rows = self.outputs, None
+
+    def backward(
+        self, d_outputs: np.ndarray, d_states: np.ndarray, window: int | None
+    ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Return the gradients of the inputs and of the weights, and the norms (sweeps, tokens) of the hidden states'.
+
+        This takes `d_states` from final to first.
+        """
+        layer, d_block = self._layer, np.empty_like(self._layer._block)
+        d_blocks, norms = layer._split(d_block), np.empty((len(self._sweeps), len(d_outputs)), np.float32)
+
+        def sweep_back(at: int, _: bool) -> np.ndarray:
+            d_inputs = np.empty(d_outputs.shape if level else self._input_shape, np.float32)
+            self._sweeps[at].backward(d_outputs, d_states[at], d_blocks[at], d_inputs, norms[at], window or MAX_TOKENS)
+            return d_inputs
+
+        for level in reversed(range(layer.num_layers)):
+            d_outputs = functools.reduce(operator.iadd, self._run(sweep_back, layer._sweeps_of(level)))
+            if level and self._seeds:
+                d_outputs = drop(d_outputs, layer.dropout, self._seeds[level - 1])
+        return d_outputs, d_block, norms

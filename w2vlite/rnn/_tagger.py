@@ -1,0 +1,369 @@
+"""The one-to-one network that labels each token, and the spans that its labels can mark."""
+
+import functools
+import itertools
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from .._estimators import as_column, check_labels, check_same_type, find_classes, numbered, paired
+from .._support import Source, also_accepts, quoted
+from ..corpus import read_token_lists
+from ._encoder import Encoder
+from ._encoding import (
+    compressed,
+    continues_fit,
+    encoder_and_output,
+    fitted_embedding,
+    fitted_output,
+    fitted_recurrent,
+    fitted_vocabulary,
+    padded_inputs,
+    read_sequences,
+    regularization_of,
+)
+from ._estimator import Estimator, Recipe
+from ._examples import Examples, weigh_classes
+from ._layers import Linear, WeightedLayer
+from ._loop import TrainingTask, map_in_parts
+from ._onnx import write_onnx
+from ._tape import BatchLoss, Tape, join_losses, softmax
+
+# Labels that mark spans also train a CRF. Each token's own loss stays, which keeps its probabilities meaningful.
+_CRF_WEIGHT = 1.5
+_TRANSITION_GAIN = 5.0  # so that the transitions learn as fast as the scores. Saved files depend on it.
+Span = tuple[int, int, str]  # its first token, the one after its last, and its type
+# Each scheme's letters as those of BIOES: begin, inside, outside, end and single.
+_POSITIONS = {"B": "B", "I": "I", "M": "I", "O": "O", "E": "E", "L": "E", "S": "S", "U": "S"}
+_PENALTY = -1e6  # for an illegal step. It is finite, as some sets of labels have no legal sequence of some lengths.
+
+
+@dataclass(frozen=True)
+class TaggerNetwork:
+    """The tagger's layers."""
+
+    encoder: Encoder
+    output: Linear
+    transitions: Linear | None = None  # from one label to the next; the bias is for the first label
+
+    @property
+    def layers(self) -> list[WeightedLayer]:
+        """The layers that have weights."""
+        return [*self.encoder.layers, self.output, *([self.transitions] if self.transitions else [])]
+
+    def loss_of(self, tape: Tape, encoded: Sequence[np.ndarray], targets: np.ndarray, class_weights: Any) -> BatchLoss:
+        """Return the loss of these sequences, whose targets lie end to end."""
+        if not self.encoder.needs_pieces(tape, encoded):
+            states = self.encoder.states(tape, encoded)
+            rows = tape.drop(states.rows)
+            if self.transitions and tape.rng is not None and class_weights is None:
+                scores = states._with_rows(tape.linear(self.output, rows))
+                tape.add_crf_loss(self.transitions, _TRANSITION_GAIN, scores, targets, _CRF_WEIGHT)
+            return tape.cross_entropy(self.output, rows, targets, class_weights)
+        losses, end = [], 0
+        for piece in (piece for sequence in encoded for piece in self.encoder.pieces(tape, sequence)):
+            span = slice(end, end := end + piece.length)
+            branch = tape.branch(piece.seed, span)
+            rows = branch.drop(piece.states(branch).rows)
+            losses.append(branch.cross_entropy(self.output, rows, targets[span], class_weights))
+            tape.absorb(branch)
+        return join_losses(losses)
+
+    def scores(self, sequences: list[Any]) -> Sequence[np.ndarray]:
+        """Return the logits (tokens, classes) of each list of tokens or table."""
+        return self.output(self.encoder.states(Tape(), list(map(self.encoder.inputs.encode, sequences))))
+
+    def saved(self) -> dict[str, Any]:
+        """Return the plain data and public layers that a file holds."""
+        return {**self.encoder.saved(), "output": self.output, "transitions": self.transitions}
+
+    @classmethod
+    def from_saved(cls, parts: dict[str, Any]) -> "TaggerNetwork":
+        """Rebuild the network from the result of `saved`."""
+        return cls(Encoder.from_saved(parts), parts["output"], parts.get("transitions"))
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class SequenceTagger(Estimator, saved_name="SequenceTagger"):
+    """A recurrent network that gives each token a label, such as a part of speech, a chunk or an entity.
+
+    A sequence is a list of tokens, or an array of numbers with the shape (length, features). Its labels are a list of
+    the same length. `embedding_size`, `pretrain_epochs`, `freeze_embeddings`, `lowercase`, `word_dropout`,
+    `bidirectional`, `bptt_window`, `class_weight` and `warm_start` work as in `TextClassifier`.
+
+    Args:
+        embeddings: Pretrained `KeyedVectors`, or None to learn word vectors from scratch.
+        spelling: Whether the network also sees each word's ending, and its pattern of capitals, digits and
+            punctuation.
+
+    Attributes:
+        classes_: The sorted labels, in the order of the columns of `predict_proba`.
+    """
+
+    embeddings: Any = field(default=None, kw_only=False)
+    embedding_size: int | None = None
+    pretrain_epochs: int = 10
+    freeze_embeddings: bool = False
+    lowercase: bool = True
+    bidirectional: bool = True
+    dropout: float = 0.3
+    word_dropout: float = 0.15
+    bptt_window: int | None = None
+    spelling: bool = True
+    class_weight: Mapping[Any, float] | str | None = None
+    warm_start: bool = False
+
+    __module__ = "w2vlite.rnn"
+    _network_class = TaggerNetwork
+    _recipe = Recipe(steps=5000, embedding_rate=0.0015)
+    _begins_spans = None  # whether its training labels did; older files do not say
+
+    vocabulary_, embedding_ = property(fitted_vocabulary), property(fitted_embedding)
+    recurrent_, output_ = property(fitted_recurrent), property(fitted_output)
+
+    @also_accepts(X="sequences", y="labels")
+    def fit(
+        self, sequences: Any, labels: Any, sample_weight: Any = None, *, validation_data: Any = None
+    ) -> "SequenceTagger":
+        """Train the tagger, from scratch unless `warm_start` is set. If training fails, any earlier fit is kept.
+
+        `sample_weight` has a number for each sequence. It and `validation_data` work as in `TextClassifier.fit`.
+        """
+        settings, regularization, is_warm = self._training_settings(), regularization_of(self), continues_fit(self)
+        examples = Examples.read(sample_weight, validation_data, sequences=sequences, labels=labels)
+        sequences = _read(examples.inputs, self._network.encoder if is_warm else None)
+        all_labels, sizes = _read_labels(examples.outputs, sequences), np.fromiter(map(len, sequences), np.int64)
+        classes = find_classes([*(self.classes_.tolist() if is_warm else []), *all_labels])
+        targets = np.split(numbered(all_labels, classes), np.cumsum(sizes))
+        training, held_out = examples.split(np.where(sizes, 0, -1), self.validation_fraction, settings.rng)
+        if not len(training):
+            raise ValueError("every sequence is empty")
+        token_weights = None if examples.weights is None else examples.weights[training].repeat(sizes[training])
+        counts = np.bincount(np.concatenate([targets[at] for at in training]), token_weights, len(classes))
+        class_weights = weigh_classes(self.class_weight, classes, counts)
+
+        trained = [sequences[at] for at in training]
+        layers = encoder_and_output(self, trained, classes, settings, self.spelling)
+        network = TaggerNetwork(*layers, self._new_transitions(classes, is_warm))
+        encoded = list(map(network.encoder.inputs.encode, sequences))
+
+        def loss_of(tape: Tape, part: np.ndarray) -> BatchLoss:
+            its_targets = np.concatenate([targets[at] for at in part])
+            return network.loss_of(tape, [encoded[at] for at in part], its_targets, class_weights)
+
+        data = [*sequences, all_labels]
+        task = TrainingTask(
+            layers=network.layers,
+            loss_of=loss_of,
+            sizes=sizes,
+            target_counts=sizes,
+            training=training,
+            held_out=held_out,
+            regularization=regularization,
+            data=data,
+            sample_weights=examples.weights,
+            is_bidirectional=self.bidirectional,
+        )
+        begins_spans = marks_spans(classes) and begins_its_spans([classes[each].tolist() for each in targets])
+        self._train(task, settings, classes_=classes, _network=network, _begins_spans=begins_spans)
+        return self
+
+    @also_accepts(X="sequences")
+    def predict(self, sequences: Any) -> list[list[Any]]:
+        """Return the likeliest label of each token.
+
+        Labels in BIO, BIOES, BILOU or BMES always form a legal sequence.
+        """
+        self._check_fitted()
+        if (transitions := self._transition_scores()) is None:
+            return self._answers(sequences, lambda scores: self.classes_[scores.argmax(axis=1)].tolist())
+        return self._answers(sequences, lambda scores: self.classes_[viterbi(scores, transitions)].tolist())
+
+    @also_accepts(X="sequences")
+    def predict_spans(self, sequences: Any) -> list[list[tuple[int, int, str]]]:
+        """Return each sequence's spans as (start, stop, type), so that ``sequence[start:stop]`` has a span's tokens."""
+        return list(map(find_spans, self.predict(sequences)))
+
+    @also_accepts(X="sequences")
+    def predict_proba(self, sequences: Any) -> list[np.ndarray]:
+        """Return an array (tokens, classes) of probabilities for each sequence. They ignore the neighbours' labels."""
+        return self._answers(sequences, lambda scores: softmax(scores.astype(np.float64)))
+
+    @also_accepts(X="sequences", y="labels")
+    def score(self, sequences: Any, labels: Any) -> float:
+        """Return the accuracy over all tokens."""
+        predicted, right = self._compare(sequences, labels)
+        return float(
+            np.mean([a == b for a, b in zip(itertools.chain(*predicted), itertools.chain(*right), strict=True)])
+        )
+
+    @also_accepts(X="sequences", y="labels")
+    def span_f1(self, sequences: Any, labels: Any) -> float:
+        """Return the F1 of whole spans, as CoNLL scores labels such as "B-NP", "I-NP" and "O"."""
+        return span_f1(*self._compare(sequences, labels))
+
+    @also_accepts(X="sequences", y="labels")
+    def span_report(self, sequences: Any, labels: Any) -> dict[str, dict[str, float]]:
+        """Return the precision, recall, F1 and support of each type of span and on average, as seqeval does."""
+        return span_report(*self._compare(sequences, labels))
+
+    def compress(self, max_words: int | None = None, bits: int = 4) -> "SequenceTagger":
+        """Return a quantised copy that saves to a small file. The arguments are those of `TextClassifier.compress`."""
+        return compressed(self, max_words, bits)
+
+    def to_onnx(self, path: Source) -> None:
+        """Export an ONNX graph that maps token ids to each token's probabilities. It needs the extra "onnx"."""
+        self._check_fitted()
+        transitions = None if (scores := self._transition_scores()) is None else scores.tolist()
+        metadata = {"labels": self.classes_.tolist(), "tokenizer": None, "transitions": transitions}
+        write_onnx(path, self._network, "Softmax", metadata)
+
+    def onnx_inputs(self, sequences: Any) -> dict[str, np.ndarray]:
+        """Return the ONNX graph's inputs: the "ids" and any "spelling_ids", padded with zeros, and the "lengths"."""
+        self._check_fitted()
+        return padded_inputs(self._network.encoder, _read(as_column("sequences", sequences), self._network.encoder))
+
+    def _new_transitions(self, classes: np.ndarray, is_warm: bool) -> Linear | None:
+        if not marks_spans(classes):
+            return None
+        layer = Linear(len(classes), len(classes))
+        layer._block[:] = 0
+        if is_warm and (earlier := self._network.transitions):
+            places = numbered(self.classes_.tolist(), classes)
+            layer._block[np.ix_(np.append(places, -1), places)] = earlier._block
+        return layer
+
+    def _transition_scores(self) -> np.ndarray | None:
+        """Return the transition scores for `viterbi`, from the scheme's rules and the CRF, or None without spans."""
+        if not marks_spans(names := set(map(str, self.classes_))):
+            return None
+        has_beginnings = names >= {f"B{name[1:]}" for name in names - {"O"}}
+        scores = transition_scores(tuple(self.classes_.tolist())) * (
+            has_beginnings if self._begins_spans is None else self._begins_spans
+        )
+        if layer := self._network.transitions:
+            scores[:, :-1] += _TRANSITION_GAIN * layer._block
+        return scores
+
+    def _compare(self, sequences: Any, labels: Any) -> tuple[list[list[Any]], list[list[Any]]]:
+        sequences, labels = paired(sequences=sequences, labels=labels)
+        predicted = self.predict(sequences)
+        right = _read_labels(labels, predicted)
+        check_same_type(right, self.classes_)
+        rest = iter(right)
+        return predicted, [list(itertools.islice(rest, len(each))) for each in predicted]
+
+    def _answers(self, sequences: Any, finish: Callable[[np.ndarray], Any]) -> list[Any]:
+        """Return a result for each sequence, made from its logits, which are not kept."""
+        self._check_fitted()
+        read = _read(as_column("sequences", sequences), self._network.encoder)
+        return map_in_parts(lambda part: list(map(finish, self._network.scores(part))), read, self._threads())
+
+
+def _read(column: list[Any], encoder: Encoder | None) -> list[Any]:
+    return read_sequences("sequence", column, encoder, functools.partial(read_token_lists, "sequence"))
+
+
+def _read_labels(column: list[Any], sequences: list[Any]) -> list[Any]:
+    """Return all labels in one list, after checking that each token has one."""
+    all_labels = []
+    for place, (labels, sequence) in enumerate(zip(column, sequences, strict=True)):
+        name = f"the labels of the sequence at position {place}"
+        labels = check_labels(as_column(name, labels), f" of {name}")
+        if len(labels) != len(sequence):
+            raise ValueError(f"the sequence at position {place} has {len(sequence)} tokens but {len(labels)} labels")
+        all_labels += labels
+    if not all_labels:
+        raise ValueError("every sequence is empty")
+    return all_labels
+
+
+def _parse(label: Any) -> tuple[str | None, str]:
+    letter, _, kind = str(label).partition("-")
+    return _POSITIONS.get(letter), kind or "_"
+
+
+def marks_spans(labels: Iterable[Any]) -> bool:
+    """Return whether all these labels belong to such a scheme."""
+    return all(_parse(label)[0] for label in labels)
+
+
+def find_spans(labels: list[Any]) -> list[Span]:
+    """Return the spans as (start, stop, type). As in CoNLL's scoring, an "I" label starts a span if none is open."""
+    spans, start, last_position, last_kind = [], 0, "O", ""
+    for at, label in enumerate([*labels, "O"]):
+        position, kind = _parse(label)
+        if position is None:
+            raise ValueError(f'spans need labels such as "B-NP", "I-NP" and "O", not {quoted(label)}; use score')
+        if not (last_position in "BI" and position in "IE" and kind == last_kind):
+            if last_position != "O":
+                spans.append((start, at, last_kind))
+            start = at
+        last_position, last_kind = position, kind
+    return spans
+
+
+def begins_its_spans(label_lists: list[list[Any]]) -> bool:
+    """Return whether most spans start with the label for a beginning. In IOB1 and IOE, they start with "I"."""
+    starts = [_parse(labels[start])[0] in ("B", "S") for labels in label_lists for start, _, _ in find_spans(labels)]
+    return 2 * sum(starts) > len(starts)
+
+
+@functools.lru_cache(maxsize=8)  # every call of `predict` needs them
+def transition_scores(classes: tuple[Any, ...]) -> np.ndarray:
+    """Return a matrix with 0 where a column's class may follow a row's.
+
+    The last row and column are a sequence's ends.
+    """
+    positions, kinds = map(np.array, zip(*map(_parse, [*classes, "O"]), strict=True))
+    is_open, goes_on = np.isin(positions, ["B", "I"])[:, np.newaxis], np.isin(positions, ["I", "E"])
+    is_legal = np.where(goes_on, is_open & (kinds[:, np.newaxis] == kinds), ~(is_open & ("E" in positions)))
+    return np.where(is_legal, 0, _PENALTY)
+
+
+def viterbi(scores: np.ndarray, transitions: np.ndarray) -> np.ndarray:
+    """Return the sequence of classes whose scores (tokens, classes) and transitions have the highest sum."""
+    if not len(path := np.zeros(len(scores), np.int64)):
+        return path
+    totals, previous = transitions[-1, :-1] + scores[0], np.zeros(scores.shape, np.int32)
+    for at in range(1, len(scores)):
+        steps = totals[:, np.newaxis] + transitions[:-1, :-1]
+        previous[at], totals = steps.argmax(axis=0), steps.max(axis=0) + scores[at]
+    path[-1] = (totals + transitions[:-1, -1]).argmax()
+    for at in range(len(scores) - 1, 0, -1):
+        path[at - 1] = previous[at, path[at]]
+    return path
+
+
+def span_report(predicted: list[list[Any]], right: list[list[Any]]) -> dict[str, dict[str, float]]:
+    """Return the precision, recall, F1 and support by type and on average.
+
+    A span needs its type and both ends right.
+    """
+    ours, theirs = (
+        {(at, *span) for at, labels in enumerate(each) for span in find_spans(labels)} for each in (predicted, right)
+    )
+    counters = [Counter(span[-1] for span in spans) for spans in (ours & theirs, ours, theirs)]
+    kinds = sorted(counters[1] | counters[2])
+    counts = np.array([[counter[kind] for kind in kinds] for counter in counters], np.float64)
+    hits, answered, true = np.column_stack([counts, counts.sum(axis=1)])
+    table = np.array([hits, hits, 2 * hits]) / np.maximum([answered, true, answered + true], 1)
+    rows = dict(zip([*kinds, "micro avg"], table.T, strict=True))
+    rows["macro avg"] = table[:, :-1].sum(axis=1) / max(len(kinds), 1)
+    rows["weighted avg"] = table[:, :-1] @ true[:-1] / max(len(theirs), 1)
+    return {
+        name: dict(
+            zip(("precision", "recall", "f1-score"), row.tolist(), strict=True),
+            support=counters[2][name] if name in kinds else len(theirs),
+        )
+        for name, row in rows.items()
+    }
+
+
+def span_f1(predicted: list[list[Any]], right: list[list[Any]]) -> float:
+    """Return the F1 over all spans. With no span on either side, it is 1."""
+    has_spans = any(map(find_spans, [*predicted, *right]))
+    return span_report(predicted, right)["micro avg"]["f1-score"] if has_spans else 1.0

@@ -1,0 +1,317 @@
+"""Turns tokens into the vectors that a network reads."""
+
+import collections
+import functools
+import itertools
+import re
+import warnings
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+
+from .._native.recurrent import find_distinct
+from ..corpus import by_count, composed, composed_aliases
+from ..embedding import Word2Vec
+from ..vectors import KeyedVectors, has_ngrams, report_coverage, vectors_of
+from ._layers import Embedding, WeightedLayer
+from ._tape import Tape
+
+UNKNOWN = 0
+# Given vectors come in any scale. They are brought to this root mean square, which suits the layers' first weights.
+GIVEN_SCALE = 0.6
+PRETRAINED_SCALE = 0.3
+NEW_SCALE = 0.1
+FEATURE_SIZE, FEATURES_PER_WORD = 24, 3
+_squeeze = re.compile(r"(.)\1+").sub
+
+
+class Words:
+    """A network's vocabulary and its word vectors.
+
+    Ids below ``len(table)`` are trainable rows: first the unknown word's, and then those of `keys`. Higher ids are rows
+    of the pretrained vectors in `given`. So a word that was never in the training texts still has its pretrained
+    vector, and a large vocabulary costs the optimiser nothing. If `given` has n-grams, a word that it lacks has no id.
+    It is passed on as the word itself, and gets its vector from the n-grams.
+    """
+
+    def __init__(
+        self,
+        keys: list[Any],
+        table: Embedding,
+        given: KeyedVectors | None,
+        scale: float,
+        lowercase: bool,
+        counts: np.ndarray | None = None,
+    ) -> None:
+        self.keys, self.table, self.given, self.scale, self.lowercase = keys, table, given, scale, lowercase
+        self.counts = counts  # of `keys` in training; older files have none
+        self._own_ids = {key: at for at, key in enumerate(keys, 1)}
+        self._given_rows, self.has_ngrams = rows_of(given), has_ngrams(given)
+
+    @classmethod
+    def learn(
+        cls,
+        token_lists: Iterable[list[Any]],
+        given: KeyedVectors | None,
+        size: int,
+        freeze: bool,
+        lowercase: bool,
+        rng: np.random.Generator,
+        sorts: bool,
+    ) -> "Words":
+        """Give each word a row, unless its given vector is frozen, or too rarely met to tune."""
+        keys, spellings = _choose_keys(token_lists, given, freeze, lowercase, sorts)
+        scale = _scale_of(given, spellings)
+        if given is not None:
+            report_coverage(rows_of(given), spellings)
+        table = new_table([None, *keys], given, size, rng, scale)
+        table._block[UNKNOWN] = 0
+        return cls(keys, table, given, scale, lowercase, np.array([spellings[key] for key in keys], np.int64))
+
+    def extended(
+        self, token_lists: Iterable[list[Any]], freeze: bool, rng: np.random.Generator, sorts: bool
+    ) -> "Words":
+        """Return a copy to train further, with rows for these texts' new words."""
+        chosen, spellings = _choose_keys(token_lists, self.given, freeze, self.lowercase, sorts)
+        keys = list(dict.fromkeys([*self.keys, *chosen]))
+        table = new_table([None, *keys], self.given, self.width, rng, self.scale)
+        table._block[: self.table.num_embeddings] = self.table._block
+        counts = np.array([spellings.get(key, 0) for key in keys], np.int64)
+        counts[: len(self.keys)] += 1 if self.counts is None else self.counts
+        return Words(keys, table, self.given, self.scale, self.lowercase, counts)
+
+    def by_importance(self) -> list[Any]:
+        """Return the words of `vocabulary`: the most frequent in training, and then the pretrained ones."""
+        own = self.keys if self.counts is None else by_count(dict(zip(self.keys, self.counts.tolist(), strict=True)))
+        return [*own, *itertools.islice(self.vocabulary, len(self.keys), None)]
+
+    def pruned(self, keys: list[Any]) -> "Words":
+        """Return a copy that knows only these words of `vocabulary`, and has them all in its table."""
+        table = Embedding(len(keys) + 1, self.width)
+        table._block[:] = self.all_vectors()[[UNKNOWN, *map(self.vocabulary.__getitem__, keys)]]
+        return Words(keys, table, None, 1.0, self.lowercase)
+
+    @property
+    def width(self) -> int:
+        """The size of a token's vector."""
+        return self.table.embedding_dim
+
+    @property
+    def layers(self) -> list[WeightedLayer]:
+        """The layers that have weights."""
+        return [self.table]
+
+    @functools.cached_property
+    def vocabulary(self) -> dict[Any, int]:
+        """The words of both `keys` and `given`, each once, numbered from 1."""
+        return {key: at for at, key in enumerate(dict.fromkeys([*self.keys, *self._given_rows]), 1)}
+
+    def all_vectors(self) -> np.ndarray:
+        """Return the unknown word's vector, and then those of `vocabulary`."""
+        if self.given is None:
+            return self.table._block
+        rows = [row for key, row in self._given_rows.items() if key not in self._own_ids]
+        return np.vstack([self.table._block, np.float32(self.scale) * self.given.vectors[rows]])
+
+    def public_ids(self, tokens: list[Any]) -> list[int]:
+        """Return the tokens' numbers in `vocabulary`."""
+        own, given_keys = self.table.num_embeddings, self.given.index_to_key if self.given else []
+        ids = (UNKNOWN if isinstance(each, str) else each for each in self.ids(tokens))
+        return [each if each < own else self.vocabulary[given_keys[each - own]] for each in ids]
+
+    def pretrain(self, texts: list[list[Any]], epochs: int, threads: int, rng: np.random.Generator) -> None:
+        """Initialise the table with skip-gram vectors of these texts, so that similar words start out similar."""
+        settings: dict[str, Any] = {
+            "sg": 1,
+            "min_count": 1,
+            "epochs": epochs,
+            "workers": threads,
+            "deterministic": threads > 1,
+            "seed": int(rng.integers(2**31)),
+        }
+        with warnings.catch_warnings():  # they would name settings that the estimator does not have
+            warnings.simplefilter("ignore", UserWarning)
+            wv = Word2Vec(list(map(self.ids, texts)), vector_size=self.width, **settings).wv
+        centred = wv.vectors - wv.vectors.mean(axis=0)
+        self.table._block[wv.index_to_key] = centred * (PRETRAINED_SCALE / (centred.std() or 1))
+
+    def started_from(self, embeddings: Any) -> bool:
+        """Return whether these are still the vectors that were given."""
+        source, given = vectors_of(embeddings), self.given
+        return (
+            given is not None
+            and list(source.index_to_key) == given.index_to_key
+            and np.array_equal(source.vectors, given.vectors)
+            and np.array_equal(*(vars(each).get("vectors_ngrams", 0) for each in (source, given)))
+        )
+
+    def encode(self, tokens: list[Any]) -> np.ndarray:
+        """Return the tokens' `ids`, as an array."""
+        return np.array(self.ids(tokens), object if self.has_ngrams else np.int64)
+
+    def ids(self, tokens: list[Any]) -> list[Any]:
+        """Return the id of each token as it is written, or failing that in lower case or in NFC."""
+        own = self._own_ids.get
+        return [own(token) or self._find(token) or self._find_alike(token) for token in tokens]
+
+    def _find(self, token: Any) -> int:
+        row = self._given_rows.get(token)
+        return UNKNOWN if row is None else self.table.num_embeddings + row
+
+    def _find_alike(self, token: Any) -> Any:
+        if not isinstance(token, str):
+            return UNKNOWN
+        lowered = token.lower() if self.lowercase else token
+        if (found := self._own_ids.get(lowered) or self._find(lowered)) or (normal := composed(token)) == token:
+            return found or (lowered if self.has_ngrams else UNKNOWN)
+        return self.ids([normal])[0]
+
+    def drop_words(self, tape: Tape, ids: np.ndarray) -> np.ndarray:
+        """Apply word dropout, which turns some ids into the unknown word's."""
+        rate = tape.regularization.word_dropout
+        return np.where(tape.rng.random(len(ids)) < rate, UNKNOWN, ids) if rate else ids
+
+    def distinct(self, tape: Tape, ids: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Return the distinct ids that word dropout leaves, and each token's place among them."""
+        ids = self.drop_words(tape, ids)
+        firsts, places = find_distinct(ids.tolist())
+        return ids[firsts], places
+
+    def vectors(self, tape: Tape, ids: np.ndarray) -> np.ndarray:
+        """Look up the ids' vectors, with dropout of single values."""
+        own = self.table.num_embeddings
+        if self.given is None:
+            return tape.drop(tape.look_up(self.table, ids, None))
+        words = {at: token for at, token in enumerate(ids) if isinstance(token, str)} if self.has_ngrams else {}
+        if self.has_ngrams:
+            ids = np.array([own if at in words else token for at, token in enumerate(ids)], np.int64)
+        places = np.flatnonzero(ids >= own)
+        fixed = self.given.vectors[ids[places] - own]
+        if words:
+            fixed[places.searchsorted(list(words))] = self.given[list(words.values())]
+        return tape.drop(tape.look_up(self.table, ids, self.scale * fixed))
+
+    def saved(self) -> list[Any]:
+        """Return the constructor's arguments."""
+        return [self.keys, self.table, self.given, self.scale, self.lowercase, self.counts]
+
+
+def _choose_keys(
+    token_lists: Iterable[list[Any]], given: KeyedVectors | None, freeze: bool, lowercase: bool, sorts: bool
+) -> tuple[list[Any], dict[Any, int]]:
+    """Return the words that get a row to train, and the counts of all words."""
+    rows, counts = rows_of(given), collections.Counter[Any]()
+    for token, count in collections.Counter(itertools.chain.from_iterable(token_lists)).items():
+        counts[token.lower() if lowercase and token not in rows and isinstance(token, str) else token] += count
+    chosen = {
+        key: count for key, count in counts.items() if not _is_given(key, given, rows) or (count > 1 and not freeze)
+    }
+    return by_count(chosen) if sorts else list(chosen), counts
+
+
+def rows_of(given: KeyedVectors | None) -> dict[Any, int]:
+    """Return the row of each key, also under its spelling in NFC."""
+    rows = {} if given is None else given.key_to_index
+    aliases = composed_aliases(rows)
+    return rows | {alias: rows[key] for alias, key in aliases.items()} if aliases else rows
+
+
+def new_table(
+    keys: list[Any], given: KeyedVectors | None, size: int, rng: np.random.Generator, scale: float | None = None
+) -> Embedding:
+    """Return a row for each key, which starts from its given vector if there is one."""
+    table = Embedding(len(keys), size if given is None else given.vector_size, seed=rng)
+    table._block *= NEW_SCALE / table._block.std()
+    if given is not None:
+        rows = rows_of(given)
+        known = {at: key for at, key in enumerate(keys) if _is_given(key, given, rows)}
+        vectors = given[[given.index_to_key[rows[key]] if key in rows else key for key in known.values()]]
+        table._block[list(known)] = (scale or _scale_of(given, keys)) * vectors
+    return table
+
+
+def _is_given(key: Any, given: KeyedVectors | None, rows: dict[Any, int]) -> bool:
+    return key in rows or (isinstance(key, str) and has_ngrams(given))
+
+
+def _scale_of(given: KeyedVectors | None, keys: Iterable[Any]) -> float:
+    if given is None:
+        return 1.0
+    if not (is_finite := np.isfinite(given.vectors).all(axis=1)).all():
+        raise ValueError(f"the embeddings' vector for {given.index_to_key[is_finite.argmin()]!r} holds NaN or infinity")
+    rows = rows_of(given)
+    if not (used_rows := [rows[key] for key in keys if key in rows]):
+        raise ValueError(f"the embeddings have none of the texts' words; theirs are like {given.index_to_key[:5]}")
+    return GIVEN_SCALE / (float(np.sqrt(np.mean(np.square(given.vectors[used_rows], dtype=np.float64)))) or GIVEN_SCALE)
+
+
+def _spelling_features(token: Any) -> tuple[str, ...]:
+    """Return a token's shape ("AaAa-0" for "McCoy-2") and its last two and three letters.
+
+    Saved files depend on this.
+    """
+    if not isinstance(token, str):
+        return ("",) * FEATURES_PER_WORD
+    kinds = "".join("A" if c.isupper() else "a" if c.isalpha() else "0" if c.isdigit() else c for c in token)
+    return "s" + _squeeze(r"\1", kinds), "2" + token[-2:].lower(), "3" + token[-3:].lower()
+
+
+class SpelledWords:
+    """Takes the place of `Words`, and adds a vector for each feature of a word's spelling."""
+
+    def __init__(self, words: Words, features: list[str], table: Embedding) -> None:
+        self.words, self.features, self.table = words, features, table
+        self._ids = {feature: at for at, feature in enumerate(features, 1)}
+
+    @classmethod
+    def learn(
+        cls, words: Words, token_lists: Iterable[list[Any]], rng: np.random.Generator, sorts: bool
+    ) -> "SpelledWords":
+        """Learn the spelling features of these texts. Those that occur only once are treated as unknown."""
+        counts = collections.Counter[str]()
+        for token, count in collections.Counter(itertools.chain.from_iterable(token_lists)).items():
+            counts.update(dict.fromkeys(_spelling_features(token), count))
+        features = [feature for feature in (by_count(counts) if sorts else counts) if counts[feature] > 1]
+        return cls(words, features, Embedding(len(features) + 1, FEATURE_SIZE, seed=rng))
+
+    def with_words(self, words: Words) -> "SpelledWords":
+        """Return a copy to train further, with another vocabulary."""
+        return SpelledWords(words, self.features, self.table._quantized(None))
+
+    @property
+    def width(self) -> int:
+        """The size of a token's vector."""
+        return self.words.width + FEATURES_PER_WORD * self.table.embedding_dim
+
+    @property
+    def layers(self) -> list[WeightedLayer]:
+        """The layers that have weights."""
+        return [*self.words.layers, self.table]
+
+    def encode(self, tokens: list[Any]) -> np.ndarray:
+        """Return a row for each token: its id, and those of its features."""
+        return np.column_stack([self.words.encode(tokens), self.feature_ids(tokens)])
+
+    def feature_ids(self, tokens: list[Any]) -> np.ndarray:
+        """Return a row for each token, with the ids of its features."""
+        ids = [self._ids.get(feature, UNKNOWN) for token in tokens for feature in _spelling_features(token)]
+        return np.array(ids, np.int64).reshape(-1, FEATURES_PER_WORD)
+
+    def distinct(self, tape: Tape, ids: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Return the distinct rows that word dropout leaves, and each token's place among them.
+
+        A word that is dropped keeps its spelling features, so the network learns to use them.
+        """
+        ids = np.column_stack([self.words.drop_words(tape, ids[:, 0]), ids[:, 1:]])
+        firsts, places = find_distinct(list(zip(*ids.T.tolist(), strict=True)))
+        return ids[firsts], places
+
+    def vectors(self, tape: Tape, ids: np.ndarray) -> np.ndarray:
+        """Look up the vectors, with dropout of single values."""
+        features = [tape.look_up(self.table, column) for column in ids.T[1:].astype(np.int64, copy=False)]
+        return tape.join(self.words.vectors(tape, ids[:, 0]), tape.drop(tape.join(*features)))
+
+    def saved(self) -> dict[str, Any]:
+        """Return the constructor's arguments, with the words as they are saved."""
+        return {"words": self.words.saved(), "marks": self.features, "table": self.table}

@@ -1,0 +1,400 @@
+"""The networks that write a sequence with a decoder: `Captioner` from a vector, and `Seq2Seq` from a sequence."""
+
+import collections
+import functools
+import itertools
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from .._estimators import as_column, paired
+from .._support import also_accepts, in_order_of, whole_number
+from ..corpus import by_count, read_token_lists
+from ..vectors import KeyedVectors
+from ._encoder import Encoder, Features, as_table
+from ._encoding import given_vectors, new_encoder, regularization_of
+from ._estimator import Estimator
+from ._examples import Examples, as_pair
+from ._forecaster import column_names, column_order
+from ._layers import Embedding, Linear, Pooling, Sequences, WeightedLayer, concatenate
+from ._loop import TrainingSettings, TrainingTask, map_in_parts
+from ._recurrent import Recurrent
+from ._tape import BatchLoss, Regularization, Tape, log_softmax
+from ._words import new_table
+
+BOUNDARY = 0
+
+# From each hypothesis's last id, its state and the number of its sequence, to log-probabilities and the next state.
+Step = Callable[[np.ndarray, np.ndarray, np.ndarray], tuple[np.ndarray, np.ndarray]]
+# Attention keeps a weight for each pair of a source's and a target's tokens.
+MAX_SEQUENCE_TOKENS = 5000
+MAX_BEAM_WIDTH = 1000
+
+
+def beam_search(step: Step, states: np.ndarray, width: int, max_length: int) -> list[list[int]]:
+    """For each first state, return the likeliest ids up to a boundary. A width of 1 is greedy search.
+
+    A hypothesis that has ended keeps its place in the beam. As scores only fall, none can overtake it once it leads.
+    """
+    results: list[list[int]] = [[] for _ in states]
+    owners, scores = np.arange(len(states)), np.zeros((len(states), 1))
+    paths = np.full((len(states), 1, 1), BOUNDARY, np.int64)  # (sequences, hypotheses, ids)
+    for length in range(1, max_length + 1):
+        count, beam = scores.shape
+        last = paths[:, :, -1].ravel()
+        logs, states = step(last, states, np.repeat(owners, beam))
+        has_ended = (last == BOUNDARY) & (length > 1)
+        logs[has_ended], logs[has_ended, BOUNDARY] = -np.inf, 0
+
+        totals = (scores.reshape(-1, 1) + logs).reshape(count, -1)
+        chosen = _best_columns(totals, width)
+        parents, ids = np.divmod(chosen, logs.shape[1])
+        rows = np.arange(count)[:, None]
+        scores, paths = totals[rows, chosen], np.dstack([paths[rows, parents], ids])
+
+        goes_on = (ids[:, 0] != BOUNDARY) & (length < max_length)
+        for owner, path in zip(owners[~goes_on], paths[~goes_on, 0], strict=True):
+            results[owner] = path[path != BOUNDARY].tolist()
+        if not goes_on.any():
+            break
+        states = states[(rows * beam + parents)[goes_on].ravel()]
+        owners, scores, paths = owners[goes_on], scores[goes_on], paths[goes_on]
+    return results
+
+
+def _best_columns(totals: np.ndarray, width: int) -> np.ndarray:
+    """Return the columns of each row's highest totals, best first."""
+    best = np.argpartition(-totals, min(width, totals.shape[1]) - 1, axis=1)[:, :width]
+    return np.take_along_axis(best, np.argsort(-np.take_along_axis(totals, best, axis=1), axis=1), axis=1)
+
+
+@dataclass(frozen=True)
+class Decoder:
+    """Generates tokens from a summary vector, which sets its initial state. Id 0 starts and ends a sequence.
+
+    Attention is Luong's "general" form. It comes after the recurrent layer, so that training runs that layer in one
+    sweep.
+    """
+
+    tokens: list[Any]
+    longest: int  # of the sequences that it learned from
+    table: Embedding
+    bridge: Linear
+    recurrent: Recurrent
+    output: Linear
+    query: Linear | None = None
+    blend: Linear | None = None
+
+    @classmethod
+    def new(
+        cls,
+        tokens: list[Any],
+        longest: int,
+        table: Embedding,
+        recurrent: Recurrent,
+        width: int,
+        attends: bool,
+        rng: np.random.Generator,
+    ) -> "Decoder":
+        """Return an untrained decoder for summaries, and any memory, of this width."""
+        hidden = recurrent.hidden_size
+        bridge, output = Linear(width, recurrent._state_width, seed=rng), Linear(hidden, len(tokens) + 1, seed=rng)
+        attention = [Linear(hidden, width, seed=rng), Linear(hidden + width, hidden, seed=rng)] if attends else []
+        return cls(tokens, longest, table, bridge, recurrent, output, *attention)
+
+    @property
+    def layers(self) -> list[WeightedLayer]:
+        """The layers that have weights."""
+        return [layer for layer in vars(self).values() if isinstance(layer, WeightedLayer)]
+
+    def encode(self, token_lists: list[list[Any]]) -> list[np.ndarray]:
+        """Return the ids of each list, between boundaries."""
+        ids = {token: at for at, token in enumerate(self.tokens, 1)}
+        return [np.array([BOUNDARY, *map(ids.__getitem__, tokens), BOUNDARY], np.int64) for tokens in token_lists]
+
+    def loss_of(
+        self, tape: Tape, summary: np.ndarray, memory: Sequences | None, encoded: Sequence[np.ndarray]
+    ) -> BatchLoss:
+        """Return the loss of each token, given the right ones before it."""
+        previous = concatenate([ids[:-1] for ids in encoded])
+        states, _ = self._advance(tape, previous, self._first_state(tape, summary))
+        targets = np.concatenate([ids[1:] for ids in encoded])
+        return tape.cross_entropy(self.output, tape.drop(self._attend(tape, states, memory)), targets)
+
+    def search(self, summary: np.ndarray, memory: Sequences | None, width: int, max_length: int) -> list[list[Any]]:
+        """Return the likeliest tokens for each summary that a beam of this width finds."""
+        tape = Tape()
+
+        def step(ids: np.ndarray, state: np.ndarray, owners: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+            states, state = self._advance(tape, Sequences(ids, itertools.repeat(1, len(ids))), state)
+            by_owner = Sequences(states.rows, np.bincount(owners, minlength=len(summary)))
+            return log_softmax(self.output(self._attend(tape, by_owner, memory))), state
+
+        paths = beam_search(step, self._first_state(tape, summary), width, max_length)
+        return [[self.tokens[at - 1] for at in path] for path in paths]
+
+    def _first_state(self, tape: Tape, summary: np.ndarray) -> np.ndarray:
+        return tape.tanh(tape.linear(self.bridge, summary))
+
+    def _advance(self, tape: Tape, ids: Sequences, state: np.ndarray) -> tuple[Sequences, np.ndarray]:
+        return tape.recur(self.recurrent, ids._with_rows(tape.drop(tape.look_up(self.table, ids.rows))), state)
+
+    def _attend(self, tape: Tape, states: Sequences, memory: Sequences | None) -> np.ndarray:
+        if memory is None or self.query is None or self.blend is None:
+            return states.rows
+        contexts = tape.attend(states._with_rows(tape.linear(self.query, states.rows)), memory)
+        return tape.tanh(tape.linear(self.blend, tape.join(states.rows, contexts)))
+
+    def saved(self) -> dict[str, Any]:
+        """Return the constructor's arguments."""
+        return dict(vars(self))
+
+
+def new_decoder(
+    estimator: Any,
+    targets: list[list[Any]],
+    vectors: tuple[KeyedVectors | None, int],
+    width: int,
+    attends: bool,
+    settings: TrainingSettings,
+) -> Decoder:
+    """Return an untrained decoder for summaries of this width. One that attends is as wide as they are."""
+    whole_number("beam_width", estimator.beam_width, 1, MAX_BEAM_WIDTH)
+    if not (counts := collections.Counter(itertools.chain.from_iterable(targets))):
+        raise ValueError("every target is empty")
+    tokens, rng = by_count(counts) if settings.sorts_words else list(counts), settings.rng
+    table, hidden_size = new_table([None, *tokens], *vectors, rng), width if attends else estimator.hidden_size
+    recurrent = estimator._new_recurrent(table.embedding_dim, rng, hidden_size=hidden_size)
+    return Decoder.new(tokens, max(map(len, targets)), table, recurrent, width, attends, rng)
+
+
+def decode(estimator: Any, encoded: Any, beam_width: int | None, max_length: int | None) -> list[list[Any]]:
+    """Return the tokens that a beam search finds for each encoded input."""
+    width = whole_number("beam_width", estimator.beam_width if beam_width is None else beam_width, 1, MAX_BEAM_WIDTH)
+    network = estimator._network
+    length = 2 * network.decoder.longest + 10 if max_length is None else whole_number("max_length", max_length, 1)
+    # Each hypothesis has a score for every token, so a large vocabulary needs smaller parts.
+    per_beam = width * (1 + len(network.decoder.tokens) // 1000)
+    search = functools.partial(network.search, width=width, max_length=length)
+    return map_in_parts(search, encoded, estimator._threads(), [len(source) + per_beam for source in encoded])
+
+
+def share_exactly_right(predicted: list[list[Any]], targets: list[list[Any]]) -> float:
+    """Return the share of the predicted sequences that equal their targets."""
+    return float(np.mean([ours == theirs for ours, theirs in zip(predicted, targets, strict=True)]))
+
+
+@dataclass(frozen=True)
+class CaptionerNetwork:
+    """A decoder that is conditioned on the scaled feature vector."""
+
+    features: Features
+    decoder: Decoder
+
+    def search(self, rows: list[np.ndarray], width: int, max_length: int) -> list[list[Any]]:
+        """Return a caption for each scaled vector."""
+        return self.decoder.search(np.array(rows), None, width, max_length)
+
+    def saved(self) -> dict[str, Any]:
+        """Return the plain data and public layers that a file holds."""
+        return {"features": self.features.saved(), "decoder": self.decoder.saved()}
+
+    @classmethod
+    def from_saved(cls, parts: dict[str, Any]) -> "CaptionerNetwork":
+        """Rebuild the network from the result of `saved`."""
+        return cls(Features(**parts["features"]), Decoder(**parts["decoder"]))
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class Captioner(Estimator, saved_name="Captioner"):
+    """A recurrent network that generates a list of tokens from a feature vector. It standardises the features itself.
+
+    Args:
+        embeddings: Pretrained `KeyedVectors` for the captions' tokens, or None to learn them from scratch.
+        embedding_size: The size of vectors that are learned from scratch. None means 100.
+        beam_width: The number of hypotheses that beam search keeps. 1 is greedy search.
+    """
+
+    embeddings: Any = field(default=None, kw_only=False)
+    embedding_size: int | None = None
+    dropout: float = 0.2
+    beam_width: int = 4
+
+    __module__ = "w2vlite.rnn"
+    _network_class = CaptionerNetwork
+    _columns = None  # their names, if the features were a DataFrame
+
+    @also_accepts(X="features", y="captions")
+    def fit(
+        self, features: Any, captions: Any, sample_weight: Any = None, *, validation_data: Any = None
+    ) -> "Captioner":
+        """Train from scratch on an array (examples, features). If training fails, any earlier fit is kept.
+
+        `sample_weight` and `validation_data` work as in `TextClassifier.fit`.
+        """
+        settings, table = self._training_settings(), as_table("features", features)
+        captions, sample_weight = (
+            in_order_of(*each, features) for each in (("captions", captions), ("weights", sample_weight))
+        )
+        columns = column_names(features)
+        if validation_data is not None:
+            more_features, more_captions = as_pair(validation_data)
+            more_rows = as_table("validation features", more_features, table.shape[1])
+            more_captions = in_order_of("captions", more_captions, more_features)
+            validation_data = list(more_rows[:, column_order(more_features, columns)]), more_captions
+        examples = Examples.read(sample_weight, validation_data, features=list(table), captions=captions)
+        table, captions = np.array(examples.inputs), read_token_lists("caption", examples.outputs, MAX_SEQUENCE_TOKENS)
+        sizes = np.fromiter(map(len, captions), np.int64) + 1
+        training, held_out = examples.split(np.zeros_like(sizes), self.validation_fraction, settings.rng)
+
+        scaler = Features.learn(table[training])
+        decoder = new_decoder(self, captions, given_vectors(self), scaler.width, False, settings)
+        rows, encoded = scaler.encode(table), decoder.encode(captions)
+
+        def loss_of(tape: Tape, part: np.ndarray) -> BatchLoss:
+            return decoder.loss_of(tape, rows[part], None, [encoded[at] for at in part])
+
+        regularization, data = Regularization(self.dropout), [table, *captions]
+        task = TrainingTask(
+            layers=decoder.layers,
+            loss_of=loss_of,
+            sizes=sizes,
+            target_counts=sizes,
+            training=training,
+            held_out=held_out,
+            regularization=regularization,
+            data=data,
+            sample_weights=examples.weights,
+        )
+        self._train(task, settings, _network=CaptionerNetwork(scaler, decoder), _columns=columns)
+        return self
+
+    @also_accepts(X="features")
+    def predict(self, features: Any, beam_width: int | None = None, max_length: int | None = None) -> list[list[Any]]:
+        """Return a caption for each row. `max_length` defaults to twice the longest training caption, plus 10."""
+        self._check_fitted()
+        scaler = self._network.features
+        rows = scaler.encode(as_table("features", features, scaler.width)[:, column_order(features, self._columns)])
+        return decode(self, rows, beam_width, max_length)
+
+    @also_accepts(X="features", y="captions")
+    def score(self, features: Any, captions: Any) -> float:
+        """Return the share of the captions that are exactly right."""
+        predicted, captions = paired(
+            features=self.predict(features), captions=in_order_of("captions", captions, features)
+        )
+        return share_exactly_right(predicted, read_token_lists("caption", captions, MAX_SEQUENCE_TOKENS))
+
+
+@dataclass(frozen=True)
+class Seq2SeqNetwork:
+    """An encoder and a decoder. The decoder starts from the encoder's last states, and attends to all of them."""
+
+    encoder: Encoder
+    decoder: Decoder
+
+    @property
+    def layers(self) -> list[WeightedLayer]:
+        """The layers that have weights."""
+        return [*self.encoder.layers, *self.decoder.layers]
+
+    def loss_of(self, tape: Tape, sources: Sequence[np.ndarray], targets: Sequence[np.ndarray]) -> BatchLoss:
+        """Return the loss of these encoded pairs."""
+        return self.decoder.loss_of(tape, *self._read(tape, sources), targets)
+
+    def search(self, sources: Sequence[np.ndarray], width: int, max_length: int) -> list[list[Any]]:
+        """Return a target for each encoded source."""
+        return self.decoder.search(*self._read(Tape(), sources), width, max_length)
+
+    def _read(self, tape: Tape, sources: Sequence[np.ndarray]) -> tuple[np.ndarray, Sequences]:
+        memory = self.encoder.states(tape, sources)
+        return tape.pool(Pooling("last", bidirectional=self.encoder.recurrent.bidirectional), memory), memory
+
+    def saved(self) -> dict[str, Any]:
+        """Return the plain data and public layers that a file holds."""
+        return {**self.encoder.saved(), "decoder": self.decoder.saved()}
+
+    @classmethod
+    def from_saved(cls, parts: dict[str, Any]) -> "Seq2SeqNetwork":
+        """Rebuild the network from the result of `saved`."""
+        return cls(Encoder.from_saved(parts), Decoder(**parts["decoder"]))
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class Seq2Seq(Estimator, saved_name="Seq2Seq"):
+    """An encoder-decoder network with attention, which turns one list of tokens into another.
+
+    The decoder's state is as wide as the encoder's two directions together. `embedding_size`, `pretrain_epochs`,
+    `freeze_embeddings`, `lowercase`, `word_dropout`, `bidirectional` and `bptt_window` work as in `TextClassifier`.
+
+    Args:
+        embeddings: Pretrained `KeyedVectors` for the source tokens, or None to learn them from scratch.
+        beam_width: The number of hypotheses that beam search keeps. 1 is greedy search.
+    """
+
+    embeddings: Any = field(default=None, kw_only=False)
+    embedding_size: int | None = None
+    pretrain_epochs: int = 0
+    freeze_embeddings: bool = False
+    lowercase: bool = False
+    bidirectional: bool = True
+    dropout: float = 0.1
+    word_dropout: float = 0.0
+    bptt_window: int | None = None
+    beam_width: int = 4
+
+    __module__ = "w2vlite.rnn"
+    _network_class = Seq2SeqNetwork
+
+    @also_accepts(X="sources", y="targets")
+    def fit(self, sources: Any, targets: Any, sample_weight: Any = None, *, validation_data: Any = None) -> "Seq2Seq":
+        """Train from scratch. If training fails, any earlier fit is kept.
+
+        `sample_weight` and `validation_data` work as in `TextClassifier.fit`.
+        """
+        settings, regularization = self._training_settings(), regularization_of(self)
+        examples, rng = Examples.read(sample_weight, validation_data, sources=sources, targets=targets), settings.rng
+        sources = read_token_lists("source", examples.inputs, MAX_SEQUENCE_TOKENS)
+        targets = read_token_lists("target", examples.outputs, MAX_SEQUENCE_TOKENS)
+        source_sizes, counts = (np.fromiter(map(len, column), np.int64) for column in (sources, targets))
+        if not source_sizes.any():
+            raise ValueError("every source is empty")
+        training, held_out = examples.split(np.zeros_like(counts), self.validation_fraction, rng)
+
+        encoder = new_encoder(self, [sources[at] for at in training], settings)
+        vectors, width = (None, encoder.inputs.width), encoder.recurrent.output_size
+        network = Seq2SeqNetwork(encoder, new_decoder(self, targets, vectors, width, True, settings))
+        inputs, outputs = list(map(encoder.inputs.encode, sources)), network.decoder.encode(targets)
+
+        def loss_of(tape: Tape, part: np.ndarray) -> BatchLoss:
+            return network.loss_of(tape, [inputs[at] for at in part], [outputs[at] for at in part])
+
+        sizes, data = source_sizes + counts + 1, [*sources, *targets]
+        task = TrainingTask(
+            layers=network.layers,
+            loss_of=loss_of,
+            sizes=sizes,
+            target_counts=counts + 1,
+            training=training,
+            held_out=held_out,
+            regularization=regularization,
+            data=data,
+            sample_weights=examples.weights,
+        )
+        self._train(task, settings, _network=network)
+        return self
+
+    @also_accepts(X="sources")
+    def predict(self, sources: Any, beam_width: int | None = None, max_length: int | None = None) -> list[list[Any]]:
+        """Return a target for each source. `max_length` defaults to twice the longest training target, plus 10."""
+        self._check_fitted()
+        sources = read_token_lists("source", as_column("sources", sources), MAX_SEQUENCE_TOKENS)
+        return decode(self, list(map(self._network.encoder.inputs.encode, sources)), beam_width, max_length)
+
+    @also_accepts(X="sources", y="targets")
+    def score(self, sources: Any, targets: Any) -> float:
+        """Return the share of the targets that are exactly right."""
+        sources, targets = paired(sources=sources, targets=targets)
+        return share_exactly_right(self.predict(sources), read_token_lists("target", targets, MAX_SEQUENCE_TOKENS))
