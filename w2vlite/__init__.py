@@ -40,6 +40,12 @@ _IMPORTED_ON_FIRST_USE = ("distributed", "plot", "rnn")
 _find_in_gensim = explain_missing(__name__)
 
 
+def _import_estimators() -> None:
+    """Import the classes that `import w2vlite` leaves out because they need scikit-learn, so that files find them."""
+    importlib.import_module(f"{__name__}.rnn")
+    classic.import_estimators()
+
+
 def __getattr__(name: str) -> Any:
     return importlib.import_module(f"{__name__}.{name}") if name in _IMPORTED_ON_FIRST_USE else _find_in_gensim(name)
 

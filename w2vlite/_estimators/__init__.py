@@ -1,6 +1,14 @@
-"""Code that the estimators share: scikit-learn's interface, and the checks of texts and labels."""
+"""What the estimators share. Importing this imports scikit-learn, which takes a second."""
 
-from ._base import Configured, NotFittedError
-from ._columns import as_column, check_labels, check_same_type, find_classes, numbered, paired
-from ._confusion import count_confusions
-from ._transformer import TextTransformer
+from ._base import Estimator, TextTransformer, copy_with
+from ._labels import (
+    accuracy,
+    as_column,
+    check_labels,
+    check_same_type,
+    count_confusions,
+    find_classes,
+    numbered,
+    paired,
+    score_classes,
+)

@@ -1,38 +1,31 @@
-"""Implements scikit-learn's estimator interface without importing scikit-learn."""
+"""scikit-learn's estimator, with saving, and with tables of sparse rows."""
 
-import functools
+import importlib
 import inspect
-import sys
 from typing import Any, ClassVar, TypeVar
 
-from .._support import quoted
+from sklearn import get_config
+from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.exceptions import NotFittedError
+from sklearn.utils import InputTags
 
-Self = TypeVar("Self", bound="Configured")
+from .._support import check_workers, one_of, quoted, thread_count
+from ..formats import Stored, fields
 
-_SET_FOR_SKLEARN = {"_fit_weights", "_score_weights", "_sklearn_output_config"}
-
-
-class NotFittedError(ValueError, AttributeError):
-    """An estimator was used before `fit`."""
-
-    __module__ = "w2vlite.rnn"
+Same = TypeVar("Same")
 
 
-@functools.cache
-def _also(theirs: type[Exception]) -> type[NotFittedError]:
-    members = {"__module__": NotFittedError.__module__, "__reduce__": lambda error: (_not_fitted, error.args)}
-    return type("NotFittedError", (NotFittedError, theirs), members)
+def copy_with(original: Same, **changes: Any) -> Same:
+    """Return a shallow copy with some other attributes. `copy.copy` would save and restore the object."""
+    copied = object.__new__(type(original))
+    vars(copied).update(vars(original), **changes)
+    return copied
 
 
-def _not_fitted(message: str) -> NotFittedError:
-    """Make an error that is also scikit-learn's `NotFittedError`, if that slow library is already imported."""
-    exceptions = sys.modules.get("sklearn.exceptions")
-    return (_also(exceptions.NotFittedError) if exceptions else NotFittedError)(message)
-
-
-class Configured:
+class Estimator(Stored, BaseEstimator):
     """An estimator whose constructor only stores settings. `fit` checks them, and sets the attributes ending in `_`."""
 
+    _saved_fields = Stored._saved_fields | fields("_metadata_request _sklearn_output_config")
     _shared_settings: ClassVar[Any] = ""  # a base class's docstring, which `help` shows for each public class too
 
     def __init_subclass__(cls, **kwargs: Any) -> None:
@@ -40,61 +33,73 @@ class Configured:
         if kwargs.get("saved_name") and cls.__doc__:
             cls.__doc__ = f"{inspect.cleandoc(cls.__doc__)}\n\n{inspect.cleandoc(cls._shared_settings)}".strip()
 
-    @classmethod
-    def _defaults(cls) -> dict[str, Any]:
-        return {name: parameter.default for name, parameter in inspect.signature(cls).parameters.items()}
-
-    def get_params(self, deep: bool = True) -> dict[str, Any]:
-        """Return the settings as a dict. `deep` has no effect, because no setting is itself an estimator."""
-        return {name: getattr(self, name) for name in self._defaults()}
-
-    def set_params(self: Self, **settings: Any) -> Self:
-        """Change settings. They take effect at the next call of `fit`."""
-        if unknown := settings.keys() - self._defaults().keys():
-            raise ValueError(f"{type(self).__name__} has no setting {min(unknown)!r}; it has {list(self._defaults())}")
-        vars(self).update(settings)
-        return self
-
     def __repr__(self) -> str:
-        shown = {
-            name: str(value) if hasattr(value, "vector_size") else quoted(value)
-            for name, value in self.get_params().items()
-        }
-        changed = [
-            f"{name}={shown[name]}" for name, default in self._defaults().items() if shown[name] != repr(default)
-        ]
+        """Show the changed settings. scikit-learn would show word vectors only by their address."""
+        changed = []
+        for name, parameter in inspect.signature(type(self)).parameters.items():
+            value = getattr(self, name)
+            if (shown := str(value) if hasattr(value, "vector_size") else quoted(value)) != repr(parameter.default):
+                changed.append(f"{name}={shown}")
         return f"{type(self).__name__}({', '.join(changed)})"
 
-    def get_metadata_routing(self) -> Any:
-        """Tell scikit-learn whether to pass `sample_weight` to `fit` and to `score`."""
-        from sklearn.utils.metadata_routing import MetadataRequest
-
-        request = MetadataRequest(owner=type(self).__name__)
-        if hasattr(self, "score"):  # a pipeline offers it to every last step
-            request.score.add_request(param="sample_weight", alias=vars(self).get("_score_weights"))
-        if hasattr(self, "set_fit_request"):
-            request.fit.add_request(param="sample_weight", alias=vars(self).get("_fit_weights"))
-        return request
-
-    def __sklearn_clone__(self: Self) -> Self:
-        """Clone the estimator. Unlike scikit-learn's default, this shares functions, because some cannot be copied."""
-        from sklearn.base import clone
-
-        settings = {
-            name: each if callable(each) else clone(each, safe=False) for name, each in self.get_params().items()
-        }
-        twin = type(self)(**settings)
-        vars(twin).update({name: vars(self)[name] for name in vars(self).keys() & _SET_FOR_SKLEARN})
-        return twin
+    def __sklearn_clone__(self) -> Any:
+        """Share any functions with the clone, because some, such as `jieba.lcut`, cannot be copied."""
+        functions = {name: value for name, value in self.get_params(deep=False).items() if callable(value)}
+        return BaseEstimator.__sklearn_clone__(copy_with(self, **dict.fromkeys(functions))).set_params(**functions)
 
     def __sklearn_is_fitted__(self) -> bool:
         return any(name.endswith("_") for name in vars(self))
 
-    def __sklearn_tags__(self) -> Any:
-        from sklearn.utils import Tags, TargetTags
-
-        return Tags(None, TargetTags(required=False))
-
     def _check_fitted(self) -> None:
-        if not self.__sklearn_is_fitted__():
-            raise _not_fitted(f"this {type(self).__name__} has not been trained; call fit first")
+        if not self.__sklearn_is_fitted__():  # `check_is_fitted` would slow the prediction of a short text
+            raise NotFittedError(f"this {type(self).__name__} has not been trained; call fit first")
+
+    def _threads(self) -> int:
+        return thread_count(check_workers(self.workers))
+
+    def _saved_state(self) -> dict[str, Any]:
+        state = super()._saved_state()
+        if routing := state.get("_metadata_request"):  # Only plain data opens under every version of scikit-learn.
+            state["_metadata_request"] = {method: getattr(routing, method).requests for method in ("fit", "score")}
+        return state
+
+    def _restore(self, state: dict[str, Any]) -> None:
+        super()._restore(state)
+        if saved := vars(self).pop("_metadata_request", None):
+            self._metadata_request = self.get_metadata_routing()
+            for method in ("fit", "score"):
+                getattr(self._metadata_request, method).requests.update(saved[method])
+
+
+class TextTransformer(TransformerMixin, Estimator):
+    """Turns each text into a row. A subclass has `get_feature_names_out`, and passes its rows through `_as_output`."""
+
+    def __init_subclass__(cls, **kwargs: Any) -> None:
+        # scikit-learn's wrapper of `transform` would refuse sparse rows, and rename the first argument to X.
+        super().__init_subclass__(auto_wrap_output_keys=None, **kwargs)
+
+    def set_output(self, *, transform: str | None = None) -> Any:
+        """Choose what `transform` returns: a "pandas" or "polars" DataFrame, or with "default" an array."""
+        if transform is not None:
+            self._sklearn_output_config = {"transform": one_of("transform", transform, ("default", "pandas", "polars"))}
+        return self
+
+    def _as_output(self, rows: Any, texts: Any) -> Any:
+        """Convert rows to the chosen output type. As in scikit-learn, sparse rows ignore its global setting."""
+        is_sparse = hasattr(rows, "nnz")
+        usual = "default" if is_sparse else get_config()["transform_output"]
+        if (library := vars(self).get("_sklearn_output_config", {}).get("transform", usual)) == "default":
+            return rows
+        tables, names = importlib.import_module(library), list(map(str, self.get_feature_names_out()))
+        if library == "polars":
+            return tables.DataFrame(rows.toarray() if is_sparse else rows, names, orient="row")
+        index = texts.index if isinstance(texts, tables.Series | tables.DataFrame) else None
+        if is_sparse:
+            return tables.DataFrame.sparse.from_spmatrix(rows, index, names).fillna(0)
+        return tables.DataFrame(rows, index, names)
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags = InputTags(one_d_array=True, two_d_array=False, string=True)
+        tags.transformer_tags.preserves_dtype = []
+        return tags

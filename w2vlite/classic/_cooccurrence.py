@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
+from scipy.sparse.linalg import svds
 
 from .._native.cooccurrence import Neighbours
 from .._support import map_in_order, one_of, quoted, real_number, whole_number
@@ -43,8 +44,6 @@ class Cooccurrence(WordCounter, saved_name="Cooccurrence"):
 
     window: int | tuple[int, int] = field(default=5, kw_only=False)
     weighting: str = "plain"
-    matrix_: Any = field(init=False)
-    word_counts_: np.ndarray = field(init=False)
 
     __module__ = "w2vlite.classic"
     _saved_fields = WordCounter._saved_fields | fields("window weighting matrix_ word_counts_")
@@ -52,14 +51,14 @@ class Cooccurrence(WordCounter, saved_name="Cooccurrence"):
     def fit(self, corpus: Corpus, y: None = None) -> "Cooccurrence":
         """Count the co-occurrences in a corpus. `y` is ignored, and exists for scikit-learn's pipelines."""
         sides, weigh = window_sides(self.window), _WEIGHTS[one_of("weighting", self.weighting, _WEIGHTS)]
-        with self._fitting(corpus) as (lexicon, blocks):
+        with self._fitting(corpus) as (counts, blocks, learned):
             total = None
             for block in regroup(blocks, _TOKENS_AT_ONCE):
                 farthest = int(np.diff(block.ends, prepend=0).max())
                 left, right = (weigh(np.arange(1.0, min(reach, farthest) + 1), reach) for reach in sides)
-                counted = _count_block(block, len(lexicon.counts), left, right, self._threads())
+                counted = _count_block(block, len(counts), left, right, self._threads())
                 total = counted if total is None else total + counted
-        self._adopt(lexicon, matrix_=total, word_counts_=np.array(list(lexicon.counts.values()), np.int64))
+            learned.update(matrix_=total, word_counts_=np.array(list(counts.values()), np.int64))
         return self
 
     def count(self, word: Any, context: Any) -> float:
@@ -79,7 +78,15 @@ class Cooccurrence(WordCounter, saved_name="Cooccurrence"):
         first raised to the power `smoothing`; a value below 1 lowers the scores of rare context words.
         """
         self._check_fitted()
-        return positive_pmi(self.matrix_, real_number("smoothing", smoothing, 0, 1))
+        counts, contexts = self.matrix_, self.matrix_.sum(axis=0)
+        contexts = np.where(contexts > 0, contexts ** real_number("smoothing", smoothing, 0, 1), 0)
+        scores = counts.copy()
+        scores.data *= contexts.sum()
+        scores.data /= np.repeat(counts.sum(axis=1), np.diff(counts.indptr))
+        scores.data /= contexts[counts.indices]
+        np.log(np.maximum(scores.data, 1, out=scores.data), out=scores.data)
+        scores.eliminate_zeros()
+        return scores
 
     def to_vectors(self, vector_size: int = 100, *, smoothing: float = 0.75, power: float = 0.5) -> KeyedVectors:
         """Return dense word vectors, from a truncated SVD of the PPMI matrix.
@@ -91,7 +98,7 @@ class Cooccurrence(WordCounter, saved_name="Cooccurrence"):
         self._check_fitted()
         if size > len(self.words_):
             raise ValueError(f"vector_size={size} is more than the {len(self.words_)} words can fill")
-        directions, strengths = leading_components(self.ppmi(smoothing), size)
+        directions, strengths = _leading_components(self.ppmi(smoothing), size)
         vectors = KeyedVectors._from_rows(list(self.words_), np.ascontiguousarray(directions * strengths**power))
         vectors.expandos["count"] = self.word_counts_.copy()
         return vectors
@@ -111,7 +118,7 @@ class Cooccurrence(WordCounter, saved_name="Cooccurrence"):
     def _restore(self, state: dict[str, Any]) -> None:
         super()._restore(state)
         if "matrix_" in state:
-            values, columns, lengths = state["matrix_"]
+            values, columns, lengths = self.matrix_
             self.matrix_ = from_rows(values, columns, lengths, len(self.words_))
             self.matrix_.check_format()  # SciPy trusts its indices
 
@@ -123,23 +130,8 @@ def _count_block(block: Block, words: int, left: np.ndarray, right: np.ndarray, 
     return stack(map_in_order(lambda rows: neighbours.rows(*rows), bounds, threads, 64, neighbours.stop), words)
 
 
-def positive_pmi(counts: Any, smoothing: float) -> Any:
-    """See `Cooccurrence.ppmi`."""
-    contexts = counts.sum(axis=0)
-    contexts = np.where(contexts > 0, contexts**smoothing, 0)
-    scores = counts.copy()
-    scores.data *= contexts.sum()
-    scores.data /= np.repeat(counts.sum(axis=1), np.diff(counts.indptr))
-    scores.data /= contexts[counts.indices]
-    np.log(np.maximum(scores.data, 1, out=scores.data), out=scores.data)
-    scores.eliminate_zeros()
-    return scores
-
-
-def leading_components(matrix: Any, count: int) -> tuple[np.ndarray, np.ndarray]:
+def _leading_components(matrix: Any, count: int) -> tuple[np.ndarray, np.ndarray]:
     """Return a square matrix's first left singular vectors, as columns, and their singular values."""
-    from scipy.sparse.linalg import svds
-
     if not matrix.nnz:
         raise ValueError("no two words meet more often than by chance, so there is nothing to make vectors of")
     matrix, size = matrix.astype(np.float32), matrix.shape[0]

@@ -4,14 +4,15 @@ import contextlib
 import math
 import warnings
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
+from scipy import sparse
 
-from .._estimators import Configured, TextTransformer
+from .._estimators import Estimator, TextTransformer
 from .._native.text import number_words
-from .._support import also_accepts, check_workers, quoted, real_number, thread_count, whole_number
+from .._support import quoted, real_number, whole_number
 from ..corpus import (
     Block,
     Corpus,
@@ -30,7 +31,7 @@ from ..corpus import (
     splitter,
     tokens_of,
 )
-from ..formats import Stored, fields
+from ..formats import fields
 from ..vectors import argsort
 
 _TOKENS_AT_ONCE = 1 << 20
@@ -40,8 +41,6 @@ _POWERS = {"l1": 1, "l2": 2}
 
 def from_rows(values: np.ndarray, columns: np.ndarray, lengths: np.ndarray, width: int) -> Any:
     """Return a CSR array from its rows' entries, end to end."""
-    from scipy import sparse  # slow to import
-
     starts = np.concatenate([[0], np.cumsum(lengths)]).astype(np.int32 if len(values) < 2**31 else np.int64)
     return sparse.csr_array((values, columns, starts), shape=(len(lengths), width))
 
@@ -58,9 +57,8 @@ def count_matrix(blocks: Iterable[Block], width: int) -> Any:
 
     def count(block: Block) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         known = np.flatnonzero(block.ids >= 0)
-        rows = from_rows(
-            np.ones(len(known)), block.ids[known], np.diff(known.searchsorted(block.ends), prepend=0), width
-        )
+        lengths = np.diff(known.searchsorted(block.ends), prepend=0)
+        rows = from_rows(np.ones(len(known)), block.ids[known], lengths, width)
         rows.sum_duplicates()
         return rows.data, rows.indices, np.diff(rows.indptr)
 
@@ -80,20 +78,13 @@ def largest(matrix: Any, row: int, words: list[Any], topn: int | None) -> list[t
     return [(words[columns[at]], float(values[at])) for at in order]
 
 
-class Lexicon(NamedTuple):
-    """The words that get a column, with their counts, and the tokenizer that found them."""
-
-    counts: dict[Any, int]
-    tokenizer: Any
-
-
 def _split_with(tokenizer: Any) -> Split:
     """Return the function that splits texts. Without a tokenizer, text is not normalised, like the fitted tokens."""
     return split_at_spaces if tokenizer is None else splitter(tokenizer)
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
-class WordCounter(Configured, Stored):
+class WordCounter(Estimator):
     """These settings are common to `OneHot`, `Tfidf` and `Cooccurrence`.
 
     A corpus is a reader such as `TextsCorpus`, or any iterable of token lists or of strings. It is read only once.
@@ -115,19 +106,17 @@ class WordCounter(Configured, Stored):
     max_words: int | None = None
     tokenizer: str | Callable[[str], Iterable[str]] | None = None
     workers: int = -1
-    words_: list[Any] = field(init=False)
-    vocabulary_: dict[Any, int] = field(init=False)
 
     _shared_settings = __doc__
-    _saved_fields = Stored._saved_fields | fields("min_count max_words tokenizer workers words_ tokenizer_")
+    _saved_fields = Estimator._saved_fields | fields("min_count max_words tokenizer workers words_ tokenizer_")
     _unsaved_fields = ("vocabulary_",)
 
-    def _threads(self) -> int:
-        return thread_count(check_workers(self.workers))
-
     @contextlib.contextmanager
-    def _fitting(self, corpus: Corpus) -> Iterator[tuple[Lexicon, Iterator[Block]]]:
-        """Yield the corpus's vocabulary, and its sentences as column numbers."""
+    def _fitting(self, corpus: Corpus) -> Iterator[tuple[dict[Any, int], Iterator[Block], dict[str, Any]]]:
+        """Yield the counts of the columns' words, the sentences as column numbers, and a dict for what is learned.
+
+        The attributes in that dict are set in one step at the end, so that an interrupted `fit` changes nothing.
+        """
         least = whole_number("min_count", self.min_count, 0)
         most = None if self.max_words is None else whole_number("max_words", self.max_words, 1)
         strings, corpus = first_strings(corpus)
@@ -138,38 +127,27 @@ class WordCounter(Configured, Stored):
             counts, tokens, documents = count_words(sentences, self._threads(), _SENTENCES_PER_REPORT, cache)
             if tokens <= documents and sum(" " in str(word) for word in counts) > len(counts) / 2:
                 warnings.warn("each text is a list of one token; pass the strings themselves", stacklevel=4)
-            words = by_count({word: count for word, count in counts.items() if count >= least})
+            words = by_count({word: count for word, count in counts.items() if count >= least})[:most]
             if not words:
                 raise ValueError(f"no word occurs min_count={least} times" if counts else "the corpus is empty")
-            vocabulary = {word: column for column, word in enumerate(words[:most])}
+            vocabulary = {word: column for column, word in enumerate(words)}
+            learned = {"words_": words, "vocabulary_": vocabulary, "tokenizer_": tokenizer}
             columns = number_words(cache.words, vocabulary, False)
-            yield (
-                Lexicon({word: counts[word] for word in vocabulary}, tokenizer),
-                (Block(columns.take(ids), ends) for ids, ends in cache.read()),
-            )
-
-    def _adopt(self, lexicon: Lexicon, **learned: Any) -> None:
-        """Set all that `fit` has learned in one step, so that an interrupted `fit` changes nothing."""
-        vocabulary = {word: column for column, word in enumerate(lexicon.counts)}
-        vars(self).update(learned, words_=list(vocabulary), vocabulary_=vocabulary, tokenizer_=lexicon.tokenizer)
-
-    def _splitter(self) -> Split:
-        self._check_fitted()
-        return _split_with(vars(self).get("tokenizer_"))  # which the first release did not have
+            blocks = (Block(columns.take(ids), ends) for ids, ends in cache.read())
+            yield {word: counts[word] for word in words}, blocks, learned
+        vars(self).update(learned)
 
     def _count(self, corpus: Corpus) -> Any:
-        sentences = split_strings(corpus, self._splitter())
+        self._check_fitted()
+        sentences = split_strings(corpus, _split_with(self.tokenizer_))
         words: dict[Any, int] = {}
         blocks = list(read_blocks(sentences, words, self._threads(), grow=True))
         columns = self._columns_of(words)
         return count_matrix((Block(columns.take(ids), ends) for ids, ends in blocks), len(self.words_))
 
     def _columns_of(self, words: Iterable[Any]) -> np.ndarray:
-        """Return each word's column, or -1.
-
-        A tokenizer has normalised the vocabulary, so other tokens are normalised too.
-        """
-        if vars(self).get("tokenizer_") is not None:
+        """Return each word's column, or -1. If a tokenizer normalised the vocabulary, the words are normalised too."""
+        if self.tokenizer_ is not None:
             words = (known_spelling(word, self.vocabulary_) for word in words)
         return number_words(list(words), self.vocabulary_, False)
 
@@ -190,18 +168,16 @@ class OneHot(WordCounter, TextTransformer, saved_name="OneHot"):
 
     __module__ = "w2vlite.classic"
 
-    @also_accepts(X="corpus")
     def fit(self, corpus: Corpus, y: None = None) -> "OneHot":
         """Give each word of the corpus a column. `y` is ignored."""
-        with self._fitting(corpus) as (lexicon, _):
-            self._adopt(lexicon)
-        return self
+        with self._fitting(corpus):
+            return self
 
     def encode(self, tokens: Any) -> Any:
         """Return a one-hot row for each token of a word or a sentence. The row of an unknown word is all zeros."""
         self._check_fitted()
         is_one_word = isinstance(tokens, int | np.integer) or (isinstance(tokens, str) and tokens in self.vocabulary_)
-        columns = self._columns_of([tokens] if is_one_word else tokens_of(tokens, self._splitter()))
+        columns = self._columns_of([tokens] if is_one_word else tokens_of(tokens, _split_with(self.tokenizer_)))
         known = columns[columns >= 0]
         return from_rows(np.ones(len(known)), known, columns >= 0, len(self.words_))
 
@@ -212,23 +188,18 @@ class OneHot(WordCounter, TextTransformer, saved_name="OneHot"):
             raise ValueError(f"row {crowded[0]} has {len(bags[crowded[0]])} words; inverse_transform reads such rows")
         return [bag[0] if bag else None for bag in bags]
 
-    @also_accepts(X="corpus")
     def transform(self, corpus: Corpus) -> Any:
         """Return a row for each sentence, with a 1 for each known word in it."""
         return self._as_output(self._count(corpus).sign(), corpus)
 
-    @also_accepts(X="corpus")
     def fit_transform(self, corpus: Corpus, y: None = None) -> Any:
         """Fit and transform, reading the corpus only once."""
-        with self._fitting(corpus) as (lexicon, blocks):
-            bags = count_matrix(blocks, len(lexicon.counts)).sign()
-        self._adopt(lexicon)
+        with self._fitting(corpus) as (words, blocks, _):
+            bags = count_matrix(blocks, len(words)).sign()
         return self._as_output(bags, corpus)
 
     def inverse_transform(self, rows: Any) -> list[list[Any]]:
         """Return the words of each row, in the order of the columns. The rows may be sparse or dense."""
-        from scipy import sparse
-
         self._check_fitted()
         table = rows if sparse.issparse(rows) else np.asarray(rows, np.float64)
         if table.ndim not in (1, 2) or table.shape[-1] != len(self.words_):
@@ -259,23 +230,19 @@ class Tfidf(WordCounter, TextTransformer, saved_name="Tfidf"):
     add: float = 0.0
     base: float = math.e
     norm: str | None = None
-    idf_: np.ndarray = field(init=False)
 
     __module__ = "w2vlite.classic"
     _saved_fields = WordCounter._saved_fields | fields("smooth add base norm idf_")
 
-    @also_accepts(X="corpus")
     def fit(self, corpus: Corpus, y: None = None) -> "Tfidf":
         """Learn the words and their weights. Each sentence of the corpus is a document. `y` is ignored."""
         self._fit(corpus)
         return self
 
-    @also_accepts(X="corpus")
     def transform(self, corpus: Corpus) -> Any:
         """Return a row for each document. Unknown words are left out."""
         return self._as_output(self._weigh(self._count(corpus)), corpus)
 
-    @also_accepts(X="corpus")
     def fit_transform(self, corpus: Corpus, y: None = None) -> Any:
         """Fit and transform, reading the corpus only once."""
         return self._as_output(self._weigh(self._fit(corpus)), corpus)
@@ -289,10 +256,10 @@ class Tfidf(WordCounter, TextTransformer, saved_name="Tfidf"):
         if real_number("base", self.base) <= 1:
             raise ValueError(f"base must be above 1, not {self.base}")
         self._power()
-        with self._fitting(corpus) as (lexicon, blocks):
-            counts = count_matrix(blocks, len(lexicon.counts))
-            documents = np.bincount(counts.indices, minlength=len(lexicon.counts))
-        self._adopt(lexicon, idf_=np.log((counts.shape[0] + extra) / (documents + extra)) / math.log(self.base) + add)
+        with self._fitting(corpus) as (words, blocks, learned):
+            counts = count_matrix(blocks, len(words))
+            documents = np.bincount(counts.indices, minlength=len(words))
+            learned["idf_"] = np.log((counts.shape[0] + extra) / (documents + extra)) / math.log(self.base) + add
         return counts
 
     def _power(self) -> int | None:

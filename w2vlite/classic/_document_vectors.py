@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from .._estimators import TextTransformer, as_column
-from .._support import also_accepts, one_of
+from .._support import one_of
 from ..corpus import (
     SPLITTING_VERSION,
     Split,
@@ -21,7 +21,7 @@ from ..corpus import (
     split_texts,
     splitter,
 )
-from ..formats import Stored, fields
+from ..formats import fields
 from ..vectors import copy_vectors, has_ngrams, report_coverage, vectors_of
 from ._counter import count_matrix
 
@@ -29,7 +29,7 @@ _TEXTS_FOR_COVERAGE = 1000
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
-class DocumentVectors(TextTransformer, Stored, saved_name="DocumentVectors"):
+class DocumentVectors(TextTransformer, saved_name="DocumentVectors"):
     """A scikit-learn transformer that turns each text into the mean of its words' vectors.
 
     A text is a string or a list of tokens. Unknown words are left out, and a text with no known word gives zeros. If
@@ -55,13 +55,11 @@ class DocumentVectors(TextTransformer, Stored, saved_name="DocumentVectors"):
     lowercase: bool = True
 
     __module__ = "w2vlite.classic"
-    _saved_fields = Stored._saved_fields | fields(
+    _saved_fields = TextTransformer._saved_fields | fields(
         "embeddings weighting normalize tokenizer lowercase tokenizer_ document_counts_ _splitting_version _aliases",
         _documents="_text_count",
     )
-    _splitting_version, _aliases = 1, dict[str, str]()  # in files that do not have them
 
-    @also_accepts(X="texts")
     def fit(self, texts: Any, y: Any = None) -> "DocumentVectors":
         """Choose the tokenizer, and with "tfidf" learn the word weights. `y` is ignored."""
         wv = vectors_of(self.embeddings)
@@ -81,10 +79,14 @@ class DocumentVectors(TextTransformer, Stored, saved_name="DocumentVectors"):
         self._splitting_version, self._aliases = SPLITTING_VERSION, aliases
         return self
 
-    @also_accepts(X="texts")
     def transform(self, texts: Any) -> np.ndarray:
         """Return an array with one row for each text."""
         return self._as_output(self._vectors(as_column("texts", texts)), texts)
+
+    def fit_transform(self, texts: Any, y: Any = None) -> np.ndarray:
+        """Fit the transformer on the texts, and return their vectors."""
+        column = as_column("texts", texts)
+        return self._as_output(self.fit(column)._vectors(column), texts)
 
     def _vectors(self, texts: list[Any]) -> np.ndarray:
         self._check_fitted()
@@ -110,12 +112,6 @@ class DocumentVectors(TextTransformer, Stored, saved_name="DocumentVectors"):
         weights.data *= np.array(list(map(self._idf, columns)))[weights.indices]
         return weights @ wv[list(columns)], weights.sum(axis=1)
 
-    @also_accepts(X="texts")
-    def fit_transform(self, texts: Any, y: Any = None) -> np.ndarray:
-        """Fit the transformer on the texts, and return their vectors."""
-        column = as_column("texts", texts)
-        return self._as_output(self.fit(column)._vectors(column), texts)
-
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
         """Return a name for each dimension, as scikit-learn asks for them."""
         return np.array([f"dimension{at}" for at in range(vectors_of(self.embeddings).vector_size)], object)
@@ -139,6 +135,5 @@ class DocumentVectors(TextTransformer, Stored, saved_name="DocumentVectors"):
         return [[word for word in words if word in known] for words in self._words(texts, split, aliases)]
 
     def _saved_state(self) -> dict[str, Any]:
-        return super()._saved_state() | {
-            "embeddings": self.embeddings if self._infers else copy_vectors(self.embeddings)
-        }
+        embeddings = self.embeddings if self._infers else copy_vectors(self.embeddings)
+        return super()._saved_state() | {"embeddings": embeddings}

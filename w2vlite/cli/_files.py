@@ -11,7 +11,6 @@ from typing import Any
 
 import click
 
-from .._estimators import Configured
 from .._support import (
     byte_meter,
     check_targets,
@@ -230,7 +229,7 @@ def _describe(saved: Any) -> dict[str, Any]:
             tags = {"tags": len(saved.dv), "first_tags": saved.dv.index_to_key[:_WORDS_SHOWN], "mode": saved._mode}
             settings = tags | settings
         return _describe(saved.wv) | settings | {"is_unfinished_checkpoint": saved._unfinished_run is not None}
-    if isinstance(saved, Configured):
+    if hasattr(saved, "get_params"):
         facts = {"classes": saved.classes_.tolist()} if hasattr(saved, "classes_") else {}
         if history := getattr(saved, "history_", None):
             facts["epochs_trained"] = len(history)

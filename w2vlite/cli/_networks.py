@@ -24,7 +24,7 @@ def is_given(name: str) -> bool:
 
 def setting(kind: Any, name: str, help: str, **details: Any) -> Any:
     """Return an option for one of an estimator's settings, with its default."""
-    return click.option(f"--{name.replace('_', '-')}", default=kind._defaults()[name], help=help, **details)
+    return click.option(f"--{name.replace('_', '-')}", default=getattr(kind, name), help=help, **details)
 
 
 def _class_weight(ctx: click.Context, option: click.Parameter, values: tuple[str, ...]) -> Any:
@@ -82,7 +82,7 @@ def take_settings(kind: Any, given: dict[str, Any], output: str, inputs: list[st
     for target in (output, given["checkpoint"]):
         check_outputs([target], [*inputs, *model_files(given["embeddings"])])
         check_name(target, "a network is saved in w2vlite's own format, so name it .model")
-    return {name: given.pop(name) for name in given.keys() & {*kind._defaults(), "embeddings_encoding"}}
+    return {name: given.pop(name) for name in given.keys() & {*kind().get_params(), "embeddings_encoding"}}
 
 
 def new_estimator(

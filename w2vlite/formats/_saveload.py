@@ -241,7 +241,7 @@ def _decode(content: Any, arrays: list[Any], name: str) -> SaveLoad:
 
 def _build(saved_name: str, subclass: list[str] | None, state: dict[str, Any]) -> SaveLoad:
     if saved_name not in _CLASSES:
-        importlib.import_module("w2vlite.rnn")  # `import w2vlite` leaves out the networks
+        importlib.import_module("w2vlite")._import_estimators()
     kind = _CLASSES[saved_name]
     if subclass:
         found = find_imported(*subclass)

@@ -6,6 +6,7 @@ from typing import Any
 from .._support import Source, name_of
 from ._functions import MissingFunction, name_of_function, with_portable_functions
 from ._saveload import SaveLoad
+from ._upgrades import upgraded
 
 _TOKENIZER_FIELDS = {"tokenizer", "tokenizer_"}
 
@@ -37,6 +38,10 @@ class Stored(SaveLoad):
             if callable(split := state[name]) and not (isinstance(split, SaveLoad) or name_of_function(split)):
                 state[name] = MissingFunction("__main__", getattr(split, "__name__", type(split).__name__))
         return state
+
+    def _restore(self, state: dict[str, Any]) -> None:
+        """Set the attributes. A subclass converts those and not `state`, which may be of an earlier release."""
+        super()._restore(upgraded(self._saved_name, state))
 
     def _as_gensim(self) -> Any:
         raise TypeError(f"gensim has nothing like a {type(self).__name__}")

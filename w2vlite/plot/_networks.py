@@ -4,7 +4,6 @@ from typing import Any
 
 import numpy as np
 
-from .._estimators import count_confusions
 from ._figures import Path, as_label, finish, label_style, new_figure
 
 _PANELS = {
@@ -83,6 +82,8 @@ def _name(model: Any, ax: Any) -> str:
 
 def confusion_matrix(labels: Any, predicted: Any, *, path: Path | None = None, ax: Any = None) -> Any:
     """Plot how often each true label got each predicted label. A cell's shade shows its share of the row."""
+    from .._estimators import count_confusions  # Only this plot waits for scikit-learn.
+
     classes, counts = count_confusions(labels, predicted)
     if len(classes) > MAX_CLASSES:
         raise ValueError(f"a picture holds up to {MAX_CLASSES} classes, not {len(classes):,}")

@@ -2,7 +2,8 @@
 
 import sys
 
-from .._estimators import NotFittedError
+from sklearn.exceptions import NotFittedError
+
 from ._classifier import TextClassifier
 from ._forecaster import Forecaster
 from ._language_model import LanguageModel

@@ -3,55 +3,41 @@
 import functools
 import itertools
 import logging
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from sklearn.base import ClassifierMixin
+from sklearn.utils import InputTags
 
-from .._estimators import as_column, check_same_type, numbered, paired
+from .._estimators import accuracy, as_column, check_same_type, numbered, paired
 from .._native.recurrent import Scorer
-from .._support import Source, also_accepts, in_order_of, real_number
+from .._support import Source, in_order_of, real_number
 from ..corpus import SPLITTING_VERSION, choose_tokenizer, split_texts, splitter
-from ._encoder import Encoder, Piece, holds_vectors
-from ._encoding import (
-    compressed,
-    continues_fit,
-    encoder_and_output,
-    fitted_embedding,
-    fitted_output,
-    fitted_recurrent,
-    fitted_vocabulary,
-    padded_inputs,
-    read_sequences,
-    regularization_of,
-)
-from ._estimator import Estimator, Recipe
+from ..formats import fields
+from ._encoder import Encoder, Piece, holds_vectors, read_tables
+from ._encoding import Labeller
 from ._examples import LISTS, SINGLE, Examples, Targets, as_pair, classes_of, in_form, read_labels
-from ._layers import Gradient, Linear, Pooling, Sequences, WeightedLayer
+from ._layers import Composite, Gradient, Linear, Pooling, Sequences, lengths_of
 from ._loop import MAX_PART_TOKENS, TrainingTask, map_in_parts
-from ._onnx import describe_tokenizer, write_onnx
+from ._onnx import describe_tokenizer, padded_inputs, write_onnx
 from ._recurrent import fastest_variant
 from ._tape import BatchLoss, Tape, cross_entropy, sigmoid, softmax
 from ._words import UNKNOWN
 
-_STEPS = 64  # along the straight line from the baseline to the text
+_STEPS = 64  # Integrated gradients take this many steps from the baseline to the text.
 logger = logging.getLogger(__name__)
 _SCORES_AT_ONCE = 1 << 22
 
 
 @dataclass(frozen=True)
-class ClassifierNetwork:
-    """The classifier's layers."""
+class ClassifierNetwork(Composite):
+    """An encoder, the pooling of its states, and a score for each class."""
 
     encoder: Encoder
-    pooling: Pooling
+    pooling: str
     output: Linear
-
-    @property
-    def layers(self) -> list[WeightedLayer]:
-        """The layers that have weights."""
-        return [*self.encoder.layers, self.output]
 
     def loss_of(self, tape: Tape, encoded: Sequence[np.ndarray], targets: np.ndarray, class_weights: Any) -> BatchLoss:
         """Return the loss of these texts. `targets` has the number of each one's class, or is a boolean matrix."""
@@ -61,12 +47,13 @@ class ClassifierNetwork:
         return tape.binary_cross_entropy(tape.linear(self.output, pooled), targets, class_weights)
 
     def _pooled(self, tape: Tape, encoded: Sequence[np.ndarray]) -> np.ndarray:
+        pooling = self.encoder.pooling(self.pooling)
         if not self.encoder.needs_pieces(tape, encoded):
-            return tape.pool(self.pooling, self.encoder.states(tape, encoded))
+            return tape.pool(pooling, self.encoder.states(tape, encoded))
 
         def pool_piece(piece: Piece, usual_length: float, branch: Tape) -> np.ndarray:
-            pooled = branch.pool(self.pooling, piece.states(branch))
-            return branch.multiply(pooled, piece.length / usual_length) if self.pooling.mode == "mean" else pooled
+            pooled = branch.pool(pooling, piece.states(branch))
+            return branch.multiply(pooled, piece.length / usual_length) if self.pooling == "mean" else pooled
 
         # Pooling each piece and then the pieces gives the same as pooling the whole text.
         texts = [(self.encoder.pieces(tape, text), max(len(text), 1)) for text in encoded]
@@ -75,7 +62,7 @@ class ClassifierNetwork:
             for pieces, size in texts
             for each in pieces
         ]
-        return tape.pool(self.pooling, Sequences(tape.recompute(functions), [len(pieces) for pieces, _ in texts]))
+        return tape.pool(pooling, Sequences(tape.recompute(functions), [len(pieces) for pieces, _ in texts]))
 
     def scores(self, sequences: list[Any], threads: int) -> np.ndarray:
         """Return the logits (sequences, classes), of any number of token lists or of tables."""
@@ -97,16 +84,8 @@ class ClassifierNetwork:
         assert words is not None
         given = words.table._block[:0] if words.given is None else words.given.vectors
         shape = layer._cell, layer.hidden_size, layer.num_layers, layer.bidirectional
-        return Scorer(
-            fastest_variant(),
-            words.table._block,
-            given,
-            words.scale,
-            *shape,
-            layer._block,
-            self.pooling.mode,
-            self.output._block,
-        )
+        vectors = words.table._block, given, words.scale
+        return Scorer(fastest_variant(), *vectors, *shape, layer._block, self.pooling, self.output._block)
 
     def backpropagate(
         self, texts: np.ndarray, d_scores_of: Callable[[np.ndarray], Any], window: int | None = None
@@ -114,11 +93,10 @@ class ClassifierNetwork:
         """Return the recurrent layer's gradient for inputs (texts, tokens, width), given that of their scores."""
         batch = Sequences(texts.reshape(-1, texts.shape[2]), [texts.shape[1]] * len(texts))
         states = self.encoder.recurrent._forward(batch, None, dropout_seeds=[])
-        pooled = self.pooling.forward(states.outputs)
+        pooled = self.encoder.pooling(self.pooling).forward(states.outputs)
         scores = self.output.forward(pooled.outputs)
-        return states.backward(
-            pooled.backward(scores.backward(d_scores_of(scores.outputs)).inputs).inputs, window=window
-        )
+        d_pooled = scores.backward(d_scores_of(scores.outputs)).inputs
+        return states.backward(pooled.backward(d_pooled).inputs, window=window)
 
     def step_norms(self, sequence: Any, target: Any, window: int | None) -> np.ndarray:
         """Return the norm of the loss's gradient at each token's hidden states."""
@@ -129,42 +107,29 @@ class ClassifierNetwork:
         vectors = self.encoder.inputs.vectors(Tape(), self.encoder.inputs.encode(sequence))
         return self.backpropagate(vectors[np.newaxis], d_loss, window).step_norms[0]
 
-    def saved(self) -> dict[str, Any]:
-        """Return the plain data and public layers that a file holds."""
-        return {**self.encoder.saved(), "pooling": self.pooling.mode, "output": self.output}
+    def contributions(self, sequence: Any, target: int, is_multi_label: bool) -> np.ndarray:
+        """Return each token's integrated gradient (Sundararajan, Taly and Yan, 2017) for the class's log-odds.
 
-    @classmethod
-    def from_saved(cls, parts: dict[str, Any]) -> "ClassifierNetwork":
-        """Rebuild the network from the result of `saved`."""
-        pooling = Pooling(parts["pooling"], bidirectional=parts["recurrent"].bidirectional)
-        return cls(Encoder.from_saved(parts), pooling, parts["output"])
-
-
-def contributions(network: Any, sequence: Any, target: int, is_multi_label: bool) -> np.ndarray:
-    """Return each token's contribution. They sum to the text's log-odds minus those of a text of unknown words.
-
-    That is the baseline because training teaches the network to read the unknown word as missing. For feature vectors,
-    the baseline is their mean.
-    """
-    encoder = network.encoder
-    vectors = encoder.inputs.vectors(Tape(), encoder.inputs.encode(sequence))
-    baseline = encoder.words.table.weights["weight"][UNKNOWN] if encoder.words else np.float32(0)
-    shares, total = (np.arange(_STEPS, dtype=np.float32) + 0.5) / _STEPS, np.zeros(vectors.shape)
-    for part in np.array_split(shares, min(_STEPS * len(vectors) // MAX_PART_TOKENS + 1, _STEPS)):
-        texts = baseline + part[:, np.newaxis, np.newaxis] * (vectors - baseline)
+        They sum to the text's log-odds minus those of a text of unknown words, which training teaches the network to
+        read as missing. For feature vectors, the baseline is their mean.
+        """
 
         def d_log_odds(scores: np.ndarray) -> np.ndarray:
             is_target = np.arange(scores.shape[1]) == target
-            return is_target - (
-                np.zeros_like(scores) if is_multi_label else softmax(np.where(is_target, -np.inf, scores))
-            )
+            others = np.zeros_like(scores) if is_multi_label else softmax(np.where(is_target, -np.inf, scores))
+            return is_target - others
 
-        total += network.backpropagate(texts, d_log_odds).inputs.rows.reshape(texts.shape).sum(axis=0)
-    return ((vectors - baseline) * total).sum(axis=1) / _STEPS
+        vectors = self.encoder.inputs.vectors(Tape(), self.encoder.inputs.encode(sequence))
+        baseline = self.encoder.words.table.weights["weight"][UNKNOWN] if self.encoder.words else np.float32(0)
+        shares, total = (np.arange(_STEPS, dtype=np.float32) + 0.5) / _STEPS, np.zeros(vectors.shape)
+        for part in np.array_split(shares, min(_STEPS * len(vectors) // MAX_PART_TOKENS + 1, _STEPS)):
+            texts = baseline + part[:, np.newaxis, np.newaxis] * (vectors - baseline)
+            total += self.backpropagate(texts, d_log_odds).inputs.rows.reshape(texts.shape).sum(axis=0)
+        return ((vectors - baseline) * total).sum(axis=1) / _STEPS
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
-class TextClassifier(Estimator, saved_name="TextClassifier"):
+class TextClassifier(ClassifierMixin, Labeller, saved_name="TextClassifier"):
     """A recurrent network that gives each text one label, or several labels.
 
     A text is a string, a list of tokens, or an array of numbers with the shape (length, features).
@@ -193,36 +158,21 @@ class TextClassifier(Estimator, saved_name="TextClassifier"):
         tokenizer_: The tokenizer in use, which "auto" has chosen if that was the setting. It is None for numbers.
     """
 
-    embeddings: Any = field(default=None, kw_only=False)
-    embedding_size: int | None = None
-    pretrain_epochs: int = 10
-    freeze_embeddings: bool = False
-    lowercase: bool = True
-    bidirectional: bool = True
     dropout: float = 0.5
-    word_dropout: float = 0.15
-    bptt_window: int | None = None
     pooling: str = "max"
     tokenizer: str | Callable[[str], Iterable[str]] = "auto"
     epochs: int | None = 40
-    class_weight: Mapping[Any, float] | str | None = None
-    warm_start: bool = False
     threshold: float = 0.5
 
     __module__ = "w2vlite.rnn"
-    _network_class = ClassifierNetwork
-    _recipe = Recipe(
-        pretrained_gated_rate=0.003,  # a higher rate saves no epochs, and costs accuracy
-        min_improvement=0,
-        min_score_gain=0.01,  # on a thousand texts, a score moves that much by chance
+    _saved_fields = Labeller._saved_fields | fields(
+        "pooling tokenizer threshold tokenizer_ _splitting_version _label_form"
     )
-    _label_form = SINGLE
-    _estimator_type = "classifier"  # for scikit-learn before 1.6
+    _network_class = ClassifierNetwork
+    _pretrained_rate = 0.003  # A higher rate saves no epochs, and costs accuracy.
+    _min_improvement = 0
+    _min_score_gain = 0.01  # On a thousand texts, a score moves this much by chance.
 
-    vocabulary_, embedding_ = property(fitted_vocabulary), property(fitted_embedding)
-    recurrent_, output_ = property(fitted_recurrent), property(fitted_output)
-
-    @also_accepts(X="texts", y="labels")
     def fit(
         self, texts: Any, labels: Any, sample_weight: Any = None, *, validation_data: Any = None
     ) -> "TextClassifier":
@@ -234,32 +184,30 @@ class TextClassifier(Estimator, saved_name="TextClassifier"):
             sample_weight: The weight of each text in the loss.
             validation_data: A pair (texts, labels) to use as the validation set, in place of `validation_fraction`.
         """
-        settings, regularization, is_warm = self._training_settings(), regularization_of(self), continues_fit(self)
+        settings, is_warm = self._training_settings(), self._is_warm()
         real_number("threshold", self.threshold, 0, 1)
-        pooling = Pooling(self.pooling, bidirectional=self.bidirectional)
-        labels = read_labels(in_order_of("labels", labels, texts), self._label_form if is_warm else None)
+        pooling = Pooling(self.pooling).mode
+        labels = read_labels(labels, texts, self._label_form if is_warm else None)
         if validation_data is not None:
             more_texts, more_labels = as_pair(validation_data)
-            validation_data = (
-                more_texts,
-                read_labels(in_order_of("labels", more_labels, more_texts), labels.form).values,
-            )
+            validation_data = more_texts, read_labels(more_labels, more_texts, labels.form).values
         examples = Examples.read(sample_weight, validation_data, texts=texts, labels=labels.values)
         classes = classes_of(labels, self.classes_ if is_warm else None)
         targets = Targets(examples.outputs, classes, labels.form)
         if is_warm:
             tokenizer, version, sequences = self.tokenizer_, self._splitting_version, self._read(examples.inputs)
+        elif holds_vectors(examples.inputs):
+            tokenizer, version, sequences = None, SPLITTING_VERSION, read_tables("text", examples.inputs)
         else:
-            texts, version = examples.inputs[: examples.given_count], SPLITTING_VERSION
-            tokenizer = None if holds_vectors(texts) else choose_tokenizer(self.tokenizer, texts)
-            sequences = _read(examples.inputs, None, tokenizer, version)
-        sizes = np.fromiter(map(len, sequences), np.int64)
-        training, held_out = examples.split(targets.strata(), self.validation_fraction, settings.rng)
-        if not sizes[training].any():
+            tokenizer = choose_tokenizer(self.tokenizer, examples.inputs[: examples.given_count])
+            version, sequences = SPLITTING_VERSION, split_texts(examples.inputs, splitter(tokenizer))
+        sizes = lengths_of(sequences)
+        partition = examples.split(targets.strata(), self.validation_fraction, settings.rng)
+        if not sizes[partition.training].any():
             raise ValueError("every text is empty")
-        class_weights = targets.class_weights(self.class_weight, training, examples.weights)
+        class_weights = targets.class_weights(self.class_weight, partition)
 
-        encoder, output = encoder_and_output(self, [sequences[at] for at in training], classes, settings)
+        encoder, output = self._encoder_and_output([sequences[at] for at in partition.training], classes, settings)
         if labels.form != SINGLE:
             is_new = ~np.isin(classes, self.classes_ if is_warm else classes[:0])
             output.weights["bias"][is_new] = targets.log_odds()[is_new]
@@ -268,29 +216,17 @@ class TextClassifier(Estimator, saved_name="TextClassifier"):
         def loss_of(tape: Tape, part: np.ndarray) -> BatchLoss:
             return network.loss_of(tape, [encoded[at] for at in part], targets.of(part), class_weights)
 
-        ones, data = np.ones_like(sizes), [*sequences, examples.outputs]
-        task = TrainingTask(
-            layers=network.layers,
-            loss_of=loss_of,
-            sizes=sizes,
-            target_counts=ones,
-            training=training,
-            held_out=held_out,
-            regularization=regularization,
-            data=data,
-            sample_weights=examples.weights,
-            is_bidirectional=self.bidirectional,
-        )
+        data = [*sequences, examples.outputs]
+        task = TrainingTask(network, loss_of, partition, data, sizes=sizes, target_counts=np.ones_like(sizes))
         fitted = {"tokenizer_": tokenizer, "_splitting_version": version, "_label_form": labels.form}
-        run = self._train(task, settings, classes_=classes, _network=network, **fitted)
-        if run and len(held_out) and (missed := np.setdiff1d(targets.occurring(), run.predicted_classes)).size:
+        predicted = self._train(task, settings, classes_=classes, **fitted).predicted_classes
+        if predicted is not None and (missed := np.setdiff1d(targets.occurring(), predicted)).size:
             logger.warning(
                 "these classes were never predicted on the held-out texts: %.200s; balanced class weights may help",
                 classes[missed].tolist(),
             )
         return self
 
-    @also_accepts(X="texts")
     def predict(self, texts: Any, threshold: float | None = None) -> Any:
         """Return the most likely label of each text.
 
@@ -304,18 +240,13 @@ class TextClassifier(Estimator, saved_name="TextClassifier"):
         best = self._score_batches(texts, lambda scores: scores.argmax(axis=1))
         return self.classes_[best]
 
-    @also_accepts(X="texts")
     def predict_proba(self, texts: Any) -> np.ndarray:
         """Return an array (texts, classes) of probabilities. In multi-label classification, a row need not sum to 1."""
-        as_probabilities = softmax if self._label_form == SINGLE else sigmoid
+        as_probabilities = sigmoid if self.multi_label_ else softmax
         return self._score_batches(texts, lambda scores: as_probabilities(scores.astype(np.float64)))
 
-    @also_accepts(X="texts", y="labels")
     def score(self, texts: Any, labels: Any, sample_weight: Any = None) -> float:
-        """Return the accuracy.
-
-        In multi-label classification, a text counts only if its whole set of labels is right.
-        """
+        """Return the accuracy. In multi-label classification, a text counts only if all its labels are right."""
         sample_weight, (texts, labels) = in_order_of("weights", sample_weight, texts), self._paired(texts, labels)
         if self._label_form == SINGLE:
             predicted, labels = [[label] for label in self.predict(texts).tolist()], [[label] for label in labels]
@@ -323,8 +254,7 @@ class TextClassifier(Estimator, saved_name="TextClassifier"):
             predicted = in_form(LISTS, self._chosen_labels(texts, None), self.classes_)
         if any(labels):
             check_same_type(list(itertools.chain(*labels)), self.classes_)
-        are_right = [set(ours) == set(theirs) for ours, theirs in zip(predicted, labels, strict=True)]
-        return float(np.average(are_right, weights=sample_weight))
+        return accuracy(map(set, labels), map(set, predicted), sample_weight)
 
     def gradient_norms(self, texts: Any, labels: Any) -> list[np.ndarray]:
         """Return each text's gradient norms at its hidden states, as an array (tokens, layers * directions).
@@ -333,7 +263,7 @@ class TextClassifier(Estimator, saved_name="TextClassifier"):
         `bptt_window` cuts it off.
         """
         texts, labels = self._paired(texts, labels)
-        sequences, window = self._read(texts), regularization_of(self).window
+        sequences, window = self._read(texts), self._regularization().window
         targets = Targets(labels, self.classes_, self._label_form).of(np.arange(len(labels)))
         return [self._network.step_norms(*pair, window) for pair in zip(sequences, targets, strict=True)]
 
@@ -344,16 +274,8 @@ class TextClassifier(Estimator, saved_name="TextClassifier"):
         """
         (sequence,), network = self._read([text]), self._network
         target = network.scores([sequence], 1).argmax() if label is None else numbered([label], self.classes_)[0]
-        values = contributions(network, sequence, int(target), self.multi_label_).tolist()
+        values = network.contributions(sequence, int(target), self.multi_label_).tolist()
         return list(zip(sequence if network.encoder.words else range(len(values)), values, strict=True))
-
-    def compress(self, max_words: int | None = None, bits: int = 4) -> "TextClassifier":
-        """Return a quantised copy that saves to a small file: by default, at most a tenth of the size.
-
-        The copy keeps the `max_words` most frequent words, and treats the others as unknown. Word vectors are stored
-        with `bits` bits for each value, from 2 to 8. The recurrent layer gets two bits more, up to 8.
-        """
-        return compressed(self, max_words, bits)
 
     def to_onnx(self, path: Source) -> None:
         """Export an ONNX graph that maps token ids to probabilities. It needs the extra "onnx"."""
@@ -363,8 +285,7 @@ class TextClassifier(Estimator, saved_name="TextClassifier"):
 
     def onnx_inputs(self, texts: Any) -> dict[str, np.ndarray]:
         """Return the ONNX graph's inputs for these texts: their "ids", padded with zeros, and their "lengths"."""
-        sequences = self._read(texts)
-        return padded_inputs(self._network.encoder, sequences)
+        return padded_inputs(self._fitted().encoder, self._read(texts))
 
     @property
     def multi_label_(self) -> bool:
@@ -373,15 +294,18 @@ class TextClassifier(Estimator, saved_name="TextClassifier"):
         return self._label_form != SINGLE
 
     def _paired(self, texts: Any, labels: Any) -> tuple[list[Any], list[Any]]:
-        return paired(texts=texts, labels=read_labels(in_order_of("labels", labels, texts), self._label_form).values)
+        self._check_fitted()
+        return paired(texts=texts, labels=read_labels(labels, texts, self._label_form).values)
 
     def _chosen_labels(self, texts: Any, threshold: float | None) -> np.ndarray:
         least = real_number("threshold", self.threshold if threshold is None else threshold, 0, 1)
         return self._score_batches(texts, lambda scores: sigmoid(scores.astype(np.float64)) >= least)
 
     def _read(self, texts: Any) -> list[Any]:
-        self._check_fitted()
-        return _read(as_column("texts", texts), self._network.encoder, self.tokenizer_, self._splitting_version)
+        encoder, column = self._fitted().encoder, as_column("texts", texts)
+        if encoder.words:
+            return split_texts(column, splitter(self.tokenizer_, self._splitting_version))
+        return read_tables("text", column, encoder.inputs.width)
 
     def _score_batches(self, texts: Any, finish: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
         """Return a result for each text, made from its logits, of which only one batch is held at a time."""
@@ -396,24 +320,8 @@ class TextClassifier(Estimator, saved_name="TextClassifier"):
             results[start : start + size] = finish(self._network.scores(sequences[start : start + size], threads))
         return results
 
-    def set_fit_request(self, *, sample_weight: bool | str | None) -> "TextClassifier":
-        """Say whether scikit-learn's metadata routing is to pass `sample_weight` to `fit`, or under which name."""
-        self._fit_weights = sample_weight
-        return self
-
-    def set_score_request(self, *, sample_weight: bool | str | None) -> "TextClassifier":
-        """Say whether scikit-learn's metadata routing is to pass `sample_weight` to `score`, or under which name."""
-        self._score_weights = sample_weight
-        return self
-
     def __sklearn_tags__(self) -> Any:
-        from sklearn.utils import ClassifierTags, InputTags, Tags, TargetTags
-
-        inputs = InputTags(one_d_array=True, two_d_array=False, three_d_array=True, string=True)
-        return Tags(
-            "classifier", TargetTags(required=True), classifier_tags=ClassifierTags(multi_label=True), input_tags=inputs
-        )
-
-
-def _read(texts: list[Any], encoder: Encoder | None, tokenizer: Any, version: int) -> list[Any]:
-    return read_sequences("text", texts, encoder, lambda column: split_texts(column, splitter(tokenizer, version)))
+        tags = super().__sklearn_tags__()
+        tags.input_tags = InputTags(one_d_array=True, two_d_array=False, three_d_array=True, string=True)
+        tags.classifier_tags.multi_label = True
+        return tags

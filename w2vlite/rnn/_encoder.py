@@ -9,7 +9,7 @@ import numpy as np
 
 from .._support import plain_value, quoted
 from ..corpus import MAX_TEXT_TOKENS, within_limit
-from ._layers import Sequences, WeightedLayer, concatenate
+from ._layers import Composite, Pooling, Sequences, concatenate
 from ._recurrent import Recurrent
 from ._tape import Tape
 from ._words import SpelledWords, Words
@@ -25,7 +25,7 @@ PIECE_TOKENS = 4096
 def as_table(name: str, values: Any, width: int | None = None) -> np.ndarray:
     """Return finite numbers as float64 rows. A flat sequence is one variable."""
     try:
-        if isinstance(values, str | bytes) or np.iscomplexobj(values) or _has_dates(values):
+        if isinstance(values, str | bytes) or np.iscomplexobj(values) or np.asarray(values).dtype.kind in "mM":
             raise TypeError(f"not {quoted(values)}")
         table = np.ma.filled(np.asanyarray(values, np.float64), np.nan)
     except (TypeError, ValueError, OverflowError) as error:
@@ -40,13 +40,9 @@ def as_table(name: str, values: Any, width: int | None = None) -> np.ndarray:
     return np.asarray(table)
 
 
-def _has_dates(values: Any) -> bool:
-    return np.asarray(values).dtype.kind in "mM"
-
-
 @dataclass(frozen=True)
-class Features:
-    """Takes the place of `Words` for sequences of vectors."""
+class Features(Composite):
+    """Scales each variable to a mean of 0 and a deviation of 1. It takes the place of `Words` for numbers."""
 
     mean: np.ndarray
     deviation: np.ndarray
@@ -59,16 +55,9 @@ class Features:
 
     @property
     def width(self) -> int:
-        """The number of variables."""
         return len(self.mean)
 
-    @property
-    def layers(self) -> list[WeightedLayer]:
-        """An empty list, because scaling has no weights to train."""
-        return []
-
     def encode(self, table: np.ndarray) -> np.ndarray:
-        """Return the rows, scaled."""
         with np.errstate(over="ignore"):
             scaled = (table - self.mean) / self.deviation
         return np.ascontiguousarray(scaled.clip(-LARGEST_DEVIATION, LARGEST_DEVIATION), np.float32)
@@ -76,10 +65,6 @@ class Features:
     def vectors(self, tape: Tape, rows: np.ndarray) -> np.ndarray:
         """Return the encoded rows themselves. They get no dropout, as there may be only one variable."""
         return rows
-
-    def saved(self) -> dict[str, np.ndarray]:
-        """Return the constructor's arguments."""
-        return {"mean": self.mean, "deviation": self.deviation}
 
 
 def holds_vectors(column: list[Any]) -> bool:
@@ -112,16 +97,11 @@ class Piece(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Encoder:
+class Encoder(Composite):
     """The input vectors and the recurrent layer, with which the classifier, the tagger and `Seq2Seq` begin."""
 
     inputs: Words | SpelledWords | Features
     recurrent: Recurrent
-
-    @property
-    def layers(self) -> list[WeightedLayer]:
-        """The layers that have weights."""
-        return [*self.inputs.layers, self.recurrent]
 
     @property
     def words(self) -> Words | None:
@@ -133,6 +113,10 @@ class Encoder:
         """Return the state at each token of sequences that `inputs` has encoded."""
         return self._run(tape, encoded, None)[0]
 
+    def pooling(self, mode: str) -> Pooling:
+        """Return a layer that pools this encoder's states."""
+        return Pooling(mode, bidirectional=self.recurrent.bidirectional)
+
     def needs_pieces(self, tape: Tape, encoded: Sequence[np.ndarray]) -> bool:
         """Return whether any of these sequences is so long that `pieces` should bound its memory."""
         window = tape.regularization.window
@@ -141,8 +125,8 @@ class Encoder:
     def pieces(self, tape: Tape, encoded: np.ndarray) -> list[Piece]:
         """Cut a sequence between windows, so that each piece can be run and differentiated on its own.
 
-        A piece needs the states that reach it from its neighbours. Passes to and fro find those, and store nothing
-        else. Each pass settles one more layer, because a layer reads both directions of the one below.
+        A piece needs the states that reach it from its neighbours. Passes in alternating directions find those, and
+        store nothing else. Each pass settles one more layer, because a layer reads both directions of the one below.
         """
         window, layer = tape.regularization.window or 1, self.recurrent
         size = max(PIECE_TOKENS // window, 1) * window
@@ -152,9 +136,8 @@ class Encoder:
         for number in range(layer.num_layers + 1 if layer.bidirectional else 1):
             step = -1 if number % 2 else 1
             for at in range(len(parts))[::step][:-1]:
-                _, final = tape.run_and_forget(
-                    seeds[at], functools.partial(self._run, encoded=[parts[at]], start=starts[at])
-                )
+                run = functools.partial(self._run, encoded=[parts[at]], start=starts[at])
+                _, final = tape.run_and_forget(seeds[at], run)
                 np.copyto(starts[at + step], final, where=layer._reversed_columns() == (step < 0))
 
         def states(at: int, branch: Tape) -> Sequences:
@@ -170,13 +153,11 @@ class Encoder:
         return tape.recur(self.recurrent, batch._with_rows(places), start, self.inputs.vectors(tape, distinct))
 
     def saved(self) -> dict[str, Any]:
-        """Return the encoder's part of a saved network."""
         kind = {Words: "words", SpelledWords: "spelled_words", Features: "features"}[type(self.inputs)]
         return {kind: self.inputs.saved(), "recurrent": self.recurrent}
 
     @classmethod
     def from_saved(cls, parts: dict[str, Any]) -> "Encoder":
-        """Rebuild the encoder from the result of `saved`."""
         if spelled := parts.get("spelled_words"):
             return cls(SpelledWords(Words(*spelled["words"]), spelled["marks"], spelled["table"]), parts["recurrent"])
         return cls(Words(*parts["words"]) if "words" in parts else Features(**parts["features"]), parts["recurrent"])

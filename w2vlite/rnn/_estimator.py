@@ -4,49 +4,33 @@ import logging
 import os
 import warnings
 import zlib
-from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
+from dataclasses import dataclass
+from typing import Any, ClassVar
 
 import numpy as np
 
-from .._estimators import Configured
-from .._support import check_workers, fraction, one_of, thread_count, whole_number
-from ..formats import CheckpointFile, Stored
-from ..vectors import copy_vectors, vectors_of
+from .._estimators import Estimator, copy_with
+from .._support import fraction, one_of, whole_number
+from ..formats import CheckpointFile, fields
+from ..vectors import KeyedVectors, copy_vectors, vectors_of
+from ._layers import Composite
 from ._loop import MONITORS, EarlyStopping, TrainingRun, TrainingSettings, TrainingTask
 from ._optimizers import SGD, Adam, Optimizer
 from ._recurrent import CELLS, Recurrent
+from ._tape import Regularization
 from ._words import Words
 
 _AS_FITTED = "as fitted"  # stands in files for embeddings that the network holds anyway
 
-_ADAM_RATE = 0.002
 logger = logging.getLogger(__name__)
-# These either leave the course of training as it is, or are compared by a checksum.
-_FREE_SETTINGS = {
-    "workers",
-    "progress",
-    "checkpoint",
-    "warm_start",
-    "threshold",
-    "beam_width",
-    "embeddings",
-    "tokenizer",
-}
 
 
-class Recipe(NamedTuple):
-    """How one kind of estimator trains, where its settings leave that open. The rates are for Adam."""
-
-    steps: int = 3000  # small data gets more epochs, as it is steps that a network learns by
-    pretrained_gated_rate: float = _ADAM_RATE  # for LSTM and GRU, which tolerate more than the plain cell
-    embedding_rate: float | None = None  # if not that of the other layers
-    min_improvement: float = 1e-3  # as in `EarlyStopping`
-    min_score_gain: float = 0
+# A fit may resume although these differ. They do not change its course, or are compared by a checksum.
+_FREE_SETTINGS = {"workers", "progress", "checkpoint", "warm_start", "threshold", "beam_width", "tokenizer"}
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
-class Estimator(Configured, Stored):
+class NetworkEstimator(Estimator):
     """These settings are common to all the networks' estimators.
 
     Args:
@@ -93,96 +77,131 @@ class Estimator(Configured, Stored):
     checkpoint: str | os.PathLike[str] | None = None
     progress: bool = False
 
-    # Its `saved()` gives plain data and public layers, as files and pickles must not name anything private.
-    _network_class: ClassVar[Any]
-    _recipe: ClassVar[Recipe] = Recipe()
-    _monitors: ClassVar[tuple[str, ...]] = MONITORS  # the first is the default
-
     _shared_settings = __doc__
-    _splitting_version = 1  # in files that do not have it
+    _saved_fields = Estimator._saved_fields | fields(
+        "cell hidden_size num_layers dropout optimizer learning_rate clip_norm batch_size epochs validation_fraction "
+        "monitor patience workers seed checkpoint progress history_ best_epoch_ _unfinished_run _finished_run",
+        network="_network",
+    )
+    _unsaved_fields = ("_keeps_interrupted_fit",)
     _keeps_interrupted_fit = False  # whether Ctrl-C leaves the best epoch so far, in place of the earlier fit
+    __metadata_request__score: ClassVar = {"sample_weight": None}  # A pipeline offers weights to every `score`.
 
-    if TYPE_CHECKING:  # what `fit` sets; not every estimator has all of it
-        history_: list[dict[str, float]] = field(init=False)
-        best_epoch_: int = field(init=False)
-        classes_: np.ndarray = field(init=False)
-        tokenizer_: Any = field(init=False)
-        last_values_: np.ndarray = field(init=False)
-        _network: Any = field(init=False)
+    _network_class: ClassVar[type[Composite]]
+    _monitors: ClassVar[tuple[str, ...]] = MONITORS  # The first is the default.
+    _default_steps = 3000  # Small data gets more epochs, because a network learns by steps.
+    _pretrained_rate = 0.002  # Adam's rate for a gated cell with pretrained vectors. The plain cell tolerates less.
+    _embedding_rate: ClassVar[float | None] = None  # Adam's rate for word vectors, if they have their own
+    _min_improvement = 1e-3  # This and the next are as in `EarlyStopping`.
+    _min_score_gain = 0.0
+    _mostly_encodes = False  # whether nearly all the work is in the encoder
 
     def __sklearn_is_fitted__(self) -> bool:
         return "history_" in vars(self)
 
-    def _threads(self) -> int:
-        return thread_count(check_workers(self.workers))
+    def _fitted(self) -> Any:
+        """Return the trained network, or raise NotFittedError."""
+        self._check_fitted()
+        return self._network
 
     def _training_settings(self) -> TrainingSettings:
         """Check the training settings and return them. `fit` calls this first."""
-        for name in ("validation_fraction", "dropout"):
-            fraction(name, getattr(self, name))
-        checkpoint, recipe = None if self.checkpoint is None else FitCheckpoint(self), self._recipe
+        fraction("validation_fraction", self.validation_fraction)
+        checkpoint = None if self.checkpoint is None else CheckpointFile(self.checkpoint, (self._saved_name,))
+        record = self._record_for(checkpoint) if checkpoint else {}
         patience = whole_number("patience", self.patience, 1)
         return TrainingSettings(
             epochs=None if self.epochs is None else whole_number("epochs", self.epochs, 1),
-            default_steps=recipe.steps,
+            default_steps=self._default_steps,
             batch_size=whole_number("batch_size", self.batch_size, 1),
-            stopping=EarlyStopping(patience, recipe.min_improvement, recipe.min_score_gain),
+            stopping=EarlyStopping(patience, self._min_improvement, self._min_score_gain),
             monitor=self._monitors[0] if self.monitor is None else one_of("monitor", self.monitor, self._monitors),
             threads=self._threads(),
             optimizer=self._new_optimizer(),
-            rng=np.random.default_rng(checkpoint.seed) if checkpoint and self.seed is None else new_rng(self.seed),
+            rng=np.random.default_rng(record.get("seed")) if self.seed is None else new_rng(self.seed),
+            regularization=self._regularization(),
             shows_progress=self.progress,
+            threads_by_direction=self._mostly_encodes and self.bidirectional,
             checkpoint=checkpoint,
-            sorts_words=checkpoint is None or checkpoint.sorts_words,
+            record=record,
+            sorts_words=record.get("sorts_words", True),
         )
 
-    def _train(self, task: TrainingTask, settings: TrainingSettings, **fitted: Any) -> TrainingRun | None:
-        """Train, and only then take on the `fitted` attributes, so that a failure leaves an earlier fit as it was.
+    def _regularization(self) -> Regularization:
+        return Regularization(fraction("dropout", self.dropout))
 
-        There is no run to return if the checkpoint already holds the result.
-        """
+    def _record_for(self, checkpoint: CheckpointFile) -> dict[str, Any]:
+        """Return what the checkpoint is to remember of this fit. An unfinished one must have had the same settings."""
+        description = {name: value for name, value in self.get_params().items() if name not in _FREE_SETTINGS}
+        if (embeddings := description.pop("embeddings", None)) is not None:
+            description["embeddings"] = _checksum(vectors_of(embeddings).vectors)
+        layers = self._network.layers if self._is_warm() else []
+        description["its starting weights"] = _checksum(*(each for layer in layers for each in layer.weights.values()))
+        finished, unfinished = checkpoint.read()
+        begun = unfinished._unfinished_run if unfinished else {}
+        checkpoint.check_same("fit", begun.get("description", {}), description)
+        # Without a seed of the user's, this one brings back the same validation set and vocabulary.
+        seed = (begun or getattr(finished, "_finished_run", {})).get("seed") or np.random.SeedSequence().entropy
+        return {"seed": seed, "description": description, "sorts_words": begun.get("sorts_words", True)}
+
+    def _is_warm(self) -> bool:
+        """Return whether `fit` is to go on from an earlier fit."""
+        return bool(whole_number("warm_start", getattr(self, "warm_start", 0), 0, 1)) and self.__sklearn_is_fitted__()
+
+    def _train(self, task: TrainingTask, settings: TrainingSettings, **fitted: Any) -> TrainingRun:
+        """Train, and only then set the `fitted` attributes, so that a failure leaves an earlier fit as it was."""
         run, checkpoint = TrainingRun(task, settings), settings.checkpoint
-        if checkpoint and (finished := checkpoint.resume(run, task)):
+        if checkpoint and (finished := _resume(checkpoint, settings.record["description"], task, run)):
             results = ("_network", "history_", "best_epoch_", "_finished_run")
             vars(self).update(fitted, **{name: getattr(finished, name) for name in results})
-            return None
+            return run
 
-        def take_on_results(estimator: Estimator) -> Estimator:
+        def with_results(estimator: NetworkEstimator) -> NetworkEstimator:
             vars(estimator).pop("_finished_run", None)
-            vars(estimator).update(fitted, history_=run.history, best_epoch_=run.best_epoch)
+            vars(estimator).update(fitted, _network=task.network, history_=run.history, best_epoch_=run.best_epoch)
             return estimator
 
-        def save_checkpoint() -> None:
+        def save_progress() -> None:
             if checkpoint:
-                vars(snapshot := object.__new__(type(self))).update(vars(self), lifecycle_events=[])
-                checkpoint.save(take_on_results(snapshot), run)
+                snapshot = copy_with(self, lifecycle_events=[], _unfinished_run=settings.record | {"run": run.saved()})
+                with run.average.swapped_for(run.best_weights):
+                    checkpoint.save(with_results(snapshot), is_finished=False)
 
         try:
-            run.train(save_checkpoint)
+            run.train(save_progress)
         except KeyboardInterrupt:
             if self._keeps_interrupted_fit and run.history:
                 run.finish()
-                take_on_results(self)
+                with_results(self)
             raise
         run.finish()
-        take_on_results(self)
+        with_results(self)
         if checkpoint:
-            checkpoint.save(self, None)
+            self._finished_run = settings.record
+            checkpoint.save(self, is_finished=True)
         return run
 
     def _new_optimizer(self) -> Optimizer:
-        recipe, is_pretrained = self._recipe, getattr(self, "embeddings", None) is not None
-        adam_rate = recipe.pretrained_gated_rate if is_pretrained and self.cell != "rnn" else _ADAM_RATE
+        is_pretrained = getattr(self, "embeddings", None) is not None
+        adam_rate = self._pretrained_rate if is_pretrained and self.cell != "rnn" else 0.002
         defaults = {"adam": (Adam, adam_rate), "sgd": (SGD, 0.1)}
         kind, rate = defaults[one_of("optimizer", self.optimizer, tuple(defaults))]
         optimizer = kind(rate if self.learning_rate is None else self.learning_rate, clip_norm=self.clip_norm)
         if self.learning_rate is None and kind is Adam:
-            optimizer._embedding_rate = recipe.embedding_rate
+            optimizer._embedding_rate = self._embedding_rate
         return optimizer
 
     def _new_recurrent(self, width: int, rng: np.random.Generator, **changes: Any) -> Recurrent:
         settings: dict[str, Any] = {name: getattr(self, name) for name in ("hidden_size", "num_layers", "dropout")}
         return CELLS[one_of("cell", self.cell, CELLS)](width, **settings | changes, seed=rng)
+
+    def _given_vectors(self) -> tuple[KeyedVectors | None, int]:
+        """Return a copy of any `embeddings`, and the size of vectors that are learned from scratch."""
+        given, size = None if self.embeddings is None else copy_vectors(self.embeddings), self.embedding_size
+        checked = whole_number("embedding_size", 100 if size is None else size, 1)
+        if given is not None and size not in (None, given.vector_size):
+            raise ValueError(f"embedding_size is {size}, but the embeddings have {given.vector_size} dimensions")
+        return given, checked
 
     def _words_in_network(self) -> Words | None:
         """Return the vocabulary of the network's encoder, which holds all of any `embeddings`."""
@@ -190,10 +209,9 @@ class Estimator(Configured, Stored):
         return encoder and encoder.words
 
     def _saved_state(self) -> dict[str, Any]:
-        state, words = dict(vars(self)), self._words_in_network()
-        state.pop("_keeps_interrupted_fit", None)
-        if network := state.pop("_network", None):
-            state["network"] = network.saved()
+        state, words = super()._saved_state(), self._words_in_network()
+        if "network" in state:
+            state["network"] = self._network.saved()
         if (embeddings := state.get("embeddings")) is not None:
             state["embeddings"] = _AS_FITTED if words and words.started_from(embeddings) else copy_vectors(embeddings)
         return state
@@ -211,11 +229,11 @@ class Estimator(Configured, Stored):
 
     def _restore(self, state: dict[str, Any]) -> None:
         """Restore all but the checkpoint's path, because a loaded estimator writes to no path from its file."""
-        vars(self).update({name: value for name, value in state.items() if name != "network"}, checkpoint=None)
-        if parts := state.get("network"):
-            vars(self)["_network"] = self._network_class.from_saved(parts)
+        super()._restore(state | {"checkpoint": None})
+        if parts := vars(self).get("_network"):
+            self._network = self._network_class.from_saved(parts)
         if isinstance(state.get("embeddings"), str) and (words := self._words_in_network()):
-            vars(self)["embeddings"] = words.given
+            self.embeddings = words.given
 
     def _after_loading(self, name: str) -> None:
         super()._after_loading(name)
@@ -228,59 +246,22 @@ class Estimator(Configured, Stored):
 
 
 def new_rng(seed: Any) -> np.random.Generator:
-    """Return a generator for a `seed` setting."""
     return np.random.default_rng(None if seed is None else whole_number("seed", seed, 0))
 
 
-class FitCheckpoint:
-    """A file that holds an estimator with its best weights so far, and the state of the run that is training it."""
-
-    def __init__(self, estimator: Any) -> None:
-        self._file = CheckpointFile(estimator.checkpoint, (estimator._saved_name,))
-        self._description = {
-            name: value for name, value in estimator.get_params().items() if name not in _FREE_SETTINGS
-        }
-        if (embeddings := getattr(estimator, "embeddings", None)) is not None:
-            self._description["embeddings"] = _checksum(vectors_of(embeddings).vectors)
-        is_warm = getattr(estimator, "warm_start", False) and estimator.__sklearn_is_fitted__()
-        layers = estimator._network.layers if is_warm else []
-        self._description["its starting weights"] = _checksum(*(w for each in layers for w in each.weights.values()))
-        self._finished, unfinished = self._file.read()
-        self._unfinished = vars(unfinished)["_unfinished_run"] if unfinished else {}
-        self._check_unchanged()
-        earlier = self._unfinished or getattr(self._finished, "_finished_run", None) or {}
-        # Without a seed of the user's, this one brings back the same validation set and vocabulary.
-        self.seed = earlier.get("seed") or np.random.SeedSequence().entropy
-        # Version 2 of the format had its words as they first came, and a run that began so has to go on so.
-        self.sorts_words = self._unfinished.get("sorts_words", not self._unfinished)
-
-    def resume(self, run: TrainingRun, task: TrainingTask) -> Any:
-        """Return the estimator in the file if it is this fit's result. Otherwise continue any unfinished run."""
-        shapes = [values.shape for layer in task.layers for values in layer.weights.values()]
-        self._description["its data"] = _checksum(task.training, task.held_out, task.sample_weights, shapes, *task.data)
-        finished, self._finished = self._finished, None
-        if getattr(finished, "_finished_run", {}).get("description") == self._description:
-            logger.info("%s already holds the result of this fit", self._file.path)
-            return finished
-        self._check_unchanged()
-        if self._unfinished:
-            run.restore(self._unfinished.pop("run"))
-            logger.info("resuming from %s, after epoch %i", self._file.progress_path, len(run.history))
-        return None
-
-    def save(self, estimator: Any, run: TrainingRun | None) -> None:
-        """Save the fit. Without a run it is over, and the file is an ordinary estimator, which remembers its fit."""
-        record = {"seed": self.seed, "description": self._description}
-        if run is None:
-            estimator._finished_run = record
-            self._file.save(estimator, is_finished=True)
-            return
-        estimator._unfinished_run = record | {"run": run.saved(), "sorts_words": self.sorts_words}
-        with run.average.swapped_for(run.best_weights):
-            self._file.save(estimator, is_finished=False)
-
-    def _check_unchanged(self) -> None:
-        self._file.check_same("fit", self._unfinished.get("description", {}), self._description)
+def _resume(checkpoint: CheckpointFile, description: dict[str, Any], task: TrainingTask, run: TrainingRun) -> Any:
+    """Return the checkpoint's estimator if it is this fit's result. Otherwise, restore any unfinished run."""
+    shapes = [values.shape for layer in task.network.layers for values in layer.weights.values()]
+    description["its data"] = _checksum(*task.partition, shapes, *task.data)
+    finished, unfinished = checkpoint.read()
+    if getattr(finished, "_finished_run", {}).get("description") == description:
+        logger.info("%s already holds the result of this fit", checkpoint.path)
+        return finished
+    if unfinished:
+        checkpoint.check_same("fit", unfinished._unfinished_run["description"], description)
+        run.restore(unfinished._unfinished_run["run"])
+        logger.info("resuming from %s, after epoch %i", checkpoint.progress_path, len(run.history))
+    return None
 
 
 def _checksum(*parts: Any) -> int:

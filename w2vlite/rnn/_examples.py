@@ -6,10 +6,12 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
+from scipy.sparse import csr_matrix
 
 from .._estimators import as_column, check_labels, find_classes, numbered, paired
 from .._support import as_list, in_order_of, quoted, real_number
-from ._layers import ranges
+from ._layers import lengths_of, ranges
+from ._loop import Partition
 
 # A smaller validation set would choose the epoch by chance.
 MIN_HELD_OUT = 10
@@ -39,21 +41,21 @@ class Examples:
             weights = None if weights is None else np.append(weights, np.ones(len(more_inputs), np.float32))
         return cls(inputs, outputs, count, weights)
 
-    def split(self, strata: np.ndarray, fraction: float, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
-        """Return the numbers of the training examples, and of those for validation.
+    def split(self, strata: np.ndarray, fraction: float, rng: np.random.Generator) -> Partition:
+        """Choose the examples for training and for validation.
 
         Without `validation_data`, the same fraction of each stratum is held out, but never a whole one. An example
         whose weight is 0, or whose stratum is -1, is left out.
         """
         usable = np.flatnonzero((strata >= 0) & (self.weights is None or self.weights > 0))
         if self.given_count < len(self.inputs):
-            return usable[usable < self.given_count], usable[usable >= self.given_count]
+            return Partition(usable[usable < self.given_count], usable[usable >= self.given_count], self.weights)
         shuffled, counts = rng.permutation(usable), np.bincount(strata[usable])
         ordered = shuffled[np.argsort(strata[shuffled], kind="stable")]
         ranks = np.arange(len(usable)) - np.repeat(np.cumsum(counts) - counts, counts)
         is_held = ranks < np.repeat(np.minimum(np.round(fraction * counts), counts - 1), counts)
         is_held &= is_held.sum() >= MIN_HELD_OUT
-        return ordered[~is_held], ordered[is_held]
+        return Partition(ordered[~is_held], ordered[is_held], self.weights)
 
 
 def as_pair(validation_data: Any) -> Any:
@@ -99,15 +101,15 @@ class Labels(NamedTuple):
     columns: list[Any] | None = None
 
 
-def read_labels(labels: Any, expected: str | None = None) -> Labels:
-    """Read labels, and find out whether each text has one or several. That must agree with the `expected` form."""
-    read = _read(labels, expected)
+def read_labels(labels: Any, texts: Any, expected: str | None) -> Labels:
+    """Read the texts' labels. Whether each has one or several must agree with any `expected` form."""
+    read = _read_any_form(in_order_of("labels", labels, texts), expected)
     if expected and (read.form == SINGLE) != (expected == SINGLE):
         raise ValueError(f"these labels are {read.form}, but the classifier's are {expected}")
     return read
 
 
-def _read(labels: Any, expected: str | None) -> Labels:
+def _read_any_form(labels: Any, expected: str | None) -> Labels:
     shape: Any = getattr(labels, "shape", ())
     if len(shape) == 2 and shape[1] > 1:
         if hasattr(labels, "tocsr"):
@@ -152,8 +154,6 @@ def in_form(form: str, is_chosen: np.ndarray, classes: np.ndarray) -> Any:
         return [classes[row].tolist() for row in is_chosen]
     if form == MATRIX:
         return is_chosen.astype(int)
-    from scipy.sparse import csr_matrix
-
     return csr_matrix(is_chosen, dtype=int)
 
 
@@ -163,7 +163,7 @@ class Targets:
     def __init__(self, values: list[Any], classes: np.ndarray, form: str) -> None:
         self._classes, self._is_single = classes, form == SINGLE
         lists = [[value] if self._is_single else dict.fromkeys(value) for value in values]
-        self._counts = np.fromiter(map(len, lists), np.int64)
+        self._counts = lengths_of(lists)
         self._numbers = numbered(list(itertools.chain.from_iterable(lists)), classes)
         self._starts = np.cumsum(self._counts) - self._counts
         self._frequencies = np.bincount(self._numbers, minlength=len(classes))
@@ -180,10 +180,8 @@ class Targets:
         """Return a stratum for each text, which is its rarest class, so that validation gets a share of each."""
         if self._is_single:
             return self._numbers
-        strata, ranks = (
-            np.full(len(self._counts), len(self._classes)),
-            self._frequencies.argsort(kind="stable").argsort(),
-        )
+        strata = np.full(len(self._counts), len(self._classes))
+        ranks = self._frequencies.argsort(kind="stable").argsort()
         np.minimum.at(strata, np.arange(len(strata)).repeat(self._counts), ranks[self._numbers])
         return strata
 
@@ -195,9 +193,10 @@ class Targets:
         """Return the score that gives each label the probability with which it occurs."""
         return np.log((self._frequencies + 1) / (len(self._counts) - self._frequencies + 1))
 
-    def class_weights(self, class_weight: Any, texts: np.ndarray, sample_weights: np.ndarray | None) -> Any:
-        """Return the class weights for training on these texts, as `weigh_classes` computes them."""
-        weights = np.ones(len(texts)) if sample_weights is None else sample_weights[texts]
+    def class_weights(self, class_weight: Any, partition: Partition) -> Any:
+        """Return the class weights for the training texts, as `weigh_classes` computes them."""
+        texts = partition.training
+        weights = np.ones(len(texts)) if partition.weights is None else partition.weights[texts]
         counts = np.bincount(self._all_of(texts), weights.repeat(self._counts[texts]), len(self._classes))
         return weigh_classes(class_weight, self._classes, counts, None if self._is_single else weights.sum())
 

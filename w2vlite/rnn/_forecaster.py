@@ -5,25 +5,27 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from sklearn.metrics import r2_score
 
-from .._support import also_accepts, quoted, whole_number
+from .._support import quoted, whole_number
 from ..corpus import MAX_TEXT_TOKENS
+from ..formats import fields
 from ._encoder import Features, as_table
-from ._estimator import Estimator, Recipe
+from ._estimator import NetworkEstimator
 from ._examples import count_trained_steps
-from ._layers import Linear, Sequences, ranges
-from ._loop import TrainingTask, map_in_parts
+from ._layers import Composite, Linear, Sequences, lengths_of, ranges
+from ._loop import Partition, TrainingTask, map_in_parts
 from ._recurrent import Recurrent
-from ._tape import BatchLoss, Regularization, Tape
+from ._tape import BatchLoss, Tape
 
-# Windows overlap as far as they can, until an epoch has about so many.
+# Windows overlap as far as they can, until an epoch has about this many.
 DEFAULT_WINDOWS = 4000
 # A variable has a trend if a straight line explains more than this share of its variance.
 TREND_SHARE = 0.25
 
 
 @dataclass(frozen=True)
-class ForecasterNetwork:
+class ForecasterNetwork(Composite):
     """Reads each value together with its change from the one before, and predicts the next change.
 
     The output layer also reads those inputs directly, because the hidden state saturates. So a forecast can follow a
@@ -54,25 +56,15 @@ class ForecasterNetwork:
 
     def forecast(self, histories: list[np.ndarray]) -> np.ndarray:
         """Return the row after each of these tables, which have from 2 to `window` + 1 rows."""
-        lengths = np.fromiter(map(len, histories), np.int64)
+        lengths = lengths_of(histories)
         table, stops = np.concatenate(histories), np.cumsum(lengths)
         places = ranges(stops - lengths, lengths - 1)
         scaled = self.next_changes(Tape(), places._with_rows(self.encode(table)[places.rows]))
         return table[stops - 1] + self.changes.mean + self.changes.deviation * scaled[np.cumsum(lengths - 1) - 1]
 
-    def saved(self) -> dict[str, Any]:
-        """Return the plain data and public layers that a file holds."""
-        return {**vars(self), "levels": self.levels.saved(), "changes": self.changes.saved()}
-
-    @classmethod
-    def from_saved(cls, parts: dict[str, Any]) -> "ForecasterNetwork":
-        """Rebuild the network from the result of `saved`."""
-        levels, changes = Features(**parts["levels"]), Features(**parts["changes"])
-        return cls(levels, changes, parts["window"], parts["recurrent"], parts["output"])
-
 
 @dataclass(kw_only=True, eq=False, repr=False)
-class Forecaster(Estimator, saved_name="Forecaster"):
+class Forecaster(NetworkEstimator, saved_name="Forecaster"):
     """A recurrent network that predicts the next values of a time series. It standardises the series itself.
 
     A series has the shape (time,) or (time, variables), and is evenly spaced with the oldest value first. Its end is
@@ -89,10 +81,10 @@ class Forecaster(Estimator, saved_name="Forecaster"):
 
     __module__ = "w2vlite.rnn"
     _network_class = ForecasterNetwork
-    _columns = _timeline = None  # of a DataFrame that it learned from
-    _recipe, _monitors = Recipe(min_improvement=1e-5), ("loss",)
+    _saved_fields = NetworkEstimator._saved_fields | fields("window last_values_ _columns _timeline")
+    _monitors = ("loss",)
+    _min_improvement = 1e-5
 
-    @also_accepts(X="series")
     def fit(self, series: Any, y: None = None) -> "Forecaster":
         """Train from scratch. If training fails, any earlier fit is kept. `y` is ignored."""
         settings, window = self._training_settings(), whole_number("window", self.window, 1, MAX_TEXT_TOKENS)
@@ -102,9 +94,8 @@ class Forecaster(Estimator, saved_name="Forecaster"):
         known, window = table[: trained + 2], min(window, trained)
         recurrent = self._new_recurrent(2 * width, rng)
         output = Linear(2 * width + recurrent.output_size, width, seed=rng)
-        network = ForecasterNetwork(
-            _steady_levels(known), Features.learn(np.diff(known, axis=0)), window, recurrent, output
-        )
+        changes = Features.learn(np.diff(known, axis=0))
+        network = ForecasterNetwork(_steady_levels(known), changes, window, recurrent, output)
 
         rows, stride = network.encode(table), min(trained // DEFAULT_WINDOWS + 1, (window + 1) // 2)
         network.start_linear(rows[: trained + 1])
@@ -114,33 +105,23 @@ class Forecaster(Estimator, saved_name="Forecaster"):
         scored = np.where(is_held, np.minimum(stride, stops - trained), window)
 
         def loss_of(tape: Tape, part: np.ndarray) -> BatchLoss:
-            # In training the windows shift at random, lest their stride fall in step with a season.
+            # In training the windows shift at random, so that their stride cannot match a season.
             shifts = 0 if tape.rng is None else tape.rng.integers(stride, size=len(part))
             places = ranges(np.maximum(stops[part] - window - shifts, 0), np.full(len(part), window))
             predicted = network.next_changes(tape, places._with_rows(rows[places.rows]))
             is_scored = np.arange(window, 0, -1) <= scored[part, None]
             return tape.squared_error(predicted, rows[places.rows + 1, width:], is_scored.ravel())
 
-        task = TrainingTask(
-            layers=[recurrent, output],
-            loss_of=loss_of,
-            sizes=np.full_like(stops, window),
-            target_counts=scored,
-            training=np.flatnonzero(~is_held),
-            held_out=np.flatnonzero(is_held),
-            regularization=Regularization(self.dropout),
-            data=[table],
-        )
+        partition = Partition(np.flatnonzero(~is_held), np.flatnonzero(is_held))
+        task = TrainingTask(network, loss_of, partition, [table], np.full_like(stops, window), target_counts=scored)
         frame_facts = {"_columns": column_names(series), "_timeline": _timeline_of(series)}
         last_values = _shaped_like(series, table[-window - 1 :].copy())
-        self._train(task, settings, _network=network, last_values_=last_values, **frame_facts)
+        self._train(task, settings, last_values_=last_values, **frame_facts)
         return self
 
-    @also_accepts(X="series")
     def predict(self, series: Any = None, steps: int = 1) -> Any:
         """Forecast the `steps` values after a series, by default the training series. Each forecast feeds the next."""
-        self._check_fitted()
-        network, steps, is_given = self._network, whole_number("steps", steps, 1, MAX_TEXT_TOKENS), series is not None
+        network, steps, is_given = self._fitted(), whole_number("steps", steps, 1, MAX_TEXT_TOKENS), series is not None
         series = series if is_given else self.last_values_
         past, order = self._in_fitted_order(series, 2)
         table = np.vstack([past := past[-network.window - 1 :], np.empty((steps, past.shape[1]))])
@@ -148,15 +129,13 @@ class Forecaster(Estimator, saved_name="Forecaster"):
             table[at] = network.forecast([table[max(at - network.window - 1, 0) : at]])[0]
         forecasts = np.empty_like(table[len(past) :])
         forecasts[:, order] = table[len(past) :]
-        columns, timeline = (
-            (column_names(series), _timeline_of(series)) if is_given else (self._columns, self._timeline)
-        )
+        columns = column_names(series) if is_given else self._columns
+        timeline = _timeline_of(series) if is_given else self._timeline
         return future_frame(forecasts, columns, timeline) if columns and timeline else _shaped_like(series, forecasts)
 
     def backtest(self, series: Any, start: int = 2) -> Any:
         """Forecast each value of ``series[start:]`` one step ahead, from the true values before it."""
-        self._check_fitted()
-        network, (table, order) = self._network, self._in_fitted_order(series, 3)
+        network, (table, order) = self._fitted(), self._in_fitted_order(series, 3)
         targets = range(whole_number("start", start, 2, len(table) - 1), len(table))
         histories = [table[max(at - network.window - 1, 0) : at] for at in targets]
         forecasts = np.empty_like(table[targets.start :])
@@ -170,14 +149,13 @@ class Forecaster(Estimator, saved_name="Forecaster"):
         order = column_order(series, self._columns)
         return _read_series(series, self._network.levels.width, fewest)[:, order], order
 
-    @also_accepts(X="series")
     def score(self, series: Any, y: None = None, *, start: int = 2) -> float:
         """Return the R² of `backtest`, averaged over the variables. 1 is perfect, and 0 is as good as their mean."""
         forecasts = as_table("the forecasts", self.backtest(series, start))
         actual = as_table("series", series)[-len(forecasts) :]
         if not (varies := np.ptp(actual, axis=0) > 0).any():
             raise ValueError("R² needs a series that varies")
-        return float(1 - np.mean(np.square(forecasts - actual).mean(axis=0)[varies] / actual.var(axis=0)[varies]))
+        return float(r2_score(actual[:, varies], forecasts[:, varies]))
 
 
 def _steady_levels(table: np.ndarray) -> Features:
@@ -207,7 +185,6 @@ def _shaped_like(series: Any, table: np.ndarray) -> np.ndarray:
 
 
 def is_pandas(series: Any) -> bool:
-    """Return whether this is a DataFrame or a Series."""
     return hasattr(series, "iloc")
 
 
@@ -268,7 +245,7 @@ def _check_no_gaps(index: Any, steps: np.ndarray, usual: Any) -> None:
 
 
 def future_frame(table: np.ndarray, columns: list[Any], timeline: dict[str, Any]) -> Any:
-    """Forecasts as a DataFrame, whose index goes on from the timeline."""
+    """Return forecasts as a DataFrame, whose index continues the timeline."""
     import pandas as pd
 
     last, step, count = timeline["last"], timeline["step"], len(table) + 1

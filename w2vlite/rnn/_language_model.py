@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 
 from .._estimators import as_column
-from .._support import also_accepts, real_number, whole_number
+from .._support import real_number, whole_number
 from ..corpus import (
     MAX_TEXT_TOKENS,
     SPLITTING_VERSION,
@@ -24,17 +24,17 @@ from ..corpus import (
     split_texts,
     splitter,
 )
+from ..formats import fields
 from ..vectors import report_coverage
-from ._encoding import given_vectors
-from ._estimator import Estimator, new_rng
+from ._estimator import NetworkEstimator, new_rng
 from ._examples import count_trained_steps
-from ._layers import Embedding, Linear, Sequences, ranges
-from ._loop import MAX_PART_TOKENS, TrainingTask
+from ._layers import Composite, Embedding, Linear, Sequences, ranges
+from ._loop import MAX_PART_TOKENS, Partition, TrainingTask
 from ._recurrent import Recurrent
-from ._tape import BatchLoss, Regularization, Tape, softmax
+from ._tape import BatchLoss, Tape, softmax
 from ._words import new_table, rows_of
 
-# The backward pass skips at random most of the rare words that a token has given less than one part in this many.
+# The backward pass samples the words whose predicted probability is below 1 in this many, and skips most of them.
 GRADIENT_SAMPLING = 50
 END, UNKNOWN_TOKEN = "\n", "<unk>"
 END_ID, UNKNOWN_ID = 0, 1
@@ -45,7 +45,7 @@ MIN_WINDOWS_PER_LANE = 4
 
 
 @dataclass(frozen=True)
-class LanguageNetwork:
+class LanguageNetwork(Composite):
     """The language model's layers, and the token that each id stands for."""
 
     tokens: list[Any]
@@ -62,7 +62,7 @@ class LanguageNetwork:
         return np.array([END_ID, *(self._ids.get(token, UNKNOWN_ID) for token in tokens)], np.int64)
 
     def advance(self, tape: Tape, ids: Sequences, state: np.ndarray | None) -> tuple[np.ndarray, np.ndarray]:
-        """Return what the output layer reads after each token, and the final state."""
+        """Return the output layer's input after each token, and the final state."""
         states, state = tape.recur(self.recurrent, ids._with_rows(tape.drop(tape.look_up(self.table, ids.rows))), state)
         return tape.drop(states.rows), state
 
@@ -78,18 +78,9 @@ class LanguageNetwork:
         ((rows, state),) = collections.deque(self.read(ids, state), maxlen=1)
         return self.output(rows[-1:])[0].astype(np.float64), state
 
-    def saved(self) -> dict[str, Any]:
-        """Return the plain data and public layers that a file holds."""
-        return {"tokens": self.tokens, "table": self.table, "recurrent": self.recurrent, "output": self.output}
-
-    @classmethod
-    def from_saved(cls, parts: dict[str, Any]) -> "LanguageNetwork":
-        """Rebuild the network from the result of `saved`."""
-        return cls(**parts)
-
 
 @dataclass(kw_only=True, eq=False, repr=False)
-class LanguageModel(Estimator, saved_name="LanguageModel"):
+class LanguageModel(NetworkEstimator, saved_name="LanguageModel"):
     r"""A recurrent network that predicts the next word or character.
 
     The text is a string, a list of tokens, or a list of either. It is all joined into one stream, in which the token
@@ -117,15 +108,16 @@ class LanguageModel(Estimator, saved_name="LanguageModel"):
     patience: int = 2
 
     __module__ = "w2vlite.rnn"
+    _saved_fields = NetworkEstimator._saved_fields | fields(
+        "embeddings embedding_size tokenizer max_vocab_size bptt_window tokenizer_ _splitting_version"
+    )
     _network_class, _monitors = LanguageNetwork, ("loss",)
 
     @property
     def vocabulary_(self) -> list[Any]:
         """The tokens, in the order of the columns of `predict_proba`."""
-        self._check_fitted()
-        return self._network.tokens
+        return self._fitted().tokens
 
-    @also_accepts(X="text")
     def fit(self, text: Any, y: None = None) -> "LanguageModel":
         """Train from scratch. If training fails, any earlier fit is kept. `y` is ignored."""
         settings, window = self._training_settings(), whole_number("bptt_window", self.bptt_window, 1, MAX_TEXT_TOKENS)
@@ -135,7 +127,7 @@ class LanguageModel(Estimator, saved_name="LanguageModel"):
         trained = count_trained_steps(len(stream), self.validation_fraction)
 
         tokens, rng = choose_vocabulary(stream[:trained], size, settings.sorts_words), settings.rng
-        given, width = given_vectors(self)
+        given, width = self._given_vectors()
         table = new_table(tokens, given, width, rng)
         if given is not None:
             report_coverage(rows_of(given), collections.Counter(token for token in stream if token != END))
@@ -154,31 +146,18 @@ class LanguageModel(Estimator, saved_name="LanguageModel"):
             rows, final = network.advance(tape, places._with_rows(ids[places.rows]), start)
             if tape.rng is not None:
                 states[lanes] = final
-            return BatchLoss(
-                tape.cross_entropy(network.output, rows, ids[places.rows + 1], sampling=GRADIENT_SAMPLING).loss
-            )
+            loss = tape.cross_entropy(network.output, rows, ids[places.rows + 1], sampling=GRADIENT_SAMPLING).loss
+            return BatchLoss(loss)
 
-        layers = [table, recurrent, network.output]
-        task = TrainingTask(
-            layers=layers,
-            loss_of=loss_of,
-            sizes=windows.sizes,
-            target_counts=windows.sizes,
-            training=windows.examples,
-            held_out=windows.held_out,
-            regularization=Regularization(self.dropout),
-            data=[tokens, ids],
-            is_ordered=True,
-        )
+        sizes = windows.sizes
+        task = TrainingTask(network, loss_of, windows.partition, [tokens, ids], sizes, sizes, is_ordered=True)
         settings = dataclasses.replace(settings, batch_size=windows.lanes)
-        self._train(task, settings, tokenizer_=tokenizer, _splitting_version=SPLITTING_VERSION, _network=network)
+        self._train(task, settings, tokenizer_=tokenizer, _splitting_version=SPLITTING_VERSION)
         return self
 
-    @also_accepts(X="text")
     def score(self, text: Any, y: None = None) -> float:
         """Return the mean log-probability of the text's tokens, read as one stream. Higher is better."""
-        self._check_fitted()
-        network = self._network
+        network = self._fitted()
         ids = network.encode(read_stream(as_texts("text", text), self.tokenizer_, self._splitting_version))
         pieces = zip(network.read(ids[:-1]), range(1, len(ids), MAX_PART_TOKENS), strict=True)
         losses = (Tape().cross_entropy(network.output, rows, ids[at : at + len(rows)]).loss for (rows, _), at in pieces)
@@ -188,13 +167,11 @@ class LanguageModel(Estimator, saved_name="LanguageModel"):
         r"""Return the text's perplexity, which is exp(-score). "\n" and "<unk>" count like any other token."""
         return float(np.exp(-self.score(text)))
 
-    @also_accepts(X="prompts")
     def predict_proba(self, prompts: Any) -> np.ndarray:
         """Return an array (prompts, vocabulary) with the probabilities of the token after each prompt."""
         scores = [self._after(prompt)[0] for prompt in as_column("prompts", prompts)]
         return softmax(np.reshape(scores, (-1, len(self.vocabulary_))))
 
-    @also_accepts(X="prompts")
     def predict(self, prompts: Any) -> list[Any]:
         """Return the likeliest known token after each prompt."""
         return [self.generate(prompt, 1, temperature=0)[0] for prompt in as_column("prompts", prompts)]
@@ -219,10 +196,8 @@ class LanguageModel(Estimator, saved_name="LanguageModel"):
         return drawn
 
     def _after(self, prompt: Any) -> tuple[np.ndarray, np.ndarray]:
-        self._check_fitted()
-        return self._network.next_scores(
-            self._network.encode(tokens_of(prompt, self.tokenizer_, self._splitting_version))
-        )
+        network = self._fitted()
+        return network.next_scores(network.encode(tokens_of(prompt, self.tokenizer_, self._splitting_version)))
 
 
 def _with_short_memory(layer: Recurrent) -> Recurrent:
@@ -305,7 +280,7 @@ class StreamWindows:
         self._starts = np.append(starts, held)
         self.sizes = np.append(np.minimum(bounds[1:] - starts, window), np.minimum(count - held, HELD_OUT_TOKENS))
         numbers = np.arange(len(self.sizes))
-        self.examples, self.held_out = np.split(numbers, [starts.size])
+        self.partition = Partition(numbers[: starts.size], numbers[starts.size :])
         self.goes_on = (self.lanes <= numbers) & (numbers < starts.size)
 
     def places(self, numbers: np.ndarray) -> Sequences:

@@ -1,6 +1,7 @@
 """Batches of sequences, what all layers share, and the layers around a recurrent one."""
 
 import copy
+import dataclasses
 import functools
 import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -9,13 +10,14 @@ from typing import Any
 
 import numpy as np
 
+from .._estimators import copy_with
 from .._native.batch import Batch
 from .._native.dropout import dropout as drop
 from .._native.model import MAX_DIMENSIONS, MAX_WORDS
 from .._native.optimizer import merge_rows
 from .._native.recurrent import POOLING_MODES, Pool
 from .._support import fraction, one_of, whole_number
-from ..formats import Stored
+from ..formats import Stored, fields
 
 # Like `itertools.starmap`, but returns a list, and may use several threads.
 Runner = Callable[[Callable[..., Any], list[Any]], list[Any]]
@@ -29,9 +31,7 @@ class Sequences(Sequence[np.ndarray]):
     def __init__(self, rows: Any, lengths: Iterable[int]) -> None:
         self.rows, self._batch = np.asarray(rows), Batch(lengths)
         if self.rows.shape[:1] != (self._batch.tokens,):
-            raise ValueError(
-                f"the lengths add up to {self._batch.tokens}, but the rows have the shape {self.rows.shape}"
-            )
+            raise ValueError(f"the lengths add up to {self._batch.tokens}, but the rows have shape {self.rows.shape}")
 
     @property
     def lengths(self) -> list[int]:
@@ -59,6 +59,10 @@ class Sequences(Sequence[np.ndarray]):
         other = object.__new__(Sequences)
         other.rows, other._batch = rows, self._batch
         return other
+
+
+def lengths_of(sequences: list[Any]) -> np.ndarray:
+    return np.fromiter(map(len, sequences), np.int64)
 
 
 def concatenate(arrays: Sequence[np.ndarray]) -> Sequences:
@@ -169,15 +173,17 @@ class WeightedLayer(Stored):
     """Keeps all its weights in one block, so that clipping and an optimiser's step are single passes."""
 
     _block: np.ndarray
-    _bits: int | None = None  # of each weight in a file, if they have been rounded to so few
+    _bits: int | None = None  # the bits of each weight in a file, if the layer is quantised
+    _saved_fields = Stored._saved_fields | fields("_bits", weights="_block")  # A subclass adds its settings.
 
     def _named(self, block: np.ndarray) -> dict[str, np.ndarray]:
         """Return views of a block, with PyTorch's names and shapes."""
         raise NotImplementedError
 
-    def _settings(self) -> dict[str, Any]:
-        """Return the constructor's arguments."""
-        raise NotImplementedError
+    @classmethod
+    def _settings_of(cls, layer: Any) -> dict[str, Any]:
+        """Return the constructor's arguments, from one of our layers or from PyTorch's."""
+        return {name: getattr(layer, name) for name in cls._saved_fields if name not in WeightedLayer._saved_fields}
 
     @property
     def weights(self) -> dict[str, np.ndarray]:
@@ -195,25 +201,22 @@ class WeightedLayer(Stored):
             own[name][:] = values
 
     def __repr__(self) -> str:
-        return f"{type(self).__name__}({', '.join(f'{name}={value!r}' for name, value in self._settings().items())})"
+        settings = (f"{name}={value!r}" for name, value in self._settings_of(self).items())
+        return f"{type(self).__name__}({', '.join(settings)})"
 
     def _saved_state(self) -> dict[str, Any]:
         # Files hold the weights by name, which leaves the block's layout free to change.
-        attributes = {name: value for name, value in vars(self).items() if name != "_block"}
-        weights = {
-            name: quantize(values, self._bits) if self._bits else values for name, values in self.weights.items()
-        }
-        return {**attributes, "weights": weights}
+        weights = {name: quantize(each, self._bits) if self._bits else each for name, each in self.weights.items()}
+        return super()._saved_state() | {"weights": weights}
 
     def _restore(self, state: dict[str, Any]) -> None:
-        vars(self).update({name: value for name, value in state.items() if name != "weights"})
+        super()._restore(state)
         self._block = aligned_zeros(self._block_shape())
         self.set_weights({name: dequantize(**each) if self._bits else each for name, each in state["weights"].items()})
 
     def _quantized(self, bits: int | None) -> Any:
         """Return a copy whose weights are rounded to this many bits, or with None are free to take any value again."""
-        vars(marked := object.__new__(type(self))).update(vars(self), _bits=bits)
-        return copy.deepcopy(marked)
+        return copy.deepcopy(copy_with(self, _bits=bits))
 
     def _block_shape(self) -> tuple[int, int]:
         raise NotImplementedError
@@ -260,6 +263,7 @@ class Embedding(WeightedLayer, saved_name="Embedding"):
     """Maps sequences of ids to sequences of vectors. An optimiser updates only the rows that a batch used."""
 
     __module__ = "w2vlite.rnn"
+    _saved_fields = WeightedLayer._saved_fields | fields("num_embeddings embedding_dim")
 
     def __init__(self, num_embeddings: int, embedding_dim: int, *, seed: Any = None) -> None:
         self.num_embeddings = whole_number("num_embeddings", num_embeddings, 1, MAX_WORDS)
@@ -292,14 +296,12 @@ class Embedding(WeightedLayer, saved_name="Embedding"):
     def _named(self, block: np.ndarray) -> dict[str, np.ndarray]:
         return {"weight": block}
 
-    def _settings(self) -> dict[str, Any]:
-        return {"num_embeddings": self.num_embeddings, "embedding_dim": self.embedding_dim}
-
 
 class Linear(WeightedLayer, saved_name="Linear"):
     """A fully connected layer, which computes W x + b for each row of a matrix or of `Sequences`."""
 
     __module__ = "w2vlite.rnn"
+    _saved_fields = WeightedLayer._saved_fields | fields("in_features out_features")
 
     def __init__(self, in_features: int, out_features: int, *, seed: Any = None) -> None:
         self.in_features = whole_number("in_features", in_features, 1, MAX_DIMENSIONS)
@@ -309,9 +311,8 @@ class Linear(WeightedLayer, saved_name="Linear"):
         weight[:] = xavier(np.random.default_rng(seed), weight.shape, self.in_features, self.out_features)
 
     def __call__(self, inputs: Any) -> Any:
-        return _like(
-            inputs, _rows_of("the inputs", inputs, (None, self.in_features)) @ self._block[:-1] + self._block[-1]
-        )
+        rows = _rows_of("the inputs", inputs, (None, self.in_features))
+        return _like(inputs, rows @ self._block[:-1] + self._block[-1])
 
     def forward(self, inputs: Any) -> Trace:
         """Apply the layer, and return a trace for backpropagation."""
@@ -331,9 +332,6 @@ class Linear(WeightedLayer, saved_name="Linear"):
 
     def _named(self, block: np.ndarray) -> dict[str, np.ndarray]:
         return {"weight": block[:-1].T, "bias": block[-1]}
-
-    def _settings(self) -> dict[str, Any]:
-        return {"in_features": self.in_features, "out_features": self.out_features}
 
 
 class Dropout:
@@ -380,8 +378,32 @@ class Pooling:
         pool = Pool(self.mode, self.bidirectional, inputs.rows, inputs._batch)
 
         def backward(d_outputs: Any) -> Gradient:
-            return Gradient(
-                self, inputs._with_rows(pool.backward(as_floats("d_outputs", d_outputs, pool.pooled.shape)))
-            )
+            d_pooled = as_floats("d_outputs", d_outputs, pool.pooled.shape)
+            return Gradient(self, inputs._with_rows(pool.backward(d_pooled)))
 
         return Trace(pool.pooled, backward)
+
+
+class Composite:
+    """A network, or a part of one. Its dataclass fields are layers, other composites and plain data."""
+
+    @property
+    def layers(self) -> list[WeightedLayer]:
+        """The layers that have weights, in the order of the fields. Checkpoints depend on that order."""
+        parts = [part for part in vars(self).values() if isinstance(part, Composite | WeightedLayer)]
+        return [layer for part in parts for layer in (part.layers if isinstance(part, Composite) else [part])]
+
+    def saved(self: Any) -> Any:
+        """Return plain data and public layers, because files and pickles must not name anything private."""
+        parts = {each.name: getattr(self, each.name) for each in dataclasses.fields(self)}
+        saved = {name: part.saved() if isinstance(part, Composite) else part for name, part in parts.items()}
+        return saved.pop("encoder", {}) | saved  # Files hold an encoder's fields beside the network's own.
+
+    @classmethod
+    def from_saved(cls: Any, saved: Any) -> Any:
+        """Return the inverse of `saved`."""
+        parts = {}
+        for each in dataclasses.fields(cls):
+            part = saved if each.name == "encoder" else saved[each.name]
+            parts[each.name] = each.type.from_saved(part) if hasattr(each.type, "from_saved") else part
+        return cls(**parts)

@@ -8,14 +8,15 @@ import threading
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
 from .._native.optimizer import update_mean
 from .._native.recurrent import this_thread
 from .._support import Advance, ThreadPool, meter, result_of, showing_progress, single_threaded_blas
-from ._layers import Gradient, Runner, WeightedLayer, run_serially
+from ..formats import CheckpointFile
+from ._layers import Composite, Gradient, Runner, WeightedLayer, run_serially
 from ._optimizers import Optimizer, diverged
 from ._tape import BatchLoss, Regularization, Tape, join_losses
 
@@ -35,7 +36,10 @@ MIN_PART_TOKENS = 64
 
 
 def classification_scores(predicted: np.ndarray, targets: np.ndarray, weights: np.ndarray) -> dict[str, float]:
-    """Return the accuracy and the macro-F1, as scikit-learn defines them. The arguments are as in `BatchLoss`."""
+    """Return the accuracy and the macro-F1, as scikit-learn defines them. The arguments are as in `BatchLoss`.
+
+    Its own functions spend milliseconds on checks, which is as long as a whole epoch of a small fit.
+    """
     if targets.ndim == 2:
         is_right = (predicted == targets).all(axis=1)
         hits, answered, true = (weights @ each for each in (predicted & targets, predicted, targets))
@@ -71,12 +75,11 @@ class EarlyStopping:
 
     @property
     def should_stop(self) -> bool:
-        """Whether `patience` epochs have passed without improvement."""
         return self.idle_epochs >= self.patience
 
 
 class AveragedWeights:
-    """The layers go on training with their own weights, while `means` follows them."""
+    """A running mean of the layers' weights, which predicts better than the weights of any one step."""
 
     def __init__(self, layers: Sequence[WeightedLayer], fixed_epochs: int | None) -> None:
         # A run that is cut short is still learning fast at its end, where a long mean would lag behind.
@@ -99,42 +102,43 @@ class AveragedWeights:
         self.install(own)
 
     def install(self, weights: list[np.ndarray]) -> None:
-        """Put these weights into the layers."""
         for block, values in zip(self.blocks, weights, strict=True):
             block[:] = values
 
 
 def copies(arrays: list[np.ndarray]) -> list[np.ndarray]:
-    """Copy each array."""
     return [array.copy() for array in arrays]
 
 
-@dataclass(frozen=True, kw_only=True)
+class Partition(NamedTuple):
+    """The numbers of the examples for training and for validation, and any weight of each example."""
+
+    training: np.ndarray
+    held_out: np.ndarray
+    weights: np.ndarray | None = None
+
+
+@dataclass(frozen=True)
 class TrainingTask:
     """A network together with its examples, which the loop knows by their numbers."""
 
-    layers: Sequence[WeightedLayer]
+    network: Composite
     loss_of: Callable[[Tape, np.ndarray], BatchLoss]  # runs these examples; is called on several threads at once
+    partition: Partition
+    data: Iterable[Any]  # arrays and lists that tell this task from another, for a checkpoint
     sizes: np.ndarray  # the tokens of each example
     target_counts: np.ndarray  # how many targets each example has; the loss is the mean over them
-    training: np.ndarray
-    held_out: np.ndarray
-    regularization: Regularization
-    data: Iterable[Any]  # arrays and lists that tell this task from another, for a checkpoint
-    sample_weights: np.ndarray | None = None  # of each example
     is_ordered: bool = False  # whether each batch goes on from the one before
-    is_bidirectional: bool = False  # whether nearly all the work is in a bidirectional layer
 
     def target_weights(self, examples: np.ndarray) -> np.ndarray | None:
         """Return the weight of each target of these examples."""
-        return (
-            None if self.sample_weights is None else self.sample_weights[examples].repeat(self.target_counts[examples])
-        )
+        weights = self.partition.weights
+        return None if weights is None else weights[examples].repeat(self.target_counts[examples])
 
 
 @dataclass(frozen=True)
 class TrainingSettings:
-    """An estimator's settings of training, checked."""
+    """An estimator's training settings, after they have been checked."""
 
     epochs: int | None
     default_steps: int
@@ -144,45 +148,46 @@ class TrainingSettings:
     threads: int
     optimizer: Optimizer
     rng: np.random.Generator
+    regularization: Regularization
     shows_progress: bool
-    checkpoint: Any
+    threads_by_direction: bool  # whether nearly all the work is in a bidirectional layer
+    checkpoint: CheckpointFile | None
+    record: dict[str, Any]  # what the checkpoint remembers of this fit
     sorts_words: bool
 
 
 class TrainingRun:
-    """Trains a task's layers.
-
-    They end with the averaged weights of the best epoch, or of the last without validation.
-    """
+    """Trains a network. It ends with the averaged weights of the best epoch, or of the last without validation."""
 
     def __init__(self, task: TrainingTask, settings: TrainingSettings) -> None:
-        self._task, self._settings = task, settings
-        steps = math.ceil(len(task.training) / settings.batch_size)
+        self._task, self._settings, self._layers = task, settings, task.network.layers
+        self._training, self._held_out, _ = task.partition
+        steps = math.ceil(len(self._training) / settings.batch_size)
         self._epochs = settings.epochs or min(max(math.ceil(settings.default_steps / steps), MIN_EPOCHS), MAX_EPOCHS)
         patience = max(settings.stopping.patience, math.ceil(MIN_PATIENCE_STEPS / steps))
         self._stopping = dataclasses.replace(settings.stopping, patience=patience)
-        for layer in task.layers:
+        for layer in self._layers:
             settings.optimizer._start(layer)
         self._seed = int(settings.rng.integers(2**63))
-        self.average = AveragedWeights(task.layers, None if len(task.held_out) else self._epochs)
+        self.average = AveragedWeights(self._layers, None if len(self._held_out) else self._epochs)
         self.best_weights, self.history = self.average.means, list[dict[str, float]]()
         self.best_epoch = 0
         self.predicted_classes: Any = None  # the numbers of those that the best epoch predicted on held-out examples
 
     def train(self, after_epoch: Callable[[], None]) -> None:
         """Run the epochs that are left."""
-        task, settings = self._task, self._settings
-        title = f"Training, {'at most ' if len(task.held_out) else ''}{self._epochs} epochs"
+        settings = self._settings
+        title = f"Training, {'at most ' if len(self._held_out) else ''}{self._epochs} epochs"
         with (
             showing_progress(settings.shows_progress),
-            meter(title, (self._epochs - len(self.history)) * len(task.training), " examples") as advance,
+            meter(title, (self._epochs - len(self.history)) * len(self._training), " examples") as advance,
             single_threaded_blas(),
             thread_runner(settings.threads) as run,
         ):
             while len(self.history) < self._epochs and not self._stopping.should_stop:
                 start, epoch = time.perf_counter(), len(self.history) + 1
                 figures = self._train_epoch(np.random.default_rng([self._seed, epoch]), run, advance)
-                if len(task.held_out):
+                if len(self._held_out):
                     figures |= {f"held_out_{name}": value for name, value in self._validate(run).items()}
                 else:
                     self.best_epoch = epoch
@@ -199,14 +204,14 @@ class TrainingRun:
     def _train_epoch(self, rng: np.random.Generator, run: Runner, advance: Advance) -> dict[str, float]:
         task, settings = self._task, self._settings
         # A thread for each direction has half the weights to read, and the same work as the other whatever the lengths.
-        by_direction = task.is_bidirectional and settings.threads % 2 == 0
+        by_direction = settings.threads_by_direction and settings.threads % 2 == 0
         part_count, within_part = (settings.threads // 2, run) if by_direction else (settings.threads, run_serially)
 
         def differentiate(part: np.ndarray, scale: float, stream: np.random.Generator) -> tuple[float, list[Gradient]]:
-            tape = Tape(stream, task.regularization, scale, task.target_weights(part), within_part)
+            tape = Tape(stream, settings.regularization, scale, task.target_weights(part), within_part)
             return task.loss_of(tape, part).loss, tape.backward()
 
-        order = task.training if task.is_ordered else rng.permutation(task.training)
+        order = self._training if task.is_ordered else rng.permutation(self._training)
         total_loss, norms, streams = 0.0, [], list[np.random.Generator]()
         starts = range(0, len(order), settings.batch_size)
         sampled = starts[:: -math.ceil(len(starts) / SAMPLES_PER_EPOCH)]
@@ -230,21 +235,20 @@ class TrainingRun:
 
     def _validate(self, run: Runner) -> dict[str, float]:
         """Measure the mean weights on the held-out examples, and keep them if they are the best so far."""
-        task = self._task
-        parts = [task.held_out[part] for part in split_by_size(task.sizes[task.held_out], self._settings.threads)]
-        no_dropout = Regularization(window=task.regularization.window)
+        task, settings = self._task, self._settings
+        parts = [self._held_out[part] for part in split_by_size(task.sizes[self._held_out], settings.threads)]
+        no_dropout = Regularization(window=settings.regularization.window)
         with self.average.swapped_for(self.average.means):
-            results = run(
-                task.loss_of, [(Tape(None, no_dropout, 1, task.target_weights(part)), part) for part in parts]
-            )
+            tapes = [Tape(None, no_dropout, 1, task.target_weights(part)) for part in parts]
+            results = run(task.loss_of, list(zip(tapes, parts, strict=True)))
         total, weights = join_losses(results), task.target_weights(np.concatenate(parts))
-        weights = np.ones(task.target_counts[task.held_out].sum()) if weights is None else weights
+        weights = np.ones(task.target_counts[self._held_out].sum()) if weights is None else weights
         figures = {"loss": total.loss / float(weights.sum())}
         if not math.isfinite(figures["loss"]):
             raise diverged("held-out loss")
         if total.predicted is not None:
             figures |= classification_scores(total.predicted, total.targets, weights)
-        score = 0 if self._settings.monitor == "loss" else figures[self._settings.monitor]
+        score = 0 if settings.monitor == "loss" else figures[settings.monitor]
         if self._stopping.is_best(score, figures["loss"]):
             self.best_weights, self.best_epoch = copies(self.average.means), len(self.history) + 1
             if (predicted := total.predicted) is not None:
@@ -253,7 +257,7 @@ class TrainingRun:
 
     def saved(self) -> dict[str, Any]:
         """Return all that `restore` needs to go on after the last epoch, as plain data."""
-        optimizer, layers = self._settings.optimizer, self._task.layers
+        optimizer, layers = self._settings.optimizer, self._layers
         return {
             "seed": self._seed,
             "history": self.history,
@@ -267,11 +271,11 @@ class TrainingRun:
 
     def restore(self, state: dict[str, Any]) -> None:
         """Go on from what `saved` described."""
-        optimizer, layers = self._settings.optimizer, self._task.layers
+        optimizer, layers = self._settings.optimizer, self._layers
         self._seed, self.history, self._stopping = state["seed"], state["history"], EarlyStopping(**state["stopping"])
         self.predicted_classes, self.average.samples = state["predicted_classes"], state["samples"]
         self.best_epoch = state["best_epoch"]
-        if len(self._task.held_out):
+        if len(self._held_out):
             self.best_weights = copies(self.average.means)
         optimizer._steps.update(zip(layers, state["steps"], strict=True))
         for layer, blocks, saved in zip(layers, self._blocks(), state["weights"], strict=True):
@@ -280,7 +284,7 @@ class TrainingRun:
 
     def _blocks(self) -> list[list[np.ndarray]]:
         """For each layer, return every array that is laid out like its weights."""
-        moments, arrays = self._settings.optimizer._moments, (self._task.layers, self.average.means, self.best_weights)
+        moments, arrays = self._settings.optimizer._moments, (self._layers, self.average.means, self.best_weights)
         return [[layer._block, mean, best, *moments[layer]] for layer, mean, best in zip(*arrays, strict=True)]
 
 
@@ -295,7 +299,7 @@ def split_by_size(sizes: np.ndarray, threads: int) -> list[np.ndarray]:
     busy = max(1, min(threads, tokens // MIN_PART_TOKENS))
     count = min(len(sizes), busy * math.ceil(max(tokens, 1) / (busy * MAX_PART_TOKENS)))
     longest_first, lap = np.argsort(-sizes, kind="stable"), 2 * count
-    # Back and forth, or the first part would always get more.
+    # The examples are dealt back and forth, or the first part would always get the longest.
     return [np.concatenate([longest_first[hand::lap], longest_first[lap - 1 - hand :: lap]]) for hand in range(count)]
 
 
@@ -334,10 +338,7 @@ def thread_runner(threads: int) -> Iterator[Runner]:
 def map_in_parts(
     function: Callable[[list[Any]], Any], examples: Sequence[Any], threads: int, sizes: Any = None
 ) -> list[Any]:
-    """Return a result for each example, from a function that takes some of them at a time.
-
-    `sizes` default to lengths.
-    """
+    """Return a result for each example, from a function that takes several. `sizes` default to their lengths."""
     parts = split_by_size(np.fromiter(map(len, examples) if sizes is None else sizes, np.int64), threads)
     with single_threaded_blas(len(parts) > 1 and threads > 1), thread_runner(threads) as run:
         answers = run(function, [([examples[at] for at in part],) for part in parts])

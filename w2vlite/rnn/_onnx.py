@@ -9,7 +9,8 @@ import numpy as np
 from .._support import Source, import_extra, writing
 from .._version import __version__
 from ..corpus import Tokenizer
-from ._encoder import Features
+from ._encoder import Encoder, Features
+from ._layers import lengths_of
 from ._recurrent import Recurrent
 from ._words import FEATURES_PER_WORD, SpelledWords, Words
 
@@ -45,9 +46,8 @@ class _Graph:
         if isinstance(operand, str):
             return operand
         array = np.asarray(operand)
-        self.constants[name := f"constant_{len(self.constants)}"] = array.astype(
-            np.int64 if array.dtype.kind == "i" else np.float32
-        )
+        name = f"constant_{len(self.constants)}"
+        self.constants[name] = array.astype(np.int64 if array.dtype.kind == "i" else np.float32)
         return name
 
 
@@ -58,7 +58,7 @@ def write_onnx(target: Source, network: Any, activation: str, metadata: dict[str
     lengths = graph.input("lengths", np.int64, "batch")
     states, last = _recurrent(graph, network.encoder.recurrent, vectors, lengths)
     if pooling := getattr(network, "pooling", None):
-        features, shape = _pool(graph, pooling.mode, states, last, lengths), ["batch"]
+        features, shape = _pool(graph, pooling, states, last, lengths), ["batch"]
     else:
         features, shape = graph.add("Transpose", states, perm=[1, 0, 2]), ["batch", "time"]
     weights = network.output.weights
@@ -90,18 +90,35 @@ def write_onnx(target: Source, network: Any, activation: str, metadata: dict[str
         file.write(model.SerializeToString())
 
 
+def padded_inputs(encoder: Encoder, sequences: list[Any]) -> dict[str, np.ndarray]:
+    """Return the inputs of the ONNX graph for these lists of tokens, or tables of numbers."""
+    if not sequences:
+        raise ValueError("there are no texts, and ONNX Runtime crashes on an empty batch")
+    lengths = lengths_of(sequences)
+
+    def padded(rows: list[Any], dtype: Any, *width: int) -> np.ndarray:
+        batch = np.zeros((len(rows), lengths.max(initial=1), *width), dtype)
+        for place, row in enumerate(rows):
+            batch[place, : len(row)] = row
+        return batch
+
+    if (words := encoder.words) is None:
+        return {"features": padded(sequences, np.float32, encoder.inputs.width), "lengths": lengths}
+    inputs = {"ids": padded(list(map(words.public_ids, sequences)), np.int64), "lengths": lengths}
+    if isinstance(encoder.inputs, SpelledWords):
+        inputs["spelling_ids"] = padded(list(map(encoder.inputs.feature_ids, sequences)), np.int64, FEATURES_PER_WORD)
+    return inputs
+
+
 def describe_tokenizer(tokenizer: Any, version: int) -> dict[str, Any] | None:
     """Return the arguments of a `Tokenizer` like this one, or the name of a user's function."""
     if tokenizer is None:
         return None
-    ours = (
-        Tokenizer(tokenizer, dictionary={} if tokenizer == "chinese" else None)
-        if isinstance(tokenizer, str)
-        else tokenizer
-    )
-    if not isinstance(ours, Tokenizer):
-        return {"function": getattr(ours, "__qualname__", type(ours).__name__)}
-    return {"name": ours.name, "lowercase": ours.lowercase, "dictionary": ours.dictionary, "version": version}
+    if isinstance(tokenizer, str):
+        tokenizer = Tokenizer(tokenizer, dictionary={} if tokenizer == "chinese" else None)
+    if not isinstance(tokenizer, Tokenizer):
+        return {"function": getattr(tokenizer, "__qualname__", type(tokenizer).__name__)}
+    return {name: getattr(tokenizer, name) for name in ("name", "lowercase", "dictionary")} | {"version": version}
 
 
 def _input_vectors(graph: _Graph, inputs: Any) -> str:
@@ -111,10 +128,8 @@ def _input_vectors(graph: _Graph, inputs: Any) -> str:
         return graph.add("Div", graph.add("Sub", given, inputs.mean), inputs.deviation)
     if isinstance(inputs, Words):
         return graph.add("Gather", inputs.all_vectors(), graph.input("ids", np.int64, "batch", "time"))
-    words, ids = (
-        _input_vectors(graph, inputs.words),
-        graph.input("spelling_ids", np.int64, "batch", "time", FEATURES_PER_WORD),
-    )
+    words = _input_vectors(graph, inputs.words)
+    ids = graph.input("spelling_ids", np.int64, "batch", "time", FEATURES_PER_WORD)
     spelling = graph.add("Gather", inputs.table.weights["weight"], ids)
     return graph.add("Concat", words, graph.add("Reshape", spelling, [0, 0, inputs.width - inputs.words.width]), axis=2)
 
@@ -145,11 +160,8 @@ def _pool(graph: _Graph, mode: str, states: str, last: str, lengths: str) -> str
     if mode == "mean":
         return graph.add("Div", graph.add("ReduceSum", states, [0], keepdims=0), graph.add("Max", column, 1.0))
     steps = graph.add("Range", 0, graph.add("Gather", graph.add("Shape", states), 0), 1)
-    is_padding = graph.add(
-        "GreaterOrEqual", graph.add("Unsqueeze", steps, [1, 2]), graph.add("Unsqueeze", lengths, [1])
-    )
+    places, ends = graph.add("Unsqueeze", steps, [1, 2]), graph.add("Unsqueeze", lengths, [1])
     # No state is below -1, so padding never wins. An empty sequence pools to zeros.
-    maxima = graph.add(
-        "ReduceMax", graph.add("Add", states, graph.add("Where", is_padding, -2.0, 0.0)), axes=[0], keepdims=0
-    )
+    penalties = graph.add("Where", graph.add("GreaterOrEqual", places, ends), -2.0, 0.0)
+    maxima = graph.add("ReduceMax", graph.add("Add", states, penalties), axes=[0], keepdims=0)
     return graph.add("Mul", maxima, graph.add("Min", column, 1.0))

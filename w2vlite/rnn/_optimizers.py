@@ -57,10 +57,8 @@ class Optimizer:
 
     def _start(self, layer: WeightedLayer) -> None:
         if layer not in self._moments:
-            self._moments[layer], self._steps[layer] = (
-                np.zeros((self._moment_count, *layer._block.shape), np.float32),
-                0,
-            )
+            self._moments[layer] = np.zeros((self._moment_count, *layer._block.shape), np.float32)
+            self._steps[layer] = 0
 
     def _update_all(self, totals: list[Total], scale: float) -> None:
         for layer, rows, values in totals:

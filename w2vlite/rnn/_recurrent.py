@@ -10,6 +10,7 @@ from .._native import recurrent as native
 from .._native.batch import MAX_TOKENS, Batch
 from .._native.dropout import dropout as drop
 from .._support import fraction, import_extra, quoted, usable_variants, whole_number
+from ..formats import fields
 from ._layers import (
     Gradient,
     Runner,
@@ -24,7 +25,6 @@ from ._layers import (
 )
 
 MAX_LAYERS = 1000
-_SETTINGS = ("input_size", "hidden_size", "num_layers", "bidirectional", "dropout")
 
 
 class Recurrent(WeightedLayer):
@@ -36,6 +36,7 @@ class Recurrent(WeightedLayer):
 
     _cell: ClassVar[str]
     _gates: ClassVar[int]
+    _saved_fields = WeightedLayer._saved_fields | fields("input_size hidden_size num_layers bidirectional dropout")
 
     def __init__(
         self,
@@ -166,13 +167,10 @@ class Recurrent(WeightedLayer):
                 named[f"bias_ih{suffix}"], named[f"bias_hh{suffix}"] = of_input[-1], of_state[-1]
         return named
 
-    def _settings(self) -> dict[str, Any]:
-        return {name: getattr(self, name) for name in _SETTINGS}
-
     def to_torch(self) -> Any:
         """Return a copy as PyTorch's module of the same name, with ``batch_first=True``."""
         torch = import_extra("torch", "torch")
-        module = getattr(torch.nn, self._cell.upper())(**self._settings(), batch_first=True)
+        module = getattr(torch.nn, self._cell.upper())(**self._settings_of(self), batch_first=True)
         module.load_state_dict({name: torch.tensor(values) for name, values in self.weights.items()})
         return module
 
@@ -184,7 +182,7 @@ class Recurrent(WeightedLayer):
             raise ValueError(
                 f"expected a torch.nn.{cls._cell.upper()} with no ReLU and no projection, not {quoted(module, 200)}"
             )
-        layer = cls(**{name: getattr(module, name) for name in _SETTINGS})
+        layer = cls(**cls._settings_of(module))
         biases = {name: np.zeros_like(values) for name, values in layer.weights.items() if name.startswith("bias")}
         layer.set_weights({**biases, **module.state_dict()})
         return layer
@@ -217,7 +215,9 @@ def fastest_variant() -> str:
 
 
 class Sweeps:
-    """Runs the forward pass, whose result is `outputs`, and takes `states` from first to final.
+    """A pass through a recurrent layer, which is one native sweep for each of its layers and directions.
+
+    The constructor runs the forward pass. It sets `outputs`, and overwrites the initial `states` with the final ones.
 
     Each token reads its own row of `inputs`, or the one that `input_rows` names. Without `dropout_seeds`, the pass is
     a prediction, and keeps nothing for `backward`. `run` may give each direction its own thread.
@@ -225,7 +225,7 @@ class Sweeps:
 
     def __init__(
         self,
-        layer: Any,
+        layer: Recurrent,
         batch: Batch,
         inputs: np.ndarray,
         states: np.ndarray,
@@ -254,7 +254,7 @@ class Sweeps:
     ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Return the gradients of the inputs and of the weights, and the norms (sweeps, tokens) of the hidden states'.
 
-        This takes `d_states` from final to first.
+        `d_states` holds the gradient of the final states, and is overwritten with that of the initial ones.
         """
         layer, d_block = self._layer, np.empty_like(self._layer._block)
         d_blocks, norms = layer._split(d_block), np.empty((len(self._sweeps), len(d_outputs)), np.float32)

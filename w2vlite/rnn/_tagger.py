@@ -2,34 +2,31 @@
 
 import functools
 import itertools
-from collections import Counter
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from .._estimators import as_column, check_labels, check_same_type, find_classes, numbered, paired
-from .._support import Source, also_accepts, quoted
-from ..corpus import read_token_lists
-from ._encoder import Encoder
-from ._encoding import (
-    compressed,
-    continues_fit,
-    encoder_and_output,
-    fitted_embedding,
-    fitted_output,
-    fitted_recurrent,
-    fitted_vocabulary,
-    padded_inputs,
-    read_sequences,
-    regularization_of,
+from .._estimators import (
+    accuracy,
+    as_column,
+    check_labels,
+    check_same_type,
+    find_classes,
+    numbered,
+    paired,
+    score_classes,
 )
-from ._estimator import Estimator, Recipe
+from .._support import Source, quoted
+from ..corpus import read_token_lists
+from ..formats import fields
+from ._encoder import Encoder, holds_vectors, read_tables
+from ._encoding import Labeller
 from ._examples import Examples, weigh_classes
-from ._layers import Linear, WeightedLayer
+from ._layers import Composite, Linear, lengths_of
 from ._loop import TrainingTask, map_in_parts
-from ._onnx import write_onnx
+from ._onnx import padded_inputs, write_onnx
 from ._tape import BatchLoss, Tape, join_losses, softmax
 
 # Labels that mark spans also train a CRF. Each token's own loss stays, which keeps its probabilities meaningful.
@@ -42,17 +39,12 @@ _PENALTY = -1e6  # for an illegal step. It is finite, as some sets of labels hav
 
 
 @dataclass(frozen=True)
-class TaggerNetwork:
-    """The tagger's layers."""
+class TaggerNetwork(Composite):
+    """An encoder, a score for each class at each token, and for spans a CRF."""
 
     encoder: Encoder
     output: Linear
-    transitions: Linear | None = None  # from one label to the next; the bias is for the first label
-
-    @property
-    def layers(self) -> list[WeightedLayer]:
-        """The layers that have weights."""
-        return [*self.encoder.layers, self.output, *([self.transitions] if self.transitions else [])]
+    transitions: Linear | None  # from one label to the next; the bias is for the first label
 
     def loss_of(self, tape: Tape, encoded: Sequence[np.ndarray], targets: np.ndarray, class_weights: Any) -> BatchLoss:
         """Return the loss of these sequences, whose targets lie end to end."""
@@ -76,18 +68,9 @@ class TaggerNetwork:
         """Return the logits (tokens, classes) of each list of tokens or table."""
         return self.output(self.encoder.states(Tape(), list(map(self.encoder.inputs.encode, sequences))))
 
-    def saved(self) -> dict[str, Any]:
-        """Return the plain data and public layers that a file holds."""
-        return {**self.encoder.saved(), "output": self.output, "transitions": self.transitions}
-
-    @classmethod
-    def from_saved(cls, parts: dict[str, Any]) -> "TaggerNetwork":
-        """Rebuild the network from the result of `saved`."""
-        return cls(Encoder.from_saved(parts), parts["output"], parts.get("transitions"))
-
 
 @dataclass(kw_only=True, eq=False, repr=False)
-class SequenceTagger(Estimator, saved_name="SequenceTagger"):
+class SequenceTagger(Labeller, saved_name="SequenceTagger"):
     """A recurrent network that gives each token a label, such as a part of speech, a chunk or an entity.
 
     A sequence is a list of tokens, or an array of numbers with the shape (length, features). Its labels are a list of
@@ -103,28 +86,15 @@ class SequenceTagger(Estimator, saved_name="SequenceTagger"):
         classes_: The sorted labels, in the order of the columns of `predict_proba`.
     """
 
-    embeddings: Any = field(default=None, kw_only=False)
-    embedding_size: int | None = None
-    pretrain_epochs: int = 10
-    freeze_embeddings: bool = False
-    lowercase: bool = True
-    bidirectional: bool = True
     dropout: float = 0.3
-    word_dropout: float = 0.15
-    bptt_window: int | None = None
     spelling: bool = True
-    class_weight: Mapping[Any, float] | str | None = None
-    warm_start: bool = False
 
     __module__ = "w2vlite.rnn"
+    _saved_fields = Labeller._saved_fields | fields("spelling _begins_spans")
     _network_class = TaggerNetwork
-    _recipe = Recipe(steps=5000, embedding_rate=0.0015)
-    _begins_spans = None  # whether its training labels did; older files do not say
+    _default_steps = 5000
+    _embedding_rate = 0.0015
 
-    vocabulary_, embedding_ = property(fitted_vocabulary), property(fitted_embedding)
-    recurrent_, output_ = property(fitted_recurrent), property(fitted_output)
-
-    @also_accepts(X="sequences", y="labels")
     def fit(
         self, sequences: Any, labels: Any, sample_weight: Any = None, *, validation_data: Any = None
     ) -> "SequenceTagger":
@@ -132,21 +102,24 @@ class SequenceTagger(Estimator, saved_name="SequenceTagger"):
 
         `sample_weight` has a number for each sequence. It and `validation_data` work as in `TextClassifier.fit`.
         """
-        settings, regularization, is_warm = self._training_settings(), regularization_of(self), continues_fit(self)
+        settings, is_warm = self._training_settings(), self._is_warm()
         examples = Examples.read(sample_weight, validation_data, sequences=sequences, labels=labels)
-        sequences = _read(examples.inputs, self._network.encoder if is_warm else None)
-        all_labels, sizes = _read_labels(examples.outputs, sequences), np.fromiter(map(len, sequences), np.int64)
+        if is_warm:
+            sequences = self._read(examples.inputs)
+        else:
+            read = read_tables if holds_vectors(examples.inputs) else read_token_lists
+            sequences = read("sequence", examples.inputs)
+        all_labels, sizes = _read_labels(examples.outputs, sequences), lengths_of(sequences)
         classes = find_classes([*(self.classes_.tolist() if is_warm else []), *all_labels])
         targets = np.split(numbered(all_labels, classes), np.cumsum(sizes))
-        training, held_out = examples.split(np.where(sizes, 0, -1), self.validation_fraction, settings.rng)
-        if not len(training):
+        partition = examples.split(np.where(sizes, 0, -1), self.validation_fraction, settings.rng)
+        if not len(training := partition.training):
             raise ValueError("every sequence is empty")
         token_weights = None if examples.weights is None else examples.weights[training].repeat(sizes[training])
         counts = np.bincount(np.concatenate([targets[at] for at in training]), token_weights, len(classes))
         class_weights = weigh_classes(self.class_weight, classes, counts)
 
-        trained = [sequences[at] for at in training]
-        layers = encoder_and_output(self, trained, classes, settings, self.spelling)
+        layers = self._encoder_and_output([sequences[at] for at in training], classes, settings, self.spelling)
         network = TaggerNetwork(*layers, self._new_transitions(classes, is_warm))
         encoded = list(map(network.encoder.inputs.encode, sequences))
 
@@ -154,77 +127,47 @@ class SequenceTagger(Estimator, saved_name="SequenceTagger"):
             its_targets = np.concatenate([targets[at] for at in part])
             return network.loss_of(tape, [encoded[at] for at in part], its_targets, class_weights)
 
-        data = [*sequences, all_labels]
-        task = TrainingTask(
-            layers=network.layers,
-            loss_of=loss_of,
-            sizes=sizes,
-            target_counts=sizes,
-            training=training,
-            held_out=held_out,
-            regularization=regularization,
-            data=data,
-            sample_weights=examples.weights,
-            is_bidirectional=self.bidirectional,
-        )
+        task = TrainingTask(network, loss_of, partition, [*sequences, all_labels], sizes=sizes, target_counts=sizes)
         begins_spans = marks_spans(classes) and begins_its_spans([classes[each].tolist() for each in targets])
-        self._train(task, settings, classes_=classes, _network=network, _begins_spans=begins_spans)
+        self._train(task, settings, classes_=classes, _begins_spans=begins_spans)
         return self
 
-    @also_accepts(X="sequences")
     def predict(self, sequences: Any) -> list[list[Any]]:
-        """Return the likeliest label of each token.
-
-        Labels in BIO, BIOES, BILOU or BMES always form a legal sequence.
-        """
-        self._check_fitted()
+        """Return the likeliest label of each token. Labels in BIO, BIOES, BILOU or BMES form a legal sequence."""
         if (transitions := self._transition_scores()) is None:
             return self._answers(sequences, lambda scores: self.classes_[scores.argmax(axis=1)].tolist())
         return self._answers(sequences, lambda scores: self.classes_[viterbi(scores, transitions)].tolist())
 
-    @also_accepts(X="sequences")
     def predict_spans(self, sequences: Any) -> list[list[tuple[int, int, str]]]:
         """Return each sequence's spans as (start, stop, type), so that ``sequence[start:stop]`` has a span's tokens."""
         return list(map(find_spans, self.predict(sequences)))
 
-    @also_accepts(X="sequences")
     def predict_proba(self, sequences: Any) -> list[np.ndarray]:
         """Return an array (tokens, classes) of probabilities for each sequence. They ignore the neighbours' labels."""
         return self._answers(sequences, lambda scores: softmax(scores.astype(np.float64)))
 
-    @also_accepts(X="sequences", y="labels")
     def score(self, sequences: Any, labels: Any) -> float:
         """Return the accuracy over all tokens."""
         predicted, right = self._compare(sequences, labels)
-        return float(
-            np.mean([a == b for a, b in zip(itertools.chain(*predicted), itertools.chain(*right), strict=True)])
-        )
+        return accuracy(itertools.chain(*right), itertools.chain(*predicted))
 
-    @also_accepts(X="sequences", y="labels")
     def span_f1(self, sequences: Any, labels: Any) -> float:
         """Return the F1 of whole spans, as CoNLL scores labels such as "B-NP", "I-NP" and "O"."""
         return span_f1(*self._compare(sequences, labels))
 
-    @also_accepts(X="sequences", y="labels")
     def span_report(self, sequences: Any, labels: Any) -> dict[str, dict[str, float]]:
         """Return the precision, recall, F1 and support of each type of span and on average, as seqeval does."""
         return span_report(*self._compare(sequences, labels))
 
-    def compress(self, max_words: int | None = None, bits: int = 4) -> "SequenceTagger":
-        """Return a quantised copy that saves to a small file. The arguments are those of `TextClassifier.compress`."""
-        return compressed(self, max_words, bits)
-
     def to_onnx(self, path: Source) -> None:
         """Export an ONNX graph that maps token ids to each token's probabilities. It needs the extra "onnx"."""
-        self._check_fitted()
         transitions = None if (scores := self._transition_scores()) is None else scores.tolist()
         metadata = {"labels": self.classes_.tolist(), "tokenizer": None, "transitions": transitions}
         write_onnx(path, self._network, "Softmax", metadata)
 
     def onnx_inputs(self, sequences: Any) -> dict[str, np.ndarray]:
         """Return the ONNX graph's inputs: the "ids" and any "spelling_ids", padded with zeros, and the "lengths"."""
-        self._check_fitted()
-        return padded_inputs(self._network.encoder, _read(as_column("sequences", sequences), self._network.encoder))
+        return padded_inputs(self._fitted().encoder, self._read(sequences))
 
     def _new_transitions(self, classes: np.ndarray, is_warm: bool) -> Linear | None:
         if not marks_spans(classes):
@@ -238,12 +181,10 @@ class SequenceTagger(Estimator, saved_name="SequenceTagger"):
 
     def _transition_scores(self) -> np.ndarray | None:
         """Return the transition scores for `viterbi`, from the scheme's rules and the CRF, or None without spans."""
-        if not marks_spans(names := set(map(str, self.classes_))):
+        self._check_fitted()
+        if not marks_spans(self.classes_):
             return None
-        has_beginnings = names >= {f"B{name[1:]}" for name in names - {"O"}}
-        scores = transition_scores(tuple(self.classes_.tolist())) * (
-            has_beginnings if self._begins_spans is None else self._begins_spans
-        )
+        scores = transition_scores(tuple(self.classes_.tolist())) * self._begins_spans
         if layer := self._network.transitions:
             scores[:, :-1] += _TRANSITION_GAIN * layer._block
         return scores
@@ -258,13 +199,14 @@ class SequenceTagger(Estimator, saved_name="SequenceTagger"):
 
     def _answers(self, sequences: Any, finish: Callable[[np.ndarray], Any]) -> list[Any]:
         """Return a result for each sequence, made from its logits, which are not kept."""
-        self._check_fitted()
-        read = _read(as_column("sequences", sequences), self._network.encoder)
+        read = self._read(sequences)
         return map_in_parts(lambda part: list(map(finish, self._network.scores(part))), read, self._threads())
 
-
-def _read(column: list[Any], encoder: Encoder | None) -> list[Any]:
-    return read_sequences("sequence", column, encoder, functools.partial(read_token_lists, "sequence"))
+    def _read(self, sequences: Any) -> list[Any]:
+        encoder, column = self._fitted().encoder, as_column("sequences", sequences)
+        if encoder.words:
+            return read_token_lists("sequence", column)
+        return read_tables("sequence", column, encoder.inputs.width)
 
 
 def _read_labels(column: list[Any], sequences: list[Any]) -> list[Any]:
@@ -287,7 +229,7 @@ def _parse(label: Any) -> tuple[str | None, str]:
 
 
 def marks_spans(labels: Iterable[Any]) -> bool:
-    """Return whether all these labels belong to such a scheme."""
+    """Return whether all these labels belong to BIO, BIOES, BILOU or BMES."""
     return all(_parse(label)[0] for label in labels)
 
 
@@ -314,10 +256,7 @@ def begins_its_spans(label_lists: list[list[Any]]) -> bool:
 
 @functools.lru_cache(maxsize=8)  # every call of `predict` needs them
 def transition_scores(classes: tuple[Any, ...]) -> np.ndarray:
-    """Return a matrix with 0 where a column's class may follow a row's.
-
-    The last row and column are a sequence's ends.
-    """
+    """Return a matrix with 0 where a column's class may follow a row's. The last of each is a sequence's edge."""
     positions, kinds = map(np.array, zip(*map(_parse, [*classes, "O"]), strict=True))
     is_open, goes_on = np.isin(positions, ["B", "I"])[:, np.newaxis], np.isin(positions, ["I", "E"])
     is_legal = np.where(goes_on, is_open & (kinds[:, np.newaxis] == kinds), ~(is_open & ("E" in positions)))
@@ -339,28 +278,13 @@ def viterbi(scores: np.ndarray, transitions: np.ndarray) -> np.ndarray:
 
 
 def span_report(predicted: list[list[Any]], right: list[list[Any]]) -> dict[str, dict[str, float]]:
-    """Return the precision, recall, F1 and support by type and on average.
+    """Return the precision, recall, F1 and support by type and on average. A span needs its type and ends right."""
 
-    A span needs its type and both ends right.
-    """
-    ours, theirs = (
-        {(at, *span) for at, labels in enumerate(each) for span in find_spans(labels)} for each in (predicted, right)
-    )
-    counters = [Counter(span[-1] for span in spans) for spans in (ours & theirs, ours, theirs)]
-    kinds = sorted(counters[1] | counters[2])
-    counts = np.array([[counter[kind] for kind in kinds] for counter in counters], np.float64)
-    hits, answered, true = np.column_stack([counts, counts.sum(axis=1)])
-    table = np.array([hits, hits, 2 * hits]) / np.maximum([answered, true, answered + true], 1)
-    rows = dict(zip([*kinds, "micro avg"], table.T, strict=True))
-    rows["macro avg"] = table[:, :-1].sum(axis=1) / max(len(kinds), 1)
-    rows["weighted avg"] = table[:, :-1] @ true[:-1] / max(len(theirs), 1)
-    return {
-        name: dict(
-            zip(("precision", "recall", "f1-score"), row.tolist(), strict=True),
-            support=counters[2][name] if name in kinds else len(theirs),
-        )
-        for name, row in rows.items()
-    }
+    def spans_of(label_lists: list[list[Any]]) -> set[Any]:
+        return {(at, *span) for at, labels in enumerate(label_lists) for span in find_spans(labels)}
+
+    by_type, averages = score_classes(spans_of(right), spans_of(predicted))
+    return by_type | averages
 
 
 def span_f1(predicted: list[list[Any]], right: list[list[Any]]) -> float:

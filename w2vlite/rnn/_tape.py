@@ -134,20 +134,18 @@ class Tape:
         return self._record(vectors, [], differentiate)
 
     def linear(self, layer: Linear, rows: np.ndarray) -> np.ndarray:
-        """Apply the layer."""
         return self._follow(layer.forward(rows), rows)
 
     def drop(self, rows: np.ndarray) -> np.ndarray:
-        """Apply dropout."""
         rate = self.regularization.dropout
         return self._follow(Dropout(rate).forward(rows, seed=self.rng), rows) if rate else rows
 
     def thin(self, rows: np.ndarray) -> np.ndarray:
-        """Pass the rows on, but pass the gradient of a well-learned one back only now and then, to save that work.
+        """Return the rows unchanged, and skip at random the backward pass of those whose gradient is small.
 
-        The chance is the gradient's norm over the root mean square of all. Dividing by it keeps the estimate unbiased,
-        and adds at most a quarter to its mean square. The sample is systematic, so its size hardly varies, and threads
-        finish together.
+        A row's chance is its gradient's norm over the root mean square of all. Dividing by it keeps the estimate
+        unbiased, and adds at most a quarter to its mean square. The sample is systematic, so its size hardly varies,
+        and threads finish together.
         """
 
         def differentiate(d: np.ndarray) -> list[np.ndarray]:
@@ -163,12 +161,10 @@ class Tape:
         return self._record(rows.view(), [rows], differentiate)
 
     def tanh(self, rows: np.ndarray) -> np.ndarray:
-        """Take the hyperbolic tangent of each value."""
         result = np.tanh(rows)
         return self._record(result, [rows], lambda d: [d * (1 - result * result)])
 
     def multiply(self, rows: np.ndarray, factor: float) -> np.ndarray:
-        """Multiply by a constant."""
         return self._record(rows * factor, [rows], lambda d: [d * factor])
 
     def join(self, *parts: np.ndarray) -> np.ndarray:
@@ -177,7 +173,6 @@ class Tape:
         return self._record(np.hstack(parts), parts, lambda d: list(map(np.ascontiguousarray, np.hsplit(d, edges))))
 
     def pool(self, pooling: Pooling, sequences: Sequences) -> np.ndarray:
-        """Pool each sequence into one row."""
         trace = pooling.forward(sequences)
         return self._record(trace.outputs, [sequences.rows], lambda d: [trace.backward(d).inputs.rows])
 

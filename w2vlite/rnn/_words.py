@@ -6,7 +6,8 @@ import itertools
 import re
 import warnings
 from collections.abc import Iterable
-from typing import Any
+from dataclasses import dataclass
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -14,7 +15,7 @@ from .._native.recurrent import find_distinct
 from ..corpus import by_count, composed, composed_aliases
 from ..embedding import Word2Vec
 from ..vectors import KeyedVectors, has_ngrams, report_coverage, vectors_of
-from ._layers import Embedding, WeightedLayer
+from ._layers import Composite, Embedding
 from ._tape import Tape
 
 UNKNOWN = 0
@@ -26,7 +27,18 @@ FEATURE_SIZE, FEATURES_PER_WORD = 24, 3
 _squeeze = re.compile(r"(.)\1+").sub
 
 
-class Words:
+class WordSource(NamedTuple):
+    """The settings that decide which words get a trainable row, and how that starts."""
+
+    given: KeyedVectors | None
+    size: int
+    freeze: bool
+    lowercase: bool
+    sorts: bool
+
+
+@dataclass(eq=False)
+class Words(Composite):
     """A network's vocabulary and its word vectors.
 
     Ids below ``len(table)`` are trainable rows: first the unknown word's, and then those of `keys`. Higher ids are rows
@@ -35,45 +47,32 @@ class Words:
     It is passed on as the word itself, and gets its vector from the n-grams.
     """
 
-    def __init__(
-        self,
-        keys: list[Any],
-        table: Embedding,
-        given: KeyedVectors | None,
-        scale: float,
-        lowercase: bool,
-        counts: np.ndarray | None = None,
-    ) -> None:
-        self.keys, self.table, self.given, self.scale, self.lowercase = keys, table, given, scale, lowercase
-        self.counts = counts  # of `keys` in training; older files have none
-        self._own_ids = {key: at for at, key in enumerate(keys, 1)}
-        self._given_rows, self.has_ngrams = rows_of(given), has_ngrams(given)
+    keys: list[Any]
+    table: Embedding
+    given: KeyedVectors | None
+    scale: float
+    lowercase: bool
+    counts: np.ndarray | None = None  # how often each key occurred in training, if that is known
+
+    def __post_init__(self) -> None:
+        self._own_ids = {key: at for at, key in enumerate(self.keys, 1)}
+        self._given_rows, self.has_ngrams = rows_of(self.given), has_ngrams(self.given)
 
     @classmethod
-    def learn(
-        cls,
-        token_lists: Iterable[list[Any]],
-        given: KeyedVectors | None,
-        size: int,
-        freeze: bool,
-        lowercase: bool,
-        rng: np.random.Generator,
-        sorts: bool,
-    ) -> "Words":
-        """Give each word a row, unless its given vector is frozen, or too rarely met to tune."""
-        keys, spellings = _choose_keys(token_lists, given, freeze, lowercase, sorts)
-        scale = _scale_of(given, spellings)
-        if given is not None:
-            report_coverage(rows_of(given), spellings)
-        table = new_table([None, *keys], given, size, rng, scale)
+    def learn(cls, token_lists: list[list[Any]], source: WordSource, rng: np.random.Generator) -> "Words":
+        """Give each word a row, unless its pretrained vector is frozen, or it occurs too rarely to tune that."""
+        keys, spellings = _choose_keys(token_lists, source)
+        scale = _scale_of(source.given, spellings)
+        if source.given is not None:
+            report_coverage(rows_of(source.given), spellings)
+        table = new_table([None, *keys], source.given, source.size, rng, scale)
         table._block[UNKNOWN] = 0
-        return cls(keys, table, given, scale, lowercase, np.array([spellings[key] for key in keys], np.int64))
+        counts = np.array([spellings[key] for key in keys], np.int64)
+        return cls(keys, table, source.given, scale, source.lowercase, counts)
 
-    def extended(
-        self, token_lists: Iterable[list[Any]], freeze: bool, rng: np.random.Generator, sorts: bool
-    ) -> "Words":
+    def extended(self, token_lists: list[list[Any]], freeze: bool, rng: np.random.Generator, sorts: bool) -> "Words":
         """Return a copy to train further, with rows for these texts' new words."""
-        chosen, spellings = _choose_keys(token_lists, self.given, freeze, self.lowercase, sorts)
+        chosen, spellings = _choose_keys(token_lists, WordSource(self.given, self.width, freeze, self.lowercase, sorts))
         keys = list(dict.fromkeys([*self.keys, *chosen]))
         table = new_table([None, *keys], self.given, self.width, rng, self.scale)
         table._block[: self.table.num_embeddings] = self.table._block
@@ -94,13 +93,7 @@ class Words:
 
     @property
     def width(self) -> int:
-        """The size of a token's vector."""
         return self.table.embedding_dim
-
-    @property
-    def layers(self) -> list[WeightedLayer]:
-        """The layers that have weights."""
-        return [self.table]
 
     @functools.cached_property
     def vocabulary(self) -> dict[Any, int]:
@@ -122,14 +115,8 @@ class Words:
 
     def pretrain(self, texts: list[list[Any]], epochs: int, threads: int, rng: np.random.Generator) -> None:
         """Initialise the table with skip-gram vectors of these texts, so that similar words start out similar."""
-        settings: dict[str, Any] = {
-            "sg": 1,
-            "min_count": 1,
-            "epochs": epochs,
-            "workers": threads,
-            "deterministic": threads > 1,
-            "seed": int(rng.integers(2**31)),
-        }
+        settings: dict[str, Any] = {"sg": 1, "min_count": 1, "epochs": epochs, "seed": int(rng.integers(2**31))}
+        settings |= {"workers": threads, "deterministic": threads > 1}
         with warnings.catch_warnings():  # they would name settings that the estimator does not have
             warnings.simplefilter("ignore", UserWarning)
             wv = Word2Vec(list(map(self.ids, texts)), vector_size=self.width, **settings).wv
@@ -147,7 +134,6 @@ class Words:
         )
 
     def encode(self, tokens: list[Any]) -> np.ndarray:
-        """Return the tokens' `ids`, as an array."""
         return np.array(self.ids(tokens), object if self.has_ngrams else np.int64)
 
     def ids(self, tokens: list[Any]) -> list[Any]:
@@ -193,21 +179,21 @@ class Words:
         return tape.drop(tape.look_up(self.table, ids, self.scale * fixed))
 
     def saved(self) -> list[Any]:
-        """Return the constructor's arguments."""
         return [self.keys, self.table, self.given, self.scale, self.lowercase, self.counts]
 
 
-def _choose_keys(
-    token_lists: Iterable[list[Any]], given: KeyedVectors | None, freeze: bool, lowercase: bool, sorts: bool
-) -> tuple[list[Any], dict[Any, int]]:
+def _choose_keys(token_lists: list[list[Any]], source: WordSource) -> tuple[list[Any], dict[Any, int]]:
     """Return the words that get a row to train, and the counts of all words."""
-    rows, counts = rows_of(given), collections.Counter[Any]()
-    for token, count in collections.Counter(itertools.chain.from_iterable(token_lists)).items():
-        counts[token.lower() if lowercase and token not in rows and isinstance(token, str) else token] += count
-    chosen = {
-        key: count for key, count in counts.items() if not _is_given(key, given, rows) or (count > 1 and not freeze)
-    }
-    return by_count(chosen) if sorts else list(chosen), counts
+    rows, counts = rows_of(source.given), collections.Counter[Any]()
+    for token, count in count_tokens(token_lists).items():
+        counts[token.lower() if source.lowercase and token not in rows and isinstance(token, str) else token] += count
+    tunes = not source.freeze
+    chosen = [key for key, count in counts.items() if (tunes and count > 1) or not _is_given(key, source.given, rows)]
+    return by_count({key: counts[key] for key in chosen}) if source.sorts else chosen, counts
+
+
+def count_tokens(token_lists: list[list[Any]]) -> collections.Counter[Any]:
+    return collections.Counter(itertools.chain.from_iterable(token_lists))
 
 
 def rows_of(given: KeyedVectors | None) -> dict[Any, int]:
@@ -247,47 +233,36 @@ def _scale_of(given: KeyedVectors | None, keys: Iterable[Any]) -> float:
 
 
 def _spelling_features(token: Any) -> tuple[str, ...]:
-    """Return a token's shape ("AaAa-0" for "McCoy-2") and its last two and three letters.
-
-    Saved files depend on this.
-    """
+    """Return a token's shape ("AaAa-0" for "McCoy-2") and its last two and three letters. Files depend on these."""
     if not isinstance(token, str):
         return ("",) * FEATURES_PER_WORD
     kinds = "".join("A" if c.isupper() else "a" if c.isalpha() else "0" if c.isdigit() else c for c in token)
     return "s" + _squeeze(r"\1", kinds), "2" + token[-2:].lower(), "3" + token[-3:].lower()
 
 
-class SpelledWords:
+@dataclass(eq=False)
+class SpelledWords(Composite):
     """Takes the place of `Words`, and adds a vector for each feature of a word's spelling."""
 
-    def __init__(self, words: Words, features: list[str], table: Embedding) -> None:
-        self.words, self.features, self.table = words, features, table
-        self._ids = {feature: at for at, feature in enumerate(features, 1)}
+    words: Words
+    features: list[str]
+    table: Embedding
+
+    def __post_init__(self) -> None:
+        self._ids = {feature: at for at, feature in enumerate(self.features, 1)}
 
     @classmethod
-    def learn(
-        cls, words: Words, token_lists: Iterable[list[Any]], rng: np.random.Generator, sorts: bool
-    ) -> "SpelledWords":
+    def learn(cls, words: Words, token_lists: list[list[Any]], rng: np.random.Generator, sorts: bool) -> "SpelledWords":
         """Learn the spelling features of these texts. Those that occur only once are treated as unknown."""
         counts = collections.Counter[str]()
-        for token, count in collections.Counter(itertools.chain.from_iterable(token_lists)).items():
+        for token, count in count_tokens(token_lists).items():
             counts.update(dict.fromkeys(_spelling_features(token), count))
         features = [feature for feature in (by_count(counts) if sorts else counts) if counts[feature] > 1]
         return cls(words, features, Embedding(len(features) + 1, FEATURE_SIZE, seed=rng))
 
-    def with_words(self, words: Words) -> "SpelledWords":
-        """Return a copy to train further, with another vocabulary."""
-        return SpelledWords(words, self.features, self.table._quantized(None))
-
     @property
     def width(self) -> int:
-        """The size of a token's vector."""
         return self.words.width + FEATURES_PER_WORD * self.table.embedding_dim
-
-    @property
-    def layers(self) -> list[WeightedLayer]:
-        """The layers that have weights."""
-        return [*self.words.layers, self.table]
 
     def encode(self, tokens: list[Any]) -> np.ndarray:
         """Return a row for each token: its id, and those of its features."""
@@ -313,5 +288,4 @@ class SpelledWords:
         return tape.join(self.words.vectors(tape, ids[:, 0]), tape.drop(tape.join(*features)))
 
     def saved(self) -> dict[str, Any]:
-        """Return the constructor's arguments, with the words as they are saved."""
         return {"words": self.words.saved(), "marks": self.features, "table": self.table}

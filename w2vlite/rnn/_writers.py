@@ -1,6 +1,5 @@
 """The networks that write a sequence with a decoder: `Captioner` from a vector, and `Seq2Seq` from a sequence."""
 
-import collections
 import functools
 import itertools
 from collections.abc import Callable, Sequence
@@ -9,24 +8,24 @@ from typing import Any
 
 import numpy as np
 
-from .._estimators import as_column, paired
-from .._support import also_accepts, in_order_of, whole_number
+from .._estimators import accuracy, as_column, paired
+from .._support import in_order_of, whole_number
 from ..corpus import by_count, read_token_lists
-from ..vectors import KeyedVectors
+from ..formats import fields
 from ._encoder import Encoder, Features, as_table
-from ._encoding import given_vectors, new_encoder, regularization_of
-from ._estimator import Estimator
+from ._encoding import EncodingEstimator
+from ._estimator import NetworkEstimator
 from ._examples import Examples, as_pair
 from ._forecaster import column_names, column_order
-from ._layers import Embedding, Linear, Pooling, Sequences, WeightedLayer, concatenate
+from ._layers import Composite, Embedding, Linear, Sequences, concatenate, lengths_of
 from ._loop import TrainingSettings, TrainingTask, map_in_parts
 from ._recurrent import Recurrent
-from ._tape import BatchLoss, Regularization, Tape, log_softmax
-from ._words import new_table
+from ._tape import BatchLoss, Tape, log_softmax
+from ._words import count_tokens, new_table
 
 BOUNDARY = 0
 
-# From each hypothesis's last id, its state and the number of its sequence, to log-probabilities and the next state.
+# A step takes each hypothesis's last id, state and sequence number, and returns log-probabilities and the next states.
 Step = Callable[[np.ndarray, np.ndarray, np.ndarray], tuple[np.ndarray, np.ndarray]]
 # Attention keeps a weight for each pair of a source's and a target's tokens.
 MAX_SEQUENCE_TOKENS = 5000
@@ -71,7 +70,7 @@ def _best_columns(totals: np.ndarray, width: int) -> np.ndarray:
 
 
 @dataclass(frozen=True)
-class Decoder:
+class Decoder(Composite):
     """Generates tokens from a summary vector, which sets its initial state. Id 0 starts and ends a sequence.
 
     Attention is Luong's "general" form. It comes after the recurrent layer, so that training runs that layer in one
@@ -79,35 +78,13 @@ class Decoder:
     """
 
     tokens: list[Any]
-    longest: int  # of the sequences that it learned from
+    longest: int  # the length of the longest training sequence
     table: Embedding
     bridge: Linear
     recurrent: Recurrent
     output: Linear
     query: Linear | None = None
     blend: Linear | None = None
-
-    @classmethod
-    def new(
-        cls,
-        tokens: list[Any],
-        longest: int,
-        table: Embedding,
-        recurrent: Recurrent,
-        width: int,
-        attends: bool,
-        rng: np.random.Generator,
-    ) -> "Decoder":
-        """Return an untrained decoder for summaries, and any memory, of this width."""
-        hidden = recurrent.hidden_size
-        bridge, output = Linear(width, recurrent._state_width, seed=rng), Linear(hidden, len(tokens) + 1, seed=rng)
-        attention = [Linear(hidden, width, seed=rng), Linear(hidden + width, hidden, seed=rng)] if attends else []
-        return cls(tokens, longest, table, bridge, recurrent, output, *attention)
-
-    @property
-    def layers(self) -> list[WeightedLayer]:
-        """The layers that have weights."""
-        return [layer for layer in vars(self).values() if isinstance(layer, WeightedLayer)]
 
     def encode(self, token_lists: list[list[Any]]) -> list[np.ndarray]:
         """Return the ids of each list, between boundaries."""
@@ -147,47 +124,45 @@ class Decoder:
         contexts = tape.attend(states._with_rows(tape.linear(self.query, states.rows)), memory)
         return tape.tanh(tape.linear(self.blend, tape.join(states.rows, contexts)))
 
-    def saved(self) -> dict[str, Any]:
-        """Return the constructor's arguments."""
-        return dict(vars(self))
 
+@dataclass(kw_only=True, eq=False, repr=False)
+class Writer(NetworkEstimator):
+    """The base of `Captioner` and `Seq2Seq`, whose networks have a `decoder` and a method `search`."""
 
-def new_decoder(
-    estimator: Any,
-    targets: list[list[Any]],
-    vectors: tuple[KeyedVectors | None, int],
-    width: int,
-    attends: bool,
-    settings: TrainingSettings,
-) -> Decoder:
-    """Return an untrained decoder for summaries of this width. One that attends is as wide as they are."""
-    whole_number("beam_width", estimator.beam_width, 1, MAX_BEAM_WIDTH)
-    if not (counts := collections.Counter(itertools.chain.from_iterable(targets))):
-        raise ValueError("every target is empty")
-    tokens, rng = by_count(counts) if settings.sorts_words else list(counts), settings.rng
-    table, hidden_size = new_table([None, *tokens], *vectors, rng), width if attends else estimator.hidden_size
-    recurrent = estimator._new_recurrent(table.embedding_dim, rng, hidden_size=hidden_size)
-    return Decoder.new(tokens, max(map(len, targets)), table, recurrent, width, attends, rng)
+    beam_width: int = 4
 
+    def _new_decoder(self, targets: list[list[Any]], source: Encoder | Features, settings: TrainingSettings) -> Decoder:
+        """Return an untrained decoder. After an encoder, it attends to its states, and is as wide as they are."""
+        if isinstance(source, Encoder):
+            width = hidden = source.recurrent.output_size
+            given, size = None, source.inputs.width
+        else:
+            width, hidden = source.width, self.hidden_size
+            given, size = self._given_vectors()
+        whole_number("beam_width", self.beam_width, 1, MAX_BEAM_WIDTH)
+        if not (counts := count_tokens(targets)):
+            raise ValueError("every target is empty")
+        tokens, rng = by_count(counts) if settings.sorts_words else list(counts), settings.rng
+        table = new_table([None, *tokens], given, size, rng)
+        recurrent = self._new_recurrent(table.embedding_dim, rng, hidden_size=hidden)
+        bridge, output = Linear(width, recurrent._state_width, seed=rng), Linear(hidden, len(tokens) + 1, seed=rng)
+        attends = isinstance(source, Encoder)
+        attention = [Linear(hidden, width, seed=rng), Linear(hidden + width, hidden, seed=rng)] if attends else []
+        return Decoder(tokens, max(map(len, targets)), table, bridge, recurrent, output, *attention)
 
-def decode(estimator: Any, encoded: Any, beam_width: int | None, max_length: int | None) -> list[list[Any]]:
-    """Return the tokens that a beam search finds for each encoded input."""
-    width = whole_number("beam_width", estimator.beam_width if beam_width is None else beam_width, 1, MAX_BEAM_WIDTH)
-    network = estimator._network
-    length = 2 * network.decoder.longest + 10 if max_length is None else whole_number("max_length", max_length, 1)
-    # Each hypothesis has a score for every token, so a large vocabulary needs smaller parts.
-    per_beam = width * (1 + len(network.decoder.tokens) // 1000)
-    search = functools.partial(network.search, width=width, max_length=length)
-    return map_in_parts(search, encoded, estimator._threads(), [len(source) + per_beam for source in encoded])
-
-
-def share_exactly_right(predicted: list[list[Any]], targets: list[list[Any]]) -> float:
-    """Return the share of the predicted sequences that equal their targets."""
-    return float(np.mean([ours == theirs for ours, theirs in zip(predicted, targets, strict=True)]))
+    def _decode(self, encoded: Any, beam_width: int | None, max_length: int | None) -> list[list[Any]]:
+        """Return the tokens that a beam search finds for each encoded input."""
+        width = whole_number("beam_width", self.beam_width if beam_width is None else beam_width, 1, MAX_BEAM_WIDTH)
+        decoder = self._network.decoder
+        length = 2 * decoder.longest + 10 if max_length is None else whole_number("max_length", max_length, 1)
+        # Each hypothesis has a score for every token, so a large vocabulary needs smaller parts.
+        per_beam = width * (1 + len(decoder.tokens) // 1000)
+        search = functools.partial(self._network.search, width=width, max_length=length)
+        return map_in_parts(search, encoded, self._threads(), [len(source) + per_beam for source in encoded])
 
 
 @dataclass(frozen=True)
-class CaptionerNetwork:
+class CaptionerNetwork(Composite):
     """A decoder that is conditioned on the scaled feature vector."""
 
     features: Features
@@ -197,18 +172,9 @@ class CaptionerNetwork:
         """Return a caption for each scaled vector."""
         return self.decoder.search(np.array(rows), None, width, max_length)
 
-    def saved(self) -> dict[str, Any]:
-        """Return the plain data and public layers that a file holds."""
-        return {"features": self.features.saved(), "decoder": self.decoder.saved()}
-
-    @classmethod
-    def from_saved(cls, parts: dict[str, Any]) -> "CaptionerNetwork":
-        """Rebuild the network from the result of `saved`."""
-        return cls(Features(**parts["features"]), Decoder(**parts["decoder"]))
-
 
 @dataclass(kw_only=True, eq=False, repr=False)
-class Captioner(Estimator, saved_name="Captioner"):
+class Captioner(Writer, saved_name="Captioner"):
     """A recurrent network that generates a list of tokens from a feature vector. It standardises the features itself.
 
     Args:
@@ -220,13 +186,11 @@ class Captioner(Estimator, saved_name="Captioner"):
     embeddings: Any = field(default=None, kw_only=False)
     embedding_size: int | None = None
     dropout: float = 0.2
-    beam_width: int = 4
 
     __module__ = "w2vlite.rnn"
     _network_class = CaptionerNetwork
-    _columns = None  # their names, if the features were a DataFrame
+    _saved_fields = Writer._saved_fields | fields("embeddings embedding_size beam_width _columns")
 
-    @also_accepts(X="features", y="captions")
     def fit(
         self, features: Any, captions: Any, sample_weight: Any = None, *, validation_data: Any = None
     ) -> "Captioner":
@@ -235,9 +199,8 @@ class Captioner(Estimator, saved_name="Captioner"):
         `sample_weight` and `validation_data` work as in `TextClassifier.fit`.
         """
         settings, table = self._training_settings(), as_table("features", features)
-        captions, sample_weight = (
-            in_order_of(*each, features) for each in (("captions", captions), ("weights", sample_weight))
-        )
+        captions = in_order_of("captions", captions, features)
+        sample_weight = in_order_of("weights", sample_weight, features)
         columns = column_names(features)
         if validation_data is not None:
             more_features, more_captions = as_pair(validation_data)
@@ -246,59 +209,40 @@ class Captioner(Estimator, saved_name="Captioner"):
             validation_data = list(more_rows[:, column_order(more_features, columns)]), more_captions
         examples = Examples.read(sample_weight, validation_data, features=list(table), captions=captions)
         table, captions = np.array(examples.inputs), read_token_lists("caption", examples.outputs, MAX_SEQUENCE_TOKENS)
-        sizes = np.fromiter(map(len, captions), np.int64) + 1
-        training, held_out = examples.split(np.zeros_like(sizes), self.validation_fraction, settings.rng)
+        sizes = lengths_of(captions) + 1
+        partition = examples.split(np.zeros_like(sizes), self.validation_fraction, settings.rng)
 
-        scaler = Features.learn(table[training])
-        decoder = new_decoder(self, captions, given_vectors(self), scaler.width, False, settings)
+        scaler = Features.learn(table[partition.training])
+        decoder = self._new_decoder(captions, scaler, settings)
         rows, encoded = scaler.encode(table), decoder.encode(captions)
 
         def loss_of(tape: Tape, part: np.ndarray) -> BatchLoss:
             return decoder.loss_of(tape, rows[part], None, [encoded[at] for at in part])
 
-        regularization, data = Regularization(self.dropout), [table, *captions]
-        task = TrainingTask(
-            layers=decoder.layers,
-            loss_of=loss_of,
-            sizes=sizes,
-            target_counts=sizes,
-            training=training,
-            held_out=held_out,
-            regularization=regularization,
-            data=data,
-            sample_weights=examples.weights,
-        )
-        self._train(task, settings, _network=CaptionerNetwork(scaler, decoder), _columns=columns)
+        network = CaptionerNetwork(scaler, decoder)
+        task = TrainingTask(network, loss_of, partition, [table, *captions], sizes=sizes, target_counts=sizes)
+        self._train(task, settings, _columns=columns)
         return self
 
-    @also_accepts(X="features")
     def predict(self, features: Any, beam_width: int | None = None, max_length: int | None = None) -> list[list[Any]]:
         """Return a caption for each row. `max_length` defaults to twice the longest training caption, plus 10."""
-        self._check_fitted()
-        scaler = self._network.features
+        scaler = self._fitted().features
         rows = scaler.encode(as_table("features", features, scaler.width)[:, column_order(features, self._columns)])
-        return decode(self, rows, beam_width, max_length)
+        return self._decode(rows, beam_width, max_length)
 
-    @also_accepts(X="features", y="captions")
     def score(self, features: Any, captions: Any) -> float:
         """Return the share of the captions that are exactly right."""
-        predicted, captions = paired(
-            features=self.predict(features), captions=in_order_of("captions", captions, features)
-        )
-        return share_exactly_right(predicted, read_token_lists("caption", captions, MAX_SEQUENCE_TOKENS))
+        predicted = self.predict(features)
+        _, captions = paired(features=predicted, captions=in_order_of("captions", captions, features))
+        return accuracy(read_token_lists("caption", captions, MAX_SEQUENCE_TOKENS), predicted)
 
 
 @dataclass(frozen=True)
-class Seq2SeqNetwork:
+class Seq2SeqNetwork(Composite):
     """An encoder and a decoder. The decoder starts from the encoder's last states, and attends to all of them."""
 
     encoder: Encoder
     decoder: Decoder
-
-    @property
-    def layers(self) -> list[WeightedLayer]:
-        """The layers that have weights."""
-        return [*self.encoder.layers, *self.decoder.layers]
 
     def loss_of(self, tape: Tape, sources: Sequence[np.ndarray], targets: Sequence[np.ndarray]) -> BatchLoss:
         """Return the loss of these encoded pairs."""
@@ -310,20 +254,11 @@ class Seq2SeqNetwork:
 
     def _read(self, tape: Tape, sources: Sequence[np.ndarray]) -> tuple[np.ndarray, Sequences]:
         memory = self.encoder.states(tape, sources)
-        return tape.pool(Pooling("last", bidirectional=self.encoder.recurrent.bidirectional), memory), memory
-
-    def saved(self) -> dict[str, Any]:
-        """Return the plain data and public layers that a file holds."""
-        return {**self.encoder.saved(), "decoder": self.decoder.saved()}
-
-    @classmethod
-    def from_saved(cls, parts: dict[str, Any]) -> "Seq2SeqNetwork":
-        """Rebuild the network from the result of `saved`."""
-        return cls(Encoder.from_saved(parts), Decoder(**parts["decoder"]))
+        return tape.pool(self.encoder.pooling("last"), memory), memory
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
-class Seq2Seq(Estimator, saved_name="Seq2Seq"):
+class Seq2Seq(Writer, EncodingEstimator, saved_name="Seq2Seq"):
     """An encoder-decoder network with attention, which turns one list of tokens into another.
 
     The decoder's state is as wide as the encoder's two directions together. `embedding_size`, `pretrain_epochs`,
@@ -334,67 +269,47 @@ class Seq2Seq(Estimator, saved_name="Seq2Seq"):
         beam_width: The number of hypotheses that beam search keeps. 1 is greedy search.
     """
 
-    embeddings: Any = field(default=None, kw_only=False)
-    embedding_size: int | None = None
     pretrain_epochs: int = 0
-    freeze_embeddings: bool = False
     lowercase: bool = False
-    bidirectional: bool = True
     dropout: float = 0.1
     word_dropout: float = 0.0
-    bptt_window: int | None = None
-    beam_width: int = 4
 
     __module__ = "w2vlite.rnn"
     _network_class = Seq2SeqNetwork
+    _saved_fields = EncodingEstimator._saved_fields | fields("beam_width")
 
-    @also_accepts(X="sources", y="targets")
     def fit(self, sources: Any, targets: Any, sample_weight: Any = None, *, validation_data: Any = None) -> "Seq2Seq":
         """Train from scratch. If training fails, any earlier fit is kept.
 
         `sample_weight` and `validation_data` work as in `TextClassifier.fit`.
         """
-        settings, regularization = self._training_settings(), regularization_of(self)
-        examples, rng = Examples.read(sample_weight, validation_data, sources=sources, targets=targets), settings.rng
+        settings = self._training_settings()
+        examples = Examples.read(sample_weight, validation_data, sources=sources, targets=targets)
         sources = read_token_lists("source", examples.inputs, MAX_SEQUENCE_TOKENS)
         targets = read_token_lists("target", examples.outputs, MAX_SEQUENCE_TOKENS)
-        source_sizes, counts = (np.fromiter(map(len, column), np.int64) for column in (sources, targets))
-        if not source_sizes.any():
+        if not any(sources):
             raise ValueError("every source is empty")
-        training, held_out = examples.split(np.zeros_like(counts), self.validation_fraction, rng)
+        counts = lengths_of(targets) + 1
+        partition = examples.split(np.zeros_like(counts), self.validation_fraction, settings.rng)
 
-        encoder = new_encoder(self, [sources[at] for at in training], settings)
-        vectors, width = (None, encoder.inputs.width), encoder.recurrent.output_size
-        network = Seq2SeqNetwork(encoder, new_decoder(self, targets, vectors, width, True, settings))
+        encoder = self._new_encoder([sources[at] for at in partition.training], settings)
+        network = Seq2SeqNetwork(encoder, self._new_decoder(targets, encoder, settings))
         inputs, outputs = list(map(encoder.inputs.encode, sources)), network.decoder.encode(targets)
 
         def loss_of(tape: Tape, part: np.ndarray) -> BatchLoss:
             return network.loss_of(tape, [inputs[at] for at in part], [outputs[at] for at in part])
 
-        sizes, data = source_sizes + counts + 1, [*sources, *targets]
-        task = TrainingTask(
-            layers=network.layers,
-            loss_of=loss_of,
-            sizes=sizes,
-            target_counts=counts + 1,
-            training=training,
-            held_out=held_out,
-            regularization=regularization,
-            data=data,
-            sample_weights=examples.weights,
-        )
-        self._train(task, settings, _network=network)
+        sizes, data = lengths_of(sources) + counts, [*sources, *targets]
+        self._train(TrainingTask(network, loss_of, partition, data, sizes=sizes, target_counts=counts), settings)
         return self
 
-    @also_accepts(X="sources")
     def predict(self, sources: Any, beam_width: int | None = None, max_length: int | None = None) -> list[list[Any]]:
         """Return a target for each source. `max_length` defaults to twice the longest training target, plus 10."""
         self._check_fitted()
         sources = read_token_lists("source", as_column("sources", sources), MAX_SEQUENCE_TOKENS)
-        return decode(self, list(map(self._network.encoder.inputs.encode, sources)), beam_width, max_length)
+        return self._decode(list(map(self._network.encoder.inputs.encode, sources)), beam_width, max_length)
 
-    @also_accepts(X="sources", y="targets")
     def score(self, sources: Any, targets: Any) -> float:
         """Return the share of the targets that are exactly right."""
         sources, targets = paired(sources=sources, targets=targets)
-        return share_exactly_right(self.predict(sources), read_token_lists("target", targets, MAX_SEQUENCE_TOKENS))
+        return accuracy(self.predict(sources), read_token_lists("target", targets, MAX_SEQUENCE_TOKENS))

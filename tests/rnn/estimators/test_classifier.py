@@ -195,7 +195,7 @@ def test_ctrl_c_leaves_no_thread_behind():
 def test_scikit_learn():
     model = TextClassifier(pet_vectors(), **SMALL)
     assert is_classifier(model)
-    assert model.fit(X=PETS, y=KINDS).predict(X=PETS).tolist() == KINDS
+    assert model.fit(texts=PETS, labels=KINDS).predict(texts=PETS).tolist() == KINDS
     assert repr(clone(TextClassifier(cell="gru", hidden_size=128))) == "TextClassifier(cell='gru')"
     assert cross_val_score(model, PETS, KINDS, cv=2, scoring="roc_auc").tolist() == [1, 1]
     pipeline = make_pipeline(FunctionTransformer(np.char.upper), model)
@@ -273,7 +273,7 @@ def test_bad_settings_are_named(setting):
 def test_other_misuse(fitted):
     with pytest.raises(NotFittedError, match="call fit first"):
         TextClassifier().predict(["a"])
-    with pytest.raises(ValueError, match="no setting 'size'"):
+    with pytest.raises(ValueError, match="Invalid parameter 'size'"):
         TextClassifier().set_params(size=3)
     with pytest.raises(ValueError, match="none of the texts' words"):
         TextClassifier(pet_vectors()).fit(["x", "y"], [0, 1])

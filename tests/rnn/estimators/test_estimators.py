@@ -8,7 +8,7 @@ from sklearn.base import clone
 
 from tests.rnn.shapes import SHAPES
 from w2vlite import KeyedVectors, rnn
-from w2vlite.rnn._estimator import Estimator
+from w2vlite.rnn._estimator import NetworkEstimator
 from w2vlite.rnn._tape import Tape
 
 pytestmark = pytest.mark.parametrize("shape", SHAPES.values(), ids=SHAPES)
@@ -23,16 +23,16 @@ def test_the_defaults_learn_a_small_task(shape):
 @pytest.mark.parametrize("cell", ["lstm", "gru"])
 def test_the_whole_gradient_by_finite_differences(shape, cell, monkeypatch):
     tasks, rng = [], np.random.default_rng(0)
-    monkeypatch.setattr(Estimator, "_train", lambda self, task, *_, **fitted: tasks.append(task))
+    monkeypatch.setattr(NetworkEstimator, "_train", lambda self, task, *_, **fitted: tasks.append(task))
     shape.fit(cell=cell, num_layers=2, dropout=0)
     (task,), part = tasks, np.arange(1 if shape.kind == "LanguageModel" else 4)
-    for layer in task.layers:
+    for layer in task.network.layers:
         for values in layer.weights.values():
             values += rng.normal(0, 0.4, values.shape)
     tape = Tape(rng)
     task.loss_of(tape, part)
     gradients = tape.backward()
-    for layer in task.layers:
+    for layer in task.network.layers:
         for name, values in layer.weights.items():
             gradient = sum(own.weights[name] for own in gradients if own.layer is layer)
             direction = rng.normal(size=values.shape) / values.size**0.5 + gradient / np.linalg.norm(gradient)

@@ -15,6 +15,6 @@ def test_prediction_in_one_call_matches_the_layers(cell, pooling, num_layers, bi
     network = TextClassifier(pet_vectors(), **SMALL | shape | {"epochs": 1}).fit(PETS, KINDS)._network
     texts = [text.split() for text in ("my kitten or my dog", "", "Puppy", "cat cat my")]
     states = network.encoder.states(Tape(), list(map(network.encoder.inputs.encode, texts)))
-    assert_close(network.scores(texts, 1), network.output(network.pooling(states)))
+    assert_close(network.scores(texts, 1), network.output(network.encoder.pooling(pooling)(states)))
     with pytest.raises(IndexError, match="no word 99"):
         network._scorer([99])

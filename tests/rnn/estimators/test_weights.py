@@ -95,8 +95,8 @@ def test_a_class_that_is_never_predicted_is_named(caplog):
 
 
 def test_scikit_learn_routes_the_weights():
-    model = TextClassifier(**SETTLED).set_fit_request(sample_weight=True).set_score_request(sample_weight=False)
     with sklearn.config_context(enable_metadata_routing=True):
+        model = TextClassifier(**SETTLED).set_fit_request(sample_weight=True).set_score_request(sample_weight=False)
         scores = cross_val_score(model, SAME, SKEWED, cv=2, params={"sample_weight": [1] * 30 + [9] * 10})
     assert scores.tolist() == [1 / 4, 1 / 4]
 

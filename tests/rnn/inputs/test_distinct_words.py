@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from w2vlite.rnn._tape import Regularization, Tape
-from w2vlite.rnn._words import SpelledWords, Words
+from w2vlite.rnn._words import SpelledWords, Words, WordSource
 
 TOKENS = ["the", "cat", "The", "the", "dog", "cat"] * 200
 
@@ -12,7 +12,7 @@ TOKENS = ["the", "cat", "The", "the", "dog", "cat"] * 200
 @pytest.fixture(params=["plain", "spelled"])
 def inputs(request):
     rng = np.random.default_rng(0)
-    words = Words.learn([TOKENS], None, 4, False, True, rng, sorts=True)
+    words = Words.learn([TOKENS], WordSource(None, 4, freeze=False, lowercase=True, sorts=True), rng)
     return words if request.param == "plain" else SpelledWords.learn(words, [TOKENS], rng, sorts=True)
 
 

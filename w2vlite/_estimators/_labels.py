@@ -1,12 +1,16 @@
-"""Reads texts and labels from lists, arrays, generators, and columns of pandas or Arrow."""
+"""Reads texts and labels from lists, arrays, generators and columns, and scores predicted labels."""
 
 import numbers
 from collections.abc import Iterable, Mapping, Set
 from typing import Any
 
 import numpy as np
+from sklearn import metrics
 
 from .._support import as_list, in_order_of, is_missing, only_column, plain_value, quoted
+
+MAX_CLASSES = 10_000  # of a confusion matrix
+_AVERAGES = ("micro avg", "macro avg", "weighted avg")
 
 
 def as_column(name: str, values: Any) -> list[Any]:
@@ -72,3 +76,36 @@ def numbered(labels: list[Any], classes: np.ndarray) -> np.ndarray:
     if unknown := set(labels) - numbers.keys():
         raise ValueError(f"the label {unknown.pop()!r} is not among the classes, {quoted(list(numbers), 200)}")
     return np.array([numbers[label] for label in labels], np.int64)
+
+
+def accuracy(right: Iterable[Any], predicted: Iterable[Any], weights: Any = None) -> float:
+    """Return the share of exact answers. They may be lists or sets, which scikit-learn's function refuses."""
+    return float(np.average([ours == theirs for ours, theirs in zip(predicted, right, strict=True)], weights=weights))
+
+
+def score_classes(right: set[Any], predicted: set[Any]) -> tuple[dict[Any, Any], dict[str, Any]]:
+    """Return scikit-learn's precision, recall, F1 and support for each class, and their averages.
+
+    An answer is a tuple that ends in its class, such as (text, label) or (sequence, start, stop, type).
+    """
+    answers = list(right | predicted)
+    numbers = {name: at for at, name in enumerate(sorted({answer[-1] for answer in answers}))}
+    # -1 stands for no answer. One more of them on both sides makes the report always have its micro average.
+    columns = [[*(numbers[each[-1]] if each in side else -1 for each in answers), -1] for side in (right, predicted)]
+    report = metrics.classification_report(*columns, labels=range(len(numbers) or 1), output_dict=True, zero_division=0)
+    rows = {title: row | {"support": int(row["support"])} for title, row in report.items()}
+    return {name: rows[str(at)] for name, at in numbers.items()}, {title: rows[title] for title in _AVERAGES}
+
+
+def count_confusions(labels: Any, predicted: Any) -> tuple[list[Any], np.ndarray]:
+    """Return the classes, sorted, and how often each true one (a row) got each answer (a column)."""
+    labels, predicted = map(check_labels, paired(labels=labels, predictions=predicted))
+    distinct = {*labels, *predicted}
+    if len({isinstance(label, str) for label in distinct}) > 1:
+        raise ValueError("the labels and predictions mix strings and numbers")
+    if len(distinct) > MAX_CLASSES:
+        raise ValueError(f"there are {len(distinct):,} different labels, and the limit is {MAX_CLASSES:,}")
+    classes = np.array(sorted(distinct), object)
+    # scikit-learn warns of a matrix with one cell, so this asks for a spare class.
+    columns, size = (numbered(labels, classes), numbered(predicted, classes)), len(classes)
+    return classes.tolist(), metrics.confusion_matrix(*columns, labels=range(size + 1))[:size, :size]
