@@ -11,12 +11,13 @@ import numpy as np
 import onnx
 import openpyxl
 import pytest
+from sklearn.base import clone, is_classifier
 
 from tests.helpers import TINY, as_text, random_vectors
 from w2vlite import KeyedVectors, TextsCorpus, Tokenizer, Word2Vec, distributed, plot
 from w2vlite._support._blas import _libraries
 from w2vlite.classic import Cooccurrence, Tfidf
-from w2vlite.rnn import TextClassifier
+from w2vlite.rnn import SequenceTagger, TextClassifier
 
 
 @pytest.mark.parametrize(("name", "codec"), [("v.xz", lzma), ("v.GZ", gzip)])
@@ -42,6 +43,11 @@ def test_numpy_and_scipy():
     assert Tfidf(norm="l2").fit_transform(TINY).shape == (20, 6)
     assert Word2Vec(TINY, kernel="blas", sample=0).wv.most_similar("oak")[0][1] < 1
     assert TextClassifier(epochs=30, seed=0).fit(["oak", "elm"] * 9, [0, 1] * 9).predict(["elm"]) == [1]
+
+
+def test_scikit_learn():
+    assert is_classifier(clone(TextClassifier(tokenizer=str.split)))
+    assert SequenceTagger(epochs=1).fit([["oak", "elm"]], [["B-a", "O"]]).span_f1([["oak"]], [["B-b"]]) == 0
 
 
 def test_click_and_tqdm(write, tmp_path):

@@ -13,7 +13,7 @@ import pytest
 
 from tests.helpers import random_vectors, run_python
 from w2vlite import KeyedVectors, Word2Vec
-from w2vlite.cli._reporting import print_json
+from w2vlite.cli._reporting import as_json_text
 from w2vlite.rnn import TextClassifier
 
 W2VLITE = f"{shlex.quote(sys.executable)} -m w2vlite"
@@ -124,7 +124,6 @@ def test_a_tokenizer_that_is_not_imported_is_one_line(cli, tmp_path):
     assert "__main__.mine" in cli.error("classify", "predict", "c", "--text", "oak")
 
 
-def test_a_sparse_matrix_prints_as_plain_json(capsys):
+def test_a_sparse_matrix_prints_as_plain_json():
     result = {"a": {"1": 0.5}, "confusion": np.array([[0, 0, 0], [3, 0, 12], [0, 1, 0]])}
-    print_json(result)
-    assert capsys.readouterr().out == json.dumps(result, default=np.ndarray.tolist) + "\n"
+    assert as_json_text(result) == json.dumps(result, default=np.ndarray.tolist)

@@ -23,7 +23,7 @@ TRANSFORMERS = [OneHot(), Tfidf(), DocumentVectors(random_vectors())]
 CLASSIFIER = rnn.TextClassifier(epochs=1, hidden_size=4, seed=0)
 
 
-@pytest.mark.filterwarnings("ignore:Can't test estimator", "ignore:.* does not inherit from")
+@pytest.mark.filterwarnings("ignore:Can't test estimator")
 @pytest.mark.parametrize("estimator", [*TRANSFORMERS, CLASSIFIER], ids=type)
 def test_its_own_checks(estimator):
     assert {result["status"] for result in check_estimator(estimator)} == {"passed"}
@@ -44,6 +44,27 @@ def test_metadata_routing():
         assert len(cross_val_score(CLASSIFIER, TEXTS, LABELS, cv=2, error_score="raise")) == 2
         pipeline = clone(make_pipeline(clone(CLASSIFIER).set_score_request(sample_weight=True))).fit(TEXTS, LABELS)
         assert pipeline.score(TEXTS, pipeline.predict(TEXTS) ^ [1, 0, 0, 0], sample_weight=[0, 1, 1, 1]) == 1
+
+
+def test_routing_is_saved(tmp_path):
+    with sklearn.config_context(enable_metadata_routing=True):
+        model = clone(CLASSIFIER).set_fit_request(sample_weight="weights").fit(TEXTS, LABELS)
+    model.save(tmp_path / "model")
+    released = object.__new__(rnn.TextClassifier)
+    released.__setstate__(CLASSIFIER.__getstate__() | {"_fit_weights": "weights"})  # as 0.2.0 saved it
+    for other in (type(model).load(tmp_path / "model"), pickle.loads(pickle.dumps(model)), clone(model), released):
+        assert other.get_metadata_routing().fit.requests["sample_weight"] == "weights"
+
+
+def test_a_routing_pipeline_scores_a_network_that_takes_no_weights():
+    with sklearn.config_context(enable_metadata_routing=True):
+        assert make_pipeline(rnn.Forecaster(epochs=1)).fit(np.arange(9.0) ** 2).score(np.arange(9.0)) < 1
+
+
+@pytest.mark.parametrize("estimator", [*TRANSFORMERS, CLASSIFIER], ids=type)
+def test_a_notebook_shows_the_estimator(estimator):
+    for each in (estimator, clone(estimator).fit(TEXTS, LABELS)):
+        assert type(each).__name__ in each._repr_html_()
 
 
 @pytest.mark.parametrize("transformer", TRANSFORMERS, ids=type)

@@ -65,7 +65,7 @@ class Estimator(Stored, BaseEstimator):
 
     def _restore(self, state: dict[str, Any]) -> None:
         super()._restore(state)
-        if saved := vars(self).pop("_metadata_request", None):
+        if saved := self.__dict__.pop("_metadata_request", None):
             self._metadata_request = self.get_metadata_routing()
             for method in ("fit", "score"):
                 getattr(self._metadata_request, method).requests.update(saved[method])

@@ -118,7 +118,7 @@ class Cooccurrence(WordCounter, saved_name="Cooccurrence"):
     def _restore(self, state: dict[str, Any]) -> None:
         super()._restore(state)
         if "matrix_" in state:
-            values, columns, lengths = self.matrix_
+            values, columns, lengths = vars(self)["matrix_"]
             self.matrix_ = from_rows(values, columns, lengths, len(self.words_))
             self.matrix_.check_format()  # SciPy trusts its indices
 

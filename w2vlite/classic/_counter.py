@@ -40,7 +40,7 @@ _POWERS = {"l1": 1, "l2": 2}
 
 
 def from_rows(values: np.ndarray, columns: np.ndarray, lengths: np.ndarray, width: int) -> Any:
-    """Return a CSR array from its rows' entries, end to end."""
+    """Return a CSR array from the entries of all its rows, and the number in each."""
     starts = np.concatenate([[0], np.cumsum(lengths)]).astype(np.int32 if len(values) < 2**31 else np.int64)
     return sparse.csr_array((values, columns, starts), shape=(len(lengths), width))
 
@@ -135,7 +135,7 @@ class WordCounter(Estimator):
             columns = number_words(cache.words, vocabulary, False)
             blocks = (Block(columns.take(ids), ends) for ids, ends in cache.read())
             yield {word: counts[word] for word in words}, blocks, learned
-        vars(self).update(learned)
+        self.__dict__.update(learned)
 
     def _count(self, corpus: Corpus) -> Any:
         self._check_fitted()

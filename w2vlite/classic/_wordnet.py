@@ -11,7 +11,7 @@ from .._support import import_extra, local_path, one_of, quoted
 _DEBIAN_FOLDER = "/usr/share/wordnet"
 _PARTS_OF_SPEECH = ("n", "v", "a", "r")
 _MOST_STEPS, _NOUN_DEPTH = 3, 19
-# Without a hierarchy. Wu and Palmer's ancestor has the depth 1, and Leacock and Chodorow's scale is that of the nouns.
+# The measures for words that have no hierarchy. "wup" takes the ancestor's depth to be 1, and "lch" uses the nouns'.
 _BY_STEPS = {
     "path": lambda steps: 1 / (1 + steps),
     "wup": lambda steps: 2 / (2 + steps),

@@ -30,7 +30,7 @@ class EnglishReader(WordNetCorpusReader):
                 lemmas += [lemma for lemma in self.synsets(form, pos)[0].lemmas() if lemma.name().lower() == form][:1]
         if not lemmas:
             return ()
-        # Or else "was" would be the plural of WA, a state.
+        # The most frequent lemma wins, or "was" would be the plural of WA, a state.
         synset, names = (max(lemmas, key=self.lemma_count) if lemmas[1:] else lemmas[0]).synset(), []
         while synset.name() not in names:
             names.append(synset.name())

@@ -1,5 +1,3 @@
-"""The `w2vlite` command. Argument parsing and printing only."""
+"""The `w2vlite` command, which only parses arguments and prints."""
 
 from ._main import main
-
-__all__ = ["main"]

@@ -1,16 +1,14 @@
 """`w2vlite classify`."""
 
-import contextlib
 import itertools
 import sys
-from collections import Counter
 from collections.abc import Iterable, Iterator
 from typing import Any
 
 import click
 import numpy as np
 
-from .._estimators import count_confusions
+from .._estimators import accuracy, count_confusions, score_classes
 from .._support import (
     CHUNK_BYTES,
     content_suffix,
@@ -50,8 +48,67 @@ from ._examples import (
     with_remembered_columns,
 )
 from ._files import check_name, check_outputs
-from ._networks import fit_and_save, is_given, new_estimator, setting, take_settings, training_options
-from ._reporting import as_json_text, print_json, print_table, reports
+from ._networks import fit_and_save, new_estimator, setting, take_settings, training_options
+from ._reporting import as_json_text, print_result, reports, table_lines, wants_json
+
+_SCORES = ("precision", "recall", "f1", "texts")
+
+
+@click.command()
+@labelled_table_options
+@label_separator
+@click.option("--weight-column", help="The column with each text's weight in the loss.")
+@setting(TextClassifier, "tokenizer", "How texts are split.", type=click.Choice(["auto", *TOKENIZERS]))
+@setting(TextClassifier, "pooling", "How the hidden states are pooled.", type=click.Choice(["max", "mean", "last"]))
+@setting(TextClassifier, "threshold", "In multi-label data, the probability at which a label is predicted.")
+@training_options(TextClassifier)
+@reports
+def train(output: str, validation: str | None, **given: Any) -> None:
+    """Train a classifier on the labelled texts in TABLE.
+
+    Ctrl-C ends training early, and saves the best epoch so far. A text may have several labels: as a list in JSON
+    Lines, as several of fastText's labels, or in one cell with --label-separator.
+    """
+    settings = take_settings(TextClassifier, given, output, [given["table"], validation])
+    texts, labels, weights = ExampleTable(**given, allows_lists=True).columns()
+    reading: Any = given | {"table": validation, "weight_column": None}
+    validation_data = ExampleTable(**reading, allows_lists=True).columns()[:2] if validation else None
+    classifier = new_estimator(TextClassifier, **settings)
+    if isinstance(labels[0], list) or (classifier.warm_start and classifier.multi_label_):
+        labels = list(map(as_labels, labels))
+        validation_data = validation_data and (validation_data[0], list(map(as_labels, validation_data[1])))
+    classifier._table_options = {name: given[name] for name in ("text_column", "label_column", "label_separator")}
+    data = texts, labels, weights if given["weight_column"] else None
+    fit_and_save(classifier, data, validation_data, output, "texts")
+
+
+@click.command()
+@options.model
+@labelled_table_options
+@label_separator
+@click.option("--threshold", type=click.FloatRange(0, 1), help="Replace a multi-label model's threshold.")
+@reports
+def evaluate(model: str, threshold: float | None, **reading: Any) -> None:
+    """Score a classifier on the labelled texts in TABLE.
+
+    If texts have several labels, a text counts as correct only when all its labels are.
+    """
+    classifier = TextClassifier.load(model)
+    if threshold is not None and not classifier.set_params(threshold=threshold).multi_label_:
+        raise ValueError(f"--threshold is for several labels a text, but {model} gives each text one")
+    labels, predicted = labels_and_predictions(classifier, **reading)
+    answers = ({(at, label) for at, each in enumerate(lists) for label in each} for lists in (labels, predicted))
+    by_class, averages = score_classes(*answers)
+    rows = {name: dict(zip(_SCORES, row.values(), strict=True)) for name, row in by_class.items()}
+    share = accuracy(map(set, labels), map(set, predicted))
+    macro_f1, micro_f1 = averages["macro avg"]["f1-score"], averages["micro avg"]["f1-score"]
+    result = {"accuracy": share, "macro_f1": macro_f1, "micro_f1": micro_f1, "texts": len(labels), "classes": rows}
+    if wants_json() and not classifier.multi_label_:
+        result["confusion"] = count_confusions(*map(itertools.chain.from_iterable, (labels, predicted)))[1]
+    table = table_lines(["Class", *map(str.capitalize, _SCORES)], ([name, *row.values()] for name, row in rows.items()))
+    overall = f", micro-F1 {micro_f1:.3f}" if classifier.multi_label_ else ""
+    summary = f"Accuracy {share:.3f}{overall} and mean F1 {macro_f1:.3f}, on {len(labels):,} texts"
+    print_result(result, *table, "", summary)
 
 
 @click.command()
@@ -63,19 +120,8 @@ from ._reporting import as_json_text, print_json, print_table, reports
 @click.option("--top", type=options.COUNT, help="Give each text up to this many labels, the likeliest first.")
 @click.option("--threshold", type=click.FloatRange(0, 1), help="Give only labels of at least this probability.")
 @options.output("Write the table with two more columns, as .csv, .tsv or .jsonl.", required=False)
-@options.as_json
 @reports
-def predict(
-    model: str,
-    table: str | None,
-    texts: tuple[str, ...],
-    lines: bool,
-    top: int | None,
-    threshold: float | None,
-    output: str | None,
-    as_json: bool,
-    **details: Any,
-) -> None:
+def predict(model: str, table: str | None, texts: tuple[str, ...], output: str | None, **details: Any) -> None:
     """Predict a label for each text in TABLE.
 
     Without TABLE, or with -, the texts come from standard input. Input is a table if it has a table's suffix, or if you
@@ -86,50 +132,47 @@ def predict(
         raise click.UsageError("give either a TABLE or --text, or pipe texts in")
     check_outputs([output], [model, table])
     check_name(output, "name it .csv, which spreadsheets open, or .tsv or .jsonl", allowed=TABLE_SUFFIXES)
+    lines, top, threshold = map(details.pop, ("lines", "top", "threshold"))
     classifier = TextClassifier.load(model)
     details = with_remembered_columns(details, classifier)
-    with contextlib.ExitStack() as stack:
-        content, batches, is_stream = Table([details["text_column"]], iter(())), iter([_as_examples(texts)]), False
-        if not texts:
-            content, batches, is_stream = _open(table or "-", lines, details, stack)
-        if output and not content.header:  # JSON Lines shows all its columns only at its end
-            batches = iter(list(batches))
-        answers: Iterable[list[Answer]] = answer_batches(classifier, batches, top, threshold)
-        if output:
-            answers = list(answers) if as_json else answers
-            count = _write(output, content, itertools.chain.from_iterable(answers))
-        if as_json:
-            _print_as_json(answers)
-        elif output:
-            click.echo(printable(f"{count:,} texts labelled, saved to {output}"))
-        elif is_stream:
-            for batch in answers:
-                click.echo("".join("\t".join(map(printable, _cells(each))) + "\n" for each in batch), nl=False)
+    content, batches, is_stream = Table([details["text_column"]], iter(())), iter([_as_examples(texts)]), False
+    is_table = is_named_like_table(table or "-") or options.is_given("text_column") or options.is_given("delimiter")
+    if not texts:
+        source: Any = sys.stdin.buffer if table in (None, "-") else table
+        if is_stream := lines or not is_table:
+            batches = map(_as_examples, _arriving_lines(source, details["encoding"]))
         else:
-            rows = [_cells(each) for batch in answers for each in batch]
-            print_table(["Label", "Probability", "Text"], rows, text_columns=(0, 2))
+            examples = ExampleTable(source, **details)
+            content, batches = examples.content, grouper(examples, TEXTS_AT_ONCE)
+    if output and not content.header:  # JSON Lines shows all its columns only at its end.
+        batches = iter(list(batches))
+    answers: Iterable[list[Answer]] = answer_batches(classifier, batches, top, threshold)
+    if output:
+        answers = list(answers) if wants_json() else answers
+        count = _write(output, content, itertools.chain.from_iterable(answers))
+    if wants_json():
+        _print_as_json(answers)
+    elif output:
+        click.echo(printable(f"{count:,} texts labelled, saved to {output}"))
+    elif is_stream:
+        for batch in answers:
+            click.echo("".join("\t".join(map(printable, _cells(each))) + "\n" for each in batch), nl=False)
+    else:
+        rows = (_cells(each) for batch in answers for each in batch)
+        click.echo("\n".join(table_lines(["Label", "Probability", "Text"], rows, text_columns=(0, 2))))
 
 
-def _as_examples(texts: Iterable[str]) -> list[Example]:
-    return [Example(composed(text), "", Row(0, [], [text])) for text in map(_unlabelled, texts)]
+def _as_examples(lines: Iterable[str]) -> list[Example]:
+    texts = (without_labels(line).strip() if is_labelled(line) else line for line in lines)
+    return [Example(composed(text), "", Row(0, [], [text])) for text in texts]
 
 
-def _unlabelled(line: str) -> str:
-    return without_labels(line).strip() if is_labelled(line) else line
-
-
-def _open(
-    path: str, lines: bool, details: dict[str, Any], stack: contextlib.ExitStack
-) -> tuple[Table, Iterator[list[Example]], bool]:
-    """Return the input as a table, its examples in batches, and whether it is plain lines."""
-    source: Any = sys.stdin.buffer if path == "-" else path
-    if not lines and (is_named_like_table(path) or is_given("text_column") or is_given("delimiter")):
-        examples = ExampleTable(source, **details)
-        return examples.content, grouper(examples, TEXTS_AT_ONCE), False
-    file: Any = stack.enter_context(reading(source))
-    read = getattr(file, "read1", file.read)  # whatever has arrived, so that a pipe never waits
-    pieces = decode_chunks(iter(lambda: read(CHUNK_BYTES), b""), name_of(source), details["encoding"])
-    return Table([details["text_column"]], iter(())), map(_as_examples, line_batches(pieces, name_of(source))), True
+def _arriving_lines(source: Any, encoding: str) -> Iterator[list[str]]:
+    """Return batches of whichever lines have arrived, so that a pipe never waits for more."""
+    file: Any = click.get_current_context().with_resource(reading(source))
+    read = getattr(file, "read1", file.read)
+    pieces = decode_chunks(iter(lambda: read(CHUNK_BYTES), b""), name_of(source), encoding)
+    return line_batches(pieces, name_of(source))
 
 
 def _as_cell(value: Any) -> str:
@@ -156,9 +199,8 @@ def _print_as_json(batches: Iterable[list[Answer]]) -> None:
 
 def _write(output: str, content: Table, answers: Iterable[Answer]) -> int:
     """Write the table with our columns, replacing those of an earlier run. Any other clash of names gets a number."""
-    pairs = (
-        [f"predicted{end}", f"probability{end}"] for end in itertools.chain([""], map("_{}".format, itertools.count(2)))
-    )
+    endings = itertools.chain([""], map("_{}".format, itertools.count(2)))
+    pairs = ([f"predicted{end}", f"probability{end}"] for end in endings)
     ours = next(pair for pair in pairs if (pair[0] in content.header) == (pair[1] in content.header))
     is_json, counter = content_suffix(output) in JSON_SUFFIXES, itertools.count()
     kept = [name not in ours for name in content.header]
@@ -183,85 +225,4 @@ def _write(output: str, content: Table, answers: Iterable[Answer]) -> int:
     return next(counter)
 
 
-@click.group(commands=[predict])
-def classify() -> None:
-    """Train and use a text classifier.
-
-    A TABLE is a CSV, TSV, JSON Lines or .xlsx file, or a file of fastText's `__label__x text` lines.
-    """
-
-
-@classify.command()
-@labelled_table_options
-@label_separator
-@click.option("--weight-column", help="The column with each text's weight in the loss.")
-@setting(TextClassifier, "tokenizer", "How texts are split.", type=click.Choice(["auto", *TOKENIZERS]))
-@setting(
-    TextClassifier, "pooling", "How the hidden states become one vector.", type=click.Choice(["max", "mean", "last"])
-)
-@setting(TextClassifier, "threshold", "In multi-label data, the probability at which a label is predicted.")
-@training_options(TextClassifier)
-@reports
-def train(output: str, validation: str | None, as_json: bool, **given: Any) -> None:
-    """Train a classifier on the labelled texts in TABLE.
-
-    Ctrl-C ends training early, and saves the best epoch so far. A text may have several labels: as a list in JSON
-    Lines, as several of fastText's labels, or in one cell with --label-separator.
-    """
-    settings = take_settings(TextClassifier, given, output, [given["table"], validation])
-    texts, labels, weights = ExampleTable(**given, allows_lists=True).columns()
-    reading: Any = given | {"table": validation, "weight_column": None}
-    validation_data = ExampleTable(**reading, allows_lists=True).columns()[:2] if validation else None
-    classifier = new_estimator(TextClassifier, **settings)
-    if isinstance(labels[0], list) or (classifier.warm_start and classifier.multi_label_):
-        labels = list(map(as_labels, labels))
-        validation_data = validation_data and (validation_data[0], list(map(as_labels, validation_data[1])))
-    classifier._table_options = {name: given[name] for name in ("text_column", "label_column", "label_separator")}
-    data = texts, labels, weights if given["weight_column"] else None
-    fit_and_save(classifier, data, validation_data, output, "texts", as_json)
-
-
-@classify.command()
-@options.model
-@labelled_table_options
-@label_separator
-@click.option("--threshold", type=click.FloatRange(0, 1), help="Replace a multi-label model's threshold.")
-@options.as_json
-@reports
-def evaluate(model: str, threshold: float | None, as_json: bool, **reading: Any) -> None:
-    """Score a classifier on the labelled texts in TABLE.
-
-    If texts have several labels, a text counts as correct only when all its labels are.
-    """
-    classifier = TextClassifier.load(model)
-    if threshold is not None and not classifier.set_params(threshold=threshold).multi_label_:
-        raise ValueError(f"--threshold is for several labels a text, but {model} gives each text one")
-    labels, predicted = labels_and_predictions(classifier, **reading)
-    hits = [set(true) & set(given) for true, given in zip(labels, predicted, strict=True)]
-    counters = [Counter(itertools.chain.from_iterable(lists)) for lists in (hits, labels, predicted)]
-    classes = sorted(counters[1] | counters[2])
-    right, true, answered = (np.array([counter[name] for name in classes]) for counter in counters)
-    columns = {
-        "precision": right / np.maximum(answered, 1),
-        "recall": right / np.maximum(true, 1),
-        "f1": 2 * right / (true + answered),
-        "texts": true,
-    }
-    rows = {name: {title: column[at].item() for title, column in columns.items()} for at, name in enumerate(classes)}
-    accuracy = np.mean([set(true) == set(given) for true, given in zip(labels, predicted, strict=True)])
-    macro_f1, micro_f1 = columns["f1"].mean(), 2 * right.sum() / (true.sum() + answered.sum())
-    if as_json:
-        result = {
-            "accuracy": accuracy,
-            "macro_f1": macro_f1,
-            "micro_f1": micro_f1,
-            "texts": len(labels),
-            "classes": rows,
-        }
-        if not classifier.multi_label_:
-            result["confusion"] = count_confusions(*map(itertools.chain.from_iterable, (labels, predicted)))[1]
-        print_json(result)
-        return
-    print_table(["Class", *map(str.capitalize, columns)], [[name, *row.values()] for name, row in rows.items()])
-    overall = f", micro-F1 {micro_f1:.3f}" if classifier.multi_label_ else ""
-    click.echo(f"\nAccuracy {accuracy:.3f}{overall} and mean F1 {macro_f1:.3f}, on {len(labels):,} texts")
+COMMANDS = train, predict, evaluate

@@ -7,7 +7,7 @@ import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import click
 import numpy as np
@@ -15,10 +15,11 @@ import numpy as np
 from .._support import grouper, meter, name_of, quoted, real_number
 from ..corpus import composed
 from ..formats import Row, Table, TitleOr, labels_in, read_table, without_labels
-from ..rnn import TextClassifier
 from . import _options as options
-from ._networks import is_given
 from ._reporting import warn
+
+if TYPE_CHECKING:
+    from ..rnn import TextClassifier
 
 TEXTS_AT_ONCE = 2000
 
@@ -62,7 +63,7 @@ class ExampleTable:
     label_column: str | None = None
     label_separator: str | None = None
     weight_column: str | None = None
-    allows_lists: bool = False  # of labels
+    allows_lists: bool = False  # whether a text may have several labels
 
     def __post_init__(self) -> None:
         titles = [title for title in (self.text_column, self.label_column, self.weight_column) if title]
@@ -110,23 +111,19 @@ class ExampleTable:
 
     def _text(self, line: int, cell: Any) -> Any:
         if isinstance(cell, str):
-            return composed(cell)  # a classifier of the first release does not do that itself
+            return composed(cell)  # A classifier of 0.1.0 does not normalise texts itself.
         if isinstance(cell, list) and all(isinstance(token, str | int) for token in cell):
             return cell
         if not isinstance(cell, int | float):
-            raise ValueError(
-                f"{self.table}, line {line}: {self.text_column!r} must be a text, not {json.dumps(cell):.60}"
-                + f"; the columns are {quoted(self.content.header, 200)}" * (cell is None)
-            )
+            columns = f"; the columns are {quoted(self.content.header, 200)}" if cell is None else ""
+            raise self._error(line, f"{self.text_column!r} must be a text, not {json.dumps(cell):.60}{columns}")
         return json.dumps(cell)  # as a table's export writes a cell such as 2024
 
     def _weight(self, line: int, cell: Any) -> float:
         try:
             return real_number("it", float(cell), 0)
         except (TypeError, ValueError):
-            raise ValueError(
-                f"{self.table}, line {line}: a weight is a number from 0 up, not {json.dumps(cell):.60}"
-            ) from None
+            raise self._error(line, f"a weight is a number from 0 up, not {json.dumps(cell):.60}") from None
 
     def _labels(self, line: int, cell: Any) -> Any:
         cell = _unpacked(cell)
@@ -139,24 +136,23 @@ class ExampleTable:
     def _label(self, line: int, cell: Any) -> str:
         """Return a cell's label as a string, so that a table gives the same classifier in every file format."""
         if cell is None or not str(cell).strip():
-            raise ValueError(
-                f"{self.table}, line {line}: {self.label_column!r} is empty; fill it in or drop the row"
-                + f" (the columns are {quoted(self.content.header, 200)})" * (cell is None)
-            )
+            columns = f" (the columns are {quoted(self.content.header, 200)})" if cell is None else ""
+            raise self._error(line, f"{self.label_column!r} is empty; fill it in or drop the row{columns}")
         if isinstance(cell, list | dict):
-            raise ValueError(f"{self.table}, line {line}: a label is one string or number, not {json.dumps(cell):.60}")
+            raise self._error(line, f"a label is one string or number, not {json.dumps(cell):.60}")
         return composed(str(cell).strip())
 
-    def class_names(self, classifier: TextClassifier) -> dict[str, str]:
+    def _error(self, line: int, message: str) -> ValueError:
+        return ValueError(f"{self.table}, line {line}: {message}")
+
+    def class_names(self, classifier: "TextClassifier") -> dict[str, str]:
         """Map the labels of this table to the names of the classifier's classes, which may be numbers."""
         labels = self.label_counts.keys()
         names = {spelling: str(each) for each in classifier.classes_.tolist() for spelling in _spellings(each)}
         if unknown := sorted(labels - names.keys()):
-            known = classifier.classes_.tolist()
             if not names.keys() & labels:
-                raise ValueError(
-                    f"no label in {self.table}, such as {unknown[0]!r}, is among the classes, {quoted(known, 200)}"
-                )
+                known = quoted(classifier.classes_.tolist(), 200)
+                raise ValueError(f"no label in {self.table}, such as {unknown[0]!r}, is among the classes, {known}")
             warn(f"the classifier has never seen the labels {quoted(unknown, 200)}")
         return names
 
@@ -171,7 +167,6 @@ def _unpacked(cell: Any) -> Any:
 
 
 def as_labels(label: Any) -> list[Any]:
-    """Return the label as a list of labels."""
     return label if isinstance(label, list) else [label]
 
 
@@ -181,11 +176,11 @@ def _spellings(label: Any) -> list[str]:
     return [str(label), str(label).upper(), str(int(label)), str(float(label))]
 
 
-def with_remembered_columns(reading: dict[str, Any], classifier: TextClassifier) -> dict[str, Any]:
+def with_remembered_columns(reading: dict[str, Any], classifier: "TextClassifier") -> dict[str, Any]:
     """Where the user named no column, look first for the one that `classify train` read, then for the usual one."""
     reading = dict(reading)
     for name, value in getattr(classifier, "_table_options", {}).items():
-        if name in reading and not is_given(name) and value and not value.isdecimal():
+        if name in reading and not options.is_given(name) and value and not value.isdecimal():
             usual, reading[name] = reading[name], TitleOr(value)
             reading[name].fallback = usual
     return reading
@@ -200,7 +195,7 @@ class Answer(NamedTuple):
 
 
 def answer_batches(
-    classifier: TextClassifier, batches: Iterable[list[Example]], top: int | None, threshold: float | None
+    classifier: "TextClassifier", batches: Iterable[list[Example]], top: int | None, threshold: float | None
 ) -> Iterator[list[Answer]]:
     """Yield the answers for each batch. They hold lists if `top` is given or the classifier is multi-label."""
     has_lists = classifier.multi_label_ or top is not None
@@ -218,12 +213,11 @@ def answer_batches(
             advance(len(batch))
 
 
-def labels_and_predictions(classifier: TextClassifier, **reading: Any) -> tuple[list[list[str]], list[list[str]]]:
+def labels_and_predictions(classifier: "TextClassifier", **reading: Any) -> tuple[list[list[str]], list[list[str]]]:
     """Return each text's true labels in a table, and those that the classifier gives it."""
     examples = ExampleTable(**with_remembered_columns(reading, classifier), allows_lists=classifier.multi_label_)
     batches = answer_batches(classifier, grouper(examples, TEXTS_AT_ONCE), None, None)
     pairs = [(as_labels(each.example.label), as_labels(each.label)) for batch in batches for each in batch]
     names = examples.class_names(classifier)
-    return [[names.get(each, each) for each in true] for true, _ in pairs], [
-        list(map(str, given)) for _, given in pairs
-    ]
+    labels = [[names.get(each, each) for each in true] for true, _ in pairs]
+    return labels, [list(map(str, given)) for _, given in pairs]

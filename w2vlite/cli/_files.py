@@ -5,7 +5,6 @@ import difflib
 import glob
 import os
 import sys
-import warnings
 from collections.abc import Collection, Iterable
 from typing import Any
 
@@ -18,7 +17,6 @@ from .._support import (
     descriptor_of,
     import_extra,
     is_plain_file,
-    printable,
     unpacked_size,
     writing,
 )
@@ -26,7 +24,7 @@ from ..embedding import Doc2Vec, Word2Vec, load_facebook_model, load_facebook_ve
 from ..formats import TABLE_SUFFIXES, SaveLoad, detect_format, save_for_gensim
 from ..vectors import KeyedVectors
 from . import _options as options
-from ._reporting import print_json, reports
+from ._reporting import print_result, reports, warn
 
 # Other programs open these by their names, and would fail on any other content.
 _OTHER_FORMATS = """
@@ -35,7 +33,7 @@ _OTHER_FORMATS = """
 """
 FORMATS = ("w2vlite", "gensim", "fasttext", "word2vec", "word2vec-binary", "glove")
 _BY_SUFFIX = {".bin": "word2vec-binary", ".txt": "word2vec", ".vec": "word2vec"}
-_SUGGESTED_FROM = 200_000  # of the commonest words, which takes a fraction of a second
+_SUGGESTED_FROM = 200_000  # Suggestions come from this many frequent words, which takes a fraction of a second.
 _SETTINGS = (
     *("sg", "hs", "negative", "softmax", "tree", "window", "min_count", "sample", "alpha", "epochs", "seed"),
     *("corpus_count", "corpus_total_words", "total_train_time"),
@@ -54,9 +52,8 @@ def check_name(path: str | None, advice: str, allowed: Collection[str] = ()) -> 
     """Refuse a file name whose suffix suggests another format than the one that will be written."""
     if not path or (suffix := content_suffix(path)) in allowed:
         return
-    if suffix in (*TABLE_SUFFIXES, *_OTHER_FORMATS.split()) or path.lower().endswith(
-        (".txt.zip", ".vec.zip", ".bin.zip")
-    ):
+    is_zipped_vectors = path.lower().endswith((".txt.zip", ".vec.zip", ".bin.zip"))
+    if is_zipped_vectors or suffix in (*TABLE_SUFFIXES, *_OTHER_FORMATS.split()):
         raise ValueError(f"{path} cannot be written as {suffix}; {advice}")
 
 
@@ -82,14 +79,12 @@ def open_saved(path: str, encoding: str, kind: str | None = None, for_vectors: b
 
 
 def vectors_in(saved: Any, path: str) -> KeyedVectors:
-    """Return the word vectors of what `open_saved` gave."""
     if not isinstance(wv := getattr(saved, "wv", saved), KeyedVectors):
         raise ValueError(f"{path} holds a {type(saved).__name__}, not word vectors")
     return wv
 
 
 def open_vectors(path: str, encoding: str) -> KeyedVectors:
-    """Return the word vectors in a file of any format."""
     return vectors_in(open_saved(path, encoding, for_vectors=True)[0], path)
 
 
@@ -128,17 +123,14 @@ def save_as(saved: Any, path: str, kind: str) -> None:
         with writing(path) as file:  # as one file, which is then whole or absent
             save_for_gensim(saved._as_gensim(), file)
     else:
-        vectors_in(saved, "the input").save_word2vec_format(
-            path, binary=kind == "word2vec-binary", write_header=kind != "glove"
-        )
+        wv = vectors_in(saved, "the input")
+        wv.save_word2vec_format(path, binary=kind == "word2vec-binary", write_header=kind != "glove")
 
 
 @click.command()
 @click.argument("source", type=options.FILE)
 @click.argument("target", type=click.Path())
-@click.option(
-    "--from", "source_kind", type=click.Choice(FORMATS), help="The format of SOURCE. By default it is detected."
-)
+@click.option("--from", "source_kind", type=click.Choice(FORMATS), help="SOURCE's format. By default it is detected.")
 @click.option(
     "--to",
     "target_kind",
@@ -155,67 +147,46 @@ def save_as(saved: Any, path: str, kind: str) -> None:
     help="How many words --compress keeps. By default, as many as fit in a tenth of the file's size.",
 )
 @options.vector_decoding
-@options.as_json
 @reports
-def convert(
-    source: str,
-    target: str,
-    source_kind: str | None,
-    target_kind: str | None,
-    vectors_only: bool,
-    documents: bool,
-    compress: bool,
-    max_words: int | None,
-    encoding: str,
-    as_json: bool,
-) -> None:
+def convert(source: str, target: str, source_kind: Any, target_kind: Any, encoding: str, **keep: Any) -> None:
     """Convert a model or its vectors to another format.
 
     The formats w2vlite, gensim and fasttext hold whole models, and the other formats hold only word vectors. To write
     gensim's format, gensim must be installed. ONNX is for classifiers and taggers.
     """
     check_outputs([target], model_files(source))
-    if max_words and not compress:
+    if keep["max_words"] and not keep["compress"]:
         raise click.UsageError("--max-words goes with --compress")
     target_kind = choose_format(target, target_kind or ("onnx" if content_suffix(target) == ".onnx" else None), "--to")
     saved, source_kind = open_saved(source, encoding, source_kind)
-    if compress or target_kind == "onnx":
+    name = type(saved).__name__
+    if keep["compress"] or target_kind == "onnx":
         if not hasattr(saved, "to_onnx"):
-            raise ValueError(
-                f"--compress and ONNX are for classifiers and taggers, and {source} holds a {type(saved).__name__}"
-            )
-        saved = saved.compress(max_words) if compress else saved
-    elif documents:
+            raise ValueError(f"--compress and ONNX are for classifiers and taggers, and {source} holds a {name}")
+        saved = saved.compress(keep["max_words"]) if keep["compress"] else saved
+    elif keep["documents"]:
         if not isinstance(saved, Doc2Vec):
-            raise ValueError(f"--documents needs a Doc2Vec, and {source} holds a {type(saved).__name__}")
+            raise ValueError(f"--documents needs a Doc2Vec, and {source} holds a {name}")
         saved = saved.dv
-    elif vectors_only or target_kind not in ("w2vlite", "gensim", "fasttext"):
+    elif keep["vectors_only"] or target_kind not in ("w2vlite", "gensim", "fasttext"):
         if isinstance(saved, Doc2Vec):
-            warnings.warn(
-                "only the words' vectors are written; for those of the documents, add --documents", stacklevel=1
-            )
+            warn("only the words' vectors are written; for those of the documents, add --documents")
         saved = vectors_in(saved, source)
     save_as(saved, target, target_kind)
-    if as_json:
-        print_json({"output": target, "class": type(saved).__name__, "from": source_kind, "to": target_kind})
-    else:
-        click.echo(printable(f"Saved a {type(saved).__name__} to {target}, from {source_kind} to {target_kind} format"))
+    result = {"output": target, "class": type(saved).__name__, "from": source_kind, "to": target_kind}
+    print_result(result, f"Saved a {result['class']} to {target}, from {source_kind} to {target_kind} format")
 
 
 @click.command()
 @options.model
 @options.vector_decoding
-@options.as_json
 @reports
-def info(model: str, encoding: str, as_json: bool) -> None:
+def info(model: str, encoding: str) -> None:
     """Describe a saved model, classifier or vector file."""
     saved, kind = open_saved(model, encoding)
     facts = {"class": type(saved).__name__, "format": kind, "bytes": os.path.getsize(model), **_describe(saved)}
-    if as_json:
-        print_json(facts)
-        return
-    for name, value in facts.items():
-        click.echo(printable(f"{name:<{max(map(len, facts))}}  {_shown(value)}"))
+    width = max(map(len, facts))
+    print_result(facts, *(f"{name:<{width}}  {_shown(value)}" for name, value in facts.items()))
 
 
 def _describe(saved: Any) -> dict[str, Any]:

@@ -1,7 +1,11 @@
 """The top-level command, which turns users' mistakes into one-line messages."""
 
+import binascii
 import contextlib
 import csv
+import dis
+import functools
+import importlib
 import io
 import pickle
 import sys
@@ -13,17 +17,17 @@ import click
 from .._support import printable
 from .._version import __version__
 from ..compat import run_patched
-from ._classify import classify, evaluate, train
 from ._files import convert, info
 from ._measuring import compare, demo, scaling
 from ._plot import plot
-from ._queries import analogy, similar
+from ._queries import analogy, evaluate, similar
 from ._reporting import in_terms_of_options
-from ._tag import tag
+from ._train import train
 
-_USERS_ERRORS = (
-    *(ArithmeticError, EOFError, ImportError, LookupError, MemoryError, OSError, RuntimeError, TypeError, ValueError),
-    *(csv.Error, pickle.UnpicklingError),
+# These come from the user's files, numbers and machine, wherever they are raised.
+_OUTSIDE_CAUSES = (
+    *(EOFError, OSError, UnicodeError, binascii.Error, csv.Error, pickle.UnpicklingError),
+    *(FloatingPointError, ImportError, MemoryError, OverflowError, RecursionError),
 )
 
 
@@ -46,6 +50,25 @@ def run(context: click.Context, program: tuple[str, ...]) -> None:
         run_patched(program)
 
 
+def _is_users_mistake(error: Exception) -> bool:
+    """Tell a user's mistake from a bug of ours, which must keep its traceback.
+
+    The type cannot tell, because our checks raise the same built-in types as gensim's. But a check raises its error on
+    purpose, while a bug fails in the middle of some other operation.
+    """
+    if isinstance(error, _OUTSIDE_CAUSES) or type(error) is LookupError:  # which is an unknown encoding
+        return True
+    origin: Any = error.__traceback__
+    while origin.tb_next:
+        origin = origin.tb_next
+    code = origin.tb_frame.f_code
+    if not (code.co_filename.endswith(".pyx") or code.co_code[origin.tb_lasti] == dis.opmap["RAISE_VARARGS"]):
+        return False
+    # Other libraries refuse the user's values too, but a wrong type or key can reach them only through a bug.
+    is_ours = origin.tb_frame.f_globals.get("__name__", "").startswith("w2vlite.")
+    return isinstance(error, ValueError | RuntimeError) or (is_ours and isinstance(error, TypeError | LookupError))
+
+
 def _describe(error: Exception) -> str:
     if isinstance(error, OSError) and error.filename:
         return f"{error.filename}: {error.strerror}"
@@ -63,7 +86,9 @@ def _one_line_errors() -> Iterator[None]:
         if error.ctx and error.format_message() == error.ctx.get_help():  # a group without its command
             raise
         raise click.UsageError(printable(" ".join(error.format_message().split()))) from error
-    except _USERS_ERRORS as error:
+    except Exception as error:
+        if not _is_users_mistake(error):
+            raise
         raise click.ClickException(printable(_describe(error))) from error
 
 
@@ -82,6 +107,35 @@ class _Commands(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
         with _one_line_errors():
             return super().invoke(ctx)
+
+
+class _NetworkCommands(click.Group):
+    """A group that imports its commands when they are needed, because the networks import scikit-learn."""
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        del self.commands
+
+    @functools.cached_property
+    def commands(self) -> dict[str, click.Command]:  # type: ignore[override]
+        return {command.name: command for command in importlib.import_module(f"._{self.name}", __package__).COMMANDS}
+
+
+@click.group(cls=_NetworkCommands)
+def classify() -> None:
+    """Train and use a text classifier.
+
+    A TABLE is a CSV, TSV, JSON Lines or .xlsx file, or a file of fastText's `__label__x text` lines.
+    """
+
+
+@click.group(cls=_NetworkCommands)
+def tag() -> None:
+    """Train and use a sequence tagger.
+
+    A FILE is in the CoNLL format: each line has a token and its fields, and a blank line ends each sentence. The name -
+    stands for standard input.
+    """
 
 
 @click.group(

@@ -14,7 +14,7 @@ from ..corpus import TextsCorpus, stdlib_sentences
 from ..embedding import Word2Vec
 from ..vectors import GENSIM_RATINGS, gensim_files, read_pairs
 from . import _options as options
-from ._reporting import print_json, print_table, reports
+from ._reporting import print_result, reports, shows_progress, table_lines
 
 _DEMO_WORDS = ("file", "error", "integer", "thread", "king", "good", "three", "water")
 _RANDOM_WORDS, _LINE_TOKENS = 100_000, 50
@@ -24,7 +24,7 @@ _RANDOM_WORDS, _LINE_TOKENS = 100_000, 50
 @click.argument("corpus", required=False)
 @options.encoding
 @click.option("--word", "words", multiple=True, help="Show the neighbours of this word. You can give several.")
-@reports
+@shows_progress
 def demo(corpus: str | None, encoding: str, words: tuple[str, ...]) -> None:
     """Train word vectors, and show the speed and some nearest neighbours.
 
@@ -56,9 +56,8 @@ def demo(corpus: str | None, encoding: str, words: tuple[str, ...]) -> None:
 @click.option("--epochs", default=5, type=options.COUNT, help="The number of passes over the text.")
 @click.option("--tokens", default=20_000_000, type=options.COUNT, help="The number of tokens in the random text.")
 @options.workers
-@options.as_json
 @reports
-def scaling(corpus: tuple[str, ...], encoding: str, tokens: int, workers: int, as_json: bool, **settings: Any) -> None:
+def scaling(corpus: tuple[str, ...], encoding: str, tokens: int, workers: int, **settings: Any) -> None:
     """Measure how training speed grows with the number of threads.
 
     This times a whole job, including the vocabulary, with 1, 2, 4 ... workers, in both the default and the
@@ -74,17 +73,12 @@ def scaling(corpus: tuple[str, ...], encoding: str, tokens: int, workers: int, a
             seconds = _time(text, workers=threads, **settings)
             in_rounds = _time(text, workers=threads, deterministic=True, **settings) if threads > 1 else seconds
             rows.append({"workers": threads, "seconds": seconds, "deterministic_seconds": in_rounds})
-    if as_json:
-        print_json(rows)
-        return
 
     def cells(seconds: float) -> list[str]:
         return [f"{seconds:.2f}", f"{rows[0]['seconds'] / seconds:.2f}x"]
 
-    print_table(
-        ["Workers", "Seconds", "Speed", "Deterministic: seconds", "Speed"],
-        [[row["workers"], *cells(row["seconds"]), *cells(row["deterministic_seconds"])] for row in rows],
-    )
+    table = [[row["workers"], *cells(row["seconds"]), *cells(row["deterministic_seconds"])] for row in rows]
+    print_result(rows, *table_lines(["Workers", "Seconds", "Speed", "Deterministic: seconds", "Speed"], table))
 
 
 def _write_random_text(path: Path, tokens: int) -> Path:
@@ -114,17 +108,8 @@ def _time(text: TextsCorpus, **settings: Any) -> float:
 @click.option("--epochs", default=5, type=options.COUNT, help="The number of epochs. The exact softmax may get fewer.")
 @click.option("--softmax-words", default=2000, type=options.COUNT, help="The vocabulary size of the exact softmax.")
 @options.workers
-@options.as_json
 @reports
-def compare(
-    corpus: str,
-    text_column: str | None,
-    pairs: tuple[str, ...],
-    delimiter: str | None,
-    encoding: str,
-    as_json: bool,
-    **settings: int,
-) -> None:
+def compare(corpus: str, text_column: Any, pairs: Any, delimiter: str | None, encoding: str, **settings: int) -> None:
     """Compare word representations and training objectives on your text.
 
     CORPUS is a file, folder or glob with one sentence on each line. For each method, the table shows the time, the peak
@@ -139,20 +124,13 @@ def compare(
         for title, path in zip(titles, paths, strict=True)
     }
     rows = measure_methods(TextsCorpus(corpus, encoding=encoding, text_column=text_column), ratings, **settings)
-    if as_json:
-        print_json(rows)
-        return
-    print_table(
-        ["Method", "Words", "Epochs", "Seconds", "Peak MB", *ratings, "Log-likelihood"],
-        [
-            [
-                *(row["method"], row["words"], row["epochs"], f"{row['seconds']:.1f}"),
-                *(row["peak_mb"] and round(row["peak_mb"]), *row["spearman"].values(), row["log_likelihood"]),
-            ]
-            for row in rows
-        ],
-    )
-    click.echo()
+
+    def cells(row: dict[str, Any]) -> list[Any]:
+        costs = [row["words"], row["epochs"], f"{row['seconds']:.1f}", row["peak_mb"] and round(row["peak_mb"])]
+        return [row["method"], *costs, *row["spearman"].values(), row["log_likelihood"]]
+
+    header, notes = ["Method", "Words", "Epochs", "Seconds", "Peak MB", *ratings, "Log-likelihood"], []
     for words, known in {row["words"]: row["pairs"] for row in rows}.items():
         shares = ", ".join(f"{known[title]:,} of {len(rated):,}" for title, rated in ratings.items())
-        click.echo(f"Rated pairs among the {words:,} words: {shares}.")
+        notes.append(f"Rated pairs among the {words:,} words: {shares}.")
+    print_result(rows, *table_lines(header, map(cells, rows)), "", *notes)

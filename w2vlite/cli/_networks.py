@@ -5,21 +5,15 @@ import time
 from typing import Any
 
 import click
-from click.core import ParameterSource
 
-from .._support import is_stream, printable
+from .._support import is_stream
 from ..corpus import composed
 from ..rnn import CELLS, MONITORS
 from . import _options as options
 from ._files import check_name, check_outputs, model_files, open_vectors
-from ._reporting import print_json, warn
+from ._reporting import print_result, warn
 
 _INTERRUPTED = 130  # the exit status that shells give for Ctrl-C
-
-
-def is_given(name: str) -> bool:
-    """Return whether the user set this option of the running command."""
-    return click.get_current_context().get_parameter_source(name) is not ParameterSource.DEFAULT
 
 
 def setting(kind: Any, name: str, help: str, **details: Any) -> Any:
@@ -33,9 +27,7 @@ def _class_weight(ctx: click.Context, option: click.Parameter, values: tuple[str
     try:
         return {composed(label.strip()): float(weight) for label, weight in (each.rsplit("=", 1) for each in values)}
     except ValueError:
-        raise click.BadParameter(
-            'give "balanced", or LABEL=WEIGHT for each label that is to count differently'
-        ) from None
+        raise click.BadParameter('give "balanced", or LABEL=WEIGHT for each label that has its own weight') from None
 
 
 def training_options(kind: Any) -> Any:
@@ -55,12 +47,7 @@ def training_options(kind: Any) -> Any:
         setting(kind, "epochs", "The most passes over the examples.", type=int),
         setting(kind, "validation_fraction", "The share of the examples that is held out as a validation set."),
         click.option("--validation", type=options.FILE, help="A separate validation set, in the same format."),
-        setting(
-            kind,
-            "monitor",
-            "The validation measure that chooses the best epoch. The default is the accuracy.",
-            type=click.Choice(MONITORS),
-        ),
+        setting(kind, "monitor", "What chooses the best epoch. The default is accuracy.", type=click.Choice(MONITORS)),
         click.option(
             "--class-weight",
             multiple=True,
@@ -68,12 +55,9 @@ def training_options(kind: Any) -> Any:
             help='Weigh the classes: "balanced", or one LABEL=WEIGHT for each use of this option.',
         ),
         click.option("--warm-start", type=options.FILE, help="Continue from this trained model, with its settings."),
-        setting(
-            kind, "checkpoint", "A file to save after each epoch. The same command resumes from it.", type=click.Path()
-        ),
+        setting(kind, "checkpoint", "Save each epoch to this file. Repeat the command to resume.", type=click.Path()),
         setting(kind, "seed", "The random seed. With the same threads, it gives the same model.", type=int),
         options.workers,
-        options.as_json,
     )
 
 
@@ -90,7 +74,7 @@ def new_estimator(
 ) -> Any:
     """Return the estimator that the options describe."""
     if warm_start:
-        chosen = {name: value for name, value in settings.items() if is_given(name) or name == "checkpoint"}
+        chosen = {name: value for name, value in settings.items() if options.is_given(name) or name == "checkpoint"}
         if embeddings or "tokenizer" in chosen:
             raise click.UsageError("--warm-start keeps that model's embeddings and tokenizer, so give no others")
         return kind.load(warm_start).set_params(**chosen, warm_start=True)
@@ -101,9 +85,7 @@ def new_estimator(
         raise
 
 
-def fit_and_save(
-    estimator: Any, data: tuple[Any, ...], validation_data: Any, output: str, noun: str, as_json: bool
-) -> None:
+def fit_and_save(estimator: Any, data: tuple[Any, ...], validation_data: Any, output: str, noun: str) -> None:
     """Fit the estimator and save it. After Ctrl-C, the best epoch so far is saved."""
     started, earlier_history, is_interrupted = time.perf_counter(), getattr(estimator, "history_", None), False
     estimator._keeps_interrupted_fit = True
@@ -126,12 +108,9 @@ def fit_and_save(
     classes, epochs, count = estimator.classes_, len(estimator.history_), len(data[0])
     best = estimator.history_[min(estimator.best_epoch_, epochs) - 1]
     accuracy, macro_f1 = best.get("held_out_accuracy"), best.get("held_out_macro_f1")
-    if as_json:
-        figures = {"epochs": epochs, "seconds": seconds, "held_out_accuracy": accuracy, "held_out_macro_f1": macro_f1}
-        print_json({"output": output, noun: count, "classes": classes, **figures})
-    else:
-        held_out = "" if accuracy is None else f", held-out accuracy {accuracy:.3f} and macro-F1 {macro_f1:.3f}"
-        summary = f"{count:,} {noun} in {len(classes)} classes: {epochs} epochs in {seconds:.1f} s{held_out}"
-        click.echo(printable(f"{summary}, saved to {output}"))
+    figures = {"epochs": epochs, "seconds": seconds, "held_out_accuracy": accuracy, "held_out_macro_f1": macro_f1}
+    held_out = "" if accuracy is None else f", held-out accuracy {accuracy:.3f} and macro-F1 {macro_f1:.3f}"
+    summary = f"{count:,} {noun} in {len(classes)} classes: {epochs} epochs in {seconds:.1f} s{held_out}"
+    print_result({"output": output, noun: count, "classes": classes, **figures}, f"{summary}, saved to {output}")
     if is_interrupted:
         raise click.exceptions.Exit(_INTERRUPTED)

@@ -11,7 +11,6 @@ FILE_OR_DASH = click.Path(exists=True, dir_okay=False, allow_dash=True)
 COUNT = click.IntRange(min=1)
 
 model = click.argument("model", type=FILE)
-as_json = click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
 encoding = click.option("--encoding", default="utf-8", help="The encoding of the text that is read.")
 workers = click.option("--workers", default=-1, help="The number of threads, or -1 for all cores.")
 pairs = click.option(
@@ -30,14 +29,13 @@ unicode_errors = click.option(
     "--unicode-errors",
     default="strict",
     type=click.Choice(["strict", "replace", "ignore"]),
-    expose_value=False,  # every command that opens vectors does so through `open_saved`, which looks it up
+    expose_value=False,  # `open_saved` looks it up.
     callback=lambda context, option, given: context.meta.update(unicode_errors=given),
     help="What to do with a vector file's words that do not decode.",
 )
 
 
 def output(what: str, required: bool = True) -> Any:
-    """Return the option that names the file to write."""
     return click.option("--output", "-o", required=required, type=click.Path(), help=what)
 
 
@@ -58,3 +56,8 @@ vector_decoding = several(encoding, unicode_errors)
 def delimiter_of(path: str, given: str | None) -> str:
     """Return the --delimiter, or what the file's name calls for."""
     return given.replace("\\t", "\t") if given else "," if content_suffix(path) == ".csv" else "\t"
+
+
+def is_given(name: str) -> bool:
+    """Return whether the user set this option of the running command."""
+    return click.get_current_context().get_parameter_source(name) is not click.core.ParameterSource.DEFAULT

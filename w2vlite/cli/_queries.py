@@ -17,12 +17,11 @@ from ..vectors import (
 )
 from . import _options as options
 from ._files import find_key, open_vectors
-from ._reporting import print_json, print_table, reports
+from ._reporting import print_result, reports, table_lines
 
 _shared = options.several(
     click.option("--topn", "-n", default=10, type=options.COUNT, help="How many words to list."),
     options.vector_decoding,
-    options.as_json,
     reports,
 )
 Score = dict[str, Any]
@@ -33,26 +32,22 @@ _COMMONEST = 300_000
 @options.model
 @click.argument("words", nargs=-1, required=True)
 @_shared
-def similar(model: str, words: tuple[str, ...], topn: int, encoding: str, as_json: bool) -> None:
+def similar(model: str, words: tuple[str, ...], topn: int, encoding: str) -> None:
     """List the nearest words to each of WORDS.
 
     MODEL is a model or a vector file, in any format.
     """
     wv = open_vectors(model, encoding)
     found = {word: wv.most_similar([find_key(wv, word)], topn=topn) for word in words}
-    if as_json:
-        print_json({word: _records(neighbours) for word, neighbours in found.items()})
-        return
-    for number, (word, neighbours) in enumerate(found.items()):
-        click.echo("\n" * bool(number), nl=False)
-        _print(f"Near {word}", neighbours)
+    lines = [line for word, neighbours in found.items() for line in ("", *_table(f"Near {word}", neighbours))]
+    print_result({word: _records(neighbours) for word, neighbours in found.items()}, *lines[1:])
 
 
 @click.command()
 @options.model
 @click.argument("words", nargs=3, metavar="A B C")
 @_shared
-def analogy(model: str, words: tuple[str, str, str], topn: int, encoding: str, as_json: bool) -> None:
+def analogy(model: str, words: tuple[str, str, str], topn: int, encoding: str) -> None:
     """Complete "A is to B as C is to ...".
 
     For example: w2vlite analogy MODEL man king woman
@@ -60,18 +55,15 @@ def analogy(model: str, words: tuple[str, str, str], topn: int, encoding: str, a
     wv = open_vectors(model, encoding)
     a, b, c = (find_key(wv, word) for word in words)
     answers = wv.most_similar([b, c], [a], topn=topn)
-    if as_json:
-        print_json(_records(answers))
-    else:
-        _print(f"{a} : {b} = {c} : ?", answers)
+    print_result(_records(answers), *_table(f"{a} : {b} = {c} : ?", answers))
 
 
 def _records(neighbours: list[tuple[Any, float]]) -> list[dict[str, Any]]:
     return [{"word": word, "similarity": similarity} for word, similarity in neighbours]
 
 
-def _print(title: str, neighbours: list[tuple[Any, float]]) -> None:
-    print_table([title, "Similarity"], [(str(word), similarity) for word, similarity in neighbours])
+def _table(title: str, neighbours: list[tuple[Any, float]]) -> list[str]:
+    return table_lines([title, "Similarity"], [(str(word), similarity) for word, similarity in neighbours])
 
 
 @click.command()
@@ -83,38 +75,25 @@ def _print(title: str, neighbours: list[tuple[Any, float]]) -> None:
     type=options.FILE,
     help="A file of analogy questions. You can give several. The default is gensim's file.",
 )
-@click.option(
-    "--restrict-vocab", default=_COMMONEST, type=options.COUNT, help="Use only this many of the most frequent words."
-)
-@click.option(
-    "--case-insensitive/--case-sensitive", default=True, help="Whether letter case matters in matching words."
-)
+@click.option("--restrict-vocab", default=_COMMONEST, type=options.COUNT, help="Use only this many of the top words.")
+@click.option("--case-insensitive/--case-sensitive", default=True, help="Whether words match in any letter case.")
 @options.delimiter
 @options.vector_decoding
-@options.as_json
 @reports
-def evaluate(
-    model: str,
-    pairs: tuple[str, ...],
-    analogies: tuple[str, ...],
-    delimiter: str | None,
-    encoding: str,
-    as_json: bool,
-    **matching: Any,
-) -> None:
+def evaluate(model: str, pairs: Any, analogies: Any, delimiter: str | None, encoding: str, **matching: Any) -> None:
     """Score word vectors on analogies and on rated word pairs.
 
     Questions and pairs that contain an unknown word are left out. The output shows how many were used.
     """
     if not pairs and not analogies:
-        pairs = tuple(gensim_files(*GENSIM_RATINGS))
-        analogies = tuple(gensim_files(GENSIM_ANALOGIES))
+        pairs = gensim_files(*GENSIM_RATINGS)
+        analogies = gensim_files(GENSIM_ANALOGIES)
     if not pairs and not analogies:
         raise click.UsageError("name a file with --pairs or --analogies, or install gensim for its own")
     wv = open_vectors(model, encoding)
     scores = [_score_pairs(wv, path, encoding, options.delimiter_of(path, delimiter), **matching) for path in pairs]
     scores += [score_analogies(wv, path, read_analogies(path, encoding), **matching) for path in analogies]
-    (print_json if as_json else print_scores)(scores)
+    print_result(scores, *table_of_scores(scores))
 
 
 def _score_pairs(wv: KeyedVectors, path: str, encoding: str, delimiter: str, **matching: Any) -> Score:
@@ -147,9 +126,6 @@ def _accuracy(section: dict[str, Any]) -> Score:
     return {"score": len(section["correct"]) / known if known else None, "known": known}
 
 
-def print_scores(scores: list[Score]) -> None:
-    """Print a table of scores, with a row for each file."""
-    rows = [
-        [f"{Path(row['file']).name} ({row['measure']})", row["score"], row["known"], row["total"]] for row in scores
-    ]
-    print_table(["Set", "Score", "Known", "Of"], rows)
+def table_of_scores(scores: list[Score]) -> list[str]:
+    rows = [[f"{Path(s['file']).name} ({s['measure']})", s["score"], s["known"], s["total"]] for s in scores]
+    return table_lines(["Set", "Score", "Known", "Of"], rows)

@@ -1,6 +1,5 @@
 """What a command prints: its result on standard output, and its progress and warnings on standard error."""
 
-import contextlib
 import functools
 import json
 import logging
@@ -10,7 +9,7 @@ import sys
 import time
 import unicodedata
 import warnings
-from collections.abc import Callable, Container, Iterator, Sequence
+from collections.abc import Callable, Container, Iterable, Sequence
 from typing import Any
 
 import click
@@ -21,9 +20,10 @@ from .._support import printable, showing_progress
 
 _WIDEST_COLUMN = 80  # a longer cell sticks out, so that it does not pad every other row
 SECONDS_BEFORE_PROGRESS, SECONDS_BETWEEN_LINES = 1.0, 10.0
+# The library's messages advise Python's arguments. One must follow a space, so that "runs/sample=2/a.txt" stays a name.
 _ARGUMENT = re.compile(
-    r"\b(cache_dir|checkpoint|delimiter|embeddings_encoding|encoding|min_count|sample|text_column|token_column"
-    r"|tokenizer|unicode_errors|vector_size)="
+    r"(?<![^ ])(checkpoint|delimiter|embeddings_encoding|encoding|min_count|sample|text_column|token_column|tokenizer"
+    r"|unicode_errors|vector_size)="
 )
 _OTHER_SPELLINGS = {
     "compute_loss=True": "--compute-loss",
@@ -32,9 +32,13 @@ _OTHER_SPELLINGS = {
 }
 
 
-def print_json(result: Any) -> None:
-    """Print a result as one line of strict JSON."""
-    click.echo(as_json_text(result))
+def wants_json() -> bool:
+    return click.get_current_context().params["as_json"]
+
+
+def print_result(result: Any, *lines: str) -> None:
+    """Print the lines or, with --json, the result as one line."""
+    click.echo(as_json_text(result) if wants_json() else "\n".join(map(printable, lines)))
 
 
 def as_json_text(value: Any) -> str:
@@ -66,15 +70,17 @@ def _plain(value: Any) -> Any:
     return value if isinstance(value, str | int | None) else str(value)
 
 
-def print_table(header: Sequence[Any], rows: Sequence[Sequence[Any]], text_columns: Container[int] = (0,)) -> None:
-    """Print an aligned Markdown table. Columns outside `text_columns` hold numbers, and None is shown as a dash."""
+def table_lines(header: Sequence[Any], rows: Iterable[Sequence[Any]], text_columns: Container[int] = (0,)) -> list[str]:
+    """Return an aligned Markdown table. Columns outside `text_columns` hold numbers, and None is shown as a dash."""
     cells = [[_cell(value) for value in row] for row in (header, *rows)]
     widths = [min(max(2, *map(_width, column)), _WIDEST_COLUMN) for column in zip(*cells, strict=True)]
     cells.insert(1, ["-" * (width - 1) + ("-" if at in text_columns else ":") for at, width in enumerate(widths)])
-    for row in cells:
-        gaps = [" " * (width - _width(cell)) for cell, width in zip(row, widths, strict=True)]
-        padded = (cell + gaps[at] if at in text_columns else gaps[at] + cell for at, cell in enumerate(row))
-        click.echo(f"| {' | '.join(padded)} |")
+
+    def padded(at: int, cell: str) -> str:
+        gap = " " * (widths[at] - _width(cell))
+        return cell + gap if at in text_columns else gap + cell
+
+    return [f"| {' | '.join(padded(at, cell) for at, cell in enumerate(row))} |" for row in cells]
 
 
 def _cell(value: Any) -> str:
@@ -133,26 +139,25 @@ class _Warnings(logging.Handler):
         warn(record.getMessage())
 
 
-@contextlib.contextmanager
-def _reporting(is_quiet: bool) -> Iterator[None]:
-    bar = functools.partial(tqdm, dynamic_ncols=True, delay=SECONDS_BEFORE_PROGRESS)
-    logger, handler = logging.getLogger("w2vlite"), _Warnings(logging.WARNING)
-    logger.addHandler(handler)
-    try:
-        with warnings.catch_warnings(), showing_progress(not is_quiet, bar if sys.stderr.isatty() else _LogLines):
-            warnings.showwarning = warn  # type: ignore[assignment]
-            yield
-    finally:
-        logger.removeHandler(handler)
-
-
-def reports(command: Callable[..., None]) -> Callable[..., None]:
+def shows_progress(command: Callable[..., None]) -> Callable[..., None]:
     """Give a command the option --quiet, and show its warnings and progress."""
 
     @click.option("--quiet", "-q", is_flag=True, help="Show no progress.")
     @functools.wraps(command)
-    def run(quiet: bool, **options: Any) -> None:
-        with _reporting(quiet):
-            command(**options)
+    def run(quiet: bool, as_json: bool = False, **options: Any) -> None:  # `wants_json` looks up the second.
+        bar = functools.partial(tqdm, dynamic_ncols=True, delay=SECONDS_BEFORE_PROGRESS)
+        logger, handler = logging.getLogger("w2vlite"), _Warnings(logging.WARNING)
+        logger.addHandler(handler)
+        try:
+            with warnings.catch_warnings(), showing_progress(not quiet, bar if sys.stderr.isatty() else _LogLines):
+                warnings.showwarning = warn  # type: ignore[assignment]
+                command(**options)
+        finally:
+            logger.removeHandler(handler)
 
     return run
+
+
+def reports(command: Callable[..., None]) -> Callable[..., None]:
+    """Give a command the options --json, for `print_result`, and --quiet."""
+    return click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")(shows_progress(command))

@@ -9,11 +9,10 @@ from typing import Any
 import click
 
 from .. import distributed
-from .._support import import_extra, printable, writing
+from .._support import import_extra, writing
 from ..corpus import (
     ENGLISH_CONNECTOR_WORDS,
     TOKENIZERS,
-    FrozenPhrases,
     Phrases,
     PhraseTokenizer,
     TextsCorpus,
@@ -24,8 +23,8 @@ from ..embedding import FastText, Word2Vec
 from ..formats import encode_keys, write_counts
 from . import _options as options
 from ._files import FORMATS, check_name, check_outputs, choose_format, save_as
-from ._queries import print_scores, read_analogies, score_analogies
-from ._reporting import print_json, reports, warn
+from ._queries import read_analogies, score_analogies, table_of_scores
+from ._reporting import print_result, reports, warn
 
 _RENAMED = {
     **{f"-{name}": f"--{name}" for name in ("window", "sample", "negative", "alpha", "min-count")},
@@ -123,7 +122,6 @@ class TakesOriginalFlags(click.Command):
     """A command whose arguments are translated first."""
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
-        """Translate the arguments, and then parse them as usual."""
         return super().parse_args(ctx, translate(args))
 
 
@@ -139,7 +137,6 @@ class TakesOriginalFlags(click.Command):
 @click.option("--save-tool-vocab", type=click.Path(), hidden=True)  # these two are for the original tool's flags
 @click.option("--count-only", is_flag=True, hidden=True)
 @click.option("--analogies", type=options.FILE, help="Score the vectors on this file of analogy questions.")
-@options.as_json
 @reports
 def train(
     corpus: tuple[str, ...],
@@ -156,7 +153,6 @@ def train(
     save_tool_vocab: str | None,
     count_only: bool,
     analogies: str | None,
-    as_json: bool,
     **settings: Any,
 ) -> None:
     """Train word vectors on text.
@@ -179,18 +175,19 @@ def train(
     settings = {name: value for name, value in settings.items() if value is not None}
     if not settings["subwords"] and (kind == "fasttext" or settings.keys() & {"min_n", "max_n", "bucket"}):
         raise click.UsageError("--min-n, --max-n, --bucket and --format fasttext go with --subwords")
-    _model(**settings | {"checkpoint": None})  # checks them, before phrases
+    _model(**settings | {"checkpoint": None})  # This checks the settings before the search for phrases.
     questions = analogies and read_analogies(analogies, reading["encoding"])
 
     started, tokenizer = time.perf_counter(), "chinese" if chinese else tokenizer
     if phrases or save_phrases or tokenizer == "auto":
         TextsCorpus(files)._check_rereading()
     split = _settle(tokenizer or "whitespace", lowercase, corpus, reading)
-    reading["tokenizer"] = split if tokenizer or lowercase else None  # or else C splits the text
     if phrases or save_phrases:
-        reading["tokenizer"] = split
-        found = _find_phrases(TextsCorpus(corpus, **reading), settings, phrase_threshold)
+        text, least = TextsCorpus(corpus, **reading, tokenizer=split), settings["min_count"] or 1
+        found = Phrases(text, least, phrase_threshold, connector_words=ENGLISH_CONNECTOR_WORDS).freeze()
         reading["tokenizer"] = PhraseTokenizer(split, found)
+    elif tokenizer or lowercase:  # Otherwise C splits the text, which is faster.
+        reading["tokenizer"] = split
     model = _count(corpus, reading, settings) if count_only else _train(corpus, scheduler, reading, settings)
     seconds, wv = time.perf_counter() - started, model.wv
 
@@ -204,12 +201,9 @@ def train(
     scores = [score_analogies(wv, analogies, questions)] if analogies and not count_only else []
     output = save_tool_vocab if save_tool_vocab and count_only else output
     tokens = model.corpus_total_words
-    if as_json:
-        print_json({"output": output, "words": len(wv), "tokens": tokens, "seconds": seconds, "scores": scores})
-        return
-    click.echo(printable(f"{len(wv):,} words from {tokens:,} tokens in {seconds:.1f} s, saved to {output}"))
-    if scores:
-        print_scores(scores)
+    result = {"output": output, "words": len(wv), "tokens": tokens, "seconds": seconds, "scores": scores}
+    summary = f"{len(wv):,} words from {tokens:,} tokens in {seconds:.1f} s, saved to {output}"
+    print_result(result, summary, *(table_of_scores(scores) if scores else []))
 
 
 def _choose_format(output: str, given: str | None, has_ngrams: bool) -> str:
@@ -244,10 +238,6 @@ def _settle(name: str, lowercase: bool, corpus: tuple[str, ...], reading: dict[s
     return Tokenizer(name, lowercase=lowercase)
 
 
-def _find_phrases(text: TextsCorpus, settings: dict[str, Any], threshold: float) -> FrozenPhrases:
-    return Phrases(text, settings["min_count"] or 1, threshold, connector_words=ENGLISH_CONNECTOR_WORDS).freeze()
-
-
 def _count(corpus: tuple[str, ...], reading: dict[str, Any], settings: dict[str, Any]) -> Word2Vec:
     model = _model(**settings)
     model.corpus_total_words, model.corpus_count = model.scan_vocab(TextsCorpus(corpus, **reading))
@@ -264,9 +254,7 @@ def _save_counts(model: Word2Vec, path: str | None, tools_path: str | None) -> N
                 write_counts(file, encode_keys(rows := first | counts, binary=False), rows.values())
 
 
-def _train(
-    corpus: tuple[str, ...], scheduler: str | None, reading: dict[str, Any], settings: dict[str, Any]
-) -> Word2Vec:
+def _train(corpus: Any, scheduler: str | None, reading: dict[str, Any], settings: dict[str, Any]) -> Word2Vec:
     if not scheduler:
         return _model(TextsCorpus(corpus, **reading), **settings)
     with import_extra("distributed", "dask").Client(scheduler) as client:

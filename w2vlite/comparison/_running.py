@@ -16,9 +16,9 @@ from typing import Any
 
 import numpy as np
 
+from .. import classic
 from .._support import meter, peak_megabytes
 from .._training import effective_min_count, pair_likelihood
-from ..classic import Cooccurrence, OneHot, Tfidf, WordNet, find_database
 from ..corpus import Corpus, LineSentence
 from ..embedding import Word2Vec
 
@@ -56,24 +56,24 @@ def _by_rows(matrix: Any, vocabulary: dict[Any, int]) -> Similarity:
 
 
 def _one_hot(setup: Setup) -> Similarity:
-    model = OneHot(**setup.counting()).fit(LineSentence(setup.path))
+    model = classic.OneHot(**setup.counting()).fit(LineSentence(setup.path))
     return _by_rows(model.encode(model.words_), model.vocabulary_)
 
 
 def _tfidf(setup: Setup) -> Similarity:
-    model = Tfidf(norm="l2", **setup.counting())
+    model = classic.Tfidf(norm="l2", **setup.counting())
     return _by_rows(model.fit_transform(LineSentence(setup.path)).T.tocsr(), model.vocabulary_)
 
 
 def _counts(setup: Setup, form: str) -> Similarity:
-    model = Cooccurrence(setup.window, weighting="linear", **setup.counting()).fit(LineSentence(setup.path))
+    model = classic.Cooccurrence(setup.window, weighting="linear", **setup.counting()).fit(LineSentence(setup.path))
     if form == "svd":
         return model.to_vectors(min(setup.vector_size, len(model.words_))).similarity
     return _by_rows(model.ppmi(0.75) if form == "ppmi" else model.matrix_, model.vocabulary_)
 
 
 def _wordnet(setup: Setup) -> Similarity:
-    wordnet = WordNet()
+    wordnet = classic.WordNet()
     return lambda first, second: wordnet.similarity(first, second) if first in wordnet and second in wordnet else 0
 
 
@@ -84,12 +84,15 @@ def _word2vec(setup: Setup, **objective: Any) -> Word2Vec:
 
 _tree = functools.partial(_word2vec, sg=1, hs=1, negative=0)
 
-METHODS: dict[str, Callable[[Setup], Similarity | Word2Vec]] = {
+_COUNTING: dict[str, Callable[[Setup], Similarity]] = {
     "one-hot": _one_hot,
     "TF-IDF": _tfidf,
     "co-occurrence counts": functools.partial(_counts, form="counts"),
     "positive PMI": functools.partial(_counts, form="ppmi"),
     "positive PMI and SVD": functools.partial(_counts, form="svd"),
+}
+METHODS: dict[str, Callable[[Setup], Similarity | Word2Vec]] = {
+    **_COUNTING,
     "WordNet paths": _wordnet,
     "CBOW, negative sampling": _word2vec,
     "skip-gram, negative sampling": functools.partial(_word2vec, sg=1),
@@ -104,7 +107,7 @@ def compare(corpus: Corpus, ratings: Ratings, softmax_words: int, **settings: in
     """Return the rows of the table. The skip-gram objectives run again on `softmax_words`, beside the exact softmax."""
     names, rows = list(METHODS), []
     try:
-        find_database(None)
+        classic.find_database(None)
     except (FileNotFoundError, ImportError) as error:
         logger.warning("WordNet's rows are left out: %s", error)
         names = [name for name in names if "WordNet" not in name]
@@ -165,17 +168,16 @@ def _known_pairs(ratings: Ratings, words: list[str]) -> Ratings:
 
 def _measure(name: str, setup: Setup, ratings: Ratings) -> tuple[dict[str, Any], dict[str, list[float]]]:
     """Return a method's figures, and its similarity for each rated pair."""
-    warnings.simplefilter("ignore", UserWarning)  # this process's would name settings that the command lacks
+    warnings.simplefilter("ignore", UserWarning)  # They would name settings that the command lacks.
+    if name in _COUNTING:
+        classic.import_estimators()  # Importing scikit-learn is no part of a method's time.
     started = time.perf_counter()
     built = METHODS[name](setup)
-    figures = {
-        "seconds": time.perf_counter() - started,
-        "peak_mb": peak_megabytes(),
-        "epochs": setup.epochs if isinstance(built, Word2Vec) else None,
-        "log_likelihood": pair_likelihood(built._engine_state(), setup.held_out)
-        if isinstance(built, Word2Vec)
-        else None,
-    }
+    figures = {"seconds": time.perf_counter() - started, "peak_mb": peak_megabytes()}
+    if isinstance(built, Word2Vec):
+        figures |= {"epochs": setup.epochs, "log_likelihood": pair_likelihood(built._engine_state(), setup.held_out)}
+    else:
+        figures |= {"epochs": None, "log_likelihood": None}
     similarity = built.wv.similarity if isinstance(built, Word2Vec) else built
     return figures, {title: [float(similarity(a, b)) for a, b, _ in pairs] for title, pairs in ratings.items()}
 

@@ -14,7 +14,7 @@ from ._figures import Path, as_label, finish, label_style, new_figure, quiet_abo
 MAX_WORDS = 500
 
 _SCALING_STEPS = 100
-_RINGS, _DIRECTIONS = 12, 12  # of the places around its dot that a label tries
+_RINGS, _DIRECTIONS = 12, 12  # A label tries this many distances and directions from its dot.
 FILES = VECTORS, METADATA, CONFIG = "vectors.tsv", "metadata.tsv", "projector_config.pbtxt"
 
 
@@ -65,7 +65,7 @@ class _Labeller:
 
     def __init__(self, axes: Any, points: np.ndarray) -> None:
         self._axes, self._scale = axes, 72 / axes.figure.dpi
-        self._centres = axes.transData.transform(points) * self._scale  # of the boxes that are taken
+        self._centres = axes.transData.transform(points) * self._scale  # of the dots and the labels so far
         self._reaches = np.full_like(self._centres, 2.5)
 
     def place(self, name: str, point: np.ndarray, colour: str, **style: Any) -> None:

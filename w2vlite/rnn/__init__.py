@@ -15,9 +15,6 @@ from ._tagger import SequenceTagger, find_spans, marks_spans, span_report
 from ._tape import cross_entropy, softmax
 from ._writers import Captioner, Seq2Seq
 
-for _moved in ("_losses", "_layers._losses"):  # Released pickles name the losses by these modules.
-    sys.modules[f"{__name__}.{_moved}"] = sys.modules[__name__]
-
 __all__ = [
     "GRU",
     "LSTM",
@@ -41,3 +38,10 @@ __all__ = [
     "cross_entropy",
     "softmax",
 ]
+
+
+# Pickles name the public module, which leaves the private ones free to move. Those of earlier releases did not always.
+for _name in set(__all__) - {"NotFittedError"}:
+    globals()[_name].__module__ = __name__
+for _name in ("_losses", "_layers._losses"):
+    sys.modules[f"{__name__}.{_name}"] = sys.modules[__name__]

@@ -84,8 +84,8 @@ class ClassifierNetwork(Composite):
         assert words is not None
         given = words.table._block[:0] if words.given is None else words.given.vectors
         shape = layer._cell, layer.hidden_size, layer.num_layers, layer.bidirectional
-        vectors = words.table._block, given, words.scale
-        return Scorer(fastest_variant(), *vectors, *shape, layer._block, self.pooling, self.output._block)
+        arguments = words.table._block, given, words.scale, *shape, layer._block, self.pooling, self.output._block
+        return Scorer(fastest_variant(), *arguments)
 
     def backpropagate(
         self, texts: np.ndarray, d_scores_of: Callable[[np.ndarray], Any], window: int | None = None
@@ -164,7 +164,6 @@ class TextClassifier(ClassifierMixin, Labeller, saved_name="TextClassifier"):
     epochs: int | None = 40
     threshold: float = 0.5
 
-    __module__ = "w2vlite.rnn"
     _saved_fields = Labeller._saved_fields | fields(
         "pooling tokenizer threshold tokenizer_ _splitting_version _label_form"
     )

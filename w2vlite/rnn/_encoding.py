@@ -125,7 +125,7 @@ class Labeller(EncodingEstimator):
             words.table = words.table._quantized(bits)
             inputs = SpelledWords(words, inputs.features, layers[-1]) if isinstance(inputs, SpelledWords) else words
         small = copy_with(self, embeddings=None, freeze_embeddings=False, checkpoint=None, lifecycle_events=[])
-        vars(small).pop("_finished_run", None)
+        small.__dict__.pop("_finished_run", None)
         small.history_ = copy.deepcopy(self.history_)
         small._network = dataclasses.replace(network, encoder=Encoder(inputs, recurrent), output=output)
         if transitions := getattr(network, "transitions", None):

@@ -153,12 +153,12 @@ class NetworkEstimator(Estimator):
         run, checkpoint = TrainingRun(task, settings), settings.checkpoint
         if checkpoint and (finished := _resume(checkpoint, settings.record["description"], task, run)):
             results = ("_network", "history_", "best_epoch_", "_finished_run")
-            vars(self).update(fitted, **{name: getattr(finished, name) for name in results})
+            self.__dict__.update(fitted, **{name: getattr(finished, name) for name in results})
             return run
 
         def with_results(estimator: NetworkEstimator) -> NetworkEstimator:
-            vars(estimator).pop("_finished_run", None)
-            vars(estimator).update(fitted, _network=task.network, history_=run.history, best_epoch_=run.best_epoch)
+            estimator.__dict__.pop("_finished_run", None)
+            estimator.__dict__.update(fitted, _network=task.network, history_=run.history, best_epoch_=run.best_epoch)
             return estimator
 
         def save_progress() -> None:
@@ -237,7 +237,7 @@ class NetworkEstimator(Estimator):
 
     def _after_loading(self, name: str) -> None:
         super()._after_loading(name)
-        if vars(self).pop("_unfinished_run", None):
+        if self.__dict__.pop("_unfinished_run", None):
             warnings.warn(
                 f"{name} is the checkpoint of an unfinished fit, with the best of {len(self.history_)} epochs; "
                 "repeat the call or the command that made it, to finish the training",

@@ -79,7 +79,6 @@ class Forecaster(NetworkEstimator, saved_name="Forecaster"):
     cell: str = "gru"
     hidden_size: int = 32
 
-    __module__ = "w2vlite.rnn"
     _network_class = ForecasterNetwork
     _saved_fields = NetworkEstimator._saved_fields | fields("window last_values_ _columns _timeline")
     _monitors = ("loss",)

@@ -63,7 +63,7 @@ class LanguageNetwork(Composite):
 
     def advance(self, tape: Tape, ids: Sequences, state: np.ndarray | None) -> tuple[np.ndarray, np.ndarray]:
         """Return the output layer's input after each token, and the final state."""
-        states, state = tape.recur(self.recurrent, ids._with_rows(tape.drop(tape.look_up(self.table, ids.rows))), state)
+        states, state = tape.read(self.table, self.recurrent, ids, state)
         return tape.drop(states.rows), state
 
     def read(self, ids: np.ndarray, state: np.ndarray | None = None) -> Iterator[tuple[np.ndarray, np.ndarray]]:
@@ -107,7 +107,6 @@ class LanguageModel(NetworkEstimator, saved_name="LanguageModel"):
     dropout: float = 0.2
     patience: int = 2
 
-    __module__ = "w2vlite.rnn"
     _saved_fields = NetworkEstimator._saved_fields | fields(
         "embeddings embedding_size tokenizer max_vocab_size bptt_window tokenizer_ _splitting_version"
     )

@@ -19,14 +19,12 @@ from .._native.recurrent import POOLING_MODES, Pool
 from .._support import fraction, one_of, whole_number
 from ..formats import Stored, fields
 
-# Like `itertools.starmap`, but returns a list, and may use several threads.
+# A runner is like `itertools.starmap`, but returns a list, and may use several threads.
 Runner = Callable[[Callable[..., Any], list[Any]], list[Any]]
 
 
 class Sequences(Sequence[np.ndarray]):
     """A batch of sequences of any lengths. It reads like a list of arrays, and stores them end to end in `rows`."""
-
-    __module__ = "w2vlite.rnn"
 
     def __init__(self, rows: Any, lengths: Iterable[int]) -> None:
         self.rows, self._batch = np.asarray(rows), Batch(lengths)
@@ -120,8 +118,6 @@ class Gradient:
     directions) for each sequence, with the norm of the gradient of each hidden state.
     """
 
-    __module__ = "w2vlite.rnn"
-
     layer: Any
     inputs: Any
     state: Any = None
@@ -161,8 +157,6 @@ def sum_gradients(layer: Any, parts: list[Any]) -> Gradient:
 @dataclass(eq=False)
 class Trace:
     """The result of a layer's forward pass. `backward` takes the gradient of `outputs`, and returns a `Gradient`."""
-
-    __module__ = "w2vlite.rnn"
 
     outputs: Any
     backward: Callable[..., Gradient]
@@ -262,7 +256,6 @@ def _like(values: Any, rows: np.ndarray) -> Any:
 class Embedding(WeightedLayer, saved_name="Embedding"):
     """Maps sequences of ids to sequences of vectors. An optimiser updates only the rows that a batch used."""
 
-    __module__ = "w2vlite.rnn"
     _saved_fields = WeightedLayer._saved_fields | fields("num_embeddings embedding_dim")
 
     def __init__(self, num_embeddings: int, embedding_dim: int, *, seed: Any = None) -> None:
@@ -300,7 +293,6 @@ class Embedding(WeightedLayer, saved_name="Embedding"):
 class Linear(WeightedLayer, saved_name="Linear"):
     """A fully connected layer, which computes W x + b for each row of a matrix or of `Sequences`."""
 
-    __module__ = "w2vlite.rnn"
     _saved_fields = WeightedLayer._saved_fields | fields("in_features out_features")
 
     def __init__(self, in_features: int, out_features: int, *, seed: Any = None) -> None:
@@ -337,8 +329,6 @@ class Linear(WeightedLayer, saved_name="Linear"):
 class Dropout:
     """Dropout for a matrix or `Sequences`. Training zeroes a share of the values, and scales up the others."""
 
-    __module__ = "w2vlite.rnn"
-
     def __init__(self, rate: float) -> None:
         self.rate = fraction("rate", rate)
 
@@ -363,8 +353,6 @@ class Pooling:
 
     An empty sequence gives zeros. With `bidirectional`, "last" takes the backward half from the first token.
     """
-
-    __module__ = "w2vlite.rnn"
 
     def __init__(self, mode: str, *, bidirectional: bool = False) -> None:
         self.mode, self.bidirectional = one_of("pooling", mode, POOLING_MODES), bidirectional

@@ -71,7 +71,7 @@ class Optimizer:
 class SGD(Optimizer):
     """Gradient descent with momentum. Gradients whose global norm exceeds `clip_norm` are scaled down to it."""
 
-    __module__, _moment_count = "w2vlite.rnn", 1
+    _moment_count = 1
 
     def __init__(self, learning_rate: float = 0.1, momentum: float = 0.9, *, clip_norm: float | None = None) -> None:
         super().__init__(learning_rate, clip_norm)
@@ -84,7 +84,7 @@ class SGD(Optimizer):
 class Adam(Optimizer):
     """The Adam optimiser (Kingma and Ba). Gradients whose global norm exceeds `clip_norm` are scaled down to it."""
 
-    __module__, _moment_count = "w2vlite.rnn", 2
+    _moment_count = 2
 
     def __init__(
         self,

@@ -191,19 +191,19 @@ class Recurrent(WeightedLayer):
 class RNN(Recurrent, saved_name="RNN"):
     """The plain (Elman) recurrent layer, h = tanh(U x + W h + b)."""
 
-    __module__, _cell, _gates = "w2vlite.rnn", "rnn", 1
+    _cell, _gates = "rnn", 1
 
 
 class LSTM(Recurrent, saved_name="LSTM"):
     """Long short-term memory, with gates in the order input, forget, cell, output."""
 
-    __module__, _cell, _gates = "w2vlite.rnn", "lstm", 4
+    _cell, _gates = "lstm", 4
 
 
 class GRU(Recurrent, saved_name="GRU"):
     """The gated recurrent unit, with gates in the order reset, update, new."""
 
-    __module__, _cell, _gates = "w2vlite.rnn", "gru", 3
+    _cell, _gates = "gru", 3
 
 
 CELLS: dict[str, type[Recurrent]] = {"lstm": LSTM, "gru": GRU, "rnn": RNN}

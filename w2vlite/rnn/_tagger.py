@@ -89,7 +89,6 @@ class SequenceTagger(Labeller, saved_name="SequenceTagger"):
     dropout: float = 0.3
     spelling: bool = True
 
-    __module__ = "w2vlite.rnn"
     _saved_fields = Labeller._saved_fields | fields("spelling _begins_spans")
     _network_class = TaggerNetwork
     _default_steps = 5000

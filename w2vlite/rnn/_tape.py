@@ -201,6 +201,10 @@ class Tape:
         self._record(sweeps.outputs, [vectors] if start is None else [vectors, start], differentiate)
         return inputs._with_rows(sweeps.outputs), layer._states_as_rows(states)
 
+    def read(self, table: Embedding, layer: Recurrent, ids: Sequences, start: Any) -> tuple[Sequences, np.ndarray]:
+        """Run `recur` on the ids' vectors, with dropout."""
+        return self.recur(layer, ids._with_rows(self.drop(self.look_up(table, ids.rows))), start)
+
     def cross_entropy(
         self, output: Linear, rows: np.ndarray, targets: np.ndarray, class_weights: Any = None, sampling: float = 0
     ) -> BatchLoss:

@@ -96,7 +96,7 @@ class Decoder(Composite):
     ) -> BatchLoss:
         """Return the loss of each token, given the right ones before it."""
         previous = concatenate([ids[:-1] for ids in encoded])
-        states, _ = self._advance(tape, previous, self._first_state(tape, summary))
+        states, _ = tape.read(self.table, self.recurrent, previous, self._first_state(tape, summary))
         targets = np.concatenate([ids[1:] for ids in encoded])
         return tape.cross_entropy(self.output, tape.drop(self._attend(tape, states, memory)), targets)
 
@@ -105,7 +105,7 @@ class Decoder(Composite):
         tape = Tape()
 
         def step(ids: np.ndarray, state: np.ndarray, owners: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-            states, state = self._advance(tape, Sequences(ids, itertools.repeat(1, len(ids))), state)
+            states, state = tape.read(self.table, self.recurrent, Sequences(ids, itertools.repeat(1, len(ids))), state)
             by_owner = Sequences(states.rows, np.bincount(owners, minlength=len(summary)))
             return log_softmax(self.output(self._attend(tape, by_owner, memory))), state
 
@@ -114,9 +114,6 @@ class Decoder(Composite):
 
     def _first_state(self, tape: Tape, summary: np.ndarray) -> np.ndarray:
         return tape.tanh(tape.linear(self.bridge, summary))
-
-    def _advance(self, tape: Tape, ids: Sequences, state: np.ndarray) -> tuple[Sequences, np.ndarray]:
-        return tape.recur(self.recurrent, ids._with_rows(tape.drop(tape.look_up(self.table, ids.rows))), state)
 
     def _attend(self, tape: Tape, states: Sequences, memory: Sequences | None) -> np.ndarray:
         if memory is None or self.query is None or self.blend is None:
@@ -187,7 +184,6 @@ class Captioner(Writer, saved_name="Captioner"):
     embedding_size: int | None = None
     dropout: float = 0.2
 
-    __module__ = "w2vlite.rnn"
     _network_class = CaptionerNetwork
     _saved_fields = Writer._saved_fields | fields("embeddings embedding_size beam_width _columns")
 
@@ -274,7 +270,6 @@ class Seq2Seq(Writer, EncodingEstimator, saved_name="Seq2Seq"):
     dropout: float = 0.1
     word_dropout: float = 0.0
 
-    __module__ = "w2vlite.rnn"
     _network_class = Seq2SeqNetwork
     _saved_fields = EncodingEstimator._saved_fields | fields("beam_width")
 

@@ -63,6 +63,12 @@ def test_saving_and_pickling(shape, tmp_path):
         assert other.get_params() == model.get_params()
 
 
+def test_each_attribute_is_declared_as_saved(shape, tmp_path):
+    model = shape.fit(checkpoint=tmp_path / "checkpoint")
+    for owner in (model, *model._network.layers):
+        assert vars(owner).keys() <= set(owner._saved_fields.values())
+
+
 def test_training_stops_when_the_held_out_data_no_longer_gains(shape):
     history = shape.fit(200, learning_rate=0, epochs=500, batch_size=2, patience=2).history_
     assert len(history) < 20

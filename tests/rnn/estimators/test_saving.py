@@ -75,3 +75,10 @@ def test_before_fit(tmp_path):
 def test_another_kind_of_file_is_refused(tmp_path):
     with pytest.raises(ValueError, match="holds a KeyedVectors, not a TextClassifier"):
         reopened(pet_vectors(), tmp_path / "vectors")
+
+
+@pytest.mark.parametrize("name", ["rnn._layers._losses softmax", "plot._explanation explanation"])
+def test_a_function_that_a_release_pickled_by_its_private_module(name):
+    module, function = name.split()
+    program = f"import pickle; assert pickle.loads(b'cw2vlite.{module}\\n{function}\\n.').__name__ == {function!r}"
+    subprocess.run([sys.executable, "-c", program], check=True)
