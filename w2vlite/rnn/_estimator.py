@@ -85,7 +85,7 @@ class NetworkEstimator(Estimator):
     )
     _unsaved_fields = ("_keeps_interrupted_fit",)
     _keeps_interrupted_fit = False  # whether Ctrl-C leaves the best epoch so far, in place of the earlier fit
-    __metadata_request__score: ClassVar = {"sample_weight": None}  # A pipeline offers weights to every `score`.
+    __metadata_request__score: ClassVar[Any] = {"sample_weight": None}  # A pipeline offers weights to every `score`.
 
     _network_class: ClassVar[type[Composite]]
     _monitors: ClassVar[tuple[str, ...]] = MONITORS  # The first is the default.
