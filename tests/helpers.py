@@ -7,7 +7,7 @@ import numpy as np
 
 from w2vlite import KeyedVectors
 from w2vlite.corpus import TaggedDocument
-from w2vlite.embedding import CallbackAny2Vec
+from w2vlite.models.callbacks import CallbackAny2Vec
 
 TINY = [
     ["oak", "elm", "ash", "oak"],

@@ -3,7 +3,6 @@
 import itertools
 import pickle as pickling
 import re
-import sys
 import unicodedata
 from collections.abc import Iterable, Iterator
 from typing import Any
@@ -51,9 +50,6 @@ __all__ = [
     "unpickle",
 ]
 __getattr__ = explain_missing(__name__)
-# Released files name this module's functions by the modules that it was once made of.
-sys.modules.update({f"{__name__}.{part}": sys.modules[__name__] for part in ("_iteration", "_storing", "_tokens")})
-
 _LETTERS = re.compile(r"[^\W\d]+")
 
 

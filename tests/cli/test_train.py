@@ -8,7 +8,7 @@ import pytest
 from tests.helpers import as_text, assert_same_weights, python_command
 from w2vlite import FrozenPhrases, KeyedVectors, TextsCorpus, Word2Vec
 from w2vlite.cli import _reporting
-from w2vlite.embedding._checkpoint import Checkpoint
+from w2vlite.formats import CheckpointFile
 
 FAST = ["--vector-size", 8, "--epochs", 2, "--workers", 1]
 
@@ -76,14 +76,14 @@ def test_the_corpus_is_never_overwritten(cli, text, flag, corpus):
 
 
 def test_the_same_command_resumes(cli, text, monkeypatch):
-    def save_and_stop(self, position):
-        save(self, position)
-        if position and position.epoch == 1:
+    def save_and_stop(self, snapshot, is_finished):
+        save(self, snapshot, is_finished)
+        if len(snapshot.history) == 1:
             raise KeyboardInterrupt
 
-    command, save = ["train", text, "-o", "model", "--checkpoint", "model", *FAST], Checkpoint.save
+    command, save = ["train", text, "-o", "model", "--checkpoint", "model", *FAST], CheckpointFile.save
     with monkeypatch.context() as patch:
-        patch.setattr(Checkpoint, "save", save_and_stop)
+        patch.setattr(CheckpointFile, "save", save_and_stop)
         assert cli.result(*command).exit_code == 1
     assert cli.json("info", "model")["is_unfinished_checkpoint"]
     first_epoch = Word2Vec.load("model").history

@@ -8,7 +8,7 @@ import pytest
 from tests.helpers import MODES, SMALL, TINY, as_text, assert_same_weights, topic_purity, train
 from w2vlite import Word2Vec
 from w2vlite._support._processor import _core_quotas
-from w2vlite.embedding import CallbackAny2Vec, Run
+from w2vlite._training import CallbackAny2Vec, Run
 
 SETTINGS = SMALL | {"workers": 4, "deterministic": True, "compute_loss": True, "sample": 0.005}
 TOPICS, WORDS_PER_TOPIC = 40, 100

@@ -10,7 +10,7 @@ import pytest
 
 from tests.helpers import SMALL, TINY, AfterEpoch, Reiterable, as_text, assert_same_weights, run_python, tagged, train
 from w2vlite import Doc2Vec, KeyedVectors, distributed
-from w2vlite.embedding import Run
+from w2vlite._training import Run
 from w2vlite.models.doc2vec import TaggedDocument, TaggedLineDocument
 
 MODES = {

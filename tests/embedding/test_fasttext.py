@@ -12,7 +12,7 @@ from tests.helpers import MODES, SMALL, TINY, AfterEpoch, assert_same_weights, r
 from tests.peer import gensim
 from w2vlite import FastText, KeyedVectors, Word2Vec
 from w2vlite._native import ngrams as native
-from w2vlite.embedding import Run
+from w2vlite._training import Run
 from w2vlite.models.fasttext import (
     FastTextKeyedVectors,
     compute_ngrams,

@@ -13,7 +13,7 @@ import pytest
 from tests.helpers import SMALL, TINY, Reiterable, as_text, assert_same_weights, python_command, run_python, train
 from w2vlite import Word2Vec
 from w2vlite._support import map_in_order
-from w2vlite.embedding._checkpoint import Checkpoint
+from w2vlite.formats import CheckpointFile
 
 
 class Crash(Exception):
@@ -76,14 +76,14 @@ def test_a_resumed_run_has_the_bits_of_an_unbroken_one(topics, write, tmp_path, 
     }[source]()
     settings = {"kernel": kernel, "hs": 1, "compute_loss": True, **corpus, **SMALL}
     saving = {"checkpoint": tmp_path / "checkpoint", "checkpoint_every": 0}
-    save, count = Checkpoint.save, itertools.count(1)
+    save, count = CheckpointFile.save, itertools.count(1)
 
     def save_and_crash(*arguments, **options):
         save(*arguments, **options)
         if next(count) == saves:
             raise Crash
 
-    monkeypatch.setattr(Checkpoint, "save", save_and_crash)
+    monkeypatch.setattr(CheckpointFile, "save", save_and_crash)
     with pytest.raises(Crash):
         Word2Vec(**settings, **saving)
     resumed, unbroken = Word2Vec(**settings, **saving), Word2Vec(**settings)

@@ -5,7 +5,7 @@ import pytest
 
 from tests.helpers import SMALL, TINY, as_text, assert_same_weights, random_vectors, train
 from w2vlite import KeyedVectors, Word2Vec
-from w2vlite.embedding import Run
+from w2vlite._training import Run
 
 SETTINGS = SMALL | {"sample": 0, "epochs": 3}
 

@@ -188,3 +188,22 @@ def test_a_pickle_of_a_patched_model_opens_in_a_new_process():
         print(train(model, TINY))
     """
     assert run_python(program, FIXTURES / "v1.patched.pickle") == "(75, 75)\n"
+
+
+class GivesItsDict(Word2Vec):
+    def __getstate__(self):
+        return dict(vars(self))
+
+
+class VectorsThatGiveTheirDict(KeyedVectors):
+    def __getstate__(self):
+        return dict(vars(self))
+
+
+def test_pickles_of_subclasses_that_gave_away_their_private_state(tmp_path):
+    pytest.importorskip("numpy", "2", "NumPy 1 cannot unpickle the random state that NumPy 2 wrote")
+    model, predictions, vectors = pickle.loads((FIXTURES / "v2.subclasses.pickle").read_bytes())
+    assert dict(model.predict_output_word(["oak"])) == pytest.approx(predictions)
+    assert (train(model, TINY), vectors.most_similar("oak")) == ((75, 75), [("elm", 0)])
+    for each in (model, vectors):
+        each.save(tmp_path / "again")

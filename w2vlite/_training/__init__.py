@@ -1,6 +1,6 @@
 """The engine that trains word vectors. It takes plain values, and knows no model class."""
 
-from ._epoch import Epochs, Position, threads_for
+from ._epoch import Epochs, threads_for
 from ._fast import Workload, fast_kernel, merge_rule, round_ends
 from ._frequencies import (
     NOISE_DOMAIN,
@@ -12,9 +12,10 @@ from ._frequencies import (
 )
 from ._prediction import Inferrer, pair_likelihood, score_sentences, word_probabilities
 from ._raw_jobs import RawSource, train_batch
-from ._scheduler import Task, train_spans
+from ._run import CallbackAny2Vec, Run, check_callbacks, watches_batches
+from ._scheduler import train_spans
 from ._softmax import warn_of_cost
 from ._sources import DocumentSource, Source
-from ._spans import SPAN_TOKENS, Schedule, check_sentence_weights
+from ._spans import Schedule, check_sentence_weights
 from ._state import KERNELS, OUTPUT_BIAS, ModelState, Settings, Tags, Vocabulary, as_native, check_locks
 from ._tree import TREES, Tree, build_tree, graft

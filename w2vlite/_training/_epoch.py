@@ -2,12 +2,10 @@
 
 import contextlib
 import itertools
-import logging
 import math
 import time
 from collections.abc import Iterable, Iterator, Sized
-from dataclasses import dataclass, field
-from typing import Protocol
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -16,57 +14,14 @@ from ..corpus import READ_ONCE, Block, is_same_each_pass
 from ._fast import Workload, fast_kernel
 from ._raw_jobs import RawKernel, RawSource
 from ._replay import FileReplayKernel, ReplayKernel
-from ._scheduler import Kernel, Task, train_spans
+from ._run import Run, logger
+from ._scheduler import Kernel, train_spans
 from ._softmax import SoftmaxKernel
 from ._sources import Source, renumber_if_short
 from ._spans import SPAN_TOKENS, Cutter, Schedule, Span
 from ._state import ModelState, Settings
 
-logger = logging.getLogger("w2vlite.embedding.training")  # under the logger that `models.word2vec` exports
-
 _BRIEF_SECONDS = 0.02  # Ctrl-C can wait so long
-
-
-@dataclass
-class Position:
-    """How far a run has come. Checkpoints hold these fields by name."""
-
-    seed: int
-    epoch: int = 0
-    steps: int = 0  # the spans, or a cluster's rounds, that this epoch has finished
-    epoch_words: int = 0
-    epoch_loss: float = 0.0
-    trained_words: int = 0  # in the finished epochs
-    raw_words: int = 0  # in the finished epochs
-    carried: dict[str, int] = field(default_factory=dict)  # whatever else it takes to resume
-
-
-class Run(Protocol):
-    """The loop over epochs, as one epoch sees it."""
-
-    position: Position
-    epoch_tokens: int | None  # if they are known
-
-    def learning_rates(self) -> tuple[float, float]:
-        """Return the first and the last learning rate, which a callback may change at any time."""
-
-    def call(self, task: Task) -> tuple[int, float] | None:
-        """Run a task on its thread, between any callbacks."""
-
-    def finish_step(self, tokens: int, words: int, loss: float, learning_rate: float, epoch_share: float) -> None:
-        """Count the next step, in which `words` of the `tokens` survived sub-sampling."""
-
-    def count_tokens(self, tokens: int) -> None:
-        """Count tokens that were trained before the checkpoint from which the run resumes."""
-
-    def should_stop(self) -> bool:
-        """Return whether to end the run early."""
-
-    def is_checkpoint_due(self) -> bool:
-        """Return whether to pause, and call `save_checkpoint`."""
-
-    def save_checkpoint(self) -> None:
-        """Save the run. No step may be under way."""
 
 
 @dataclass

@@ -1,7 +1,11 @@
-"""The top-level command, which turns errors into one-line messages."""
+"""The top-level command, which turns users' mistakes into one-line messages."""
 
+import binascii
 import contextlib
 import csv
+import dis
+import functools
+import importlib
 import io
 import pickle
 import sys
@@ -12,24 +16,57 @@ import click
 
 from .._support import printable
 from .._version import __version__
-from ._classify import classify
-from ._compare import compare
-from ._convert import convert
-from ._demo import demo
-from ._evaluate import evaluate
-from ._info import info
+from ..compat import run_patched
+from ._files import convert, info
+from ._measuring import compare, demo, scaling
 from ._plot import plot
-from ._queries import analogy, similar
+from ._queries import analogy, evaluate, similar
 from ._reporting import in_terms_of_options
-from ._run import run
-from ._scaling import scaling
-from ._tag import tag
 from ._train import train
 
-_USERS_ERRORS = (
-    *(ArithmeticError, EOFError, ImportError, LookupError, MemoryError, OSError, RuntimeError, TypeError, ValueError),
-    *(csv.Error, pickle.UnpicklingError),
+# These come from the user's files, numbers and machine, wherever they are raised.
+_OUTSIDE_CAUSES = (
+    *(EOFError, OSError, UnicodeError, binascii.Error, csv.Error, pickle.UnpicklingError),
+    *(FloatingPointError, ImportError, MemoryError, OverflowError, RecursionError),
 )
+
+
+@click.command(
+    context_settings={"ignore_unknown_options": True, "allow_interspersed_args": False, "help_option_names": ["--help"]}
+)
+@click.argument("program", nargs=-1, required=True, type=click.UNPROCESSED, metavar="(SCRIPT | -m MODULE) [ARGS]...")
+@click.pass_context
+def run(context: click.Context, program: tuple[str, ...]) -> None:
+    """Run a gensim program on w2vlite, without changing it.
+
+    When the program, or a Python process that it starts, imports Word2Vec, FastText, Doc2Vec, KeyedVectors or Phrases
+    from gensim, it gets w2vlite's class. The last line on standard error says which models were trained.
+    """
+    if program[0] == "-h":  # as an option, it would also be found within -mMODULE
+        click.echo(context.get_help())
+    elif program[0].startswith("-") and program[0][:2] not in ("-", "-m", "-c"):
+        raise click.UsageError(f"{program[0]} is no script; of Python's options, only -m and -c can be given")
+    else:
+        run_patched(program)
+
+
+def _is_users_mistake(error: Exception) -> bool:
+    """Tell a user's mistake from a bug of ours, which must keep its traceback.
+
+    The type cannot tell, because our checks raise the same built-in types as gensim's. But a check raises its error on
+    purpose, while a bug fails in the middle of some other operation.
+    """
+    if isinstance(error, _OUTSIDE_CAUSES) or type(error) is LookupError:  # which is an unknown encoding
+        return True
+    origin: Any = error.__traceback__
+    while origin.tb_next:
+        origin = origin.tb_next
+    code = origin.tb_frame.f_code
+    if not (code.co_filename.endswith(".pyx") or code.co_code[origin.tb_lasti] == dis.opmap["RAISE_VARARGS"]):
+        return False
+    # Other libraries refuse the user's values too, but a wrong type or key can reach them only through a bug.
+    is_ours = origin.tb_frame.f_globals.get("__name__", "").startswith("w2vlite.")
+    return isinstance(error, ValueError | RuntimeError) or (is_ours and isinstance(error, TypeError | LookupError))
 
 
 def _describe(error: Exception) -> str:
@@ -49,7 +86,9 @@ def _one_line_errors() -> Iterator[None]:
         if error.ctx and error.format_message() == error.ctx.get_help():  # a group without its command
             raise
         raise click.UsageError(printable(" ".join(error.format_message().split()))) from error
-    except _USERS_ERRORS as error:
+    except Exception as error:
+        if not _is_users_mistake(error):
+            raise
         raise click.ClickException(printable(_describe(error))) from error
 
 
@@ -68,6 +107,35 @@ class _Commands(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
         with _one_line_errors():
             return super().invoke(ctx)
+
+
+class _NetworkCommands(click.Group):
+    """A group that imports its commands when they are needed, because the networks import scikit-learn."""
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        del self.commands
+
+    @functools.cached_property
+    def commands(self) -> dict[str, click.Command]:  # type: ignore[override]
+        return {command.name: command for command in importlib.import_module(f"._{self.name}", __package__).COMMANDS}
+
+
+@click.group(cls=_NetworkCommands)
+def classify() -> None:
+    """Train and use a text classifier.
+
+    A TABLE is a CSV, TSV, JSON Lines or .xlsx file, or a file of fastText's `__label__x text` lines.
+    """
+
+
+@click.group(cls=_NetworkCommands)
+def tag() -> None:
+    """Train and use a sequence tagger.
+
+    A FILE is in the CoNLL format: each line has a token and its fields, and a blank line ends each sentence. The name -
+    stands for standard input.
+    """
 
 
 @click.group(

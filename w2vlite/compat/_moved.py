@@ -8,12 +8,16 @@ from typing import Any
 # For each module of today, the modules whose names it has taken over.
 _SUCCESSORS = {
     "_support": "_support._iteration utils._files",
+    "_training": "embedding._callbacks",
     "compat._moved": "_training._objectives _training._sampling embedding._outputs vectors._guard",
     "compat._stand_ins": "compat._conversion",
     "corpus": "corpus._pairs corpus._tokens corpus._trimming utils._trimming",
     "corpus._phrases": "corpus._phrase_joining corpus._phrase_scores",
-    "embedding": """embedding._callbacks embedding._facebook embedding._legacy
+    "embedding": """embedding._facebook embedding._legacy
         compat._doc2vec_38 compat._fasttext_38 compat._model_38""",
+    "plot": "plot._confusion plot._explanation plot._learning plot._projector plot._word_map",
+    "rnn": "rnn._layers._losses rnn._losses",
+    "utils": "utils._iteration utils._storing utils._tokens",
     "vectors": "utils._linalg vectors._initial",
     "vectors._views_38": "compat._doc2vec_38 compat._vectors_38 vectors._legacy",
 }

@@ -6,7 +6,9 @@ from typing import Any
 
 from distributed import Client
 
-from ..embedding import Checkpoint, Run, Word2Vec, report_training
+from .._training import Run
+from ..embedding import Word2Vec
+from ..formats import CheckpointFile
 from ._corpus import RemoteCorpus, wait_for_workers
 from ._member import own_copy
 from ._rounds import Roster, plan_rounds, schedule_for, share, usual_rounds
@@ -21,15 +23,13 @@ def train_on_cluster(
     settings: dict[str, Any],
     replicas: int | None,
     rounds: int | None,
-    checkpoint: Checkpoint | None,
+    checkpoint: CheckpointFile | None,
 ) -> Word2Vec:
     """Build the model on a worker, train it to the end, and return it with its weights."""
     model = own_copy(corpus.model(settings).result())  # a worker in this process would otherwise share it
     model._warn_of_futile_corpus(model.corpus_count, corpus.words)
     request = {"kernel": "distributed", "replicas": replicas, "rounds": rounds, "total_words": corpus.words}
-    resumed = checkpoint.resume(model, request | {"text": corpus.checksum()}) if checkpoint else None
-    report_training(model, model._saved_name)
-    run = Run(model, corpus.words, checkpoint, resumed)
+    run = Run(model, corpus.words, checkpoint, request | {"text": checkpoint and corpus.checksum()})
     position = run.position
     replicas = position.carried.setdefault("replicas", replicas or max(corpus.workers, len(wait_for_workers(client))))
     rounds = rounds or usual_rounds(replicas, corpus.words)

@@ -1,9 +1,8 @@
 """The models that train vectors."""
 
-from ._checkpoint import CHECKPOINT_SECONDS, Checkpoint, choose_checkpoint
 from ._counts import effective_min_count
 from ._doc2vec import Doc2Vec
 from ._fasttext import FastText, load_facebook_model, load_facebook_vectors, save_facebook_model
 from ._parts_38 import Doc2VecTrainables, FastTextTrainables, Heapitem, Word2VecTrainables, Word2VecVocab
-from ._run import CallbackAny2Vec, Run, report_training
+from ._settings import CHECKPOINT_SECONDS, choose_checkpoint
 from ._word2vec import Word2Vec

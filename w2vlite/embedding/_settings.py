@@ -11,8 +11,10 @@ from .._native.model import MAX_DIMENSIONS, MAX_NEGATIVE
 from .._support import check_workers, one_of, quoted, real_number, whole_number
 from .._training import KERNELS, TREES, Settings, keep_probabilities
 from ..corpus import window_sides
+from ..formats import CheckpointFile
 
 ALPHA, _CORRECTED_CBOW_ALPHA = 0.025, 0.075
+CHECKPOINT_SECONDS = 300
 _ROUNDING = 1e-7  # even in float32
 _LEAST_SENTENCE_LENGTH = 1.1  # on average, below which nearly no word has a context
 _SMALL_SHARE, _TINY_SHARE, _FEW_TOKENS = 0.3, 0.1, 1000  # that survive sub-sampling
@@ -114,3 +116,10 @@ def warn_of_futile_corpus(counts: np.ndarray, sample: float, sentences: int, wor
             "so little will be learned; set sample=0",
             stacklevel=2,
         )
+
+
+def choose_checkpoint(path: Any, interval: float) -> CheckpointFile | None:
+    """Return the checkpoint that these two arguments ask for, if any."""
+    if path is None and interval != CHECKPOINT_SECONDS:
+        raise TypeError("checkpoint_every needs checkpoint=, the file to save to")
+    return None if path is None else CheckpointFile(path, ("Word2Vec", "FastText", "Doc2Vec"), interval)

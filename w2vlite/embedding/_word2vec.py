@@ -45,17 +45,17 @@ from ..corpus import (
 )
 from ..formats import SaveLoad, fields, on_class_only
 from ..vectors import KeyedVectors, argsort, has_ngrams, pseudorandom_weak_vector
-from ._checkpoint import CHECKPOINT_SECONDS, choose_checkpoint
 from ._counts import add_remembered, effective_min_count, rare_counts, retain, trimming_report
 from ._output_weights import ARRAY_NAMES, OutputWeights
 from ._parts_38 import Word2VecTrainables, Word2VecVocab, part
-from ._run import Run, check_callbacks, report_training, watches_batches
 from ._settings import (
     ALPHA,
+    CHECKPOINT_SECONDS,
     SETTING_NAMES,
     as_gensim_rounds,
     check_objective,
     check_settings,
+    choose_checkpoint,
     engine_settings,
     is_switch,
     is_tree_kind,
@@ -284,7 +284,7 @@ class Word2Vec(SaveLoad, saved_name="Word2Vec"):
         self.min_count, self.max_vocab_size, self.max_final_vocab = min_count, max_vocab_size, max_final_vocab
         self.sample, self.sorted_vocab, self.null_word, self._trim_rule = sample, sorted_vocab, null_word, trim_rule
         self.seed, self.hashfxn, self.comment, self.remember_rare = seed, hashfxn, comment, remember_rare
-        self.compute_loss, self.callbacks = compute_loss, check_callbacks(callbacks)
+        self.compute_loss, self.callbacks = compute_loss, engine.check_callbacks(callbacks)
         self.workers, self.kernel, self.cache, self.cache_dir = workers, kernel, cache, cache_dir
         self._checked_settings()
         if trim_rule is not None and not callable(trim_rule):
@@ -818,7 +818,7 @@ class Word2Vec(SaveLoad, saved_name="Word2Vec"):
         schedule = engine.Schedule(epochs, total_examples, total_words, sentence_weights, held_epochs)
         if corpus_file is not None and total_words is None:
             raise ValueError("corpus_file needs total_words=, usually total_words=model.corpus_total_words")
-        callbacks = check_callbacks(callbacks) or check_callbacks(self.callbacks)
+        callbacks = engine.check_callbacks(callbacks) or engine.check_callbacks(self.callbacks)
         report_delay = real_number("report_delay", report_delay, 0)
         backlog = whole_number("queue_factor", queue_factor, 0)
         saver = choose_checkpoint(checkpoint, checkpoint_every)
@@ -846,14 +846,16 @@ class Word2Vec(SaveLoad, saved_name="Word2Vec"):
             def checksum(cache: IdCache | None) -> list[int]:
                 return self._source(corpus, cache).checksum(self._trainable_state(), thread_count(self.workers))
 
-            resumed = None
-            if saver:
-                request = schedule.description() | {"corpus_file": held_epochs > 0, "text": checksum(shared or own)}
-                resumed = saver.resume(self, request, lambda: not is_steady and checksum(None) != request["text"])
-            report_training(self, self._saved_name)
+            def text_varies() -> bool:
+                return not is_steady and checksum(None) != request["text"]
+
+            request = schedule.description() | {
+                "corpus_file": held_epochs > 0,
+                "text": saver and checksum(shared or own),
+            }
             tokens = total_words or (self.corpus_total_words if total_examples == self.corpus_count else None)
-            run = Run(self, tokens, saver, resumed, callbacks, report_delay)
-            by_batch = watches_batches(callbacks) or self._overrides_train_job()
+            run = engine.Run(self, tokens, saver, request, text_varies, callbacks, report_delay)
+            by_batch = engine.watches_batches(callbacks) or self._overrides_train_job()
             epochs_here = engine.Epochs(run, source, schedule, backlog, corpus_file is not None, by_batch)
             return run.train(
                 lambda: self._train_epoch(epochs_here, bool(callbacks)),
@@ -1044,13 +1046,14 @@ class Word2Vec(SaveLoad, saved_name="Word2Vec"):
     def _restore(self, state: dict[str, Any]) -> None:
         if "_output_weights" in state:  # from a subclass whose __getstate__ returns its __dict__
             state = state | state["_output_weights"].arrays()
-        super()._restore({name: value for name, value in state.items() if name not in (*ARRAY_NAMES, "_aligned_keys")})
-        self._start_outputs({name: state[name] for name in ARRAY_NAMES if name in state})
+        vars(self).pop("_output_weights", None)
+        super()._restore(state)
+        earlier_keys, outputs = vars(self).pop("_aligned_keys", None), self._output_weights
         if not isinstance(self.wv, KeyedVectors):
             return
-        if "_aligned_keys" in state:  # the output weights had yet to follow the words
-            self._output_weights = self._output_weights.attached_to(self.wv._key_table, state["_aligned_keys"], {})
-        if state.get("cum_table") is None and self.negative and len(self.wv):  # gensim does not save it
+        if earlier_keys is not None:  # the output weights had yet to follow the words
+            self._output_weights = outputs.attached_to(self.wv._key_table, earlier_keys, {})
+        if outputs.noise is None and self.negative and len(self.wv):  # gensim does not save it
             Word2Vec.make_cum_table(self)
 
     def __getstate__(self) -> dict[str, Any]:

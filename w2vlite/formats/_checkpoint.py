@@ -2,9 +2,10 @@
 
 import contextlib
 import os
+import time
 from typing import Any
 
-from .._support import check_checkpoint
+from .._support import check_checkpoint, real_number
 from ._saveload import SaveLoad, read_saved
 
 
@@ -14,9 +15,14 @@ class CheckpointFile:
     A saved object has its progress in `_unfinished_run`, or a description of the run that made it in `_finished_run`.
     """
 
-    def __init__(self, path: Any, kinds: tuple[str, ...]) -> None:
+    def __init__(self, path: Any, kinds: tuple[str, ...], interval: float = 0) -> None:
         self.path, self._kinds = check_checkpoint(path), kinds
         self.progress_path = self.path
+        self._interval, self._saved_at = real_number("checkpoint_every", interval, 0), time.perf_counter()
+
+    def is_due(self) -> bool:
+        """Return whether the last save is at least `interval` seconds ago."""
+        return time.perf_counter() - self._saved_at >= self._interval
 
     def read(self) -> tuple[Any, Any]:
         """Return the (finished, unfinished) objects that are saved. Either may be None."""
@@ -49,6 +55,7 @@ class CheckpointFile:
     def save(self, snapshot: SaveLoad, is_finished: bool) -> None:
         """Save the progress, or else the result, which then replaces any earlier model."""
         SaveLoad.save(snapshot, self.path if is_finished else self.progress_path)
+        self._saved_at = time.perf_counter()
         if is_finished and self.progress_path != self.path:
             with contextlib.suppress(FileNotFoundError):
                 os.remove(self.progress_path)

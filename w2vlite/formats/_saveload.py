@@ -18,6 +18,7 @@ from ._container import MAGIC, ValueEncoder, check_mappable, decode, read_contai
 from ._functions import find_imported, with_functions
 from ._gensim import gensim_class, is_pickle, make_gensim_object, read_gensim_file, read_gensim_object
 from ._unpickler import RefusedPickle
+from ._upgrades import upgraded
 
 logger = logging.getLogger(__name__)
 
@@ -159,7 +160,8 @@ class SaveLoad:
         return self._saved_state()
 
     def _restore(self, state: dict[str, Any]) -> None:
-        """Restore the attributes from the result of `_saved_state`."""
+        """Set the attributes from a `_saved_state`, which may be of an earlier release."""
+        state = upgraded(self._saved_name, state)
         attributes = {self._saved_fields.get(field, field): value for field, value in state.items()}
         vars(self).update({name: value for name, value in attributes.items() if name not in self._unsaved_fields})
 
@@ -240,7 +242,7 @@ def _decode(content: Any, arrays: list[Any], name: str) -> SaveLoad:
 
 def _build(saved_name: str, subclass: list[str] | None, state: dict[str, Any]) -> SaveLoad:
     if saved_name not in _CLASSES:
-        importlib.import_module("w2vlite.rnn")  # `import w2vlite` leaves out the networks
+        importlib.import_module("w2vlite")._import_estimators()
     kind = _CLASSES[saved_name]
     if subclass:
         found = find_imported(*subclass)

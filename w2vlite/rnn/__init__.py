@@ -2,36 +2,18 @@
 
 import sys
 
-from .._estimators import NotFittedError
-from ._estimators import (
-    Captioner,
-    Forecaster,
-    LanguageModel,
-    Seq2Seq,
-    SequenceTagger,
-    TextClassifier,
-    find_spans,
-    marks_spans,
-    span_report,
-)
-from ._layers import (
-    CELLS,
-    GRU,
-    LSTM,
-    RNN,
-    Dropout,
-    Embedding,
-    Gradient,
-    Linear,
-    Pooling,
-    Sequences,
-    Trace,
-    cross_entropy,
-    softmax,
-)
-from ._training import MONITORS, SGD, Adam
+from sklearn.exceptions import NotFittedError
 
-sys.modules[f"{__name__}._losses"] = sys.modules[__name__]  # where the first release's pickles look for the losses
+from ._classifier import TextClassifier
+from ._forecaster import Forecaster
+from ._language_model import LanguageModel
+from ._layers import Dropout, Embedding, Gradient, Linear, Pooling, Sequences, Trace
+from ._loop import MONITORS
+from ._optimizers import SGD, Adam
+from ._recurrent import CELLS, GRU, LSTM, RNN
+from ._tagger import SequenceTagger, find_spans, marks_spans, span_report
+from ._tape import cross_entropy, softmax
+from ._writers import Captioner, Seq2Seq
 
 __all__ = [
     "GRU",
@@ -56,3 +38,8 @@ __all__ = [
     "cross_entropy",
     "softmax",
 ]
+
+
+# Pickles name the public module, which leaves the private ones free to move.
+for _name in set(__all__) - {"NotFittedError"}:
+    globals()[_name].__module__ = __name__

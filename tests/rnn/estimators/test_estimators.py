@@ -8,8 +8,8 @@ from sklearn.base import clone
 
 from tests.rnn.shapes import SHAPES
 from w2vlite import KeyedVectors, rnn
-from w2vlite.rnn._estimators._base import Estimator
-from w2vlite.rnn._layers import Tape
+from w2vlite.rnn._estimator import NetworkEstimator
+from w2vlite.rnn._tape import Tape
 
 pytestmark = pytest.mark.parametrize("shape", SHAPES.values(), ids=SHAPES)
 
@@ -23,16 +23,16 @@ def test_the_defaults_learn_a_small_task(shape):
 @pytest.mark.parametrize("cell", ["lstm", "gru"])
 def test_the_whole_gradient_by_finite_differences(shape, cell, monkeypatch):
     tasks, rng = [], np.random.default_rng(0)
-    monkeypatch.setattr(Estimator, "_train", lambda self, task, *_, **fitted: tasks.append(task))
+    monkeypatch.setattr(NetworkEstimator, "_train", lambda self, task, *_, **fitted: tasks.append(task))
     shape.fit(cell=cell, num_layers=2, dropout=0)
     (task,), part = tasks, np.arange(1 if shape.kind == "LanguageModel" else 4)
-    for layer in task.layers:
+    for layer in task.network.layers:
         for values in layer.weights.values():
             values += rng.normal(0, 0.4, values.shape)
     tape = Tape(rng)
     task.loss_of(tape, part)
     gradients = tape.backward()
-    for layer in task.layers:
+    for layer in task.network.layers:
         for name, values in layer.weights.items():
             gradient = sum(own.weights[name] for own in gradients if own.layer is layer)
             direction = rng.normal(size=values.shape) / values.size**0.5 + gradient / np.linalg.norm(gradient)
@@ -61,6 +61,12 @@ def test_saving_and_pickling(shape, tmp_path):
     for other in (type(model).load(tmp_path / "model"), pickle.loads(pickled), clone(model).fit(*shape.data(60))):
         np.testing.assert_array_equal(shape.fingerprint(other), shape.fingerprint(model))
         assert other.get_params() == model.get_params()
+
+
+def test_each_attribute_is_declared_as_saved(shape, tmp_path):
+    model = shape.fit(checkpoint=tmp_path / "checkpoint")
+    for owner in (model, *model._network.layers):
+        assert vars(owner).keys() <= set(owner._saved_fields.values())
 
 
 def test_training_stops_when_the_held_out_data_no_longer_gains(shape):

@@ -11,7 +11,7 @@ from sklearn.model_selection import cross_val_score
 from tests.rnn.cases import KINDS, PETS, SMALL, ordered_texts
 from tests.rnn.shapes import SHAPES
 from w2vlite.rnn import SequenceTagger, TextClassifier
-from w2vlite.rnn._training._validation import classification_scores
+from w2vlite.rnn._loop import classification_scores
 
 SAME, SKEWED = ["word"] * 40, ["common"] * 30 + ["rare"] * 10
 SETTLED = SMALL | {"batch_size": 40, "epochs": 150}  # so that the probabilities reach the weighted shares
@@ -95,8 +95,8 @@ def test_a_class_that_is_never_predicted_is_named(caplog):
 
 
 def test_scikit_learn_routes_the_weights():
-    model = TextClassifier(**SETTLED).set_fit_request(sample_weight=True).set_score_request(sample_weight=False)
     with sklearn.config_context(enable_metadata_routing=True):
+        model = TextClassifier(**SETTLED).set_fit_request(sample_weight=True).set_score_request(sample_weight=False)
         scores = cross_val_score(model, SAME, SKEWED, cv=2, params={"sample_weight": [1] * 30 + [9] * 10})
     assert scores.tolist() == [1 / 4, 1 / 4]
 
