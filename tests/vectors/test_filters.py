@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from tests.helpers import SMALL, TINY, random_vectors, tagged
 from w2vlite import Doc2Vec, FastText, KeyedVectors
-from w2vlite.vectors import _search
+from w2vlite.vectors import _exact_search
 
 IDS = list(range(1000, 1300))
 ITEMS = random_vectors(IDS)
@@ -31,10 +31,10 @@ def nearest(vectors, basket, topn=10, allow=None, exclude=()):
 @pytest.fixture
 def small_blocks(monkeypatch):
     """Makes a few hundred rows take several groups, blocks and threads."""
-    monkeypatch.setattr(_search, "_QUERIES_AT_ONCE", 3)
-    monkeypatch.setattr(_search, "_PRODUCTS_AT_ONCE", 210)
-    monkeypatch.setattr(_search, "_PRODUCTS_FOR_A_THREAD", 20)
-    monkeypatch.setattr(_search, "blas_threads", lambda: 3)
+    monkeypatch.setattr(_exact_search, "_QUERIES_AT_ONCE", 3)
+    monkeypatch.setattr(_exact_search, "_PRODUCTS_AT_ONCE", 210)
+    monkeypatch.setattr(_exact_search, "_PRODUCTS_FOR_A_THREAD", 20)
+    monkeypatch.setattr(_exact_search, "blas_threads", lambda: 3)
 
 
 @given(

@@ -7,7 +7,7 @@ import pytest
 
 from tests.helpers import SMALL, TINY, random_vectors, run_python, train
 from w2vlite import KeyedVectors, VectorIndex, Word2Vec
-from w2vlite.vectors._search import Search
+from w2vlite.vectors._exact_search import Search
 
 ROWS = 12_000
 QUERIES = list(range(0, ROWS, 120))

@@ -25,7 +25,7 @@ from .._support import (
 )
 from ._linalg import divide_by_norms, row_norms
 from ._queries import Vectors
-from ._search import Search, cosmul, unused_rows
+from ._exact_search import Search, cosmul, unused_rows
 
 logger = logging.getLogger(__name__)
 

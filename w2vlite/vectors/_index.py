@@ -12,7 +12,7 @@ from .._support import import_extra, map_in_order, real_number
 from ..formats import SaveLoad, fields
 from ._linalg import row_cosines, row_norms, take_rows
 from ._queries import Queries, Vectors
-from ._search import Ranking, Search, best_first
+from ._exact_search import Ranking, Search, best_first
 
 _FEWEST_ROWS = 1000  # below which there is too little to learn clusters from, and exact search is as fast
 _ROWS_FOR_A_CLUSTER = 40  # in the sample for k-means

@@ -39,7 +39,7 @@ from ._keys import PackedKeys, PackedRows, pack_keys
 from ._linalg import prep_vectors, rotation_onto, row_cosines, row_norms, unit_rows, unitvec
 from ._ngrams import Ngrams, has_ngrams, is_foreign_matrix
 from ._queries import Queries, check_finite, list_queries, list_terms, row_of, vector_of, weigh_terms
-from ._search import Search, answer, answer_in_groups, as_pairs, as_two_arrays, cosmul, unused_rows
+from ._exact_search import Search, answer, answer_in_groups, as_pairs, as_two_arrays, cosmul, unused_rows
 from ._table import FIELDS, Table, key_fields, writable
 from ._views_38 import Vocab, VocabView, _Doctags
 
