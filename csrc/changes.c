@@ -75,27 +75,27 @@ static void apply_all(w2v_stripe stripe, w2v_changes merged, w2v_changes kept) {
     }
 }
 
-static int merge_all(w2v_changes *out, w2v_changes *parts, size_t replicas, w2v_merge_rule rule, size_t dims,
-                     float *restrict sum) {
-    for (out->count = 0;;) {
+static inline float *unpack(float *restrict row, change packed, size_t dims) {
+    for (size_t i = 0; i < dims; i++) row[i] = packed.unit * packed.multiples[i];
+    return row;
+}
+
+static void merge_all(int *is_finite, w2v_changes *out, w2v_changes *parts, size_t replicas, w2v_merge_rule rule,
+                      size_t dims, float *scratch) {
+    for (out->count = 0, *is_finite = 1; *is_finite;) {
         size_t row = SIZE_MAX;
         for (size_t k = 0; k < replicas; k++)
             if (parts[k].count && (size_t)*parts[k].rows < row) row = (size_t)*parts[k].rows;
-        if (row == SIZE_MAX) return 1;
-        float norms = 0;
-        memset(sum, 0, dims * sizeof(float));
+        if (row == SIZE_MAX) return;
+        w2v_merge merge = {0};
         for (size_t k = 0; k < replicas; k++) {
             const change part = take(parts + k, row, dims);
             if (!part.multiples) continue;
-            uint64_t squares = 0;
-            for (size_t i = 0; i < dims; i++) squares += (uint16_t)(part.multiples[i] * part.multiples[i]);
-            norms += part.unit * part.unit * (float)squares;
-            add(sum, part.unit, part.multiples, dims);
+            if (merge.sum) w2v_add_to_merge(&merge, unpack(scratch + dims, part, dims), dims);
+            else merge = w2v_start_merge(unpack(scratch, part, dims), dims);
         }
-        if (!isfinite(norms)) return 0;
-        const float scale = w2v_merge_scale(rule, w2v_squared_norm(sum, dims), norms);
-        for (size_t i = 0; i < dims; i++) sum[i] *= scale;
-        append(out, row, sum, dims);
+        *is_finite = isfinite(merge.squares);
+        append(out, row, w2v_finish_merge(merge, rule, dims), dims);
     }
 }
 
@@ -103,13 +103,7 @@ W2V_DEFINE_WIDEST(w2v_take_changes, take_all, (w2v_stripe stripe, w2v_changes *f
                   stripe, found, keeps, scratch)
 W2V_DEFINE_WIDEST(w2v_apply_changes, apply_all, (w2v_stripe stripe, w2v_changes merged, w2v_changes kept), stripe,
                   merged, kept)
-
-W2V_FOR_AVX2 static int merge_avx2(w2v_changes *out, w2v_changes *parts, size_t replicas, w2v_merge_rule rule,
-                                   size_t dims, float *scratch) {
-    return merge_all(out, parts, replicas, rule, dims, scratch);
-}
-
-int w2v_merge_changes(w2v_changes *out, w2v_changes *parts, size_t replicas, w2v_merge_rule rule, size_t dims,
-                      float *scratch) {
-    return (w2v_missing_variants() < 2 ? merge_avx2 : merge_all)(out, parts, replicas, rule, dims, scratch);
-}
+W2V_DEFINE_WIDEST(w2v_merge_changes, merge_all,
+                  (int *is_finite, w2v_changes *out, w2v_changes *parts, size_t replicas, w2v_merge_rule rule,
+                   size_t dims, float *scratch),
+                  is_finite, out, parts, replicas, rule, dims, scratch)

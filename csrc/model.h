@@ -74,12 +74,6 @@ static inline size_t w2v_slots(const w2v_model *model) {
     return model->documents == W2V_CONCATENATION ? model->tag_slots + model->left + model->right : 1;
 }
 
-/* How far the word in one of the context's slots is from the centre. */
-static inline int64_t w2v_offset_in_slot(const w2v_model *model, size_t slot) {
-    const int64_t offset = (int64_t)slot - (int64_t)model->tag_slots - model->left;
-    return offset + (offset >= 0);
-}
-
 static inline size_t w2v_width(const w2v_model *model, size_t number) {
     return model->dims * (number == W2V_NOISE_WEIGHTS || number == W2V_TREE_WEIGHTS ? w2v_slots(model) : 1);
 }

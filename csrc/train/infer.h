@@ -14,10 +14,10 @@ typedef struct {
     const volatile int *stop; /* another thread sets this to end the call early */
 } w2v_inference;
 
-size_t w2v_infer_scratch_bytes(const w2v_model *model, size_t tokens);
+size_t w2v_infer_scratch_bytes(const w2v_model *model, size_t ids);
 
 /* Writes `vector` (dims), which depends on the ids and the seed alone. A document has fewer than 2^30 tokens. */
-void w2v_infer(const w2v_inference *inference, float *vector, const int32_t *ids, size_t tokens, uint64_t seed,
+void w2v_infer(const w2v_inference *inference, float *vector, const int32_t *ids, size_t count, uint64_t seed,
                void *scratch);
 
 #endif

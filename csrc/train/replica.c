@@ -1,7 +1,5 @@
 #include "replica.h"
 
-#include <string.h>
-
 #include "../bits.h"
 #include "../prefetch.h"
 
@@ -19,17 +17,18 @@ void w2v_clear_replica(w2v_replica *replica, const w2v_model *model) {
     }
 }
 
-/* Turns a trained copy into its change, and returns the squared norm of that. */
-static inline float to_change(float *restrict copy, const float *restrict row, size_t dims) {
+/* Turns a trained copy into its change. */
+static inline float *to_change(float *restrict copy, const float *restrict row, size_t dims) {
     for (size_t i = 0; i < dims; i++) copy[i] -= row[i];
-    return w2v_squared_norm(copy, dims);
+    return copy;
 }
 
 /* The changes to a row add up in its first copy. Most rows have only that one, which simply replaces them. */
 static void merge_block(const w2v_model *model, w2v_replica *const *team, size_t replicas, size_t m, size_t block,
                         w2v_merge_rule rule) {
     const size_t dims = w2v_width(model, m), first = block * W2V_BLOCK_ROWS;
-    float *rows = w2v_matrix(model, m) + first * dims, *sums[W2V_BLOCK_ROWS], squares[W2V_BLOCK_ROWS];
+    float *rows = w2v_matrix(model, m) + first * dims;
+    w2v_merge merges[W2V_BLOCK_ROWS];
     uint64_t once = 0, twice = 0;
     for (size_t k = 0; k < replicas; k++) {
         const w2v_copies *copies = team[k]->matrices + m;
@@ -41,25 +40,24 @@ static void merge_block(const w2v_model *model, w2v_replica *const *team, size_t
         }
         for (uint64_t bits = touched; bits;) {
             const size_t r = w2v_take_lowest(&bits);
-            float *restrict copy = copy_of(copies, first + r, dims);
+            float *copy = copy_of(copies, first + r, dims);
             copies->places[first + r] = 0;
             if (!(once >> r & 1)) {
-                sums[r] = copy;
+                merges[r].sum = copy;
                 continue;
             }
-            if (!(twice >> r & 1)) squares[r] = to_change(sums[r], rows + r * dims, dims);
-            squares[r] += to_change(copy, rows + r * dims, dims);
-            for (size_t i = 0; i < dims; i++) sums[r][i] += copy[i];
+            if (!(twice >> r & 1)) merges[r] = w2v_start_merge(to_change(merges[r].sum, rows + r * dims, dims), dims);
+            w2v_add_to_merge(merges + r, to_change(copy, rows + r * dims, dims), dims);
         }
         if (touched) twice |= once & touched, once |= touched, copies->blocks[block] = 0;
     }
     while (once) {
         const size_t r = w2v_take_lowest(&once);
-        float *restrict row = rows + r * dims, *restrict sum = sums[r];
+        float *restrict row = rows + r * dims;
         if (twice >> r & 1) {
-            const float scale = w2v_merge_scale(rule, w2v_squared_norm(sum, dims), squares[r]);
-            for (size_t i = 0; i < dims; i++) row[i] += scale * sum[i];
-        } else memcpy(row, sum, dims * sizeof(float));
+            const float *change = w2v_finish_merge(merges[r], rule, dims);
+            for (size_t i = 0; i < dims; i++) row[i] += change[i];
+        } else memcpy(row, merges[r].sum, dims * sizeof(float));
     }
 }
 

@@ -4,8 +4,9 @@
 
 #include <stddef.h>
 #include <stdint.h>
+#include <string.h>
 
-#include "../changes.h"
+#include "../merge.h"
 #include "../model.h"
 
 enum { W2V_BLOCK_ROWS = 64 };
@@ -20,6 +21,13 @@ typedef struct {
     uint32_t *places; /* (rows): 1 + the number of each row's copy */
     uint64_t *blocks; /* a bit for each row that has a copy */
 } w2v_copies;
+
+static inline float *w2v_copy_row(w2v_copies *copies, const float *matrix, size_t row, size_t dims) {
+    float *copy = copies->values + copies->count * w2v_stride(dims);
+    copies->places[row] = (uint32_t)++copies->count;
+    copies->blocks[row / W2V_BLOCK_ROWS] |= (uint64_t)1 << row % W2V_BLOCK_ROWS;
+    return memcpy(copy, matrix + row * dims, dims * sizeof(float));
+}
 
 typedef struct {
     w2v_copies matrices[W2V_MATRICES];

@@ -1,5 +1,6 @@
-/* Trains on a unit of work: sub-samples it and cuts it into runs. For each, it gathers the inputs, trains the
- * outputs on them, and scatters the errors. */
+/* Trains on sentences: sub-samples them and cuts them into runs (run.h, documents.h). For each run, it gathers the
+ * inputs (inputs.h, subwords.h, tags.h), trains the outputs on them (negative_sampling.h, tree.h), and scatters the
+ * errors to the inputs' rows. rows.h says where a thread keeps a row, and step.h changes it. */
 #ifndef W2V_TRAIN_H
 #define W2V_TRAIN_H
 
@@ -29,10 +30,10 @@ typedef struct {
     double loss;
 } w2v_result;
 
-size_t w2v_train_scratch_bytes(const w2v_trainer *trainer, size_t tokens, size_t sentences);
+size_t w2v_train_scratch_bytes(const w2v_trainer *trainer, size_t ids, size_t sentences);
 
 /* Trains the model, or else starts `replica` afresh and trains that. Threads may call this at once, each with its own
- * scratch. A unit has fewer than 2^30 tokens. */
+ * scratch. There must be fewer than 2^30 ids. */
 w2v_result w2v_train(const w2v_trainer *trainer, w2v_replica *replica, const w2v_sentences *sentences, uint64_t seed,
                      void *scratch);
 

@@ -11,7 +11,8 @@
 
 #include <math.h>
 
-#include "worker.h"
+#include "../bits.h"
+#include "step.h"
 
 enum {
     TOP_LEVELS = 3, /* a fourth has eight nodes, which is more than the targets of a usual window */
@@ -20,9 +21,22 @@ enum {
     CACHED_LEVELS = 11, /* these are nearly always in the cache */
 };
 
-/* An input's targets times the rate: a little more than with the default settings. Longer steps would overshoot, so
- * beyond this fewer inputs step from the same top at once, and no node gets twice the weight. */
+/* The limit on an input's targets times the rate, which is a little above the default settings. Longer steps would
+ * overshoot, so beyond it fewer inputs step from the same top at once, and no node gets twice the weight. */
 static const float MAX_STEP = 0.3f;
+
+typedef struct {
+    arithmetic *math;
+    const w2v_model *model;
+    const w2v_rows *nodes, *targets; /* The targets' rows are those of negative sampling, if that is on too. */
+    const volatile int *stop;
+    size_t halved_levels;
+    float positives[TILE_PAIRS], totals[TILE_PAIRS], rates[TILE_PAIRS]; /* of a tile's pairs */
+} tree_softmax;
+
+static inline void step_nodes(tree_softmax *t, w2v_tile tile) {
+    step_tile(t->math, tile, (w2v_pairs){t->positives, t->totals, t->rates});
+}
 
 typedef struct {
     size_t levels;
@@ -30,21 +44,21 @@ typedef struct {
     uint64_t counts[MAX_RUN]; /* field 2 k + b counts the input's targets that leave node k by the branch b */
 } tree_top;
 
-static inline w2v_span path_of(const worker *w, size_t token) {
-    const int64_t *starts = w->model->path_starts + w->ids[smaller(token, w->token_count - 1)];
+static inline w2v_span path_of(const w2v_model *model, const tokens *text, size_t token) {
+    const int64_t *starts = model->path_starts + text->ids[smaller(token, text->count - 1)];
     return (w2v_span){starts[0], starts[1]};
 }
 
 /* Each step of this chain of look-ups would miss the cache, so each is started a target or two before the next. */
-static inline void prefetch_paths(worker *w, size_t token) {
-    const w2v_model *model = w->model;
-    w2v_prefetch_to_read(model->path_starts + w->ids[smaller(token + 5, w->token_count - 1)]);
-    const w2v_span later = path_of(w, token + 4), next = path_of(w, token + 2);
+static inline void prefetch_paths(const tree_softmax *t, const tokens *text, size_t token) {
+    const w2v_model *model = t->model;
+    w2v_prefetch_to_read(model->path_starts + text->ids[smaller(token + 5, text->count - 1)]);
+    const w2v_span later = path_of(model, text, token + 4), next = path_of(model, text, token + 2);
     w2v_prefetch_to_read(model->path_nodes + later.at);
     w2v_prefetch_to_read(model->path_nodes + later.end);
     w2v_prefetch_to_read(model->path_bits + later.at);
     for (int64_t k = next.at + CACHED_LEVELS; k < next.end; k++)
-        w2v_prefetch_row(w2v_find_row(&w->tree_rows, model->path_nodes[k]), w->context.dims);
+        w2v_prefetch_row(w2v_find_row(t->nodes, model->path_nodes[k]), t->nodes->dims);
 }
 
 /* Takes the top off a path, and returns its counts. A program may have written paths that form no tree. */
@@ -59,12 +73,12 @@ static inline uint64_t leave_top(const w2v_model *model, tree_top *top, w2v_span
     return counts;
 }
 
-static void train_top(worker *w, const run *r, const tree_top *top, size_t most_inputs) {
+static void train_top(tree_softmax *t, const run *r, const tree_top *top, size_t most_inputs) {
     float *nodes[TOP_NODES];
     size_t shifts[TOP_NODES], n = 0;
     for (size_t k = 0; k < TOP_NODES; k++)
         if (top->nodes[k] >= 0) {
-            nodes[n] = w2v_row(&w->tree_rows, (size_t)top->nodes[k]);
+            nodes[n] = w2v_use_row(t->nodes, (size_t)top->nodes[k]);
             shifts[n++] = 2 * k * COUNT_BITS;
         }
     float *inputs[MAX_RUN], *errors[MAX_RUN], rates[MAX_RUN];
@@ -72,19 +86,19 @@ static void train_top(worker *w, const run *r, const tree_top *top, size_t most_
     size_t count = 0;
     for (size_t i = 0; i < r->length; i++)
         if ((counts[count] = top->counts[i]))
-            inputs[count] = w->inputs[i], errors[count] = w->errors[i], rates[count++] = r->rates[i];
+            inputs[count] = r->inputs[i], errors[count] = r->errors[i], rates[count++] = r->rates[i];
     for (size_t first = 0, m; first < count; first += m) {
         m = next_part(count - first, most_inputs);
         for (size_t j = 0, pair = 0; j < n; j++)
             for (size_t i = first; i < first + m; i++, pair++) {
                 const int32_t both = (int32_t)(counts[i] >> shifts[j]), mask = (1 << COUNT_BITS) - 1;
-                w->positives[pair] = (float)(both & mask);
-                w->totals[pair] = (float)((both & mask) + (both >> COUNT_BITS & mask));
-                w->tile_rates[pair] = rates[i];
+                t->positives[pair] = (float)(both & mask);
+                t->totals[pair] = (float)((both & mask) + (both >> COUNT_BITS & mask));
+                t->rates[pair] = rates[i];
             }
-        train_tile(w, (w2v_tile){inputs + first, errors + first, nodes, m, n}, w->positives, w->totals);
+        step_nodes(t, (w2v_tile){inputs + first, errors + first, nodes, m, n});
     }
-    if (w->is_merging) w2v_merge_listed(&w->tree_rows, nodes, n);
+    w2v_merge_hot(t->math->kernel, t->nodes, nodes, n);
 }
 
 /* The rest of a path. It starts with `halved` pairs of nodes, and bit k of `turns` chooses one of pair k. */
@@ -108,61 +122,62 @@ static inline size_t take_nodes(const w2v_model *model, path *p, uint32_t *nodes
 }
 
 /* With negative sampling too, the target's own row is one more output. That costs less than another tile. */
-static void train_path(worker *w, size_t token, path p, float *const *inputs, float *const *errors, size_t count) {
+static void train_path(tree_softmax *t, path p, float *target, float *const *inputs, float *const *errors,
+                       size_t count) {
     static const float columns[3][TILE_COLUMN] = {{0}, {1, 1, 1, 1, 1, 1, 1, 1}, {2, 2, 2, 2, 2, 2, 2, 2}};
     do {
         float *outputs[W2V_MAX_OUTPUTS];
         uint32_t nodes[W2V_MAX_OUTPUTS];
         uint8_t positives[W2V_MAX_OUTPUTS], totals[W2V_MAX_OUTPUTS];
-        size_t n = take_nodes(w->model, &p, nodes, positives, totals);
-        w2v_list_rows(&w->tree_rows, outputs, nodes, n);
-        if (w->model->negative && p.nodes.at == p.nodes.end)
-            positives[n] = totals[n] = 1, outputs[n++] = w->target_rows[token];
+        size_t n = take_nodes(t->model, &p, nodes, positives, totals);
+        w2v_use_rows(t->nodes, outputs, nodes, n);
+        if (target && p.nodes.at == p.nodes.end) positives[n] = totals[n] = 1, outputs[n++] = target;
         for (size_t k = 0, m = 0; n && k < count; k += m) {
             if (m != next_part(count - k, W2V_MAX_INPUTS)) {
                 m = next_part(count - k, W2V_MAX_INPUTS);
                 for (size_t j = 0; j < n; j++) {
-                    memcpy(w->positives + j * m, columns[positives[j]], sizeof *columns);
-                    memcpy(w->totals + j * m, columns[totals[j]], sizeof *columns);
+                    memcpy(t->positives + j * m, columns[positives[j]], sizeof *columns);
+                    memcpy(t->totals + j * m, columns[totals[j]], sizeof *columns);
                 }
             }
-            train_tile(w, (w2v_tile){inputs + k, errors + k, outputs, m, n}, w->positives, w->totals);
+            step_nodes(t, (w2v_tile){inputs + k, errors + k, outputs, m, n});
         }
-        if (w->is_merging) w2v_merge_listed(&w->tree_rows, outputs, n), w2v_merge_listed(&w->noise_rows, outputs, n);
+        w2v_merge_hot(t->math->kernel, t->nodes, outputs, n);
+        w2v_merge_hot(t->math->kernel, t->targets, outputs, n);
     } while (p.nodes.at < p.nodes.end);
 }
 
 /* Adds to `errors`, and updates the nodes' rows. */
-static void train_tree(worker *w, const run *r, const band *b) {
+static void train_tree(tree_softmax *t, const tokens *text, const run *r, const band *b, uint64_t *state) {
     int32_t most_pairs = 0;
     for (size_t i = 0; i < r->length; i++) most_pairs = greater(most_pairs, (int32_t)b->pairs[i]);
     const float excess = fmaxf((float)most_pairs * r->highest_rate / MAX_STEP, 1);
     const int shares_top = most_pairs > 2 && excess <= W2V_MAX_INPUTS;
     tree_top top = {.levels = shares_top ? TOP_LEVELS : 0};
     for (size_t k = 0; k < TOP_NODES; k++) top.nodes[k] = -1;
-    const size_t halved = shares_top && excess == 1 ? w->trainer->halved_levels / 2 : 0;
-    const uint64_t turns = halved ? w2v_draw(&w->window_state) : 0;
+    const size_t halved = shares_top && excess == 1 ? t->halved_levels / 2 : 0;
+    const uint64_t turns = halved ? w2v_draw(state) : 0;
     float filled_rate = -1;
-    for (size_t c = 0; c < b->target_count && !*w->trainer->stop; c++) {
+    for (size_t c = 0; c < b->target_count && !*t->stop; c++) {
         input_set rest = b->inputs_of[c];
         if (!rest) continue;
         const size_t token = (size_t)b->first_target + c;
-        prefetch_paths(w, token);
-        path p = {path_of(w, token), halved, token % 2 ? ~turns : turns};
-        const uint64_t counts = leave_top(w->model, &top, &p.nodes);
+        prefetch_paths(t, text, token);
+        path p = {path_of(t->model, text, token), halved, token % 2 ? ~turns : turns};
+        const uint64_t counts = leave_top(t->model, &top, &p.nodes);
         float *inputs[MAX_OFFSETS], *errors[MAX_OFFSETS];
         size_t count = 0, i;
         do {
             i = w2v_take_lowest(&rest);
-            inputs[count] = w->inputs[i], errors[count++] = w->errors[i], top.counts[i] += counts;
+            inputs[count] = r->inputs[i], errors[count++] = r->errors[i], top.counts[i] += counts;
         } while (rest);
-        if (filled_rate != r->rates[i]) { /* all are in the target's sentence */
+        if (filled_rate != r->rates[i]) { /* All these inputs are in the target's sentence. */
             filled_rate = r->rates[i];
-            for (size_t k = 0; k < TILE_PAIRS; k++) w->tile_rates[k] = filled_rate;
+            for (size_t k = 0; k < TILE_PAIRS; k++) t->rates[k] = filled_rate;
         }
-        train_path(w, token, p, inputs, errors, count);
+        train_path(t, p, t->model->negative ? text->target_rows[token] : NULL, inputs, errors, count);
     }
-    train_top(w, r, &top, (size_t)(W2V_MAX_INPUTS / excess));
+    train_top(t, r, &top, (size_t)(W2V_MAX_INPUTS / excess));
 }
 
 #endif

@@ -20,8 +20,8 @@ cdef extern from "changes.h" nogil:
         size_t rows, dims
     void w2v_take_changes(w2v_stripe stripe, w2v_changes *found, bint keeps, float *scratch)
     void w2v_apply_changes(w2v_stripe stripe, w2v_changes merged, w2v_changes kept)
-    int w2v_merge_changes(w2v_changes *out, w2v_changes *parts, size_t replicas, w2v_merge_rule rule, size_t dims,
-                          float *scratch)
+    void w2v_merge_changes(int *is_finite, w2v_changes *out, w2v_changes *parts, size_t replicas, w2v_merge_rule rule,
+                           size_t dims, float *scratch)
 
 
 @cython.boundscheck(False)  # an empty array's address is never followed
@@ -86,12 +86,12 @@ def merge(int8_t[:, ::1] room not None, parts, float boldness, float safe_norm):
     cdef Py_ssize_t k, words = room.shape[0], dims = room.shape[1] - 1, count = len(held)
     cdef w2v_changes out = view(arrays, words, dims)
     cdef uint8_t[::1] memory = np.empty(count * sizeof(w2v_changes), np.uint8)
-    cdef float[::1] scratch = np.empty(dims + 1, np.float32)
+    cdef float[::1] scratch = np.empty(2 * dims + 1, np.float32)
     cdef w2v_changes *views = <w2v_changes *>&memory[0]
     cdef float *row = &scratch[0]
-    cdef bint is_finite
+    cdef int is_finite
     for k in range(count):
         views[k] = view(held[k], words, dims)
     with nogil:
-        is_finite = w2v_merge_changes(&out, views, count, w2v_merge_rule(boldness, safe_norm), dims, row)
+        w2v_merge_changes(&is_finite, &out, views, count, w2v_merge_rule(boldness, safe_norm), dims, row)
     return tuple([array[:out.count] for array in arrays]) if is_finite else None

@@ -11,15 +11,18 @@
 #ifndef W2V_NOISE_H
 #define W2V_NOISE_H
 
-#include "model.h"
-#include "random.h"
+#include "../model.h"
+#include "../random.h"
 
-enum { W2V_NOISE_BATCH = 32 }; /* samples are drawn together, so that their look-ups wait for memory together */
+enum {
+    W2V_NOISE_BATCH = 32, /* Samples are drawn together, so that their look-ups wait for memory together. */
+    W2V_NOISE_RING = 128, /* holds a batch, and the samples that have been drawn but not yet taken */
+};
 
 typedef struct {
     uint64_t seed;
     int is_independent;
-    uint32_t drawn, words[W2V_NOISE_BATCH];
+    uint32_t drawn, taken, words[W2V_NOISE_RING];
 } w2v_noise;
 
 static inline uint32_t w2v_swap_bits(uint32_t x, uint32_t mask, int shift) {
@@ -39,7 +42,7 @@ static inline uint32_t w2v_stratified_point(uint32_t number, uint64_t seed) {
 
 static void w2v_draw_batch(w2v_noise *noise, const w2v_model *model) {
     const uint32_t *ends = model->noise_table, *guide = ends + model->words;
-    uint32_t points[W2V_NOISE_BATCH], *words = noise->words;
+    uint32_t points[W2V_NOISE_BATCH], *words = noise->words + noise->drawn % W2V_NOISE_RING;
     for (uint32_t k = 0; k < W2V_NOISE_BATCH; k++)
         points[k] = noise->is_independent ? (uint32_t)(w2v_draw(&noise->seed) >> 33)
                                           : w2v_stratified_point(noise->drawn + k, noise->seed);
@@ -49,9 +52,12 @@ static void w2v_draw_batch(w2v_noise *noise, const w2v_model *model) {
         while (ends[words[k]] <= points[k]) words[k]++;
 }
 
+/* Returns a word that will be taken later, so that the caller can fetch its row meanwhile. */
 static inline uint32_t w2v_draw_noise(w2v_noise *noise, const w2v_model *model) {
     if (noise->drawn % W2V_NOISE_BATCH == 0) w2v_draw_batch(noise, model);
-    return noise->words[noise->drawn++ % W2V_NOISE_BATCH];
+    return noise->words[noise->drawn++ % W2V_NOISE_RING];
 }
+
+static inline uint32_t w2v_take_noise(w2v_noise *noise) { return noise->words[noise->taken++ % W2V_NOISE_RING]; }
 
 #endif

@@ -1,0 +1,89 @@
+/* Every gradient step on a row of weights is taken by a function of this file.
+ *
+ * Output rows are stepped at the rates of their pairs. Input rows are stepped by their errors, which already include
+ * the rate, times a factor for each row: its lock factor.
+ */
+#ifndef W2V_STEP_H
+#define W2V_STEP_H
+
+#include "rows.h"
+#include "run.h"
+
+enum {
+    TILE_PAIRS = W2V_MAX_INPUTS * W2V_MAX_OUTPUTS + W2V_PADDING,
+    TILE_COLUMN = 8, /* W2V_MAX_INPUTS, rounded up, because copies of a fixed size are quicker */
+};
+
+/* A kernel, set up for rows of one length. */
+typedef struct {
+    const w2v_kernel *kernel;
+    w2v_context context;
+    double *loss; /* NULL unless it is wanted */
+    float steps[TILE_PAIRS], ones[TILE_PAIRS];
+} arithmetic;
+
+/* `math` must start as zeros. */
+static inline void set_up(arithmetic *math, const w2v_kernel *kernel, const w2v_blas *blas, size_t dims) {
+    math->kernel = kernel, math->context.blas = blas, math->context.dims = dims;
+    for (size_t k = 0; k < TILE_PAIRS; k++) math->ones[k] = 1;
+}
+
+/* The kernel will prefetch the row between its own steps. */
+static inline void enqueue(arithmetic *math, const float *row) {
+    w2v_enqueue(&math->context.coming, row, math->context.dims);
+}
+
+/* Returns the size of the next of the fewest, and most even, parts of at most `most`. */
+static inline size_t next_part(size_t left, size_t most) {
+    return left <= most ? left : parts_of(left, parts_of(left, most));
+}
+
+/* Output rows */
+
+/* Every input meets every output. The outputs are stepped at once, and the inputs' steps are added to their errors. */
+static inline void step_tile(arithmetic *math, w2v_tile tile, w2v_pairs pairs) {
+    math->kernel->score_tile(&math->context, math->steps, &tile);
+    math->kernel->steps(math->steps, math->loss, pairs, tile.m * tile.n);
+    math->kernel->update_tile(&math->context, &tile, math->steps);
+}
+
+/* Input i meets only output i, and its error is overwritten. The lists of inputs and outputs must be padded. */
+static inline void step_diagonal(arithmetic *math, w2v_tile tile, w2v_pairs pairs) {
+    math->kernel->score_rows(&math->context, math->steps, tile.inputs, tile.outputs, tile.m);
+    math->kernel->steps(math->steps, math->loss, pairs, tile.m);
+    math->kernel->scale_rows(&math->context, tile.errors, 0, math->steps, tile.outputs, tile.m);
+    math->kernel->scale_rows(&math->context, tile.outputs, 1, math->steps, tile.inputs, tile.m);
+}
+
+/* Input rows */
+
+/* Returns the factor of the steps of a word's own row. */
+static inline float word_factor(const w2v_model *model, int32_t id) { return model->locks ? model->locks[id] : 1; }
+
+static inline float tag_factor(const w2v_model *model, int32_t tag) {
+    return model->tag_locks ? model->tag_locks[(size_t)tag % model->tag_lock_count] : 1;
+}
+
+/* Returns whether any factor of a word's row may differ from 1. */
+static inline int has_word_factors(const w2v_model *model) { return model->locks != NULL; }
+
+/* rows[i] += factors[i] * errors[i] */
+static inline void step_rows(arithmetic *math, float *const *rows, const float *factors, float *const *errors,
+                             size_t count) {
+    math->kernel->scale_rows(&math->context, rows, 1, factors, errors, count);
+}
+
+/* row += the sum of factors[i] * errors[i] */
+static inline void step_row(arithmetic *math, float *row, const float *factors, float *const *errors, size_t count) {
+    math->kernel->add_rows(&math->context, row, factors, errors, count);
+}
+
+/* The word of token `first + i` gets its factor times the sum of the errors in windows[i], whose scale must be 1. */
+static inline void step_words(arithmetic *math, const w2v_model *model, const tokens *text, size_t first,
+                              float *const *errors, w2v_window *windows, size_t count) {
+    if (has_word_factors(model))
+        for (size_t i = 0; i < count; i++) windows[i].scale = word_factor(model, text->ids[first + i]);
+    math->kernel->sum_windows(&math->context, text->input_rows + first, 1, errors, windows, count);
+}
+
+#endif
