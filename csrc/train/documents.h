@@ -107,11 +107,9 @@ static void scatter_to_pieces(arithmetic *math, const tagged_text *t, const piec
                               const float *sizes, w2v_window *windows) {
     size_t at = 0;
     for (const piece *p = taken->each; p < taken->each + taken->count; at += (size_t)p++->length) {
-        if (t->model->documents == W2V_DM) {
-            float *errors[1 + PIECE_TOKENS] = {r->errors[-1]};
-            memcpy(errors + 1, r->errors + at, (size_t)p->length * sizeof *errors);
-            scatter_to_tagged_contexts(math, t, p, errors + 1, sizes + at, windows);
-        } else if (t->model->documents == W2V_DBOW) scatter_to_tags(math, t, p, r->errors + at);
+        if (t->model->documents == W2V_DBOW) scatter_to_tags(math, t, p, r->errors + at);
+        else if (t->model->documents == W2V_DM)
+            scatter_to_tagged_contexts(math, t, p, r->errors + at, -1 - (int32_t)at, sizes + at, windows);
         else scatter_to_slots(math, t, p, r->errors[at]);
     }
 }

@@ -66,14 +66,15 @@ static inline void gather_tagged_contexts(arithmetic *math, const tagged_text *t
     }
 }
 
-/* Each word gets the errors of the tokens near it. errors[-1] must be zeros, and `windows` has room for each word. */
+/* Each word gets the errors of the tokens near it. errors[blank] is zeros, and `windows` has room for each word. */
 static inline void scatter_to_tagged_contexts(arithmetic *math, const tagged_text *t, const piece *p,
-                                              float *const *errors, const float *sizes, w2v_window *windows) {
+                                              float *const *errors, int32_t blank, const float *sizes,
+                                              w2v_window *windows) {
     for (int32_t i = 0; t->model->divide_error && i < p->length; i++) {
         const float size = sizes[i];
         for (size_t c = 0; size && c < t->model->dims; c++) errors[i][c] /= size;
     }
-    const int32_t first = context_of(p, 0).first, count = context_of(p, p->length - 1).end - first, blank = -1;
+    const int32_t first = context_of(p, 0).first, count = context_of(p, p->length - 1).end - first;
     for (int32_t k = 0, i = first - p->at; k < count; k++, i++) {
         const int32_t centre = i < 0 || i >= p->length ? blank : i;
         windows[k] = (w2v_window){greater(i - p->right, 0), lesser(i + p->left + 1, p->length), centre, 1};
