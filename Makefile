@@ -4,7 +4,7 @@ BIN := .venv/bin
 # Without cached bytecode, each of the many processes that tests and benchmarks start would compile the package.
 unexport PYTHONDONTWRITEBYTECODE
 export PIP_DISABLE_PIP_VERSION_CHECK := 1
-NATIVE := $(wildcard csrc/*.[ch] csrc/*/*.[ch] w2vlite/_native/*.px[di] w2vlite/_native/*.pyx)
+NATIVE := $(wildcard csrc/*.[ch] csrc/*/*.[ch] w2vlite/_native/*.pxi w2vlite/_native/*.pyx)
 CORPUS_OPTION := $(if $(CORPUS),--corpus "$(CORPUS)")
 PARALLEL := --numprocesses auto --maxprocesses 4 --dist loadfile
 NO_HANGS := -o faulthandler_timeout=300 -o faulthandler_exit_on_timeout=true

@@ -8,32 +8,15 @@ from Cython.Build import cythonize
 from setuptools import Extension, setup
 from setuptools.command.build_ext import build_ext
 
+# The C that each extension binds. They are built in this order, so the slowest come first.
 C_SOURCES = {
-    "batch": [],
-    "blas": [],
-    "changes": ["csrc/changes.c"],
-    "cooccurrence": ["csrc/cooccurrence.c"],
-    "decimals": ["csrc/decimal.c"],
-    "dropout": ["csrc/dropout.c"],
-    "huffman": ["csrc/huffman.c"],
-    "model": [],
-    "ngrams": ["csrc/ngrams.c"],
-    "optimizer": ["csrc/optimizer.c"],
-    "ranking": [],
-    "records": [],
-    "recurrent": sorted(glob("csrc/rnn/*.c")),
-    "replay": ["csrc/replay.c"],
-    "strings": [],
-    "text": ["csrc/words.c"],
-    "train": sorted(glob("csrc/train/*.c") + glob("csrc/kernel/*.c")),
+    "vectors": ["train/*.c", "kernel/*.c", "changes.c", "huffman.c", "ngrams.c", "replay.c"],
+    "networks": ["rnn/*.c", "dropout.c", "optimizer.c"],
+    "text": ["cooccurrence.c", "decimal.c", "words.c"],
 }
 
 # No -march: each tile names its own instruction set, and the choice among them is made at run time.
 GCC_FLAGS = ["-std=c11", "-O3", "-ffp-contract=fast", "-fno-math-errno", "-Wno-psabi", "-g0"]
-
-# Cython's support for typed arrays takes longer to compile than any binding, so all the bindings share one copy.
-# Cython also registers it under the last part of its name, so that part must clash with no module of the user's.
-SHARED_MODULE = "w2vlite._native._w2vlite_shared"
 
 
 class BuildWithFlags(build_ext):
@@ -60,21 +43,18 @@ class BuildWithFlags(build_ext):
 extensions = [
     Extension(
         f"w2vlite._native.{name}",
-        [f"w2vlite/_native/{name}.pyx", *sources],
+        [f"w2vlite/_native/{name}.pyx", *(path for pattern in patterns for path in sorted(glob(f"csrc/{pattern}")))],
         include_dirs=["csrc"],
         depends=sorted(glob("csrc/**/*.h", recursive=True)),
     )
-    for name, sources in C_SOURCES.items()
+    for name, patterns in C_SOURCES.items()
 ]
-
-extensions.append(Extension(SHARED_MODULE, []))
 
 setup(
     cmdclass={"build_ext": BuildWithFlags},
     ext_modules=cythonize(
         extensions,
         build_dir="build/cython",
-        compiler_directives={"language_level": 3, "wraparound": False},
-        shared_utility_qualified_name=SHARED_MODULE,
+        compiler_directives={"language_level": 3, "wraparound": False, "auto_pickle": False},
     ),
 )

@@ -3,8 +3,7 @@
 import numpy as np
 
 from tests.native.reference import Reference
-from w2vlite._native.huffman import huffman_paths
-from w2vlite._native.model import Noise
+from w2vlite._native.vectors import Noise, huffman_paths
 
 MATRICES = ("vectors", "noise_weights", "tree_weights", "ngram_vectors", "tag_vectors")
 OBJECTIVES = {"noise": {"negative": 5}, "tree": {"negative": 0, "tree": True}, "both": {"negative": 3, "tree": True}}

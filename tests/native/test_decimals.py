@@ -2,7 +2,7 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from w2vlite._native.decimals import format_row, parse_row
+from w2vlite._native.text import format_row, parse_row
 
 
 def test_formatting_is_numpys_shortest_form_and_reads_back():

@@ -3,8 +3,7 @@ import pytest
 
 from tests.native.cases import MATRICES, OBJECTIVES, assert_matches_reference, problem
 from tests.native.document_reference import DocumentReference
-from w2vlite._native.model import Model
-from w2vlite._native.train import Inference, Replica, Trainer, available_kernels
+from w2vlite._native.vectors import Inference, Model, Replica, Trainer, available_kernels
 
 MODES = {
     "dbow": {"documents": "dbow"},

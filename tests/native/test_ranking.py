@@ -3,8 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from w2vlite._native.ranking import highest, keep_best
-from w2vlite._native.train import RowMeasurement, available_kernels
+from w2vlite._native.vectors import RowMeasurement, available_kernels, highest, keep_best
 from w2vlite.matutils import unitvec
 
 

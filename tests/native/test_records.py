@@ -3,7 +3,7 @@ import re
 from hypothesis import given
 from hypothesis import strategies as st
 
-from w2vlite._native.records import split_records
+from w2vlite._native.text import split_records
 
 
 @given(st.lists(st.sampled_from(b"ab \n\0")).map(bytes), st.integers(1, 4), st.integers(0, 5))

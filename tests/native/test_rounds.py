@@ -10,9 +10,8 @@ from hypothesis import strategies as st
 
 from tests.native.cases import MATRICES, OBJECTIVES, problem
 from tests.native.reference import Reference, merged_replicas
-from w2vlite._native import changes
-from w2vlite._native.model import Model
-from w2vlite._native.train import Replica, Trainer, available_kernels
+from w2vlite._native import vectors as changes
+from w2vlite._native.vectors import Model, Replica, Trainer, available_kernels
 
 ROUNDS = [0, 2, 5, 6], [6, 7], [7, 8, 9, 10]  # the sentences at which each round is divided among its replicas
 RULES = [(1.4, 0.01), (1, 0), (1.2, 0.03)]

@@ -4,7 +4,7 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from w2vlite._native.strings import StringTable, pack_strings
+from w2vlite._native.text import StringTable, pack_strings
 
 texts = st.text(st.sampled_from("ab\0é漢\ud800"), max_size=4)
 

@@ -5,8 +5,7 @@ import pytest
 
 from tests.native import reference
 from tests.native.cases import OBJECTIVES, assert_matches_reference, paths_by_id, problem
-from w2vlite._native.model import Model, Noise
-from w2vlite._native.train import Trainer, available_kernels, merge_row
+from w2vlite._native.vectors import Model, Noise, Trainer, available_kernels, merge_row
 
 KERNELS = available_kernels()
 each_kernel = pytest.mark.parametrize("kernel", KERNELS)

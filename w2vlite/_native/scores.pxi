@@ -1,4 +1,4 @@
-# A classifier's prediction. A part of recurrent.pyx.
+# A classifier's prediction in one call.
 
 cdef extern from "rnn/scores.h" nogil:
     ctypedef struct w2v_classifier:

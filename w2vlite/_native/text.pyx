@@ -1,17 +1,16 @@
-"""From text or Python tokens to ids."""
+"""Text and files: splitting and numbering words, counting their neighbours, and reading rows and keys."""
 
-from cpython.bytes cimport PyBytes_AsString
+cimport cython
+from cpython.bytes cimport PyBytes_AsString, PyBytes_FromStringAndSize
 from cpython.dict cimport PyDict_GetItemWithError
 from cpython.object cimport PyObject
-from libc.stdint cimport int32_t, int64_t, uint32_t, uint64_t
-from libc.string cimport memchr
+from cpython.unicode cimport PyUnicode_DecodeUTF8
 
-import contextlib
-import mmap
 import os
 
-import numpy as np
-
+include "common.pxi"
+include "cooccurrence.pxi"
+include "files.pxi"
 
 cdef extern from "Python.h":
     const char *PyUnicode_AsUTF8AndSize(object text, Py_ssize_t *size) except NULL
@@ -30,15 +29,6 @@ cdef extern from "words.h" nogil:
         int64_t *line_ends
         size_t capacity, token_count, line_count
     int w2v_split_words(w2v_tokens *tokens, w2v_word_table *table, const char *text, size_t bytes)
-
-
-cdef own_pages(size_t size):
-    """Zeros that go back to the system when they are freed. The allocator would keep a thread's outgrown tables."""
-    memory = mmap.mmap(-1, size, access=mmap.ACCESS_COPY)
-    if hasattr(mmap, "MADV_HUGEPAGE"):
-        with contextlib.suppress(OSError):  # the system has none
-            memory.madvise(mmap.MADV_HUGEPAGE)
-    return memory
 
 
 cdef class WordSplitter:
@@ -71,6 +61,7 @@ cdef class WordSplitter:
     cdef start_over(self, size_t slot_count, size_t spelling_bytes):
         if slot_count > 2**31 or spelling_bytes >= 2**32:
             raise MemoryError("the text has too many distinct words to count")
+        # The allocator would keep a thread's outgrown tables.
         cdef unsigned char[::1] slots = own_pages(slot_count * sizeof(w2v_word_slot))
         self.spellings, self.slots = own_pages(spelling_bytes + 1), slots
         self.table.slots, self.table.slot_count = <w2v_word_slot *>&self.slots[0], slot_count
@@ -78,7 +69,7 @@ cdef class WordSplitter:
         self.table.spelling_bytes = self.table.word_count = 0
 
     cdef grow(self, size_t slot_count, size_t more_bytes):
-        """To split the words again gives them the same ids."""
+        """Make a larger table. The known words are split again, which gives them the same ids."""
         cdef unsigned char[::1] known = self.spellings
         cdef size_t size = self.table.spelling_bytes, count = self.table.word_count
         self.start_over(slot_count, 2 * (size + more_bytes))

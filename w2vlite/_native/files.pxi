@@ -1,17 +1,52 @@
-"""A list of distinct strings and its hash table, in three arrays that can be mapped from a file.
+# The rows of word2vec's text and binary files, and the table of keys in our own files.
 
-Saved files hold these arrays, so the hash and the order of probing can never change.
-"""
+cdef extern from "decimal.h" nogil:
+    enum: W2V_MAX_DECIMAL_BYTES
+    int w2v_parse_floats(float *values, const char *text, size_t bytes, size_t count)
+    size_t w2v_format_floats(char *text, const float *values, size_t count)
 
-from cpython.unicode cimport PyUnicode_DecodeUTF8
-from libc.stdint cimport int32_t, int64_t, uint8_t, uint64_t
-from libc.string cimport memcmp
 
-import numpy as np
+def parse_row(bytes line not None, float[::1] row not None):
+    """Fill `row` from a line that is one word and then numbers. Return the word, or None to decline (csrc/decimal.h)."""
+    cdef const char *text = line
+    cdef Py_ssize_t size = len(line), key_end = 0
+    while key_end < size and text[key_end] not in b" \t\r\v\f":
+        key_end += 1
+    if key_end + 1 < size and text[key_end + 1] in b" \t\r\v\f":  # some of that may belong to the word
+        return None
+    if key_end == 0 or w2v_parse_floats(&row[0], text + key_end, size - key_end, row.shape[0]):
+        return None
+    return line[:key_end]
+
+
+def format_row(const float[::1] row not None):
+    """Return each value after a space, or None to decline."""
+    cdef bytes text = PyBytes_FromStringAndSize(NULL, row.shape[0] * W2V_MAX_DECIMAL_BYTES)
+    cdef size_t size = w2v_format_floats(text, &row[0], row.shape[0])
+    return text[:size] if size else None
+
+
+def split_records(bytes data not None, size_t row_bytes, size_t most):
+    """A record is a key, a space and a row. Return the keys and joined rows of the whole ones, and the rest of `data`."""
+    cdef const char *text = data
+    cdef const char *space
+    cdef size_t size = len(data), position = 0, count = 0
+    cdef bytes rows = PyBytes_FromStringAndSize(NULL, size)
+    cdef list keys = []
+    while count < most:
+        space = <const char *>memchr(text + position, ord(" "), size - position)
+        if space == NULL or <size_t>(text + size - space - 1) < row_bytes:
+            break
+        while text[position] == ord("\n"):  # the C tool ends each row with a line feed
+            position += 1
+        keys.append(text[position : space - text])
+        memcpy(<char *>rows + count * row_bytes, space + 1, row_bytes)
+        position, count = space + 1 - text + row_bytes, count + 1
+    return keys, memoryview(rows)[: count * row_bytes], data[position:]
 
 
 cdef Py_ssize_t first_slot(bytes spelling, Py_ssize_t slots):
-    """FNV-1a, with its high bits folded into the low ones."""
+    """FNV-1a, with its high bits folded into the low ones. Saved files depend on it, and on the order of probing."""
     cdef uint64_t value = 0xCBF29CE484222325ULL
     cdef uint8_t byte
     for byte in spelling:
@@ -20,7 +55,7 @@ cdef Py_ssize_t first_slot(bytes spelling, Py_ssize_t slots):
 
 
 def pack_strings(strings):
-    """The arguments of `StringTable`: all the UTF-8, where each string starts in it, and the slots."""
+    """Return the arguments of `StringTable`: all the UTF-8, where each string starts in it, and the slots."""
     cdef list spellings = [string.encode("utf-8", "surrogatepass") for string in strings]
     cdef int64_t[::1] starts = np.zeros(len(spellings) + 1, np.int64)
     cdef int32_t[::1] slots = np.full(2 * len(spellings) + 1, -1, np.int32)
@@ -35,7 +70,7 @@ def pack_strings(strings):
 
 
 cdef class StringTable:
-    """Reads what `pack_strings` made. A mapped file is not verified, so every index is checked as it is used."""
+    """Distinct strings and their hash table. A mapped file is not verified, so every index is checked as it is used."""
 
     cdef const uint8_t[::1] text
     cdef const int64_t[::1] starts

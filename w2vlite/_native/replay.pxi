@@ -1,11 +1,4 @@
-"""gensim's arithmetic, for `kernel="gensim"` and for scoring sentences."""
-
-from libc.stdint cimport int32_t, int64_t, uint32_t, uint64_t
-
-from .model cimport Model, scipy_blas, w2v_blas, w2v_model, w2v_sentences
-
-import numpy as np
-
+# gensim's arithmetic, for `kernel="gensim"` and for scoring sentences.
 
 cdef extern from "replay.h" nogil:
     ctypedef struct w2v_replay:
@@ -21,21 +14,16 @@ cdef extern from "replay.h" nogil:
     void w2v_replay_score(float *scores, const w2v_replay *replay, const w2v_sentences *selected, float *scratch)
 
 
-cdef class Replay:
+cdef class Replay(Stoppable):
     """A model with the tables that gensim's arithmetic needs. Any number of threads may use it at once."""
 
     cdef w2v_replay c
     cdef Model model
-    cdef int stopped
 
     def __cinit__(self, Model model not None):
         self.model = model
         self.c.model, self.c.blas, self.c.stop = &model.c, scipy_blas(), &self.stopped
         w2v_replay_fill_tables(&self.c)
-
-    def stop(self):
-        """Make every running and later call return at once."""
-        self.stopped = 1
 
 
 cdef class ReplayBatch:
@@ -52,7 +40,8 @@ cdef class ReplayBatch:
     def __cinit__(self, Replay replay not None, const int32_t[::1] ids not None, const int64_t[::1] ends not None,
                   rates, bint subsample=False, uint64_t state=0):
         self.replay, self.state, self.rates = replay, state, np.array(rates, np.float32)
-        cdef w2v_sentences given = replay.model.check(ids, ends, self.rates)
+        cdef w2v_sentences given = replay.model.sentences(ids, ends, self.rates)
+        replay.model.check_ids(&given)
         self.ids, self.ends = np.empty(ids.shape[0] + 1, np.int32), np.empty(ends.shape[0], np.int64)
         self.scratch = np.empty(2 * replay.c.model.dims, np.float32)
         w2v_replay_select(&self.ids[0], &self.ends[0], replay.c.model, &given, &self.state if subsample else NULL)
@@ -72,18 +61,17 @@ cdef class ReplayBatch:
         self.replay.model.check_writable()
         if shrinks is not None and shrinks.shape[0] != self.words:
             raise ValueError(f"there are {shrinks.shape[0]} window sizes for {self.words} words")
-        cdef const uint32_t *first_shrink = &shrinks[0] if shrinks is not None and self.words else NULL
-        cdef float *scratch = &self.scratch[0]
+        cdef const uint32_t *first_shrink = NULL
+        if shrinks is not None:
+            first_shrink = &shrinks[0]
         cdef double loss
         with nogil:
-            loss = w2v_replay_train(&self.replay.c, &self.c, first_shrink, &self.state, scratch)
+            loss = w2v_replay_train(&self.replay.c, &self.c, first_shrink, &self.state, &self.scratch[0])
         return loss
 
     def score(self):
         """Each sentence's log-likelihood under the tree."""
         cdef float[::1] scores = np.zeros(self.c.count, np.float32)
-        cdef float *first_score = &scores[0]
-        cdef float *scratch = &self.scratch[0]
         with nogil:
-            w2v_replay_score(first_score, &self.replay.c, &self.c, scratch)
+            w2v_replay_score(&scores[0], &self.replay.c, &self.c, &self.scratch[0])
         return scores.base

@@ -1,18 +1,19 @@
 # cython: boundscheck=False
-"""The routines of csrc/rnn. Shapes are checked first, so that an empty array's address may be taken."""
+"""Networks: layers and optimisers. Shapes are checked first, so that an empty array's address may be taken."""
 
 from cpython.exc cimport PyErr_CheckSignals
-from libc.stdint cimport int32_t, int64_t, uint64_t, uintptr_t
 from libc.stdlib cimport free, malloc
-from libc.string cimport memcpy
-
-from .batch cimport Batch, w2v_batch
-from .model cimport scipy_blas, w2v_blas
 
 import threading
+from operator import index
 
-import numpy as np
+include "common.pxi"
 
+cdef extern from "batch.h" nogil:
+    ctypedef struct w2v_batch:
+        size_t count, tokens
+        const int64_t *starts
+        const int64_t *order
 
 cdef extern from "rnn/sweep.h" nogil:
     ctypedef enum w2v_cell:
@@ -47,6 +48,7 @@ cdef extern from "rnn/sweep.h" nogil:
 
 
 MAX_SIZE = 1 << 20
+MAX_TOKENS = 2**31 - 1  # BLAS counts rows in 32 bits
 cdef tuple CELLS = ("rnn", "lstm", "gru")
 cdef list VARIANTS = []
 while w2v_available_rnn_kernel(len(VARIANTS)) != NULL:
@@ -139,6 +141,46 @@ cdef void *allocate(float **workspace, size_t floats) except NULL:
     return memory
 
 
+cdef class Batch:
+    """Sequences of these lengths, end to end. They are checked once for all the routines that take them."""
+
+    cdef w2v_batch c
+    cdef int64_t *tables
+
+    def __cinit__(self, lengths):
+        cdef list sizes = list(map(index, lengths))
+        cdef size_t count = len(sizes), s
+        if count and (min(sizes) < 0 or sum(sizes) > MAX_TOKENS) or count > MAX_TOKENS:
+            raise ValueError(f"lengths must not be negative, nor add up to more than {MAX_TOKENS:,}")
+        self.tables = <int64_t *>malloc((2 * count + 1) * sizeof(int64_t))
+        if self.tables == NULL:
+            raise MemoryError
+        cdef int64_t *starts = self.tables
+        cdef int64_t *order = self.tables + count + 1
+        starts[0] = 0
+        for s, longest in enumerate(sorted(range(count), key=sizes.__getitem__, reverse=True)):
+            starts[s + 1], order[s] = starts[s] + <int64_t>sizes[s], longest
+        self.c = w2v_batch(count, starts[count], starts, order)
+
+    def __dealloc__(self):
+        free(self.tables)
+
+    def __reduce__(self):
+        return Batch, (self.lengths,)
+
+    @property
+    def count(self):
+        return self.c.count
+
+    @property
+    def tokens(self):
+        return self.c.tokens
+
+    @property
+    def lengths(self):
+        return [self.c.starts[s + 1] - self.c.starts[s] for s in range(self.c.count)]
+
+
 cdef class Sweep:
     """One direction of one layer. Runs the forward pass: fills its columns of `outputs`, and advances `state`.
 
@@ -207,7 +249,6 @@ cdef class Sweep:
         raise_if(has_stopped)
 
 
-include "attention.pxi"
-include "output.pxi"
-include "pooling.pxi"
+include "layers.pxi"
 include "scores.pxi"
+include "optimizer.pxi"

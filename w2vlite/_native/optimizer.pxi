@@ -1,10 +1,4 @@
-# cython: boundscheck=False
-"""Gradient steps on chosen rows of a matrix."""
-
-from libc.stdint cimport int64_t, uint64_t
-
-import numpy as np
-
+# Gradient steps on chosen rows of a matrix.
 
 cdef extern from "optimizer.h" nogil:
     ctypedef struct w2v_gradient:
@@ -24,12 +18,9 @@ cdef extern from "optimizer.h" nogil:
 
 cdef w2v_gradient checked(const int64_t[::1] rows, const float[:, ::1] values, Py_ssize_t height, Py_ssize_t width,
                           float scale) except *:
-    cdef Py_ssize_t i
     if values.shape[0] != rows.shape[0] or values.shape[1] != width:
         raise ValueError(f"the gradient must have {rows.shape[0]} rows of {width} values")
-    for i in range(rows.shape[0]):
-        if not 0 <= rows[i] < height:
-            raise IndexError(f"there is no row {rows[i]} among {height}")
+    check_range("row", rows, height)
     return w2v_gradient(&rows[0], &values[0, 0], rows.shape[0], width, scale)
 
 

@@ -1,14 +1,6 @@
-"""Finding, merging and applying the changes to a matrix. Changes are (rows, values), as in changes.h."""
-
-cimport cython
-from libc.stdint cimport int8_t, int32_t, uint8_t
-
-import numpy as np
-
+# Finds, merges and applies the changes that Dask's workers make to a matrix. Changes are (rows, values), as in changes.h.
 
 cdef extern from "changes.h" nogil:
-    ctypedef struct w2v_merge_rule:
-        float boldness, safe_norm
     ctypedef struct w2v_changes:
         int32_t *rows
         int8_t *values
@@ -24,7 +16,6 @@ cdef extern from "changes.h" nogil:
                            size_t dims, float *scratch)
 
 
-@cython.boundscheck(False)  # an empty array's address is never followed
 cdef w2v_changes view(changes, Py_ssize_t words, Py_ssize_t dims) except *:
     """The result is valid only while the caller holds the arrays."""
     cdef const int32_t[::1] rows
@@ -49,7 +40,6 @@ cdef class Stripe:
     cdef w2v_stripe c
     cdef object arrays
 
-    @cython.boundscheck(False)
     def __cinit__(self, float[:, ::1] agreed not None, float[:, ::1] trained not None, uint8_t[::1] touched not None):
         if not (agreed.shape[0] == trained.shape[0] == touched.shape[0] and agreed.shape[1] == trained.shape[1]):
             raise ValueError("the matrices' shapes differ")
@@ -66,11 +56,10 @@ cdef class Stripe:
         cdef tuple arrays = room_in(room)
         cdef w2v_changes found = view(arrays, self.c.rows, self.c.dims)
         cdef float[::1] scratch = np.empty(self.c.dims + 1, np.float32)
-        cdef float *row = &scratch[0]
         if found.count != self.c.rows:
             raise ValueError("the changes' room is smaller than the stripe")
         with nogil:
-            w2v_take_changes(self.c, &found, keeps, row)
+            w2v_take_changes(self.c, &found, keeps, &scratch[0])
         return tuple([array[:found.count] for array in arrays])
 
     def apply(self, merged, kept):
@@ -88,10 +77,9 @@ def merge(int8_t[:, ::1] room not None, parts, float boldness, float safe_norm):
     cdef uint8_t[::1] memory = np.empty(count * sizeof(w2v_changes), np.uint8)
     cdef float[::1] scratch = np.empty(2 * dims + 1, np.float32)
     cdef w2v_changes *views = <w2v_changes *>&memory[0]
-    cdef float *row = &scratch[0]
     cdef int is_finite
     for k in range(count):
         views[k] = view(held[k], words, dims)
     with nogil:
-        w2v_merge_changes(&is_finite, &out, views, count, w2v_merge_rule(boldness, safe_norm), dims, row)
+        w2v_merge_changes(&is_finite, &out, views, count, w2v_merge_rule(boldness, safe_norm), dims, &scratch[0])
     return tuple([array[:out.count] for array in arrays]) if is_finite else None

@@ -1,20 +1,7 @@
-"""The word2vec kernels and the routine that feeds them."""
-
-from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t, uint64_t
-
-from .model cimport W2V_MATRICES, Model, scipy_blas, w2v_blas, w2v_height, w2v_matrix, w2v_model, w2v_sentences, w2v_width
-
-import contextlib
-import mmap
-import threading
-
-import numpy as np
-
+# Training and inference with the kernels of csrc/kernel.
 
 cdef extern from "train/replica.h" nogil:
     enum: W2V_BLOCK_ROWS
-    ctypedef struct w2v_merge_rule:
-        float boldness, safe_norm
     ctypedef struct w2v_copies:
         float *values
         uint32_t *places
@@ -27,9 +14,6 @@ cdef extern from "train/replica.h" nogil:
 
 cdef extern from "train/train.h" nogil:
     enum: W2V_MAX_GROUP
-    ctypedef struct w2v_kernel:
-        const char *name
-        size_t min_dims
     ctypedef struct w2v_trainer:
         const w2v_model *model
         const w2v_kernel *kernel
@@ -42,94 +26,38 @@ cdef extern from "train/train.h" nogil:
     ctypedef struct w2v_result:
         int64_t trained_words
         double loss
-    const w2v_kernel *w2v_available_kernel(size_t index)
     size_t w2v_train_scratch_bytes(const w2v_trainer *trainer, size_t tokens, size_t sentences)
     w2v_result w2v_train(const w2v_trainer *trainer, w2v_replica *replica, const w2v_sentences *sentences,
                          uint64_t seed, void *scratch)
 
-cdef extern from "kernel/measurement.h" nogil:
-    ctypedef struct w2v_measurement:
-        const w2v_kernel *kernel
-        const float *rows
-        const float *unit
-        float *results
-        size_t count, dims
-    void w2v_measure(w2v_measurement *job)
-
 cdef extern from "train/rows.h" nogil:
     void w2v_merge_row(const w2v_kernel *kernel, float *shared, float *own, float *base, size_t dims)
 
-cdef extern from *:
-    """
-    #ifdef __GLIBC__
-    #include <malloc.h>
-    #else
-    #define malloc_trim(padding) ((void)0)
-    #endif
-    """
-    void malloc_trim(size_t padding)
+cdef extern from "train/infer.h" nogil:
+    ctypedef struct w2v_inference:
+        const w2v_model *model
+        const w2v_kernel *kernel
+        const w2v_blas *blas
+        uint64_t epochs
+        double first_rate, last_rate
+        const int *stop
+    size_t w2v_infer_scratch_bytes(const w2v_model *model, size_t tokens)
+    void w2v_infer(const w2v_inference *inference, float *vector, const int32_t *ids, size_t tokens, uint64_t seed,
+                   void *scratch)
 
 MATRIX_NAMES = "vectors", "syn1neg", "syn1", "ngrams", "tags"  # in the order of model.h
 cdef size_t HUGE_PAGE = 1 << 21
 
 
-def available_kernels():
-    """The kernels that this processor runs, widest first, each with the fewest dimensions it takes."""
-    kernels = {}
-    cdef const w2v_kernel *kernel = w2v_available_kernel(0)
-    while kernel != NULL:
-        kernels[kernel.name.decode("ascii")] = kernel.min_dims
-        kernel = w2v_available_kernel(len(kernels))
-    return kernels
-
-
-def release_free_memory():
-    """Give freed memory back to the system. glibc would keep it, and it would add to the peak of training."""
-    malloc_trim(0)
-
-
-cdef const w2v_kernel *find_kernel(name, size_t dims) except NULL:
-    kernels = available_kernels()
-    if name not in kernels or dims < kernels[name]:
-        raise ValueError(f"there is no kernel {name!r} for {dims} dimensions on this processor")
-    return w2v_available_kernel(list(kernels).index(name))
-
-
-cdef class RowMeasurement:
-    """Each row's cosine with a unit vector or, without one, its length. Any number of threads may call `work`."""
-
-    cdef readonly object results
-    cdef object arrays
-    cdef w2v_measurement job
-
-    def __cinit__(self, kernel, const float[:, ::1] rows not None, const float[::1] unit):
-        if not rows.shape[0] or (unit is not None and unit.shape[0] != rows.shape[1]):
-            raise ValueError("there must be rows, and they must be as long as the unit vector")
-        self.job.kernel = find_kernel(kernel, rows.shape[1])
-        self.results, self.arrays = np.empty(rows.shape[0], np.float32), (rows, unit)
-        cdef float[::1] results = self.results
-        self.job.results, self.job.rows, self.job.unit = &results[0], &rows[0, 0], NULL if unit is None else &unit[0]
-        self.job.count, self.job.dims = rows.shape[0], rows.shape[1]
-
-    def work(self):
-        """Measure the next block of rows, until none is left."""
-        with nogil:
-            w2v_measure(&self.job)
-
-
 def merge_row(kernel, float[::1] shared not None, float[::1] own not None, float[::1] base not None):
-    """A kernel's merge of a private row, which training reaches only when threads race. For tests."""
+    """Merge a hot row. This is for tests, since training reaches most cases only when threads race."""
     if not shared.shape[0] == own.shape[0] == base.shape[0]:
         raise ValueError("the rows differ in length")
     w2v_merge_row(find_kernel(kernel, shared.shape[0]), &shared[0], &own[0], &base[0], shared.shape[0])
 
 
-cdef void *address(array) except? NULL:
-    return <void *><size_t>array.ctypes.data
-
-
-cdef class Trainer:
-    """Trains a model on units of work. Any number of threads may call `train` at once.
+cdef class Trainer(Stoppable):
+    """Trains a model on sentences. Any number of threads may call `train` at once.
 
     With `marks_rows`, `touched` has a byte for each row of each matrix, by name, which training sets for the rows that
     it uses.
@@ -138,7 +66,6 @@ cdef class Trainer:
     cdef w2v_trainer c
     cdef Model model
     cdef object per_thread
-    cdef int stopped
     cdef tuple marks
 
     def __cinit__(self, Model model not None, kernel, *, size_t hot_rows=0, size_t hot_nodes=0,
@@ -191,7 +118,7 @@ cdef class Trainer:
         return result.trained_words, result.loss
 
     def merge(self, replicas, uint32_t stripe, uint32_t stripes, float boldness, float safe_norm):
-        """Move the replicas' changes into one of so many stripes of the model. Threads may merge different stripes at once."""
+        """Move the replicas' changes into one stripe of the model. Threads may merge different stripes at once."""
         cdef list held = list(replicas)
         cdef size_t k, count = len(held)
         cdef size_t[::1] addresses = np.empty(count + 1, np.uintp)
@@ -211,17 +138,13 @@ cdef class Trainer:
             replica.running_merges -= 1
 
     cdef void *scratch(self, size_t tokens, size_t sentences) except NULL:
-        """This thread's memory, which lasts until it next calls this."""
+        """Return this thread's scratch memory, which stays valid until its next call."""
         if tokens >= 2**30:
-            raise ValueError("a unit of work must have fewer than 2**30 ids")
+            raise ValueError("a call must have fewer than 2**30 ids")
         cdef size_t needed = w2v_train_scratch_bytes(&self.c, tokens, sentences)
         if <size_t>len(getattr(self.per_thread, "scratch", ())) < needed:
             self.per_thread.scratch = np.empty(needed + needed // 8, np.uint8)
         return address(self.per_thread.scratch)
-
-    def stop(self):
-        """Make every running and later call of `train` return at once."""
-        self.stopped = 1
 
 
 cdef class Replica:
@@ -247,14 +170,37 @@ cdef class Replica:
                 copies.blocks = <uint64_t *>self.reserve((height // W2V_BLOCK_ROWS + 1) * sizeof(uint64_t))
 
     cdef void *reserve(self, size_t size) except NULL:
-        """Return zeroed memory. Huge pages are faster, but at its start they would be wasted on a short call."""
-        memory = mmap.mmap(-1, size, access=mmap.ACCESS_COPY)
-        if size > HUGE_PAGE and hasattr(mmap, "MADV_HUGEPAGE"):
-            with contextlib.suppress(OSError):  # The system has no huge pages.
-                memory.madvise(mmap.MADV_HUGEPAGE, HUGE_PAGE)
-        array = np.frombuffer(memory, np.uint8)
+        array = np.frombuffer(own_pages(size, HUGE_PAGE), np.uint8)  # A short call would waste most of a huge page.
         self.arrays.append(array)
         return address(array)
 
 
-include "infer.pxi"
+cdef class Inference(Stoppable):
+    """Infers vectors for documents, as the rate falls from epoch to epoch. Any number of threads may call `infer`."""
+
+    cdef w2v_inference c
+    cdef Model model
+
+    def __cinit__(self, Model model not None, kernel, uint64_t epochs, double first_rate, double last_rate):
+        if not model.c.documents:
+            raise ValueError("only a model of documents can infer")
+        self.model = model
+        self.c = w2v_inference(&model.c, find_kernel(kernel, model.c.dims), NULL, epochs, first_rate, last_rate, &self.stopped)
+        if kernel == "blas":
+            self.c.blas = scipy_blas()
+
+    def infer(self, const int32_t[::1] ids not None, const int64_t[::1] ends not None, const uint32_t[::1] seeds not None):
+        """Return a vector for each document, which depends on its ids and its seed alone."""
+        cdef w2v_sentences documents = self.model.sentences(ids, ends, np.zeros(seeds.shape[0], np.float32))
+        if ids.shape[0] >= 2**30:
+            raise ValueError("a document must have fewer than 2**30 words")
+        result = np.empty((documents.count, self.model.c.dims), np.float32)
+        cdef float[:, ::1] vectors = result
+        cdef uint8_t[::1] scratch = np.empty(w2v_infer_scratch_bytes(self.c.model, ids.shape[0]), np.uint8)
+        cdef size_t d, start = 0
+        with nogil:
+            self.model.check_ids(&documents)
+            for d in range(documents.count):
+                w2v_infer(&self.c, &vectors[d, 0], documents.ids + start, ends[d] - start, seeds[d], &scratch[0])
+                start = ends[d]
+        return result

@@ -1,12 +1,7 @@
-"""Counts the co-occurrences of words."""
-
-from libc.stdint cimport int32_t, int64_t, uint32_t, uint64_t
-
-import numpy as np
-
+# Counts the co-occurrences of words.
 
 cdef extern from "cooccurrence.h" nogil:
-    enum: W2V_UNKNOWN, W2V_BOUNDARY
+    enum: W2V_BOUNDARY
     ctypedef struct w2v_neighbours:
         const int32_t *text
         const uint32_t *places
@@ -20,23 +15,20 @@ cdef extern from "cooccurrence.h" nogil:
                           size_t first, size_t last, double *sums, uint64_t *marks)
 
 
-cdef class Neighbours:
+cdef class Neighbours(Stoppable):
     """Sentences of ids below `words`, or -1. `left` and `right` weigh a neighbour at the distance 1, 2, ..."""
 
     cdef w2v_neighbours c
     cdef list arrays
     cdef object occurrences
-    cdef int stopped
 
     def __cinit__(self, const int32_t[::1] ids not None, const int64_t[::1] ends not None, size_t words,
                   const double[::1] left not None, const double[::1] right not None):
         if not 0 < words < 1 << 31 or ids.shape[0] + ends.shape[0] >= (1 << 32) - 1:
             raise ValueError(f"cannot count {ids.shape[0]:,} tokens of {words:,} words at once")
-        if np.min(ids, initial=0) < W2V_UNKNOWN or np.max(ids, initial=0) >= words:
-            raise ValueError("the corpus holds an id that the vocabulary lacks")
+        with nogil, cython.boundscheck(False):
+            check_sentences(&ids[0], ids.shape[0], &ends[0], ends.shape[0], words)
         bounds = np.concatenate([np.zeros(1, np.int64), ends])
-        if np.diff(bounds).min(initial=0) < 0 or bounds.max() != ids.shape[0]:
-            raise ValueError("the sentence ends do not match the ids")
         cdef const int32_t[::1] text = np.insert(np.asarray(ids), bounds, W2V_BOUNDARY)
         cdef const double[::1] weights = np.concatenate([left, right, [0.0]])
         cdef uint32_t[::1] places = np.empty(text.shape[0], np.uint32)
@@ -63,7 +55,3 @@ cdef class Neighbours:
         with nogil:
             count = w2v_count_rows(&columns[0], &values[0], &lengths[0], &self.c, first, last, &sums[0], &marks[0])
         return values.base[:count], columns.base[:count], lengths.base
-
-    def stop(self):
-        """Make every running and later call of `rows` return at once."""
-        self.stopped = 1

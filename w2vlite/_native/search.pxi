@@ -1,14 +1,40 @@
-# cython: boundscheck=False, cdivision=True
-"""Keeping each query's best rows while blocks of scores go by."""
+# Exact search: the rows' cosines, and each query's best rows while blocks of scores go by.
 
-from cython cimport floating
-from libc.math cimport NAN
-from libc.stdint cimport int64_t, uint8_t
-
-import numpy as np
+cdef extern from "kernel/measurement.h" nogil:
+    ctypedef struct w2v_measurement:
+        const w2v_kernel *kernel
+        const float *rows
+        const float *unit
+        float *results
+        size_t count, dims
+    void w2v_measure(w2v_measurement *job)
 
 cdef enum:
     STRETCH = 64  # scores that are compared at once, in a loop that the compiler vectorises
+
+
+cdef class RowMeasurement:
+    """Each row's cosine with a unit vector or, without one, its length. Any number of threads may call `work`."""
+
+    cdef readonly object results
+    cdef object arrays
+    cdef w2v_measurement job
+
+    def __cinit__(self, kernel, const float[:, ::1] rows not None, const float[::1] unit):
+        if not rows.shape[0] or (unit is not None and unit.shape[0] != rows.shape[1]):
+            raise ValueError("there must be rows, and they must be as long as the unit vector")
+        self.job.kernel = find_kernel(kernel, rows.shape[1])
+        self.results, self.arrays = np.empty(rows.shape[0], np.float32), (rows, unit)
+        cdef float[::1] results = self.results
+        self.job.results, self.job.rows = &results[0], &rows[0, 0]
+        if unit is not None:
+            self.job.unit = &unit[0]
+        self.job.count, self.job.dims = rows.shape[0], rows.shape[1]
+
+    def work(self):
+        """Measure the next block of rows, until none is left."""
+        with nogil:
+            w2v_measure(&self.job)
 
 
 def keep_best(

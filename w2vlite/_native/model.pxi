@@ -1,6 +1,49 @@
-"""A model's arrays, checked once and then held for the training routines."""
+# A model's arrays, checked once and then held for the training routines.
 
-import numpy as np
+cdef extern from "model.h" nogil:
+    ctypedef struct w2v_lexeme:
+        int32_t row
+        uint32_t keep
+    ctypedef struct w2v_span:
+        int64_t at, end
+    ctypedef struct w2v_model:
+        size_t words, dims
+        float *vectors
+        const float *locks
+        const w2v_lexeme *lexicon
+        int skip_gram, cbow_mean, divide_error, shrink_windows
+        uint32_t left, right
+        size_t negative
+        float *noise_weights
+        const uint32_t *noise_table
+        const uint32_t *noise_bounds
+        float *tree_weights
+        const int64_t *path_starts
+        const uint32_t *path_nodes
+        const uint8_t *path_bits
+        size_t buckets, hot_ngram_count
+        float *ngram_vectors
+        const int64_t *ngram_starts
+        const uint32_t *ngrams
+        const float *ngram_locks
+        const uint32_t *hot_ngrams
+        int documents
+        size_t tags, tag_lock_count
+        float *tag_vectors
+        const float *tag_locks
+        size_t tag_slots, null_row
+        float null_lock
+    ctypedef struct w2v_sentences:
+        const int32_t *ids
+        const int64_t *ends
+        const float *rates
+        size_t count
+        const w2v_span *tag_spans
+        const int32_t *tags
+    enum: W2V_MATRICES, W2V_NOISE_WEIGHTS
+    float *w2v_matrix(const w2v_model *model, size_t number)
+    size_t w2v_height(const w2v_model *model, size_t number)
+    size_t w2v_width(const w2v_model *model, size_t number)
 
 MAX_DIMENSIONS = 1 << 20
 MAX_WORDS = (1 << 31) - 1
@@ -40,6 +83,12 @@ cdef class Model:
 
     `documents` is one of `DOCUMENT_MODES`. Concatenation has `tag_slots`, and a `null_word` as (row, lock factor).
     """
+
+    cdef w2v_model c
+    cdef list arrays
+    cdef Py_ssize_t id_count
+    cdef bint is_read_only
+    cdef size_t root
 
     def __cinit__(self, *, vectors, rows, keep, bint skip_gram, window, locks=None,
                   bint cbow_mean=True, bint divide_error=False, bint shrink_windows=True,
@@ -90,9 +139,7 @@ cdef class Model:
             raise ValueError(f"the vocabulary does not match the {words} rows of the vectors")
         table = np.full((self.id_count + 1, 2), -1, np.int32).view(np.uint32)
         table[1:, 0], table[1:, 1] = rows, keep
-        cdef uint32_t[:, ::1] lexicon = table
-        self.arrays.append(lexicon)
-        self.c.lexicon = <w2v_lexeme *>&lexicon[0, 0] + 1
+        self.c.lexicon = <const w2v_lexeme *>self.hold(table, np.uint32) + 1
 
     cdef float *matrix(self, name, array, size_t height, size_t width) except NULL:
         cdef const float[:, ::1] weights = array
@@ -108,29 +155,28 @@ cdef class Model:
         if self.is_read_only:
             raise ValueError("the weights are read-only")
 
+    cdef bint divides(self, starts, entries) except -1:
+        """Whether `starts` divides the entries into one list for each id."""
+        return (starts.shape == (self.id_count + 1,) and starts[0] == 0 and np.diff(starts).min(initial=0) >= 0
+                and entries.shape == (starts[self.id_count],))
+
     cdef bind_tree(self, starts, nodes, bits):
-        lengths = np.diff(starts)
-        if (starts.shape != (self.id_count + 1,) or starts[0] != 0 or lengths.min(initial=0) < 0
-                or not nodes.shape == bits.shape == (starts[self.id_count],)
+        if (not self.divides(starts, nodes) or bits.shape != nodes.shape
                 or nodes.max(initial=0) >= self.c.words or bits.max(initial=0) > 1):
             raise ValueError("the words' codes and points do not describe a tree over this vocabulary")
-        cdef const int64_t[::1] start_view = starts
-        cdef const uint32_t[::1] node_view = nodes
-        cdef const uint8_t[::1] bit_view = bits
-        self.arrays += [starts, nodes, bits]
-        self.c.path_starts = &start_view[0]
-        if lengths.any():
-            self.c.path_nodes, self.c.path_bits, self.root = &node_view[0], &bit_view[0], node_view[0]
+        self.c.path_starts = <const int64_t *>self.hold(starts, np.int64)
+        self.c.path_nodes = <const uint32_t *>self.hold(nodes, np.uint32)
+        self.c.path_bits = <const uint8_t *>self.hold(bits, np.uint8)
+        self.root = nodes[0] if len(nodes) else 0
 
     cdef const void *hold(self, array, dtype) except NULL:
-        """The address of an array that the caller has copied."""
+        """Keep an array that the caller has copied, and return its address."""
         self.arrays.append(np.ascontiguousarray(array, dtype))
-        return <const void *><size_t>self.arrays[len(self.arrays) - 1].ctypes.data
+        return address(self.arrays[len(self.arrays) - 1])
 
     cdef bind_ngrams(self, vectors, starts, rows, locks, hot):
         buckets = len(vectors)
-        if (starts.shape != (self.id_count + 1,) or starts[0] != 0 or np.diff(starts).min(initial=0) < 0
-                or rows.shape != (starts[self.id_count],) or (locks is not None and np.shape(locks) != rows.shape)
+        if (not self.divides(starts, rows) or (locks is not None and np.shape(locks) != rows.shape)
                 or hot.shape != np.unique(hot).shape or not max(rows.max(initial=0), hot.max(initial=0)) < buckets <= MAX_WORDS):
             raise ValueError("the words' n-grams do not match the ids, or the n-grams' vectors")
         self.c.buckets, self.c.ngram_vectors = buckets, self.matrix("vectors_ngrams", vectors, buckets, self.c.dims)
@@ -166,33 +212,16 @@ cdef class Model:
         if (spans.shape != (sentences.count, 2) or rows.ndim != 1 or not 0 <= spans.min() <= spans.max() <= len(rows)
                 or np.diff(spans).min() < 0 or rows.min(initial=0) < 0 or int(rows.max(initial=-1)) >= int(self.c.tags)):
             raise ValueError("the tags do not match the documents, or the tags' vectors")
-        sentences.tag_spans, sentences.tags = <w2v_span *><size_t>spans.ctypes.data, <int32_t *><size_t>rows.ctypes.data
+        sentences.tag_spans, sentences.tags = <w2v_span *>address(spans), <int32_t *>address(rows)
         return spans, rows
-
-    cdef w2v_sentences check(self, const int32_t[::1] ids, const int64_t[::1] ends, const float[::1] rates) except *:
-        cdef w2v_sentences sentences = self.sentences(ids, ends, rates)
-        with nogil:
-            self.check_ids(&sentences)
-        return sentences
 
     cdef w2v_sentences sentences(self, const int32_t[::1] ids, const int64_t[::1] ends, const float[::1] rates) except *:
         """Check only the shapes. The caller must call `check_ids` before C reads the result."""
         cdef Py_ssize_t count = ends.shape[0]
         if count == 0 or ends[count - 1] != ids.shape[0] or rates.shape[0] != count:
             raise ValueError("the sentence ends and rates do not match the ids")
-        cdef const int32_t *first_id = &ids[0] if ids.shape[0] else NULL
-        return w2v_sentences(first_id, &ends[0], &rates[0], count, NULL, NULL)
+        return w2v_sentences(&ids[0], &ends[0], &rates[0], count, NULL, NULL)
 
     cdef int check_ids(self, const w2v_sentences *sentences) except -1 nogil:
-        """This needs no GIL, because the ids may have to be read from a disk."""
-        cdef int64_t k, end = 0
-        cdef int32_t lowest = 0, highest = -1
-        for k in range(<int64_t>sentences.count):
-            if sentences.ends[k] < end:
-                raise ValueError("the sentence ends and rates do not match the ids")
-            end = sentences.ends[k]
-        for k in range(end):
-            lowest, highest = min(lowest, sentences.ids[k]), max(highest, sentences.ids[k])
-        if lowest < -1 or highest >= self.id_count:
-            raise ValueError("the corpus holds an id that the vocabulary lacks")
-        return 0
+        return check_sentences(sentences.ids, sentences.ends[sentences.count - 1], sentences.ends, sentences.count,
+                               self.id_count)

@@ -1,3 +1,0 @@
-import numpy as np
-
-def dropout(values: np.ndarray, rate: float, seed: int) -> np.ndarray: ...

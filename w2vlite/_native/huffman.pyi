@@ -1,3 +1,0 @@
-import numpy as np
-
-def huffman_paths(counts: np.ndarray, as_facebook: bool = ...) -> tuple[np.ndarray, np.ndarray, np.ndarray]: ...
