@@ -7,9 +7,10 @@ from typing import Any
 
 # For each module of today, the modules whose names it has taken over.
 _SUCCESSORS = {
+    "_native.networks": "_native.batch",
     "_support": "_support._iteration utils._files",
     "_training": "embedding._callbacks",
-    "compat._moved": "_training._objectives _training._sampling embedding._outputs vectors._guard",
+    "compat._moved": "_training._objectives _training._sampling embedding._outputs vectors._guard vectors._search",
     "compat._stand_ins": "compat._conversion",
     "corpus": "corpus._pairs corpus._tokens corpus._trimming utils._trimming",
     "corpus._phrases": "corpus._phrase_joining corpus._phrase_scores",
@@ -27,7 +28,7 @@ class _Retired:
     """An object whose class is gone. A pickle holds these if a subclass's `__getstate__` returned its `__dict__`."""
 
 
-Outputs = HierarchicalSoftmax = NegativeSampling = ExactSoftmax = NoiseTables = Guard = _Retired
+Outputs = HierarchicalSoftmax = NegativeSampling = ExactSoftmax = NoiseTables = Guard = _Facts = _Retired
 
 
 def _stand_in_for(old: str) -> types.ModuleType:

@@ -74,14 +74,7 @@ def _drop_private_state(saved_name: str, state: State) -> None:
             {name: each for name, each in arrays.items() if each is not None}, _aligned_keys=layers.frozen_keys
         )
     if state.pop("_store_guard", None):
-        for name in (
-            "_keys_version_number",
-            "_integer_keys",
-            "_assigned_units",
-            "_derived",
-            "_filled",
-            "_buckets_word",
-        ):
+        for name in ("_keys_version_number", "_integer_keys", "_unit_vectors", "_packed_rows", "_search_facts"):
             state.pop(name, None)
 
 
