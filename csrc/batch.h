@@ -1,5 +1,4 @@
-#ifndef W2V_BATCH_H
-#define W2V_BATCH_H
+#pragma once
 
 #include <stddef.h>
 #include <stdint.h>
@@ -14,5 +13,3 @@ typedef struct {
 static inline size_t w2v_length(const w2v_batch *batch, size_t sequence) {
     return (size_t)(batch->starts[sequence + 1] - batch->starts[sequence]);
 }
-
-#endif

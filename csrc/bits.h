@@ -1,6 +1,5 @@
 /* Sets of small numbers, as the bits of a word. */
-#ifndef W2V_BITS_H
-#define W2V_BITS_H
+#pragma once
 
 #include <stddef.h>
 #include <stdint.h>
@@ -16,5 +15,3 @@ static inline size_t w2v_take_lowest(uint64_t *set) {
     *set &= *set - 1;
     return lowest;
 }
-
-#endif

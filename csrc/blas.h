@@ -1,6 +1,5 @@
 /* Fortran BLAS routines, handed in at run time so that nothing has to be linked. */
-#ifndef W2V_BLAS_H
-#define W2V_BLAS_H
+#pragma once
 
 #include <stddef.h>
 
@@ -43,5 +42,3 @@ static inline float w2v_dot(const w2v_blas *blas, const float *x, const float *y
     int stride = 1;
     return blas->sdot(&n, (float *)x, &stride, (float *)y, &stride);
 }
-
-#endif

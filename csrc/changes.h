@@ -1,6 +1,5 @@
 /* What replicas on several machines did to a matrix, as lists of the rows that changed. */
-#ifndef W2V_CHANGES_H
-#define W2V_CHANGES_H
+#pragma once
 
 #include <stddef.h>
 #include <stdint.h>
@@ -38,5 +37,3 @@ void w2v_apply_changes(w2v_stripe stripe, w2v_changes merged, w2v_changes kept);
  * It stops at a change that is not finite. */
 void w2v_merge_changes(int *is_finite, w2v_changes *out, w2v_changes *parts, size_t replicas, w2v_merge_rule rule,
                        size_t dims, float *scratch);
-
-#endif

@@ -1,7 +1,6 @@
 /* Counts which words stand near which, one row of the matrix at a time. A row's sums fit the cache, where a hash
  * table of all pairs would miss it at every step. */
-#ifndef W2V_COOCCURRENCE_H
-#define W2V_COOCCURRENCE_H
+#pragma once
 
 #include <stddef.h>
 #include <stdint.h>
@@ -26,5 +25,3 @@ size_t w2v_mark_count(size_t words);
  * each word and for each neighbour. `sums` (words) and `marks` are scratch, and come and go as zeros. */
 size_t w2v_count_rows(int32_t *columns, double *values, int64_t *lengths, const w2v_neighbours *corpus, size_t first,
                       size_t last, double *sums, uint64_t *marks);
-
-#endif

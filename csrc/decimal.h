@@ -3,8 +3,7 @@
  * Both routines handle the numbers that real vectors hold, exactly, in plain double arithmetic. They
  * decline the rest (NaN, 1e-40, thirty digits), which the caller then converts in a slower way.
  */
-#ifndef W2V_DECIMAL_H
-#define W2V_DECIMAL_H
+#pragma once
 
 #include <stddef.h>
 
@@ -16,5 +15,3 @@ int w2v_parse_floats(float *values, const char *text, size_t bytes, size_t count
 /* Writes a space and the shortest decimal that reads back the same, for each value, as NumPy does.
  * Returns the bytes written, or 0 to decline. */
 size_t w2v_format_floats(char *text, const float *values, size_t count);
-
-#endif

@@ -1,6 +1,5 @@
 /* Vanishing gradients pass through the denormal numbers, on which x86 processors run up to 100 times slower. */
-#ifndef W2V_DENORMALS_H
-#define W2V_DENORMALS_H
+#pragma once
 
 #if defined(__x86_64__) || defined(_M_X64)
 #include <xmmintrin.h>
@@ -16,6 +15,4 @@ static inline void w2v_restore_denormals(unsigned mode) { _mm_setcsr(mode); }
 #else
 static inline unsigned w2v_flush_denormals(void) { return 0; }
 static inline void w2v_restore_denormals(unsigned mode) { (void)mode; }
-#endif
-
 #endif

@@ -1,6 +1,5 @@
 /* Huffman's tree over word counts. Leaves are nodes 0..leaves-1, and merge k makes node leaves + k. */
-#ifndef W2V_HUFFMAN_H
-#define W2V_HUFFMAN_H
+#pragma once
 
 #include <stdint.h>
 
@@ -21,5 +20,3 @@ void w2v_build_facebook_tree(int64_t *parents, uint8_t *bits, int64_t *depths, c
 /* Writes each leaf's merges and branches, root first, at starts[leaf]..starts[leaf + 1]. */
 void w2v_trace_paths(uint32_t *points, uint8_t *codes, const int64_t *starts, const int64_t *parents,
                      const uint8_t *bits, int64_t leaves);
-
-#endif

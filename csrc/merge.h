@@ -3,8 +3,7 @@
  * Replicas that start from the same row often make the same correction, and the plain sum of their changes d would
  * overshoot. So the sum is multiplied by min(1, max(boldness * sum(|d|^2), safe_norm^2) / |sum(d)|^2).
  */
-#ifndef W2V_MERGE_H
-#define W2V_MERGE_H
+#pragma once
 
 #include <stddef.h>
 
@@ -47,5 +46,3 @@ static inline const float *w2v_finish_merge(w2v_merge merge, w2v_merge_rule rule
         for (size_t i = 0; i < dims; i++) merge.sum[i] *= allowed / actual;
     return merge.sum;
 }
-
-#endif

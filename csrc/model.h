@@ -1,7 +1,6 @@
 /* What a training routine knows of a model and a corpus. The binding has checked every index in them.
  * Tables have an entry for each id of the corpus, so a short corpus needs only short tables. */
-#ifndef W2V_MODEL_H
-#define W2V_MODEL_H
+#pragma once
 
 #include <stddef.h>
 #include <stdint.h>
@@ -87,5 +86,3 @@ typedef struct {
     const w2v_span *tag_spans; /* (count): where each one's tags are in `tags`; only for a model of documents */
     const int32_t *tags;       /* rows of `tag_vectors` */
 } w2v_sentences;
-
-#endif

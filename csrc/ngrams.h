@@ -1,6 +1,5 @@
 /* fastText's character n-grams: their buckets, and the vectors that are composed from them. */
-#ifndef W2V_NGRAMS_H
-#define W2V_NGRAMS_H
+#pragma once
 
 #include <stddef.h>
 #include <stdint.h>
@@ -17,5 +16,3 @@ size_t w2v_hash_ngrams(uint32_t *buckets, const uint8_t *word, size_t size, w2v_
 
 /* Adds these rows of a matrix to `sum`. The matrix need not be aligned, as it may lie in a mapped file. */
 void w2v_add_rows(float *sum, const uint8_t *matrix, size_t dims, const uint32_t *rows, size_t count);
-
-#endif

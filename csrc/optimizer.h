@@ -1,6 +1,5 @@
 /* Gradient steps on chosen rows of a matrix. */
-#ifndef W2V_OPTIMIZER_H
-#define W2V_OPTIMIZER_H
+#pragma once
 
 #include <stddef.h>
 #include <stdint.h>
@@ -32,5 +31,3 @@ void w2v_update_mean(float *mean, const float *values, size_t count, float share
 /* Adds a gradient whose rows may repeat to the `count` distinct `rows` and their `sums`, and returns the new count.
  * `places` remembers where each row of the weights is listed, and may start with any values. */
 size_t w2v_merge_rows(int64_t *rows, float *sums, size_t count, uint64_t *places, const w2v_gradient *added);
-
-#endif

@@ -1,6 +1,5 @@
 /* Fetches rows into the cache, for writing, ahead of their use. */
-#ifndef W2V_PREFETCH_H
-#define W2V_PREFETCH_H
+#pragma once
 
 #include <stddef.h>
 
@@ -71,5 +70,3 @@ static inline void w2v_prefetch_queued(w2v_queue *queue, size_t floats) {
             for (int k = 3; k < 7; k++) w2v_prefetch_line(line + k * W2V_CACHE_LINE);
     }
 }
-
-#endif

@@ -1,6 +1,5 @@
 /* SplitMix64. Its n-th draw is a function of the seed and n alone, which makes streams cheap to start. */
-#ifndef W2V_RANDOM_H
-#define W2V_RANDOM_H
+#pragma once
 
 #include <stdint.h>
 
@@ -16,5 +15,3 @@ static inline uint64_t w2v_draw(uint64_t *state) { return w2v_mix(*state += W2V_
 
 /* Maps the high half of a draw to 0..bound-1 without a division. */
 static inline uint32_t w2v_below(uint64_t draw, uint32_t bound) { return (uint32_t)((draw >> 32) * bound >> 32); }
-
-#endif

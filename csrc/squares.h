@@ -1,5 +1,4 @@
-#ifndef W2V_SQUARES_H
-#define W2V_SQUARES_H
+#pragma once
 
 #include <stddef.h>
 
@@ -14,5 +13,3 @@ static inline double w2v_sum_squares(const float *values, size_t count) {
     for (size_t k = 0; k < SUMS; k++) total += sums[k];
     return total;
 }
-
-#endif

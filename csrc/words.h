@@ -1,6 +1,5 @@
 /* Splits UTF-8 text where Python's str.split() does, and numbers the words as they first appear. */
-#ifndef W2V_WORDS_H
-#define W2V_WORDS_H
+#pragma once
 
 #include <stddef.h>
 #include <stdint.h>
@@ -29,5 +28,3 @@ typedef struct {
 
 /* Returns 0, or -1 if the table or `tokens` is too small for this text. */
 int w2v_split_words(w2v_tokens *tokens, w2v_word_table *table, const char *text, size_t bytes);
-
-#endif

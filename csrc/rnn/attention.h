@@ -1,6 +1,5 @@
 /* Dot-product attention: the context of a query q is softmax(q Mᵀ) M, where M is its own sequence's memory. */
-#ifndef W2V_RNN_ATTENTION_H
-#define W2V_RNN_ATTENTION_H
+#pragma once
 
 #include "../batch.h"
 #include "kernel.h"
@@ -20,5 +19,3 @@ void w2v_attend(float *contexts, const w2v_attention *attention);
 /* `d_queries` and `d_memory` must start as zeros. `scratch` has room for the largest matrix of weights. */
 void w2v_attend_backward(float *d_queries, float *d_memory, float *scratch, const float *d_contexts,
                          const w2v_attention *attention);
-
-#endif

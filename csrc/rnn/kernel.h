@@ -1,6 +1,5 @@
 /* The arithmetic inside a network's loops, with one implementation per instruction set. */
-#ifndef W2V_RNN_KERNEL_H
-#define W2V_RNN_KERNEL_H
+#pragma once
 
 #include <stddef.h>
 
@@ -60,5 +59,3 @@ typedef struct {
 
 /* The kernels that this processor can run, fastest first; NULL past the last, which is "blas". */
 const w2v_rnn_kernel *w2v_available_rnn_kernel(size_t index);
-
-#endif

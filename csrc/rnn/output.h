@@ -3,8 +3,7 @@
  * With a large vocabulary this is nearly all of a language model's work. Done in one place, the scores (T, V) are
  * written once and read once, and never exist for more than some hundreds of tokens.
  */
-#ifndef W2V_RNN_OUTPUT_H
-#define W2V_RNN_OUTPUT_H
+#pragma once
 
 #include <stdint.h>
 
@@ -37,5 +36,3 @@ size_t w2v_output_workspace(const w2v_output *output);
 
 /* Returns the weighted sum of the losses. `d` may be NULL. */
 double w2v_output_loss(const w2v_output_gradients *d, const w2v_output *output);
-
-#endif

@@ -1,6 +1,5 @@
 /* From the rows (T, width) of a batch to one row for each sequence, and back. An empty sequence gives zeros. */
-#ifndef W2V_RNN_POOLING_H
-#define W2V_RNN_POOLING_H
+#pragma once
 
 #include "../batch.h"
 
@@ -17,5 +16,3 @@ typedef struct {
 /* Of equal maxima the first wins, and NaN wins over all. */
 void w2v_pool(float *pooled, const float *rows, const w2v_pooling *pooling);
 void w2v_pool_backward(float *d_rows, const float *d_pooled, const w2v_pooling *pooling);
-
-#endif

@@ -1,6 +1,5 @@
 /* A classifier's prediction in one call. For a sentence, a call for each layer would take as long as the arithmetic. */
-#ifndef W2V_RNN_SCORES_H
-#define W2V_RNN_SCORES_H
+#pragma once
 
 #include "pooling.h"
 #include "sweep.h"
@@ -17,5 +16,3 @@ size_t w2v_scores_workspace(const w2v_classifier *classifier);
 
 /* Writes the scores (B, classes). Returns 1 if it was stopped. */
 int w2v_scores(float *scores, const w2v_classifier *classifier);
-
-#endif

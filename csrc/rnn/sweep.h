@@ -4,8 +4,7 @@
  * cell's gates.
  * All inputs are projected in one product before the time loop, and the weights' gradients are formed after it.
  */
-#ifndef W2V_RNN_SWEEP_H
-#define W2V_RNN_SWEEP_H
+#pragma once
 
 #include "../batch.h"
 #include "kernel.h"
@@ -45,5 +44,3 @@ int w2v_sweep_forward(float *outputs, float *state, const w2v_sweep *sweep);
 
 /* Overwrites the tape, so it can follow each forward pass only once. A sequence without any gradient costs nothing. */
 int w2v_sweep_backward(const w2v_sweep_gradients *d, const w2v_sweep *sweep);
-
-#endif

@@ -1,6 +1,5 @@
 /* Which variants this compiler can build, and this processor can run. Tiles need GCC's or Clang's vector types. */
-#ifndef W2V_SIMD_TARGETS_H
-#define W2V_SIMD_TARGETS_H
+#pragma once
 
 #include <stddef.h>
 
@@ -59,5 +58,3 @@ static inline int w2v_missing_variants(void) { return 0; }
         const size_t first = (size_t)w2v_missing_variants();                         \
         return index < sizeof all / sizeof *all - first ? all[first + index] : NULL; \
     }
-
-#endif

@@ -3,8 +3,7 @@
  * A run of consecutive tokens would step 64 times from the same tag, and push it with the same negative samples each
  * time. So here a run has a short piece from each of several documents, and a group has one token of each piece.
  */
-#ifndef W2V_DOCUMENTS_H
-#define W2V_DOCUMENTS_H
+#pragma once
 
 #include "tags.h"
 
@@ -113,5 +112,3 @@ static void scatter_to_pieces(arithmetic *math, const tagged_text *t, const piec
         else scatter_to_slots(math, t, p, r->errors[at]);
     }
 }
-
-#endif

@@ -1,6 +1,5 @@
 /* Doc2Vec's inference: trains a fresh tag on a document, and writes to no weight of the model. */
-#ifndef W2V_INFER_H
-#define W2V_INFER_H
+#pragma once
 
 #include "../kernel/kernel.h"
 #include "../model.h"
@@ -19,5 +18,3 @@ size_t w2v_infer_scratch_bytes(const w2v_model *model, size_t ids);
 /* Writes `vector` (dims), which depends on the ids and the seed alone. A document has fewer than 2^30 tokens. */
 void w2v_infer(const w2v_inference *inference, float *vector, const int32_t *ids, size_t count, uint64_t seed,
                void *scratch);
-
-#endif

@@ -1,6 +1,5 @@
 /* Word2vec's inputs: a word in skip-gram, and the sum or the mean of a word's context in CBOW. */
-#ifndef W2V_INPUTS_H
-#define W2V_INPUTS_H
+#pragma once
 
 #include "step.h"
 
@@ -78,5 +77,3 @@ static void scatter_to_contexts(arithmetic *math, const w2v_model *model, const 
     step_words(math, model, text, c->first, context_errors(math, model, c, r), c->windows, c->count);
     w2v_merge_hot(math->kernel, vectors, text->input_rows + c->first, c->count);
 }
-
-#endif

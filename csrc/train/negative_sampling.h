@@ -1,6 +1,5 @@
 /* Negative sampling on a run: a few inputs are a tile with the words near them, or with negative samples. */
-#ifndef W2V_NEGATIVE_SAMPLING_H
-#define W2V_NEGATIVE_SAMPLING_H
+#pragma once
 
 #include <math.h>
 
@@ -165,5 +164,3 @@ static void train_negatives(negative_sampling *s, const tokens *text, const run 
         }
     }
 }
-
-#endif

@@ -8,8 +8,7 @@
  * The scrambling matters: with a fixed step between points, a model would learn which words are drawn together.
  * Doc2Vec's training keeps to independent draws, because their noise helps to tell documents apart.
  */
-#ifndef W2V_NOISE_H
-#define W2V_NOISE_H
+#pragma once
 
 #include "../model.h"
 #include "../random.h"
@@ -59,5 +58,3 @@ static inline uint32_t w2v_draw_noise(w2v_noise *noise, const w2v_model *model) 
 }
 
 static inline uint32_t w2v_take_noise(w2v_noise *noise) { return noise->words[noise->taken++ % W2V_NOISE_RING]; }
-
-#endif

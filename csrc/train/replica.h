@@ -1,6 +1,5 @@
 /* A replica trains on a slice of the text while the model stays as it is. It copies a row when it first touches it. */
-#ifndef W2V_REPLICA_H
-#define W2V_REPLICA_H
+#pragma once
 
 #include <stddef.h>
 #include <stdint.h>
@@ -41,5 +40,3 @@ void w2v_clear_replica(w2v_replica *replica, const w2v_model *model);
  * so that each has some of the common words. */
 void w2v_merge_stripe(const w2v_model *model, w2v_replica *const *team, size_t replicas, size_t stripe,
                       size_t stripes, w2v_merge_rule rule);
-
-#endif

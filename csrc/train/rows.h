@@ -7,8 +7,7 @@
  *
  * A replica has no hot rows. It copies every row that it uses (replica.h).
  */
-#ifndef W2V_ROWS_H
-#define W2V_ROWS_H
+#pragma once
 
 #include <stdint.h>
 #include <string.h>
@@ -112,5 +111,3 @@ static inline void w2v_close_hot(const w2v_kernel *kernel, const w2v_rows *rows)
             w2v_merge_slot(kernel, rows, slot);
     }
 }
-
-#endif

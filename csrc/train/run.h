@@ -1,6 +1,5 @@
 /* The tokens that survive sub-sampling, and the runs in which they are trained. */
-#ifndef W2V_RUN_H
-#define W2V_RUN_H
+#pragma once
 
 #include "../kernel/kernel.h"
 #include "../model.h"
@@ -110,5 +109,3 @@ static inline void make_centred_band(band *b, const run *r, const float *sizes) 
 }
 
 static inline int is_centred(const band *b) { return b->first_offset == 0 && b->last_offset == 0; }
-
-#endif

@@ -1,6 +1,5 @@
 /* Divides the caller's scratch memory into arrays. The same code, run on no memory, measures how much it needs. */
-#ifndef W2V_SCRATCH_H
-#define W2V_SCRATCH_H
+#pragma once
 
 #include <stdint.h>
 #include <string.h>
@@ -43,5 +42,3 @@ static inline float **carve_rows(arena *memory, size_t count, size_t dims) {
 static inline void clear_rows(float *const *rows, size_t count, size_t dims) {
     memset(rows[0], 0, ((size_t)(rows[count - 1] - rows[0]) + dims) * sizeof(float));
 }
-
-#endif

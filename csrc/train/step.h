@@ -3,8 +3,7 @@
  * Output rows are stepped at the rates of their pairs. Input rows are stepped by their errors, which already include
  * the rate, times a factor for each row: its lock factor.
  */
-#ifndef W2V_STEP_H
-#define W2V_STEP_H
+#pragma once
 
 #include "rows.h"
 #include "run.h"
@@ -85,5 +84,3 @@ static inline void step_words(arithmetic *math, const w2v_model *model, const to
         for (size_t i = 0; i < count; i++) windows[i].scale = word_factor(model, text->ids[first + i]);
     math->kernel->sum_windows(&math->context, text->input_rows + first, 1, errors, windows, count);
 }
-
-#endif

@@ -4,8 +4,7 @@
  * trains that as Word2Vec would, and now and then adds its change to all of them. The rows of other words are fetched
  * a run before they are needed.
  */
-#ifndef W2V_SUBWORDS_H
-#define W2V_SUBWORDS_H
+#pragma once
 
 #include "inputs.h"
 
@@ -179,5 +178,3 @@ static void scatter_to_subword_contexts(const subwords *s, const tokens *text, c
     s->math->kernel->sum_windows(&s->math->context, s->composed, 0, errors, c->windows, c->count);
     scatter_to_subwords(s, text, c->first, c->count, s->composed);
 }
-
-#endif

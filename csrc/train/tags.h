@@ -1,7 +1,6 @@
 /* Doc2Vec's inputs, for training and for inference. A word is predicted from one tag of its document (DBOW), from the
  * sum of the tags and its context (DM), or from those joined side by side. */
-#ifndef W2V_TAGS_H
-#define W2V_TAGS_H
+#pragma once
 
 #include "step.h"
 
@@ -114,5 +113,3 @@ static inline void scatter_to_slots(arithmetic *math, const tagged_text *t, cons
         w2v_merge_hot(math->kernel, t->vectors, &row, 1);
     }
 }
-
-#endif

@@ -1,8 +1,7 @@
 /* Trains on sentences: sub-samples them and cuts them into runs (run.h, documents.h). For each run, it gathers the
  * inputs (inputs.h, subwords.h, tags.h), trains the outputs on them (negative_sampling.h, tree.h), and scatters the
  * errors to the inputs' rows. rows.h says where a thread keeps a row, and step.h changes it. */
-#ifndef W2V_TRAIN_H
-#define W2V_TRAIN_H
+#pragma once
 
 #include "../kernel/kernel.h"
 #include "../model.h"
@@ -36,5 +35,3 @@ size_t w2v_train_scratch_bytes(const w2v_trainer *trainer, size_t ids, size_t se
  * scratch. There must be fewer than 2^30 ids. */
 w2v_result w2v_train(const w2v_trainer *trainer, w2v_replica *replica, const w2v_sentences *sentences, uint64_t seed,
                      void *scratch);
-
-#endif

@@ -6,8 +6,7 @@
  * The next few levels have many nodes, but in a large corpus each is still met very often. There, a target trains only
  * one node of every two on its path, with twice the weight. Neighbouring targets take turns, so an input meets both.
  */
-#ifndef W2V_TREE_H
-#define W2V_TREE_H
+#pragma once
 
 #include <math.h>
 
@@ -179,5 +178,3 @@ static void train_tree(tree_softmax *t, const tokens *text, const run *r, const 
     }
     train_top(t, r, &top, (size_t)(W2V_MAX_INPUTS / excess));
 }
-
-#endif
