@@ -55,10 +55,11 @@ static inline float *w2v_use_row(const w2v_rows *rows, size_t row) {
 
 /* Most runs neither mark nor copy, and get a loop without branches. */
 static inline void w2v_use_rows(const w2v_rows *rows, float **restrict listed, const uint32_t *numbers, size_t count) {
+    const w2v_rows in_registers = *rows;
     if (rows->touched || rows->copies)
         for (size_t k = 0; k < count; k++) listed[k] = w2v_use_row(rows, numbers[k]);
     else
-        for (size_t k = 0; k < count; k++) listed[k] = w2v_find_row(rows, numbers[k]);
+        for (size_t k = 0; k < count; k++) listed[k] = w2v_find_row(&in_registers, numbers[k]);
 }
 
 /* Adds our change d to the others' change o. Threads that start from the same row often make the same correction, and
@@ -81,9 +82,9 @@ static inline void w2v_merge_slot(const w2v_kernel *kernel, const w2v_rows *rows
     w2v_merge_row(kernel, w2v_shared_row(rows, slot), rows->hot.own + offset, rows->hot.base + offset, rows->dims);
 }
 
-/* Merges those of the listed rows that are hot, if that is due. A first pass lets their cache misses overlap. */
-static inline void w2v_merge_hot(const w2v_kernel *kernel, const w2v_rows *rows, float *const *listed, size_t count) {
-    for (int pass = 0; rows->hot.is_due && pass < 2; pass++) {
+/* Merges those of the listed rows that are hot. A first pass lets their cache misses overlap. */
+static void w2v_merge_listed(const w2v_kernel *kernel, const w2v_rows *rows, float *const *listed, size_t count) {
+    for (int pass = 0; pass < 2; pass++) {
         for (size_t k = 0; k < count; k++) {
             const size_t slot = ((uintptr_t)listed[k] - (uintptr_t)rows->hot.own) / (rows->stride * sizeof(float));
             if (slot >= rows->hot.count) continue;
@@ -93,6 +94,10 @@ static inline void w2v_merge_hot(const w2v_kernel *kernel, const w2v_rows *rows,
             } else w2v_merge_slot(kernel, rows, slot);
         }
     }
+}
+
+static inline void w2v_merge_hot(const w2v_kernel *kernel, const w2v_rows *rows, float *const *listed, size_t count) {
+    if (rows->hot.is_due) w2v_merge_listed(kernel, rows, listed, count);
 }
 
 static inline void w2v_open_hot(const w2v_rows *rows) {

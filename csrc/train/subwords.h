@@ -43,10 +43,12 @@ static inline float row_count_of(const w2v_model *model, int32_t id) {
 
 /* Fetches every second n-gram of a word, from the one at `offset`. */
 static inline void prefetch_ngrams(const subwords *s, int32_t id, int64_t offset) {
-    const w2v_model *model = s->model;
-    const w2v_span own = ngrams_of(model, id);
+    const w2v_rows ngrams = *s->ngrams; /* Copies stay in registers. */
+    const uint32_t *numbers = s->model->ngrams;
+    const size_t buckets = s->model->buckets;
+    const w2v_span own = ngrams_of(s->model, id);
     for (int64_t k = own.at + offset; k < own.end && k < own.at + ROWS_AT_ONCE; k += 2)
-        if (model->ngrams[k] < model->buckets) w2v_prefetch_far(w2v_find_row(s->ngrams, model->ngrams[k]), model->dims);
+        if (numbers[k] < buckets) w2v_prefetch_far(w2v_find_row(&ngrams, numbers[k]), ngrams.dims);
 }
 
 /* Fetches half of what a token will need, and the lists of later ones. */

@@ -20,6 +20,7 @@ typedef struct {
     negative_sampling sampling;
     tree_softmax tree;
     uint64_t state; /* of the random stream for windows and for the tree */
+    int are_merges_due;
 } worker;
 
 static w2v_hot_rows hot_rows_of(const w2v_trainer *trainer, size_t matrix) {
@@ -72,10 +73,16 @@ static void list_rows(worker *w, size_t end) {
         w2v_use_rows(w->matrices + W2V_NOISE_WEIGHTS, w->text.target_rows + first, words, w->listed - first);
 }
 
-/* Merging the hot rows of every k-th run merges each row about once in k uses, with nothing to count. */
 static void set_merges_due(worker *w, int are_due) {
     for (size_t m = 0; m < W2V_MATRICES; m++) w->matrices[m].hot.is_due = are_due && w->matrices[m].hot.count;
     w->subwords.cache.is_due = are_due;
+    w->are_merges_due = are_due;
+}
+
+/* Merging the hot rows of every k-th run merges each row about once in k uses, with nothing to count. */
+static inline void plan_merges(worker *w, uint32_t run_number) {
+    const int are_due = run_number % w->trainer->merge_after == 0;
+    if (are_due != w->are_merges_due) set_merges_due(w, are_due);
 }
 
 /* What still waits to be fetched from earlier runs is mostly too late to help. */
@@ -183,7 +190,7 @@ static void train_words(worker *w, const float *rates) {
         /* A replica copies rows as late as it can, when they have been prefetched. */
         if (w->listed < w->text.count) list_rows(w, r.first + r.length + (left > right ? left : right));
         prefetched = prefetch_run(w, &r, prefetched);
-        set_merges_due(w, number % w->trainer->merge_after == 0);
+        plan_merges(w, (uint32_t)number);
         const uint64_t shrink = draw_shrink(w->model, &w->state);
         /* As in gensim, the words in a window predict its centre. So a word's targets lie in the mirrored window. */
         if (w->model->skip_gram) train_skip_gram(w, &r, reach(right, shrink, r.before), reach(left, shrink, r.after));
@@ -208,7 +215,7 @@ static void train_documents(worker *w, const w2v_sentences *documents) {
     for (size_t number = 1; both[number % 2].count && !*w->trainer->stop; number++) {
         drop_stale_prefetches(&w->math.context.coming);
         next_pieces(&w->math, &turns, &source, &w->state, both + (number + 1) % 2);
-        set_merges_due(w, number % w->trainer->merge_after == 0);
+        plan_merges(w, (uint32_t)number);
         gather_pieces(&w->math, &source, both + number % 2, &targets, &r, sizes);
         predict_centres(w, &targets, &r, sizes);
         scatter_to_pieces(scatter_math, &source, both + number % 2, &r, sizes, w->windows);
