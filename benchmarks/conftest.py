@@ -14,7 +14,7 @@ import pytest
 
 from benchmarks import jobs, networks, tables
 from w2vlite import Word2Vec, utils
-from w2vlite._native.train import available_kernels
+from w2vlite._native.vectors import available_kernels
 from w2vlite.corpus import stdlib_sentences
 
 rows = defaultdict(list)

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from tests.helpers import as_text, topic_purity
 from w2vlite import TextsCorpus, skipgram_pairs
-from w2vlite._native.cooccurrence import Neighbours
+from w2vlite._native.text import Neighbours
 from w2vlite.classic import Cooccurrence, _cooccurrence
 
 JERRY = ["Jerry and Mary are friends", "Jerry buys flowers for Mary"]

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from tests.helpers import MODES, SMALL, TINY, AfterEpoch, assert_same_weights, random_vectors, topic_purity, train
 from tests.peer import gensim
 from w2vlite import FastText, KeyedVectors, Word2Vec
-from w2vlite._native import ngrams as native
+from w2vlite._native import vectors as native
 from w2vlite._training import Run
 from w2vlite.models.fasttext import (
     FastTextKeyedVectors,

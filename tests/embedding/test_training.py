@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from tests.helpers import MODES, SMALL, TINY, AfterEpoch, Reiterable, as_text, assert_same_weights, topic_purity, train
 from w2vlite import FastText, Word2Vec
-from w2vlite._native.train import available_kernels
+from w2vlite._native.vectors import available_kernels
 from w2vlite._training._fast import choose_variant
 from w2vlite._training._spans import Cutter
 from w2vlite.corpus import LineSentence, TextsCorpus, _cache

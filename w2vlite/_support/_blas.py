@@ -19,9 +19,8 @@ _set_by_thread: set[Any] = set()  # the libraries that have turned out to keep a
 @functools.cache
 def _libraries() -> list[Any]:
     """Find NumPy's and SciPy's BLAS. That takes longer than a small call does, so it is done once."""
+    import scipy.linalg.cython_blas  # noqa: F401 - only a library that is loaded can be found
     from threadpoolctl import ThreadpoolController
-
-    from .._native import blas  # noqa: F401 - only a library that is loaded can be found
 
     return ThreadpoolController().select(user_api="blas").lib_controllers
 

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._native import train as native
+from .._native import vectors as native
 from .._support import usable_variants
 from ..corpus import MAX_SENTENCE_LENGTH
 from ._scheduler import Kernel, Task, seed_of

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from .._native.model import Noise
+from .._native.vectors import Noise
 
 NOISE_DOMAIN = 2**31 - 1
 ALWAYS_KEEP = 2**32 - 1
@@ -50,9 +50,9 @@ def check_cumulative_table(table: Any) -> np.ndarray:
 class NoiseTable:
     """A cumulative table, with its native form, which costs more to make than a small call does."""
 
-    def __init__(self, table: Any) -> None:
+    def __init__(self, table: Any, is_shared: bool = False) -> None:
         self.table = table
-        self.is_shared = False  # with the user, who may write into it
+        self.is_shared = is_shared  # with the user, who may write into it
         self._made: tuple[Any, Noise] | None = None  # a copy of the table, and what was made of it
 
     def __reduce__(self) -> tuple[Any, ...]:

@@ -10,9 +10,8 @@ from typing import Any
 
 import numpy as np
 
-from .._native.replay import Replay, ReplayBatch
 from .._native.text import number_sentences
-from .._native.train import Inference
+from .._native.vectors import Inference, Replay, ReplayBatch
 from .._support import grouper, map_in_order, single_threaded_blas, thread_count
 from ..corpus import Block, Corpus, join, lengths_of, read_blocks
 from ._fast import choose_variant

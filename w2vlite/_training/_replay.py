@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from .._native.replay import Replay, ReplayBatch
+from .._native.vectors import Replay, ReplayBatch
 from ._scheduler import Kernel, Task
 from ._spans import SPAN_TOKENS, UNCUT, Cutter, Span
 from ._state import ModelState

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from .._native.model import Model
+from .._native.vectors import Model
 from .._support import map_in_order, thread_count
 from ..vectors import Columns, Ngrams
 from ._frequencies import ALWAYS_KEEP, NoiseTable

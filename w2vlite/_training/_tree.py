@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._native.huffman import huffman_paths
+from .._native.vectors import huffman_paths
 from ..formats import ragged
 
 TREES = ("huffman", "random", "wordnet")

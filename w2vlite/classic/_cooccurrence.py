@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from scipy.sparse.linalg import svds
 
-from .._native.cooccurrence import Neighbours
+from .._native.text import Neighbours
 from .._support import map_in_order, one_of, quoted, real_number, whole_number
 from ..corpus import Block, Corpus, regroup, window_sides
 from ..formats import fields

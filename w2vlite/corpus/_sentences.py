@@ -9,8 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from .._native.model import MAX_WINDOW
 from .._native.text import has_plain_tokens
+from .._native.vectors import MAX_WINDOW
 from .._support import as_list, is_missing, plain_value, quoted, whole_number
 from ._tokenizers import Split, run_tokenizer, split_at_spaces
 

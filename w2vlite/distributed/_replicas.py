@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from .._native import changes as native
+from .._native import vectors as native
 from .._support import map_in_order
 from .._training import ModelState, Workload, fast_kernel, merge_rule, threads_for, train_spans
 from ..corpus import Block

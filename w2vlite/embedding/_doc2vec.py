@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from .. import _training as engine
-from .._native.model import MAX_DIMENSIONS
+from .._native.vectors import MAX_DIMENSIONS
 from .._support import (
     Source,
     alias_of,
@@ -29,7 +29,7 @@ from .._support import (
 from ..corpus import Census, Corpus, IdCache, TaggedLineDocument, TrimRule, as_tokens, window_sides
 from ..formats import fields
 from ..vectors import KeyedVectors, unitvec
-from ._parts_38 import Doc2VecTrainables, part
+from ._parts_38 import Doc2VecTrainables, lock_factors_of, part
 from ._settings import as_gensim_rounds, learning_rate
 from ._tags import TagCounts, add_tags, count_documents, tags_in
 from ._word2vec import NULL_WORD, Word2Vec, all_or_nothing
@@ -402,16 +402,7 @@ class Doc2Vec(Word2Vec, saved_name="Doc2Vec"):
 
     docvecs = alias_of("dv")
     trainables = part("trainables", Doc2VecTrainables)
-
-    @property
-    def vectors_docs_lockf(self) -> np.ndarray:
-        """`dv.vectors_lockf`, with an entry for each tag."""
-        self.dv.vectors_lockf = self.dv._key_table.lock_factors(len(self.dv))
-        return self.dv.vectors_lockf
-
-    @vectors_docs_lockf.setter
-    def vectors_docs_lockf(self, locks: np.ndarray) -> None:
-        self.dv.vectors_lockf = locks
+    vectors_docs_lockf = lock_factors_of("dv")
 
     def init_sims(self, replace: bool = False) -> None:
         """The same as ``model.dv.init_sims``."""

@@ -4,6 +4,7 @@ Such a file has one output matrix. With the hierarchical softmax it does not hol
 the counts, and Facebook and gensim build different ones.
 """
 
+import inspect
 import os
 from collections import defaultdict
 from collections.abc import Callable, Iterable
@@ -20,6 +21,7 @@ from ._parts_38 import FastTextTrainables, part
 from ._settings import ALPHA, as_gensim_rounds, usual_alpha
 from ._word2vec import Word2Vec
 
+_SHARED_ARGUMENTS = inspect.signature(Word2Vec).parameters.keys()  # which gensim gives FastText in another order
 _END_OF_LINE = "</s>"  # a word in nearly all of Facebook's models
 _UNUSED_NEGATIVE = 5  # which Facebook writes even for a tree, where gensim writes 0
 
@@ -80,6 +82,7 @@ class FastText(Word2Vec, saved_name="FastText"):
         shrink_windows: bool = True,
         **others: Any,
     ) -> None:
+        shared = {name: value for name, value in locals().items() if name in _SHARED_ARGUMENTS}
         if word_ngrams != 1:
             raise NotImplementedError("word_ngrams must be 1, as longer ones serve only fastText's supervised models")
         if not others.pop("compatible_hash", True):
@@ -88,34 +91,7 @@ class FastText(Word2Vec, saved_name="FastText"):
         self.wv = self._vectors_class(*map(as_gensim_rounds, (vector_size, min_n, max_n, bucket)))
         if self.wv.max_n < self.wv.min_n:
             self.wv.bucket = 0
-        super().__init__(
-            sentences,
-            corpus_file,
-            vector_size=vector_size,
-            alpha=alpha,
-            window=window,
-            min_count=min_count,
-            max_vocab_size=max_vocab_size,
-            sample=sample,
-            seed=seed,
-            workers=workers,
-            min_alpha=min_alpha,
-            sg=sg,
-            hs=hs,
-            negative=negative,
-            ns_exponent=ns_exponent,
-            cbow_mean=cbow_mean,
-            hashfxn=hashfxn,
-            epochs=epochs,
-            null_word=null_word,
-            trim_rule=trim_rule,
-            sorted_vocab=sorted_vocab,
-            batch_words=batch_words,
-            callbacks=callbacks,
-            max_final_vocab=max_final_vocab,
-            shrink_windows=shrink_windows,
-            **others,
-        )
+        super().__init__(**shared, **others)
 
     def estimate_memory(self, vocab_size: int | None = None, report: dict[str, int] | None = None) -> dict[str, int]:
         """Return a dict with an estimate of the bytes that each part of the model needs, with gensim's formula."""

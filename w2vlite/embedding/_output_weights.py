@@ -51,9 +51,9 @@ class OutputWeights:
         kept = {name: matrix for name, matrix in self.matrices.items() if name not in names}
         vars(self).update(matrices=kept, left_behind=None)
 
-    def set_noise(self, table: Any, ns_exponent: Any) -> None:
+    def set_noise(self, table: Any, ns_exponent: Any, is_shared: bool = False) -> None:
         """Take the cumulative table for negative sampling."""
-        vars(self).update(noise=None if table is None else NoiseTable(table), ns_exponent=ns_exponent)
+        vars(self).update(noise=None if table is None else NoiseTable(table, is_shared), ns_exponent=ns_exponent)
 
     def moved(self, earlier_length: int, sources: np.ndarray, keys: list[Any], columns: Columns) -> tuple[Any, Columns]:
         """Return the attributes and the tree paths for rows that move. New rows start at zero."""

@@ -135,3 +135,14 @@ def part(name: str, kind: type[_Part]) -> Any:
                 setattr(kind(model), attribute, shared)
 
     return property(lambda model: vars(model).get(name, kind(model)), assign, lambda model: assign(model, None))
+
+
+def lock_factors_of(name: str) -> Any:
+    """Return the property for `vectors_lockf` of `wv` or `dv`. In 3.8 it has an entry for each row, to write into."""
+
+    def read(model: object) -> Any:
+        store = getattr(model, name)
+        store.vectors_lockf = store._key_table.lock_factors(len(store))
+        return store.vectors_lockf
+
+    return property(read, lambda model, locks: setattr(getattr(model, name), "vectors_lockf", locks))

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from .._native.model import MAX_DIMENSIONS, MAX_NEGATIVE
+from .._native.vectors import MAX_DIMENSIONS, MAX_NEGATIVE
 from .._support import check_workers, one_of, quoted, real_number, whole_number
 from .._training import KERNELS, TREES, Settings, keep_probabilities
 from ..corpus import window_sides

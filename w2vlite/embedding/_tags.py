@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._native.model import MAX_WORDS
+from .._native.vectors import MAX_WORDS
 from .._support import local_path, writing
 from ..corpus import Census, Corpus, DocumentReader
 from ..vectors import KeyedVectors, fill_randomly, is_integer

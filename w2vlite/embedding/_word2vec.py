@@ -23,6 +23,7 @@ from .._support import (
     alias_of,
     also_accepts,
     check_workers,
+    error_of,
     if_omitted,
     in_order_of,
     name_of,
@@ -47,7 +48,7 @@ from ..formats import SaveLoad, fields, on_class_only
 from ..vectors import KeyedVectors, argsort, has_ngrams, pseudorandom_weak_vector
 from ._counts import add_remembered, effective_min_count, rare_counts, retain, trimming_report
 from ._output_weights import ARRAY_NAMES, OutputWeights
-from ._parts_38 import Word2VecTrainables, Word2VecVocab, part
+from ._parts_38 import Word2VecTrainables, Word2VecVocab, lock_factors_of, part
 from ._settings import (
     ALPHA,
     CHECKPOINT_SECONDS,
@@ -118,10 +119,6 @@ def _on_vectors(name: str) -> Any:
 
     call.__name__, call.__doc__ = name, f"The same as ``model.wv.{name}``."
     return call
-
-
-class _CannotChange(AttributeError, ValueError):
-    """The error for changing a setting that only the constructor can choose."""
 
 
 @on_class_only
@@ -303,9 +300,8 @@ class Word2Vec(SaveLoad, saved_name="Word2Vec"):
         self.history: list[dict[str, Any]] = []
         options: dict[str, Any] = {}  # only those that were given, as a subclass's train may know none of them
         if sentence_weights is not None:
-            options.update(
-                sentence_weights=engine.check_sentence_weights(in_order_of("weights", sentence_weights, sentences))
-            )
+            weights = in_order_of("weights", sentence_weights, sentences)
+            options.update(sentence_weights=engine.check_sentence_weights(weights))
         if choose_checkpoint(checkpoint, checkpoint_every):
             options.update(checkpoint=checkpoint, checkpoint_every=checkpoint_every)
         if sentences is not None or corpus_file is not None:
@@ -354,7 +350,8 @@ class Word2Vec(SaveLoad, saved_name="Word2Vec"):
         if name in _FIXED_SETTINGS and "alpha" in vars(self):
             field, is_setting = _FIXED_SETTINGS[name]  # any other value is a program's own attribute of that name
             if is_setting(value) and value != getattr(self, field):
-                raise _CannotChange(f"{name} cannot be changed; make a new model with {name}={value!r}")
+                message = f"{name} cannot be changed; make a new model with {name}={value!r}"
+                raise error_of(message, AttributeError, ValueError)
         if name in ("wv", "dv") and value is not vars(self).get(name):
             self._check_not_training()
             if name == "wv" and isinstance(value, KeyedVectors) and "_output_weights" in vars(self):
@@ -393,9 +390,7 @@ class Word2Vec(SaveLoad, saved_name="Word2Vec"):
 
     @cum_table.setter
     def cum_table(self, table: Any) -> None:
-        self._output_weights.set_noise(table, getattr(self, "ns_exponent", None))
-        if self._output_weights.noise:
-            self._output_weights.noise.is_shared = True
+        self._output_weights.set_noise(table, getattr(self, "ns_exponent", None), is_shared=True)
 
     @cum_table.deleter
     def cum_table(self) -> None:
@@ -734,9 +729,7 @@ class Word2Vec(SaveLoad, saved_name="Word2Vec"):
         report = report or {}
         report["vocab"] = words * (700 if self.hs else 500)
         report["vectors"] = words * self.vector_size * 4
-        for name, is_used in (("syn1", self.hs), ("syn1neg", self.negative or self._is_exact)):
-            if is_used:
-                report[name] = report["vectors"] * self._input_slots()
+        report.update(dict.fromkeys(self._objectives(), report["vectors"] * self._input_slots()))
         report["total"] = sum(report.values())
         return report
 
@@ -849,10 +842,8 @@ class Word2Vec(SaveLoad, saved_name="Word2Vec"):
             def text_varies() -> bool:
                 return not is_steady and checksum(None) != request["text"]
 
-            request = schedule.description() | {
-                "corpus_file": held_epochs > 0,
-                "text": saver and checksum(shared or own),
-            }
+            request = schedule.description()
+            request.update(corpus_file=held_epochs > 0, text=saver and checksum(shared or own))
             tokens = total_words or (self.corpus_total_words if total_examples == self.corpus_count else None)
             run = engine.Run(self, tokens, saver, request, text_varies, callbacks, report_delay)
             by_batch = engine.watches_batches(callbacks) or self._overrides_train_job()
@@ -910,15 +901,14 @@ class Word2Vec(SaveLoad, saved_name="Word2Vec"):
         return whole_number("epochs", epochs, 1)
 
     def _check_has_objective(self) -> None:
-        """Raise an error if the settings leave nothing to train."""
-        if not (self.hs or self.negative or self._is_exact):
+        if not self._objectives():
             raise ValueError("there is nothing to train with hs=0 and negative=0; set hs=1, or negative above 0")
 
     def _check_can_train(self) -> None:
         """Raise an error that names the step that has to come first, if the model has no words or no weights."""
         if self.model_trimmed_post_training:
             raise RuntimeError("delete_temporary_training_data has dropped the weights that training needs")
-        if not self.wv.key_to_index and (self.hs or self.negative or self._is_exact):
+        if not self.wv.key_to_index and self._objectives():
             message = "you must first build vocabulary before training the model"
             if self.raw_vocab is None or self.raw_vocab:
                 raise RuntimeError(message)
@@ -1066,9 +1056,8 @@ class Word2Vec(SaveLoad, saved_name="Word2Vec"):
         """Return the attributes for gensim, checked first because its C code trusts their types and lengths."""
         if self.wv._key_table.has_vectors and not self.model_trimmed_post_training:
             self._complete_outputs()
-        state: dict[str, Any] = self._saved_state() | {
-            "workers": thread_count(-1) if self.workers == -1 else self.workers
-        }
+        state = self._saved_state()
+        state["workers"] = thread_count(-1) if self.workers == -1 else self.workers
         for name, matrix in self._output_weights.matrices.items():
             state[name] = None if matrix is None else np.ascontiguousarray(matrix, np.float32)
         if state["cum_table"] is not None:
@@ -1119,15 +1108,7 @@ class Word2Vec(SaveLoad, saved_name="Word2Vec"):
     intersect_word2vec_format = _on_vectors("intersect_word2vec_format")
     log_accuracy = staticmethod(KeyedVectors.log_accuracy)
 
-    @property
-    def syn0_lockf(self) -> np.ndarray:
-        """`wv.vectors_lockf`, with an entry for each word."""
-        self.wv.vectors_lockf = self.wv._key_table.lock_factors(len(self.wv))
-        return self.wv.vectors_lockf
-
-    @syn0_lockf.setter
-    def syn0_lockf(self, locks: np.ndarray) -> None:
-        self.wv.vectors_lockf = locks
+    syn0_lockf = lock_factors_of("wv")
 
     def init_sims(self, replace: bool = False) -> None:
         """The same as ``model.wv.init_sims``."""

@@ -10,8 +10,7 @@ from typing import IO, Any, NamedTuple
 
 import numpy as np
 
-from .._native.model import MAX_DIMENSIONS, MAX_NEGATIVE, MAX_WORDS
-from .._native.ngrams import MAX_NGRAM_LENGTH
+from .._native.vectors import MAX_DIMENSIONS, MAX_NEGATIVE, MAX_NGRAM_LENGTH, MAX_WORDS
 from .._support import (
     FASTTEXT,
     Source,

@@ -10,9 +10,8 @@ from typing import IO, Any
 
 import numpy as np
 
-from .._native.decimals import format_row, parse_row
-from .._native.model import MAX_DIMENSIONS, MAX_WORDS
-from .._native.records import split_records
+from .._native.text import format_row, parse_row, split_records
+from .._native.vectors import MAX_DIMENSIONS, MAX_WORDS
 from .._support import (
     MODEL,
     PICKLE,

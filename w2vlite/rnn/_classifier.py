@@ -12,7 +12,7 @@ from sklearn.base import ClassifierMixin
 from sklearn.utils import InputTags
 
 from .._estimators import accuracy, as_column, check_same_type, numbered, paired
-from .._native.recurrent import Scorer
+from .._native.networks import Scorer
 from .._support import Source, in_order_of, real_number
 from ..corpus import SPLITTING_VERSION, choose_tokenizer, split_texts, splitter
 from ..formats import fields

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from .._estimators import copy_with, numbered
-from .._native.batch import MAX_TOKENS
+from .._native.networks import MAX_TOKENS
 from .._support import fraction, whole_number
 from ..formats import fields
 from ._encoder import Encoder, Features

@@ -11,11 +11,9 @@ from typing import Any
 import numpy as np
 
 from .._estimators import copy_with
-from .._native.batch import Batch
-from .._native.dropout import dropout as drop
-from .._native.model import MAX_DIMENSIONS, MAX_WORDS
-from .._native.optimizer import merge_rows
-from .._native.recurrent import POOLING_MODES, Pool
+from .._native.networks import POOLING_MODES, Batch, Pool, merge_rows
+from .._native.networks import dropout as drop
+from .._native.vectors import MAX_DIMENSIONS, MAX_WORDS
 from .._support import fraction, one_of, whole_number
 from ..formats import Stored, fields
 

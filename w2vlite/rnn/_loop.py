@@ -12,8 +12,7 @@ from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
-from .._native.optimizer import update_mean
-from .._native.recurrent import this_thread
+from .._native.networks import this_thread, update_mean
 from .._support import Advance, ThreadPool, meter, result_of, showing_progress, single_threaded_blas
 from ..formats import CheckpointFile
 from ._layers import Composite, Gradient, Runner, WeightedLayer, run_serially

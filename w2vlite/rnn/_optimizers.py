@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from .._native import optimizer as native
+from .._native import networks as native
 from .._support import fraction, real_number
 from ._layers import Embedding, Gradient, Runner, WeightedLayer, group_by_layer, run_serially, sum_gradients
 

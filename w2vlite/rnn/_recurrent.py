@@ -6,9 +6,9 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from .._native import recurrent as native
-from .._native.batch import MAX_TOKENS, Batch
-from .._native.dropout import dropout as drop
+from .._native import networks as native
+from .._native.networks import MAX_TOKENS, Batch
+from .._native.networks import dropout as drop
 from .._support import fraction, import_extra, quoted, usable_variants, whole_number
 from ..formats import fields
 from ._layers import (

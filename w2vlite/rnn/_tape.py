@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._native import recurrent as native
+from .._native import networks as native
 from ._layers import (
     Dropout,
     Embedding,

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._native.recurrent import find_distinct
+from .._native.networks import find_distinct
 from ..corpus import by_count, composed, composed_aliases
 from ..embedding import Word2Vec
 from ..vectors import KeyedVectors, has_ngrams, report_coverage, vectors_of

@@ -23,9 +23,9 @@ from .._support import (
     read_lines,
     whole_number,
 )
+from ._exact_search import Search, cosmul, unused_rows
 from ._linalg import divide_by_norms, row_norms
 from ._queries import Vectors
-from ._exact_search import Search, cosmul, unused_rows
 
 logger = logging.getLogger(__name__)
 

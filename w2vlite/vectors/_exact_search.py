@@ -7,7 +7,7 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from .._native.ranking import highest, keep_best
+from .._native.vectors import highest, keep_best
 from .._support import blas_threads, map_in_order, single_threaded_blas, whole_number
 from ._filters import Filter
 from ._keys import is_integer

@@ -10,9 +10,9 @@ import numpy as np
 
 from .._support import import_extra, map_in_order, real_number
 from ..formats import SaveLoad, fields
-from ._linalg import row_cosines, row_norms, take_rows
-from ._queries import Queries, Vectors
 from ._exact_search import Ranking, Search, best_first
+from ._linalg import row_cosines, row_norms, take_rows, unit_rows
+from ._queries import Queries, Vectors
 
 _FEWEST_ROWS = 1000  # below which there is too little to learn clusters from, and exact search is as fast
 _ROWS_FOR_A_CLUSTER = 40  # in the sample for k-means
@@ -169,8 +169,7 @@ def _fingerprint(search: Search) -> list[int]:
 
 
 def _units(search: Search, rows: np.ndarray) -> np.ndarray:
-    vectors = take_rows(search.vectors, rows)
-    return vectors / row_norms(vectors)[:, np.newaxis]
+    return unit_rows(take_rows(search.vectors, rows))
 
 
 def _padded(units: np.ndarray) -> np.ndarray:

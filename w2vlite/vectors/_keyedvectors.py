@@ -13,7 +13,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from .._native.model import MAX_DIMENSIONS, MAX_WORDS
+from .._native.vectors import MAX_DIMENSIONS, MAX_WORDS
 from .._support import (
     Computed,
     Source,
@@ -33,13 +33,13 @@ from .._support import (
 from ..formats import SaveLoad, encode_keys, fields, read_counts, read_vectors, write_counts, write_rows
 from . import _evaluation
 from ._columns import column_type, resized
+from ._exact_search import Search, answer, answer_in_groups, as_pairs, as_two_arrays, cosmul, unused_rows
 from ._filters import Filter
 from ._index import VectorIndex
 from ._keys import PackedKeys, PackedRows, pack_keys
 from ._linalg import prep_vectors, rotation_onto, row_cosines, row_norms, unit_rows, unitvec
 from ._ngrams import Ngrams, has_ngrams, is_foreign_matrix
 from ._queries import Queries, check_finite, list_queries, list_terms, row_of, vector_of, weigh_terms
-from ._exact_search import Search, answer, answer_in_groups, as_pairs, as_two_arrays, cosmul, unused_rows
 from ._table import FIELDS, Table, key_fields, writable
 from ._views_38 import Vocab, VocabView, _Doctags
 

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from .._native.strings import StringTable, pack_strings
+from .._native.text import StringTable, pack_strings
 
 _FEWEST_KEYS = 1000  # fewer cost nothing as JSON, where people can read them
 _NUMPY_TYPES = (np.str_, np.int16, np.int32, np.int64, np.uint16, np.uint32, np.uint64)

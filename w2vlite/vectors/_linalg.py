@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from .._native import train as native
+from .._native import vectors as native
 from .._support import map_in_order, quoted, thread_count, usable_variants, with_helpers
 
 _PART, _FEWEST_FOR_THREADS = 1 << 18, 1 << 20  # values; a part stays in the cache

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from .._native import ngrams as native
+from .._native import vectors as native
 from .._support import map_in_order, thread_count, whole_number
 
 _WORDS_AT_ONCE = 4096

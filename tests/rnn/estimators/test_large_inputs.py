@@ -7,7 +7,7 @@ import tracemalloc
 import numpy as np
 import pytest
 
-from w2vlite._native.recurrent import this_thread
+from w2vlite._native.networks import this_thread
 from w2vlite.rnn import LSTM, Sequences, SequenceTagger, TextClassifier, _classifier
 from w2vlite.rnn._loop import thread_runner
 

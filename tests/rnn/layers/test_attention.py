@@ -3,8 +3,7 @@ import pytest
 
 from tests.rnn import reference
 from tests.rnn.cases import assert_close, slopes
-from w2vlite._native.batch import Batch
-from w2vlite._native.recurrent import Attention, available_kernels
+from w2vlite._native.networks import Attention, Batch, available_kernels
 
 QUERIES, MEMORY = [3, 0, 2, 1, 4], [19, 2, 0, 1, 5]
 

@@ -5,7 +5,7 @@ import pytest
 
 from tests.rnn import reference
 from tests.rnn.cases import assert_close, slopes
-from w2vlite._native.recurrent import available_kernels, output_loss
+from w2vlite._native.networks import available_kernels, output_loss
 
 pytestmark = pytest.mark.parametrize("variant", available_kernels())
 

@@ -12,8 +12,8 @@ from hypothesis import strategies as st
 
 from tests.rnn.cases import CELLS, Problem, assert_close, assert_same_results
 from w2vlite import rnn
-from w2vlite._native import recurrent as native
-from w2vlite._native.batch import Batch
+from w2vlite._native import networks as native
+from w2vlite._native.networks import Batch
 from w2vlite.rnn._recurrent import Sweeps
 
 each_cell = pytest.mark.parametrize("cell", CELLS)

@@ -4,7 +4,7 @@ import pytest
 from tests.rnn import reference
 from tests.rnn.cases import assert_close
 from w2vlite import rnn
-from w2vlite._native import optimizer as native
+from w2vlite._native import networks as native
 from w2vlite.rnn._loop import thread_runner
 
 each_optimizer = pytest.mark.parametrize(("kind", "update"), [(rnn.SGD, reference.sgd), (rnn.Adam, reference.adam)])
