@@ -3,7 +3,6 @@
 import concurrent.futures
 import contextlib
 import functools
-import operator
 import os
 import threading
 from collections import deque
@@ -97,9 +96,9 @@ def with_helpers(work: Callable[[], None], count: int) -> None:
             call.result()
 
 
-def in_one_step(*calls: Callable[[], Any]) -> None:
+def in_one_step(*calls: functools.partial[Any]) -> None:
     """Make calls of built-in functions so that neither Ctrl-C nor another thread can come between them.
 
     Python handles signals and switches threads only between bytecode instructions, and `map` runs none.
     """
-    list(map(operator.methodcaller("__call__"), calls))
+    list(map(functools.partial.__call__, calls))

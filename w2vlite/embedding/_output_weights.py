@@ -70,8 +70,7 @@ class OutputWeights:
             return {"matrices": matrices}, paths
         fitting = {name: each for name, each in earlier.items() if _is_matrix(each) and len(each) == earlier_length}
         if "syn1neg" in fitting:
-            matrices["syn1neg"] = np.zeros((len(keys), fitting["syn1neg"].shape[1]), np.float32)
-            matrices["syn1neg"][sources >= 0] = fitting["syn1neg"][sources[sources >= 0]]
+            matrices["syn1neg"] = _taken_rows(fitting["syn1neg"], sources)
         if "syn1" in fitting:
             matrices["syn1"], paths = self._regrown_tree(fitting["syn1"], keys, columns | paths)
         return {"matrices": matrices, "sample": _STALE, "ns_exponent": _STALE}, paths
@@ -141,6 +140,14 @@ class OutputWeights:
                 weights[: len(nodes)] = earlier[nodes]
                 return weights, graft(tree, has_path, counts).as_attributes()
         return weights, build_tree(keys, counts, self._tree_kind, self._seed).as_attributes()
+
+
+def _taken_rows(matrix: np.ndarray, sources: np.ndarray) -> np.ndarray:
+    if not len(matrix):
+        return np.zeros((len(sources), matrix.shape[1]), np.float32)
+    taken = np.asarray(matrix[sources], np.float32)
+    taken[sources < 0] = 0
+    return taken
 
 
 def _is_unfinished(keys: Sequence[Any]) -> bool:

@@ -1,6 +1,5 @@
 """The table that owns the keys, and everything that has a row for each key."""
 
-import functools
 import itertools
 import operator
 import os
@@ -9,6 +8,7 @@ import warnings
 import weakref
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager
+from functools import cached_property, partial
 from typing import Any, Protocol, TypeVar
 
 import numpy as np
@@ -94,12 +94,12 @@ class Table:
 
     # Keys
 
-    @functools.cached_property
+    @cached_property
     def index_to_key(self) -> list[Any]:
         """Each row's key."""
         return list(self.packed.packed)
 
-    @functools.cached_property
+    @cached_property
     def key_to_index(self) -> dict[Any, int]:
         """Each key's row."""
         return dict(zip(self.packed, itertools.count(self.packed.packed.numbered)))
@@ -254,36 +254,32 @@ class Table:
             fields: The new values, by name.
             sources: If rows come, go or move: the earlier number of each row, or -1. Attached weights move with them.
             writes: Assignments into existing arrays and lists.
-            new_rows: Keys to put into `key_to_index` in place, so that filling a reserved row copies nothing.
+            new_rows: Keys to put into `key_to_index` in place, which saves copying it.
         """
         with self._lock:
-            fields = self._with_consequences(fields, has_new_keys=bool(new_rows))
-            replaced = (
-                name for name in fields.keys() & (_KEYS | _MATRICES) if fields[name] is not vars(self).get(name)
-            )
-            if self._epochs and (new_rows or any(replaced)):
+            dropped: dict[str, Any] = {}  # what was computed from the old values
+            if new_rows or not _KEYS.isdisjoint(fields):
+                dropped["_key_facts"] = {}
+            if not _MATRICES.isdisjoint(fields):
+                dropped["derived"] = {}
+            if "vectors" in fields and self.vectors_vocab is not None:
+                dropped["vectors_vocab"] = None
+            fields = dropped | fields
+            if self._epochs and (new_rows or any(map(self._replaces, fields.items()))):
                 self.check_not_training()
-            # Only the first step takes memory.
-            steps = [functools.partial(self.key_to_index.update, new_rows)] if new_rows else []
-            steps += [functools.partial(operator.setitem, *write) for write in writes]
+            steps = [partial(self.key_to_index.update, new_rows)] if new_rows else []  # only this one takes memory
+            steps += [partial(operator.setitem, *write) for write in writes]
             if sources is not None:
                 columns = fields["expandos"]
                 for weights in self.attached:
                     attributes, its_columns = weights.moved(len(self), sources, fields["index_to_key"], columns)
                     fields["expandos"] = fields["expandos"] | its_columns
-                    steps.append(functools.partial(vars(weights).update, attributes))
-            in_one_step(*steps, functools.partial(vars(self).update, fields))
+                    steps.append(partial(vars(weights).update, attributes))
+            in_one_step(*steps, partial(vars(self).update, fields))
 
-    def _with_consequences(self, fields: dict[str, Any], has_new_keys: bool) -> dict[str, Any]:
-        """Add to a change that whatever was computed from the old values is dropped."""
-        dropped: dict[str, Any] = {}
-        if has_new_keys or fields.keys() & _KEYS:
-            dropped["_key_facts"] = {}
-        if fields.keys() & _MATRICES:
-            dropped["derived"] = {}
-        if "vectors" in fields and self.vectors_vocab is not None:
-            dropped["vectors_vocab"] = None
-        return dropped | fields
+    def _replaces(self, field: tuple[str, Any]) -> bool:
+        name, value = field
+        return name in _KEYS | _MATRICES and value is not vars(self).get(name)
 
     def put(
         self,
@@ -317,19 +313,16 @@ class Table:
             self.check_not_training()  # the kernel has its own copy of them
             fields["vectors_lockf"] = self.lock_factors(length)
             writes.append((fields["vectors_lockf"], rows_of(locks), np.array(list(locks.values()), np.float32)))
-        if not new_rows:
-            self.change(fields, writes=writes)
-            return
-        fields |= self._facts_with(new_rows, length)
-        if len(known) + len(new_rows) < size:  # some reserved rows remain
+        fields |= self._facts_with(new_rows, length) if new_rows else {}
+        if not new_rows or len(known) + len(new_rows) < size:  # no row comes, or some reserved ones remain
             writes += [(self.index_to_key, row, key) for key, row in new_rows.items()]
-            self.change(fields, writes=writes, new_rows=new_rows)
+            self.change(fields, None, writes, new_rows)
             return
         all_keys = self.index_to_key + [None] * (length - size)
         for key, row in new_rows.items():
             all_keys[row] = key
-        fields |= {"index_to_key": all_keys, "key_to_index": self.key_to_index | new_rows}
-        self.change({"expandos": self.expandos} | fields, resized(np.arange(size), length, fill=-1), writes)
+        fields = {"index_to_key": all_keys, "expandos": self.expandos} | fields
+        self.change(fields, resized(np.arange(size), length, fill=-1), writes, new_rows)
 
     def fill_next_row(self, key: Any, vector: Any) -> bool:
         """Store a vector quickly in the usual case of `add_vector`. Return False if this is another case."""
@@ -344,6 +337,8 @@ class Table:
 
     def _free_rows(self, keys: list[Any]) -> dict[Any, int]:
         """Return a row for each of these new keys: first the reserved rows, and then rows past the end."""
+        if not keys:
+            return {}
         size, first = len(self), min(self.next_index, len(self.key_to_index), len(self))
         reserved = (
             row
@@ -409,9 +404,9 @@ class Table:
         The work must replace arrays, and not write into them.
         """
         with self._lock:
-            undo: list[Callable[[], Any]] = []
+            undo: list[partial[Any]] = []
             for owner in (self, *self.attached, *others):
-                undo += [vars(owner).clear, functools.partial(vars(owner).update, dict(vars(owner)))]
+                undo += [partial(vars(owner).clear), partial(vars(owner).update, dict(vars(owner)))]
             try:
                 return work()
             except BaseException:
