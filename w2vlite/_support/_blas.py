@@ -61,7 +61,6 @@ def _leave(caller: object) -> None:
 
 @contextlib.contextmanager
 def single_threaded_blas(is_needed: bool = True) -> Iterator[None]:
-    """Limit BLAS to one thread within this context."""
     if not is_needed:
         yield
         return

@@ -86,7 +86,7 @@ def _ignore(amount: float) -> None:
 
 # Long work always reports to a meter, and its caller chooses whether that is shown.
 _display = contextvars.ContextVar[Display | None]("display", default=None)
-_advance_bytes = contextvars.ContextVar[Advance]("advance_bytes", default=_ignore)
+advance_bytes = contextvars.ContextVar[Advance]("advance_bytes", default=_ignore)  # of this thread's `byte_meter`
 
 
 @contextlib.contextmanager
@@ -123,10 +123,5 @@ def meter(title: str, total: float | None, unit: str, done: float = 0) -> Iterat
 @contextlib.contextmanager
 def byte_meter(title: str, total: int | None) -> Iterator[Advance]:
     """Measure progress by the bytes that this thread reads from files, and ignore any other amounts."""
-    with meter(title, total, "B") as advance, _setting(_advance_bytes, advance):
+    with meter(title, total, "B") as advance, _setting(advance_bytes, advance):
         yield _ignore
-
-
-def report_bytes(count: int) -> None:
-    """Report bytes that were read to this thread's `byte_meter`, if it has one."""
-    _advance_bytes.get()(count)

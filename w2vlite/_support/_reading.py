@@ -12,7 +12,7 @@ from typing import IO, Any, NamedTuple
 
 import numpy as np
 
-from ._messages import error_of, quoted, report_bytes
+from ._messages import advance_bytes, error_of, quoted
 from ._paths import Source, compression_of, is_path, is_plain_file, is_url, local_path, name_of
 
 CHUNK_BYTES = 1 << 17
@@ -147,7 +147,7 @@ def read_chunks(source: Source, size: int = CHUNK_BYTES, is_binary: bool = False
             if is_binary and isinstance(chunk, str):
                 raise TypeError(f"{name_of(source)} is open in text mode; open it with 'rb'")
             position += len(chunk)
-            report_bytes(len(chunk))
+            advance_bytes.get()(len(chunk))
             yield chunk
 
 

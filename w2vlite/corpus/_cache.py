@@ -45,7 +45,6 @@ class IdCache:
 
     @property
     def sentences(self) -> int:
-        """The number of sentences in the cache."""
         return sum(sentences for _, sentences in self._sizes)
 
     def rows_in(self, vocabulary: dict[Any, int]) -> np.ndarray:
@@ -114,7 +113,6 @@ class IdCache:
             start += tokens
 
     def close(self) -> None:
-        """Free the memory or the file."""
         for file in (self._ids, self._ends):
             with contextlib.suppress(OSError):  # a full disk, which `record` has already reported
                 file.close()

@@ -87,10 +87,7 @@ class DocumentReader:
         return self._lines or self._words()
 
     def tags_of(self, first: int, end: int) -> tuple[np.ndarray, np.ndarray]:
-        """Return the (starts, tags) of the documents from `first` up to `end`.
-
-        `starts` ends with the number of tags.
-        """
+        """Return the tags of the documents from `first` up to `end`, as (each one's start and the last end, tags)."""
         if self._lines and end <= self._numbered:
             return np.arange(end - first + 1), np.arange(first, end, dtype=np.intc)
         for tags in itertools.islice(self._unread_tags, max(end + 1 - len(self._starts), 0)):

@@ -118,10 +118,13 @@ class _Numbering:
 
 
 class _Piece(NamedTuple):
-    ids: np.ndarray
-    line_ends: np.ndarray
+    lines: Block
     numbering: _Numbering
     new_words: bytes
+
+    def in_common_ids(self) -> Block:
+        native.translate(self.lines.ids, self.numbering.common_ids)
+        return self.lines
 
 
 class TextSplitter:
@@ -143,7 +146,7 @@ class TextSplitter:
         """Yield each piece's ids, and the ends of its lines."""
         backlog = max(_PIECES_AHEAD // max(self._threads, 2), 2)
         with contextlib.closing(map_in_order(self._split, pieces, self._threads, backlog)) as split:
-            yield from map_in_order(_translate, map(self._number_new_words, split), self._threads // 2)
+            yield from map_in_order(_Piece.in_common_ids, map(self._number_new_words, split), self._threads // 2)
 
     def counts(self) -> np.ndarray:
         """Return how often each id has occurred. The array may have extra zeros at its end."""
@@ -159,7 +162,7 @@ class TextSplitter:
         own = self._of_threads[threading.get_ident()] = own if first_new else _Numbering(own.splitter)
         own.counts = with_room(own.counts, len(own.splitter))
         native.tally(own.counts, ids)
-        return _Piece(ids, line_ends, own, new_words)
+        return _Piece(Block(ids, line_ends), own, new_words)
 
     def _number_new_words(self, piece: _Piece) -> _Piece:
         own, new_ids = piece.numbering, self._number(piece.new_words)
@@ -174,8 +177,3 @@ class TextSplitter:
         ids, counts = own.common_ids[: own.size], own.counts[: own.size]
         self._counts = with_room(self._counts, int(ids.max(initial=-1)) + 1)
         self._counts[ids[ids >= 0]] += counts[ids >= 0]
-
-
-def _translate(piece: _Piece) -> Block:
-    native.translate(piece.ids, piece.numbering.common_ids)
-    return Block(piece.ids, piece.line_ends)

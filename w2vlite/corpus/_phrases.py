@@ -153,11 +153,9 @@ class PhraseJoiner(SaveLoad):
         """Yield (its words, token, score) for each token of the result."""
         held: list[str] = []  # a word that may start a phrase, and the connectors since
         for word in sentence:
-            if word in self.connector_words:
-                if held:
-                    held.append(word)
-                else:
-                    yield [word], word, None
+            is_connector = word in self.connector_words
+            if is_connector and held:
+                held.append(word)
                 continue
             phrase, score = self.score_candidate(held[0], word, held[1:]) if held else (None, None)
             if phrase is not None:
@@ -166,8 +164,8 @@ class PhraseJoiner(SaveLoad):
             else:
                 for single in held:
                     yield [single], single, None
-                held = [word] if word else []  # as in gensim, an empty token starts nothing
-                if not word:
+                held = [word] if word and not is_connector else []  # as in gensim, an empty token starts nothing
+                if not held:
                     yield [word], word, None
         for single in held:
             yield [single], single, None
@@ -189,8 +187,7 @@ class PhraseJoiner(SaveLoad):
     def _gensim_state(self) -> dict[str, Any]:
         from gensim.models import phrases
 
-        is_ours = self.scoring in SCORERS.values()
-        scoring = getattr(phrases, self.scoring.__name__) if is_ours else self.scoring
+        scoring = getattr(phrases, self.scoring.__name__) if self.scoring in SCORERS.values() else self.scoring
         return self._saved_state() | {"scoring": scoring}
 
 

@@ -26,6 +26,7 @@ _DOCSTRING_OR_COMMENT = re.compile(r'"""(.*?)"""|((?:#[^\n]*\n\s*)+)', re.DOTALL
 class TextReader:
     """Sentences from text files: lines split at white space, and long lines cut into pieces."""
 
+    input_files: list[Any]
     _has_been_read = _keeps_blank_lines = False
     encoding = "utf-8"  # for a subclass with its own constructor, and gensim's pickles
 
@@ -36,7 +37,7 @@ class TextReader:
         self.encoding = encoding
 
     def _files(self) -> Iterable[Source]:
-        raise NotImplementedError
+        return self.input_files
 
     def _check_rereading(self) -> None:
         """Refuse a second pass over a pipe, which would find it empty or wait for ever."""
@@ -126,9 +127,6 @@ class PathLineSentences(TextReader):
             raise ValueError(f"{path} is neither a file nor a folder")
         self.input_files = _files_in(path) if os.path.isdir(path) else [path]
 
-    def _files(self) -> Iterable[Source]:
-        return self.input_files
-
 
 class Text8Corpus(TextReader):
     """Reads a file as one stream of tokens, ignoring its lines, in sentences of `max_sentence_length` tokens."""
@@ -185,9 +183,6 @@ class TextsCorpus(TextReader):
         self.tokenizer = None if tokenizer is None else check_tokenizer(tokenizer)
         sources: Any = source if isinstance(source, list | tuple) else [source]
         self.input_files = [file for each in sources for file in _find_files(each)]
-
-    def _files(self) -> Iterable[Source]:
-        return self.input_files
 
     def _text_of(self, file: Source) -> Iterator[str]:
         if self.text_column is None:

@@ -84,7 +84,6 @@ def write_container(target: Source, content: Any, arrays: Sequence[np.ndarray]) 
 
 
 def check_mappable(source: Source, mmap: str | None) -> None:
-    """Raise an error if `mmap` asks for what this file cannot give."""
     if mmap and not is_plain_file(source):
         raise OSError(f"cannot memory-map {name_of(source)}: that needs the path of a local, uncompressed file")
 

@@ -1,12 +1,11 @@
 """The .bin files of Facebook's fastText: settings, a dictionary, an input matrix and an output matrix."""
 
 import contextlib
-import io
 import logging
 import re
 import struct
 from collections.abc import Iterator, Sequence
-from typing import IO, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -69,7 +68,7 @@ class FacebookModel(NamedTuple):
     counts: np.ndarray
     tokens: int
     inputs: Sequence[np.ndarray]  # the words' own rows and then the n-grams', in one or more pieces
-    outputs: np.ndarray | None
+    outputs: Any  # None if they were not read
 
 
 class _Reader:
@@ -160,17 +159,15 @@ def read_facebook_model(source: Source, encoding: str, mmap: Any, with_outputs: 
         file.check_shape(shapes[0], is_new, "input matrix")
         starts = file.position, file.position + matrix_bytes[0] + is_new + struct.calcsize("<2q")
         _check_size(file.name, size, starts[1] + matrix_bytes[1], is_exact=True)
-        inputs: np.ndarray
-        outputs: np.ndarray | None
         if mmap:
-            inputs, outputs = (np.memmap(local_path(source), "<f4", mmap, starts[k], shapes[k]) for k in (0, 1))
-        else:
-            inputs, outputs = file.matrix(shapes[0], "input matrix"), None
-            if with_outputs:
-                file.check_shape(shapes[1], is_new, "output matrix")
-                outputs = file.matrix(shapes[1], "output matrix")
-                file.check_end()
-    return FacebookModel(header, words, counts, tokens, [inputs], outputs)
+            mapped = [np.memmap(local_path(source), "<f4", mmap, starts[k], shapes[k]) for k in (0, 1)]
+            return FacebookModel(header, words, counts, tokens, mapped[:1], mapped[1])
+        inputs, outputs = file.matrix(shapes[0], "input matrix"), None
+        if with_outputs:
+            file.check_shape(shapes[1], is_new, "output matrix")
+            outputs = file.matrix(shapes[1], "output matrix")
+            file.check_end()
+        return FacebookModel(header, words, counts, tokens, [inputs], outputs)
 
 
 def _read_header(file: _Reader) -> tuple[Header, int, int, int, bool]:
@@ -214,27 +211,22 @@ def _decode(spellings: list[bytes], encoding: str, name: str) -> list[str]:
 
 def write_facebook_model(target: Source, model: FacebookModel, encoding: str) -> None:
     """Write the layout of fastText 0.9."""
-    start, count = io.BytesIO(), len(model.words)
     try:
-        start.write(_MAGIC + struct.pack("<i", _VERSION) + struct.pack(_SETTINGS, *model.header))
+        start = bytearray(_MAGIC + struct.pack("<i", _VERSION) + struct.pack(_SETTINGS, *model.header))
     except struct.error as error:
         raise ValueError(f"fastText's format cannot hold the settings {model.header}: {error}") from error
-    start.write(struct.pack("<3i2q", count, count, 0, model.tokens, -1))
+    start += struct.pack("<3i2q", len(model.words), len(model.words), 0, model.tokens, -1)
     seen = set[bytes]()
     for word, occurrences in zip(model.words, model.counts.tolist(), strict=True):
         if b"\0" in (spelling := str(word).encode(encoding)) or spelling in seen:
             raise ValueError(f"fastText's format cannot hold the word {word!r}, which has a NUL or looks like another")
         seen.add(spelling)
-        start.write(spelling + struct.pack("<xqx", int(occurrences)))
+        start += spelling + struct.pack("<xqx", int(occurrences))
     with writing(target) as file:
-        file.write(start.getvalue())
-        _write_matrix(file, model.inputs)
-        _write_matrix(file, [model.outputs])
-
-
-def _write_matrix(file: IO[bytes], pieces: Sequence[Any]) -> None:
-    dims = pieces[0].shape[1]
-    file.write(struct.pack("<x2q", sum(map(len, pieces)), dims))
-    for piece in pieces:
-        for start in range(0, len(piece), step := _CHUNK_BYTES // dims):
-            file.write(piece[start : start + step].astype("<f4", copy=False).tobytes())
+        file.write(start)
+        for pieces in (model.inputs, [model.outputs]):
+            dims = pieces[0].shape[1]
+            file.write(struct.pack("<x2q", sum(map(len, pieces)), dims))
+            for piece in pieces:
+                for row in range(0, len(piece), step := _CHUNK_BYTES // dims):
+                    file.write(piece[row : row + step].astype("<f4", copy=False).tobytes())

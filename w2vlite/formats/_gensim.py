@@ -164,7 +164,6 @@ def _find_instance(value: Any, seen: set[int]) -> Instance | None:
 
 
 def read_gensim_object(source: Any, build: Builder) -> Any:
-
     def describe(live: Any) -> Instance:
         own = live._gensim_state() if hasattr(live, "_gensim_state") else vars(live)  # a part may be ours already
         stores = ("wv", "dv") if _class_for(vars(live)) == "Doc2Vec" else ("wv",)

@@ -166,8 +166,7 @@ def _find_header(lines: list[str], titles: Sequence[str], delimiters: str) -> tu
         return next(_parse([line], delimiter))[0]
 
     def best_delimiter(line: str) -> str:
-        parted = {delimiter: cells(line, delimiter) for delimiter in delimiters}
-        return max(parted, key=lambda each: (titles_in(parted[each]), len(parted[each])))
+        return max(delimiters, key=lambda each: (titles_in(cells(line, each)), len(cells(line, each))))
 
     def titles_in(header: list[str]) -> int:
         return sum(bool(places_of(title, header)) for title in titles)

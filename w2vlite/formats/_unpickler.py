@@ -84,10 +84,6 @@ def _pickled_array(arguments: Any, state: Any) -> np.ndarray:
     return _array(data, dtype, shape, "F" if by_column else "C")
 
 
-def _nothing(arguments: Any, state: Any) -> None:
-    """Ignore a part of a pickled RandomState that its state makes unnecessary."""
-
-
 _RECIPES: dict[str, Callable[[Any, Any], Any]] = {
     "_codecs.encode": lambda arguments, state: str.encode(arguments[0], "latin1"),
     "__builtin__.bytes": lambda arguments, state: b"".join(arguments),  # an empty array's
@@ -98,8 +94,9 @@ _RECIPES: dict[str, Callable[[Any, Any], Any]] = {
     "numpy.core.numeric._frombuffer": lambda arguments, state: _array(*arguments),
     "numpy.random.__RandomState_ctor": lambda arguments, state: random_state(state),
     "numpy.random._pickle.__randomstate_ctor": lambda arguments, state: random_state(state),
-    "numpy.random._pickle.__bit_generator_ctor": _nothing,
-    "numpy.random.bit_generator.__pyx_unpickle_SeedSequence": _nothing,
+    # A RandomState's own state makes these parts of it unnecessary.
+    "numpy.random._pickle.__bit_generator_ctor": lambda arguments, state: None,
+    "numpy.random.bit_generator.__pyx_unpickle_SeedSequence": lambda arguments, state: None,
 }
 
 

@@ -1,7 +1,6 @@
 """The vector files of the word2vec tool, GloVe and fastText."""
 
 import contextlib
-import functools
 import itertools
 import logging
 import re
@@ -34,8 +33,6 @@ from ._gensim import is_pickle
 
 logger = logging.getLogger(__name__)
 
-_NewRows = Callable[[int, int | None], "_Rows"]  # takes the dimensions and the rows to expect
-
 _MAX_KEY_BYTES = 4_000_000
 _HEADER = re.compile(rb"\s*(-?\d{1,30})[ \t]+(-?\d{1,30})\s*")
 _END_OF_KEY = re.compile(rb"(\s*[^\S ]) +\S")  # a key's own trailing white space, before the spaces that end it
@@ -50,11 +47,14 @@ _ROWS_PER_WRITE = 512
 class _Rows:
     """The rows read so far. It grows with the data, so a header's claim alone allocates nothing."""
 
-    def __init__(self, dtype: Any, file_bytes: int, dims: int, expected_rows: int | None) -> None:
+    def __init__(self, source: Source, limit: int | None, dtype: Any) -> None:
+        self.name, self.limit = name_of(source), limit
+        self._dtype, self._file_bytes = dtype, unpacked_size([source]) or 0
         self.keys: list[Any] = []
-        self._most_rows = MAX_WORDS if expected_rows is None else expected_rows + 1
-        plausible_rows = 0 if expected_rows is None else min(expected_rows, file_bytes // (2 * dims))
-        self.vectors = np.empty((plausible_rows, dims), dtype)
+
+    def expect(self, dims: int, rows: int | None) -> None:
+        self._most_rows = MAX_WORDS if rows is None else rows + 1
+        self.vectors = np.empty((min(rows or 0, self._file_bytes // (2 * dims)), dims), self._dtype)
 
     def reserve(self, rows: int) -> None:
         """Make room for more rows. No view of `vectors` may outlive this call."""
@@ -62,18 +62,17 @@ class _Rows:
         if needed > len(self.vectors):
             self.vectors.resize((min(needed + needed // 4, self._most_rows), self.vectors.shape[1]), refcheck=False)
 
-    def finish(self, name: str, key_type: Callable[[str], Any]) -> tuple[list[Any], np.ndarray]:
+    def finish(self, key_type: Callable[[str], Any]) -> tuple[list[Any], np.ndarray]:
         """Return the keys and the rows, of which the first wins where a key is repeated."""
         if key_type is not str:
-            self.keys = [_typed(key, key_type, f"{name}, row {row}") for row, key in enumerate(self.keys, 1)]
+            self.keys = [_typed(key, key_type, f"{self.name}, row {row}") for row, key in enumerate(self.keys, 1)]
         self.vectors.resize((len(self.keys), self.vectors.shape[1]), refcheck=False)
         if len(set(self.keys)) == len(self.keys):
             return self.keys, self.vectors
         first_rows: dict[Any, int] = {}
         repeats = [key for row, key in enumerate(self.keys) if first_rows.setdefault(key, row) != row]
-        logger.warning(
-            "%s has %i duplicate words, such as %r; the first of each is kept", name, len(repeats), repeats[0]
-        )
+        message = "%s has %i duplicate words, such as %r; the first of each is kept"
+        logger.warning(message, self.name, len(repeats), repeats[0])
         return list(first_rows), self.vectors[list(first_rows.values())]
 
 
@@ -101,12 +100,12 @@ def read_vectors(
     start = next(chunks, b"")
     if isinstance(start, bytes):
         check_kind(start, name, "a vector file")
-    new_rows = functools.partial(_Rows, dtype, unpacked_size([source]) or 0)
+    read = _Rows(source, limit, dtype)
     if binary:
-        return _read_binary(start, chunks, name, encoding, errors, limit, new_rows).finish(name, key_type)
+        _read_binary(read, start, chunks, encoding, errors)
+        return read.finish(key_type)
     try:
-        lines = _lines(itertools.chain([start], chunks), name, encoding, errors)
-        read = _read_text(lines, name, limit, no_header, new_rows)
+        _read_text(read, _lines(itertools.chain([start], chunks), name, encoding, errors), no_header)
     except ValueError as error:
         header, _, body = start.partition(b"\n") if isinstance(start, bytes) else (b"", b"", b"")
         if _HEADER.fullmatch(header) and _CONTROL_BYTE.search(body[:4096]):
@@ -115,7 +114,7 @@ def read_vectors(
                 raise error_of(advice, ValueError, UnicodeDecodeError) from error
             error.reason = advice
         raise
-    return read.finish(name, key_type)
+    return read.finish(key_type)
 
 
 def _lines(chunks: Iterator[Any], name: str, encoding: str, errors: str) -> Iterator[str]:
@@ -197,7 +196,8 @@ def _parse_any_row(line: bytes, row: np.ndarray, place: str) -> bytes:
     return fields[0]
 
 
-def _read_text(lines: Iterator[str], name: str, limit: int | None, no_header: bool, new_rows: _NewRows) -> _Rows:
+def _read_text(read: _Rows, lines: Iterator[str], no_header: bool) -> None:
+    name, limit = read.name, read.limit
     encoded = (line.encode("utf-8", "surrogatepass") for line in lines)
     numbered = ((number, line) for number, line in enumerate(encoded, 1) if line and not line.isspace())
     number, line = first = next(numbered, (0, b""))
@@ -210,7 +210,7 @@ def _read_text(lines: Iterator[str], name: str, limit: int | None, no_header: bo
             f"{name}, line {number}: expected a header, or a word and its numbers, but found {quoted(line)}"
         )
 
-    read = new_rows(dims, count if count is None or not limit else min(count, limit))
+    read.expect(dims, count if count is None or not limit else min(count, limit))
     is_float32 = read.vectors.dtype == np.float32
     lines_with_spare_numbers, claimed = [], MAX_WORDS if count is None else count
     for number, line in itertools.islice(numbered if header else itertools.chain([first], numbered), limit or None):
@@ -231,18 +231,10 @@ def _read_text(lines: Iterator[str], name: str, limit: int | None, no_header: bo
         )
     if count is not None and len(read.keys) < min(count, limit or count):
         raise EOFError(f"{name} ends at line {number}, after {len(read.keys)} of the {count} rows in its header")
-    return read
 
 
-def _read_binary(
-    start: bytes,
-    chunks: Iterator[bytes],
-    name: str,
-    encoding: str,
-    errors: str,
-    limit: int | None,
-    new_rows: _NewRows,
-) -> _Rows:
+def _read_binary(read: _Rows, start: bytes, chunks: Iterator[bytes], encoding: str, errors: str) -> None:
+    name, limit = read.name, read.limit
     line, _, data = start.partition(b"\n")
     header = _parse_header(line.removeprefix(b"\xef\xbb\xbf"), name)
     first_row = data.lstrip().partition(b"\n")[0]
@@ -251,7 +243,7 @@ def _read_binary(
         raise error_of(message, ValueError, EOFError, UnicodeDecodeError)  # gensim's error depends on the text
     count, dims = header
     wanted = min(count, limit or count)
-    read = new_rows(dims, wanted)
+    read.expect(dims, wanted)
     while True:
         keys, rows, data = split_records(data, 4 * dims, wanted - len(read.keys))
         read.reserve(len(keys))
@@ -272,7 +264,6 @@ def _read_binary(
         data += chunk
     if wanted != limit and any(chunk.strip() for chunk in itertools.chain([data], chunks)):
         raise ValueError(f"{name}, row {count + 1}: there is more data than the {count} rows that the header claims")
-    return read
 
 
 def read_counts(source: Source, encoding: str, errors: str, key_type: Callable[[str], Any]) -> dict[Any, int]:
@@ -331,5 +322,4 @@ def write_rows(file: IO[bytes], keys: Sequence[bytes], vectors: np.ndarray, orde
 
 
 def write_counts(file: IO[bytes], keys: Iterable[bytes], counts: Iterable[int]) -> None:
-    """Write a vocabulary file: a word and its count on each line."""
     file.writelines(b"%s %d\n" % pair for pair in zip(keys, counts, strict=True))

@@ -2,30 +2,7 @@
 
 from ..compat import explain_missing
 from . import preprocessing
-from .preprocessing import (
-    preprocess_documents,
-    preprocess_string,
-    remove_stopwords,
-    split_alphanum,
-    strip_multiple_whitespaces,
-    strip_non_alphanum,
-    strip_numeric,
-    strip_punctuation,
-    strip_short,
-    strip_tags,
-)
+from .preprocessing import *  # noqa: F403 - gensim offers the filters here too
 
-__all__ = [
-    "preprocess_documents",
-    "preprocess_string",
-    "preprocessing",
-    "remove_stopwords",
-    "split_alphanum",
-    "strip_multiple_whitespaces",
-    "strip_non_alphanum",
-    "strip_numeric",
-    "strip_punctuation",
-    "strip_short",
-    "strip_tags",
-]
+__all__ = ["preprocessing", *preprocessing.__all__]
 __getattr__ = explain_missing(__name__)
