@@ -3,9 +3,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from w2vlite.distributed._replicas import Buffers
+from w2vlite.distributed._member import Buffers
 from w2vlite.distributed._rounds import plan_rounds, schedule_for, share
-from w2vlite.distributed._team import spread
+from w2vlite.distributed._run import spread
 
 
 @given(st.integers(1, 4), st.integers(1, 40), st.integers(1, 9), st.integers(0, 500))

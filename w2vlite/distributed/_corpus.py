@@ -9,7 +9,6 @@ import logging
 import math
 import os
 import time
-import warnings
 from collections.abc import Iterator
 from typing import Any
 
@@ -27,26 +26,15 @@ _COUNTS_PER_TASK = 8
 _LONGEST_PAUSE = 60  # seconds, in which a worker can spill to disk and go on
 
 
-def submit(client: Client, worker: str | None, function: Any, *futures: Future, given: tuple[Any, ...] = ()) -> Future:
+def submit(client: Client, function: Any, *futures: Future, given: Any = (), worker: str | None = None) -> Future:
     """Run ``function(*given, *futures)`` on that worker, or on another if it is gone."""
     place: dict[str, Any] = {"workers": [worker], "allow_other_workers": True} if worker else {}
     return client.submit(functools.partial(function, *given), *futures, pure=False, **place)
 
 
-def submit_large(client: Client, function: Any, *given: Any) -> Future:
-    """Send data as a task's arguments. Unlike scattered data, they outlive any worker."""
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Sending large graph")
-        return submit(client, None, function, given=given)
-
-
 def running_workers(client: Client) -> set[str]:
     """Return the workers that take tasks. Dask also lists those that have paused, as when their memory is full."""
-    return set(client.run_on_scheduler(_addresses_of_running))
-
-
-def _addresses_of_running(dask_scheduler: Any) -> list[str]:
-    return [worker.address for worker in dask_scheduler.running]
+    return set(client.run_on_scheduler(lambda dask_scheduler: [worker.address for worker in dask_scheduler.running]))
 
 
 def wait_for_workers(client: Client) -> set[str]:
@@ -54,7 +42,7 @@ def wait_for_workers(client: Client) -> set[str]:
     if workers := running_workers(client):
         return workers
     logger.warning("waiting for the cluster to have a running worker")
-    task, deadline = submit(client, None, int), math.inf  # an adaptive cluster grows only for a task
+    task, deadline = submit(client, int), math.inf  # an adaptive cluster grows only for a task
     while not (workers := running_workers(client)):
         deadline = min(deadline, time.monotonic() + _LONGEST_PAUSE) if client.nthreads() else math.inf
         if time.monotonic() > deadline:
@@ -105,9 +93,12 @@ class RemoteCorpus:
             self._recipes = [dask.delayed(_shards.encode_partition)(partition) for partition in source.to_delayed()]
             names = [f"partition {number} of the bag" for number in range(len(self._recipes))]
         else:
-            are_tables = reading["text_column"] is not None
-            search = _patterns(source), reading["encoding"], workers, are_tables
-            shards = submit(client, None, _shards.find_shards, given=search).result()
+            paths = source if isinstance(source, list | tuple) else [source]
+            if not paths or not all(map(is_path, paths)):
+                kinds = "a path, a glob, a list of them or a Dask bag of token lists"
+                raise TypeError(f"the corpus must be {kinds}, not {quoted(source)}")
+            search = list(map(os.fsdecode, paths)), reading["encoding"], workers, reading["text_column"] is not None
+            shards = submit(client, _shards.find_shards, given=search).result()
             read = functools.partial(_shards.encode_file, **reading)
             self._recipes = [dask.delayed(functools.partial(read, shard))() for shard in shards]
             names = list(map(str, shards))
@@ -117,7 +108,7 @@ class RemoteCorpus:
         logger.info("encoded %i raw words in %i shards", self.words, len(names))
 
     def _token_counts(self, names: list[str]) -> list[int]:
-        sizes = [submit(self._client, None, _shards.measure, shard) for shard in self._encoded]
+        sizes = [submit(self._client, _shards.measure, shard) for shard in self._encoded]
         for size in as_completed(sizes, loop=self._client.loop):
             if size.status == "error":
                 error = size.exception()
@@ -132,17 +123,15 @@ class RemoteCorpus:
     def checksum(self) -> int:
         """Return a number that tells this text from another with the same words, however it is cut into shards."""
         parts = zip(self._offsets, self._encoded, strict=False)
-        sums = [submit(self._client, None, _shards.checksum, shard, given=(offset,)) for offset, shard in parts]
+        sums = [submit(self._client, _shards.checksum, shard, given=(offset,)) for offset, shard in parts]
         return sum(self._client.gather(sums)) % 2**64
 
     def model(self, settings: dict[str, Any]) -> Future:
         """Add the counts up in a tree, and build from them a model without weights."""
-        counts = [submit(self._client, None, _shards.without_text, shard) for shard in self._encoded]
+        counts = [submit(self._client, _shards.without_text, shard) for shard in self._encoded]
         while len(counts) > 1:
-            counts = [
-                submit(self._client, None, _shards.add_counts, *some) for some in grouper(counts, _COUNTS_PER_TASK)
-            ]
-        return submit(self._client, None, _shards.build_vocabulary, counts[0], given=(settings, self.words))
+            counts = [submit(self._client, _shards.add_counts, *some) for some in grouper(counts, _COUNTS_PER_TASK)]
+        return submit(self._client, _shards.build_vocabulary, counts[0], given=(settings, self.words))
 
     def stretches(self, tokens: range, rows: Future, worker: str) -> list[Future]:
         """Bring these tokens to a worker, as `rows` numbers their words. After `release`, that reads shards again."""
@@ -152,19 +141,11 @@ class RemoteCorpus:
         for shard in range(first, end):
             encoded = self._encoded[shard] if self._encoded else self._client.compute(self._recipes[shard])
             holder = next(iter(holders.get(encoded.key, ())), worker)  # so that only the part that is needed travels
-            stretch = submit(self._client, holder, _shards.take_stretch, encoded, rows, given=(offsets[shard], tokens))
-            found.append(submit(self._client, worker, copy.copy, stretch))
+            take = functools.partial(_shards.take_stretch, offsets[shard], tokens)
+            stretch = submit(self._client, take, encoded, rows, worker=holder)
+            found.append(submit(self._client, copy.copy, stretch, worker=worker))
         return found
 
     def release(self) -> None:
         """Let each shard go, once its stretches have been taken."""
         self._encoded = []
-
-
-def _patterns(source: Any) -> list[str]:
-    paths = list(source) if isinstance(source, list | tuple) else [source]
-    if not paths or not all(map(is_path, paths)):
-        raise TypeError(
-            f"the corpus must be a path, a glob, a list of them or a Dask bag of token lists, not {quoted(source)}"
-        )
-    return list(map(os.fsdecode, paths))

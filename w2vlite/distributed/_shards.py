@@ -51,10 +51,7 @@ def find_shards(patterns: list[str], encoding: str, workers: int, are_tables: bo
 
 
 def _cuts(path: str, size: int, step: int) -> list[int]:
-    """Return the offsets at which to cut a file.
-
-    Each is just before a line feed, so no part looks like a file's start.
-    """
+    """Return where to cut a file. Each cut is just before a line feed, so no part looks like a file's start."""
     cuts = [0]
     with open(path, "rb") as file:
         while cuts[-1] < size:
@@ -111,7 +108,6 @@ def encode(corpus: Corpus) -> Encoded:
 
 
 def encode_partition(partition: Corpus) -> Encoded:
-    """Encode a part of a bag."""
     sentences = list(partition)
     return replace(encode(sentences), unsplit=next((each for each in sentences if isinstance(each, str | bytes)), None))
 
@@ -164,9 +160,8 @@ class Stretch:
         bounds = np.concatenate([[0], self.text.ends])
         first, last = bounds[:-1].searchsorted([tokens.start - self.offset, tokens.stop - self.offset])
         start = int(bounds[first])
-        return Stretch(
-            Block(self.text.ids[start : bounds[last]], self.text.ends[first:last] - start), self.offset + start
-        )
+        text = Block(self.text.ids[start : bounds[last]], self.text.ends[first:last] - start)
+        return Stretch(text, self.offset + start)
 
 
 @dataclass(frozen=True)
@@ -184,15 +179,11 @@ def take_stretch(offset: int, tokens: range, shard: Encoded, rows: Rows) -> Stre
 
 
 def new_model(subwords: bool, **settings: Any) -> Word2Vec:
-    """Return a model that has no words yet."""
     return (FastText if subwords else Word2Vec)(**settings)
 
 
 def build_vocabulary(settings: dict[str, Any], words: int, total: Encoded) -> Word2Vec:
-    """Return the model of a corpus of so many words.
-
-    It has no weights yet, so it is light enough to send to the client.
-    """
+    """Return the model of a corpus of so many words. It has no weights yet, so it is light enough to send."""
     model = new_model(**settings)
     model.raw_vocab = dict(zip(total.words, total.counts.tolist(), strict=True))
     model.corpus_count, model.corpus_total_words = total.sentences, words

@@ -60,9 +60,8 @@ def train(
     from ._run import train_on_cluster
 
     first = corpus[0] if isinstance(corpus, list | tuple) and corpus else corpus
-    if isinstance(first, TaggedDocument | TaggedLineDocument) or any(
-        name.startswith(("dm", "dbow")) for name in settings
-    ):
+    has_doc2vec_settings = any(name.startswith(("dm", "dbow")) for name in settings)
+    if has_doc2vec_settings or isinstance(first, TaggedDocument | TaggedLineDocument):
         raise NotImplementedError("Doc2Vec cannot be trained across machines; train it on one, with workers=-1")
     settings = _check_settings({"workers": -1, "subwords": subwords, **settings})
     replicas = None if replicas is None else whole_number("replicas", replicas, 1, MAX_REPLICAS)
