@@ -1,29 +1,39 @@
 """Puts our word2vec family in the place of gensim's.
 
 gensim's own code makes calls such as ``super(Word2Vec, self)``, and pickles its objects by their classes' names. So its
-modules' globals stay as they are, and a property on each module answers everyone else.
+modules' globals stay as they are, and a property on each module answers everyone else. If gensim is not
+installed, a package of that name is made of our modules at gensim's paths.
 """
 
 import copyreg
 import functools
 import importlib
+import importlib.util
 import logging
 import os
+import pickle
 import subprocess
 import sys
 import tempfile
 import types
 import warnings
 from collections.abc import Callable, Sequence
+from importlib.machinery import ModuleSpec
 from typing import Any, NoReturn
 
-from . import _stand_ins
-from ._without_gensim import MODEL_MODULES, import_gensim
+from .._support import Source, writing
+from ..formats import GENSIM_MODULES
+from ._not_included import explain_missing
+from ._stand_ins import ALL
 
 logger = logging.getLogger("w2vlite.compat")
 
+_MODEL_MODULES = [f"gensim.models.{name}" for name in ("keyedvectors", "word2vec", "fasttext", "doc2vec", "phrases")]
+_OTHER_MODULES = """models models.callbacks models.fasttext_inner matutils parsing parsing.preprocessing scripts
+    scripts.glove2word2vec similarities similarities.annoy test test.utils utils"""
+_VERSION = "4.4.0"  # whose interface we follow; programs choose their spellings by it
 # These build on the original classes, or look them up to save and load their objects.
-_SEE_ORIGINALS = {"gensim.utils", "gensim.models.poincare", *MODEL_MODULES, import_gensim.__module__}
+_SEE_ORIGINALS = {"gensim.utils", "gensim.models.poincare", *_MODEL_MODULES, __name__}
 _originals: dict[str, Any] = {}
 
 
@@ -33,17 +43,12 @@ def patch_gensim() -> None:
     This lasts for the rest of the process, and also affects modules that have already imported those classes. If gensim
     is not installed, ``import gensim`` then gives a package with only these classes and their helpers.
     """
-    import_gensim()  # under `w2vlite run`, this makes the patch itself
+    _import_gensim()  # under `w2vlite run`, this makes the patch itself
     if _originals:
         return
-    modules = [sys.modules[name] for name in MODEL_MODULES]
-    originals = {
-        name: value
-        for module in modules
-        for name, value in vars(module).items()
-        if _stand_ins.ALL.get(name, value) is not value
-    }
-    stand_ins = {id(original): _stand_ins.ALL[name] for name, original in originals.items()}
+    modules = [sys.modules[name] for name in _MODEL_MODULES]
+    originals = {name: old for module in modules for name, old in vars(module).items() if ALL.get(name, old) is not old}
+    stand_ins = {id(original): ALL[name] for name, original in originals.items()}
     _originals.update(originals)
     for module in modules:
         _answer_with_ours(module, stand_ins)
@@ -56,7 +61,7 @@ def patch_gensim() -> None:
         originals["Word2Vec"].train = _with_warning(train)
     only_in_38 = importlib.import_module("w2vlite.models.utils_any2vec")
     sys.modules["gensim.models.utils_any2vec"] = vars(sys.modules["gensim.models"])["utils_any2vec"] = only_in_38
-    logger.info("w2vlite has replaced gensim's %s", ", ".join(_stand_ins.ALL))
+    logger.info("w2vlite has replaced gensim's %s", ", ".join(ALL))
     logging.getLogger("w2vlite").parent = logging.getLogger("gensim")  # so that a program's settings for that hold
     for original in classes:
         _warn_of_subclasses(original)
@@ -118,10 +123,8 @@ def _rebind(names: dict[str, Any], stand_ins: dict[int, Any]) -> None:
     """Redirect each earlier ``from gensim... import X as Y``, unless the module has built on that class."""
     for name, value in list(names.items()):
         if id(value) in stand_ins:
-            bases = [
-                value,
-                *[_originals["FastTextKeyedVectors"]] * (value is _originals["FastText"]),
-            ]  # they go together
+            # A FastText goes together with its vectors.
+            bases = [value, _originals["FastTextKeyedVectors"]] if value is _originals["FastText"] else [value]
             if all(each.__module__ != names.get("__name__") for base in bases for each in _subclasses(base)):
                 names[name] = stand_ins[id(value)]
 
@@ -159,15 +162,65 @@ def _with_warning(train: Callable[..., Any]) -> Callable[..., Any]:
 def _reduce_original(instance: Any) -> Any:
     """Pickle one of gensim's own objects, although the name of its class now leads to ours."""
     reduced: Any = object.__reduce_ex__(instance, 2)
-    return (
-        reduced
-        if _caller_sees_originals()
-        else (_blank_original, (type(instance).__name__, *reduced[1][1:]), *reduced[2:])
-    )
+    if _caller_sees_originals():
+        return reduced
+    return _blank_original, (type(instance).__name__, *reduced[1][1:]), *reduced[2:]
 
 
 def _blank_original(name: str = "Word2Vec", *arguments: Any) -> Any:
     """Make an empty instance of gensim's own class. Released pickles refer to this function by name."""
-    modules = map(vars, map(importlib.import_module, MODEL_MODULES))
+    modules = map(vars, map(importlib.import_module, _MODEL_MODULES))
     original = next(names[name] for names in modules if name in names)
     return original.__new__(original, *arguments)
+
+
+class _Attributes:
+    """Stands in for gensim's own classes. Pickling it under their names makes files that gensim opens."""
+
+    def save(self, fname_or_handle: Source, *args: Any, **kwargs: Any) -> None:
+        vars(self).pop("add_lifecycle_event", None)  # see `save_for_gensim`
+        with writing(fname_or_handle) as file:
+            pickle.dump(self, file, protocol=4)
+
+
+def _import_gensim() -> None:
+    """Import gensim, or make a package of that name if it is not installed."""
+    try:
+        importlib.import_module("gensim")
+    except ImportError as error:
+        if error.name not in ("gensim", None):  # it is installed, but something that it needs is not
+            raise
+        for path in ["gensim", *(f"gensim.{path}" for path in _OTHER_MODULES.split()), *_MODEL_MODULES]:
+            _add_module(path)
+        _add_names_for_files()
+        vars(sys.modules["gensim"])["__version__"] = _VERSION
+
+
+def _add_module(path: str) -> None:
+    ours, (parent, _, last) = importlib.import_module(path.replace("gensim", "w2vlite")), path.rpartition(".")
+    module = sys.modules[path] = importlib.util.module_from_spec(ModuleSpec(path, None))
+    for name in ours.__all__ if parent else ():
+        if not isinstance(value := getattr(ours, name), types.ModuleType):
+            vars(module)[name] = ALL.get(getattr(value, "__name__", ""), value)
+    vars(module)["__getattr__"] = explain_missing(path)
+    if parent:
+        setattr(sys.modules[parent], last, module)
+
+
+def _add_names_for_files() -> None:
+    """Add classes under gensim's names, for saved files. The patch then hides them, as it hides gensim's own."""
+    for name, path in GENSIM_MODULES.items():
+        if path in _MODEL_MODULES:
+            ours, theirs = getattr(sys.modules[path], name), type(name, (_Attributes,), {"__module__": path})
+            for names in (vars(sys.modules[each]) for each in ("gensim.models", *_MODEL_MODULES)):
+                names.update({alias: theirs for alias, value in names.items() if value is ours})
+    phrases = sys.modules["gensim.models.phrases"]
+    _define(phrases, "original_scorer", phrases.original_scorer)
+    _define(phrases, "npmi_scorer", phrases.npmi_scorer)
+    _define(sys.modules["gensim.utils"], "call_on_class_only", lambda: None)
+
+
+def _define(module: types.ModuleType, name: str, function: Callable[..., Any]) -> None:
+    copy = functools.wraps(function)(lambda *args, **kwargs: function(*args, **kwargs))
+    copy.__module__, copy.__qualname__ = module.__name__, name
+    setattr(module, name, copy)
