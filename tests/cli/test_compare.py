@@ -5,8 +5,8 @@ import pytest
 from click.testing import CliRunner
 
 from tests.helpers import as_text
+from w2vlite import comparison
 from w2vlite.cli import main
-from w2vlite.comparison import _running
 
 
 def compare(write, topics, *flags):
@@ -20,7 +20,7 @@ def compare(write, topics, *flags):
 @pytest.mark.slow
 def test_every_method_gets_a_row(write, topics, wordnet):
     rows = {row["method"]: row for row in json.loads(compare(write, topics, "--json"))}
-    assert list(rows) == list(_running.METHODS)
+    assert list(rows) == list(comparison.METHODS)
     assert rows.pop("one-hot")["spearman"] == {"a|b": None}
     assert all(row["spearman"]["a|b"] > 0.8 for name, row in rows.items() if name != "WordNet paths")
     assert all(row["pairs"] == {"a|b": 38} and row["seconds"] > 0 for row in rows.values())
@@ -29,7 +29,7 @@ def test_every_method_gets_a_row(write, topics, wordnet):
 
 
 def test_the_table_has_a_smaller_vocabulary_for_the_exact_softmax(write, topics, monkeypatch):
-    monkeypatch.setattr(_running, "METHODS", dict.fromkeys(["one-hot", "WordNet paths", "skip-gram, exact softmax"]))
+    monkeypatch.setattr(comparison, "METHODS", dict.fromkeys(["one-hot", "WordNet paths", "skip-gram, exact softmax"]))
     monkeypatch.setenv("WNSEARCHDIR", "nowhere")
     header, _, one_hot, exact, *_ = compare(write, topics, "--softmax-words", "40").splitlines()
     assert "a\\|b" in header

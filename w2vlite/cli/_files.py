@@ -1,4 +1,4 @@
-"""Reads and writes models in any format, for `w2vlite convert`, `w2vlite info` and the other commands."""
+"""Opening and saving models in any format, and the commands that need no more: `convert`, `info` and the queries."""
 
 import contextlib
 import difflib
@@ -24,7 +24,7 @@ from ..embedding import Doc2Vec, Word2Vec, load_facebook_model, load_facebook_ve
 from ..formats import TABLE_SUFFIXES, SaveLoad, detect_format, save_for_gensim
 from ..vectors import KeyedVectors
 from . import _options as options
-from ._reporting import print_result, reports, warn
+from ._reporting import print_result, reports, table_lines, warn
 
 # Other programs open these by their names, and would fail on any other content.
 _OTHER_FORMATS = """
@@ -212,3 +212,48 @@ def _shown(value: Any) -> str:
     if isinstance(value, list):
         return ", ".join(map(str, value))
     return f"{value:,.6g}" if isinstance(value, float) else f"{value:,}" if type(value) is int else str(value)
+
+
+_query_options = options.several(
+    click.option("--topn", "-n", default=10, type=options.COUNT, help="How many words to list."),
+    options.vector_decoding,
+    reports,
+)
+
+
+@click.command()
+@options.model
+@click.argument("words", nargs=-1, required=True)
+@_query_options
+def similar(model: str, words: tuple[str, ...], topn: int, encoding: str) -> None:
+    """List the nearest words to each of WORDS.
+
+    MODEL is a model or a vector file, in any format.
+    """
+    wv = open_vectors(model, encoding)
+    found = {word: wv.most_similar([find_key(wv, word)], topn=topn) for word in words}
+    lines = [line for word, neighbours in found.items() for line in ("", *_table(f"Near {word}", neighbours))]
+    print_result({word: _records(neighbours) for word, neighbours in found.items()}, *lines[1:])
+
+
+@click.command()
+@options.model
+@click.argument("words", nargs=3, metavar="A B C")
+@_query_options
+def analogy(model: str, words: tuple[str, str, str], topn: int, encoding: str) -> None:
+    """Complete "A is to B as C is to ...".
+
+    For example: w2vlite analogy MODEL man king woman
+    """
+    wv = open_vectors(model, encoding)
+    a, b, c = (find_key(wv, word) for word in words)
+    answers = wv.most_similar([b, c], [a], topn=topn)
+    print_result(_records(answers), *_table(f"{a} : {b} = {c} : ?", answers))
+
+
+def _records(neighbours: list[tuple[Any, float]]) -> list[dict[str, Any]]:
+    return [{"word": word, "similarity": similarity} for word, similarity in neighbours]
+
+
+def _table(title: str, neighbours: list[tuple[Any, float]]) -> list[str]:
+    return table_lines([title, "Similarity"], [(str(word), similarity) for word, similarity in neighbours])

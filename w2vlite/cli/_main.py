@@ -17,10 +17,9 @@ import click
 from .._support import printable
 from .._version import __version__
 from ..compat import run_patched
-from ._files import convert, info
-from ._measuring import compare, demo, scaling
+from ._files import analogy, convert, info, similar
+from ._measuring import compare, demo, evaluate, scaling
 from ._plot import plot
-from ._queries import analogy, evaluate, similar
 from ._reporting import in_terms_of_options
 from ._train import train
 
@@ -69,13 +68,6 @@ def _is_users_mistake(error: Exception) -> bool:
     return isinstance(error, ValueError | RuntimeError) or (is_ours and isinstance(error, TypeError | LookupError))
 
 
-def _describe(error: Exception) -> str:
-    if isinstance(error, OSError) and error.filename:
-        return f"{error.filename}: {error.strerror}"
-    message = str(error.args[0] if isinstance(error, KeyError) and error.args else error) or type(error).__name__
-    return in_terms_of_options(message)
-
-
 @contextlib.contextmanager
 def _one_line_errors() -> Iterator[None]:
     try:
@@ -89,7 +81,11 @@ def _one_line_errors() -> Iterator[None]:
     except Exception as error:
         if not _is_users_mistake(error):
             raise
-        raise click.ClickException(printable(_describe(error))) from error
+        if isinstance(error, OSError) and error.filename:
+            message = f"{error.filename}: {error.strerror}"
+        else:
+            message = in_terms_of_options(str(error.args[0] if isinstance(error, KeyError) and error.args else error))
+        raise click.ClickException(printable(message or type(error).__name__)) from error
 
 
 class _Commands(click.Group):
@@ -98,9 +94,8 @@ class _Commands(click.Group):
 
     def make_context(self, *args: Any, **kwargs: Any) -> click.Context:
         if isinstance(sys.stdout, io.TextIOWrapper):  # Windows would redirect it in an encoding that lacks most words
-            sys.stdout.reconfigure(
-                encoding=sys.stdout.encoding if sys.stdout.isatty() else "utf-8", errors="backslashreplace"
-            )
+            encoding = sys.stdout.encoding if sys.stdout.isatty() else "utf-8"
+            sys.stdout.reconfigure(encoding=encoding, errors="backslashreplace")
         with _one_line_errors():
             return super().make_context(*args, **kwargs)
 

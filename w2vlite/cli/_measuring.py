@@ -1,4 +1,4 @@
-"""The commands that train only to measure: `demo`, `scaling` and `compare`."""
+"""The commands that measure speed and quality: `demo`, `scaling`, `compare` and `evaluate`."""
 
 import tempfile
 import time
@@ -8,16 +8,29 @@ from typing import Any
 import click
 import numpy as np
 
-from .._support import name_of, printable, thread_count
+from .. import vectors
+from .._support import content_suffix, name_of, printable, thread_count
 from ..comparison import compare as measure_methods
 from ..corpus import TextsCorpus, stdlib_sentences
 from ..embedding import Word2Vec
-from ..vectors import GENSIM_RATINGS, gensim_files, read_pairs
 from . import _options as options
+from ._files import open_vectors
 from ._reporting import print_result, reports, shows_progress, table_lines
 
+Score = dict[str, Any]
+
+_COMMONEST = 300_000
 _DEMO_WORDS = ("file", "error", "integer", "thread", "king", "good", "three", "water")
 _RANDOM_WORDS, _LINE_TOKENS = 100_000, 50
+_pairs = click.option(
+    "--pairs",
+    multiple=True,
+    type=options.FILE,
+    help="A file with two words and a rating on each line. You can give several. The default is gensim's files.",
+)
+_delimiter = click.option(
+    "--delimiter", help="The delimiter in --pairs. The default is a comma in .csv, or else a tab."
+)
 
 
 @click.command()
@@ -99,8 +112,8 @@ def _time(text: TextsCorpus, **settings: Any) -> float:
 @click.command()
 @click.argument("corpus")
 @click.option("--text-column", help="Read CORPUS as tables, and take the column of this name or number.")
-@options.pairs
-@options.delimiter
+@_pairs
+@_delimiter
 @options.encoding
 @click.option("--min-count", default=5, type=options.COUNT, help="Drop words that occur fewer times than this.")
 @click.option("--window", default=5, type=options.COUNT, help="The number of context words on each side.")
@@ -116,11 +129,11 @@ def compare(corpus: str, text_column: Any, pairs: Any, delimiter: str | None, en
     memory, Spearman's correlation with human similarity ratings, and the log-likelihood of a held-out word given one of
     its context words.
     """
-    if not (paths := pairs or gensim_files(*GENSIM_RATINGS)):
+    if not (paths := pairs or vectors.gensim_files(*vectors.GENSIM_RATINGS)):
         raise click.UsageError("name a file of rated word pairs with --pairs, or install gensim for its own")
     titles = [Path(path).stem for path in paths]
     ratings = {
-        title if titles.count(title) == 1 else path: read_pairs(path, encoding, options.delimiter_of(path, delimiter))
+        title if titles.count(title) == 1 else path: _read_pairs(path, encoding, delimiter)
         for title, path in zip(titles, paths, strict=True)
     }
     rows = measure_methods(TextsCorpus(corpus, encoding=encoding, text_column=text_column), ratings, **settings)
@@ -134,3 +147,72 @@ def compare(corpus: str, text_column: Any, pairs: Any, delimiter: str | None, en
         shares = ", ".join(f"{known[title]:,} of {len(rated):,}" for title, rated in ratings.items())
         notes.append(f"Rated pairs among the {words:,} words: {shares}.")
     print_result(rows, *table_lines(header, map(cells, rows)), "", *notes)
+
+
+def _read_pairs(path: str, encoding: str, delimiter: str | None) -> list[tuple[str, str, float]]:
+    usual = "," if content_suffix(path) == ".csv" else "\t"
+    return vectors.read_pairs(path, encoding, delimiter.replace("\\t", "\t") if delimiter else usual)
+
+
+@click.command()
+@options.model
+@_pairs
+@click.option(
+    "--analogies",
+    multiple=True,
+    type=options.FILE,
+    help="A file of analogy questions. You can give several. The default is gensim's file.",
+)
+@click.option("--restrict-vocab", default=_COMMONEST, type=options.COUNT, help="Use only this many of the top words.")
+@click.option("--case-insensitive/--case-sensitive", default=True, help="Whether words match in any letter case.")
+@_delimiter
+@options.vector_decoding
+@reports
+def evaluate(model: str, pairs: Any, analogies: Any, delimiter: str | None, encoding: str, **matching: Any) -> None:
+    """Score word vectors on analogies and on rated word pairs.
+
+    Questions and pairs that contain an unknown word are left out. The output shows how many were used.
+    """
+    if not pairs and not analogies:
+        pairs = vectors.gensim_files(*vectors.GENSIM_RATINGS)
+        analogies = vectors.gensim_files(vectors.GENSIM_ANALOGIES)
+    if not pairs and not analogies:
+        raise click.UsageError("name a file with --pairs or --analogies, or install gensim for its own")
+    wv = open_vectors(model, encoding)
+    scores = [_score_pairs(wv, path, _read_pairs(path, encoding, delimiter), **matching) for path in pairs]
+    scores += [score_analogies(wv, path, read_analogies(path, encoding), **matching) for path in analogies]
+    print_result(scores, *table_of_scores(scores))
+
+
+def _score_pairs(wv: vectors.KeyedVectors, path: str, pairs: list[Any], **matching: Any) -> Score:
+    pearson, spearman, unknown = vectors.correlate_pairs(wv, pairs, path, **matching)
+    counts = {"known": round(len(pairs) * (1 - unknown / 100)), "total": len(pairs)}
+    return {"file": path, "measure": "Spearman", "score": spearman[0], **counts, "pearson": pearson[0]}
+
+
+def read_analogies(path: str, encoding: str) -> Any:
+    """Return the sections of a file of questions, which must have some."""
+    written = vectors.read_questions(path, encoding)
+    if not any(questions for _, questions in written):
+        raise ValueError(f"{path} holds no questions")
+    return written
+
+
+def score_analogies(
+    wv: vectors.KeyedVectors, path: str, written: Any, restrict_vocab: int = _COMMONEST, case_insensitive: bool = True
+) -> Score:
+    """Return the accuracy on a file's questions, in all and by section."""
+    total = sum(len(questions) for _, questions in written)
+    *sections, whole = vectors.evaluate_analogies(wv, written, restrict_vocab, case_insensitive)[1]
+    by_section = {section["section"]: _accuracy(section) for section in sections}
+    return {"file": path, "measure": "accuracy", **_accuracy(whole), "total": total, "sections": by_section}
+
+
+def _accuracy(section: dict[str, Any]) -> Score:
+    known = len(section["correct"]) + len(section["incorrect"])
+    return {"score": len(section["correct"]) / known if known else None, "known": known}
+
+
+def table_of_scores(scores: list[Score]) -> list[str]:
+    rows = [[f"{Path(s['file']).name} ({s['measure']})", s["score"], s["known"], s["total"]] for s in scores]
+    return table_lines(["Set", "Score", "Known", "Of"], rows)

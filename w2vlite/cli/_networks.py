@@ -31,7 +31,6 @@ def _class_weight(ctx: click.Context, option: click.Parameter, values: tuple[str
 
 
 def training_options(kind: Any) -> Any:
-    """Return the options that both commands have."""
     return options.several(
         options.output("The file to save the trained model to."),
         click.option("--embeddings", type=options.FILE, help="Word vectors to start from, in any format."),
@@ -72,7 +71,6 @@ def take_settings(kind: Any, given: dict[str, Any], output: str, inputs: list[st
 def new_estimator(
     kind: Any, warm_start: str | None, embeddings: str | None, embeddings_encoding: str, **settings: Any
 ) -> Any:
-    """Return the estimator that the options describe."""
     if warm_start:
         chosen = {name: value for name, value in settings.items() if options.is_given(name) or name == "checkpoint"}
         if embeddings or "tokenizer" in chosen:

@@ -4,8 +4,6 @@ from typing import Any
 
 import click
 
-from .._support import content_suffix
-
 FILE = click.Path(exists=True, dir_okay=False)
 FILE_OR_DASH = click.Path(exists=True, dir_okay=False, allow_dash=True)
 COUNT = click.IntRange(min=1)
@@ -13,13 +11,6 @@ COUNT = click.IntRange(min=1)
 model = click.argument("model", type=FILE)
 encoding = click.option("--encoding", default="utf-8", help="The encoding of the text that is read.")
 workers = click.option("--workers", default=-1, help="The number of threads, or -1 for all cores.")
-pairs = click.option(
-    "--pairs",
-    multiple=True,
-    type=FILE,
-    help="A file with two words and a rating on each line. You can give several. The default is gensim's files.",
-)
-delimiter = click.option("--delimiter", help="The delimiter in --pairs. The default is a comma in .csv, or else a tab.")
 table_delimiter = click.option(
     "--delimiter",
     callback=lambda context, option, given: given and given.replace("\\t", "\t"),
@@ -51,11 +42,6 @@ def several(*decorators: Any) -> Any:
 
 
 vector_decoding = several(encoding, unicode_errors)
-
-
-def delimiter_of(path: str, given: str | None) -> str:
-    """Return the --delimiter, or what the file's name calls for."""
-    return given.replace("\\t", "\t") if given else "," if content_suffix(path) == ".csv" else "\t"
 
 
 def is_given(name: str) -> bool:

@@ -43,11 +43,17 @@ def print_result(result: Any, *lines: str) -> None:
 
 def as_json_text(value: Any) -> str:
     """Return a value as strict JSON. It may contain NumPy's values."""
-    if isinstance(value, dict):
-        return "{" + ", ".join(f"{json.dumps(str(key))}: {as_json_text(item)}" for key, item in value.items()) + "}"
     if isinstance(value, np.ndarray) and value.ndim == 2 and value.dtype.kind == "i":
         return "[" + ", ".join(map(_counts_as_json, value)) + "]"
-    return json.dumps(_plain(value))
+    if hasattr(value, "tolist"):
+        value = value.tolist()
+    if isinstance(value, dict):
+        return "{" + ", ".join(f"{json.dumps(str(key))}: {as_json_text(item)}" for key, item in value.items()) + "}"
+    if isinstance(value, list | tuple):
+        return "[" + ", ".join(map(as_json_text, value)) + "]"
+    if isinstance(value, float):
+        return json.dumps(value if math.isfinite(value) else None)
+    return json.dumps(value if isinstance(value, str | int | None) else str(value))
 
 
 def _counts_as_json(counts: np.ndarray) -> str:
@@ -56,18 +62,6 @@ def _counts_as_json(counts: np.ndarray) -> str:
     runs = zip(np.diff(places, prepend=-1).tolist(), counts[places].tolist(), strict=True)
     cells = "".join("0, " * (gap - 1) + f"{count}, " for gap, count in runs)
     return f"[{(cells + '0, ' * (len(counts) - 1 - places.max(initial=-1)))[:-2]}]"
-
-
-def _plain(value: Any) -> Any:
-    if isinstance(value, dict):
-        return {str(key): _plain(item) for key, item in value.items()}
-    if hasattr(value, "tolist"):
-        value = value.tolist()
-    if isinstance(value, list | tuple):
-        return list(map(_plain, value))
-    if isinstance(value, float):
-        return value if math.isfinite(value) else None
-    return value if isinstance(value, str | int | None) else str(value)
 
 
 def table_lines(header: Sequence[Any], rows: Iterable[Sequence[Any]], text_columns: Container[int] = (0,)) -> list[str]:
@@ -107,18 +101,14 @@ class _LogLines:
     def __init__(self, desc: str, total: float | None, initial: float, unit: str, unit_scale: bool, **_: Any) -> None:
         self.n, self.total, self._started = initial, total, time.perf_counter()
         self._due, self._has_spoken = SECONDS_BEFORE_PROGRESS, False
-        layout = (
-            "{desc}: {percentage:.0f}%, {rate_fmt}, {remaining} left" if total else "{desc}: {n_fmt}{unit}, {rate_fmt}"
-        )
-        self._describe = functools.partial(
-            tqdm.format_meter, prefix=desc, unit=unit, unit_scale=unit_scale, initial=initial, bar_format=layout
-        )
+        layout = "{percentage:.0f}%, {rate_fmt}, {remaining} left" if total else "{n_fmt}{unit}, {rate_fmt}"
+        self._style = {"unit": unit, "unit_scale": unit_scale, "initial": initial, "bar_format": layout}
         self._title = desc
 
     def update(self, amount: float) -> None:
         self.n += amount
         if (seconds := time.perf_counter() - self._started) >= self._due:
-            click.echo(self._describe(self.n, self.total, seconds), err=True)
+            click.echo(f"{self._title}: {tqdm.format_meter(self.n, self.total, seconds, **self._style)}", err=True)
             self._due, self._has_spoken = seconds + SECONDS_BETWEEN_LINES, True
 
     def __enter__(self) -> "_LogLines":

@@ -3,7 +3,6 @@
 import contextlib
 import itertools
 import sys
-from collections.abc import Iterable, Iterator
 from typing import Any
 
 import click
@@ -42,13 +41,12 @@ def _reader(file: str, tagger: SequenceTagger, encoding: str, **columns: int | N
     return ConllReader(sys.stdin.buffer if file == "-" else file, encoding, named, remembered)
 
 
-def _normalized(sentences: Iterable[Sentence]) -> Iterator[Sentence]:
-    for tokens, labels, lines in sentences:
-        yield Sentence(list(map(composed, tokens)), list(map(composed, labels)), lines)
+def _normalized(sentence: Sentence) -> Sentence:
+    return Sentence(list(map(composed, sentence.tokens)), list(map(composed, sentence.labels)), sentence.lines)
 
 
 def _columns(file: str, tagger: SequenceTagger, **reading: Any) -> tuple[list[list[str]], list[list[str]]]:
-    if not (sentences := [each[:2] for each in _normalized(_reader(file, tagger, **reading)) if each.tokens]):
+    if not (sentences := [each[:2] for each in map(_normalized, _reader(file, tagger, **reading)) if each.tokens]):
         raise ValueError(f"{file} has no sentences")
     return [tokens for tokens, _ in sentences], [labels for _, labels in sentences]
 
@@ -83,7 +81,7 @@ def predict(model: str, file: str, output: str | None, **reading: Any) -> None:
         writing(output) if output else contextlib.nullcontext() as target,
         meter("Tagging", None, " sentences") as advance,
     ):
-        for batch in grouper(_normalized(reader), _SENTENCES_AT_ONCE):
+        for batch in grouper(map(_normalized, reader), _SENTENCES_AT_ONCE):
             for sentence, labels in zip(batch, tagger.predict([each.tokens for each in batch]), strict=True):
                 if as_json and labels:
                     spans = find_spans(labels) if has_spans else None

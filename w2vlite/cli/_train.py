@@ -23,7 +23,7 @@ from ..embedding import FastText, Word2Vec
 from ..formats import encode_keys, write_counts
 from . import _options as options
 from ._files import FORMATS, check_name, check_outputs, choose_format, save_as
-from ._queries import read_analogies, score_analogies, table_of_scores
+from ._measuring import read_analogies, score_analogies, table_of_scores
 from ._reporting import print_result, reports, warn
 
 _RENAMED = {
@@ -44,47 +44,11 @@ _REFUSED = {
 _CBOW_ALPHA = "0.05"
 _LINES_FOR_CHOOSING = 1000
 _ENDS_IN_PUNCTUATION = re.compile(r"\w{2}[,.;:!?]$").search
-_text_options = options.several(
-    options.encoding,
-    click.option("--text-column", help="Read CORPUS as tables, and train on the column of this name or number."),
-    options.table_delimiter,
-    click.option("--lowercase", is_flag=True, help="Put the text in lower case."),
-    click.option(
-        "--tokenizer",
-        type=click.Choice(["auto", *TOKENIZERS]),
-        help='By default, lines are split at white space. "words" also splits off punctuation.',
-    ),
-    click.option("--chinese", is_flag=True, help="Segment Chinese with jieba, like --tokenizer chinese."),
-    click.option("--phrases", is_flag=True, help="Join words that belong together, as in new_york."),
-    click.option("--phrase-threshold", default=10.0, help="The score that a phrase needs. A higher one gives fewer."),
-    click.option("--save-phrases", type=click.Path(), help="Save the phrase model too, to apply it to other text."),
-)
-_model_options = options.several(
-    click.option("--sg/--cbow", default=False, help="Skip-gram is slower than CBOW, and usually better."),
-    click.option("--subwords", is_flag=True, help="Train FastText, whose character n-grams give any word a vector."),
-    click.option("--min-n", type=int, help="The length of the shortest n-grams. The default is 3."),
-    click.option("--max-n", type=int, help="The length of the longest n-grams. The default is 6."),
-    click.option("--bucket", type=int, help="The number of hash buckets for n-grams. The default is 2,000,000."),
-    click.option("--vector-size", default=100, help="The number of dimensions."),
-    click.option("--window", default=5, help="The number of context words on each side."),
-    click.option("--min-count", default=5, help="Drop words that occur fewer times than this."),
-    click.option("--max-final-vocab", type=int, help="Keep at most this many words."),
-    click.option("--epochs", default=5, help="The number of passes over the text."),
-    click.option("--negative", default=5, help="The number of negative samples. 0 turns negative sampling off."),
-    click.option("--hs", is_flag=True, help="Train the hierarchical softmax."),
-    click.option("--sample", default=1e-3, help="Sub-sample words that make up more than this share of the text."),
-    click.option("--alpha", type=float, help="The initial learning rate. The default is Word2Vec's."),
-    click.option("--cbow-corrected", is_flag=True, help="Use CBOW's true gradient, which usually scores higher."),
-    click.option("--compute-loss", is_flag=True, help="Record the loss, for `w2vlite plot curves`."),
-    click.option("--seed", default=1, help="The random seed. Runs repeat with one worker or --deterministic."),
-    click.option("--deterministic", is_flag=True, help="Give identical vectors in every run, a little more slowly."),
-    options.workers,
-)
 
 
-def translate(arguments: list[str]) -> list[str]:
+def _translate(arguments: list[str]) -> list[str]:
     """Translate the original tool's flags into our options, and add that tool's defaults where they differ."""
-    given: dict[str, str] = {}
+    given = set()
     translated, rest = [], iter(arguments)
     for flag in rest:
         if flag not in (*_RENAMED, *_SWITCHES, *_REFUSED, "-train"):
@@ -92,7 +56,7 @@ def translate(arguments: list[str]) -> list[str]:
             continue
         if (value := next(rest, None)) is None:
             raise click.UsageError(f"{flag} needs a value")
-        given[flag] = value
+        given.add(flag)
         translated += _options_for(flag, value)
     defaults = ["--format=word2vec"] if "-output" in given else []
     if "-train" in given and not {"--sg", "--cbow-corrected"} & set(translated):
@@ -118,19 +82,47 @@ def _options_for(flag: str, value: str) -> list[str]:
     return _SWITCHES[flag][value]
 
 
-class TakesOriginalFlags(click.Command):
-    """A command whose arguments are translated first."""
-
+class _TakesOriginalFlags(click.Command):
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
-        return super().parse_args(ctx, translate(args))
+        return super().parse_args(ctx, _translate(args))
 
 
-@click.command(cls=TakesOriginalFlags)
+@click.command(cls=_TakesOriginalFlags)
 @click.argument("corpus", nargs=-1, required=True)
 @options.output("The file to write. A name in .txt or .vec gets word2vec's text format, and one in .bin its binary.")
 @click.option("--format", "kind", type=click.Choice(FORMATS), help="The output's format, whatever its name.")
-@_text_options
-@_model_options
+@options.encoding
+@click.option("--text-column", help="Read CORPUS as tables, and train on the column of this name or number.")
+@options.table_delimiter
+@click.option("--lowercase", is_flag=True, help="Put the text in lower case.")
+@click.option(
+    "--tokenizer",
+    type=click.Choice(["auto", *TOKENIZERS]),
+    help='By default, lines are split at white space. "words" also splits off punctuation.',
+)
+@click.option("--chinese", is_flag=True, help="Segment Chinese with jieba, like --tokenizer chinese.")
+@click.option("--phrases", is_flag=True, help="Join words that belong together, as in new_york.")
+@click.option("--phrase-threshold", default=10.0, help="The score that a phrase needs. A higher one gives fewer.")
+@click.option("--save-phrases", type=click.Path(), help="Save the phrase model too, to apply it to other text.")
+@click.option("--sg/--cbow", default=False, help="Skip-gram is slower than CBOW, and usually better.")
+@click.option("--subwords", is_flag=True, help="Train FastText, whose character n-grams give any word a vector.")
+@click.option("--min-n", type=int, help="The length of the shortest n-grams. The default is 3.")
+@click.option("--max-n", type=int, help="The length of the longest n-grams. The default is 6.")
+@click.option("--bucket", type=int, help="The number of hash buckets for n-grams. The default is 2,000,000.")
+@click.option("--vector-size", default=100, help="The number of dimensions.")
+@click.option("--window", default=5, help="The number of context words on each side.")
+@click.option("--min-count", default=5, help="Drop words that occur fewer times than this.")
+@click.option("--max-final-vocab", type=int, help="Keep at most this many words.")
+@click.option("--epochs", default=5, help="The number of passes over the text.")
+@click.option("--negative", default=5, help="The number of negative samples. 0 turns negative sampling off.")
+@click.option("--hs", is_flag=True, help="Train the hierarchical softmax.")
+@click.option("--sample", default=1e-3, help="Sub-sample words that make up more than this share of the text.")
+@click.option("--alpha", type=float, help="The initial learning rate. The default is Word2Vec's.")
+@click.option("--cbow-corrected", is_flag=True, help="Use CBOW's true gradient, which usually scores higher.")
+@click.option("--compute-loss", is_flag=True, help="Record the loss, for `w2vlite plot curves`.")
+@click.option("--seed", default=1, help="The random seed. Runs repeat with one worker or --deterministic.")
+@click.option("--deterministic", is_flag=True, help="Give identical vectors in every run, a little more slowly.")
+@options.workers
 @click.option("--checkpoint", type=click.Path(), help="Save progress to this file. Repeat the command to resume.")
 @click.option("--scheduler", metavar="ADDRESS", help="Train on this Dask cluster, whose workers read CORPUS.")
 @click.option("--save-vocab", type=click.Path(), help="Also write each word and its count.")
@@ -163,7 +155,13 @@ def train(
     """
     if chinese and tokenizer not in (None, "chinese"):
         raise click.UsageError(f"--chinese cannot go with --tokenizer {tokenizer}")
-    kind, checkpoint = _choose_format(output, kind, settings["subwords"]), settings["checkpoint"]
+    is_chosen_by_name = not kind
+    kind, checkpoint = choose_format(output, kind, "--format"), settings["checkpoint"]
+    if is_chosen_by_name and settings["subwords"] and kind == "word2vec-binary":
+        raise click.UsageError(
+            f"{output} could be in either of two formats; add --format fasttext, "
+            "or --format word2vec-binary, which holds no n-grams"
+        )
     reading = {name: settings.pop(name) for name in ("encoding", "text_column", "delimiter")}
     files = _local_files(corpus, may_be_remote=bool(scheduler))
     is_its_checkpoint = (output, kind) == (checkpoint, "w2vlite")
@@ -206,16 +204,6 @@ def train(
     print_result(result, summary, *(table_of_scores(scores) if scores else []))
 
 
-def _choose_format(output: str, given: str | None, has_ngrams: bool) -> str:
-    kind = choose_format(output, given, "--format")
-    if has_ngrams and not given and kind == "word2vec-binary":
-        raise click.UsageError(
-            f"{output} could be in either of two formats; add --format fasttext, "
-            "or --format word2vec-binary, which holds no n-grams"
-        )
-    return kind
-
-
 def _model(*corpus: Any, subwords: Any, **settings: Any) -> Word2Vec:
     return (FastText if subwords else Word2Vec)(*corpus, **settings)
 
@@ -245,6 +233,13 @@ def _count(corpus: tuple[str, ...], reading: dict[str, Any], settings: dict[str,
     return model
 
 
+def _train(corpus: Any, scheduler: str | None, reading: dict[str, Any], settings: dict[str, Any]) -> Word2Vec:
+    if not scheduler:
+        return _model(TextsCorpus(corpus, **reading), **settings)
+    with import_extra("distributed", "dask").Client(scheduler) as client:
+        return distributed.train(corpus, client, **reading, **settings)
+
+
 def _save_counts(model: Word2Vec, path: str | None, tools_path: str | None) -> None:
     """Write the word counts. In the original tool's format, the first word is </s>, which marks a line's end."""
     counts = dict(zip(model.wv.index_to_key, model.wv.expandos["count"].tolist(), strict=True))
@@ -252,13 +247,6 @@ def _save_counts(model: Word2Vec, path: str | None, tools_path: str | None) -> N
         if target:
             with writing(target) as file:
                 write_counts(file, encode_keys(rows := first | counts, binary=False), rows.values())
-
-
-def _train(corpus: Any, scheduler: str | None, reading: dict[str, Any], settings: dict[str, Any]) -> Word2Vec:
-    if not scheduler:
-        return _model(TextsCorpus(corpus, **reading), **settings)
-    with import_extra("distributed", "dask").Client(scheduler) as client:
-        return distributed.train(corpus, client, **reading, **settings)
 
 
 def _warn_of_raw_text(model: Word2Vec) -> None:

@@ -1,7 +1,6 @@
-"""Builds each method in a process of its own, so that its peak memory is its own."""
+"""The private measurements of `w2vlite compare`. Each method is built in a new process, for its own peak memory."""
 
 import collections
-import dataclasses
 import functools
 import logging
 import multiprocessing
@@ -11,19 +10,19 @@ import time
 import warnings
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
-from dataclasses import dataclass, field
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
-from .. import classic
-from .._support import meter, peak_megabytes
-from .._training import pair_likelihood
-from ..corpus import Corpus, LineSentence
-from ..embedding import Word2Vec, effective_min_count
+from . import classic
+from ._support import meter, peak_megabytes
+from ._training import pair_likelihood
+from .corpus import Corpus, LineSentence
+from .embedding import Word2Vec, effective_min_count
 
-Similarity = Callable[[str, str], float]
 logger = logging.getLogger(__name__)
+Similarity = Callable[[str, str], float]
 Ratings = dict[str, list[tuple[str, str, float]]]
 _HELD_OUT_EVERY, _MOST_HELD_OUT_TOKENS = 50, 200_000
 _SOFTMAX_TOKENS = 20_000_000  # in all epochs, which keeps the exact softmax to minutes
@@ -34,7 +33,7 @@ class Setup:
     """What the methods of one part of the table have in common."""
 
     path: str
-    held_out: list[list[str]] = field(repr=False)
+    held_out: list[list[str]]
     min_count: int
     window: int
     vector_size: int
@@ -119,18 +118,20 @@ def compare(corpus: Corpus, ratings: Ratings, softmax_words: int, **settings: in
             raise ValueError(f"no word of the corpus occurs {whole.min_count} times")
         floor = min(effective_min_count(counts, whole.min_count, softmax_words), max(counts.values()))
         epochs = min(whole.epochs, max(_SOFTMAX_TOKENS // counts.total(), 1))
-        small = dataclasses.replace(whole, min_count=int(floor), epochs=epochs)
+        small = replace(whole, min_count=int(floor), epochs=epochs)
         parts = [(whole, names[:-1]), (small, [name for name in names if name.startswith("skip-gram")])]
         parts = [(whole, names)] if _words(counts, whole) == _words(counts, small) else parts
         with meter("Comparing", sum(len(chosen) for _, chosen in parts), " methods") as advance:
             for setup, chosen in parts:
                 words = _words(counts, setup)
                 known = _known_pairs(ratings, words)
+                sizes = {title: len(pairs) for title, pairs in known.items()}
                 for name in chosen:
                     logger.info("building %s, for %i words", name, len(words))
                     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
                         figures, similarities = pool.submit(_measure, name, setup, known).result()
-                    rows.append({"method": name, "words": len(words), **figures, **_agreement(similarities, known)})
+                    spearman = {title: _correlation(similarities[title], known[title]) for title in known}
+                    rows.append({"method": name, "words": len(words), **figures, "spearman": spearman, "pairs": sizes})
                     advance(1)
     return rows
 
@@ -180,13 +181,6 @@ def _measure(name: str, setup: Setup, ratings: Ratings) -> tuple[dict[str, Any],
         figures |= {"epochs": None, "log_likelihood": None}
     similarity = built.wv.similarity if isinstance(built, Word2Vec) else built
     return figures, {title: [float(similarity(a, b)) for a, b, _ in pairs] for title, pairs in ratings.items()}
-
-
-def _agreement(similarities: dict[str, list[float]], ratings: Ratings) -> dict[str, Any]:
-    return {
-        "spearman": {title: _correlation(similarities[title], pairs) for title, pairs in ratings.items()},
-        "pairs": {title: len(pairs) for title, pairs in ratings.items()},
-    }
 
 
 def _correlation(ours: list[float], pairs: list[tuple[str, str, float]]) -> float | None:
