@@ -72,6 +72,6 @@ SHAPES = {
         "Seq2Seq",
         reversals,
         0.85,
-        lambda model: _decoder_loss(model._network, *model._network._read(Tape(), [np.int64([1, 2, 3])])),
+        lambda model: _decoder_loss(model._network, *model._network.read(Tape(), [np.int64([1, 2, 3])])),
     ),
 }

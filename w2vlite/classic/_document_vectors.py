@@ -109,15 +109,13 @@ class DocumentVectors(TextTransformer, saved_name="DocumentVectors"):
         weights = count_matrix(list(read_blocks(documents, columns, threads=1, grow=True)), max(len(columns), 1))
         if not columns:
             return np.zeros((len(documents), wv.vector_size)), np.zeros(len(documents))
-        weights.data *= np.array(list(map(self._idf, columns)))[weights.indices]
+        idf = [math.log((1 + self._text_count) / (1 + self.document_counts_.get(word, 0))) + 1 for word in columns]
+        weights.data *= np.array(idf)[weights.indices]
         return weights @ wv[list(columns)], weights.sum(axis=1)
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
         """Return a name for each dimension, as scikit-learn asks for them."""
         return np.array([f"dimension{at}" for at in range(vectors_of(self.embeddings).vector_size)], object)
-
-    def _idf(self, word: Any) -> float:
-        return math.log((1 + self._text_count) / (1 + self.document_counts_.get(word, 0))) + 1
 
     def _words(self, texts: list[Any], split: Split, aliases: dict[str, str]) -> list[list[Any]]:
         known = vectors_of(self.embeddings).key_to_index

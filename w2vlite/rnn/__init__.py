@@ -1,7 +1,5 @@
 """Recurrent networks on a CPU: ready-made estimators, and the layers and optimisers that they are built from."""
 
-import sys
-
 from sklearn.exceptions import NotFittedError
 
 from ._classifier import TextClassifier

@@ -8,17 +8,17 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from scipy.sparse import csr_matrix
 from sklearn.base import ClassifierMixin
 from sklearn.utils import InputTags
 
-from .._estimators import accuracy, as_column, check_same_type, numbered, paired
+from .._estimators import accuracy, as_column, check_same_type, copy_with, numbered, paired
 from .._native.recurrent import Scorer
 from .._support import Source, in_order_of, real_number
 from ..corpus import SPLITTING_VERSION, choose_tokenizer, split_texts, splitter
 from ..formats import fields
-from ._encoder import Encoder, Piece, holds_vectors, read_tables
-from ._encoding import Labeller
-from ._examples import LISTS, SINGLE, Examples, Targets, as_pair, classes_of, in_form, read_labels
+from ._encoder import Encoder, Labeller, Piece, holds_vectors, read_tables
+from ._examples import LISTS, MATRIX, SINGLE, Examples, Targets, as_lists, as_pair, classes_of, read_labels
 from ._layers import Composite, Gradient, Linear, Pooling, Sequences, lengths_of
 from ._loop import MAX_PART_TOKENS, TrainingTask, map_in_parts
 from ._onnx import describe_tokenizer, padded_inputs, write_onnx
@@ -27,8 +27,9 @@ from ._tape import BatchLoss, Tape, cross_entropy, sigmoid, softmax
 from ._words import UNKNOWN
 
 _STEPS = 64  # Integrated gradients take this many steps from the baseline to the text.
-logger = logging.getLogger(__name__)
 _SCORES_AT_ONCE = 1 << 22
+
+logger = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -52,8 +53,8 @@ class ClassifierNetwork(Composite):
             return tape.pool(pooling, self.encoder.states(tape, encoded))
 
         def pool_piece(piece: Piece, usual_length: float, branch: Tape) -> np.ndarray:
-            pooled = branch.pool(pooling, piece.states(branch))
-            return branch.multiply(pooled, piece.length / usual_length) if self.pooling == "mean" else pooled
+            pooled = branch.pool(pooling, self.encoder.states(branch, [piece.encoded], piece.start))
+            return branch.multiply(pooled, len(piece.encoded) / usual_length) if self.pooling == "mean" else pooled
 
         # Pooling each piece and then the pieces gives the same as pooling the whole text.
         texts = [(self.encoder.pieces(tape, text), max(len(text), 1)) for text in encoded]
@@ -92,7 +93,7 @@ class ClassifierNetwork(Composite):
     ) -> Gradient:
         """Return the recurrent layer's gradient for inputs (texts, tokens, width), given that of their scores."""
         batch = Sequences(texts.reshape(-1, texts.shape[2]), [texts.shape[1]] * len(texts))
-        states = self.encoder.recurrent._forward(batch, None, dropout_seeds=[])
+        states = copy_with(self.encoder.recurrent, dropout=0).forward(batch)
         pooled = self.encoder.pooling(self.pooling).forward(states.outputs)
         scores = self.output.forward(pooled.outputs)
         d_pooled = scores.backward(d_scores_of(scores.outputs)).inputs
@@ -190,9 +191,9 @@ class TextClassifier(ClassifierMixin, Labeller, saved_name="TextClassifier"):
         if validation_data is not None:
             more_texts, more_labels = as_pair(validation_data)
             validation_data = more_texts, read_labels(more_labels, more_texts, labels.form).values
-        examples = Examples.read(sample_weight, validation_data, texts=texts, labels=labels.values)
+        examples = Examples(sample_weight, validation_data, texts=texts, labels=labels.values)
         classes = classes_of(labels, self.classes_ if is_warm else None)
-        targets = Targets(examples.outputs, classes, labels.form)
+        targets = Targets(as_lists(examples.outputs, labels.form), classes, labels.form != SINGLE)
         if is_warm:
             tokenizer, version, sequences = self.tokenizer_, self._splitting_version, self._read(examples.inputs)
         elif holds_vectors(examples.inputs):
@@ -209,7 +210,8 @@ class TextClassifier(ClassifierMixin, Labeller, saved_name="TextClassifier"):
         encoder, output = self._encoder_and_output([sequences[at] for at in partition.training], classes, settings)
         if labels.form != SINGLE:
             is_new = ~np.isin(classes, self.classes_ if is_warm else classes[:0])
-            output.weights["bias"][is_new] = targets.log_odds()[is_new]
+            odds = (targets.frequencies + 1) / (len(sequences) - targets.frequencies + 1)
+            output.weights["bias"][is_new] = np.log(odds[is_new])  # A label starts as likely as it is frequent.
         network, encoded = ClassifierNetwork(encoder, pooling, output), list(map(encoder.inputs.encode, sequences))
 
         def loss_of(tape: Tape, part: np.ndarray) -> BatchLoss:
@@ -219,7 +221,7 @@ class TextClassifier(ClassifierMixin, Labeller, saved_name="TextClassifier"):
         task = TrainingTask(network, loss_of, partition, data, sizes=sizes, target_counts=np.ones_like(sizes))
         fitted = {"tokenizer_": tokenizer, "_splitting_version": version, "_label_form": labels.form}
         predicted = self._train(task, settings, classes_=classes, **fitted).predicted_classes
-        if predicted is not None and (missed := np.setdiff1d(targets.occurring(), predicted)).size:
+        if predicted is not None and (missed := np.setdiff1d(np.flatnonzero(targets.frequencies), predicted)).size:
             logger.warning(
                 "these classes were never predicted on the held-out texts: %.200s; balanced class weights may help",
                 classes[missed].tolist(),
@@ -233,7 +235,11 @@ class TextClassifier(ClassifierMixin, Labeller, saved_name="TextClassifier"):
         given. The default threshold is the classifier's setting.
         """
         if self.multi_label_:
-            return in_form(self._label_form, self._chosen_labels(texts, threshold), self.classes_)
+            least = real_number("threshold", self.threshold if threshold is None else threshold, 0, 1)
+            is_chosen = self._score_batches(texts, lambda scores: sigmoid(scores.astype(np.float64)) >= least)
+            if self._label_form == LISTS:
+                return [self.classes_[row].tolist() for row in is_chosen]
+            return is_chosen.astype(int) if self._label_form == MATRIX else csr_matrix(is_chosen, dtype=int)
         if threshold is not None:
             raise ValueError("threshold is for a classifier that was trained on several labels for each text")
         best = self._score_batches(texts, lambda scores: scores.argmax(axis=1))
@@ -247,10 +253,10 @@ class TextClassifier(ClassifierMixin, Labeller, saved_name="TextClassifier"):
     def score(self, texts: Any, labels: Any, sample_weight: Any = None) -> float:
         """Return the accuracy. In multi-label classification, a text counts only if all its labels are right."""
         sample_weight, (texts, labels) = in_order_of("weights", sample_weight, texts), self._paired(texts, labels)
-        if self._label_form == SINGLE:
-            predicted, labels = [[label] for label in self.predict(texts).tolist()], [[label] for label in labels]
+        if self.multi_label_:
+            predicted = copy_with(self, _label_form=LISTS).predict(texts)
         else:
-            predicted = in_form(LISTS, self._chosen_labels(texts, None), self.classes_)
+            predicted = as_lists(self.predict(texts).tolist(), SINGLE)
         if any(labels):
             check_same_type(list(itertools.chain(*labels)), self.classes_)
         return accuracy(map(set, labels), map(set, predicted), sample_weight)
@@ -263,7 +269,7 @@ class TextClassifier(ClassifierMixin, Labeller, saved_name="TextClassifier"):
         """
         texts, labels = self._paired(texts, labels)
         sequences, window = self._read(texts), self._regularization().window
-        targets = Targets(labels, self.classes_, self._label_form).of(np.arange(len(labels)))
+        targets = Targets(labels, self.classes_, self.multi_label_).of(np.arange(len(labels)))
         return [self._network.step_norms(*pair, window) for pair in zip(sequences, targets, strict=True)]
 
     def explain(self, text: Any, label: Any = None) -> list[tuple[Any, float]]:
@@ -294,11 +300,8 @@ class TextClassifier(ClassifierMixin, Labeller, saved_name="TextClassifier"):
 
     def _paired(self, texts: Any, labels: Any) -> tuple[list[Any], list[Any]]:
         self._check_fitted()
-        return paired(texts=texts, labels=read_labels(labels, texts, self._label_form).values)
-
-    def _chosen_labels(self, texts: Any, threshold: float | None) -> np.ndarray:
-        least = real_number("threshold", self.threshold if threshold is None else threshold, 0, 1)
-        return self._score_batches(texts, lambda scores: sigmoid(scores.astype(np.float64)) >= least)
+        texts, values = paired(texts=texts, labels=read_labels(labels, texts, self._label_form).values)
+        return texts, as_lists(values, self._label_form)
 
     def _read(self, texts: Any) -> list[Any]:
         encoder, column = self._fitted().encoder, as_column("texts", texts)

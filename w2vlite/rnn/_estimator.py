@@ -24,7 +24,6 @@ _AS_FITTED = "as fitted"  # stands in files for embeddings that the network hold
 
 logger = logging.getLogger(__name__)
 
-
 # A fit may resume although these differ. They do not change its course, or are compared by a checksum.
 _FREE_SETTINGS = {"workers", "progress", "checkpoint", "warm_start", "threshold", "beam_width", "tokenizer"}
 
@@ -145,7 +144,6 @@ class NetworkEstimator(Estimator):
         return {"seed": seed, "description": description, "sorts_words": begun.get("sorts_words", True)}
 
     def _is_warm(self) -> bool:
-        """Return whether `fit` is to go on from an earlier fit."""
         return bool(whole_number("warm_start", getattr(self, "warm_start", 0), 0, 1)) and self.__sklearn_is_fitted__()
 
     def _train(self, task: TrainingTask, settings: TrainingSettings, **fitted: Any) -> TrainingRun:
@@ -164,7 +162,7 @@ class NetworkEstimator(Estimator):
         def save_progress() -> None:
             if checkpoint:
                 snapshot = copy_with(self, lifecycle_events=[], _unfinished_run=settings.record | {"run": run.saved()})
-                with run.average.swapped_for(run.best_weights):
+                with run.swapped_for(run.best_weights):
                     checkpoint.save(with_results(snapshot), is_finished=False)
 
         try:

@@ -2,11 +2,9 @@
 
 import itertools
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy.sparse import csr_matrix
 
 from .._estimators import as_column, check_labels, find_classes, numbered, paired
 from .._support import as_list, in_order_of, quoted, real_number
@@ -19,27 +17,20 @@ MIN_HELD_OUT = 10
 SINGLE, LISTS, MATRIX, SPARSE = "one label for each text", "lists of labels", "an indicator matrix", "a sparse matrix"
 
 
-@dataclass(frozen=True)
 class Examples:
     """The inputs and outputs that `fit` was given, followed by those of any `validation_data`."""
 
-    inputs: list[Any]
-    outputs: list[Any]
-    given_count: int
-    weights: np.ndarray | None
-
-    @classmethod
-    def read(cls, sample_weight: Any, validation_data: Any, **columns: Any) -> "Examples":
-        """Read the examples of a fit. The keywords give the inputs and the outputs, under the names that errors use."""
-        inputs, outputs = paired(**columns)
+    def __init__(self, sample_weight: Any, validation_data: Any, **columns: Any) -> None:
+        """The keywords give the inputs and the outputs, under the names that errors use."""
+        self.inputs, self.outputs = paired(**columns)
+        self.given_count = len(self.inputs)
         sample_weight = in_order_of("weights", sample_weight, next(iter(columns.values())))
-        count, weights = len(inputs), None if sample_weight is None else _read_weights(sample_weight, len(inputs))
+        self.weights = None if sample_weight is None else _read_weights(sample_weight, self.given_count)
         if validation_data is not None:
             names = (f"validation {name}" for name in columns)
-            more_inputs, more_outputs = paired(**dict(zip(names, as_pair(validation_data), strict=True)))
-            inputs, outputs = inputs + more_inputs, outputs + more_outputs
-            weights = None if weights is None else np.append(weights, np.ones(len(more_inputs), np.float32))
-        return cls(inputs, outputs, count, weights)
+            inputs, outputs = paired(**dict(zip(names, as_pair(validation_data), strict=True)))
+            self.inputs, self.outputs = self.inputs + inputs, self.outputs + outputs
+            self.weights = None if self.weights is None else np.append(self.weights, np.ones(len(inputs), np.float32))
 
     def split(self, strata: np.ndarray, fraction: float, rng: np.random.Generator) -> Partition:
         """Choose the examples for training and for validation.
@@ -59,7 +50,6 @@ class Examples:
 
 
 def as_pair(validation_data: Any) -> Any:
-    """Return `validation_data`, if it has two parts."""
     if not isinstance(validation_data, tuple | list) or len(validation_data) != 2:
         raise TypeError(f"validation_data must be a pair like fit's own arguments, not {quoted(validation_data)}")
     return validation_data
@@ -148,83 +138,62 @@ def classes_of(labels: Labels, earlier: np.ndarray | None) -> np.ndarray:
     return find_classes(known + found)
 
 
-def in_form(form: str, is_chosen: np.ndarray, classes: np.ndarray) -> Any:
-    """Return a boolean matrix (texts, classes) as lists of labels, or as an indicator matrix."""
-    if form == LISTS:
-        return [classes[row].tolist() for row in is_chosen]
-    if form == MATRIX:
-        return is_chosen.astype(int)
-    return csr_matrix(is_chosen, dtype=int)
+def as_lists(values: list[Any], form: str) -> list[list[Any]]:
+    """Return a list of distinct labels for each text, whether texts have one or several."""
+    return [[value] if form == SINGLE else list(dict.fromkeys(value)) for value in values]
 
 
 class Targets:
-    """The numbers of each text's classes."""
+    """The numbers of each example's classes. Unless it is multi-label, each is a target of its own, as for tokens."""
 
-    def __init__(self, values: list[Any], classes: np.ndarray, form: str) -> None:
-        self._classes, self._is_single = classes, form == SINGLE
-        lists = [[value] if self._is_single else dict.fromkeys(value) for value in values]
-        self._counts = lengths_of(lists)
-        self._numbers = numbered(list(itertools.chain.from_iterable(lists)), classes)
+    def __init__(self, label_lists: list[list[Any]], classes: np.ndarray, is_multi_label: bool) -> None:
+        self._classes, self._is_multi_label = classes, is_multi_label
+        self._counts = lengths_of(label_lists)
+        self._numbers = numbered(list(itertools.chain.from_iterable(label_lists)), classes)
         self._starts = np.cumsum(self._counts) - self._counts
-        self._frequencies = np.bincount(self._numbers, minlength=len(classes))
+        self.frequencies = np.bincount(self._numbers, minlength=len(classes))
 
-    def of(self, texts: np.ndarray) -> np.ndarray:
-        """Return the number of each text's class or, with several labels, a boolean matrix (texts, classes)."""
-        if self._is_single:
-            return self._numbers[texts]
-        matrix = np.zeros((len(texts), len(self._classes)), bool)
-        matrix[np.arange(len(texts)).repeat(self._counts[texts]), self._all_of(texts)] = True
+    def of(self, examples: np.ndarray) -> np.ndarray:
+        """Return the examples' numbers end to end or, if they are multi-label, a boolean matrix (examples, classes)."""
+        if not self._is_multi_label:
+            return self._all_of(examples)
+        matrix = np.zeros((len(examples), len(self._classes)), bool)
+        matrix[np.arange(len(examples)).repeat(self._counts[examples]), self._all_of(examples)] = True
         return matrix
+
+    def _all_of(self, examples: np.ndarray) -> np.ndarray:
+        return self._numbers[ranges(self._starts[examples], self._counts[examples]).rows]
 
     def strata(self) -> np.ndarray:
         """Return a stratum for each text, which is its rarest class, so that validation gets a share of each."""
-        if self._is_single:
+        if not self._is_multi_label:
             return self._numbers
         strata = np.full(len(self._counts), len(self._classes))
-        ranks = self._frequencies.argsort(kind="stable").argsort()
+        ranks = self.frequencies.argsort(kind="stable").argsort()
         np.minimum.at(strata, np.arange(len(strata)).repeat(self._counts), ranks[self._numbers])
         return strata
 
-    def occurring(self) -> np.ndarray:
-        """Return the numbers of the classes that some text has."""
-        return np.flatnonzero(self._frequencies)
-
-    def log_odds(self) -> np.ndarray:
-        """Return the score that gives each label the probability with which it occurs."""
-        return np.log((self._frequencies + 1) / (len(self._counts) - self._frequencies + 1))
-
     def class_weights(self, class_weight: Any, partition: Partition) -> Any:
-        """Return the class weights for the training texts, as `weigh_classes` computes them."""
-        texts = partition.training
-        weights = np.ones(len(texts)) if partition.weights is None else partition.weights[texts]
-        counts = np.bincount(self._all_of(texts), weights.repeat(self._counts[texts]), len(self._classes))
-        return weigh_classes(class_weight, self._classes, counts, None if self._is_single else weights.sum())
+        """Return each class's weight in the loss, or None.
 
-    def _all_of(self, texts: np.ndarray) -> np.ndarray:
-        return self._numbers[ranges(self._starts[texts], self._counts[texts]).rows]
-
-
-def weigh_classes(class_weight: Any, classes: np.ndarray, counts: np.ndarray, text_count: float | None = None) -> Any:
-    """Return each class's weight in the loss, or None. `counts` says how much of the training data each class has.
-
-    For one label a text, the weights are scaled to leave the mean loss as large as it was. For several labels, give
-    `text_count`; the result then weighs each label's positive examples against its negative ones.
-    """
-    if class_weight is None:
-        return None
-    if isinstance(class_weight, str) and class_weight == "balanced":
-        others = np.maximum(text_count - counts, 1) if text_count else counts.mean()
-        weights = np.divide(others, counts, out=np.ones(len(counts)), where=counts > 0)
-    elif isinstance(class_weight, Mapping):
-        names = classes.tolist()
-        # As in scikit-learn, a spare key is fine once every class has a weight, since a fold may lack a class.
-        if (unknown := class_weight.keys() - set(names)) and set(names) - class_weight.keys():
-            raise ValueError(
-                f"class_weight has {unknown.pop()!r}, which is not among the classes, {quoted(names, 200)}"
-            )
-        weights = np.array([real_number(f"class_weight[{name!r}]", class_weight.get(name, 1), 0) for name in names])
-    else:
-        raise ValueError(f'class_weight must be a dict, "balanced" or None, not {quoted(class_weight)}')
-    if not (total := weights @ counts):
-        raise ValueError("class_weight is zero for every class that has examples")
-    return weights if text_count else weights * (counts.sum() / total)
+        Multi-label weights set a label's positive examples against its negative ones. Others keep the mean loss's size.
+        """
+        if class_weight is None:
+            return None
+        training, names = partition.training, self._classes.tolist()
+        shares = np.ones(len(training)) if partition.weights is None else partition.weights[training]
+        counts = np.bincount(self._all_of(training), shares.repeat(self._counts[training]), len(names))
+        if isinstance(class_weight, str) and class_weight == "balanced":
+            others = np.maximum(shares.sum() - counts, 1) if self._is_multi_label else counts.mean()
+            weights = np.divide(others, counts, out=np.ones(len(counts)), where=counts > 0)
+        elif isinstance(class_weight, Mapping):
+            # As in scikit-learn, a spare key is fine once every class has a weight, since a fold may lack a class.
+            if (spare := class_weight.keys() - set(names)) and set(names) - class_weight.keys():
+                shown = quoted(names, 200)
+                raise ValueError(f"class_weight has {spare.pop()!r}, which is not among the classes, {shown}")
+            weights = np.array([real_number(f"class_weight[{name!r}]", class_weight.get(name, 1), 0) for name in names])
+        else:
+            raise ValueError(f'class_weight must be a dict, "balanced" or None, not {quoted(class_weight)}')
+        if not (total := weights @ counts):
+            raise ValueError("class_weight is zero for every class that has examples")
+        return weights if self._is_multi_label else weights * (counts.sum() / total)

@@ -191,7 +191,7 @@ def column_names(series: Any) -> list[Any] | None:
     """Return the names of a frame's columns, from any library."""
     if not hasattr(series, "columns"):
         return None
-    names = list(getattr(series, "column_names", series.columns) if not is_pandas(series) else series.columns)
+    names = list(series.columns if is_pandas(series) else getattr(series, "column_names", series.columns))
     if len(set(names)) < len(names):
         raise ValueError(f"two columns have the same name, in {quoted(names, 200)}")
     return names

@@ -125,7 +125,9 @@ class LanguageModel(NetworkEstimator, saved_name="LanguageModel"):
         stream = read_stream(texts, tokenizer, SPLITTING_VERSION)
         trained = count_trained_steps(len(stream), self.validation_fraction)
 
-        tokens, rng = choose_vocabulary(stream[:trained], size, settings.sorts_words), settings.rng
+        counts, rng = collections.Counter(stream[:trained]), settings.rng
+        common = by_count(counts) if settings.sorts_words else [token for token, _ in counts.most_common()]
+        tokens = list(dict.fromkeys([END, UNKNOWN_TOKEN, *common]))[:size]
         given, width = self._given_vectors()
         table = new_table(tokens, given, width, rng)
         if given is not None:
@@ -140,7 +142,7 @@ class LanguageModel(NetworkEstimator, saved_name="LanguageModel"):
         states = np.zeros((windows.lanes, recurrent._state_width), np.float32)
 
         def loss_of(tape: Tape, part: np.ndarray) -> BatchLoss:
-            places, lanes = windows.places(part), part % windows.lanes
+            places, lanes = ranges(windows.starts[part], windows.sizes[part]), part % windows.lanes
             start = np.where(windows.goes_on[part, None], states[lanes], 0)
             rows, final = network.advance(tape, places._with_rows(ids[places.rows]), start)
             if tape.rng is not None:
@@ -210,7 +212,6 @@ def _with_short_memory(layer: Recurrent) -> Recurrent:
 
 
 def as_texts(name: str, texts: Any) -> list[Any]:
-    """Return the texts as a list. A single string is one text."""
     return [texts] if isinstance(texts, str) else as_column(name, texts)
 
 
@@ -257,13 +258,6 @@ def read_stream(texts: list[Any], tokenizer: Any, version: int) -> list[Any]:
     return stream
 
 
-def choose_vocabulary(stream: list[Any], size: int, sorts: bool) -> list[Any]:
-    """Return at most `size` tokens: END, the unknown token, and the most frequent others."""
-    counts = collections.Counter(stream)
-    common = by_count(counts) if sorts else [token for token, _ in counts.most_common()]
-    return list(dict.fromkeys([END, UNKNOWN_TOKEN, *common]))[:size]
-
-
 class StreamWindows:
     """Cuts the first `trained` tokens of a stream into parallel lanes, and each lane into windows.
 
@@ -276,12 +270,8 @@ class StreamWindows:
         bounds = np.arange(self.lanes + 1) * trained // self.lanes
         starts = bounds[:-1] + np.arange(0, np.diff(bounds).max(), window)[:, None]
         held = np.arange(trained, count, HELD_OUT_TOKENS)
-        self._starts = np.append(starts, held)
+        self.starts = np.append(starts, held)
         self.sizes = np.append(np.minimum(bounds[1:] - starts, window), np.minimum(count - held, HELD_OUT_TOKENS))
         numbers = np.arange(len(self.sizes))
         self.partition = Partition(numbers[: starts.size], numbers[starts.size :])
         self.goes_on = (self.lanes <= numbers) & (numbers < starts.size)
-
-    def places(self, numbers: np.ndarray) -> Sequences:
-        """Return where these windows' tokens are in the stream."""
-        return ranges(self._starts[numbers], self.sizes[numbers])

@@ -14,7 +14,6 @@ from .._estimators import copy_with
 from .._native.batch import Batch
 from .._native.dropout import dropout as drop
 from .._native.model import MAX_DIMENSIONS, MAX_WORDS
-from .._native.optimizer import merge_rows
 from .._native.recurrent import POOLING_MODES, Pool
 from .._support import fraction, one_of, whole_number
 from ..formats import Stored, fields
@@ -53,7 +52,6 @@ class Sequences(Sequence[np.ndarray]):
         return f"Sequences<{len(self)} sequences, rows of shape {self.rows.shape}>"
 
     def _with_rows(self, rows: np.ndarray) -> "Sequences":
-        """Return sequences of the same lengths, with other rows."""
         other = object.__new__(Sequences)
         other.rows, other._batch = rows, self._batch
         return other
@@ -106,7 +104,6 @@ def as_vectors(name: str, sequences: Any, width: int | None, like: Sequences | N
 
 
 def run_serially(function: Callable[..., Any], calls: list[Any]) -> list[Any]:
-    """Make the calls one after another on the calling thread. This is the simplest `Runner`."""
     return [function(*call) for call in calls]
 
 
@@ -135,23 +132,6 @@ class Gradient:
         block = np.zeros_like(self.layer._block)
         np.add.at(block, self._rows, self._values)
         return self.layer._named(block)
-
-
-def group_by_layer(gradients: Iterable[Gradient]) -> dict[Any, list[Any]]:
-    """Return the gradients of each layer that has weights."""
-    groups: dict[Any, list[Any]] = {}
-    for gradient in gradients:
-        if gradient._values is not None:
-            groups.setdefault(gradient.layer, []).append(gradient)
-    return groups
-
-
-def sum_gradients(layer: Any, parts: list[Any]) -> Gradient:
-    """Sum the gradients of one layer's weights. For an embedding, the result lists each row once."""
-    if parts[0]._rows is None:
-        return Gradient(layer, None, _values=sum((part._values for part in parts[1:]), parts[0]._values))
-    rows, values = merge_rows([(part._rows, part._values) for part in parts], np.empty(len(layer._block), np.uint64))
-    return Gradient(layer, None, _values=values, _rows=rows)
 
 
 @dataclass(eq=False)
@@ -205,7 +185,7 @@ class WeightedLayer(Stored):
 
     def _restore(self, state: dict[str, Any]) -> None:
         super()._restore(state)
-        self._block = aligned_zeros(self._block_shape())
+        self._allocate()
         self.set_weights({name: dequantize(**each) if self._bits else each for name, each in state["weights"].items()})
 
     def _quantized(self, bits: int | None) -> Any:
@@ -215,13 +195,12 @@ class WeightedLayer(Stored):
     def _block_shape(self) -> tuple[int, int]:
         raise NotImplementedError
 
-
-def aligned_zeros(shape: tuple[int, int]) -> np.ndarray:
-    """Return a float32 array that starts on a cache line."""
-    size = math.prod(shape)
-    room = np.zeros(size + 16, np.float32)
-    start = -room.ctypes.data % 64 // 4
-    return room[start : start + size].reshape(shape)
+    def _allocate(self) -> None:
+        """Set `_block` to zeros that start on a cache line."""
+        height, width = self._block_shape()
+        room = np.zeros(height * width + 16, np.float32)
+        start = -room.ctypes.data % 64 // 4
+        self._block = room[start : start + height * width].reshape(height, width)
 
 
 def xavier(rng: np.random.Generator, shape: tuple[int, ...], fan_in: int, fan_out: int) -> np.ndarray:
@@ -239,7 +218,6 @@ def quantize(values: np.ndarray, bits: int) -> dict[str, Any]:
 
 
 def dequantize(bits: int, width: int, scales: np.ndarray, packed: np.ndarray) -> np.ndarray:
-    """Return the rounded values."""
     top, digits = 2 ** (bits - 1) - 1, np.unpackbits(packed)[: scales.size * width * bits].reshape(-1, bits)
     levels = (np.packbits(digits, axis=1) >> 8 - bits).reshape(*scales.shape[:-1], width).astype(np.float32)
     return (levels - top) / np.float32(top) * scales
@@ -261,7 +239,7 @@ class Embedding(WeightedLayer, saved_name="Embedding"):
     def __init__(self, num_embeddings: int, embedding_dim: int, *, seed: Any = None) -> None:
         self.num_embeddings = whole_number("num_embeddings", num_embeddings, 1, MAX_WORDS)
         self.embedding_dim = whole_number("embedding_dim", embedding_dim, 1, MAX_DIMENSIONS)
-        self._block = aligned_zeros(self._block_shape())
+        self._allocate()
         # One row is read at a time, so the fan-in is 1 however many there are.
         self._block[:] = xavier(np.random.default_rng(seed), self._block.shape, 1, self.embedding_dim)
 
@@ -298,7 +276,7 @@ class Linear(WeightedLayer, saved_name="Linear"):
     def __init__(self, in_features: int, out_features: int, *, seed: Any = None) -> None:
         self.in_features = whole_number("in_features", in_features, 1, MAX_DIMENSIONS)
         self.out_features = whole_number("out_features", out_features, 1, MAX_WORDS)
-        self._block = aligned_zeros(self._block_shape())
+        self._allocate()
         weight = self.weights["weight"]
         weight[:] = xavier(np.random.default_rng(seed), weight.shape, self.in_features, self.out_features)
 
@@ -389,7 +367,6 @@ class Composite:
 
     @classmethod
     def from_saved(cls: Any, saved: Any) -> Any:
-        """Return the inverse of `saved`."""
         parts = {}
         for each in dataclasses.fields(cls):
             part = saved if each.name == "encoder" else saved[each.name]

@@ -1,6 +1,7 @@
 """The loop over epochs and batches that trains every network, with its validation and its threads."""
 
 import contextlib
+import copy
 import dataclasses
 import logging
 import math
@@ -8,7 +9,7 @@ import threading
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -16,7 +17,7 @@ from .._native.optimizer import update_mean
 from .._native.recurrent import this_thread
 from .._support import Advance, ThreadPool, meter, result_of, showing_progress, single_threaded_blas
 from ..formats import CheckpointFile
-from ._layers import Composite, Gradient, Runner, WeightedLayer, run_serially
+from ._layers import Composite, Gradient, Runner, run_serially
 from ._optimizers import Optimizer, diverged
 from ._tape import BatchLoss, Regularization, Tape, join_losses
 
@@ -28,7 +29,6 @@ logger = logging.getLogger(__name__)
 # However small its epochs, a run goes this many steps without improvement before it stops: most start on a plateau.
 MIN_PATIENCE_STEPS = 200
 MIN_EPOCHS, MAX_EPOCHS = 10, 300  # when they follow from `default_steps`
-Result = TypeVar("Result")
 # A part of a batch has at most about this many tokens, unless one example has more. That bounds its memory and time.
 MAX_PART_TOKENS = 4096
 # A thread takes a part only if it has this many tokens. Fewer would not repay waking it and summing its gradient.
@@ -78,38 +78,6 @@ class EarlyStopping:
         return self.idle_epochs >= self.patience
 
 
-class AveragedWeights:
-    """A running mean of the layers' weights, which predicts better than the weights of any one step."""
-
-    def __init__(self, layers: Sequence[WeightedLayer], fixed_epochs: int | None) -> None:
-        # A run that is cut short is still learning fast at its end, where a long mean would lag behind.
-        self._newest_share = max(_NEWEST_SHARE, 1 / fixed_epochs if fixed_epochs else 0)
-        self.blocks, self.samples = [layer._block for layer in layers], 0
-        self.means = copies(self.blocks)
-
-    def sample(self) -> None:
-        """Add the current weights to the mean. Early samples count more, so that the random start is soon forgotten."""
-        self.samples += 1
-        for mean, block in zip(self.means, self.blocks, strict=True):
-            update_mean(mean, block, max(self._newest_share, 2 / (self.samples + 1)))
-
-    @contextlib.contextmanager
-    def swapped_for(self, weights: list[np.ndarray]) -> Iterator[None]:
-        """Put other weights into the layers for a while."""
-        own = copies(self.blocks)
-        self.install(weights)
-        yield
-        self.install(own)
-
-    def install(self, weights: list[np.ndarray]) -> None:
-        for block, values in zip(self.blocks, weights, strict=True):
-            block[:] = values
-
-
-def copies(arrays: list[np.ndarray]) -> list[np.ndarray]:
-    return [array.copy() for array in arrays]
-
-
 class Partition(NamedTuple):
     """The numbers of the examples for training and for validation, and any weight of each example."""
 
@@ -131,7 +99,6 @@ class TrainingTask:
     is_ordered: bool = False  # whether each batch goes on from the one before
 
     def target_weights(self, examples: np.ndarray) -> np.ndarray | None:
-        """Return the weight of each target of these examples."""
         weights = self.partition.weights
         return None if weights is None else weights[examples].repeat(self.target_counts[examples])
 
@@ -157,7 +124,10 @@ class TrainingSettings:
 
 
 class TrainingRun:
-    """Trains a network. It ends with the averaged weights of the best epoch, or of the last without validation."""
+    """Trains a network, and keeps a running mean of its weights, which predicts better than those of any one step.
+
+    It ends with the mean of the best epoch, or of the last without validation.
+    """
 
     def __init__(self, task: TrainingTask, settings: TrainingSettings) -> None:
         self._task, self._settings, self._layers = task, settings, task.network.layers
@@ -169,9 +139,11 @@ class TrainingRun:
         for layer in self._layers:
             settings.optimizer._start(layer)
         self._seed = int(settings.rng.integers(2**63))
-        self.average = AveragedWeights(self._layers, None if len(self._held_out) else self._epochs)
-        self.best_weights, self.history = self.average.means, list[dict[str, float]]()
-        self.best_epoch = 0
+        # A run that is cut short is still learning fast at its end, where a long mean would lag behind.
+        self._newest_share = max(_NEWEST_SHARE, 0 if len(self._held_out) else 1 / self._epochs)
+        self._means, self._samples = [layer._block.copy() for layer in self._layers], 0
+        self.best_weights, self.best_epoch = self._means, 0
+        self.history: list[dict[str, float]] = []
         self.predicted_classes: Any = None  # the numbers of those that the best epoch predicted on held-out examples
 
     def train(self, after_epoch: Callable[[], None]) -> None:
@@ -199,7 +171,19 @@ class TrainingRun:
         """Put the best weights into the layers."""
         if not all(np.isfinite(weights).all() for weights in self.best_weights):
             raise diverged("network")
-        self.average.install(self.best_weights)
+        self._install(self.best_weights)
+
+    @contextlib.contextmanager
+    def swapped_for(self, weights: list[np.ndarray]) -> Iterator[None]:
+        """Put other weights into the layers for a while."""
+        own = [layer._block.copy() for layer in self._layers]
+        self._install(weights)
+        yield
+        self._install(own)
+
+    def _install(self, weights: list[np.ndarray]) -> None:
+        for layer, values in zip(self._layers, weights, strict=True):
+            layer._block[:] = values
 
     def _train_epoch(self, rng: np.random.Generator, run: Runner, advance: Advance) -> dict[str, float]:
         task, settings = self._task, self._settings
@@ -228,7 +212,9 @@ class TrainingRun:
             gradients = [gradient for _, of_part in results for gradient in of_part]
             norms.append(settings.optimizer._step(gradients, settings.threads, run))
             if start in sampled:
-                self.average.sample()
+                self._samples += 1  # Early samples count more, so that the random start is soon forgotten.
+                for mean, layer in zip(self._means, self._layers, strict=True):
+                    update_mean(mean, layer._block, max(self._newest_share, 2 / (self._samples + 1)))
             advance(len(batch))
         loss = total_loss / int(task.target_counts[order].sum())
         return {"loss": loss, "gradient_norm": sum(norms) / len(norms), "max_gradient_norm": max(norms)}
@@ -238,7 +224,7 @@ class TrainingRun:
         task, settings = self._task, self._settings
         parts = [self._held_out[part] for part in split_by_size(task.sizes[self._held_out], settings.threads)]
         no_dropout = Regularization(window=settings.regularization.window)
-        with self.average.swapped_for(self.average.means):
+        with self.swapped_for(self._means):
             tapes = [Tape(None, no_dropout, 1, task.target_weights(part)) for part in parts]
             results = run(task.loss_of, list(zip(tapes, parts, strict=True)))
         total, weights = join_losses(results), task.target_weights(np.concatenate(parts))
@@ -250,47 +236,42 @@ class TrainingRun:
             figures |= classification_scores(total.predicted, total.targets, weights)
         score = 0 if settings.monitor == "loss" else figures[settings.monitor]
         if self._stopping.is_best(score, figures["loss"]):
-            self.best_weights, self.best_epoch = copies(self.average.means), len(self.history) + 1
+            self.best_weights, self.best_epoch = copy.deepcopy(self._means), len(self.history) + 1
             if (predicted := total.predicted) is not None:
                 self.predicted_classes = np.unique(predicted if predicted.ndim == 1 else predicted.nonzero()[1])
         return figures
 
     def saved(self) -> dict[str, Any]:
         """Return all that `restore` needs to go on after the last epoch, as plain data."""
-        optimizer, layers = self._settings.optimizer, self._layers
         return {
             "seed": self._seed,
             "history": self.history,
             "stopping": dataclasses.asdict(self._stopping),
             "best_epoch": self.best_epoch,
             "predicted_classes": self.predicted_classes,
-            "samples": self.average.samples,
-            "steps": [optimizer._steps[layer] for layer in layers],
-            "weights": [_by_name(layer, copies(blocks)) for layer, blocks in zip(layers, self._blocks(), strict=True)],
+            "samples": self._samples,
+            "steps": [self._settings.optimizer._steps[layer] for layer in self._layers],
+            "weights": copy.deepcopy(self._arrays()),
         }
 
     def restore(self, state: dict[str, Any]) -> None:
-        """Go on from what `saved` described."""
-        optimizer, layers = self._settings.optimizer, self._layers
         self._seed, self.history, self._stopping = state["seed"], state["history"], EarlyStopping(**state["stopping"])
-        self.predicted_classes, self.average.samples = state["predicted_classes"], state["samples"]
+        self.predicted_classes, self._samples = state["predicted_classes"], state["samples"]
         self.best_epoch = state["best_epoch"]
         if len(self._held_out):
-            self.best_weights = copies(self.average.means)
-        optimizer._steps.update(zip(layers, state["steps"], strict=True))
-        for layer, blocks, saved in zip(layers, self._blocks(), state["weights"], strict=True):
-            for name, values in _by_name(layer, blocks).items():
+            self.best_weights = copy.deepcopy(self._means)
+        self._settings.optimizer._steps.update(zip(self._layers, state["steps"], strict=True))
+        for arrays, saved in zip(self._arrays(), state["weights"], strict=True):
+            for name, values in arrays.items():
                 values[:] = saved[name]
 
-    def _blocks(self) -> list[list[np.ndarray]]:
-        """For each layer, return every array that is laid out like its weights."""
-        moments, arrays = self._settings.optimizer._moments, (self._layers, self.average.means, self.best_weights)
-        return [[layer._block, mean, best, *moments[layer]] for layer, mean, best in zip(*arrays, strict=True)]
-
-
-def _by_name(layer: WeightedLayer, blocks: list[np.ndarray]) -> dict[str, np.ndarray]:
-    """Return the weights by name, as files hold them. That leaves the layout of a block free to change."""
-    return {f"{at}.{name}": values for at, block in enumerate(blocks) for name, values in layer._named(block).items()}
+    def _arrays(self) -> list[dict[str, np.ndarray]]:
+        """Return each layer's weights, means and moments by name, which leaves a block's layout free to change."""
+        arrays = []
+        for layer, mean, best in zip(self._layers, self._means, self.best_weights, strict=True):
+            named = map(layer._named, [layer._block, mean, best, *self._settings.optimizer._moments[layer]])
+            arrays.append({f"{at}.{name}": values for at, each in enumerate(named) for name, values in each.items()})
+        return arrays
 
 
 def split_by_size(sizes: np.ndarray, threads: int) -> list[np.ndarray]:
@@ -310,12 +291,12 @@ def thread_runner(threads: int) -> Iterator[Runner]:
     NumPy gives no warnings meanwhile, because divergence gets an error of our own.
     """
 
-    def on_a_worker(function: Callable[..., Result], arguments: tuple[Any, ...]) -> Result:
+    def on_a_worker(function: Callable[..., Any], arguments: tuple[Any, ...]) -> Any:
         this_thread.is_abandoned = abandoned.is_set
         with np.errstate(all="ignore"):
             return function(*arguments)
 
-    def run(function: Callable[..., Result], calls: list[tuple[Any, ...]]) -> list[Result]:
+    def run(function: Callable[..., Any], calls: list[tuple[Any, ...]]) -> list[Any]:
         if threads == 1 or len(calls) < 2:
             return run_serially(function, calls)
         handed = [pool.submit(on_a_worker, function, call) for call in calls[1:]]

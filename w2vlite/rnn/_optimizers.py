@@ -8,12 +8,10 @@ import numpy as np
 
 from .._native import optimizer as native
 from .._support import fraction, real_number
-from ._layers import Embedding, Gradient, Runner, WeightedLayer, group_by_layer, run_serially, sum_gradients
+from ._layers import Embedding, Gradient, Runner, WeightedLayer, run_serially
 
 # A step on fewer weights would not repay waking other threads.
 MIN_SHARED_WEIGHTS = 500_000
-
-Total = tuple[WeightedLayer, np.ndarray, np.ndarray]  # distinct rows of a layer, and the sum of their gradients
 
 
 class Optimizer:
@@ -41,7 +39,17 @@ class Optimizer:
         by_layer = group_by_layer(gradients)
         if sum(parts[0]._values.size for parts in by_layer.values()) < MIN_SHARED_WEIGHTS:
             threads = 1
-        shares = run(_totals, [(by_layer, share, threads) for share in range(threads)])
+
+        def add_up(share: int) -> tuple[list[Any], float]:
+            totals = sum_gradients(by_layer, share, threads)
+            return totals, sum(native.sum_squares(total._values) for total in totals)
+
+        def update(totals: list[Any]) -> None:
+            for total in totals:
+                own_rate = self._embedding_rate if isinstance(total.layer, Embedding) else None
+                self._update(total.layer, total._rows, total._values, scale, own_rate or self.learning_rate)
+
+        shares = run(add_up, [(share,) for share in range(threads)])
         norm = math.sqrt(sum(squares for _, squares in shares))
         if not math.isfinite(norm):
             raise diverged("gradient")
@@ -49,22 +57,15 @@ class Optimizer:
         for layer in by_layer:
             self._start(layer)
             self._steps[layer] += 1
-        run(self._update_all, [(totals, scale) for totals, _ in shares])
+        run(update, [(totals,) for totals, _ in shares])
         return norm
-
-    def _rate_of(self, layer: WeightedLayer) -> float:
-        return self._embedding_rate if self._embedding_rate and isinstance(layer, Embedding) else self.learning_rate
 
     def _start(self, layer: WeightedLayer) -> None:
         if layer not in self._moments:
             self._moments[layer] = np.zeros((self._moment_count, *layer._block.shape), np.float32)
             self._steps[layer] = 0
 
-    def _update_all(self, totals: list[Total], scale: float) -> None:
-        for layer, rows, values in totals:
-            self._update(layer, rows, values, scale)
-
-    def _update(self, layer: WeightedLayer, rows: np.ndarray, values: np.ndarray, scale: float) -> None:
+    def _update(self, layer: WeightedLayer, rows: np.ndarray, values: np.ndarray, scale: float, rate: float) -> None:
         raise NotImplementedError
 
 
@@ -77,8 +78,8 @@ class SGD(Optimizer):
         super().__init__(learning_rate, clip_norm)
         self.momentum = fraction("momentum", momentum)
 
-    def _update(self, layer: WeightedLayer, rows: np.ndarray, values: np.ndarray, scale: float) -> None:
-        native.sgd(layer._block, self._moments[layer], rows, values, scale, self._rate_of(layer), self.momentum)
+    def _update(self, layer: WeightedLayer, rows: np.ndarray, values: np.ndarray, scale: float, rate: float) -> None:
+        native.sgd(layer._block, self._moments[layer], rows, values, scale, rate, self.momentum)
 
 
 class Adam(Optimizer):
@@ -99,28 +100,37 @@ class Adam(Optimizer):
         self.betas = fraction("betas[0]", first), fraction("betas[1]", second)
         self.eps = real_number("eps", eps, 1e-30)
 
-    def _update(self, layer: WeightedLayer, rows: np.ndarray, values: np.ndarray, scale: float) -> None:
+    def _update(self, layer: WeightedLayer, rows: np.ndarray, values: np.ndarray, scale: float, rate: float) -> None:
         moments, step = self._moments[layer], self._steps[layer]
-        native.adam(layer._block, moments, rows, values, scale, self._rate_of(layer), *self.betas, self.eps, step)
+        native.adam(layer._block, moments, rows, values, scale, rate, *self.betas, self.eps, step)
 
 
 def diverged(what: str) -> FloatingPointError:
-    """Return the error for a loss or a gradient that is NaN or infinite."""
     return FloatingPointError(
         f"the {what} is no longer finite; lower learning_rate, set a lower clip_norm, or look for NaN in the inputs"
     )
 
 
-def _totals(by_layer: dict[WeightedLayer, list[Any]], share: int, shares: int) -> tuple[list[Total], float]:
-    """Return one thread's share of the summed gradients, and the sum of its squares."""
+def group_by_layer(gradients: Iterable[Gradient]) -> dict[Any, list[Any]]:
+    """Return the gradients of each layer that has weights."""
+    groups: dict[Any, list[Any]] = {}
+    for gradient in gradients:
+        if gradient._values is not None:
+            groups.setdefault(gradient.layer, []).append(gradient)
+    return groups
+
+
+def sum_gradients(by_layer: dict[Any, list[Any]], share: int = 0, shares: int = 1) -> list[Any]:
+    """Return each layer's total, which lists no row twice. Threads can share the rows, but not an embedding's."""
     totals = []
     for layer, parts in by_layer.items():
         height = len(layer._block)
-        if parts[0]._rows is None:
+        if not isinstance(layer, Embedding):
             start, stop = share * height // shares, (share + 1) * height // shares
             first, *others = (part._values[start:stop] for part in parts)
-            totals.append((layer, np.arange(start, stop, dtype=np.int64), sum(others, first)))
+            rows = np.arange(start, stop, dtype=np.int64)
+            totals.append(Gradient(layer, None, _values=sum(others, first), _rows=rows))
         elif share == 0:
-            total: Any = sum_gradients(layer, parts)
-            totals.append((layer, total._rows, total._values))
-    return totals, sum(native.sum_squares(values) for _, _, values in totals)
+            rows, values = native.merge_rows([(each._rows, each._values) for each in parts], np.empty(height, "u8"))
+            totals.append(Gradient(layer, None, _values=values, _rows=rows))
+    return totals

@@ -11,18 +11,7 @@ from .._native.batch import MAX_TOKENS, Batch
 from .._native.dropout import dropout as drop
 from .._support import fraction, import_extra, quoted, usable_variants, whole_number
 from ..formats import fields
-from ._layers import (
-    Gradient,
-    Runner,
-    Sequences,
-    Trace,
-    WeightedLayer,
-    aligned_zeros,
-    as_floats,
-    as_vectors,
-    run_serially,
-    xavier,
-)
+from ._layers import Gradient, Runner, Sequences, Trace, WeightedLayer, as_floats, as_vectors, run_serially, xavier
 
 MAX_LAYERS = 1000
 
@@ -53,7 +42,7 @@ class Recurrent(WeightedLayer):
         self.num_layers = whole_number("num_layers", num_layers, 1, MAX_LAYERS)
         self.bidirectional = bool(whole_number("bidirectional", bidirectional, 0, 1))
         self.dropout = fraction("dropout", dropout)
-        self._block = aligned_zeros(self._block_shape())
+        self._allocate()
         rng = np.random.default_rng(seed)
         for name, values in self.weights.items():
             if name.startswith("weight"):
@@ -80,16 +69,9 @@ class Recurrent(WeightedLayer):
         The trace's ``backward(d_outputs=None, d_state=None, *, window=None)`` can be called once. With `window`,
         backpropagation through time is truncated to that many steps.
         """
-        return self._forward(sequences, state, self._draw_seeds(seed))
-
-    def _draw_seeds(self, seed: Any) -> list[int]:
-        has_dropout = self.dropout and self.num_layers > 1
-        return np.random.default_rng(seed).integers(2**63, size=self.num_layers - 1).tolist() if has_dropout else []
-
-    def _forward(self, sequences: Any, state: Any, dropout_seeds: list[int]) -> Trace:
         inputs = as_vectors("the inputs", sequences, self.input_size)
         states = self._own_states("state", state, len(inputs))
-        sweeps = Sweeps(self, inputs._batch, inputs.rows, states, dropout_seeds)
+        sweeps = Sweeps(self, inputs._batch, inputs.rows, states, self._draw_seeds(seed))
         outputs = inputs._with_rows(sweeps.outputs)
 
         def backward(d_outputs: Any = None, d_state: Any = None, *, window: int | None = None) -> Gradient:
@@ -99,11 +81,14 @@ class Recurrent(WeightedLayer):
             d_rows = as_vectors("d_outputs", d_outputs, self.output_size, outputs).rows
             d_states = self._own_states("d_state", d_state, len(outputs))
             d_rows, d_block, norms = sweeps.backward(d_rows, d_states, window)
-            return Gradient(
-                self, outputs._with_rows(d_rows), self._public_state(d_states), outputs._with_rows(norms.T), d_block
-            )
+            d_inputs, step_norms = outputs._with_rows(d_rows), outputs._with_rows(norms.T)
+            return Gradient(self, d_inputs, self._public_state(d_states), step_norms, d_block)
 
         return Trace(outputs, backward, self._public_state(states))
+
+    def _draw_seeds(self, seed: Any) -> list[int]:
+        has_dropout = self.dropout and self.num_layers > 1
+        return np.random.default_rng(seed).integers(2**63, size=self.num_layers - 1).tolist() if has_dropout else []
 
     def _sweeps_of(self, layer: int) -> list[tuple[int, bool]]:
         """Return the number and direction of each of a layer's sweeps."""
@@ -127,20 +112,6 @@ class Recurrent(WeightedLayer):
     def _state_width(self) -> int:
         """The width of a state that has one row for each sequence, which makes sequences easy to reorder."""
         return (1 + (self._cell == "lstm")) * self.num_layers * self.output_size
-
-    def _reversed_columns(self) -> np.ndarray:
-        """Return which columns of such a state belong to the backward direction."""
-        return np.arange(self._state_width) % self.output_size >= self.hidden_size
-
-    def _states_as_rows(self, states: np.ndarray) -> np.ndarray:
-        return states.transpose(2, 1, 0, 3).reshape(states.shape[2], self._state_width)
-
-    def _states_from_rows(self, rows: np.ndarray | None, count: int) -> np.ndarray:
-        states = self._own_states("state", None, count)
-        if rows is not None:
-            by_sequence = states.transpose(2, 1, 0, 3)
-            by_sequence[:] = rows.reshape(by_sequence.shape)
-        return states
 
     def _sweep_shapes(self) -> list[tuple[int, int]]:
         widths = [self.input_size] + [self.output_size] * (self.num_layers - 1)
@@ -210,7 +181,6 @@ CELLS: dict[str, type[Recurrent]] = {"lstm": LSTM, "gru": GRU, "rnn": RNN}
 
 
 def fastest_variant() -> str:
-    """Return the kernel variant for this processor."""
     return usable_variants(native.available_kernels())[0]
 
 

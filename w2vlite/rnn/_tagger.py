@@ -8,22 +8,12 @@ from typing import Any
 
 import numpy as np
 
-from .._estimators import (
-    accuracy,
-    as_column,
-    check_labels,
-    check_same_type,
-    find_classes,
-    numbered,
-    paired,
-    score_classes,
-)
+from .._estimators import accuracy, as_column, check_labels, check_same_type, find_classes, paired, score_classes
 from .._support import Source, quoted
 from ..corpus import read_token_lists
 from ..formats import fields
-from ._encoder import Encoder, holds_vectors, read_tables
-from ._encoding import Labeller
-from ._examples import Examples, weigh_classes
+from ._encoder import Encoder, Labeller, holds_vectors, read_tables
+from ._examples import Examples, Targets
 from ._layers import Composite, Linear, lengths_of
 from ._loop import TrainingTask, map_in_parts
 from ._onnx import padded_inputs, write_onnx
@@ -57,9 +47,9 @@ class TaggerNetwork(Composite):
             return tape.cross_entropy(self.output, rows, targets, class_weights)
         losses, end = [], 0
         for piece in (piece for sequence in encoded for piece in self.encoder.pieces(tape, sequence)):
-            span = slice(end, end := end + piece.length)
+            span = slice(end, end := end + len(piece.encoded))
             branch = tape.branch(piece.seed, span)
-            rows = branch.drop(piece.states(branch).rows)
+            rows = branch.drop(self.encoder.states(branch, [piece.encoded], piece.start).rows)
             losses.append(branch.cross_entropy(self.output, rows, targets[span], class_weights))
             tape.absorb(branch)
         return join_losses(losses)
@@ -102,33 +92,30 @@ class SequenceTagger(Labeller, saved_name="SequenceTagger"):
         `sample_weight` has a number for each sequence. It and `validation_data` work as in `TextClassifier.fit`.
         """
         settings, is_warm = self._training_settings(), self._is_warm()
-        examples = Examples.read(sample_weight, validation_data, sequences=sequences, labels=labels)
+        examples = Examples(sample_weight, validation_data, sequences=sequences, labels=labels)
         if is_warm:
             sequences = self._read(examples.inputs)
         else:
             read = read_tables if holds_vectors(examples.inputs) else read_token_lists
             sequences = read("sequence", examples.inputs)
-        all_labels, sizes = _read_labels(examples.outputs, sequences), lengths_of(sequences)
+        labels, sizes = _read_labels(examples.outputs, sequences), lengths_of(sequences)
+        all_labels = list(itertools.chain.from_iterable(labels))
         classes = find_classes([*(self.classes_.tolist() if is_warm else []), *all_labels])
-        targets = np.split(numbered(all_labels, classes), np.cumsum(sizes))
+        targets = Targets(labels, classes, is_multi_label=False)
         partition = examples.split(np.where(sizes, 0, -1), self.validation_fraction, settings.rng)
         if not len(training := partition.training):
             raise ValueError("every sequence is empty")
-        token_weights = None if examples.weights is None else examples.weights[training].repeat(sizes[training])
-        counts = np.bincount(np.concatenate([targets[at] for at in training]), token_weights, len(classes))
-        class_weights = weigh_classes(self.class_weight, classes, counts)
+        class_weights = targets.class_weights(self.class_weight, partition)
 
         layers = self._encoder_and_output([sequences[at] for at in training], classes, settings, self.spelling)
         network = TaggerNetwork(*layers, self._new_transitions(classes, is_warm))
         encoded = list(map(network.encoder.inputs.encode, sequences))
 
         def loss_of(tape: Tape, part: np.ndarray) -> BatchLoss:
-            its_targets = np.concatenate([targets[at] for at in part])
-            return network.loss_of(tape, [encoded[at] for at in part], its_targets, class_weights)
+            return network.loss_of(tape, [encoded[at] for at in part], targets.of(part), class_weights)
 
         task = TrainingTask(network, loss_of, partition, [*sequences, all_labels], sizes=sizes, target_counts=sizes)
-        begins_spans = marks_spans(classes) and begins_its_spans([classes[each].tolist() for each in targets])
-        self._train(task, settings, classes_=classes, _begins_spans=begins_spans)
+        self._train(task, settings, classes_=classes, _begins_spans=marks_spans(classes) and begins_its_spans(labels))
         return self
 
     def predict(self, sequences: Any) -> list[list[Any]]:
@@ -174,7 +161,7 @@ class SequenceTagger(Labeller, saved_name="SequenceTagger"):
         layer = Linear(len(classes), len(classes))
         layer._block[:] = 0
         if is_warm and (earlier := self._network.transitions):
-            places = numbered(self.classes_.tolist(), classes)
+            places = classes.searchsorted(self.classes_)
             layer._block[np.ix_(np.append(places, -1), places)] = earlier._block
         return layer
 
@@ -192,9 +179,8 @@ class SequenceTagger(Labeller, saved_name="SequenceTagger"):
         sequences, labels = paired(sequences=sequences, labels=labels)
         predicted = self.predict(sequences)
         right = _read_labels(labels, predicted)
-        check_same_type(right, self.classes_)
-        rest = iter(right)
-        return predicted, [list(itertools.islice(rest, len(each))) for each in predicted]
+        check_same_type(list(itertools.chain.from_iterable(right)), self.classes_)
+        return predicted, right
 
     def _answers(self, sequences: Any, finish: Callable[[np.ndarray], Any]) -> list[Any]:
         """Return a result for each sequence, made from its logits, which are not kept."""
@@ -208,18 +194,18 @@ class SequenceTagger(Labeller, saved_name="SequenceTagger"):
         return read_tables("sequence", column, encoder.inputs.width)
 
 
-def _read_labels(column: list[Any], sequences: list[Any]) -> list[Any]:
-    """Return all labels in one list, after checking that each token has one."""
-    all_labels = []
+def _read_labels(column: list[Any], sequences: list[Any]) -> list[list[Any]]:
+    """Return each sequence's labels, after checking that each token has one."""
+    label_lists = []
     for place, (labels, sequence) in enumerate(zip(column, sequences, strict=True)):
         name = f"the labels of the sequence at position {place}"
         labels = check_labels(as_column(name, labels), f" of {name}")
         if len(labels) != len(sequence):
             raise ValueError(f"the sequence at position {place} has {len(sequence)} tokens but {len(labels)} labels")
-        all_labels += labels
-    if not all_labels:
+        label_lists.append(labels)
+    if not any(label_lists):
         raise ValueError("every sequence is empty")
-    return all_labels
+    return label_lists
 
 
 def _parse(label: Any) -> tuple[str | None, str]:

@@ -6,21 +6,11 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
+from scipy.special import log_softmax
 
 from .._native import recurrent as native
-from ._layers import (
-    Dropout,
-    Embedding,
-    Gradient,
-    Linear,
-    Pooling,
-    Runner,
-    Sequences,
-    Trace,
-    group_by_layer,
-    run_serially,
-    sum_gradients,
-)
+from ._layers import Dropout, Embedding, Gradient, Linear, Pooling, Runner, Sequences, run_serially
+from ._optimizers import group_by_layer, sum_gradients
 from ._recurrent import Recurrent, Sweeps, fastest_variant
 
 
@@ -42,7 +32,6 @@ class BatchLoss(NamedTuple):
 
 
 def join_losses(parts: Sequence[BatchLoss]) -> BatchLoss:
-    """Return the result for a batch, from those for its parts."""
     losses, predicted, targets = zip(*parts, strict=True)
     return BatchLoss(sum(losses), *(() if predicted[0] is None else map(np.concatenate, (predicted, targets))))
 
@@ -74,8 +63,11 @@ class Tape:
         while self._records:
             result, operands, differentiate = self._records.pop()
             for operand, d_operand in zip(operands, differentiate(self._d_matrices.pop(id(result))), strict=True):
-                earlier = self._d_matrices.get(id(operand))
-                self._d_matrices[id(operand)] = d_operand if earlier is None else earlier + d_operand
+                if isinstance(d_operand, Gradient):
+                    self._gradients.append(d_operand)
+                else:
+                    earlier = self._d_matrices.get(id(operand))
+                    self._d_matrices[id(operand)] = d_operand if earlier is None else earlier + d_operand
         return self._gradients
 
     def branch(self, seed: int, targets: slice = slice(None)) -> "Tape":
@@ -83,16 +75,9 @@ class Tape:
         weights = None if self._target_weights is None else self._target_weights[targets]
         return Tape(self.rng and np.random.default_rng(seed), self.regularization, self._scale, weights, self._run)
 
-    def run_and_forget(self, seed: int, function: Callable[["Tape"], Any]) -> Any:
-        """Return what a function gives on a branch that is not differentiated."""
-        result = function(branch := self.branch(seed))
-        branch._records.clear()  # they refer to the branch, so their memory would wait for the garbage collector
-        return result
-
     def absorb(self, branch: "Tape") -> None:
         """Backpropagate through a branch now and keep only its weights' gradients, which frees its memory."""
-        groups = group_by_layer([*self._gradients, *branch.backward()])
-        self._gradients = [sum_gradients(layer, parts) for layer, parts in groups.items()]
+        self._gradients = sum_gradients(group_by_layer([*self._gradients, *branch.backward()]))
 
     def recompute(self, functions: Sequence[tuple[int, Callable[["Tape"], np.ndarray]]]) -> np.ndarray:
         """Stack the rows of these (seed, function) pairs. Each runs again in `backward`, so that nothing is stored."""
@@ -104,20 +89,16 @@ class Tape:
                 self.absorb(branch)
             return []
 
-        return self._record(np.vstack([self.run_and_forget(*pair) for pair in functions]), [], differentiate)
+        return self._record(np.vstack([function(self.branch(seed)) for seed, function in functions]), [], differentiate)
 
     def _record(self, result: np.ndarray, operands: Sequence[Any], differentiate: Callable[..., Any]) -> np.ndarray:
-        """Record an operation. `differentiate` takes the result's gradient, and returns one for each operand."""
+        """Record an operation. `differentiate` takes the result's gradient, and returns one for each matrix or layer.
+
+        On a branch it must not refer to the tape, or a branch that is dropped would wait for the garbage collector.
+        """
         if self.rng is not None:
             self._records.append((result, operands, differentiate))
         return result
-
-    def _keep(self, gradient: Gradient) -> Gradient:
-        self._gradients.append(gradient)
-        return gradient
-
-    def _follow(self, trace: Trace, rows: np.ndarray) -> np.ndarray:
-        return self._record(trace.outputs, [rows], lambda d: [self._keep(trace.backward(d)).inputs])
 
     def look_up(self, table: Embedding, ids: np.ndarray, fixed: np.ndarray | None = None) -> np.ndarray:
         """Return rows of the table. The ids past its end take the `fixed` vectors, in their order."""
@@ -126,19 +107,22 @@ class Tape:
         if fixed is not None:
             trained = ids < table.num_embeddings
             vectors[~trained] = fixed
-
-        def differentiate(d: np.ndarray) -> list[Any]:
-            self._keep(Gradient(table, None, _values=d[trained], _rows=np.ascontiguousarray(ids[trained])))
-            return []
-
-        return self._record(vectors, [], differentiate)
+        rows = np.ascontiguousarray(ids[trained])
+        return self._record(vectors, [table], lambda d: [Gradient(table, None, _values=d[trained], _rows=rows)])
 
     def linear(self, layer: Linear, rows: np.ndarray) -> np.ndarray:
-        return self._follow(layer.forward(rows), rows)
+        def differentiate(d: np.ndarray) -> list[Any]:
+            gradient = trace.backward(d)
+            return [gradient, gradient.inputs]
+
+        trace = layer.forward(rows)
+        return self._record(trace.outputs, [layer, rows], differentiate)
 
     def drop(self, rows: np.ndarray) -> np.ndarray:
-        rate = self.regularization.dropout
-        return self._follow(Dropout(rate).forward(rows, seed=self.rng), rows) if rate else rows
+        if not self.regularization.dropout:
+            return rows
+        trace = Dropout(self.regularization.dropout).forward(rows, seed=self.rng)
+        return self._record(trace.outputs, [rows], lambda d: [trace.backward(d).inputs])
 
     def thin(self, rows: np.ndarray) -> np.ndarray:
         """Return the rows unchanged, and skip at random the backward pass of those whose gradient is small.
@@ -189,17 +173,21 @@ class Tape:
         With `vectors`, the inputs are numbers of its rows. Tokens that share a row share its work in the first layer.
         """
         vectors, input_rows = (inputs.rows, None) if vectors is None else (vectors, inputs.rows)
-        states, seeds = layer._states_from_rows(start, len(inputs)), self.rng and layer._draw_seeds(self.rng)
+        states, window = layer._own_states("state", None, len(inputs)), self.regularization.window
+        by_sequence, shape = states.transpose(2, 1, 0, 3), (len(inputs), layer._state_width)
+        if start is not None:
+            by_sequence[:] = start.reshape(by_sequence.shape)
+        seeds = self.rng and layer._draw_seeds(self.rng)
         sweeps = Sweeps(layer, inputs._batch, vectors, states, seeds, input_rows, self._run)
 
-        def differentiate(d: np.ndarray) -> list[np.ndarray]:
+        def differentiate(d: np.ndarray) -> list[Any]:
             d_states = np.zeros(states.shape, np.float32)
-            d_vectors, d_block, _ = sweeps.backward(d, d_states, self.regularization.window)
-            self._keep(Gradient(layer, None, _values=d_block))
-            return [d_vectors] if start is None else [d_vectors, layer._states_as_rows(d_states)]
+            d_vectors, d_block, _ = sweeps.backward(d, d_states, window)
+            d_start = [] if start is None else [d_states.transpose(2, 1, 0, 3).reshape(shape)]
+            return [Gradient(layer, None, _values=d_block), d_vectors, *d_start]
 
-        self._record(sweeps.outputs, [vectors] if start is None else [vectors, start], differentiate)
-        return inputs._with_rows(sweeps.outputs), layer._states_as_rows(states)
+        self._record(sweeps.outputs, [layer, vectors] if start is None else [layer, vectors, start], differentiate)
+        return inputs._with_rows(sweeps.outputs), by_sequence.reshape(shape)
 
     def read(self, table: Embedding, layer: Recurrent, ids: Sequences, start: Any) -> tuple[Sequences, np.ndarray]:
         """Run `recur` on the ids' vectors, with dropout."""
@@ -215,7 +203,7 @@ class Tape:
         loss, other = native.output_loss(fastest_variant(), *arguments)
         if scale is None:
             return BatchLoss(loss, other, targets)
-        self._keep(Gradient(output, None, _values=other[0]))
+        self._gradients.append(Gradient(output, None, _values=other[0]))
         self._d_matrices[id(rows)] = other[1]
         return BatchLoss(loss)
 
@@ -232,7 +220,7 @@ class Tape:
         weights, lengths = self._weights(len(targets)) * (weight * self._scale), np.array(scores.lengths)
         d_scores, d_transitions = crf_gradients(scores.rows, lengths, targets, gain * layer._block, weights)
         self._d_matrices[id(scores.rows)] = d_scores
-        self._keep(Gradient(layer, None, _values=(gain * d_transitions).astype(np.float32)))
+        self._gradients.append(Gradient(layer, None, _values=(gain * d_transitions).astype(np.float32)))
 
     def squared_error(self, rows: np.ndarray, targets: np.ndarray, is_scored: np.ndarray) -> BatchLoss:
         """End a pass with the mean squared error of each row that is scored."""
@@ -244,12 +232,6 @@ class Tape:
         return np.ones(count, np.float32) if self._target_weights is None else self._target_weights
 
 
-def log_softmax(scores: np.ndarray) -> np.ndarray:
-    """Return log-probabilities along the last axis."""
-    shifted = scores - scores.max(axis=-1, keepdims=True)
-    return shifted - np.log(np.exp(shifted).sum(axis=-1, keepdims=True))
-
-
 def softmax(scores: Any) -> np.ndarray:
     """Return probabilities along the last axis."""
     scores = np.asarray(scores)
@@ -258,7 +240,6 @@ def softmax(scores: Any) -> np.ndarray:
 
 
 def sigmoid(scores: np.ndarray) -> np.ndarray:
-    """Return each score's own probability."""
     return np.exp(-np.logaddexp(0, -scores))
 
 
@@ -269,7 +250,7 @@ def cross_entropy(scores: Any, targets: Any) -> tuple[float, np.ndarray]:
         raise ValueError(f"expected scores (n, classes) and n targets, not shapes {scores.shape} and {targets.shape}")
     if targets.dtype.kind not in "iu" or targets.min() < 0 or targets.max() >= scores.shape[1]:
         raise ValueError(f"targets must be integers from 0 to {scores.shape[1] - 1}")
-    logs, right = log_softmax(scores), (np.arange(len(targets)), targets)
+    logs, right = log_softmax(scores, axis=1), (np.arange(len(targets)), targets)
     d_scores = np.exp(logs)
     d_scores[right] -= 1
     return -float(logs[right].sum()) / len(targets), d_scores / len(targets)

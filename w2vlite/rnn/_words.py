@@ -7,7 +7,7 @@ import re
 import warnings
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -27,16 +27,6 @@ FEATURE_SIZE, FEATURES_PER_WORD = 24, 3
 _squeeze = re.compile(r"(.)\1+").sub
 
 
-class WordSource(NamedTuple):
-    """The settings that decide which words get a trainable row, and how that starts."""
-
-    given: KeyedVectors | None
-    size: int
-    freeze: bool
-    lowercase: bool
-    sorts: bool
-
-
 @dataclass(eq=False)
 class Words(Composite):
     """A network's vocabulary and its word vectors.
@@ -50,7 +40,7 @@ class Words(Composite):
     keys: list[Any]
     table: Embedding
     given: KeyedVectors | None
-    scale: float
+    scale: float  # what multiplies the given vectors; 0 until the first texts have settled it
     lowercase: bool
     counts: np.ndarray | None = None  # how often each key occurred in training, if that is known
 
@@ -59,26 +49,27 @@ class Words(Composite):
         self._given_rows, self.has_ngrams = rows_of(self.given), has_ngrams(self.given)
 
     @classmethod
-    def learn(cls, token_lists: list[list[Any]], source: WordSource, rng: np.random.Generator) -> "Words":
-        """Give each word a row, unless its pretrained vector is frozen, or it occurs too rarely to tune that."""
-        keys, spellings = _choose_keys(token_lists, source)
-        scale = _scale_of(source.given, spellings)
-        if source.given is not None:
-            report_coverage(rows_of(source.given), spellings)
-        table = new_table([None, *keys], source.given, source.size, rng, scale)
-        table._block[UNKNOWN] = 0
-        counts = np.array([spellings[key] for key in keys], np.int64)
-        return cls(keys, table, source.given, scale, source.lowercase, counts)
+    def empty(cls, given: KeyedVectors | None, size: int, lowercase: bool) -> "Words":
+        """Return a vocabulary in which only the unknown word has a row, of zeros."""
+        table = Embedding(1, size if given is None else given.vector_size)
+        table._block[:] = 0
+        return cls([], table, given, 0, lowercase)
 
     def extended(self, token_lists: list[list[Any]], freeze: bool, rng: np.random.Generator, sorts: bool) -> "Words":
-        """Return a copy to train further, with rows for these texts' new words."""
-        chosen, spellings = _choose_keys(token_lists, WordSource(self.given, self.width, freeze, self.lowercase, sorts))
-        keys = list(dict.fromkeys([*self.keys, *chosen]))
-        table = new_table([None, *keys], self.given, self.width, rng, self.scale)
+        """Return a copy with a row for each new word, unless its given vector is frozen or too rare to tune."""
+        given, rows, counts = self.given, self._given_rows, collections.Counter[Any]()
+        for token, count in count_tokens(token_lists).items():
+            counts[token.lower() if self.lowercase and token not in rows and isinstance(token, str) else token] += count
+        chosen = {key: n for key, n in counts.items() if (n > 1 and not freeze) or not _is_given(key, given, rows)}
+        keys = list(dict.fromkeys([*self.keys, *(by_count(chosen) if sorts else chosen)]))
+        scale = self.scale or _scale_of(given, counts)
+        if given is not None and not self.scale:
+            report_coverage(rows, counts)
+        table = new_table([None, *keys], given, self.width, rng, scale)
         table._block[: self.table.num_embeddings] = self.table._block
-        counts = np.array([spellings.get(key, 0) for key in keys], np.int64)
-        counts[: len(self.keys)] += 1 if self.counts is None else self.counts
-        return Words(keys, table, self.given, self.scale, self.lowercase, counts)
+        totals = np.array([counts[key] for key in keys], np.int64)
+        totals[: len(self.keys)] += 1 if self.counts is None else self.counts
+        return Words(keys, table, given, scale, self.lowercase, totals)
 
     def by_importance(self) -> list[Any]:
         """Return the words of `vocabulary`: the most frequent in training, and then the pretrained ones."""
@@ -153,17 +144,6 @@ class Words(Composite):
             return found or (lowered if self.has_ngrams else UNKNOWN)
         return self.ids([normal])[0]
 
-    def drop_words(self, tape: Tape, ids: np.ndarray) -> np.ndarray:
-        """Apply word dropout, which turns some ids into the unknown word's."""
-        rate = tape.regularization.word_dropout
-        return np.where(tape.rng.random(len(ids)) < rate, UNKNOWN, ids) if rate else ids
-
-    def distinct(self, tape: Tape, ids: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Return the distinct ids that word dropout leaves, and each token's place among them."""
-        ids = self.drop_words(tape, ids)
-        firsts, places = find_distinct(ids.tolist())
-        return ids[firsts], places
-
     def vectors(self, tape: Tape, ids: np.ndarray) -> np.ndarray:
         """Look up the ids' vectors, with dropout of single values."""
         own = self.table.num_embeddings
@@ -182,14 +162,17 @@ class Words(Composite):
         return [self.keys, self.table, self.given, self.scale, self.lowercase, self.counts]
 
 
-def _choose_keys(token_lists: list[list[Any]], source: WordSource) -> tuple[list[Any], dict[Any, int]]:
-    """Return the words that get a row to train, and the counts of all words."""
-    rows, counts = rows_of(source.given), collections.Counter[Any]()
-    for token, count in count_tokens(token_lists).items():
-        counts[token.lower() if source.lowercase and token not in rows and isinstance(token, str) else token] += count
-    tunes = not source.freeze
-    chosen = [key for key, count in counts.items() if (tunes and count > 1) or not _is_given(key, source.given, rows)]
-    return by_count({key: counts[key] for key in chosen}) if source.sorts else chosen, counts
+def distinct_tokens(tape: Tape, ids: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Return the distinct ids, or rows of `SpelledWords`, that word dropout leaves, and each token's place among them.
+
+    A word that is dropped keeps its spelling features, so the network learns to use them.
+    """
+    if rate := tape.regularization.word_dropout:
+        ids = ids.copy()
+        word_ids = ids if ids.ndim == 1 else ids[:, 0]
+        word_ids[tape.rng.random(len(ids)) < rate] = UNKNOWN
+    firsts, places = find_distinct(ids.tolist() if ids.ndim == 1 else list(zip(*ids.T.tolist(), strict=True)))
+    return ids[firsts], places
 
 
 def count_tokens(token_lists: list[list[Any]]) -> collections.Counter[Any]:
@@ -269,21 +252,10 @@ class SpelledWords(Composite):
         return np.column_stack([self.words.encode(tokens), self.feature_ids(tokens)])
 
     def feature_ids(self, tokens: list[Any]) -> np.ndarray:
-        """Return a row for each token, with the ids of its features."""
         ids = [self._ids.get(feature, UNKNOWN) for token in tokens for feature in _spelling_features(token)]
         return np.array(ids, np.int64).reshape(-1, FEATURES_PER_WORD)
 
-    def distinct(self, tape: Tape, ids: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Return the distinct rows that word dropout leaves, and each token's place among them.
-
-        A word that is dropped keeps its spelling features, so the network learns to use them.
-        """
-        ids = np.column_stack([self.words.drop_words(tape, ids[:, 0]), ids[:, 1:]])
-        firsts, places = find_distinct(list(zip(*ids.T.tolist(), strict=True)))
-        return ids[firsts], places
-
     def vectors(self, tape: Tape, ids: np.ndarray) -> np.ndarray:
-        """Look up the vectors, with dropout of single values."""
         features = [tape.look_up(self.table, column) for column in ids.T[1:].astype(np.int64, copy=False)]
         return tape.join(self.words.vectors(tape, ids[:, 0]), tape.drop(tape.join(*features)))
 

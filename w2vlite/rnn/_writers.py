@@ -1,26 +1,25 @@
 """The networks that write a sequence with a decoder: `Captioner` from a vector, and `Seq2Seq` from a sequence."""
 
-import functools
 import itertools
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
+from scipy.special import log_softmax
 
 from .._estimators import accuracy, as_column, paired
 from .._support import in_order_of, whole_number
 from ..corpus import by_count, read_token_lists
 from ..formats import fields
-from ._encoder import Encoder, Features, as_table
-from ._encoding import EncodingEstimator
+from ._encoder import Encoder, EncodingEstimator, Features, as_table
 from ._estimator import NetworkEstimator
 from ._examples import Examples, as_pair
 from ._forecaster import column_names, column_order
 from ._layers import Composite, Embedding, Linear, Sequences, concatenate, lengths_of
 from ._loop import TrainingSettings, TrainingTask, map_in_parts
 from ._recurrent import Recurrent
-from ._tape import BatchLoss, Tape, log_softmax
+from ._tape import BatchLoss, Tape
 from ._words import count_tokens, new_table
 
 BOUNDARY = 0
@@ -48,9 +47,10 @@ def beam_search(step: Step, states: np.ndarray, width: int, max_length: int) -> 
         logs[has_ended], logs[has_ended, BOUNDARY] = -np.inf, 0
 
         totals = (scores.reshape(-1, 1) + logs).reshape(count, -1)
-        chosen = _best_columns(totals, width)
-        parents, ids = np.divmod(chosen, logs.shape[1])
         rows = np.arange(count)[:, None]
+        best = np.argpartition(-totals, min(width, totals.shape[1]) - 1, axis=1)[:, :width]
+        chosen = best[rows, np.argsort(-totals[rows, best], axis=1)]
+        parents, ids = np.divmod(chosen, logs.shape[1])
         scores, paths = totals[rows, chosen], np.dstack([paths[rows, parents], ids])
 
         goes_on = (ids[:, 0] != BOUNDARY) & (length < max_length)
@@ -61,12 +61,6 @@ def beam_search(step: Step, states: np.ndarray, width: int, max_length: int) -> 
         states = states[(rows * beam + parents)[goes_on].ravel()]
         owners, scores, paths = owners[goes_on], scores[goes_on], paths[goes_on]
     return results
-
-
-def _best_columns(totals: np.ndarray, width: int) -> np.ndarray:
-    """Return the columns of each row's highest totals, best first."""
-    best = np.argpartition(-totals, min(width, totals.shape[1]) - 1, axis=1)[:, :width]
-    return np.take_along_axis(best, np.argsort(-np.take_along_axis(totals, best, axis=1), axis=1), axis=1)
 
 
 @dataclass(frozen=True)
@@ -107,7 +101,7 @@ class Decoder(Composite):
         def step(ids: np.ndarray, state: np.ndarray, owners: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
             states, state = tape.read(self.table, self.recurrent, Sequences(ids, itertools.repeat(1, len(ids))), state)
             by_owner = Sequences(states.rows, np.bincount(owners, minlength=len(summary)))
-            return log_softmax(self.output(self._attend(tape, by_owner, memory))), state
+            return log_softmax(self.output(self._attend(tape, by_owner, memory)), axis=1), state
 
         paths = beam_search(step, self._first_state(tape, summary), width, max_length)
         return [[self.tokens[at - 1] for at in path] for path in paths]
@@ -124,7 +118,7 @@ class Decoder(Composite):
 
 @dataclass(kw_only=True, eq=False, repr=False)
 class Writer(NetworkEstimator):
-    """The base of `Captioner` and `Seq2Seq`, whose networks have a `decoder` and a method `search`."""
+    """The base of `Captioner` and `Seq2Seq`, whose networks have a `decoder`, and `read` what it starts from."""
 
     beam_width: int = 4
 
@@ -154,7 +148,10 @@ class Writer(NetworkEstimator):
         length = 2 * decoder.longest + 10 if max_length is None else whole_number("max_length", max_length, 1)
         # Each hypothesis has a score for every token, so a large vocabulary needs smaller parts.
         per_beam = width * (1 + len(decoder.tokens) // 1000)
-        search = functools.partial(self._network.search, width=width, max_length=length)
+
+        def search(part: list[np.ndarray]) -> list[list[Any]]:
+            return decoder.search(*self._network.read(Tape(), part), width, length)
+
         return map_in_parts(search, encoded, self._threads(), [len(source) + per_beam for source in encoded])
 
 
@@ -165,9 +162,8 @@ class CaptionerNetwork(Composite):
     features: Features
     decoder: Decoder
 
-    def search(self, rows: list[np.ndarray], width: int, max_length: int) -> list[list[Any]]:
-        """Return a caption for each scaled vector."""
-        return self.decoder.search(np.array(rows), None, width, max_length)
+    def read(self, tape: Tape, rows: Sequence[np.ndarray]) -> tuple[np.ndarray, None]:
+        return np.array(rows), None
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -203,7 +199,7 @@ class Captioner(Writer, saved_name="Captioner"):
             more_rows = as_table("validation features", more_features, table.shape[1])
             more_captions = in_order_of("captions", more_captions, more_features)
             validation_data = list(more_rows[:, column_order(more_features, columns)]), more_captions
-        examples = Examples.read(sample_weight, validation_data, features=list(table), captions=captions)
+        examples = Examples(sample_weight, validation_data, features=list(table), captions=captions)
         table, captions = np.array(examples.inputs), read_token_lists("caption", examples.outputs, MAX_SEQUENCE_TOKENS)
         sizes = lengths_of(captions) + 1
         partition = examples.split(np.zeros_like(sizes), self.validation_fraction, settings.rng)
@@ -240,15 +236,7 @@ class Seq2SeqNetwork(Composite):
     encoder: Encoder
     decoder: Decoder
 
-    def loss_of(self, tape: Tape, sources: Sequence[np.ndarray], targets: Sequence[np.ndarray]) -> BatchLoss:
-        """Return the loss of these encoded pairs."""
-        return self.decoder.loss_of(tape, *self._read(tape, sources), targets)
-
-    def search(self, sources: Sequence[np.ndarray], width: int, max_length: int) -> list[list[Any]]:
-        """Return a target for each encoded source."""
-        return self.decoder.search(*self._read(Tape(), sources), width, max_length)
-
-    def _read(self, tape: Tape, sources: Sequence[np.ndarray]) -> tuple[np.ndarray, Sequences]:
+    def read(self, tape: Tape, sources: Sequence[np.ndarray]) -> tuple[np.ndarray, Sequences]:
         memory = self.encoder.states(tape, sources)
         return tape.pool(self.encoder.pooling("last"), memory), memory
 
@@ -279,7 +267,7 @@ class Seq2Seq(Writer, EncodingEstimator, saved_name="Seq2Seq"):
         `sample_weight` and `validation_data` work as in `TextClassifier.fit`.
         """
         settings = self._training_settings()
-        examples = Examples.read(sample_weight, validation_data, sources=sources, targets=targets)
+        examples = Examples(sample_weight, validation_data, sources=sources, targets=targets)
         sources = read_token_lists("source", examples.inputs, MAX_SEQUENCE_TOKENS)
         targets = read_token_lists("target", examples.outputs, MAX_SEQUENCE_TOKENS)
         if not any(sources):
@@ -292,7 +280,8 @@ class Seq2Seq(Writer, EncodingEstimator, saved_name="Seq2Seq"):
         inputs, outputs = list(map(encoder.inputs.encode, sources)), network.decoder.encode(targets)
 
         def loss_of(tape: Tape, part: np.ndarray) -> BatchLoss:
-            return network.loss_of(tape, [inputs[at] for at in part], [outputs[at] for at in part])
+            summary, memory = network.read(tape, [inputs[at] for at in part])
+            return network.decoder.loss_of(tape, summary, memory, [outputs[at] for at in part])
 
         sizes, data = lengths_of(sources) + counts, [*sources, *targets]
         self._train(TrainingTask(network, loss_of, partition, data, sizes=sizes, target_counts=counts), settings)

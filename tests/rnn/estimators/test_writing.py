@@ -23,7 +23,8 @@ def test_a_wide_beam_finds_the_likeliest_target():
     targets = [list(tokens) for length in range(4) for tokens in itertools.product("ABCDE", repeat=length)]
 
     def loss(source, target):
-        return network.loss_of(Tape(), [network.encoder.inputs.encode(source)], network.decoder.encode([target])).loss
+        summary, memory = network.read(Tape(), [network.encoder.inputs.encode(source)])
+        return network.decoder.loss_of(Tape(), summary, memory, network.decoder.encode([target])).loss
 
     for source, found in zip(sources, model.predict(sources, beam_width=200), strict=True):
         assert loss(source, found) <= min(loss(source, target) for target in targets) + 1e-4
