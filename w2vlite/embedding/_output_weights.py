@@ -28,8 +28,10 @@ class OutputWeights:
         self._tree_kind, self._seed = tree_kind, seed
         self._assigned: frozenset[str] = frozenset()  # by the user, and not checked since
         self._checked_paths: Any = None
-        # The words, matrices and paths of an earlier table, while a program is still filling the one that replaced it.
+        # The words, matrices and paths of a table that was replaced. They are kept until the weights are next used,
+        # because a program may yet put those words into the new table, or go back to the old one.
         self.left_behind: tuple[list[Any], dict[str, Any], Columns] | None = None
+        self._is_filling = False  # whether the new table came without all its words
 
     def arrays(self) -> dict[str, Any]:
         """Return the arrays under gensim's names."""
@@ -37,7 +39,7 @@ class OutputWeights:
 
     def saved_fields(self, keys: Sequence[Any]) -> dict[str, Any]:
         """Return the arrays, and the words that their rows stand for if those are not yet these `keys`."""
-        if self.left_behind and _is_unfinished(keys):
+        if self.left_behind and self._is_filling and _is_unfinished(keys):
             return self.arrays() | {"_aligned_keys": self.left_behind[0]}
         return self.arrays()
 
@@ -58,7 +60,7 @@ class OutputWeights:
     def moved(self, earlier_length: int, sources: np.ndarray, keys: list[Any], columns: Columns) -> tuple[Any, Columns]:
         """Return the attributes and the tree paths for rows that move. New rows start at zero."""
         earlier, paths = self.matrices, Columns()
-        if self.left_behind:
+        if self.left_behind and self._is_filling:
             if _is_unfinished(keys):
                 return {}, {}
             earlier_keys, earlier, earlier_paths = self.left_behind
@@ -68,11 +70,18 @@ class OutputWeights:
         matrices = self.matrices | earlier
         if earlier_length == len(sources) and np.array_equal(sources, np.arange(earlier_length)):
             return {"matrices": matrices}, paths
-        fitting = {name: each for name, each in earlier.items() if _is_matrix(each) and len(each) == earlier_length}
-        if "syn1neg" in fitting:
-            matrices["syn1neg"] = _taken_rows(fitting["syn1neg"], sources)
-        if "syn1" in fitting:
-            matrices["syn1"], paths = self._regrown_tree(fitting["syn1"], keys, columns | paths)
+        only_appends = not paths and np.array_equal(sources, resized(np.arange(earlier_length), len(sources), -1))
+        for name, matrix in earlier.items():
+            # One of ours is too short if a program has appended words by hand.
+            shortest = earlier_length if name in self._assigned else 0
+            if not (_is_matrix(matrix) and shortest <= len(matrix) <= earlier_length):
+                continue
+            if only_appends and len(sources) > earlier_length:  # `complete` grafts all new words on the tree at once
+                matrices[name] = _padded(matrix, len(sources))
+            elif name == "syn1":
+                matrices[name], paths = self._regrown_tree(matrix, keys, columns | paths)
+            else:
+                matrices[name] = _taken_rows(matrix, sources)
         return {"matrices": matrices, "sample": _STALE, "ns_exponent": _STALE}, paths
 
     def attached_to(self, table: Table, earlier_keys: Sequence[Any], earlier_columns: Columns) -> "OutputWeights":
@@ -82,16 +91,17 @@ class OutputWeights:
         matrices = {name: each for name, each in self.matrices.items() if name not in meant_for_it}
         lacking = (earlier_columns.keys() - table.expandos.keys()) & {"point", "code"}
         paths = {name: earlier_columns[name] for name in lacking if matrices.get("syn1") is not None}
-        twin.left_behind = self.left_behind or (list(earlier_keys), matrices, paths)
+        twin.left_behind, twin._is_filling = self.left_behind or (list(earlier_keys), matrices, paths), True
         attributes, paths = twin.moved(0, np.zeros(0), keys, table.columns())
-        vars(twin).update(attributes, left_behind=twin.left_behind if _is_unfinished(keys) else None)
+        vars(twin).update(attributes, _is_filling=_is_unfinished(keys))
         table.set_columns(paths)
-        table.attached.add(twin)
+        table.attach(twin)
         return twin
 
     def update_tables(self, table: Table, sample: Any, ns_exponent: Any, needs_noise: bool = False) -> None:
         """Recompute the tables for sampling, if the words or these settings have changed since they were made."""
-        if self.sample != sample or len(table.expandos.get("sample_int", ())) != len(table):
+        lengths = [len(each) for each in self.matrices.values() if _is_matrix(each)]  # short if words came by hand
+        if self.sample != sample or min(len(table.expandos.get("sample_int", ())), len(table), *lengths) < len(table):
             table.set_columns({"sample_int": keep_thresholds(table.counts(), sample)})
             self.sample = sample
         if (self.noise or needs_noise) and not self.has_current_noise(table, ns_exponent):
@@ -113,7 +123,7 @@ class OutputWeights:
             if (matrix is None and name in names) or (is_ours and matrix.shape[1] == earlier_dims != dims):
                 matrices[name] = np.zeros((len(table), dims), np.float32)
             elif is_ours and len(matrix) < len(table):  # a program has appended words by hand
-                matrices[name] = np.pad(matrix, [(0, len(table) - len(matrix)), (0, 0)])
+                matrices[name] = _padded(matrix, len(table))
             elif matrix is not None and not (_is_matrix(matrix) and matrix.shape == (len(table), dims)):
                 raise ValueError(
                     f"{name} must be numbers in the shape {(len(table), dims)}, not {np.shape(matrix)}; "
@@ -142,11 +152,17 @@ class OutputWeights:
         return weights, build_tree(keys, counts, self._tree_kind, self._seed).as_attributes()
 
 
+def _padded(matrix: np.ndarray, length: int) -> np.ndarray:
+    padded = np.zeros((length, matrix.shape[1]), np.float32)
+    padded[: len(matrix)] = matrix
+    return padded
+
+
 def _taken_rows(matrix: np.ndarray, sources: np.ndarray) -> np.ndarray:
     if not len(matrix):
-        return np.zeros((len(sources), matrix.shape[1]), np.float32)
-    taken = np.asarray(matrix[sources], np.float32)
-    taken[sources < 0] = 0
+        return _padded(matrix, len(sources))
+    taken = np.asarray(matrix.take(sources, axis=0, mode="clip"), np.float32)
+    taken[(sources < 0) | (sources >= len(matrix))] = 0
     return taken
 
 

@@ -44,7 +44,7 @@ from ..corpus import (
     count_words,
     is_same_each_pass,
 )
-from ..formats import SaveLoad, fields, on_class_only
+from ..formats import SaveLoad, fields, on_class_only, upgrade
 from ..vectors import KeyedVectors, argsort, has_ngrams, pseudorandom_weak_vector
 from ._counts import add_remembered, effective_min_count, rare_counts, retain, trimming_report
 from ._output_weights import ARRAY_NAMES, OutputWeights
@@ -354,28 +354,34 @@ class Word2Vec(SaveLoad, saved_name="Word2Vec"):
                 raise error_of(message, AttributeError, ValueError)
         if name in ("wv", "dv") and value is not vars(self).get(name):
             self._check_not_training()
-            if name == "wv" and isinstance(value, KeyedVectors) and "_output_weights" in vars(self):
+            if name == "wv" and vars(self).keys() & {"wv", "_output_weights"}:
                 self._replace_wv(value)
         super().__setattr__(name, value)
 
-    def _replace_wv(self, wv: KeyedVectors) -> None:
+    def _replace_wv(self, wv: Any) -> None:
+        new_table = (wv if isinstance(wv, KeyedVectors) else KeyedVectors(0))._key_table
         earlier = vars(self).get("wv")
-        table = (earlier if isinstance(earlier, KeyedVectors) else wv)._key_table
+        table = earlier._key_table if isinstance(earlier, KeyedVectors) else new_table
         with table.held():
-            outputs = self._output_weights.attached_to(wv._key_table, table.keys, table.columns())
+            outputs = self._output_weights.attached_to(new_table, table.keys, table.columns())
             vars(self).update(wv=wv, _output_weights=outputs)
 
     @functools.cached_property
     def _output_weights(self) -> OutputWeights:
         """It takes any arrays that loading, or a subclass's `__setstate__`, has left among the attributes."""
+        upgrade(self._saved_name, vars(self))
+        earlier_keys = vars(self).pop("_aligned_keys", None)  # if the output weights had yet to follow the words
         self._start_outputs({name: vars(self).pop(name) for name in ARRAY_NAMES if name in vars(self)})
+        if earlier_keys is not None and isinstance(self.wv, KeyedVectors):
+            return self._output_weights.attached_to(self.wv._key_table, earlier_keys, {})
         return self._output_weights
 
     def _start_outputs(self, arrays: Mapping[str, Any]) -> None:
         settings = (getattr(self, name, None) for name in ("seed", "sample", "ns_exponent"))
-        vars(self)["_output_weights"] = outputs = OutputWeights(arrays, self._tree_kind, *settings)
+        outputs = OutputWeights(arrays, self._tree_kind, *settings)
         if isinstance(wv := vars(self).get("wv"), KeyedVectors):
-            wv._key_table.attached.add(outputs)
+            wv._key_table.attach(outputs, replaced=vars(self).get("_output_weights"))
+        vars(self)["_output_weights"] = outputs
 
     @property
     def cum_table(self) -> Any:
@@ -1029,7 +1035,7 @@ class Word2Vec(SaveLoad, saved_name="Word2Vec"):
 
     def _saved_state(self) -> dict[str, Any]:
         outputs = self._output_weights
-        if isinstance(self.wv, KeyedVectors) and "sample_int" in self.wv.expandos:
+        if isinstance(self.wv, KeyedVectors) and "sample_int" in (self.wv.expandos or ()):
             outputs.update_tables(self.wv._key_table, self.sample, self.ns_exponent)
         return super()._saved_state() | outputs.saved_fields(getattr(self.wv, "index_to_key", []))
 
@@ -1038,12 +1044,8 @@ class Word2Vec(SaveLoad, saved_name="Word2Vec"):
             state = state | state["_output_weights"].arrays()
         vars(self).pop("_output_weights", None)
         super()._restore(state)
-        earlier_keys, outputs = vars(self).pop("_aligned_keys", None), self._output_weights
-        if not isinstance(self.wv, KeyedVectors):
-            return
-        if earlier_keys is not None:  # the output weights had yet to follow the words
-            self._output_weights = outputs.attached_to(self.wv._key_table, earlier_keys, {})
-        if outputs.noise is None and self.negative and len(self.wv):  # gensim does not save it
+        lacks_noise = self._output_weights.noise is None and self.negative  # gensim does not save it
+        if lacks_noise and isinstance(self.wv, KeyedVectors) and len(self.wv):
             Word2Vec.make_cum_table(self)
 
     def __getstate__(self) -> dict[str, Any]:

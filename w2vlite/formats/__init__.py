@@ -22,4 +22,5 @@ from ._tables import (
     write_table,
 )
 from ._unpickler import unpickle_inertly
+from ._upgrades import upgrade
 from ._word2vec import detect_format, encode_keys, format_any_row, read_counts, read_vectors, write_counts, write_rows

@@ -18,7 +18,7 @@ from ._container import MAGIC, ValueEncoder, check_mappable, decode, read_contai
 from ._functions import find_imported, with_functions
 from ._gensim import gensim_class, is_pickle, make_gensim_object, read_gensim_file, read_gensim_object
 from ._unpickler import RefusedPickle
-from ._upgrades import upgraded
+from ._upgrades import upgrade
 
 logger = logging.getLogger(__name__)
 
@@ -161,7 +161,7 @@ class SaveLoad:
 
     def _restore(self, state: dict[str, Any]) -> None:
         """Set the attributes from a `_saved_state`, which may be of an earlier release."""
-        state = upgraded(self._saved_name, state)
+        upgrade(self._saved_name, state := dict(state))
         attributes = {self._saved_fields.get(field, field): value for field, value in state.items()}
         vars(self).update({name: value for name, value in attributes.items() if name not in self._unsaved_fields})
 

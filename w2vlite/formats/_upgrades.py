@@ -28,12 +28,11 @@ _RUN_OF_VERSION_1 = {
 }
 
 
-def upgraded(saved_name: str, state: State) -> State:
-    """Return a copy of a saved state, with today's fields."""
-    state = _DEFAULTS.get(saved_name, {}) | state
-    for upgrade in _UPGRADES:
-        upgrade(saved_name, state)
-    return state
+def upgrade(saved_name: str, state: State) -> None:
+    """Give a saved state today's fields. A state that has them already stays as it is."""
+    state.update(_DEFAULTS.get(saved_name, {}) | state)
+    for step in _UPGRADES:
+        step(saved_name, state)
 
 
 def _add_counters_tokenizer(saved_name: str, state: State) -> None:

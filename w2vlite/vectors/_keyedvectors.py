@@ -30,7 +30,7 @@ from .._support import (
     whole_number,
     writing,
 )
-from ..formats import SaveLoad, encode_keys, fields, read_counts, read_vectors, write_counts, write_rows
+from ..formats import SaveLoad, encode_keys, fields, read_counts, read_vectors, upgrade, write_counts, write_rows
 from . import _evaluation
 from ._columns import column_type, resized
 from ._exact_search import Search, answer, answer_in_groups, as_pairs, as_two_arrays, cosmul, unused_rows
@@ -89,6 +89,7 @@ class KeyedVectors(SaveLoad, saved_name="KeyedVectors"):
     @functools.cached_property
     def _key_table(self) -> Table:
         """The owner of the keys and the rows. It takes any fields that a subclass's `__setstate__` has left here."""
+        upgrade(self._saved_name, vars(self))
         return Table({name: vars(self).pop(name) for name in FIELDS & vars(self).keys()})
 
     @classmethod
@@ -124,7 +125,9 @@ class KeyedVectors(SaveLoad, saved_name="KeyedVectors"):
     @vectors.deleter
     def vectors(self) -> None:
         self._key_table.check_not_training()
-        del self._key_table.vectors
+        if self._key_table.vectors_vocab is None:
+            del self._key_table.vectors
+        self._key_table.note_writes()  # FastText composes them again when they are next read
 
     @property
     def norms(self) -> np.ndarray | None:

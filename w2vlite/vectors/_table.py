@@ -78,11 +78,15 @@ class Table:
         self._epochs: list[Any] = []  # a lock for each epoch, which is held while it is being trained
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Table, (self.fields(),)
+        return Table, (self.fields(),), {"attached": self.attached}
 
     def fields(self) -> dict[str, Any]:
         """Return those of `FIELDS` that the table has."""
         return {name: getattr(self, name) for name in sorted(FIELDS) if name in _KEYS or name in vars(self)}
+
+    def attach(self, weights: Attached, replaced: Attached | None = None) -> None:
+        """Let these weights move with the rows from now on."""
+        self.attached = weakref.WeakSet({*self.attached, weights} - {replaced})  # a new set, so that it can be undone
 
     def held(self) -> AbstractContextManager[Any]:
         """Return a context in which no other thread can change the table."""
@@ -254,7 +258,7 @@ class Table:
             fields: The new values, by name.
             sources: If rows come, go or move: the earlier number of each row, or -1. Attached weights move with them.
             writes: Assignments into existing arrays and lists.
-            new_rows: Keys to put into `key_to_index` in place, which saves copying it.
+            new_rows: Keys to add. As in gensim, `key_to_index` and `index_to_key` then stay the same objects.
         """
         with self._lock:
             dropped: dict[str, Any] = {}  # what was computed from the old values
@@ -267,15 +271,23 @@ class Table:
             fields = dropped | fields
             if self._epochs and (new_rows or any(map(self._replaces, fields.items()))):
                 self.check_not_training()
-            steps = [partial(self.key_to_index.update, new_rows)] if new_rows else []  # only this one takes memory
-            steps += [partial(operator.setitem, *write) for write in writes]
+            steps = [partial(operator.setitem, *write) for write in writes]
             if sources is not None:
                 columns = fields["expandos"]
                 for weights in self.attached:
                     attributes, its_columns = weights.moved(len(self), sources, fields["index_to_key"], columns)
                     fields["expandos"] = fields["expandos"] | its_columns
                     steps.append(partial(vars(weights).update, attributes))
-            in_one_step(*steps, partial(vars(self).update, fields))
+            if new_rows and "index_to_key" in fields:
+                steps.insert(0, partial(operator.setitem, self.index_to_key, slice(None), fields.pop("index_to_key")))
+            if new_rows:
+                steps.insert(0, partial(self.key_to_index.update, new_rows))
+            try:
+                in_one_step(*steps, partial(vars(self).update, fields))
+            except MemoryError:  # only the two steps that add keys take memory, and they come first
+                for key in new_rows or ():
+                    self.key_to_index.pop(key, None)
+                raise
 
     def _replaces(self, field: tuple[str, Any]) -> bool:
         name, value = field
