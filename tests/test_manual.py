@@ -90,4 +90,7 @@ def test_the_tables_are_those_that_were_measured(page):
 def test_the_reference_has_every_public_class_and_function():
     listed = set(re.findall(r"^::: (\S+)", "".join(PAGES.values()), re.MULTILINE))
     for module in (w2vlite, w2vlite.classic, w2vlite.distributed, w2vlite.plot, w2vlite.rnn):
-        assert {f"{module.__name__}.{name}" for name in module.__all__ if callable(getattr(module, name))} <= listed
+        own = [
+            name for name in module.__all__ if getattr(getattr(module, name), "__module__", "").startswith("w2vlite")
+        ]
+        assert {f"{module.__name__}.{name}" for name in own} <= listed

@@ -200,7 +200,10 @@ class VectorsThatGiveTheirDict(KeyedVectors):
         return dict(vars(self))
 
 
-def test_pickles_of_subclasses_that_gave_away_their_private_state(tmp_path):
+@pytest.mark.parametrize("restores_its_dict", [False, True])
+def test_pickles_of_subclasses_that_gave_away_their_private_state(tmp_path, monkeypatch, restores_its_dict):
+    for kind in (GivesItsDict, VectorsThatGiveTheirDict) * restores_its_dict:
+        monkeypatch.setattr(kind, "__setstate__", lambda self, state: vars(self).update(state))
     pytest.importorskip("numpy", "2", "NumPy 1 cannot unpickle the random state that NumPy 2 wrote")
     model, predictions, vectors = pickle.loads((FIXTURES / "v2.subclasses.pickle").read_bytes())
     assert dict(model.predict_output_word(["oak"])) == pytest.approx(predictions)

@@ -1,6 +1,5 @@
 """A model's output weights. They are attached to the table of its words, and move with its rows."""
 
-import copy
 import math
 from collections.abc import Collection, Mapping, Sequence
 from typing import Any
@@ -8,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from .._training import OUTPUT_BIAS, NoiseTable, Tree, Vocabulary, build_tree, cumulative_table, graft, keep_thresholds
-from ..vectors import Columns, Table, resized
+from ..vectors import Columns, KeyedVectors, Table, resized
 
 MATRIX_NAMES = ("syn1", "syn1neg")  # for the tree's nodes; for negative sampling or the exact softmax
 ARRAY_NAMES = (*MATRIX_NAMES, "cum_table")
@@ -32,6 +31,17 @@ class OutputWeights:
         # because a program may yet put those words into the new table, or go back to the old one.
         self.left_behind: tuple[list[Any], dict[str, Any], Columns] | None = None
         self._is_filling = False  # whether the new table came without all its words
+
+    def follow(self, wv: KeyedVectors, replaced: "OutputWeights | None" = None) -> None:
+        """Move with the rows of these vectors from now on."""
+        self._wv = wv
+        wv._key_table.attach(self, replaced)
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """This runs if a model's subclass pickles and restores its whole `__dict__`."""
+        vars(self).update(state)
+        if "_wv" in state:
+            self.follow(self._wv)
 
     def arrays(self) -> dict[str, Any]:
         """Return the arrays under gensim's names."""
@@ -84,9 +94,10 @@ class OutputWeights:
                 matrices[name] = _taken_rows(matrix, sources)
         return {"matrices": matrices, "sample": _STALE, "ns_exponent": _STALE}, paths
 
-    def attached_to(self, table: Table, earlier_keys: Sequence[Any], earlier_columns: Columns) -> "OutputWeights":
-        """Return a copy for another table, in which each word keeps what it has learned."""
-        twin, keys = copy.copy(self), list(table.keys)
+    def attached_to(self, wv: KeyedVectors, earlier_keys: Sequence[Any], earlier_columns: Columns) -> "OutputWeights":
+        """Return a copy for other vectors, in which each word keeps what it has learned."""
+        twin, table, keys = object.__new__(OutputWeights), wv._key_table, list(wv._key_table.keys)
+        vars(twin).update(vars(self))
         meant_for_it = {name for name in self._assigned if np.shape(self.matrices.get(name, 0))[:1] == (len(keys),)}
         matrices = {name: each for name, each in self.matrices.items() if name not in meant_for_it}
         lacking = (earlier_columns.keys() - table.expandos.keys()) & {"point", "code"}
@@ -95,7 +106,7 @@ class OutputWeights:
         attributes, paths = twin.moved(0, np.zeros(0), keys, table.columns())
         vars(twin).update(attributes, _is_filling=_is_unfinished(keys))
         table.set_columns(paths)
-        table.attach(twin)
+        twin.follow(wv)
         return twin
 
     def update_tables(self, table: Table, sample: Any, ns_exponent: Any, needs_noise: bool = False) -> None:

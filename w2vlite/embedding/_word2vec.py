@@ -359,11 +359,10 @@ class Word2Vec(SaveLoad, saved_name="Word2Vec"):
         super().__setattr__(name, value)
 
     def _replace_wv(self, wv: Any) -> None:
-        new_table = (wv if isinstance(wv, KeyedVectors) else KeyedVectors(0))._key_table
-        earlier = vars(self).get("wv")
-        table = earlier._key_table if isinstance(earlier, KeyedVectors) else new_table
+        followed, earlier = wv if isinstance(wv, KeyedVectors) else KeyedVectors(0), vars(self).get("wv")
+        table = (earlier if isinstance(earlier, KeyedVectors) else followed)._key_table
         with table.held():
-            outputs = self._output_weights.attached_to(new_table, table.keys, table.columns())
+            outputs = self._output_weights.attached_to(followed, table.keys, table.columns())
             vars(self).update(wv=wv, _output_weights=outputs)
 
     @functools.cached_property
@@ -373,14 +372,14 @@ class Word2Vec(SaveLoad, saved_name="Word2Vec"):
         earlier_keys = vars(self).pop("_aligned_keys", None)  # if the output weights had yet to follow the words
         self._start_outputs({name: vars(self).pop(name) for name in ARRAY_NAMES if name in vars(self)})
         if earlier_keys is not None and isinstance(self.wv, KeyedVectors):
-            return self._output_weights.attached_to(self.wv._key_table, earlier_keys, {})
+            return self._output_weights.attached_to(self.wv, earlier_keys, {})
         return self._output_weights
 
     def _start_outputs(self, arrays: Mapping[str, Any]) -> None:
         settings = (getattr(self, name, None) for name in ("seed", "sample", "ns_exponent"))
         outputs = OutputWeights(arrays, self._tree_kind, *settings)
         if isinstance(wv := vars(self).get("wv"), KeyedVectors):
-            wv._key_table.attach(outputs, replaced=vars(self).get("_output_weights"))
+            outputs.follow(wv, replaced=vars(self).get("_output_weights"))
         vars(self)["_output_weights"] = outputs
 
     @property

@@ -78,7 +78,7 @@ class Table:
         self._epochs: list[Any] = []  # a lock for each epoch, which is held while it is being trained
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Table, (self.fields(),), {"attached": self.attached}
+        return Table, (self.fields(),)
 
     def fields(self) -> dict[str, Any]:
         """Return those of `FIELDS` that the table has."""
