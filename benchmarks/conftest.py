@@ -78,7 +78,8 @@ def run_job(record, pytestconfig):
 
     def run(case, contender, job, rounds=None):
         rounds = rounds or (pytestconfig.getoption("rounds") if job.library == "w2vlite" else 1)
-        record(case, contender, **jobs.summary([jobs.run(job, seed) for seed in range(1, rounds + 1)]))
+        runs = [jobs.run(job, seed, pytestconfig.getoption("labelled")) for seed in range(1, rounds + 1)]
+        record(case, contender, **jobs.summary(runs))
 
     return run
 

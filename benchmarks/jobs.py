@@ -57,6 +57,13 @@ def write_prefix(corpus: Path, tokens: int) -> Path:
     return path
 
 
+def write_share(corpus: Path, parts: int) -> Path:
+    """Copy the first of so many equal parts of the corpus's lines into a file beside it."""
+    lines, path = corpus.read_bytes().splitlines(keepends=True), corpus.with_name(f"one-in-{parts}.txt")
+    path.write_bytes(b"".join(lines[: len(lines) // parts]))
+    return path
+
+
 def gensim_data(name: str) -> Path:
     """A file that ships with gensim, found without importing it."""
     return Path(find_spec("gensim").origin).parent / "test" / "test_data" / name
@@ -101,11 +108,12 @@ def summary(runs: list[dict[str, Any]]) -> dict[str, Any]:
     return {name: ways.get(name, statistics.fmean)([run[name] for run in runs]) for name in runs[0]}
 
 
-def run(job: Job, seed: int) -> dict[str, Any]:
+def run(job: Job, seed: int, folder: Path | None = None) -> dict[str, Any]:
     """Run a job in a fresh process, and return its time, memory and quality."""
     with fresh_process() as pool:
         pool.submit(prepare, replace(job, settings={"seed": seed, **job.settings})).result()
-        return {"seconds": pool.submit(timeit.timeit, train, number=1).result(), **pool.submit(report).result()}
+        seconds = pool.submit(timeit.timeit, train, number=1).result()
+        return {"seconds": seconds, **pool.submit(report, folder).result()}
 
 
 def prepare(job: Job) -> None:
@@ -156,31 +164,38 @@ def peak_megabytes() -> int:
     return int(Path("/proc/self/status").read_text().split("VmHWM:")[1].split()[0]) // 2**10
 
 
-def report() -> dict[str, Any]:
+def report(folder: Path | None) -> dict[str, Any]:
     """The peak memory and the quality of the trained model."""
     result: dict[str, Any] = {"Peak MB": peak_megabytes()}
-    import numpy as np
-
-    from w2vlite import KeyedVectors
-
     model = _state["model"]
     if _state["job"].library == "fastText":
-        keys, rows = model.words, np.array([model.get_word_vector(word) for word in model.words])
+        vectors = plain_vectors(model.words, [model.get_word_vector(word) for word in model.words])
     else:
-        keys, rows = model.wv.index_to_key, model.wv.vectors
+        vectors = plain_vectors(model.wv.index_to_key, model.wv.vectors)
         if (share := _state["words"][1] / (model.corpus_total_words * model.epochs)) < 0.99:
             result["Note"] = f"read only {share:.0%} of the words"
-    vectors = KeyedVectors(rows.shape[1])
+    return {**result, **quality(vectors, folder)}
+
+
+def plain_vectors(keys: list[str], rows: Any) -> Any:
+    """Return w2vlite's KeyedVectors, so that one evaluation scores every library, and only on the words it knows."""
+    from w2vlite import KeyedVectors
+
+    vectors = KeyedVectors(len(rows[0]))
     vectors.add_vectors(keys, rows)
-    return {**result, **quality(vectors)}
+    return vectors
 
 
-def quality(vectors: Any) -> dict[str, float]:
-    """Return the accuracy on analogies, and the correlation with two sets of human ratings."""
-    scores = {"Analogies": vectors.evaluate_word_analogies(gensim_data("questions-words.txt"), restrict_vocab=30000)[0]}
-    for title, name in {"WordSim-353": "wordsim353.tsv", "SimLex-999": "simlex999.txt"}.items():
-        try:
-            scores[title] = float(vectors.evaluate_word_pairs(gensim_data(name))[1][0])
-        except ValueError:  # not an English corpus
-            scores[title] = float("nan")
-    return scores
+def quality(vectors: Any, folder: Path | None = None) -> dict[str, float]:
+    """Return the accuracy on analogies, and its mean with the correlations on sets of human ratings.
+
+    gensim ships two such sets, and `folder` has the others.
+    """
+    analogies = vectors.evaluate_word_analogies(gensim_data("questions-words.txt"), restrict_vocab=30000)[0]
+    paths = [gensim_data("wordsim353.tsv"), gensim_data("simlex999.txt")]
+    paths += [folder / "similarity" / name for name in ("men.tsv", "rare-words.tsv")] if folder else []
+    try:
+        mean = statistics.fmean([analogies, *(vectors.evaluate_word_pairs(path)[1][0] for path in paths)])
+    except ValueError:  # not an English corpus
+        mean = float("nan")
+    return {"Analogies": analogies, f"Mean of {1 + len(paths)} scores": mean}

@@ -16,7 +16,7 @@ Results = dict[str, Any]
 ROOT = Path(__file__).parents[1]
 RESULTS = ROOT / "benchmarks" / "results.json"
 _SLOT = re.compile(r"(<!-- table: ([\w-]+) -->\n).*?(<!-- end -->)", re.DOTALL)
-_HEADLINE_QUALITY = ("Analogies", "WordSim-353", "Self-retrieval")
+_HEADLINE_QUALITY = ("Analogies", "Mean of 5 scores", "Self-retrieval")
 _NUMBER = re.compile(r"[-\d.,]*( ?(x|%|s|ms|µs))?")
 
 

@@ -14,7 +14,7 @@ LOOPBACK = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
 in_manual = pytest.mark.table("dask")
 
 
-def train(address, path, settings, watches=False):
+def train(address, path, settings, watches=False, folder=None):
     """In a process of its own, so that the peak memory is the client's alone."""
 
     def watch(record):
@@ -36,19 +36,19 @@ def train(address, path, settings, watches=False):
         model = w2vlite.distributed.train(path, client, **settings)
         figures = {"seconds": time.perf_counter() - started, "Client's peak MB": peak_megabytes()}
         rounds, megabytes = sum(epoch["rounds"] for epoch in model.history), (sent() - before) / 1e6
-    figures |= {"Rounds": rounds, "MB sent in a round": round(megabytes / rounds), **quality(model.wv)}
+    figures |= {"Rounds": rounds, "MB sent in a round": round(megabytes / rounds), **quality(model.wv, folder)}
     return figures | {f"After round {k}": seen[k - 1] for k in (10, 50, 200) if k <= len(seen)}
 
 
 @pytest.fixture
-def run_clusters(record):
+def run_clusters(record, pytestconfig):
     """`contenders` maps each name to its workers. They take turns, so that a busy spell hits them all."""
 
     def run(case, contenders, path, repeats=1, watches=False, **settings):
-        runs = {name: [] for name in contenders}
+        runs, folder = {name: [] for name in contenders}, pytestconfig.getoption("labelled")
         for name, workers in [*contenders.items()] * repeats:
             with LocalCluster(n_workers=workers, threads_per_worker=1, **LOOPBACK) as cluster:
-                runs[name].append(in_fresh_process(train, cluster.scheduler_address, path, settings, watches))
+                runs[name].append(in_fresh_process(train, cluster.scheduler_address, path, settings, watches, folder))
         for name, own_runs in runs.items():
             record(case, name, **sorted(own_runs, key=lambda run: run["seconds"])[repeats // 2])
 

@@ -58,7 +58,7 @@ def test_quality(record, folder, name, mode, library):
     )
 
     def scores(seed):
-        seconds, model = train(library, texts, min_count=2, epochs=20, seed=seed, **MODES[mode])
+        seconds, model = train(library, texts, min_count=2, seed=seed, **MODES[mode])
         classifier = LogisticRegression(max_iter=1000).fit(vectors := infer(model, texts), labels)
         accuracy = classifier.score(infer(model, test_texts), test_labels)
         return {"seconds": seconds, "Self-retrieval": self_retrieval(model, vectors), "Accuracy": accuracy}

@@ -26,7 +26,7 @@ def test_against_an_earlier_commit(record, pytestconfig, corpus, builds, case):
     for seed in range(1, pytestconfig.getoption("rounds") + 1):
         for name, build in builds.items():
             job = jobs.Job("w2vlite", corpus, {"workers": 2, **SETTINGS[case]}, "reader", installed_in=build)
-            runs.setdefault(name, []).append(jobs.run(job, seed))
+            runs.setdefault(name, []).append(jobs.run(job, seed, pytestconfig.getoption("labelled")))
     for name, own_runs in runs.items():
         record(case, name, **jobs.summary(own_runs))
 
@@ -64,17 +64,17 @@ def test_earlier_large_vocabulary(race_builds, million_words, architecture):
 
 @pytest.mark.parametrize("schedule", test_graphs.SCHEDULES, ids=["narrow", "wide"])
 @pytest.mark.parametrize("objective", test_graphs.OBJECTIVES, ids=["negative", "tree"])
-@pytest.mark.parametrize("graph", test_graphs.GRAPHS, ids=["small", "large"])
-def test_earlier_graph(race_builds, graph, objective, schedule):
-    *shape, seeds = test_graphs.GRAPHS[graph]
-    walks, _ = test_graphs.community_walks(*shape, 0)
-    race_builds(f"{graph}, {objective}, {schedule}", walks, test_graphs.settings_of(objective, schedule), seeds // 2)
+@pytest.mark.parametrize("is_real", [False, True], ids=["small", "real"])
+def test_earlier_graph(race_builds, folder, is_real, objective, schedule):
+    walks, _ = test_graphs.real_walks(folder, "lastfm") if is_real else test_graphs.small_walks(0)
+    settings = test_graphs.SETTINGS | test_graphs.OBJECTIVES[objective] | test_graphs.SCHEDULES[schedule]
+    case = f"{'LastFM Asia' if is_real else '60 nodes'}, {objective}, {schedule}"
+    race_builds(case, walks, settings | {"epochs": 1 if is_real else 5}, more_rounds=1 if is_real else 10)
 
 
-@pytest.mark.parametrize("sample", [1e-3, 1e-4])
 @pytest.mark.parametrize("ns_exponent", [0.75, -0.5])
 @each_architecture
-def test_earlier_sessions(race_builds, architecture, ns_exponent, sample):
-    settings = settings_of(architecture, ns_exponent=ns_exponent, sample=sample, **test_sessions.SETTINGS)
-    sessions = test_sessions.shopping_sessions(test_sessions.SESSIONS, 0)
-    race_builds(f"{architecture}, {ns_exponent=}, {sample=}", sessions, settings, more_rounds=2)
+def test_earlier_sessions(race_builds, folder, architecture, ns_exponent):
+    settings = test_sessions.SETTINGS | settings_of(architecture, ns_exponent=ns_exponent)
+    sessions = test_sessions.read_sessions(folder, "beauty")
+    race_builds(f"{architecture}, {ns_exponent=}", sessions, settings, more_rounds=2)

@@ -25,7 +25,9 @@ def test_threads(record, pytestconfig, corpus, case, workers):
         name = f"`workers={workers}, deterministic=True`"
         modes[name] = Job("w2vlite", corpus, {**settings, "deterministic": True}, "reader")
     seeds = range(1, pytestconfig.getoption("rounds") + 1)
-    turns = [{name: run(job, seed) for name, job in modes.items()} for seed in seeds]
+    turns = [
+        {name: run(job, seed, pytestconfig.getoption("labelled")) for name, job in modes.items()} for seed in seeds
+    ]
     for name in modes:
         record(case, name, **summary([turn[name] for turn in turns]))
 

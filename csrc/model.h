@@ -1,5 +1,6 @@
 /* What a training routine knows of a model and a corpus. The binding has checked every index in them.
- * Tables have an entry for each id of the corpus, so a short corpus needs only short tables. */
+ * Tables have an entry for each id of the corpus, so a short corpus needs only short tables.
+ * A factor scales the steps of one row, and a table of factors is NULL if all are 1. */
 #pragma once
 
 #include <stddef.h>
@@ -21,8 +22,8 @@ enum { W2V_NO_DOCUMENTS, W2V_DBOW, W2V_DM, W2V_CONCATENATION };
 
 typedef struct {
     size_t words, dims;
-    float *vectors;     /* (words, dims) */
-    const float *locks; /* (ids): scales the updates of `vectors`; NULL for all ones */
+    float *vectors;       /* (words, dims) */
+    const float *factors; /* (ids), for `vectors` */
     const w2v_lexeme *lexicon; /* (ids) */
 
     int skip_gram;
@@ -33,11 +34,13 @@ typedef struct {
 
     size_t negative;      /* negative samples per target; 0 turns negative sampling off */
     float *noise_weights; /* (words, slots * dims) */
+    const float *noise_factors;   /* (words) */
     const uint32_t *noise_bounds; /* (words): the running total of their weights, which ends above 0 */
     /* (2, words): that total scaled to end at 2^31; and the first word in each of `words` equal parts of that range */
     const uint32_t *noise_table;
 
     float *tree_weights;        /* (words, slots * dims); NULL turns the hierarchical softmax off */
+    const float *tree_factors;  /* (words) */
     const int64_t *path_starts; /* (ids + 1), into the next two */
     const uint32_t *path_nodes;
     const uint8_t *path_bits;
@@ -46,15 +49,14 @@ typedef struct {
     float *ngram_vectors;        /* (buckets, dims); NULL if a word is only its row of `vectors` */
     const int64_t *ngram_starts; /* (ids + 1), into the next two */
     const uint32_t *ngrams;      /* a bucket, or `buckets` plus a place in `hot_ngrams` */
-    const float *ngram_locks;    /* NULL for all ones */
+    const float *ngram_factors;
     const uint32_t *hot_ngrams;  /* the buckets of which each thread trains its own copies */
 
     int documents; /* with W2V_DBOW, `skip_gram` trains the words too */
-    size_t tags, tag_lock_count;
+    size_t tags;
     float *tag_vectors;         /* (tags, dims) */
-    const float *tag_locks;     /* repeats if it is short; NULL for all ones */
     size_t tag_slots, null_row; /* of a joined input; the row of `vectors` for slots outside the document */
-    float null_lock;
+    float null_factor;
 } w2v_model;
 
 enum { W2V_VECTORS, W2V_NOISE_WEIGHTS, W2V_TREE_WEIGHTS, W2V_NGRAM_VECTORS, W2V_TAG_VECTORS, W2V_MATRICES };
@@ -85,4 +87,5 @@ typedef struct {
 
     const w2v_span *tag_spans; /* (count): where each one's tags are in `tags`; only for a model of documents */
     const int32_t *tags;       /* rows of `tag_vectors` */
+    const float *tag_factors;  /* for each entry of `tags`; never NULL */
 } w2v_sentences;

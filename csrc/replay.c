@@ -103,7 +103,7 @@ static inline float *vector_at(const walk *w, int64_t place) {
 }
 
 static void add_error(const walk *w, int64_t place) {
-    const float lock = w->model->locks ? w->model->locks[w->ids[place]] : 1;
+    const float lock = w->model->factors ? w->model->factors[w->ids[place]] : 1;
     w2v_axpy(w->replay->blas, vector_at(w, place), w->error, lock, (int)w->model->dims);
 }
 

@@ -111,15 +111,16 @@ INLINE void update_panel(const w2v_tile *tile, const float *steps, size_t at, ma
     vec inputs[W2V_MAX_INPUTS][WIDEST_TILE_PANEL], errors[W2V_MAX_INPUTS][WIDEST_TILE_PANEL];
     EACH(i, m)
         EACH(k, width) inputs[i][k] = keep(load(tile->inputs[i] + at + k * LANES), lanes), errors[i][k] = (vec){0};
-    for (float *const *output = tile->outputs; output < tile->outputs + tile->n; output++, steps += m) {
-        float *row = *output + at;
-        vec factors[W2V_MAX_INPUTS];
-        EACH(i, m) factors[i] = splat(steps[i]);
+    for (size_t j = 0; j < tile->n; j++, steps += m) {
+        float *row = tile->outputs[j] + at;
+        vec own_steps[W2V_MAX_INPUTS];
+        EACH(i, m) own_steps[i] = splat(steps[i]);
         EACH(k, width) {
             const vec before = in_register(load(row + k * LANES));
-            vec after = before;
-            EACH(i, m) errors[i][k] += factors[i] * before, after += factors[i] * inputs[i][k];
-            store(row + k * LANES, after);
+            vec change = own_steps[0] * inputs[0][k];
+            EACH(i, m) errors[i][k] += own_steps[i] * before;
+            EACH(i, m - 1) change += own_steps[i + 1] * inputs[i + 1][k];
+            store(row + k * LANES, before + splat(tile->factors[j]) * change);
         }
     }
     EACH(i, m)

@@ -40,6 +40,7 @@ static void open_documents(rotation *turns, const tagged_text *t) {
                          .end = (int32_t)t->text->ends[d],
                          .rate = documents->rates[d],
                          .tags = documents->tags + tags.at + turns->next_tag,
+                         .tag_factors = documents->tag_factors + tags.at + turns->next_tag,
                          .tag_count = is_dbow ? left > 0 : left};
         if (p.start < p.end && (p.tag_count || !is_dbow))
             turns->waiting.each[turns->waiting.count++] = piece_from(t->model, p, p.start);

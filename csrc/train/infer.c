@@ -58,6 +58,7 @@ static inline float gather(document *d, int32_t token) {
     static const int32_t only_tag = 0;
     const tagged_text source = {d->model, &d->text, &d->vectors, &d->tags};
     piece p = {.at = token, .length = 1, .end = (int32_t)d->text.count, .tags = &only_tag, .tag_count = 1};
+    p.tag_factors = d->whole.ones;
     if (d->model->documents == W2V_CONCATENATION) gather_slots(&source, &p, d->input);
     if (d->model->documents != W2V_DM) return 1;
     float size;
@@ -137,8 +138,8 @@ static void train_joined(document *d, int32_t first, float rate) {
     }
 }
 
-void w2v_infer(const w2v_inference *inference, float *vector, const int32_t *ids, size_t count, uint64_t seed,
-               void *scratch) {
+void w2v_infer(const w2v_inference *inference, float *vector, const int32_t *ids, size_t count, float factor,
+               uint64_t seed, void *scratch) {
     const w2v_model *model = inference->model;
     const size_t dims = model->dims;
     document d = {model, inference->stop, .vectors = {model->vectors, dims}, .state = w2v_draw(&seed)};
@@ -160,7 +161,7 @@ void w2v_infer(const w2v_inference *inference, float *vector, const int32_t *ids
         d.state = subsample(&d.text, model->lexicon, (w2v_sentences){.ids = ids, .ends = &end, .count = 1}, d.state);
         if (model->documents != W2V_DBOW)
             w2v_use_rows(&d.vectors, d.text.input_rows, (const uint32_t *)d.text.words, d.text.count);
-        const float rate = (float)(inference->first_rate - fall * (double)epoch);
+        const float rate = factor * (float)(inference->first_rate - fall * (double)epoch);
         for (int32_t token = 0; token < (int32_t)d.text.count && !*d.stop; token += is_joined ? SHARING : 1)
             if (is_joined) train_joined(&d, token, rate);
             else train_token(&d, token, rate);

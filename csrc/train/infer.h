@@ -15,6 +15,6 @@ typedef struct {
 
 size_t w2v_infer_scratch_bytes(const w2v_model *model, size_t ids);
 
-/* Writes `vector` (dims), which depends on the ids and the seed alone. A document has fewer than 2^30 tokens. */
-void w2v_infer(const w2v_inference *inference, float *vector, const int32_t *ids, size_t count, uint64_t seed,
-               void *scratch);
+/* Writes `vector` (dims), whose steps `factor` scales. A document has fewer than 2^30 tokens. */
+void w2v_infer(const w2v_inference *inference, float *vector, const int32_t *ids, size_t count, float factor,
+               uint64_t seed, void *scratch);

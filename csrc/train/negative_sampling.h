@@ -11,21 +11,16 @@
 enum {
     BAND_TILE_SIZE = 3, /* inputs: with more, too many of a tile's pairs lie outside the window */
     SAMPLES_AHEAD = 64, /* A sample is drawn this long before its use, so that its row is cached by then. */
-    MANY_DIMS = 200,
     TARGET_SLOTS = 1024,
     NO_TARGET = 255,
 };
-
-/* In skip-gram an input with p pairs needs p * `negative` samples. Fewer, with more weight each, give the same expected
- * gradient. But a larger weight adds variance, which costs more accuracy in many dimensions and at a high rate, and
- * less beside a tree. With n-grams even a weight of 2 loses 0.01 on analogies, so there the weight is 1. */
-static const float MAX_WEIGHT = 2, MAX_WEIGHT_IN_MANY_DIMS = 1.7f, MAX_WEIGHT_WITH_TREE = 3, MAX_WEIGHTED_RATE = 0.06f;
 
 typedef struct {
     arithmetic *math;
     const w2v_model *model;
     const w2v_rows *weights;
     const volatile int *stop;
+    float weight; /* An input with p pairs gets p * `negative` / weight samples, for the same expected gradient. */
     w2v_noise noise;
     float counts[TILE_PAIRS], rates[TILE_PAIRS]; /* of a tile's pairs */
 } negative_sampling;
@@ -35,17 +30,15 @@ static void start_sampling(negative_sampling *s, uint64_t seed) {
     for (size_t k = 0; k < SAMPLES_AHEAD; k++) w2v_draw_noise(&s->noise, s->model);
 }
 
-static float sample_weight(const w2v_model *model, const run *r, const band *b) {
-    if (is_centred(b) || model->ngram_vectors) return 1;
-    const float without_tree = model->dims < MANY_DIMS ? MAX_WEIGHT : MAX_WEIGHT_IN_MANY_DIMS;
-    const float most = model->tree_weights ? MAX_WEIGHT_WITH_TREE : without_tree;
-    return fmaxf(fminf(most, MAX_WEIGHTED_RATE / r->highest_rate), 1);
-}
-
 /* Trains neighbouring inputs on all the targets that any of them has. A pair outside a window has a count of 0. */
 static void train_positives(negative_sampling *s, const tokens *text, const run *r, const band *b) {
     _Static_assert(BAND_TILE_SIZE == 3, "`columns` has the counts for each set of three inputs");
     static const float columns[8][4] = {{0}, {1}, {0, 1}, {1, 1}, {0, 0, 1}, {1, 0, 1}, {0, 1, 1}, {1, 1, 1}};
+    float factors[MAX_RUN + MAX_OFFSETS];
+    for (size_t c = 0; c < b->target_count; c++) { /* The band may reach past an end of the text. */
+        const size_t token = smaller((size_t)b->first_target + c, text->count - 1);
+        factors[c] = factor_of(s->model->noise_factors, (size_t)text->words[token]);
+    }
     for (size_t i = 0, m; i < r->length; i += m) {
         m = smaller(r->length - i, BAND_TILE_SIZE);
         /* The targets' places, counted from input i. */
@@ -59,7 +52,7 @@ static void train_positives(negative_sampling *s, const tokens *text, const run 
             memcpy(s->rates + j * m, r->rates + i, sizeof *columns);
         }
         float *const *targets = text->target_rows + ((ptrdiff_t)(r->first + i) + first);
-        const w2v_tile tile = {r->inputs + i, r->errors + i, targets, m, n};
+        const w2v_tile tile = {r->inputs + i, r->errors + i, targets, m, n, factors + i + (first - b->first_offset)};
         step_tile(s->math, tile, (w2v_pairs){s->counts, s->counts, s->rates});
     }
     w2v_merge_hot(s->math->kernel, s->weights, text->target_rows + r->first, r->length);
@@ -107,10 +100,12 @@ static void train_samples(negative_sampling *s, const tokens *text, const group 
     static const float no_positives[TILE_PAIRS] = {0};
     float *outputs[W2V_MAX_OUTPUTS], room[W2V_MAX_OUTPUTS][W2V_MAX_GROUP + W2V_PADDING];
     const float *totals[W2V_MAX_OUTPUTS];
+    float factors[W2V_MAX_OUTPUTS];
     for (size_t j = 0; j < n; j++) {
         const int32_t word = (int32_t)w2v_take_noise(&s->noise);
         enqueue(s->math, w2v_find_row(s->weights, w2v_draw_noise(&s->noise, s->model)));
         outputs[j] = w2v_use_row(s->weights, (size_t)word);
+        factors[j] = factor_of(s->model->noise_factors, (size_t)word);
         totals[j] = totals_for(word, text, g, b, room[j]);
     }
     for (size_t k = 0, m; k < g->size; k += m) {
@@ -119,7 +114,7 @@ static void train_samples(negative_sampling *s, const tokens *text, const group 
             memcpy(s->counts + j * m, totals[j] + k, TILE_COLUMN * sizeof(float));
             memcpy(s->rates + j * m, g->rates + k, TILE_COLUMN * sizeof(float));
         }
-        const w2v_tile tile = {g->inputs + k, g->errors + k, outputs, m, n};
+        const w2v_tile tile = {g->inputs + k, g->errors + k, outputs, m, n, factors};
         step_tile(s->math, tile, (w2v_pairs){no_positives, s->counts, s->rates});
     }
     w2v_merge_hot(s->math->kernel, s->weights, outputs, n);
@@ -127,10 +122,14 @@ static void train_samples(negative_sampling *s, const tokens *text, const group 
 
 /* In CBOW each input has one target. This sets a group's `errors`, and leaves it cached for its negative samples. */
 static void train_centres(negative_sampling *s, const tokens *text, group *g, const band *b) {
-    float *rows[W2V_MAX_GROUP + W2V_PADDING];
-    for (size_t k = 0; k < g->size; k++) rows[k] = text->target_rows[(size_t)b->first_target + g->members[k]];
+    float *rows[W2V_MAX_GROUP + W2V_PADDING], factors[W2V_MAX_GROUP];
+    for (size_t k = 0; k < g->size; k++) {
+        const size_t token = (size_t)b->first_target + g->members[k];
+        rows[k] = text->target_rows[token];
+        factors[k] = factor_of(s->model->noise_factors, (size_t)text->words[token]);
+    }
     for (size_t k = g->size; k < g->size + W2V_PADDING; k++) rows[k] = g->inputs[k] = g->inputs[0];
-    const w2v_tile tile = {g->inputs, g->errors, rows, g->size, g->size};
+    const w2v_tile tile = {g->inputs, g->errors, rows, g->size, g->size, factors};
     step_diagonal(s->math, tile, (w2v_pairs){g->totals, g->totals, g->rates});
     w2v_merge_hot(s->math->kernel, s->weights, rows, g->size);
 }
@@ -138,7 +137,7 @@ static void train_centres(negative_sampling *s, const tokens *text, group *g, co
 /* Trains each group on its samples and, `with_centres`, first on its inputs' own tokens. */
 static void train_negatives(negative_sampling *s, const tokens *text, const run *r, const band *b, int with_centres) {
     const float *pairs = b->pairs;
-    const float weight = sample_weight(s->model, r, b);
+    const float weight = is_centred(b) ? 1 : s->weight;
     group g = {0};
     index_targets(&g.targets, text, b);
     for (size_t first = 0; first < r->spacing; first++) {

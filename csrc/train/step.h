@@ -1,7 +1,7 @@
 /* Every gradient step on a row of weights is taken by a function of this file.
  *
- * Output rows are stepped at the rates of their pairs. Input rows are stepped by their errors, which already include
- * the rate, times a factor for each row: its lock factor.
+ * A row's step is its gradient times the learning rate, times the row's own factor. That factor holds its adaptive step
+ * and, for an input, its lock factor. The errors of inputs already include the rate.
  */
 #pragma once
 
@@ -32,6 +32,8 @@ static inline void enqueue(arithmetic *math, const float *row) {
     w2v_enqueue(&math->context.coming, row, math->context.dims);
 }
 
+static inline float factor_of(const float *factors, size_t index) { return factors ? factors[index] : 1; }
+
 /* Returns the size of the next of the fewest, and most even, parts of at most `most`. */
 static inline size_t next_part(size_t left, size_t most) {
     return left <= most ? left : parts_of(left, parts_of(left, most));
@@ -51,20 +53,13 @@ static inline void step_diagonal(arithmetic *math, w2v_tile tile, w2v_pairs pair
     math->kernel->score_rows(&math->context, math->steps, tile.inputs, tile.outputs, tile.m);
     math->kernel->steps(math->steps, math->loss, pairs, tile.m);
     math->kernel->scale_rows(&math->context, tile.errors, 0, math->steps, tile.outputs, tile.m);
+    for (size_t i = 0; i < tile.m; i++) math->steps[i] *= tile.factors[i];
     math->kernel->scale_rows(&math->context, tile.outputs, 1, math->steps, tile.inputs, tile.m);
 }
 
 /* Input rows */
 
-/* Returns the factor of the steps of a word's own row. */
-static inline float word_factor(const w2v_model *model, int32_t id) { return model->locks ? model->locks[id] : 1; }
-
-static inline float tag_factor(const w2v_model *model, int32_t tag) {
-    return model->tag_locks ? model->tag_locks[(size_t)tag % model->tag_lock_count] : 1;
-}
-
-/* Returns whether any factor of a word's row may differ from 1. */
-static inline int has_word_factors(const w2v_model *model) { return model->locks != NULL; }
+static inline float word_factor(const w2v_model *model, int32_t id) { return factor_of(model->factors, (size_t)id); }
 
 /* rows[i] += factors[i] * errors[i] */
 static inline void step_rows(arithmetic *math, float *const *rows, const float *factors, float *const *errors,
@@ -80,7 +75,7 @@ static inline void step_row(arithmetic *math, float *row, const float *factors, 
 /* The word of token `first + i` gets its factor times the sum of the errors in windows[i], whose scale must be 1. */
 static inline void step_words(arithmetic *math, const w2v_model *model, const tokens *text, size_t first,
                               float *const *errors, w2v_window *windows, size_t count) {
-    if (has_word_factors(model))
+    if (model->factors)
         for (size_t i = 0; i < count; i++) windows[i].scale = word_factor(model, text->ids[first + i]);
     math->kernel->sum_windows(&math->context, text->input_rows + first, 1, errors, windows, count);
 }

@@ -89,7 +89,7 @@ static void step_rows_of(const subwords *s, int32_t id, float *error) {
     rows[0] = w2v_use_row(s->vectors, (size_t)model->lexicon[id].row), factors[0] = word_factor(model, id);
     w2v_span left = ngrams_of(model, id);
     for (size_t own = 1; own || left.at < left.end; own = 0) {
-        const float *ngram_factors = model->ngram_locks ? model->ngram_locks + left.at : s->math->ones;
+        const float *ngram_factors = model->ngram_factors ? model->ngram_factors + left.at : s->math->ones;
         const size_t n = list_ngrams(s, rows, own, &left);
         memcpy(factors + own, ngram_factors, (n - own) * sizeof(float));
         for (size_t k = 0; k < n; k++) errors[k] = error;

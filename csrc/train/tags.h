@@ -14,6 +14,7 @@ typedef struct {
     int32_t left, right; /* the window */
     float rate;
     const int32_t *tags;
+    const float *tag_factors;
     size_t tag_count;
 } piece;
 
@@ -38,7 +39,7 @@ static inline float *tag_row(const tagged_text *t, const piece *p, size_t k) {
 static inline void scatter_to_tags(arithmetic *math, const tagged_text *t, const piece *p, float *const *errors) {
     for (size_t k = 0; k < p->tag_count; k++) {
         float factors[PIECE_TOKENS];
-        for (size_t i = 0; i < PIECE_TOKENS; i++) factors[i] = tag_factor(t->model, p->tags[k]);
+        for (size_t i = 0; i < PIECE_TOKENS; i++) factors[i] = p->tag_factors[k];
         step_row(math, tag_row(t, p, k), factors, errors, (size_t)p->length);
     }
 }
@@ -91,10 +92,10 @@ static inline float *row_in_slot(const tagged_text *t, const piece *p, size_t sl
     const int64_t token = p->at + offset + (offset >= 0);
     if (slot < model->tag_slots && p->tag_count) {
         const size_t k = (slot + (p->tag_count > model->tag_slots ? (size_t)(p->at - p->start) : 0)) % p->tag_count;
-        return *factor = tag_factor(model, p->tags[k]), tag_row(t, p, k);
+        return *factor = p->tag_factors[k], tag_row(t, p, k);
     }
     if (slot < model->tag_slots || token < p->start || token >= p->end)
-        return *factor = model->null_lock, w2v_use_row(t->vectors, model->null_row);
+        return *factor = model->null_factor, w2v_use_row(t->vectors, model->null_row);
     return *factor = word_factor(model, t->text->ids[token]), t->text->input_rows[token];
 }
 

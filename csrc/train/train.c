@@ -19,7 +19,7 @@ typedef struct {
     subwords subwords;
     negative_sampling sampling;
     tree_softmax tree;
-    uint64_t state; /* of the random stream for windows and for the tree */
+    uint64_t state; /* of the random stream for windows */
     int are_merges_due;
 } worker;
 
@@ -97,7 +97,7 @@ static void predict_centres(worker *w, const tokens *text, const run *r, const f
     band b;
     make_centred_band(&b, r, sizes);
     if (!is_only_sampled) clear_rows(r->errors, r->length, w->math.context.dims);
-    if (model->tree_weights) train_tree(&w->tree, text, r, &b, &w->state);
+    if (model->tree_weights) train_tree(&w->tree, text, r, &b);
     if (model->negative) train_negatives(&w->sampling, text, r, &b, is_only_sampled);
 }
 
@@ -105,7 +105,7 @@ static void predict_centres(worker *w, const tokens *text, const run *r, const f
 static void predict_neighbours(worker *w, const run *r, int32_t first_offset, int32_t last_offset) {
     band b;
     make_band(&b, r, first_offset, last_offset);
-    if (w->model->tree_weights) train_tree(&w->tree, &w->text, r, &b, &w->state);
+    if (w->model->tree_weights) train_tree(&w->tree, &w->text, r, &b);
     else if (w->model->negative) train_positives(&w->sampling, &w->text, r, &b);
     if (w->model->negative) train_negatives(&w->sampling, &w->text, r, &b, 0);
 }
@@ -121,7 +121,7 @@ static void train_skip_gram(worker *w, run *r, int32_t left, int32_t right) {
         if (w->model->ngram_vectors) {
             gather_subwords(&w->subwords, &w->text, r->first, r->length, r->inputs, 1);
             clear_rows(r->errors, r->length, w->model->dims);
-        } else gather_words(&w->math, w->model, &w->text, r);
+        } else gather_words(&w->math, w->model, &w->text, r, w->errors);
         predict_neighbours(w, r, offset_of(done, left), offset_of(done + count - 1, left));
         if (w->model->ngram_vectors) scatter_to_subwords(&w->subwords, &w->text, r->first, r->length, r->errors);
         else scatter_to_words(&w->math, w->model, w->matrices + W2V_VECTORS, &w->text, r);
@@ -182,7 +182,9 @@ static int32_t reach(uint32_t side, uint64_t shrink, const int32_t *room) {
 
 static void train_words(worker *w, const float *rates) {
     const uint32_t left = w->model->left, right = w->model->right;
-    run r = {.inputs = w->inputs, .errors = w->errors};
+    float *chosen_errors[MAX_RUN]; /* by `gather_words` */
+    const int chooses = w->model->skip_gram && !w->model->ngram_vectors;
+    run r = {.inputs = w->inputs, .errors = chooses ? chosen_errors : w->errors};
     size_t sentence = 0, prefetched = 0;
     for (size_t number = 1; r.first + r.length < w->text.count && !*w->trainer->stop; number++) {
         sentence = next_run(&r, &w->text, rates, sentence);
@@ -234,8 +236,8 @@ w2v_result w2v_train(const w2v_trainer *trainer, w2v_replica *replica, const w2v
     set_up(&w.math, trainer->kernel, trainer->blas, w2v_width(model, W2V_NOISE_WEIGHTS));
     w.math.loss = trainer->compute_loss ? &result.loss : NULL;
     const w2v_rows *targets = w.matrices + W2V_NOISE_WEIGHTS, *nodes = w.matrices + W2V_TREE_WEIGHTS;
-    w.sampling = (negative_sampling){&w.math, model, targets, trainer->stop};
-    w.tree = (tree_softmax){&w.math, model, nodes, targets, trainer->stop, trainer->halved_levels};
+    w.sampling = (negative_sampling){&w.math, model, targets, trainer->stop, trainer->sample_weight};
+    w.tree = (tree_softmax){&w.math, model, nodes, targets, trainer->stop};
 
     subsample(&w.text, model->lexicon, *sentences, w2v_draw(&seed));
     result.trained_words = (int64_t)w.text.count;

@@ -16,9 +16,9 @@ typedef struct {
     size_t hot_rows, hot_nodes; /* how many words' rows, and tree nodes, a thread keeps to itself; at most `words` */
     size_t first_hot_node;      /* words are hottest from row 0 on, and tree nodes just below the root */
     uint32_t merge_after;       /* runs */
-    size_t cached_words;        /* see subwords.h; 0 unless the model has n-grams and no lock factors */
+    size_t cached_words;        /* see subwords.h; 0 unless the model has n-grams */
     size_t group_size;          /* how many inputs share negative samples: from 1 to W2V_MAX_GROUP */
-    size_t halved_levels;       /* of the tree: see tree.h */
+    float sample_weight;        /* in skip-gram, how many of word2vec's negative samples one of ours stands for */
     int compute_loss;
     uint8_t *touched[W2V_MATRICES]; /* (rows): each is NULL, or gets a 1 for each row that training uses */
     const volatile int *stop; /* another thread sets this to end the call early */

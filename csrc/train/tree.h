@@ -2,9 +2,6 @@
  *
  * In skip-gram an input has several targets, whose paths all start with the same few nodes. So each input meets each
  * of those nodes only once, with counts of how often it goes either way.
- *
- * The next few levels have many nodes, but in a large corpus each is still met very often. There, a target trains only
- * one node of every two on its path, with twice the weight. Neighbouring targets take turns, so an input meets both.
  */
 #pragma once
 
@@ -21,7 +18,7 @@ enum {
 };
 
 /* The limit on an input's targets times the rate, which is a little above the default settings. Longer steps would
- * overshoot, so beyond it fewer inputs step from the same top at once, and no node gets twice the weight. */
+ * overshoot, so beyond it fewer inputs step from the same top at once. */
 static const float MAX_STEP = 0.3f;
 
 typedef struct {
@@ -29,13 +26,8 @@ typedef struct {
     const w2v_model *model;
     const w2v_rows *nodes, *targets; /* The targets' rows are those of negative sampling, if that is on too. */
     const volatile int *stop;
-    size_t halved_levels;
     float positives[TILE_PAIRS], totals[TILE_PAIRS], rates[TILE_PAIRS]; /* of a tile's pairs */
 } tree_softmax;
-
-static inline void step_nodes(tree_softmax *t, w2v_tile tile) {
-    step_tile(t->math, tile, (w2v_pairs){t->positives, t->totals, t->rates});
-}
 
 typedef struct {
     size_t levels;
@@ -73,11 +65,12 @@ static inline uint64_t leave_top(const w2v_model *model, tree_top *top, w2v_span
 }
 
 static void train_top(tree_softmax *t, const run *r, const tree_top *top, size_t most_inputs) {
-    float *nodes[TOP_NODES];
+    float *nodes[TOP_NODES], factors[TOP_NODES];
     size_t shifts[TOP_NODES], n = 0;
     for (size_t k = 0; k < TOP_NODES; k++)
         if (top->nodes[k] >= 0) {
             nodes[n] = w2v_use_row(t->nodes, (size_t)top->nodes[k]);
+            factors[n] = factor_of(t->model->tree_factors, (size_t)top->nodes[k]);
             shifts[n++] = 2 * k * COUNT_BITS;
         }
     float *inputs[MAX_RUN], *errors[MAX_RUN], rates[MAX_RUN];
@@ -95,75 +88,59 @@ static void train_top(tree_softmax *t, const run *r, const tree_top *top, size_t
                 t->totals[pair] = (float)((both & mask) + (both >> COUNT_BITS & mask));
                 t->rates[pair] = rates[i];
             }
-        step_nodes(t, (w2v_tile){inputs + first, errors + first, nodes, m, n});
+        const w2v_tile tile = {inputs + first, errors + first, nodes, m, n, factors};
+        step_tile(t->math, tile, (w2v_pairs){t->positives, t->totals, t->rates});
     }
     w2v_merge_hot(t->math->kernel, t->nodes, nodes, n);
 }
 
-/* The rest of a path. It starts with `halved` pairs of nodes, and bit k of `turns` chooses one of pair k. */
-typedef struct {
-    w2v_span nodes;
-    size_t halved;
-    uint64_t turns;
-} path;
-
-/* Moves on along a path, and returns how many nodes it has listed. The branch 0 has the label 1. */
-static inline size_t take_nodes(const w2v_model *model, path *p, uint32_t *nodes, uint8_t *positives, uint8_t *totals) {
-    size_t n = 0;
-    for (int64_t *at = &p->nodes.at; n < W2V_MAX_OUTPUTS - 1 && *at < p->nodes.end; *at += totals[n++]) {
-        const int is_halved = n < p->halved && *at + 1 < p->nodes.end;
-        const int64_t k = *at + (is_halved & (int)(p->turns >> n));
-        nodes[n] = model->path_nodes[k], totals[n] = (uint8_t)(1 + is_halved);
-        positives[n] = (uint8_t)(totals[n] * !model->path_bits[k]);
-    }
-    p->halved = 0;
-    return n;
-}
-
-/* With negative sampling too, the target's own row is one more output. That costs less than another tile. */
-static void train_path(tree_softmax *t, path p, float *target, float *const *inputs, float *const *errors,
-                       size_t count) {
-    static const float columns[3][TILE_COLUMN] = {{0}, {1, 1, 1, 1, 1, 1, 1, 1}, {2, 2, 2, 2, 2, 2, 2, 2}};
+/* Trains the rest of a path, where the branch 0 has the label 1. With negative sampling too, the target's own row is
+ * one more output. That costs less than another tile. */
+static void train_path(tree_softmax *t, const tokens *text, size_t token, w2v_span path, float *const *inputs,
+                       float *const *errors, size_t count) {
+    static const float columns[2][TILE_COLUMN] = {{1, 1, 1, 1, 1, 1, 1, 1}, {0}};
+    const w2v_model *model = t->model;
     do {
-        float *outputs[W2V_MAX_OUTPUTS];
-        uint32_t nodes[W2V_MAX_OUTPUTS];
-        uint8_t positives[W2V_MAX_OUTPUTS], totals[W2V_MAX_OUTPUTS];
-        size_t n = take_nodes(t->model, &p, nodes, positives, totals);
-        w2v_use_rows(t->nodes, outputs, nodes, n);
-        if (target && p.nodes.at == p.nodes.end) positives[n] = totals[n] = 1, outputs[n++] = target;
+        const size_t nodes = smaller((size_t)(path.end - path.at), W2V_MAX_OUTPUTS - 1);
+        const uint8_t *bits = model->path_bits + path.at;
+        float *outputs[W2V_MAX_OUTPUTS], factors[W2V_MAX_OUTPUTS];
+        size_t n = 0;
+        w2v_use_rows(t->nodes, outputs, model->path_nodes + path.at, nodes);
+        for (; n < nodes; n++) factors[n] = factor_of(model->tree_factors, model->path_nodes[path.at++]);
+        if (model->negative && path.at == path.end) {
+            factors[n] = factor_of(model->noise_factors, (size_t)text->words[token]);
+            outputs[n++] = text->target_rows[token];
+        }
         for (size_t k = 0, m = 0; n && k < count; k += m) {
             if (m != next_part(count - k, W2V_MAX_INPUTS)) {
                 m = next_part(count - k, W2V_MAX_INPUTS);
-                for (size_t j = 0; j < n; j++) {
-                    memcpy(t->positives + j * m, columns[positives[j]], sizeof *columns);
-                    memcpy(t->totals + j * m, columns[totals[j]], sizeof *columns);
-                }
+                for (size_t j = 0; j < n; j++)
+                    memcpy(t->positives + j * m, columns[j < nodes ? bits[j] : 0], sizeof *columns);
             }
-            step_nodes(t, (w2v_tile){inputs + k, errors + k, outputs, m, n});
+            const w2v_tile tile = {inputs + k, errors + k, outputs, m, n, factors};
+            step_tile(t->math, tile, (w2v_pairs){t->positives, t->math->ones, t->rates});
         }
         w2v_merge_hot(t->math->kernel, t->nodes, outputs, n);
         w2v_merge_hot(t->math->kernel, t->targets, outputs, n);
-    } while (p.nodes.at < p.nodes.end);
+    } while (path.at < path.end);
 }
 
 /* Adds to `errors`, and updates the nodes' rows. */
-static void train_tree(tree_softmax *t, const tokens *text, const run *r, const band *b, uint64_t *state) {
+static void train_tree(tree_softmax *t, const tokens *text, const run *r, const band *b) {
     int32_t most_pairs = 0;
     for (size_t i = 0; i < r->length; i++) most_pairs = greater(most_pairs, (int32_t)b->pairs[i]);
     const float excess = fmaxf((float)most_pairs * r->highest_rate / MAX_STEP, 1);
     const int shares_top = most_pairs > 2 && excess <= W2V_MAX_INPUTS;
     tree_top top = {.levels = shares_top ? TOP_LEVELS : 0};
     for (size_t k = 0; k < TOP_NODES; k++) top.nodes[k] = -1;
-    const size_t halved = shares_top && excess == 1 ? t->halved_levels / 2 : 0;
-    const uint64_t turns = halved ? w2v_draw(state) : 0;
     float filled_rate = -1;
     for (size_t c = 0; c < b->target_count && !*t->stop; c++) {
         input_set rest = b->inputs_of[c];
         if (!rest) continue;
         const size_t token = (size_t)b->first_target + c;
         prefetch_paths(t, text, token);
-        path p = {path_of(t->model, text, token), halved, token % 2 ? ~turns : turns};
-        const uint64_t counts = leave_top(t->model, &top, &p.nodes);
+        w2v_span path = path_of(t->model, text, token);
+        const uint64_t counts = leave_top(t->model, &top, &path);
         float *inputs[MAX_OFFSETS], *errors[MAX_OFFSETS];
         size_t count = 0, i;
         do {
@@ -174,7 +151,7 @@ static void train_tree(tree_softmax *t, const tokens *text, const run *r, const 
             filled_rate = r->rates[i];
             for (size_t k = 0; k < TILE_PAIRS; k++) t->rates[k] = filled_rate;
         }
-        train_path(t, p, t->model->negative ? text->target_rows[token] : NULL, inputs, errors, count);
+        train_path(t, text, token, path, inputs, errors, count);
     }
     train_top(t, r, &top, (size_t)(W2V_MAX_INPUTS / excess));
 }

@@ -14,7 +14,7 @@ from w2vlite import Doc2Vec, KeyedVectors
 @each_mode
 def test_both_start_alike(mode):
     mode = {"cbow_mean": 0} if "dm_mean" in mode else mode
-    ours, theirs = (kind(min_count=2, hs=1, **mode) for kind in (Doc2Vec, gensim.models.Doc2Vec))
+    ours, theirs = Doc2Vec(min_count=2, hs=1, adaptive=False, **mode), gensim.models.Doc2Vec(min_count=2, hs=1, **mode)
     for model in (ours, theirs):
         model.build_vocab(MIXED)
     assert_same_model(ours, theirs)
@@ -51,7 +51,7 @@ def test_a_model_goes_to_gensim_and_back(mode, tmp_path):
 def test_inference_agrees_with_gensims(topics, mode, monkeypatch):
     """On the mean of many draws. gensim's start is the same in each, so it is set to the mean of ours."""
     monkeypatch.setattr("gensim.models.doc2vec.pseudorandom_weak_vector", lambda size, **_: np.zeros(size, np.float32))
-    ours = Doc2Vec(tagged(topics[:500]), **SETTINGS | {"epochs": 10}, **mode)
+    ours = Doc2Vec(tagged(topics[:500]), **SETTINGS | {"epochs": 10}, adaptive=False, **mode)
     theirs, text = ours.to_gensim(), topics[-1] + topics[-2]
     expected = np.mean([theirs.infer_vector(text, epochs=30) for _ in range(60)], axis=0)
     found = []

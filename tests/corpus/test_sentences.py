@@ -1,7 +1,5 @@
 """Everything that takes sentences or texts accepts the same containers, and names the same faults."""
 
-import warnings
-
 import numpy as np
 import pandas as pd
 import pyarrow as pa
@@ -108,15 +106,6 @@ def test_unsegmented_text_gets_a_warning_whose_advice_works(write):
     with pytest.warns(UserWarning, match="tokenizer='chinese'"):
         Word2Vec(TextsCorpus(path), sample=0)
     assert "房间" in Word2Vec(TextsCorpus(path, tokenizer="chinese"), sample=0).wv
-
-
-def test_a_corpus_that_sampling_empties_gets_a_warning(lee):
-    with pytest.warns(UserWarning, match="sample=0"):
-        Word2Vec([["I", "like", "NLP"], ["I", "like", "trees"]], min_count=1)
-    with warnings.catch_warnings():
-        warnings.simplefilter("error")
-        Word2Vec([["I", "like", "NLP"]], min_count=1, sample=0)
-        Word2Vec(lee, epochs=1)
 
 
 @pytest.mark.parametrize("kind", [TextClassifier, LanguageModel, DocumentVectors])

@@ -68,7 +68,7 @@ def test_the_binding_checks_rows(starts, rows):
 
 
 def test_the_starting_weights_are_gensims():
-    ours, theirs = (kind(seed=5, **SETTINGS) for kind in (FastText, gensim.models.FastText))
+    ours, theirs = FastText(seed=5, adaptive=False, **SETTINGS), gensim.models.FastText(seed=5, **SETTINGS)
     ours.build_vocab(TINY)
     theirs.build_vocab(TINY)
     np.testing.assert_array_equal(ours.wv.vectors_ngrams, theirs.wv.vectors_ngrams)

@@ -12,7 +12,8 @@ each_kernel = pytest.mark.parametrize("kernel", ["auto", "blas", "gensim"])
 def moved_words(model, corpus, **options):
     before = model.wv.vectors.copy()
     train(model, corpus, **options)
-    return {word for word, old, new in zip(model.wv.index_to_key, before, model.wv, strict=True) if (old != new).any()}
+    changes = np.abs(model.wv.vectors - before).max(axis=1)  # CBOW's running sums leave rounding errors
+    return {word for word, change in zip(model.wv.index_to_key, changes, strict=True) if change > 1e-7}
 
 
 @each_kernel

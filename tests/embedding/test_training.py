@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.helpers import MODES, SMALL, TINY, AfterEpoch, Reiterable, as_text, assert_same_weights, topic_purity, train
-from w2vlite import FastText, Word2Vec
+from w2vlite import Word2Vec
 from w2vlite._native.vectors import available_kernels
 from w2vlite._training._fast import choose_variant
 from w2vlite._training._spans import Cutter
@@ -125,25 +125,13 @@ def test_units_hold_greedy_batches_whatever_the_blocks(block_lengths, batch_word
     assert [k for unit in units for k in unit.ids] == list(range(sum(lengths)))
 
 
-@pytest.mark.parametrize(
-    ("settings", "progress"),
-    [
-        ({"workers": 1}, 2.75 / 3),
-        ({"workers": 2}, 1.75 / 2),
-        ({"workers": 4}, 1.25 / 1.5),
-        ({"workers": 2, "epochs": 1}, 0.25 / 0.5),
-        ({"workers": 2, "hs": 1}, 2.75 / 3),
-        ({"workers": 2, "bucket": 10}, 1.75 / 2),
-        ({"workers": 2, "bucket": 10, "sg": 1}, 2.75 / 3),
-    ],
-)
-def test_with_a_corpus_file_more_workers_keep_the_first_rate_longer(tmp_path, monkeypatch, settings, progress):
+@pytest.mark.parametrize("workers", [1, 2, 4])
+def test_with_a_corpus_file_the_rate_falls_evenly(tmp_path, monkeypatch, workers):
     monkeypatch.setenv("W2VLITE_CORES", "4")
     (path := tmp_path / "text.txt").write_text("oak elm\n" * 20)
-    model = (FastText if "bucket" in settings else Word2Vec)(
-        corpus_file=str(path), alpha=0.5, min_alpha=0.1, batch_words=10, **SMALL | {"epochs": 3} | settings
-    )
-    assert model.min_alpha_yet_reached == pytest.approx(0.5 - 0.4 * progress)
+    settings = SMALL | {"epochs": 3, "workers": workers}
+    model = Word2Vec(corpus_file=str(path), alpha=0.5, min_alpha=0.1, batch_words=10, **settings)
+    assert model.min_alpha_yet_reached == pytest.approx(0.5 - 0.4 * 2.75 / 3)
 
 
 def test_the_rate_steps_with_each_batch():

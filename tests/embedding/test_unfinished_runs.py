@@ -40,14 +40,12 @@ def test_whoever_opens_one_is_told(interrupted, tmp_path, kind):
         kind.load(tmp_path / "run")
 
 
-def test_another_text_with_the_same_counts_is_refused(interrupted, write, tmp_path, monkeypatch):
+def test_another_text_with_the_same_counts_is_refused(interrupted, write, tmp_path):
     interrupted(lambda: Word2Vec(TINY, checkpoint=tmp_path / "run", **SETTINGS))
     with pytest.raises(ValueError, match="differs in text"):
         Word2Vec([*TINY[:-1], TINY[-1][::-1]], checkpoint=tmp_path / "run", **SETTINGS)
-    monkeypatch.setenv("W2VLITE_CORES", "2")
-    with pytest.raises(ValueError, match="differs in corpus_file"):
-        Word2Vec(corpus_file=write(as_text(TINY)), checkpoint=tmp_path / "run", **SETTINGS | {"workers": 2})
-    assert_same_weights(Word2Vec(TINY, checkpoint=tmp_path / "run", **SETTINGS), Word2Vec(TINY, **SETTINGS))
+    resumed = Word2Vec(corpus_file=write(as_text(TINY)), checkpoint=tmp_path / "run", **SETTINGS)
+    assert_same_weights(resumed, Word2Vec(TINY, **SETTINGS))
 
 
 def test_other_starting_weights_are_refused(interrupted, tmp_path):

@@ -8,6 +8,11 @@ from w2vlite._native.vectors import Noise, huffman_paths
 MATRICES = ("vectors", "noise_weights", "tree_weights", "ngram_vectors", "tag_vectors")
 OBJECTIVES = {"noise": {"negative": 5}, "tree": {"negative": 0, "tree": True}, "both": {"negative": 3, "tree": True}}
 RATE = 0.025
+FACTORS = {
+    "factors": np.resize(np.float32([0, 0.5, 1, 3]), 301),
+    "noise_factors": np.resize(np.float32([1, 2, 4]), 300),
+    "tree_factors": np.resize(np.float32([3, 1]), 300),
+}
 
 
 def paths_by_id(counts):
@@ -16,19 +21,19 @@ def paths_by_id(counts):
     return np.append(starts, starts[-1]), nodes, bits
 
 
-def random_ngrams(ids, dims, most, has_locks):
+def random_ngrams(ids, dims, most, has_factors):
     """Up to so many for each id, among 500 buckets."""
     rng = np.random.default_rng(most)
     starts = np.append(0, rng.integers(most + 1, size=ids).cumsum())
     return {
         "ngram_vectors": (rng.normal(size=(500, dims)) / dims**0.25 / most**0.5).astype(np.float32),
         "ngrams": (starts, rng.integers(500, size=starts[-1])),
-        "ngram_locks": rng.choice(np.float32([0, 0.5, 1]), starts[-1]) if has_locks else None,
+        "ngram_factors": rng.choice(np.float32([0, 0.5, 1]), starts[-1]) if has_factors else None,
     }
 
 
 def problem(
-    dims, skip_gram=True, negative=5, tree=False, words=300, tokens=150, ngrams=0, ngram_locks=False, **options
+    dims, skip_gram=True, negative=5, tree=False, words=300, tokens=150, ngrams=0, ngram_factors=False, **options
 ):
     """Return (the arguments of a Model, (ids, ends, rates))."""
     rng = np.random.default_rng(dims)
@@ -48,7 +53,7 @@ def problem(
         "tree_weights": weights() if tree else None,
         "paths": paths_by_id(counts),
         "noise": Noise(np.cumsum(counts)),
-        **(random_ngrams(words + 1, dims, ngrams, ngram_locks) if ngrams else {"ngram_vectors": None}),
+        **(random_ngrams(words + 1, dims, ngrams, ngram_factors) if ngrams else {"ngram_vectors": None}),
         **options,
     }
     ends = np.array([0, 1, 3, 3, 7, tokens // 2, tokens], np.int64)

@@ -23,7 +23,7 @@ PIECE_TOKENS, MAX_PIECES, MAX_TAG_REPEATS, SHARING = 4, 16, 2, 4
 
 class Piece(NamedTuple):
     document: list  # the ids that survived sub-sampling
-    tags: list
+    tags: list  # of (row, factor)
     rate: np.float32
     at: int = 0
 
@@ -32,7 +32,6 @@ class Piece(NamedTuple):
 class DocumentReference(Reference):
     documents: str = "dbow"
     tag_vectors: np.ndarray | None = None
-    tag_locks: np.ndarray | None = None
     tag_slots: int = 1
     null_word: tuple = (0, 1)
 
@@ -42,10 +41,11 @@ class DocumentReference(Reference):
         sentences = self.start(ids, ends, seed)
         if self.skip_gram:
             self.train_words(sentences, rates)
+        entries = list(zip(*tags[1:], strict=True))
         documents = [
             Piece(sentence, own, rate)
             for sentence, rate, (first, end) in zip(sentences, rates, tags[0], strict=True)
-            for own in ([[tag] for tag in tags[1][first:end]] if self.documents == "dbow" else [tags[1][first:end]])
+            for own in ([[tag] for tag in entries[first:end]] if self.documents == "dbow" else [entries[first:end]])
             if sentence
         ]
         for run in self.runs_of_pieces(iter(documents)):
@@ -62,7 +62,7 @@ class DocumentReference(Reference):
             run, words, tags = [], Counter(), Counter()
             while waiting:
                 words.update(self.rows[waiting[0].document[k]] % REPEAT_SLOTS for k in self.places_of(waiting[0]))
-                tags.update(tag % REPEAT_SLOTS for tag in waiting[0].tags)
+                tags.update(tag % REPEAT_SLOTS for tag, _ in waiting[0].tags)
                 if run and (max(words.values()) > MAX_REPEATS or max(tags.values(), default=0) > MAX_TAG_REPEATS):
                     break
                 run.append(waiting.popleft())
@@ -72,7 +72,7 @@ class DocumentReference(Reference):
             ]
 
     def members(self, document, place, tags, shrink):
-        """Views of the rows that the input for one token is made of, each with its lock factor."""
+        """Views of the rows that the input for one token is made of, each with its factor."""
         if self.documents == "dbow":
             return tags
         if self.documents == "dm":
@@ -96,14 +96,13 @@ class DocumentReference(Reference):
             shares = error.reshape(len(members), -1)
         else:
             shares = [error / (len(members) if self.divide_error else 1) for _ in members]
-        for (row, lock), share in zip(members, shares, strict=True):
-            row += share * lock
+        for (row, factor), share in zip(members, shares, strict=True):
+            row += share * factor
 
     def train_pieces(self, run):
-        locks = [1] if self.tag_locks is None else self.tag_locks
         members, targets, rates = [], [], []
         for piece in run:
-            tags = [(self.tag_vectors[tag], locks[tag % len(locks)]) for tag in piece.tags]
+            tags = [(self.tag_vectors[tag], factor) for tag, factor in piece.tags]
             shrink = next(self.shrinking) if self.shrink_windows else 0
             for place in self.places_of(piece):
                 members.append(self.members(piece.document, place, tags, shrink))

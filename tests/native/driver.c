@@ -20,7 +20,7 @@ int main(void) {
     w2v_sentences sentences = {0};
     const int stop = 0;
     w2v_trainer trainer = {.model = &model, .merge_after = 2, .compute_loss = 1, .stop = &stop};
-    trainer.group_size = W2V_MAX_GROUP;
+    trainer.group_size = W2V_MAX_GROUP, trainer.sample_weight = 1;
     trainer.kernel = w2v_available_kernel(0);
     if (strcmp(trainer.kernel->name, "neon")) abort();
 
@@ -30,7 +30,9 @@ int main(void) {
     const uint64_t seed = *setting;
     float **const matrices[] = {&model.vectors, &model.noise_weights, &model.tree_weights};
     for (int k = 0; k < 3; k++) *matrices[k] = read_array(matrix_bytes + k);
-    model.locks = read_array(&bytes);
+    model.factors = read_array(&bytes);
+    model.noise_factors = read_array(&bytes);
+    model.tree_factors = read_array(&bytes);
     model.lexicon = (w2v_lexeme *)read_array(&bytes) + 1;
     model.path_starts = read_array(&bytes);
     model.path_nodes = read_array(&bytes);

@@ -9,9 +9,8 @@ from typing import NamedTuple
 import numpy as np
 
 MAX_RUN, MAX_REPEATS, REPEAT_SLOTS, MAX_OFFSETS = 64, 8, 1024, 15
-MAX_INPUTS, MAX_OUTPUTS, TOP_LEVELS, BAND_TILE_SIZE, MANY_DIMS = 6, 24, 3, 3, 200
-MAX_WEIGHT, MAX_WEIGHT_IN_MANY_DIMS, MAX_WEIGHT_WITH_TREE = np.float32([2, 1.7, 3])
-MAX_WEIGHTED_RATE, MAX_STEP = np.float32([0.06, 0.3])
+MAX_INPUTS, MAX_OUTPUTS, TOP_LEVELS, BAND_TILE_SIZE = 6, 24, 3, 3
+MAX_STEP = np.float32(0.3)
 
 
 def pair_loss(scores, positives, totals):
@@ -88,7 +87,7 @@ class Reference:
     keep: np.ndarray
     skip_gram: bool
     window: tuple
-    locks: np.ndarray | None = None
+    factors: np.ndarray | None = None
     cbow_mean: bool = True
     divide_error: bool = False
     shrink_windows: bool = True
@@ -97,12 +96,14 @@ class Reference:
     noise: object = None
     tree_weights: np.ndarray | None = None
     paths: tuple | None = None
+    noise_factors: np.ndarray | None = None
+    tree_factors: np.ndarray | None = None
     ngram_vectors: np.ndarray | None = None
     ngrams: tuple | None = None
-    ngram_locks: np.ndarray | None = None
+    ngram_factors: np.ndarray | None = None
     hot_ngrams: tuple = ()
     group_size: int = 22
-    halved_levels: int = 0
+    sample_weight: float = 1
     cached_words: int = 0
     merge_after: int = 1
 
@@ -147,7 +148,6 @@ class Reference:
         yield run
 
     def train_run(self, run, left, right):
-        self.first_token = run[0].number
         if self.skip_gram:  # the words in a window predict its centre
             left, right = right, left
         left = min(left, max(token.place for token in run))
@@ -189,10 +189,10 @@ class Reference:
             self.train_negatives(pairs, spacing, is_centred=offsets == [0])
 
     def parts_of(self, word):
-        """Views of the word's own row and of its n-grams' rows, each with its lock factor."""
-        own = self.vectors[self.rows[word]], 1 if self.locks is None else self.locks[word]
+        """Views of the word's own row and of its n-grams' rows, each with its factor."""
+        own = self.vectors[self.rows[word]], 1 if self.factors is None else self.factors[word]
         return [own] + [
-            (self.ngram_vectors[self.ngrams[1][k]], 1 if self.ngram_locks is None else self.ngram_locks[k])
+            (self.ngram_vectors[self.ngrams[1][k]], 1 if self.ngram_factors is None else self.ngram_factors[k])
             for k in (range(*self.ngrams[0][word : word + 2]) if self.ngrams else ())
         ]
 
@@ -204,18 +204,24 @@ class Reference:
         return own * len(rows)
 
     def add_to(self, word, error):
-        for row, lock in [(self.cache[word][0], 1)] if word in self.cache else self.parts_of(word):
-            row += error * lock
+        for row, factor in [(self.cache[word][0], 1)] if word in self.cache else self.parts_of(word):
+            row += error * factor
         if word in self.cache and self.is_merging:
             self.write_through(word)
 
     def write_through(self, word):
-        rows = [row for row, _ in self.parts_of(word)]
-        now = np.mean(rows, axis=0)
+        now = np.mean([row for row, _ in self.parts_of(word)], axis=0)
         own = merged(now, *self.cache[word])
         self.cache[word] = own, own.copy()
-        for row in rows:
-            row += own - now
+        for row, factor in self.parts_of(word):
+            row += (own - now) * factor
+
+    def noise_output(self, row):
+        """A view of an output row, and its factor."""
+        return self.noise_weights[row], 1 if self.noise_factors is None else self.noise_factors[row]
+
+    def tree_output(self, node):
+        return self.tree_weights[node], 1 if self.tree_factors is None else self.tree_factors[node]
 
     def steps(self, scores, positives, totals, inputs):
         self.loss += pair_loss(scores, positives, totals).sum()
@@ -227,30 +233,27 @@ class Reference:
             for place, i, target in sorted(pair for pair in pairs if pair[1] in inputs):
                 targets.setdefault((place, self.rows[target]), np.zeros(len(self.inputs)))[i] = 1
             counts = np.array(list(targets.values())).reshape(len(targets), len(self.inputs))
-            self.train_tiles(inputs, [self.noise_weights[row] for _, row in targets], counts, counts)
+            self.train_tiles(inputs, [self.noise_output(row) for _, row in targets], counts, counts)
 
     def train_centres(self, pairs):
         inputs, targets = [i for _, i, _ in pairs], self.rows[[target for *_, target in pairs]]
         outputs = self.noise_weights[targets]
         steps = self.steps((self.inputs[inputs] * outputs).sum(axis=1), 1, 1, inputs)[:, None]
         np.add.at(self.errors, inputs, steps * outputs)
-        np.add.at(self.noise_weights, targets, steps * self.inputs[inputs])
+        for (row, factor), change in zip(map(self.noise_output, targets), steps * self.inputs[inputs], strict=True):
+            row += factor * change
 
     def train_tiles(self, inputs, outputs, positives, totals, most_inputs=MAX_INPUTS):
-        """`outputs` are views. The counts have a row for each output, and a column for each input of the run."""
+        """The counts have a row for each of the `outputs`, and a column for each input of the run."""
         positives, totals = (
             np.broadcast_to(counts, (len(outputs), len(self.inputs))) for counts in (positives, totals)
         )
         for part in even_parts(inputs, most_inputs) if outputs else ():
-            steps = self.steps(np.array(outputs) @ self.inputs[part].T, positives[:, part], totals[:, part], part)
-            for output, step in zip(outputs, steps, strict=True):
+            scores = np.array([output for output, _ in outputs]) @ self.inputs[part].T
+            steps = self.steps(scores, positives[:, part], totals[:, part], part)
+            for (output, factor), step in zip(outputs, steps, strict=True):
                 self.errors[part] += np.outer(step, output)
-                output += step @ self.inputs[part]
-
-    def sample_weight(self):
-        without_tree = MAX_WEIGHT if self.inputs.shape[1] < MANY_DIMS else MAX_WEIGHT_IN_MANY_DIMS
-        most = without_tree if self.tree_weights is None else MAX_WEIGHT_WITH_TREE
-        return np.clip(MAX_WEIGHTED_RATE / (self.rates.max() or np.float32(1e-9)), 1, most)
+                output += factor * step @ self.inputs[part]
 
     def train_negatives(self, pairs, spacing, is_centred):
         def pairs_of_each_input(sample):
@@ -258,7 +261,7 @@ class Reference:
             return np.bincount([i for _, i, target in pairs if self.rows[target] != sample], minlength=length)
 
         length = len(self.inputs)
-        weight = 1 if is_centred or self.ngrams else self.sample_weight()
+        weight = 1 if is_centred else self.sample_weight
         pair_counts = pairs_of_each_input(None)
         for first in range(spacing):
             group = list(range(first, length, spacing))
@@ -270,7 +273,7 @@ class Reference:
             count = math.ceil(np.float32(usual_pairs * self.negative) / weight)
             for samples in even_parts(list(itertools.islice(self.samples, count)), MAX_OUTPUTS):
                 totals = np.array([pairs_of_each_input(sample) for sample in samples]) * self.negative / count
-                self.train_tiles(group, [self.noise_weights[sample] for sample in samples], 0, totals)
+                self.train_tiles(group, list(map(self.noise_output, samples)), 0, totals)
 
     def train_tree(self, pairs):
         most_pairs = max(Counter(i for _, i, _ in pairs).values(), default=0)
@@ -278,27 +281,20 @@ class Reference:
         shares_top = most_pairs > 2 and excess <= MAX_INPUTS
         starts, nodes, bits = self.paths
         top = {}  # by the branches that lead to it, a node and how often each input leaves it by either branch
-        halved = self.halved_levels // 2 if shares_top and excess == 1 else 0
-        turns = next(self.shrinking) if halved else 0
-        for (place, target), group in itertools.groupby(sorted(pairs), lambda pair: pair[::2]):
+        for (_, target), group in itertools.groupby(sorted(pairs), lambda pair: pair[::2]):
             inputs, path = [i for _, i, _ in group], range(*starts[target : target + 2])
             levels = TOP_LEVELS if shares_top else 0
             for k in path[:levels]:
                 _, counts = top.setdefault(tuple(bits[path.start : k]), (nodes[k], np.zeros((2, len(self.inputs)))))
                 counts[bits[k], inputs] += 1
-            rest, weighted = path[levels:], []
-            while len(weighted) < halved and len(rest) > 1:
-                turn = (self.first_token + place + (turns >> len(weighted))) % 2
-                rest, weighted = rest[2:], [*weighted, (rest[turn], 2)]
-            weighted += [(k, 1) for k in rest]
-            labelled = [(self.tree_weights[nodes[k]], [weight * (not bits[k])], [weight]) for k, weight in weighted]
+            labelled = [(self.tree_output(nodes[k]), [int(not bits[k])], [1]) for k in path[levels:]]
             parts = [labelled[k : k + MAX_OUTPUTS - 1] for k in range(0, len(labelled), MAX_OUTPUTS - 1)] or [[]]
             if self.negative:
-                parts[-1].append((self.noise_weights[self.rows[target]], [1], [1]))
+                parts[-1].append((self.noise_output(self.rows[target]), [1], [1]))
             for part in filter(None, parts):
                 self.train_tiles(inputs, *zip(*part, strict=True))
         if shared := [top[branches] for branches in sorted(top, key=lambda branches: (len(branches), branches))]:
             counts = np.array([counts for _, counts in shared])
-            outputs = [self.tree_weights[node] for node, _ in shared]
+            outputs = [self.tree_output(node) for node, _ in shared]
             inputs = np.flatnonzero(counts.any(axis=(0, 1)))
             self.train_tiles(inputs, outputs, counts[:, 0], counts.sum(axis=1), int(MAX_INPUTS / excess))

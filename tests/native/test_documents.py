@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from tests.native.cases import MATRICES, OBJECTIVES, assert_matches_reference, problem
+from tests.native.cases import FACTORS, MATRICES, OBJECTIVES, assert_matches_reference, problem
 from tests.native.document_reference import DocumentReference
 from w2vlite._native.vectors import Inference, Model, Replica, Trainer, available_kernels
 
@@ -19,7 +19,7 @@ OPTIONS = [
     {"window": (30, 12), "negative": 30},
     {"words": 8},
     {"tag_count": 2},
-    {"locks": np.resize(np.float32([0, 0.5, 1]), 301), "tag_locks": np.float32([1, 0, 0.5])},
+    {"tree": True, **FACTORS},
 ]
 each_kernel = pytest.mark.parametrize("kernel", available_kernels())
 each_mode = pytest.mark.parametrize("mode", MODES.values(), ids=MODES)
@@ -37,7 +37,8 @@ def documents(tag_count=50, dims=21, **options):
     arguments["tag_vectors"] = rng.normal(0, 0.4, (tag_count, dims)).astype(np.float32)
     ends = np.append(np.sort(rng.integers(240, size=39)), 300)
     starts = np.append(0, rng.integers(4, size=40).cumsum())
-    tags = np.column_stack([starts[:-1], starts[1:]]), rng.integers(tag_count, size=starts[-1])
+    rows, factors = rng.integers(tag_count, size=starts[-1]), rng.choice([0, 0.5, 1, 3], starts[-1])
+    tags = np.column_stack([starts[:-1], starts[1:]]), rows, factors
     return arguments, (ids, ends, np.resize(rates, 40)), tags
 
 
@@ -86,7 +87,8 @@ def test_inference_matches_reference_and_writes_nothing(kernel, mode, options):
     before = {name: arguments[name].copy() for name in MATRICES if arguments.get(name) is not None}
     ends = np.array([0, 1, 25])
 
-    vectors = Inference(Model(**arguments), kernel, 3, 0.05, 0.01).infer(ids[:25], ends, np.uint32([5, 6, 7]))
+    inference = Inference(Model(**arguments), kernel, 3, 0.025, 0.005)
+    vectors = inference.infer(ids[:25], ends, np.float32([2, 2, 2]), np.uint32([5, 6, 7]))
 
     reference = DocumentReference(**arguments)
     expected = [reference.infer(own, seed, 3, 0.05, 0.01) for seed, own in enumerate(np.split(ids, ends)[:3], 5)]
@@ -97,13 +99,14 @@ def test_inference_matches_reference_and_writes_nothing(kernel, mode, options):
 @pytest.mark.parametrize(
     "spoil",
     [
-        lambda spans, rows: None,
-        lambda spans, rows: (spans[1:], rows),
-        lambda spans, rows: (spans[:, ::-1], rows),
-        lambda spans, rows: (spans - 1, rows),
-        lambda spans, rows: (spans, rows[1:]),
-        lambda spans, rows: (spans, rows + 50),
-        lambda spans, rows: (spans, rows - 50),
+        lambda spans, rows, factors: None,
+        lambda spans, rows, factors: (spans, rows, factors[1:]),
+        lambda spans, rows, factors: (spans[1:], rows, factors),
+        lambda spans, rows, factors: (spans[:, ::-1], rows, factors),
+        lambda spans, rows, factors: (spans - 1, rows, factors),
+        lambda spans, rows, factors: (spans, rows[1:], factors),
+        lambda spans, rows, factors: (spans, rows + 50, factors),
+        lambda spans, rows, factors: (spans, rows - 50, factors),
     ],
 )
 def test_tags_that_do_not_fit_are_refused(spoil):
@@ -120,7 +123,6 @@ def test_tags_that_do_not_fit_are_refused(spoil):
         {"tag_slots": 0},
         {"window": (2**31 - 1, 2**31 - 1)},
         {"null_word": (300, 1)},
-        {"tag_locks": np.zeros(0)},
         {"tag_vectors": np.zeros((50, 20), np.float32)},
         {"skip_gram": True},
         {"documents": "dm"},

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from tests.helpers import ROOT, compile_for_arm
-from tests.native.cases import MATRICES, OBJECTIVES, assert_matches_reference, problem
+from tests.native.cases import FACTORS, MATRICES, OBJECTIVES, assert_matches_reference, problem
 
 pytestmark = pytest.mark.neon
 
@@ -24,7 +24,7 @@ def emulated(driver, hot_rows=0):
         settings = [*arguments["vectors"].shape, arguments["skip_gram"], arguments["negative"], *arguments["window"]]
         arrays = [
             np.int64([*settings, hot_rows, len(sentences[1]), seed]),
-            *(arguments.get(name) for name in (*MATRICES[:3], "locks")),
+            *(arguments.get(name) for name in (*MATRICES[:3], *FACTORS)),
             np.stack([rows, np.append(0, arguments["keep"])], axis=1).astype(np.uint32),
             *paths,
             arguments["noise"].as_array(),
@@ -49,6 +49,6 @@ def test_kernel_matches_reference(driver, dims, skip_gram, objective):
 
 
 @pytest.mark.parametrize("skip_gram", [True, False], ids=["sg", "cbow"])
-def test_wide_blocks_locks_and_private_rows(driver, skip_gram):
-    options = {"window": (30, 9), "negative": 60, "locks": np.resize(np.float32([0, 0.5, 1]), 301)}
+def test_wide_blocks_factors_and_private_rows(driver, skip_gram):
+    options = {"window": (30, 9), "negative": 60, "tree": True, **FACTORS}
     assert_matches_reference(emulated(driver, hot_rows=40), *problem(21, skip_gram, **options))

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from tests.native import reference
-from tests.native.cases import OBJECTIVES, assert_matches_reference, paths_by_id, problem
+from tests.native.cases import FACTORS, OBJECTIVES, assert_matches_reference, paths_by_id, problem
 from w2vlite._native.vectors import Model, Noise, Trainer, available_kernels, merge_row
 
 KERNELS = available_kernels()
@@ -51,7 +51,8 @@ def test_kernel_matches_reference(kernel, dims, skip_gram, objective):
         {"negative": 1, "tokens": 1500},
         {"cbow_mean": False, "divide_error": True},
         {"divide_error": True},
-        {"locks": np.resize(np.float32([0, 0.5, 1]), 301)},
+        FACTORS,
+        {"tree": True, **FACTORS},
         {"tree": True, "words": 70, "paths": paths_by_id(2.0 ** np.arange(70)), "tokens": 60},
     ],
     ids=lambda options: "-".join(options),
@@ -83,11 +84,9 @@ def test_small_groups_match_reference(kernel, skip_gram, size):
 
 
 @each_kernel
-@pytest.mark.parametrize(
-    "options", [{"words": 20}, {"negative": 0}, {"words": 70, "paths": paths_by_id(2.0 ** np.arange(70))}]
-)
-def test_halved_levels_match_reference(kernel, options):
-    assert_matches_reference(native(kernel, halved_levels=6), *problem(20, tree=True, **options), halved_levels=6)
+@pytest.mark.parametrize("weight", [1.5, 3])
+def test_weighted_samples_match_reference(kernel, weight):
+    assert_matches_reference(native(kernel, sample_weight=weight), *problem(20), sample_weight=weight)
 
 
 @each_kernel
@@ -95,20 +94,7 @@ def test_halved_levels_match_reference(kernel, options):
 def test_fewer_inputs_share_the_top_of_the_tree_at_a_high_rate(kernel, rate):
     arguments, (ids, ends, rates) = problem(20, negative=0, tree=True, window=(7, 7), shrink_windows=False, tokens=60)
     sentences = ids, ends, np.full_like(rates, rate)
-    assert_matches_reference(native(kernel, halved_levels=6), arguments, sentences, halved_levels=6)
-
-
-def test_halved_levels_keep_the_expected_gradient_even_if_words_alternate():
-    def mean_change(halved_levels):
-        arguments, _ = problem(20, negative=0, tree=True, keep=[2**32 - 1] * 301, shrink_windows=False)
-        arguments["tree_weights"][:] = 0
-        run = native("blas", halved_levels=halved_levels)
-        for seed in range(400):
-            run(arguments, (np.int32([5, 6, 7, 8]), np.int64([4]), np.float32([1e-6])), seed)
-        return arguments["tree_weights"]
-
-    whole, halved = mean_change(0), mean_change(6)
-    assert 0 < np.linalg.norm(halved - whole) < 0.1 * np.linalg.norm(whole)
+    assert_matches_reference(native(kernel), arguments, sentences)
 
 
 @each_kernel
@@ -117,7 +103,7 @@ def test_halved_levels_keep_the_expected_gradient_even_if_words_alternate():
     "options",
     [
         *OBJECTIVES.values(),
-        {"ngrams": 150, "ngram_locks": True, "locks": np.resize(np.float32([0, 0.5, 1]), 301)},
+        {"ngrams": 150, "ngram_factors": True, **FACTORS},
         {"hot_ngrams": np.arange(490, 0, -7)},
         {"window": (4, 1), "tokens": 400},
         {"window": (2**31 - 1, 2**31 - 1), "tokens": 40},
@@ -136,8 +122,9 @@ def test_cached_words_match_reference(kernel, skip_gram, cache):
     assert_matches_reference(native(kernel, **cache), *problem(37, skip_gram, ngrams=12, tokens=400), **cache)
 
 
-def test_no_word_is_cached_if_rows_are_locked():
-    assert_matches_reference(native("blas", cached_words=100), *problem(37, ngrams=12, ngram_locks=True))
+def test_cached_words_keep_their_rows_factors():
+    arguments, sentences = problem(37, ngrams=12, ngram_factors=True, **FACTORS)
+    assert_matches_reference(native("blas", cached_words=100), arguments, sentences, cached_words=100)
 
 
 @pytest.mark.parametrize("seed", range(60))
@@ -229,7 +216,7 @@ def test_noise_refuses_bad_weights(weights):
         {"noise": None},
         {"noise": Noise([1, 2])},
         {"keep": [1, 2]},
-        {"locks": np.ones(5, np.float32)},
+        *({name: np.ones(5, np.float32)} for name in FACTORS),
         {"window": (-1, 5)},
         {"paths": (np.arange(302), np.full(301, 300), np.zeros(301))},
         {"paths": (np.arange(302), np.zeros(299), np.zeros(299))},
@@ -238,7 +225,7 @@ def test_noise_refuses_bad_weights(weights):
         {"ngram_vectors": np.zeros((50, 8), np.float32)},
         {"ngrams": (np.arange(301), np.zeros(300))},
         {"ngrams": (np.arange(302), np.zeros(300))},
-        {"ngram_locks": np.ones(5, np.float32)},
+        {"ngram_factors": np.ones(5, np.float32)},
         {"hot_ngrams": [500]},
         {"hot_ngrams": [3, 3]},
     ],

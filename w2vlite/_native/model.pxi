@@ -9,15 +9,17 @@ cdef extern from "model.h" nogil:
     ctypedef struct w2v_model:
         size_t words, dims
         float *vectors
-        const float *locks
+        const float *factors
         const w2v_lexeme *lexicon
         int skip_gram, cbow_mean, divide_error, shrink_windows
         uint32_t left, right
         size_t negative
         float *noise_weights
+        const float *noise_factors
         const uint32_t *noise_table
         const uint32_t *noise_bounds
         float *tree_weights
+        const float *tree_factors
         const int64_t *path_starts
         const uint32_t *path_nodes
         const uint8_t *path_bits
@@ -25,14 +27,13 @@ cdef extern from "model.h" nogil:
         float *ngram_vectors
         const int64_t *ngram_starts
         const uint32_t *ngrams
-        const float *ngram_locks
+        const float *ngram_factors
         const uint32_t *hot_ngrams
         int documents
-        size_t tags, tag_lock_count
+        size_t tags
         float *tag_vectors
-        const float *tag_locks
         size_t tag_slots, null_row
-        float null_lock
+        float null_factor
     ctypedef struct w2v_sentences:
         const int32_t *ids
         const int64_t *ends
@@ -40,6 +41,7 @@ cdef extern from "model.h" nogil:
         size_t count
         const w2v_span *tag_spans
         const int32_t *tags
+        const float *tag_factors
     enum: W2V_MATRICES, W2V_NOISE_WEIGHTS
     float *w2v_matrix(const w2v_model *model, size_t number)
     size_t w2v_height(const w2v_model *model, size_t number)
@@ -77,11 +79,14 @@ cdef class Model:
     """The weights are shared with the caller and updated in place. Whatever holds indices is copied.
 
     `rows` gives the row of each id in the corpus, or -1, and the id -1 stands for an unknown word.
-    `keep` gives each id's threshold for sub-sampling, `locks` its lock factor, and `paths` its way through the tree, as
-    (starts, nodes, bits). `ngrams` gives its rows of `ngram_vectors`, as (starts, rows), and `ngram_locks` has a factor
-    for each entry of those rows. Each thread trains its own copies of the rows in `hot_ngrams`.
+    `keep` gives each id's threshold for sub-sampling, and `paths` its way through the tree, as (starts, nodes, bits).
+    `ngrams` gives its rows of `ngram_vectors`, as (starts, rows). Each thread trains its own copies of the rows in
+    `hot_ngrams`.
 
-    `documents` is one of `DOCUMENT_MODES`. Concatenation has `tag_slots`, and a `null_word` as (row, lock factor).
+    A factor scales the steps of a row. `factors` has one for each id, `ngram_factors` for each entry of `ngrams`, and
+    `noise_factors` and `tree_factors` for each row of their matrices.
+
+    `documents` is one of `DOCUMENT_MODES`. Concatenation has `tag_slots`, and a `null_word` as (row, factor).
     """
 
     cdef w2v_model c
@@ -90,11 +95,12 @@ cdef class Model:
     cdef bint is_read_only
     cdef size_t root
 
-    def __cinit__(self, *, vectors, rows, keep, bint skip_gram, window, locks=None,
+    def __cinit__(self, *, vectors, rows, keep, bint skip_gram, window, factors=None,
                   bint cbow_mean=True, bint divide_error=False, bint shrink_windows=True,
-                  size_t negative=0, noise_weights=None, Noise noise=None, tree_weights=None, paths=None,
-                  ngram_vectors=None, ngrams=None, ngram_locks=None, hot_ngrams=(),
-                  documents=None, tag_vectors=(), tag_locks=None, tag_slots=1, null_word=(0, 1)):
+                  size_t negative=0, noise_weights=None, Noise noise=None, noise_factors=None,
+                  tree_weights=None, paths=None, tree_factors=None,
+                  ngram_vectors=None, ngrams=None, ngram_factors=None, hot_ngrams=(),
+                  documents=None, tag_vectors=(), tag_slots=1, null_word=(0, 1)):
         words, dims = np.shape(vectors)
         if not (0 < words <= MAX_WORDS and 0 < dims <= MAX_DIMENSIONS):
             raise ValueError(f"cannot train vectors of shape ({words}, {dims})")
@@ -111,7 +117,7 @@ cdef class Model:
         if documents:
             if ngram_vectors is not None or (skip_gram and documents != "dbow"):
                 raise ValueError("documents have no n-grams, and only DBOW goes with skip-gram")
-            self.bind_documents(documents, tag_vectors, tag_locks, tag_slots, null_word)
+            self.bind_documents(documents, tag_vectors, tag_slots, null_word)
         width = w2v_width(&self.c, W2V_NOISE_WEIGHTS)
         if negative:
             self.c.noise_weights = self.matrix("syn1neg", noise_weights, words, width)
@@ -123,16 +129,11 @@ cdef class Model:
             self.c.tree_weights = self.matrix("syn1", tree_weights, words, width)
             self.bind_tree(np.array(paths[0], np.int64), np.array(paths[1], np.uint32), np.array(paths[2], np.uint8))
         if ngram_vectors is not None:
-            self.bind_ngrams(ngram_vectors, np.array(ngrams[0], np.int64), np.array(ngrams[1], np.uint32), ngram_locks,
+            self.bind_ngrams(ngram_vectors, np.array(ngrams[0], np.int64), np.array(ngrams[1], np.uint32),
                              np.array(hot_ngrams, np.uint32))
-
-        cdef const float[::1] lock_view
-        if locks is not None and self.id_count:
-            lock_view = locks
-            if lock_view.shape[0] != self.id_count:
-                raise ValueError(f"there are {lock_view.shape[0]} lock factors for {self.id_count} ids")
-            self.arrays.append(lock_view)
-            self.c.locks = &lock_view[0]
+            self.c.ngram_factors = self.factors(ngram_factors, len(ngrams[1]))
+        self.c.factors = self.factors(factors, self.id_count)
+        self.c.noise_factors, self.c.tree_factors = self.factors(noise_factors, words), self.factors(tree_factors, words)
 
         rows = np.asarray(rows, np.int64)
         if rows.min(initial=0) < -1 or rows.max(initial=0) >= words:
@@ -150,6 +151,13 @@ cdef class Model:
         self.arrays.append(weights)
         self.is_read_only |= memoryview(array).readonly
         return <float *>&weights[0, 0]
+
+    cdef const float *factors(self, given, count) except? NULL:
+        if given is None or not count:
+            return NULL
+        if np.shape(given) != (count,):
+            raise ValueError(f"there must be {count} factors, not an array of the shape {np.shape(given)}")
+        return <const float *>self.hold(np.array(given, np.float32), np.float32)
 
     cdef check_writable(self):
         if self.is_read_only:
@@ -174,10 +182,10 @@ cdef class Model:
         self.arrays.append(np.ascontiguousarray(array, dtype))
         return address(self.arrays[len(self.arrays) - 1])
 
-    cdef bind_ngrams(self, vectors, starts, rows, locks, hot):
+    cdef bind_ngrams(self, vectors, starts, rows, hot):
         buckets = len(vectors)
-        if (not self.divides(starts, rows) or (locks is not None and np.shape(locks) != rows.shape)
-                or hot.shape != np.unique(hot).shape or not max(rows.max(initial=0), hot.max(initial=0)) < buckets <= MAX_WORDS):
+        if (not self.divides(starts, rows) or hot.shape != np.unique(hot).shape
+                or not max(rows.max(initial=0), hot.max(initial=0)) < buckets <= MAX_WORDS):
             raise ValueError("the words' n-grams do not match the ids, or the n-grams' vectors")
         self.c.buckets, self.c.ngram_vectors = buckets, self.matrix("vectors_ngrams", vectors, buckets, self.c.dims)
         if len(hot):
@@ -187,40 +195,39 @@ cdef class Model:
             self.c.hot_ngram_count, self.c.hot_ngrams = len(hot), <const uint32_t *>self.hold(hot, np.uint32)
         self.c.ngram_starts = <const int64_t *>self.hold(starts, np.int64)
         self.c.ngrams = <const uint32_t *>self.hold(rows, np.uint32)
-        if locks is not None:
-            self.c.ngram_locks = <const float *>self.hold(np.array(locks), np.float32)
 
-    cdef bind_documents(self, mode, vectors, locks, slots, null_word):
+    cdef bind_documents(self, mode, vectors, slots, null_word):
         self.c.documents, self.c.tags, self.c.tag_slots = DOCUMENT_MODES.index(mode), len(vectors), slots
-        self.c.null_row, self.c.null_lock = null_word
+        self.c.null_row, self.c.null_factor = null_word
         if not 0 < slots <= MAX_DIMENSIONS or w2v_width(&self.c, W2V_NOISE_WEIGHTS) > MAX_DIMENSIONS:
             raise ValueError(f"an input must have a slot for a tag, and at most {MAX_DIMENSIONS} dimensions")
-        if self.c.null_row >= self.c.words or (locks is not None and not np.size(locks)):
-            raise ValueError("the null word must have a row, and the tags a lock factor")
+        if self.c.null_row >= self.c.words:
+            raise ValueError("the null word must have a row")
         if len(vectors):
             self.c.tag_vectors = self.matrix("dv.vectors", vectors, len(vectors), self.c.dims)
-        if locks is not None:
-            self.c.tag_lock_count, self.c.tag_locks = np.size(locks), <const float *>self.hold(np.array(locks), np.float32)
 
     cdef attach_tags(self, w2v_sentences *sentences, tags):
-        """`tags` are (spans, rows), with ``rows[slice(*spans[i])]`` for sentence i. Keep the result while C runs."""
+        """`tags` are (spans, rows, factors), where sentence i has ``slice(*spans[i])``. Keep the result while C runs."""
         if not self.c.documents:
             return None
         if tags is None:
             raise ValueError("documents need their tags")
         spans, rows = np.array(tags[0], np.int64, order="C"), np.array(tags[1], np.int32)
-        if (spans.shape != (sentences.count, 2) or rows.ndim != 1 or not 0 <= spans.min() <= spans.max() <= len(rows)
+        factors = np.array(tags[2], np.float32)
+        if (spans.shape != (sentences.count, 2) or rows.ndim != 1 or factors.shape != rows.shape
+                or not 0 <= spans.min() <= spans.max() <= len(rows)
                 or np.diff(spans).min() < 0 or rows.min(initial=0) < 0 or int(rows.max(initial=-1)) >= int(self.c.tags)):
             raise ValueError("the tags do not match the documents, or the tags' vectors")
         sentences.tag_spans, sentences.tags = <w2v_span *>address(spans), <int32_t *>address(rows)
-        return spans, rows
+        sentences.tag_factors = <float *>address(factors)
+        return spans, rows, factors
 
     cdef w2v_sentences sentences(self, const int32_t[::1] ids, const int64_t[::1] ends, const float[::1] rates) except *:
         """Check only the shapes. The caller must call `check_ids` before C reads the result."""
         cdef Py_ssize_t count = ends.shape[0]
         if count == 0 or ends[count - 1] != ids.shape[0] or rates.shape[0] != count:
             raise ValueError("the sentence ends and rates do not match the ids")
-        return w2v_sentences(&ids[0], &ends[0], &rates[0], count, NULL, NULL)
+        return w2v_sentences(&ids[0], &ends[0], &rates[0], count, NULL, NULL, NULL)
 
     cdef int check_ids(self, const w2v_sentences *sentences) except -1 nogil:
         return check_sentences(sentences.ids, sentences.ends[sentences.count - 1], sentences.ends, sentences.count,

@@ -18,8 +18,9 @@ cdef extern from "train/train.h" nogil:
         const w2v_model *model
         const w2v_kernel *kernel
         const w2v_blas *blas
-        size_t hot_rows, hot_nodes, first_hot_node, cached_words, group_size, halved_levels
+        size_t hot_rows, hot_nodes, first_hot_node, cached_words, group_size
         uint32_t merge_after
+        float sample_weight
         int compute_loss
         uint8_t *touched[W2V_MATRICES]
         const int *stop
@@ -42,8 +43,8 @@ cdef extern from "train/infer.h" nogil:
         double first_rate, last_rate
         const int *stop
     size_t w2v_infer_scratch_bytes(const w2v_model *model, size_t tokens)
-    void w2v_infer(const w2v_inference *inference, float *vector, const int32_t *ids, size_t tokens, uint64_t seed,
-                   void *scratch)
+    void w2v_infer(const w2v_inference *inference, float *vector, const int32_t *ids, size_t tokens, float factor,
+                   uint64_t seed, void *scratch)
 
 MATRIX_NAMES = "vectors", "syn1neg", "syn1", "ngrams", "tags"  # in the order of model.h
 cdef size_t HUGE_PAGE = 1 << 21
@@ -70,9 +71,9 @@ cdef class Trainer(Stoppable):
 
     def __cinit__(self, Model model not None, kernel, *, size_t hot_rows=0, size_t hot_nodes=0,
                   size_t cached_words=0, uint32_t merge_after=1, size_t group_size=W2V_MAX_GROUP,
-                  size_t halved_levels=0, bint compute_loss=False, bint marks_rows=False):
-        if not 0 < group_size <= <size_t>W2V_MAX_GROUP:
-            raise ValueError(f"group_size must be from 1 to {W2V_MAX_GROUP}")
+                  float sample_weight=1, bint compute_loss=False, bint marks_rows=False):
+        if not (0 < group_size <= <size_t>W2V_MAX_GROUP and sample_weight >= 1):
+            raise ValueError(f"group_size must be from 1 to {W2V_MAX_GROUP}, and sample_weight at least 1")
         model.check_writable()
         self.model, self.per_thread = model, threading.local()
         self.c.model, self.c.stop = &model.c, &self.stopped
@@ -80,8 +81,8 @@ cdef class Trainer(Stoppable):
         if kernel == "blas":
             self.c.blas = scipy_blas()
         self.c.compute_loss, self.c.merge_after = compute_loss, max(merge_after, 1)
-        self.c.group_size, self.c.halved_levels = group_size, halved_levels
-        if model.c.ngram_vectors and not (model.c.locks or model.c.ngram_locks):
+        self.c.group_size, self.c.sample_weight = group_size, sample_weight
+        if model.c.ngram_vectors:
             self.c.cached_words = min(cached_words, model.c.words)
         self.c.hot_rows, self.c.hot_nodes = min(hot_rows, model.c.words), min(hot_nodes, model.c.words)
         self.c.first_hot_node = max(model.root + 1, self.c.hot_nodes) - self.c.hot_nodes
@@ -189,9 +190,12 @@ cdef class Inference(Stoppable):
         if kernel == "blas":
             self.c.blas = scipy_blas()
 
-    def infer(self, const int32_t[::1] ids not None, const int64_t[::1] ends not None, const uint32_t[::1] seeds not None):
-        """Return a vector for each document, which depends on its ids and its seed alone."""
-        cdef w2v_sentences documents = self.model.sentences(ids, ends, np.zeros(seeds.shape[0], np.float32))
+    def infer(self, const int32_t[::1] ids not None, const int64_t[::1] ends not None,
+              const float[::1] factors not None, const uint32_t[::1] seeds not None):
+        """Return a vector for each document, which depends on its ids, the factor of its steps and its seed alone."""
+        cdef w2v_sentences documents = self.model.sentences(ids, ends, factors)
+        if seeds.shape[0] != factors.shape[0]:
+            raise ValueError("each document must have a seed")
         if ids.shape[0] >= 2**30:
             raise ValueError("a document must have fewer than 2**30 words")
         result = np.empty((documents.count, self.model.c.dims), np.float32)
@@ -201,6 +205,6 @@ cdef class Inference(Stoppable):
         with nogil:
             self.model.check_ids(&documents)
             for d in range(documents.count):
-                w2v_infer(&self.c, &vectors[d, 0], documents.ids + start, ends[d] - start, seeds[d], &scratch[0])
+                w2v_infer(&self.c, &vectors[d, 0], documents.ids + start, ends[d] - start, factors[d], seeds[d], &scratch[0])
                 start = ends[d]
         return result

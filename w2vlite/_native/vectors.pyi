@@ -9,7 +9,7 @@ MAX_WINDOW: int
 MAX_NEGATIVE: int
 MAX_BUCKETS: int
 MAX_NGRAM_LENGTH: int
-_Tags: TypeAlias = tuple[ndarray, ndarray] | None
+_Tags: TypeAlias = tuple[ndarray, ndarray, ndarray] | None
 _Changes: TypeAlias = tuple[ndarray, ndarray]
 
 class Noise:
@@ -25,22 +25,23 @@ class Model:
         keep: ndarray,
         skip_gram: bool,
         window: tuple[int, int],
-        locks: ndarray | None = ...,
+        factors: ndarray | None = ...,
         cbow_mean: bool = ...,
         divide_error: bool = ...,
         shrink_windows: bool = ...,
         negative: int = ...,
         noise_weights: ndarray | None = ...,
         noise: Noise | None = ...,
+        noise_factors: ndarray | None = ...,
         tree_weights: ndarray | None = ...,
+        tree_factors: ndarray | None = ...,
         paths: tuple[ndarray, ndarray, ndarray] | None = ...,
         ngram_vectors: ndarray | None = ...,
         ngrams: tuple[ndarray, ndarray] | None = ...,
-        ngram_locks: ndarray | None = ...,
+        ngram_factors: ndarray | None = ...,
         hot_ngrams: ndarray = ...,
         documents: str | None = ...,
         tag_vectors: ndarray = ...,
-        tag_locks: ndarray | None = ...,
         tag_slots: int = ...,
         null_word: tuple[int, float] = ...,
     ) -> None: ...
@@ -61,7 +62,7 @@ class Trainer:
         cached_words: int = 0,
         merge_after: int = ...,
         group_size: int = ...,
-        halved_levels: int = ...,
+        sample_weight: float = ...,
         compute_loss: bool = ...,
         marks_rows: bool = ...,
     ) -> None: ...
@@ -78,7 +79,7 @@ class Replica:
 
 class Inference:
     def __init__(self, model: Model, kernel: str, epochs: int, first_rate: float, last_rate: float) -> None: ...
-    def infer(self, ids: ndarray, ends: ndarray, seeds: ndarray) -> ndarray: ...
+    def infer(self, ids: ndarray, ends: ndarray, factors: ndarray, seeds: ndarray) -> ndarray: ...
     def stop(self) -> None: ...
 
 class RowMeasurement:

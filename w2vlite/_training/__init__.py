@@ -1,5 +1,6 @@
 """The engine that trains word vectors. It takes plain values, and knows no model class."""
 
+from ._adaptive import LEAST_KEPT, initial_gain, word_factors
 from ._epoch import Epochs, threads_for
 from ._fast import Workload, fast_kernel, merge_rule, round_ends
 from ._frequencies import (

@@ -5,12 +5,13 @@ import itertools
 import math
 import time
 from collections.abc import Iterable, Iterator, Sized
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from .._support import thread_count
 from ..corpus import READ_ONCE, Block, is_same_each_pass
+from ._adaptive import count_tags, suits_counts, tag_factors, word_factors
 from ._fast import Workload, fast_kernel
 from ._raw_jobs import RawKernel, RawSource
 from ._replay import FileReplayKernel, ReplayKernel
@@ -19,7 +20,7 @@ from ._scheduler import Kernel, train_spans
 from ._softmax import SoftmaxKernel
 from ._sources import Source, renumber_if_short
 from ._spans import SPAN_TOKENS, Cutter, Schedule, Span
-from ._state import ModelState, Settings
+from ._state import Factors, ModelState, Settings, Tags
 
 _BRIEF_SECONDS = 0.02  # Ctrl-C can wait so long
 
@@ -32,6 +33,7 @@ class Epochs:
     source: Source
     schedule: Schedule
     backlog: int
+    counted_tokens: int  # by `build_vocab`
     is_corpus_file: bool
     by_batch: bool  # whether user code runs around each batch
     _last_state: ModelState | None = None
@@ -45,6 +47,8 @@ class Epochs:
         """
         if self._last_state and not may_be_edited and state.is_same(self._last_state):
             state = self._last_state
+        elif self._last_state and state.vocabulary.identity is not self._last_state.vocabulary.identity:
+            self.run.position.carried.pop("factors", None)  # a callback has changed the words
         self._last_state = state
         run, started = self.run, time.perf_counter()
         self._threads = threads_for(state.settings, self.by_batch)
@@ -57,7 +61,7 @@ class Epochs:
             spans = map(self.source.completed, cutter.spans(blocks))
             for done in itertools.islice(spans, run.position.steps):
                 run.count_tokens(len(done.ids))
-            while self._train_until_pause(spans) and not run.should_stop():
+            while self._train_until_pause(state, spans) and not run.should_stop():
                 run.save_checkpoint()
         if not run.should_stop():
             self._check_corpus(cutter)
@@ -92,11 +96,34 @@ class Epochs:
             rows = np.append(rows, -1)[ids]
         if ids is not None and not self.by_batch:
             self._busy_threads = 0 if state.is_quick(sum(len(block.ids) for block in renumbered)) else self._threads
-        self._kernel = self._new_kernel(state, rows)
+        if state.settings.adaptive:
+            first = list(itertools.islice(renumbered := iter(renumbered), 1))
+            renumbered, factors = itertools.chain(first, renumbered), self._factors(state, first)
+        self._kernel = self._new_kernel(replace(state, factors=factors) if state.settings.adaptive else state, rows)
         if isinstance(self.source, RawSource):
             self._kernel = RawKernel(self.source.hook, self._kernel, state)
         self._bound_state = state if ids is None else None
         return renumbered, None if ids is None else rows[rows >= 0]
+
+    def _factors(self, state: ModelState, first_blocks: list[Block]) -> Factors:
+        """Return the factors of adaptive steps. They depend on the weights at the start, so checkpoints carry them."""
+        schedule, carried, matrices = self.schedule, self.run.position.carried, state.matrices()
+        alpha = schedule.highest_rate(*self.run.learning_rates())
+        if "factors" not in carried:
+            length = sum(len(block.ids) / max(len(block.ends), 1) for block in first_blocks)
+            tokens = schedule.total_words or (schedule.total_examples or 0) * length
+            has_counts = suits_counts(state.vocabulary, self.counted_tokens, tokens)
+            carried["factors"] = word_factors(state, schedule.epochs, alpha) if has_counts else {}
+        return {name: each for name, each in carried["factors"].items() if len(each) == len(matrices.get(name, ()))}
+
+    def _with_tag_factors(self, tags: Tags, span: Span) -> Span:
+        position, (bounds, rows, locks) = self.run.position, span.tags
+        if len(position.carried.get("tags", ())) != len(tags.vectors):
+            position.carried["tags"] = np.zeros(len(tags.vectors), np.float32)
+        if not position.epoch:
+            count_tags(position.carried["tags"], tags.vectors, span, self.schedule.epochs)
+        factors = tag_factors(position.carried["tags"][rows], self.schedule.highest_rate(*self.run.learning_rates()))
+        return span._replace(tags=(bounds, rows, locks * factors))
 
     def _new_kernel(self, state: ModelState, rows: np.ndarray) -> Kernel:
         position = self.run.position
@@ -112,7 +139,7 @@ class Epochs:
             return FileReplayKernel(state, rows, position.carried)
         return ReplayKernel(state, rows)
 
-    def _train_until_pause(self, spans: Iterator[Span]) -> bool:
+    def _train_until_pause(self, state: ModelState, spans: Iterator[Span]) -> bool:
         """Train until a checkpoint is due or a stop is asked for, and return True; or else to the end of the epoch."""
         run, schedule, epoch, has_paused = self.run, self.schedule, self.run.position.epoch, False
         reports: dict[int, tuple[float, float]] = {}  # each span's last rate, and the share of the epoch before that
@@ -123,6 +150,8 @@ class Epochs:
                 progress = span.batch_progress(schedule.total_examples, schedule.total_words)
                 rates = schedule.rate(epoch + progress, *run.learning_rates())
                 reports[span.number] = float(rates[-1]), progress[-1]
+                if state.tags and state.settings.adaptive:
+                    span = self._with_tag_factors(state.tags, span)
                 yield span, schedule.sentence_rates(span, rates)
                 if has_paused := run.should_stop() or run.is_checkpoint_due():
                     return

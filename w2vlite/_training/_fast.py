@@ -27,11 +27,15 @@ _HOT_NODES = {"skip-gram": 4000, "CBOW": 800, "DBOW": 800}  # a word's path has 
 _HOT_NODE_BYTES = 1_600_000  # more would not stay in a core's cache
 _USES_BETWEEN_MERGES = 128  # of one hot row, by all threads together. Twice as many lose 0.04 on analogies.
 _GROUP_SIZES = {"skip-gram": 22, "CBOW": 16, "DBOW": 16}  # the most inputs that can share samples at no loss
-_HALVED_LEVELS = 6  # of the tree; see csrc/train/tree.h
-_SMALL_CORPUS, _LOW_EXPONENT = 10_000_000, 0.5  # tokens; `ns_exponent`
+# Below this `ns_exponent` the samples are mostly rare words, which learn from little else, so fewer inputs share them.
+_LOW_EXPONENT, _SMALL_GROUP = 0.5, 4
+# Skip-gram draws fewer negative samples than word2vec, with this weight. A larger one adds variance to the gradient.
+# With n-grams the time goes into fetching rows, so fewer samples would save too little.
+SAMPLE_WEIGHT = 1.5
 
 _THREADS_FOR_USUAL_SPANS = 8  # more get longer spans, so that the thread which cuts them keeps up
 _SHORTEST_SPAN = 10_000
+_MANY_SPANS = 100  # beside which it takes no time to give back the memory that counting has freed
 
 _SPANS_OF_ROUNDS, _MOST_TOKENS_PER_REPLICA = 10, 1_000_000  # in an epoch; in a span
 _STRIPES_PER_THREAD = 2  # of a merge, which evens out its work
@@ -64,16 +68,9 @@ def choose_variant(kernel: str, dims: int) -> str:
     return next(name for name in usable_variants(list(variants)) if dims >= variants[name])
 
 
-def _architecture(state: ModelState) -> str:
-    """DM counts as CBOW, and DBOW with `dbow_words` as skip-gram."""
-    return "skip-gram" if state.settings.sg else "DBOW" if state.tags and state.tags.mode == "dbow" else "CBOW"
-
-
-def group_size(state: ModelState, tokens: int) -> int:
+def group_size(state: ModelState) -> int:
     """Return how many inputs share their negative samples. Fewer are slower, but give more independent draws."""
-    if state.settings.ns_exponent < _LOW_EXPONENT:
-        return 4  # the samples are then mostly rare words, which learn from little else
-    return 8 if tokens < _SMALL_CORPUS and not state.settings.sg else _GROUP_SIZES[_architecture(state)]
+    return _SMALL_GROUP if state.settings.ns_exponent < _LOW_EXPONENT else _GROUP_SIZES[state.architecture]
 
 
 def _count_common(state: ModelState, rows: int) -> int:
@@ -106,22 +103,22 @@ class FastKernel(Kernel):
         self.uses_blas, self._load = variant == "blas", load
         self._batch_words = min(state.settings.batch_words, SPAN_TOKENS)
         shares_rows = load.threads > 1 and not load.by_batch and not state.settings.deterministic
-        hot_rows, hot_nodes = (shares_rows * each[_architecture(state)] for each in (_HOT_ROWS, _HOT_NODES))
+        hot_rows, hot_nodes = (shares_rows * each[state.architecture] for each in (_HOT_ROWS, _HOT_NODES))
         row_bytes = 4 * state.output_size
         merge_after = max(_USES_BETWEEN_MERGES // (load.threads if shares_rows else 1), 2)
         self.trainer = native.Trainer(
             state.bind(rows, _HOT_NGRAMS * (shares_rows and load.tokens > SPAN_TOKENS)),
             variant,
             hot_rows=_count_common(state, hot_rows),
-            cached_words=_count_common(state, _CACHED_WORDS if state.ngrams else 0),
+            cached_words=_count_common(state, _CACHED_WORDS if state.ngrams and not state.has_locks else 0),
             hot_nodes=min(hot_nodes, max(hot_rows, _HOT_NODE_BYTES // row_bytes)),
             merge_after=min(merge_after, _USES_OF_CACHED_WORD) if state.ngrams else merge_after,
-            group_size=group_size(state, load.tokens),
-            halved_levels=_HALVED_LEVELS if load.tokens >= _SMALL_CORPUS else 0,
+            group_size=group_size(state),
+            sample_weight=1 if state.ngrams else SAMPLE_WEIGHT,
             compute_loss=state.settings.compute_loss,
             marks_rows=load.marks_rows,
         )
-        if load.tokens >= _SMALL_CORPUS:
+        if load.tokens > _MANY_SPANS * SPAN_TOKENS:
             native.release_free_memory()
 
     def cutter(self, tokens: int, threads: int) -> Cutter:
@@ -185,7 +182,7 @@ def _slice_of(span: Span, rates: np.ndarray, start: int, stop: int) -> tuple[np.
     """Return the ids, ends, rates and tags of a range of tokens. Sentences are cut, so all take equally long."""
     sentences = slice(span.ends.searchsorted(start), span.ends.searchsorted(stop) + 1)
     ends = np.minimum(span.ends[sentences], stop) - start
-    return span.ids[start:stop], ends, rates[sentences], span.tags and (span.tags[0][sentences], span.tags[1])
+    return span.ids[start:stop], ends, rates[sentences], span.tags and (span.tags[0][sentences], *span.tags[1:])
 
 
 def fast_kernel(state: ModelState, rows: np.ndarray, load: Workload) -> FastKernel:

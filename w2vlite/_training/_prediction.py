@@ -14,6 +14,7 @@ from .._native.text import number_sentences
 from .._native.vectors import Inference, Replay, ReplayBatch
 from .._support import grouper, map_in_order, single_threaded_blas, thread_count
 from ..corpus import Block, Corpus, join, lengths_of, read_blocks
+from ._adaptive import factors_for
 from ._fast import choose_variant
 from ._softmax import Windows, softmax_loss
 from ._sources import renumber_if_short
@@ -111,11 +112,13 @@ class Inferrer:
     ) -> np.ndarray:
         """Return a row for each document, which depends on its words and on no other document."""
         inference, jobs = Inference(self._model, self._variant, epochs, *rates), self._jobs(documents)
-        first = list(itertools.islice(jobs, 2))
+        first, is_adaptive = list(itertools.islice(jobs, 2)), self._state.settings.adaptive
 
         def infer(job: tuple[np.ndarray, np.ndarray, np.ndarray]) -> np.ndarray:
-            vectors, ends = inference.infer(*job), job[1]
-            vectors[lengths_of(ends) == 0] = 0  # they are still at their random start
+            (ids, ends, seeds), lengths = job, lengths_of(job[1])
+            factors = factors_for(lengths * epochs, max(rates)) if is_adaptive else np.ones(len(ends), np.float32)
+            vectors = inference.infer(ids, ends, factors, seeds)
+            vectors[lengths == 0] = 0  # they are still at their random start
             return vectors
 
         with single_threaded_blas(self._variant == "blas"):

@@ -9,7 +9,7 @@ import time
 import weakref
 import zlib
 from collections.abc import Callable, Iterable
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any, ClassVar, Protocol
 
 import numpy as np
@@ -76,7 +76,7 @@ class Position:
     epoch_loss: float = 0.0
     trained_words: int = 0  # in the finished epochs
     raw_words: int = 0  # in the finished epochs
-    carried: dict[str, int] = field(default_factory=dict)  # whatever else it takes to resume
+    carried: dict[str, Any] = field(default_factory=dict)  # whatever else it takes to resume
 
 
 class Trained(Protocol):
@@ -87,6 +87,7 @@ class Trained(Protocol):
     min_alpha_yet_reached: float
     epochs: int
     kernel: str
+    adaptive: bool
     random: np.random.RandomState
     stop_training: bool
     compute_loss: bool
@@ -156,7 +157,8 @@ class Run:
             if (saved := unfinished) is None:
                 return None
             run, position = saved._unfinished_run
-            if model._has_begun_training or model._unfinished_run:  # then its weights have moved on since the start
+            self._description["adaptive"] = bool(saved.adaptive)  # which also chose the starting weights
+            if model._has_begun_training or model._unfinished_run or bool(model.adaptive) != bool(saved.adaptive):
                 self._description.pop("starting weights", None)
             file.check_same("run", run, compared_with(run))
         self._description = run | self._description  # what this call cannot tell still holds for the next
@@ -265,7 +267,7 @@ class Run:
             return
         self._prepare_to_save()
         self._count_time()
-        record = self._description, asdict(self.position)
+        record = self._description, asdict(replace(self.position, carried={}) if is_finished else self.position)
         if is_finished:
             self._model._finished_run = (*record, _checksum_of_weights(self._model))
         if not self._is_repeated:

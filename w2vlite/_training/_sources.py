@@ -67,7 +67,7 @@ class DocumentSource(Source):
 
     def blocks(self, state: ModelState, threads: int) -> Generator[Block, None, None]:
         if state.tags and state is not self._read_for:
-            self._read_for, self._tag_rows = state, state.tags.rows
+            self._read_for, self._tags = state, state.tags
             self._reader = DocumentReader(self.corpus, self._row_of, state.tags.numbered)
         return super().blocks(state, threads)
 
@@ -75,7 +75,8 @@ class DocumentSource(Source):
         documents = span.places.astype(np.int64)
         first, self._documents_read = int(documents[0]), int(documents[-1]) + 1
         starts, rows = self._reader.tags_of(first, self._documents_read)
-        return span._replace(tags=(np.column_stack([starts[documents - first], starts[documents - first + 1]]), rows))
+        bounds = np.column_stack([starts[documents - first], starts[documents - first + 1]])
+        return span._replace(tags=(bounds, rows, self._tags.lock_factors(rows)))
 
     def tag_rows(self) -> np.ndarray:
         return self._reader.tags_of(0, self._documents_read)[1]
@@ -89,7 +90,7 @@ class DocumentSource(Source):
         return self._reader.sentences
 
     def _row_of(self, tag: Any) -> int | None:
-        if (row := self._tag_rows.get(tag)) is None and not self._has_warned:
+        if (row := self._tags.rows.get(tag)) is None and not self._has_warned:
             self._has_warned = True
             warnings.warn(
                 f"tags that have no vector, such as {quoted(tag)}, are not trained; "

@@ -29,7 +29,7 @@ class Span(NamedTuple):
     batch_starts: np.ndarray  # the first sentence of each batch
     places: np.ndarray  # where each sentence starts in the corpus, in sentences; a fraction for a later piece
     words_before: int
-    tags: Any = None  # for documents: (bounds, rows), with ``rows[slice(*bounds[i])]`` for sentence i
+    tags: Any = None  # for documents: (bounds, rows, factors), of which sentence i has ``slice(*bounds[i])``
     sentences: Any = None  # as they came, for a subclass that wants them
 
     def batches(self) -> Iterator[tuple[np.ndarray, np.ndarray, slice]]:
@@ -125,11 +125,16 @@ class Schedule:
         if self.weights is not None:
             self.weights = check_sentence_weights(self.weights)
             self.check_sentence_count(self.total_examples or len(self.weights))
+        self._highest_weight = 1.0 if self.weights is None else float(self.weights.max(initial=0))
 
     def rate(self, epochs_done: Any, first: float, last: float) -> Any:
         """Return the rate after so many epochs, which may be fractions."""
         progress = np.maximum(epochs_done - self.held_epochs, 0) / (self.epochs - self.held_epochs)
         return np.maximum(last, first - (first - last) * progress)
+
+    def highest_rate(self, first: float, last: float) -> float:
+        """Return the highest rate that any sentence gets."""
+        return max(first, last) * self._highest_weight
 
     def sentence_rates(self, span: Span, batch_rates: np.ndarray) -> np.ndarray:
         """Return the rate of each sentence's batch, times its weight."""

@@ -3,7 +3,7 @@
 import math
 import operator
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -15,6 +15,8 @@ from ._frequencies import ALWAYS_KEEP, NoiseTable
 from ._tree import Tree
 
 KERNELS = ("auto", "blas", "gensim")
+
+Factors = dict[str, np.ndarray]  # by the name of a matrix: what multiplies the learning rate of each row
 
 _REPLICAS_FOR_ALL_CORES, _MOST_REPLICAS = 8, 256
 OUTPUT_BIAS = "output_bias"  # of the exact softmax; it is an attribute of each word
@@ -57,6 +59,7 @@ class Settings:
     workers: int
     compute_loss: bool
     deterministic: bool
+    adaptive: bool
 
     @property
     def planned_threads(self) -> int:
@@ -85,6 +88,7 @@ class Vocabulary:
     rows: dict[Any, int]
     columns: Columns  # under gensim's names: "count", "sample_int", and any that an objective needs
     identity: object  # stays the same for as long as the words do
+    least_kept: int = 0  # sub-sampling leaves a word so many occurrences
 
     def __len__(self) -> int:
         return len(self.keys)
@@ -96,7 +100,9 @@ class Vocabulary:
 
     def keep_thresholds(self, rows: np.ndarray | slice) -> np.ndarray:
         """These words' thresholds for sub-sampling. gensim 3.8 writes 2**32 for a word that always stays."""
-        return np.clip(self.columns["sample_int"][rows], 0, ALWAYS_KEEP, dtype=np.float64)
+        given = self.columns["sample_int"][rows]
+        least = (given > 0) * (self.least_kept * float(ALWAYS_KEEP) // np.maximum(self.counts[rows], 1))
+        return np.minimum(np.maximum(given, least, dtype=np.float64), ALWAYS_KEEP)
 
     def kept_counts(self, rows: np.ndarray | slice) -> np.ndarray:
         """Return how often each of these words occurs after sub-sampling."""
@@ -120,6 +126,11 @@ class Tags:
     slots: int  # for concatenation: how many tags an input has, and the word that stands outside a document
     null_row: int
 
+    def lock_factors(self, rows: np.ndarray) -> np.ndarray:
+        """Return the lock factors of these rows."""
+        locks = _lock_factors(self.locks, rows)
+        return np.ones(len(rows), np.float32) if locks is None else locks
+
 
 @dataclass(frozen=True)
 class ModelState:
@@ -134,6 +145,17 @@ class ModelState:
     random: np.random.RandomState  # only kernel="gensim" draws from it
     ngrams: Ngrams | None = None  # with them, a word's input is made of their rows and its own, in `vectors`
     tags: Tags | None = None
+    factors: Factors = field(default_factory=dict)  # of adaptive steps
+
+    @property
+    def architecture(self) -> str:
+        """DM counts as CBOW, and DBOW with `dbow_words` as skip-gram."""
+        return "skip-gram" if self.settings.sg else "DBOW" if self.tags and self.tags.mode == "dbow" else "CBOW"
+
+    @property
+    def has_locks(self) -> bool:
+        """Whether any word or n-gram has a lock factor other than 1."""
+        return bool((self.locks != 1).any() or (self.ngrams and (np.asarray(self.ngrams.locks) != 1).any()))
 
     def is_same(self, other: "ModelState") -> bool:
         """Return whether both have the same settings and the very same words, weights and single lock factor."""
@@ -167,6 +189,13 @@ class ModelState:
         """Return the lock factors of these rows, or None if all are 1."""
         return _lock_factors(self.locks, rows)
 
+    def _step_factors(self, name: str, locks: np.ndarray, rows: np.ndarray) -> np.ndarray | None:
+        """Return the products of these rows' lock factors and adaptive factors, or None if all are 1."""
+        locked = _lock_factors(locks, rows)
+        if name not in self.factors:
+            return locked
+        return self.factors[name][rows] if locked is None else self.factors[name][rows] * locked
+
     def bind(self, rows: np.ndarray, hot_ngrams: int = 0) -> Model:
         """Return the model for the C kernels, where id i stands for ``rows[i]``, and -1 for an unknown word.
 
@@ -186,7 +215,9 @@ class ModelState:
             vectors=self.vectors,
             rows=rows,
             keep=self.vocabulary.keep_thresholds(rows),
-            locks=self.lock_factors(rows),
+            factors=self._step_factors("vectors", self.locks, rows),
+            noise_factors=self.factors.get("syn1neg"),
+            tree_factors=self.factors.get("syn1"),
             skip_gram=settings.sg,
             # FastText's skip-gram predicts a window from its centre, and Word2Vec's does the reverse.
             window=settings.window[::-1] if self.ngrams and settings.sg else settings.window,
@@ -207,16 +238,15 @@ class ModelState:
         return {
             "ngram_vectors": ngrams.vectors,
             "ngrams": (starts[np.append(0, np.cumsum(rows >= 0))], buckets),
-            "ngram_locks": _lock_factors(check_locks(ngrams.locks), buckets),
+            "ngram_factors": self._step_factors("ngrams", check_locks(ngrams.locks), buckets),
             "hot_ngrams": hot,
         }
 
     def _tag_arguments(self, tags: Tags) -> dict[str, Any]:
-        null_lock = self.lock_factors(np.array([tags.null_row]))
+        null_lock = self.lock_factors(np.array([tags.null_row]))  # It is in most inputs, so its steps stay plain.
         return {
             "documents": tags.mode,
             "tag_vectors": tags.vectors,
-            "tag_locks": _lock_factors(tags.locks, np.arange(len(tags.locks))),
             "tag_slots": tags.slots,
             "null_word": (tags.null_row, 1 if null_lock is None else null_lock[0]),
         }

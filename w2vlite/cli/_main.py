@@ -34,8 +34,9 @@ _OUTSIDE_CAUSES = (
     context_settings={"ignore_unknown_options": True, "allow_interspersed_args": False, "help_option_names": ["--help"]}
 )
 @click.argument("program", nargs=-1, required=True, type=click.UNPROCESSED, metavar="(SCRIPT | -m MODULE) [ARGS]...")
+@click.option("--adaptive/--no-adaptive", default=True, help="Give rare words longer steps, or gensim's plain ones.")
 @click.pass_context
-def run(context: click.Context, program: tuple[str, ...]) -> None:
+def run(context: click.Context, program: tuple[str, ...], adaptive: bool) -> None:
     """Run a gensim program on w2vlite, without changing it.
 
     When the program, or a Python process that it starts, imports Word2Vec, FastText, Doc2Vec, KeyedVectors or Phrases
@@ -46,7 +47,7 @@ def run(context: click.Context, program: tuple[str, ...]) -> None:
     elif program[0].startswith("-") and program[0][:2] not in ("-", "-m", "-c"):
         raise click.UsageError(f"{program[0]} is no script; of Python's options, only -m and -c can be given")
     else:
-        run_patched(program)
+        run_patched(program, adaptive)
 
 
 def _is_users_mistake(error: Exception) -> bool:

@@ -118,6 +118,7 @@ class _TakesOriginalFlags(click.Command):
 @click.option("--hs", is_flag=True, help="Train the hierarchical softmax.")
 @click.option("--sample", default=1e-3, help="Sub-sample words that make up more than this share of the text.")
 @click.option("--alpha", type=float, help="The initial learning rate. The default is Word2Vec's.")
+@click.option("--adaptive/--no-adaptive", default=True, help="Give rare words longer steps, or word2vec's plain ones.")
 @click.option("--cbow-corrected", is_flag=True, help="Use CBOW's true gradient, which usually scores higher.")
 @click.option("--compute-loss", is_flag=True, help="Record the loss, for `w2vlite plot curves`.")
 @click.option("--seed", default=1, help="The random seed. Runs repeat with one worker or --deterministic.")

@@ -24,7 +24,7 @@ from typing import Any, NoReturn
 from .._support import Source, writing
 from ..formats import GENSIM_MODULES
 from ._not_included import explain_missing
-from ._stand_ins import ALL
+from ._stand_ins import ALL, choose_default_steps
 
 logger = logging.getLogger("w2vlite.compat")
 
@@ -37,13 +37,17 @@ _SEE_ORIGINALS = {"gensim.utils", "gensim.models.poincare", *_MODEL_MODULES, __n
 _originals: dict[str, Any] = {}
 
 
-def patch_gensim() -> None:
+def patch_gensim(*, adaptive: bool | None = None) -> None:
     """Replace gensim's Word2Vec, FastText, Doc2Vec, KeyedVectors and Phrases with w2vlite's.
 
     This lasts for the rest of the process, and also affects modules that have already imported those classes. If gensim
     is not installed, ``import gensim`` then gives a package with only these classes and their helpers.
+
+    With ``adaptive=False``, the models that the program makes from now on take gensim's plain steps by default.
     """
     _import_gensim()  # under `w2vlite run`, this makes the patch itself
+    if adaptive is not None:
+        choose_default_steps(adaptive)
     if _originals:
         return
     modules = [sys.modules[name] for name in _MODEL_MODULES]
@@ -72,7 +76,7 @@ def load_ipython_extension(ipython: Any) -> None:
     patch_gensim()
 
 
-def run_patched(arguments: Sequence[str]) -> NoReturn:
+def run_patched(arguments: Sequence[str], adaptive: bool) -> NoReturn:
     """Become ``python ARGUMENTS``, so that the streams, the signals and the exit status are the program's own.
 
     `_startup/sitecustomize.py` makes the patch, in the program's own interpreter.
@@ -84,6 +88,7 @@ def run_patched(arguments: Sequence[str]) -> NoReturn:
         "PYTHONPATH": os.pathsep.join(filter(None, paths)),
         "W2VLITE_RUN_REPORT": report,
         "W2VLITE_RUN_MAIN": "1",
+        "W2VLITE_RUN_ADAPTIVE": str(int(adaptive)),
     }
     command, environment = [sys.executable, *arguments], os.environ | settings
     if os.name == "nt":  # which cannot replace a process

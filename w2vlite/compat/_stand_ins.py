@@ -5,12 +5,12 @@ import copyreg
 import functools
 import pickle
 from collections.abc import Callable
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
 from .. import corpus, embedding, vectors
-from .._support import Source, base_name, is_stream, writing, writing_together
+from .._support import Source, base_name, is_stream, whole_number, writing, writing_together
 from ..formats import SaveLoad, on_class_only, save_for_gensim
 
 _ONLY_IN_GENSIMS_STATE = {"load", "buckets_word", "__numpys"}  # without these, the attributes need no change
@@ -89,6 +89,8 @@ class _StandIn(SaveLoad, abc.ABC):
 
 
 class _Model(_StandIn):
+    _is_adaptive_by_default: ClassVar[bool] = True
+
     @classmethod
     def load(cls, *args: Any, **kwargs: Any) -> Any:
         """Load a model in gensim's format or ours."""
@@ -100,6 +102,11 @@ class _Model(_StandIn):
 
 
 on_class_only(_Model)
+
+
+def choose_default_steps(adaptive: bool) -> None:
+    """Set the default of `adaptive` in the models that a patched gensim hands out."""
+    _Model._is_adaptive_by_default = bool(whole_number("adaptive", adaptive, 0, 1))
 
 
 class KeyedVectors(_StandIn, vectors.KeyedVectors):

@@ -24,7 +24,7 @@ from distributed.protocol import to_serialize
 
 from .._native import vectors as native
 from .._support import map_in_order
-from .._training import ModelState, Workload, fast_kernel, merge_rule, threads_for, train_spans
+from .._training import ModelState, Workload, fast_kernel, merge_rule, threads_for, train_spans, word_factors
 from ..corpus import Block
 from ..embedding import Word2Vec
 from ._rounds import Roster, Round, share
@@ -319,4 +319,8 @@ def first_snapshot(model: Word2Vec, rounds: int) -> Snapshot:
     if not model.wv._key_table.has_vectors:
         model = own_copy(model)
         model.prepare_weights()
-    return Snapshot(model._trainable_state(), rounds)
+    state = model._trainable_state()
+    if state.settings.adaptive:  # every row was new when the run began
+        factors = word_factors(state, model.epochs, model.alpha, are_new=True)
+        state = replace(state, factors=factors)
+    return Snapshot(state, rounds)

@@ -37,7 +37,7 @@ from ._word2vec import NULL_WORD, Word2Vec, all_or_nothing
 _TAG_SEED_OFFSET = 7919  # gensim's, so that a tag does not start out equal to the word in the same row
 _settings_of_inference = operator.attrgetter(
     *("sg", "hs", "negative", "ns_exponent", "sample", "window", "shrink_windows", "cbow_mean", "cbow_corrected"),
-    *("dm_concat", "dm_tag_count", "kernel", "seed"),
+    *("dm_concat", "dm_tag_count", "kernel", "seed", "adaptive"),
 )
 
 
@@ -340,7 +340,7 @@ class Doc2Vec(Word2Vec, saved_name="Doc2Vec"):
             if not len(self.dv):
                 self._start_tags(self._raw_tags)  # in case `vector_size` has been changed
             seed = None if self.seed is None else self.seed + _TAG_SEED_OFFSET
-            add_tags(self.dv, TagCounts(*self._raw_tags), seed, self._dv_mapfile)
+            add_tags(self.dv, TagCounts(*self._raw_tags), seed, self._initial_gain(), self._dv_mapfile)
             del self._raw_tags
 
     def _input_slots(self) -> int:
@@ -372,7 +372,7 @@ class Doc2Vec(Word2Vec, saved_name="Doc2Vec"):
         return engine.DocumentSource(corpus, cache)
 
     def _warn_of_futile_corpus(self, sentences: int, words: int) -> None:
-        super()._warn_of_futile_corpus(0, words)  # a single token has its tags for a context
+        """A single token has its tags for a context."""
 
     def _run_description(self) -> dict[str, Any]:
         tags = zlib.crc32(repr(list(self.dv.key_to_index)).encode())

@@ -147,6 +147,7 @@ def load_facebook_model(path: Source, encoding: str = "utf-8", *, mmap: str | No
         sample=header.sample,
         sg=int(header.architecture == facebook.SKIP_GRAM),
         hs=int(has_tree),
+        adaptive=False,
         negative=0 if holds_tree else header.negative or _UNUSED_NEGATIVE,
     )
     model.wv, model.corpus_total_words, model.raw_vocab = wv, file.tokens, defaultdict(int)

@@ -9,7 +9,7 @@ import numpy as np
 
 from .._native.vectors import MAX_DIMENSIONS, MAX_NEGATIVE
 from .._support import check_workers, one_of, quoted, real_number, whole_number
-from .._training import KERNELS, TREES, Settings, keep_probabilities
+from .._training import KERNELS, TREES, Settings
 from ..corpus import window_sides
 from ..formats import CheckpointFile
 
@@ -17,11 +17,10 @@ ALPHA, _CORRECTED_CBOW_ALPHA = 0.025, 0.075
 CHECKPOINT_SECONDS = 300
 _ROUNDING = 1e-7  # even in float32
 _LEAST_SENTENCE_LENGTH = 1.1  # on average, below which nearly no word has a context
-_SMALL_SHARE, _TINY_SHARE, _FEW_TOKENS = 0.3, 0.1, 1000  # that survive sub-sampling
 SETTING_NAMES = (
     *("vector_size", "window", "shrink_windows", "sg", "cbow_mean", "cbow_corrected", "hs", "negative", "ns_exponent"),
     *("alpha", "min_alpha", "epochs", "batch_words", "seed", "workers", "kernel", "deterministic", "compute_loss"),
-    *("min_count", "max_vocab_size", "max_final_vocab", "sample", "remember_rare", "cache_dir"),
+    *("min_count", "max_vocab_size", "max_final_vocab", "sample", "remember_rare", "cache_dir", "adaptive"),
 )
 
 
@@ -78,7 +77,8 @@ def check_settings(given: Mapping[str, Any], least_window: int) -> dict[str, Any
     real_number("min_count", given["min_count"])
     real_number("sample", given["sample"] or 0, 0)
     real_number("ns_exponent", given["ns_exponent"])
-    whole_number("deterministic", given["deterministic"], 0, 1)
+    for name in ("deterministic", "adaptive"):
+        whole_number(name, given[name], 0, 1)
     if given["cbow_corrected"] and given["sg"]:
         raise ValueError("cbow_corrected is for CBOW, and sg=1 chooses skip-gram")
     if given["kernel"] not in KERNELS:
@@ -97,23 +97,16 @@ def engine_settings(checked: Mapping[str, Any], softmax: bool) -> Settings:
     values = {name: checked[name] for name in ("negative", "ns_exponent", "batch_words", "kernel", "workers")}
     for name in ("sg", "shrink_windows", "cbow_mean", "cbow_corrected", "compute_loss", "deterministic"):
         values[name] = bool(checked[name])
+    values["adaptive"] = bool(checked["adaptive"]) and not softmax and checked["kernel"] != "gensim"
     return Settings(window=window_sides(checked["window"], 0), softmax=softmax, sample=checked["sample"] or 0, **values)
 
 
-def warn_of_futile_corpus(counts: np.ndarray, sample: float, sentences: int, words: int) -> None:
-    """Warn if a corpus of this size gives a model next to nothing to learn from. 0 `sentences` are not judged."""
+def warn_of_single_tokens(sentences: int, words: int) -> None:
+    """Warn if a corpus of this size gives a model next to nothing to learn from."""
     if 0 < words < _LEAST_SENTENCE_LENGTH * sentences:
         warnings.warn(
             "nearly every sentence is a single token, which has no context, so the vectors will stay random; split "
             "each line into words, as with str.split, or for Chinese with tokenizer='chinese'",
-            stacklevel=2,
-        )
-    counts = np.asarray(counts, np.float64)
-    total, kept = counts.sum(), np.sum(counts * keep_probabilities(counts, sample))
-    if words and kept < total * (_SMALL_SHARE if words * kept < _FEW_TOKENS * total else _TINY_SHARE):
-        warnings.warn(
-            f"sub-sampling drops {1 - kept / total:.0%} of the tokens, because each of so few words is common, "
-            "so little will be learned; set sample=0",
             stacklevel=2,
         )
 

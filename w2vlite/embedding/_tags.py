@@ -67,7 +67,7 @@ def tags_in(dv: Any) -> TagCounts:
     return TagCounts(_marked(np.array(integers, np.int64).clip(0)), [dv.index_to_key[row] for row in rows], *columns)
 
 
-def add_tags(dv: KeyedVectors, counts: TagCounts, seed: int | None, mapfile: Any) -> None:
+def add_tags(dv: KeyedVectors, counts: TagCounts, seed: int | None, gain: float, mapfile: Any) -> None:
     """Give random vectors to the tags that are new. The others keep theirs, though higher integers move their rows."""
     table = dv._key_table
     table.check_rows()
@@ -87,6 +87,7 @@ def add_tags(dv: KeyedVectors, counts: TagCounts, seed: int | None, mapfile: Any
         return later
 
     vectors = fill_randomly(_new_matrix((length, dv.vector_size), mapfile), seed)
+    vectors *= gain
     vectors[: len(counts.is_used)][~counts.is_used] = vectors[len(counts.is_used) : numbered] = 0
     moved(dv.vectors, vectors, where=dv.vectors[:kept].any(axis=1, keepdims=True))
     columns = {name: moved(old, np.zeros(length, old.dtype)) for name, old in table.columns().items()}

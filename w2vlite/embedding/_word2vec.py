@@ -45,7 +45,7 @@ from ..corpus import (
     is_same_each_pass,
 )
 from ..formats import SaveLoad, fields, on_class_only, upgrade
-from ..vectors import KeyedVectors, argsort, has_ngrams, pseudorandom_weak_vector
+from ..vectors import KeyedVectors, argsort, pseudorandom_weak_vector
 from ._counts import add_remembered, effective_min_count, rare_counts, retain, trimming_report
 from ._output_weights import ARRAY_NAMES, OutputWeights
 from ._parts_38 import Word2VecTrainables, Word2VecVocab, lock_factors_of, part
@@ -62,7 +62,7 @@ from ._settings import (
     is_tree_kind,
     learning_rate,
     usual_alpha,
-    warn_of_futile_corpus,
+    warn_of_single_tokens,
 )
 
 logger = logging.getLogger(__name__)
@@ -75,7 +75,7 @@ _FIXED_SETTINGS = {"softmax": ("_is_exact", is_switch), "tree": ("_tree_kind", i
 # A resumed run must have the same settings, and takes over the progress.
 _RUN_SETTINGS = (
     *("sg", "hs", "negative", "ns_exponent", "cbow_mean", "cbow_corrected", "window", "shrink_windows", "sample"),
-    *("vector_size", "alpha", "min_alpha", "epochs", "batch_words", "seed", "kernel", "compute_loss"),
+    *("vector_size", "alpha", "min_alpha", "epochs", "batch_words", "seed", "kernel", "compute_loss", "adaptive"),
 )
 _PROGRESS = ("random", "history", "min_alpha_yet_reached", "running_training_loss", "total_train_time")
 
@@ -158,6 +158,8 @@ class Word2Vec(SaveLoad, saved_name="Word2Vec"):
             gensim's results, and is as slow as gensim.
         deterministic: Whether several workers give identical vectors in every run, which is somewhat slower. The
             result depends on `workers`, where -1 stands for 8, but not on the number of cores.
+        adaptive: Whether new rows that will seldom be trained take longer steps than `alpha`, and start from longer
+            vectors. That gives better vectors, above all from little data. False gives word2vec's plain steps.
         cbow_corrected: Whether CBOW uses its true gradient, which word2vec does not. `alpha` then defaults to 0.075.
         softmax: Whether to train the exact softmax, in place of `hs` and `negative`. Each token then costs about
             6 * words * vector_size operations, so it suits vocabularies of a few thousand words.
@@ -177,7 +179,7 @@ class Word2Vec(SaveLoad, saved_name="Word2Vec"):
     _saved_fields = SaveLoad._saved_fields | fields(
         """
         vector_size layer1_size window shrink_windows sg cbow_mean cbow_corrected hs negative ns_exponent
-        alpha min_alpha epochs batch_words seed workers kernel deterministic cache compute_loss hashfxn comment
+        alpha min_alpha epochs batch_words seed workers kernel deterministic adaptive cache compute_loss hashfxn comment
         min_count effective_min_count max_vocab_size max_final_vocab sample sorted_vocab null_word
         wv raw_vocab corpus_count corpus_total_words model_trimmed_post_training
         random train_count total_train_time running_training_loss min_alpha_yet_reached history
@@ -204,7 +206,7 @@ class Word2Vec(SaveLoad, saved_name="Word2Vec"):
     # Defaults, for files that lack these attributes
     callbacks: Iterable[Any] = ()
     cache_dir: str | os.PathLike[str] | None = None
-    stop_training = deterministic = model_trimmed_post_training = False
+    stop_training = deterministic = adaptive = model_trimmed_post_training = False
     remember_rare = 0
     _is_exact, _tree_kind = False, "huffman"
     _trim_rule: TrimRule | None = None
@@ -219,9 +221,11 @@ class Word2Vec(SaveLoad, saved_name="Word2Vec"):
     _file_reader: ClassVar[Any] = LineSentence
     _raw_count_names: ClassVar[tuple[str, ...]] = ("raw_vocab",)  # what `scan_vocab` sets
     _least_window: ClassVar[int] = 1
+    _is_adaptive_by_default: ClassVar[bool] = True
 
     @also_accepts(size="vector_size", iter="epochs")
     @if_omitted("alpha", usual_alpha)
+    @if_omitted("adaptive", lambda self, _: self._is_adaptive_by_default)
     def __init__(
         self,
         sentences: Corpus | None = None,
@@ -254,6 +258,7 @@ class Word2Vec(SaveLoad, saved_name="Word2Vec"):
         *,
         kernel: str = "auto",
         deterministic: bool = False,
+        adaptive: bool = True,
         cbow_corrected: bool = False,
         softmax: bool = False,
         tree: str = "huffman",
@@ -268,6 +273,7 @@ class Word2Vec(SaveLoad, saved_name="Word2Vec"):
         sizes = vector_size, window, negative, workers, sg, hs, cbow_mean
         vector_size, window, negative, workers, sg, hs, cbow_mean = map(as_gensim_rounds, sizes)
         self.cbow_corrected, self.deterministic, self._shows_progress = cbow_corrected, deterministic, progress
+        self.adaptive = adaptive
         self._is_exact, self._tree_kind = check_objective(softmax, tree, hs)
         if self._is_exact:
             hs = negative = 0
@@ -435,7 +441,8 @@ class Word2Vec(SaveLoad, saved_name="Word2Vec"):
         with table.held():
             self._complete_outputs()
             identity = table.key_facts.setdefault("identity", object())
-            vocabulary = engine.Vocabulary(table.index_to_key, table.key_to_index, table.expandos, identity)
+            least_kept = engine.LEAST_KEPT * settings.adaptive
+            vocabulary = engine.Vocabulary(table.index_to_key, table.key_to_index, table.expandos, identity, least_kept)
             locks = engine.check_locks(getattr(table, "vectors_lockf", 1))
             vectors, ngrams = self.wv._trained_weights() if to_train else (self.wv.vectors, None)
             outputs: Any = {name: self._output_weights.matrices.get(name) for name in self._objectives()}
@@ -660,15 +667,26 @@ class Word2Vec(SaveLoad, saved_name="Word2Vec"):
         self._output_weights.drop()
         vars(self).pop("model_trimmed_post_training", None)
         self.wv.expandos = {name: each for name, each in self.wv.expandos.items() if name != engine.OUTPUT_BIAS}
-        self.wv.resize_vectors(seed=self.seed)
+        self._start_new_vectors()
         self._complete_outputs()
 
     @all_or_nothing
     def update_weights(self) -> None:
         """Give weights to the new words. The others keep their weights."""
         self._check_update(True)
-        self.wv.resize_vectors(seed=self.seed)
+        self._start_new_vectors()
         self._complete_outputs()
+
+    def _start_new_vectors(self) -> None:
+        table = self.wv._key_table
+        earlier = len(table.any_matrix)
+        self.wv.resize_vectors(seed=self.seed)
+        new, gain = table.any_matrix[earlier:], self._initial_gain()
+        if gain != 1 and new.size and new.max() * new.shape[1] <= 1:  # or else a subclass has chosen its own
+            new *= gain
+
+    def _initial_gain(self) -> float:
+        return engine.initial_gain(self.wv.vector_size) if self._checked_settings().adaptive else 1
 
     def add_null_word(self) -> None:
         """Add the key NUL, with the count 1."""
@@ -806,14 +824,13 @@ class Word2Vec(SaveLoad, saved_name="Word2Vec"):
         """
         if kwargs:
             raise TypeError(f"train() got an unexpected keyword argument {next(iter(kwargs))!r}")
-        settings = self._checked_settings()
+        self._checked_settings()
         self._check_can_train()
         passes = 1 if epochs in (None, 1) and checkpoint is None else 2
         corpus = choose_corpus(corpus_iterable, corpus_file, passes, self._file_reader)
         epochs = self._checked_epochs(epochs)
-        held_epochs = 0 if corpus_file is None else self._epochs_at_first_rate(epochs, settings.planned_threads)
         sentence_weights = in_order_of("weights", sentence_weights, corpus_iterable)
-        schedule = engine.Schedule(epochs, total_examples, total_words, sentence_weights, held_epochs)
+        schedule = engine.Schedule(epochs, total_examples, total_words, sentence_weights)
         if corpus_file is not None and total_words is None:
             raise ValueError("corpus_file needs total_words=, usually total_words=model.corpus_total_words")
         callbacks = engine.check_callbacks(callbacks) or engine.check_callbacks(self.callbacks)
@@ -847,12 +864,12 @@ class Word2Vec(SaveLoad, saved_name="Word2Vec"):
             def text_varies() -> bool:
                 return not is_steady and checksum(None) != request["text"]
 
-            request = schedule.description()
-            request.update(corpus_file=held_epochs > 0, text=saver and checksum(shared or own))
+            request = schedule.description() | {"text": saver and checksum(shared or own)}
             tokens = total_words or (self.corpus_total_words if total_examples == self.corpus_count else None)
             run = engine.Run(self, tokens, saver, request, text_varies, callbacks, report_delay)
             by_batch = engine.watches_batches(callbacks) or self._overrides_train_job()
-            epochs_here = engine.Epochs(run, source, schedule, backlog, corpus_file is not None, by_batch)
+            counted = self.corpus_total_words or 0
+            epochs_here = engine.Epochs(run, source, schedule, backlog, counted, corpus_file is not None, by_batch)
             return run.train(
                 lambda: self._train_epoch(epochs_here, bool(callbacks)),
                 lambda: epochs_here.check_finite(self._trainable_state()),
@@ -935,18 +952,7 @@ class Word2Vec(SaveLoad, saved_name="Word2Vec"):
             engine.warn_of_cost(len(self.wv), self.vector_size)
 
     def _warn_of_futile_corpus(self, sentences: int, words: int) -> None:
-        warn_of_futile_corpus(self.wv._key_table.counts(), self.sample, sentences, words)
-
-    def _epochs_at_first_rate(self, epochs: int, workers: int) -> float:
-        """Return for how many epochs `corpus_file` keeps the initial learning rate, to match gensim's quality.
-
-        In that mode each of gensim's workers covers only its share of an epoch's decay, so its rate stays higher.
-        Delaying the decay by the other workers' shares gives gensim's mean rate, and twice that delay gives its
-        accuracy. The hierarchical softmax and skip-gram with n-grams learn worse at that rate.
-        """
-        if self.kernel == "gensim" or self.hs or self._is_exact or (self.sg and has_ngrams(self.wv)):
-            return 0
-        return min(2, epochs) * (1 - 1 / workers)
+        warn_of_single_tokens(sentences, words)
 
     # Predicting
 
@@ -1074,7 +1080,8 @@ class Word2Vec(SaveLoad, saved_name="Word2Vec"):
     def _run_description(self) -> dict[str, Any]:
         """Return all that tells a run of this model from another, apart from its corpus and its weights."""
         run = {name: getattr(self, name) for name in (*_RUN_SETTINGS, "train_count")}
-        run.update(softmax=self._is_exact, tree=self._tree_kind, deterministic=bool(self.deterministic), documents=None)
+        run.update(softmax=self._is_exact, tree=self._tree_kind, documents=None)
+        run.update(deterministic=bool(self.deterministic), adaptive=bool(self.adaptive))
         run["n-grams"] = [getattr(self.wv, name, None) for name in ("min_n", "max_n", "bucket")]
         run["vocabulary"] = zlib.crc32(repr((self.wv.index_to_key, self.wv.expandos["count"].tolist())).encode())
         return run | ({"workers": self.workers} if self.deterministic else {})

@@ -15,7 +15,7 @@ from ._fasttext import FastTextKeyedVectors
 from ._index import VectorIndex
 from ._keyedvectors import KeyedVectors
 from ._keys import is_integer
-from ._linalg import argsort, fill_randomly, prep_vectors, pseudorandom_weak_vector, unitvec
+from ._linalg import argsort, fill_randomly, prep_vectors, pseudorandom_weak_vector, row_norms, unitvec
 from ._ngrams import Ngrams, compute_ngrams, compute_ngrams_bytes, ft_hash_bytes, ft_ngram_hashes, has_ngrams
 from ._table import Table, key_fields
 from ._views_38 import Doctag, Vocab

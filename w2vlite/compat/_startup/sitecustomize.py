@@ -55,7 +55,7 @@ def _patch() -> None:
     except ModuleNotFoundError as error:  # the program has started some other Python
         sys.stderr.write(f"w2vlite: {sys.executable} goes on with gensim itself: {error}\n")
     else:
-        patch_gensim()
+        patch_gensim(adaptive=os.environ.get("W2VLITE_RUN_ADAPTIVE") != "0")
 
 
 def _summarize(report: str, main_process: int) -> None:

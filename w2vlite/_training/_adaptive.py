@@ -1,0 +1,110 @@
+"""Adaptive steps: a new row that will seldom be trained takes longer steps, so that it still learns enough.
+
+Its learning rate is multiplied by sqrt(ENOUGH / n), kept between 1 and LARGEST_FACTOR, where n is the number of
+predictions that it takes part in during the call. That is the rate at which Adagrad would arrive, known in advance.
+"""
+
+import math
+
+import numpy as np
+
+from ..corpus import lengths_of
+from ..vectors import row_norms
+from ._spans import Span
+from ._state import Factors, ModelState, Settings, Vocabulary
+from ._tree import Tree
+
+ENOUGH = 10_000  # predictions. Half or twice as many hardly change the quality.
+LARGEST_FACTOR = 8
+# Sub-sampling leaves a word so many occurrences. In a tiny corpus every word is common, and hardly a pair would stay.
+LEAST_KEPT = 100
+# The factors are for this rate and so many epochs. A higher rate or a longer run does part of their work.
+_USUAL_ALPHA, _USUAL_EPOCHS = 0.025, 5
+# The median word of a text occurs about so often in a run. Where it occurs more often, as in random walks, hardly any
+# row lacks training, and longer steps would overfit.
+_USUAL_MEDIAN = 50
+_NEW_LENGTH = 0.5  # No initial vector is longer, and nearly every trained one is.
+_OTHER_LENGTH = 3  # A corpus so many times as long or as short as the one that was counted is another corpus.
+_ROWS_AT_ONCE = 4096
+
+
+def initial_gain(dims: int) -> float:
+    """Return how much longer than word2vec's the initial vectors are. From its tiny ones, growth takes many steps."""
+    return _NEW_LENGTH * math.sqrt(dims)
+
+
+def factors_for(predictions: np.ndarray, alpha: float, enough: float = ENOUGH) -> np.ndarray:
+    """Return the factors of new rows that take part in so many predictions."""
+    wanted = np.sqrt(enough / np.maximum(predictions, enough / LARGEST_FACTOR**2))
+    return np.maximum(wanted * (_USUAL_ALPHA / max(alpha, _USUAL_ALPHA)), 1).astype(np.float32)
+
+
+def suits_counts(vocabulary: Vocabulary, counted_tokens: int, tokens: float) -> bool:
+    """Return whether the counts tell how often a call on so many tokens trains each row.
+
+    They do not if they are placeholders, or if the call has only a few sentences of the corpus that was counted.
+    """
+    if _OTHER_LENGTH * tokens < min(counted_tokens or math.inf, len(vocabulary)):
+        return False
+    return tokens <= _OTHER_LENGTH * max(counted_tokens, vocabulary.counts.sum())
+
+
+def word_factors(state: ModelState, epochs: int, alpha: float, are_new: bool = False) -> Factors:
+    """Return the factors of every matrix that the words train, by name. A matrix without new rows is left out."""
+    occurrences = state.vocabulary.kept_counts(slice(None)) * min(epochs, _USUAL_EPOCHS)
+    if not occurrences.any():
+        return {}
+    enough = ENOUGH * min(1, _USUAL_MEDIAN / float(np.median(occurrences[occurrences > 0])))
+    alpha, factors = alpha * max(epochs / _USUAL_EPOCHS, 1), Factors()
+    for name, predictions in _predictions(state, occurrences * _predictions_of_occurrence(state.settings)).items():
+        matrix, wanted = state.matrices()[name], factors_for(predictions, alpha, enough)
+        rows = np.flatnonzero((wanted > 1) & (predictions > 0))
+        if len(rows := rows if are_new else rows[_are_new(matrix, rows)]):
+            factors[name] = np.ones(len(matrix), np.float32)
+            factors[name][rows] = wanted[rows]
+    return factors
+
+
+def _predictions_of_occurrence(settings: Settings) -> float:
+    if not settings.sg:
+        return 1
+    return sum((side + 1) / 2 if settings.shrink_windows and side else side for side in settings.window)
+
+
+def _predictions(state: ModelState, of_words: np.ndarray) -> dict[str, np.ndarray]:
+    """Return the predictions of each matrix's rows. A node or an n-gram has those of all its words."""
+
+    def summed(starts: np.ndarray, rows: np.ndarray) -> np.ndarray:
+        return np.bincount(rows, np.repeat(of_words, np.diff(starts)))
+
+    predictions = {name: of_words for name in state.matrices() if name in ("vectors", "syn1neg")}
+    if state.architecture == "DBOW":
+        del predictions["vectors"]
+    if "syn1" in state.outputs:
+        predictions["syn1"] = summed(*Tree.of_words(state.vocabulary.columns, np.arange(len(of_words)))[:2])
+    elif state.ngrams:  # The tree trains them quickly enough, and longer steps would blur what they say of spelling.
+        predictions["ngrams"] = summed(*state.ngrams.buckets_of(state.vocabulary.keys))
+    return predictions
+
+
+def _are_new(matrix: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    """A row that is longer holds a pretrained vector, or has been trained by an earlier call."""
+    parts = (rows[start : start + _ROWS_AT_ONCE] for start in range(0, len(rows) or 1, _ROWS_AT_ONCE))
+    return np.concatenate([row_norms(matrix[part]) <= _NEW_LENGTH for part in parts])
+
+
+def count_tags(predictions: np.ndarray, vectors: np.ndarray, span: Span, epochs: int) -> None:
+    """Add a span to its tags' predictions. The first epoch counts these, because a vocabulary has no counts of tags.
+
+    A tag has 0 until it occurs, and infinity if it was not new then.
+    """
+    (bounds, rows, _), lengths = span.tags, lengths_of(span.ends)
+    entering, leaving = (np.bincount(side, lengths, len(rows) + 1) for side in bounds.T)
+    unseen = rows[predictions[rows] == 0]
+    predictions[unseen[~_are_new(vectors, unseen)]] = np.inf
+    np.add.at(predictions, rows, (np.cumsum(entering - leaving)[:-1] * epochs).astype(np.float32))
+
+
+def tag_factors(predictions: np.ndarray, alpha: float) -> np.ndarray:
+    """Return the factors of tags. One that the first epoch lacked takes plain steps."""
+    return factors_for(np.where(predictions > 0, predictions, np.inf), alpha)
