@@ -1,4 +1,4 @@
-"""Stores the measured rows, and writes them into the manual as tables and as the README's chart.
+"""Stores the measured rows, and writes them into the manual as tables and charts.
 
 A table goes between the lines `<!-- table: NAME -->` and `<!-- end -->`. To write the stored rows again without
 measuring, run `python -m benchmarks.tables`.
@@ -16,7 +16,8 @@ Results = dict[str, Any]
 ROOT = Path(__file__).parents[1]
 RESULTS = ROOT / "benchmarks" / "results.json"
 _SLOT = re.compile(r"(<!-- table: ([\w-]+) -->\n).*?(<!-- end -->)", re.DOTALL)
-_HEADLINE_QUALITY = ("Analogies", "Mean of 5 scores", "Self-retrieval")
+_MEAN = "Mean of 5 scores"
+_HEADLINE_QUALITY = ("Analogies", _MEAN, "Self-retrieval")
 _NUMBER = re.compile(r"[-\d.,]*( ?(x|%|s|ms|µs))?")
 
 
@@ -44,7 +45,7 @@ def store(processor: str, table: str, row: Row) -> None:
 def markdown(rows: list[Row]) -> str:
     """Return a table in which speed is relative to the first contender of each case."""
     lines = []
-    for case, group in _by_case(rows).items():
+    for case, group in _by("case", rows).items():
         for row in group:
             line = {"Case": case if row is group[0] else "", "Contender": row["contender"]}
             if row["seconds"]:
@@ -60,7 +61,7 @@ def markdown(rows: list[Row]) -> str:
 def side_by_side(rows: list[Row]) -> str:
     """Return a table of two contenders, with one line for each case. A cell holds the peer's figure, then ours."""
     lines = []
-    for case, (peer, ours) in _by_case(rows).items():
+    for case, (peer, ours) in _by("case", rows).items():
         line = {"Case": case}
         if peer["seconds"]:
             line |= {each["contender"]: _duration(each["seconds"]) for each in (peer, ours)}
@@ -78,11 +79,13 @@ def table(results: Results, name: str) -> str:
         speeds = {usual: _headline_speeds(results), **results["other_processors"]}
         cases = speeds[usual]
         return _grid([{"Case": case, **{key: own.get(case, "") for key, own in speeds.items()}} for case in cases])
+    if name == "curve":
+        return _times_to_match(results["tables"][name])
     source = "headline" if name == "readme" else name
     rows, processor = results["tables"][source], results["processors"][source]
     if name == "readme":
         rows = [{key: row[key] for key in row if key.islower() or key in _HEADLINE_QUALITY} for row in rows]
-    contenders = {tuple(row["contender"] for row in group) for group in _by_case(rows).values()}
+    contenders = {tuple(row["contender"] for row in group) for group in _by("case", rows).values()}
     text = side_by_side(rows) if len(contenders) == 1 and len(contenders.pop()) == 2 else markdown(rows)
     if source == "headline" or processor != usual:
         text += f"\nThe processor is {processor}, with two cores.\n"
@@ -98,7 +101,7 @@ def draw_chart(results: Results, path: Path) -> None:
     """Draw the training times of the headline cases as pairs of bars."""
     from matplotlib.figure import Figure
 
-    cases = _by_case(results["tables"]["headline"])
+    cases = _by("case", results["tables"]["headline"])
     figure = Figure((8, 0.5 * len(cases) + 1), dpi=120, layout="constrained")
     axes = figure.subplots()
     for side, (name, colour) in enumerate({"gensim": "#b0b7bf", "w2vlite": "#1f6fb2"}.items()):
@@ -115,12 +118,39 @@ def draw_chart(results: Results, path: Path) -> None:
     figure.savefig(path)
 
 
-def _by_case(rows: list[Row]) -> dict[str, list[Row]]:
-    return {row["case"]: [each for each in rows if each["case"] == row["case"]] for row in rows}
+def draw_curves(results: Results, path: Path) -> None:
+    """Draw each contender's quality against its time, as the epochs grow."""
+    from matplotlib.figure import Figure
+
+    figure = Figure((7, 4), dpi=120, layout="constrained")
+    axes = figure.subplots()
+    lines = _by("contender", results["tables"]["curve"])
+    for (name, rows), colour in zip(lines.items(), ("#b0b7bf", "#5f6871", "#1f6fb2"), strict=True):
+        axes.plot(*([row[key] for row in rows] for key in ("seconds", _MEAN)), "o-", color=colour, label=name)
+    axes.set(xscale="log", xlabel="Seconds", ylabel=_MEAN, title=f"Two cores of {results['processors']['curve']}")
+    axes.xaxis.set_major_formatter("{x:g}")
+    axes.spines[["top", "right"]].set_visible(False)
+    axes.legend(loc="lower right", frameon=False)
+    figure.savefig(path)
+
+
+def _times_to_match(rows: list[Row]) -> str:
+    """Return the best point of each of gensim's lines, beside our quickest run that scores as well."""
+    *theirs, ours = _by("contender", rows).values()
+    lines = []
+    for best in (max(line, key=lambda row: row[_MEAN]) for line in theirs):
+        match = next((row for row in ours if row[_MEAN] >= best[_MEAN]), ours[-1])
+        lines += [row | {"case": best["contender"], "contender": f"{name}, {row['case']}"} for name, row in
+                  (("gensim", best), ("w2vlite", match))]
+    return markdown(lines)
+
+
+def _by(key: str, rows: list[Row]) -> dict[str, list[Row]]:
+    return {row[key]: [each for each in rows if each[key] == row[key]] for row in rows}
 
 
 def _headline_speeds(results: Results) -> dict[str, str]:
-    cases = _by_case(results["tables"].get("headline", []))
+    cases = _by("case", results["tables"].get("headline", []))
     return {case: _ratio(rows[0]["seconds"] / rows[1]["seconds"]) for case, rows in cases.items() if len(rows) > 1}
 
 
@@ -153,3 +183,4 @@ if __name__ == "__main__":
     for each_path in [ROOT / "README.md", *ROOT.glob("docs/*.md")]:
         each_path.write_text(filled(each_path.read_text("utf-8"), stored), "utf-8")
     draw_chart(stored, ROOT / "docs" / "speed.png")
+    draw_curves(stored, ROOT / "docs" / "quality.png")

@@ -20,6 +20,12 @@ def test_it_trains_what_python_does(cli, text):
     assert (result["words"], result["tokens"]) == (100, 36_000)
 
 
+def test_adaptive_steps_can_be_turned_off(cli, text):
+    cli("train", text, "-o", "model", "--no-adaptive", *FAST)
+    expected = Word2Vec(TextsCorpus(text), adaptive=False, vector_size=8, epochs=2, workers=1)
+    assert_same_weights(Word2Vec.load("model"), expected)
+
+
 def test_raw_text_in_several_files(cli, write):
     lines = [f"Word{k} in New York, again{k % 50}." for k in range(400)]
     files = write("\n".join(lines[:200]), "a.txt"), write("\n".join(lines[200:]), "b.txt")

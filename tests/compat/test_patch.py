@@ -35,6 +35,16 @@ def test_every_path_to_the_class_leads_to_ours():
     )
 
 
+def test_the_patch_chooses_the_default_steps_and_files_keep_theirs(tmp_path):
+    program = """
+    gensim.models.Word2Vec(TINY).save("adaptive")
+    w2vlite.patch_gensim(adaptive=False)
+    assert not gensim.models.FastText(bucket=10).adaptive
+    assert gensim.models.Word2Vec.load("adaptive").adaptive and w2vlite.Word2Vec().adaptive
+    """
+    run_python(PATCHED + program, cwd=tmp_path)
+
+
 @pytest.mark.parametrize("before", ["", "from gensim.models import Doc2Vec, FastText"], ids=["ours", "theirs"])
 def test_doc2vec_and_fasttext_are_ours_whichever_is_imported_first(before, tmp_path):
     program = """

@@ -47,6 +47,12 @@ def test_each_architecture_and_objective_learns(client, text, mode):
     assert model.history[1]["loss"] < model.history[0]["loss"]
 
 
+def test_adaptive_steps_learn_a_small_corpus_better(client, write, lee):
+    path = write(as_text(lee))
+    models = [train(path, client, vector_size=32, compute_loss=True, adaptive=each) for each in (True, False)]
+    assert models[0].history[-1]["loss"] < 0.97 * models[1].history[-1]["loss"]
+
+
 def test_subwords(client, text):
     model = train(text, client, subwords=True, bucket=5001, **EVERY_TOKEN)
     assert (type(model), topic_purity(model.wv) > 0.99) == (FastText, True)

@@ -50,6 +50,7 @@ def test_model(way):
     assert (model.window, model.sg, model.comment) == ((2, 3), 1, {"tags": ("trees", 1)})
     assert [epoch["loss"] for epoch in model.history] == EXPECTED["losses"]
     assert model.score(TINY[:4]) == pytest.approx(EXPECTED["scores"], rel=1e-2)
+    assert not model.adaptive
     assert train(model, TINY) == (75, 75)
 
 

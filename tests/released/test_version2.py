@@ -26,6 +26,7 @@ def test_every_class_opens_whole(name, way, tmp_path):
     else:
         loaded = utils.SaveLoad.load(path, "c" if way == "mapped" else None)
     np.testing.assert_allclose(flat(SAVED[name][1](loaded)), EXPECTED[name], rtol=1e-4, atol=1e-6)
+    assert not getattr(loaded, "adaptive", False)
     if isinstance(loaded, Doc2Vec):
         assert loaded.infer_vector(TINY[0]).any()
         assert train(loaded, tagged(TINY, lambda number: loaded.dv.index_to_key[0])) == (75, 75)
@@ -47,6 +48,7 @@ def test_an_unfinished_run_opens_and_resumes(name, write, caplog):
         assert flat(of_words(Word2Vec.load(checkpoint))) == EXPECTED[name]
     model = UNFINISHED_RUNS[name](checkpoint)
     assert "resuming" in caplog.text
+    assert not model.adaptive
     assert [epoch["words"] for epoch in model.history] == [model.corpus_total_words] * 2
 
 

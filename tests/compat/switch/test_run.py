@@ -42,6 +42,12 @@ def test_the_program_sees_and_shows_what_it_would_under_python(python, write, ta
     )
 
 
+@pytest.mark.parametrize(("flags", "expected"), [([], "True True"), (["--no-adaptive"], "False True")])
+def test_adaptive_steps_can_be_turned_off(python, flags, expected):
+    program = "from gensim.models import Doc2Vec, Word2Vec; print(Doc2Vec().adaptive, Word2Vec(adaptive=True).adaptive)"
+    assert python("-m", "w2vlite", "run", *flags, "-c", program)[1].strip() == expected
+
+
 def test_workers_are_reached_and_counted(python, write):
     program = """
 if __name__ == "__main__":
