@@ -89,9 +89,19 @@ def test_rows_that_have_learned_take_plain_steps(kind, settings, objective):
     assert_same_weights(model, twin)
 
 
+def test_the_output_weights_of_pretrained_words_take_plain_steps(lee):
+    model = Word2Vec(vector_size=16, workers=1, sample=0, epochs=1)
+    model.build_vocab(lee)
+    model.wv.vectors[:] = np.random.default_rng(0).normal(0, 0.4, model.wv.vectors.shape)
+    twin = plain_twin(model)
+    for each in (model, twin):
+        train(each, lee)
+    assert_same_weights(model, twin)
+
+
 def test_a_pretrained_row_takes_a_plain_step_beside_a_new_one():
     model = Word2Vec(min_count=1, vector_size=16, workers=1, sample=0, sg=1, window=1)
-    model.build_vocab([["old", "new"]])
+    model.build_vocab([["old", "new", "new"]])
     model.wv["old"], model.syn1neg[:] = np.full(16, 0.25), np.random.default_rng(0).normal(size=(2, 16))
     start, twin = model.wv[["old", "new"]], plain_twin(model)
     for each in (model, twin):
@@ -105,6 +115,7 @@ def test_counts_of_placeholders_give_plain_steps(total):
     model = Word2Vec(min_count=1, workers=1, sample=0)
     model.build_vocab([[word] for word in sorted({word for sentence in TINY for word in sentence})])
     twin = plain_twin(model)
+    assert np.abs(model.wv.vectors).max() <= 1 / model.vector_size
     for each in (model, twin):
         each.train(TINY, epochs=2, **total)
     assert_same_weights(model, twin)
@@ -119,8 +130,8 @@ def test_a_few_sentences_of_what_was_counted_take_plain_steps(lee):
     assert_same_weights(model, twin)
 
 
-@pytest.mark.parametrize("longer", [{"epochs": 40}, {"alpha": 0.2}], ids=str)
-def test_a_long_run_or_a_high_rate_takes_plain_steps(longer):
+@pytest.mark.parametrize("longer", [{"epochs": 40}, {"alpha": 0.2}, {"negative": 40, "window": 40}], ids=str)
+def test_settings_that_already_train_hard_take_plain_steps(longer):
     model = Word2Vec(min_count=1, workers=1, sample=0, vector_size=16, **longer)
     model.build_vocab(TINY)
     twin = plain_twin(model)

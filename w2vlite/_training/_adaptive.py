@@ -20,6 +20,7 @@ LARGEST_FACTOR = 8
 LEAST_KEPT = 100
 # The factors are for this rate and so many epochs. A higher rate or a longer run does part of their work.
 _USUAL_ALPHA, _USUAL_EPOCHS = 0.025, 5
+_USUAL_NEGATIVE, _USUAL_CONTEXT = 5, 10
 # The median word of a text occurs about so often in a run. Where it occurs more often, as in random walks, hardly any
 # row lacks training, and longer steps would overfit.
 _USUAL_MEDIAN = 50
@@ -28,9 +29,12 @@ _OTHER_LENGTH = 3  # A corpus so many times as long or as short as the one that 
 _ROWS_AT_ONCE = 4096
 
 
-def initial_gain(dims: int) -> float:
-    """Return how much longer than word2vec's the initial vectors are. From its tiny ones, growth takes many steps."""
-    return _NEW_LENGTH * math.sqrt(dims)
+def initial_gain(dims: int, counts: np.ndarray) -> float:
+    """Return how much longer than word2vec's the initial vectors are. From its tiny ones, growth takes many steps.
+
+    Equal counts are placeholders. Those give plain steps, which would be slow to outgrow a longer start.
+    """
+    return _NEW_LENGTH * math.sqrt(dims) if len(counts) and np.ptp(counts) else 1
 
 
 def factors_for(predictions: np.ndarray, alpha: float, enough: float = ENOUGH) -> np.ndarray:
@@ -55,7 +59,9 @@ def word_factors(state: ModelState, epochs: int, alpha: float, are_new: bool = F
     if not occurrences.any():
         return {}
     enough = ENOUGH * min(1, _USUAL_MEDIAN / float(np.median(occurrences[occurrences > 0])))
-    alpha, factors = alpha * max(epochs / _USUAL_EPOCHS, 1), Factors()
+    if not are_new:  # The output weights of a pretrained word would soon pull it away from what it has learned.
+        occurrences[~_are_new(state.vectors, np.arange(len(occurrences)))] = np.inf
+    alpha, factors = alpha * max(epochs / _USUAL_EPOCHS, 1) * _unsteadiness(state), Factors()
     for name, predictions in _predictions(state, occurrences * _predictions_of_occurrence(state.settings)).items():
         matrix, wanted = state.matrices()[name], factors_for(predictions, alpha, enough)
         rows = np.flatnonzero((wanted > 1) & (predictions > 0))
@@ -63,6 +69,12 @@ def word_factors(state: ModelState, epochs: int, alpha: float, are_new: bool = F
             factors[name] = np.ones(len(matrix), np.float32)
             factors[name][rows] = wanted[rows]
     return factors
+
+
+def _unsteadiness(state: ModelState) -> float:
+    """Return how much more a step varies than with the defaults. It sums over all samples, and over CBOW's context."""
+    context = sum(state.settings.window) / _USUAL_CONTEXT if state.architecture == "CBOW" else 1
+    return math.sqrt(max(state.settings.negative / _USUAL_NEGATIVE, 1) * max(context, 1))
 
 
 def _predictions_of_occurrence(settings: Settings) -> float:

@@ -96,19 +96,19 @@ class Epochs:
             rows = np.append(rows, -1)[ids]
         if ids is not None and not self.by_batch:
             self._busy_threads = 0 if state.is_quick(sum(len(block.ids) for block in renumbered)) else self._threads
+        rate, factors = self.schedule.highest_rate(*self.run.learning_rates()), Factors()
         if state.settings.adaptive:
             first = list(itertools.islice(renumbered := iter(renumbered), 1))
-            renumbered, factors = itertools.chain(first, renumbered), self._factors(state, first)
-        self._kernel = self._new_kernel(replace(state, factors=factors) if state.settings.adaptive else state, rows)
+            renumbered, factors = itertools.chain(first, renumbered), self._factors(state, rate, first)
+        self._kernel = self._new_kernel(replace(state, factors=factors, highest_rate=rate), rows)
         if isinstance(self.source, RawSource):
             self._kernel = RawKernel(self.source.hook, self._kernel, state)
         self._bound_state = state if ids is None else None
         return renumbered, None if ids is None else rows[rows >= 0]
 
-    def _factors(self, state: ModelState, first_blocks: list[Block]) -> Factors:
+    def _factors(self, state: ModelState, alpha: float, first_blocks: list[Block]) -> Factors:
         """Return the factors of adaptive steps. They depend on the weights at the start, so checkpoints carry them."""
         schedule, carried, matrices = self.schedule, self.run.position.carried, state.matrices()
-        alpha = schedule.highest_rate(*self.run.learning_rates())
         if "factors" not in carried:
             length = sum(len(block.ids) / max(len(block.ends), 1) for block in first_blocks)
             tokens = schedule.total_words or (schedule.total_examples or 0) * length

@@ -32,6 +32,7 @@ _LOW_EXPONENT, _SMALL_GROUP = 0.5, 4
 # Skip-gram draws fewer negative samples than word2vec, with this weight. A larger one adds variance to the gradient.
 # With n-grams the time goes into fetching rows, so fewer samples would save too little.
 SAMPLE_WEIGHT = 1.5
+_LONGEST_WEIGHTED_STEP = 0.06  # A high learning rate has added enough variance.
 
 _THREADS_FOR_USUAL_SPANS = 8  # more get longer spans, so that the thread which cuts them keeps up
 _SHORTEST_SPAN = 10_000
@@ -71,6 +72,11 @@ def choose_variant(kernel: str, dims: int) -> str:
 def group_size(state: ModelState) -> int:
     """Return how many inputs share their negative samples. Fewer are slower, but give more independent draws."""
     return _SMALL_GROUP if state.settings.ns_exponent < _LOW_EXPONENT else _GROUP_SIZES[state.architecture]
+
+
+def sample_weight(rate: float) -> float:
+    """Return the weight of skip-gram's negative samples, in a run that starts at this learning rate."""
+    return SAMPLE_WEIGHT if rate * SAMPLE_WEIGHT <= _LONGEST_WEIGHTED_STEP else max(_LONGEST_WEIGHTED_STEP / rate, 1)
 
 
 def _count_common(state: ModelState, rows: int) -> int:
@@ -114,7 +120,7 @@ class FastKernel(Kernel):
             hot_nodes=min(hot_nodes, max(hot_rows, _HOT_NODE_BYTES // row_bytes)),
             merge_after=min(merge_after, _USES_OF_CACHED_WORD) if state.ngrams else merge_after,
             group_size=group_size(state),
-            sample_weight=1 if state.ngrams else SAMPLE_WEIGHT,
+            sample_weight=1 if state.ngrams else sample_weight(state.highest_rate),
             compute_loss=state.settings.compute_loss,
             marks_rows=load.marks_rows,
         )

@@ -146,6 +146,7 @@ class ModelState:
     ngrams: Ngrams | None = None  # with them, a word's input is made of their rows and its own, in `vectors`
     tags: Tags | None = None
     factors: Factors = field(default_factory=dict)  # of adaptive steps
+    highest_rate: float = 0  # the learning rate at which the run starts
 
     @property
     def architecture(self) -> str:

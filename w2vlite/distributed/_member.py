@@ -320,7 +320,6 @@ def first_snapshot(model: Word2Vec, rounds: int) -> Snapshot:
         model = own_copy(model)
         model.prepare_weights()
     state = model._trainable_state()
-    if state.settings.adaptive:  # every row was new when the run began
-        factors = word_factors(state, model.epochs, model.alpha, are_new=True)
-        state = replace(state, factors=factors)
-    return Snapshot(state, rounds)
+    # Every row was new when the run began.
+    factors = word_factors(state, model.epochs, model.alpha, are_new=True) if state.settings.adaptive else {}
+    return Snapshot(replace(state, factors=factors, highest_rate=model.alpha), rounds)

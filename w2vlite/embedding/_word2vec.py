@@ -686,7 +686,8 @@ class Word2Vec(SaveLoad, saved_name="Word2Vec"):
             new *= gain
 
     def _initial_gain(self) -> float:
-        return engine.initial_gain(self.wv.vector_size) if self._checked_settings().adaptive else 1
+        is_adaptive = self._checked_settings().adaptive
+        return engine.initial_gain(self.wv.vector_size, self.wv._key_table.counts()) if is_adaptive else 1
 
     def add_null_word(self) -> None:
         """Add the key NUL, with the count 1."""
