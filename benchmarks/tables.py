@@ -140,8 +140,10 @@ def _times_to_match(rows: list[Row]) -> str:
     lines = []
     for best in (max(line, key=lambda row: row[_MEAN]) for line in theirs):
         match = next((row for row in ours if row[_MEAN] >= best[_MEAN]), ours[-1])
-        lines += [row | {"case": best["contender"], "contender": f"{name}, {row['case']}"} for name, row in
-                  (("gensim", best), ("w2vlite", match))]
+        lines += [
+            row | {"case": best["contender"], "contender": f"{name}, {row['case']}"}
+            for name, row in (("gensim", best), ("w2vlite", match))
+        ]
     return markdown(lines)
 
 

@@ -106,3 +106,22 @@ int w2v_split_words(w2v_tokens *tokens, w2v_word_table *table, const char *text,
     tokens->line_count = lines;
     return 0;
 }
+
+size_t w2v_pack_words(w2v_tokens *tokens, char *out, const char *text, size_t bytes) {
+    const uint8_t *p = (const uint8_t *)text, *const end = p + bytes;
+    size_t written = 0, count = 0, lines = 0;
+    while (p < end) {
+        size_t length = space_length(p, end);
+        if (length == 0) {
+            length = read_word(p, end).length;
+            if (length <= 8 && end - p >= 8) memcpy(out + written, p, 8); /* The next word overwrites the surplus. */
+            else memcpy(out + written, p, length);
+            written += length, tokens->ids[count++] = (int32_t)length;
+        } else if (*p == '\n') {
+            tokens->line_ends[lines++] = (int64_t)count;
+        }
+        p += length;
+    }
+    tokens->token_count = count, tokens->line_count = lines;
+    return written;
+}

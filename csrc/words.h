@@ -28,3 +28,7 @@ typedef struct {
 
 /* Returns 0, or -1 if the table or `tokens` is too small for this text. */
 int w2v_split_words(w2v_tokens *tokens, w2v_word_table *table, const char *text, size_t bytes);
+
+/* Copies the words to `out` without the spaces between them, and gives their sizes in place of ids. `out` has room for
+ * the text and 8 more bytes, and `tokens` for one entry for each byte. Returns the number of bytes in `out`. */
+size_t w2v_pack_words(w2v_tokens *tokens, char *out, const char *text, size_t bytes);

@@ -1,12 +1,13 @@
 """gensim's helpers, at gensim's paths."""
 
 import itertools
+import math
 import pickle as pickling
-import re
 import unicodedata
 from collections.abc import Iterable, Iterator
 from typing import Any
 
+from ._native.text import letter_runs, without_marks
 from ._support import Source, grouper, only_column, reading, writing
 from ._support import open_file as open
 from .compat import explain_missing
@@ -50,18 +51,18 @@ __all__ = [
     "unpickle",
 ]
 __getattr__ = explain_missing(__name__)
-_LETTERS = re.compile(r"[^\W\d]+")
 
 
 def deaccent(text: str | bytes) -> str:
     """Return the text without its accents."""
-    parts = unicodedata.normalize("NFD", any2unicode(text))
-    return unicodedata.normalize("NFC", "".join(part for part in parts if unicodedata.category(part) != "Mn"))
+    if (decoded := any2unicode(text)).isascii():
+        return str(decoded)
+    return unicodedata.normalize("NFC", without_marks(unicodedata.normalize("NFD", str(decoded))))
 
 
 def simple_tokenize(text: str) -> Iterator[str]:
-    """Yield each run of letters and underscores."""
-    yield from _LETTERS.findall(text)
+    """Return an iterator over the runs of letters and underscores."""
+    return iter(letter_runs(text, 1, math.inf, False))
 
 
 def tokenize(
@@ -82,8 +83,8 @@ def tokenize(
 
 def simple_preprocess(doc: str | bytes, deacc: bool = False, min_len: int = 2, max_len: int = 15) -> list[str]:
     """Return a text's lower-case tokens of `min_len` to `max_len` characters, except those that start with "_"."""
-    tokens = tokenize(doc, lowercase=True, deacc=deacc, errors="ignore")
-    return [token for token in tokens if min_len <= len(token) <= max_len and token[0] != "_"]
+    text = (doc if isinstance(doc, str) else str(doc, "utf8", "ignore")).lower()
+    return letter_runs(deaccent(text) if deacc else text, min_len, max_len, True)
 
 
 class RepeatCorpus:

@@ -36,6 +36,22 @@ def test_raw_text_in_several_files(cli, write):
     assert FrozenPhrases.load("phrases")[["new", "york"]] == ["new_york"]
 
 
+@pytest.mark.parametrize("tokenizer", [[], ["--tokenizer", "words"]])
+def test_phrases_stop_at_punctuation_and_may_join_twice(cli, write, tokenizer):
+    lines = [f"w{k} ( especially , x{k} new york times y{k} banco de españa z{k} yes, sir" for k in range(400)]
+    flags = [write("\n".join(lines)), "-o", "model", "--phrase-threshold", 1, *tokenizer, *FAST]
+
+    def phrases(*more):
+        cli("train", *flags, *more)
+        return {word for word in Word2Vec.load("model").wv.index_to_key if "_" in word}
+
+    assert phrases("--phrases") == {"new_york", "banco_de"}
+    twice = ["--phrase-passes", 2, "--connector-words", "de,la", "--save-phrases", "first"]
+    assert "for each" in cli.result("train", *flags, *twice).stderr
+    assert phrases(*twice, "--save-phrases", "second") == {"new_york_times", "banco_de_españa"}
+    assert FrozenPhrases.load("second")[["new_york", "times"]] == ["new_york_times"]
+
+
 def test_chinese(cli, write):
     corpus = write(("我们喜欢北京的天气\n" * 20).encode("gbk"))
     assert "--encoding" in cli.error("train", corpus, "-o", "model", "--chinese")

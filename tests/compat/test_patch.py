@@ -35,6 +35,28 @@ def test_every_path_to_the_class_leads_to_ours():
     )
 
 
+def test_gensims_text_helpers_become_ours_wherever_they_are_held():
+    run_python(
+        START
+        + """
+    import inspect, pickle
+    from unittest import mock
+    from gensim.parsing.preprocessing import preprocess_string
+    from gensim.utils import deaccent, simple_preprocess, tokenize
+    text = "The Ponies were naïvely running!"
+    calls = [simple_preprocess, deaccent, lambda text: list(tokenize(text, lower=True)), preprocess_string]
+    expected, signature = [call(text) for call in calls], inspect.signature(tokenize)
+    w2vlite.patch_gensim()
+    assert [call(text) for call in calls] == expected
+    assert list(inspect.signature(tokenize).parameters) == list(signature.parameters)
+    assert pickle.loads(pickle.dumps(deaccent)) is deaccent and b"w2vlite" not in pickle.dumps(deaccent)
+    with mock.patch("w2vlite.utils.letter_runs", return_value=["ours"]):
+        assert simple_preprocess(text, max_len=9) == list(tokenize(text)) == ["ours"]
+    assert w2vlite.parsing.preprocessing._stem.cache_info().currsize
+    """
+    )
+
+
 def test_the_patch_chooses_the_default_steps_and_files_keep_theirs(tmp_path):
     program = """
     gensim.models.Word2Vec(TINY).save("adaptive")

@@ -31,6 +31,16 @@ static void check(const w2v_tokens *tokens, const w2v_word_table *table, const c
     free(starts);
 }
 
+/* The sizes of packed words add up, in arrays of just the promised size. */
+static void check_packing(const char *text, size_t bytes) {
+    w2v_tokens tokens = {malloc(bytes * sizeof(int32_t)), malloc(bytes * sizeof(int64_t)), bytes};
+    char *out = malloc(bytes + 8);
+    size_t written = w2v_pack_words(&tokens, out, text, bytes);
+    for (size_t k = 0; k < tokens.token_count; k++) written -= (size_t)tokens.ids[k];
+    assert(written == 0);
+    free(out), free(tokens.ids), free(tokens.line_ends);
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     if (size < 3) return 0;
     w2v_word_table table = {.slot_count = 4u << data[0] % 7, .spelling_capacity = 4u * data[1], .seed = data[0]};
@@ -42,6 +52,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     const char *text = (const char *)data + 3;
     for (int pass = 0; pass < 2; pass++) /* the second meets known words */
         if (w2v_split_words(&tokens, &table, text, size - 3) == 0) check(&tokens, &table, text, size - 3);
+    check_packing(text, size - 3);
     free(table.slots), free(table.spellings), free(tokens.ids), free(tokens.line_ends);
     return 0;
 }

@@ -13,7 +13,7 @@ TRICKY = "ab\0 \n\r\t\x1c\x85\xa0\xc2\u1680\u2003\u200b\u2028\u3000\u3001\u4e2d\
 def split_all(splitter, texts):
     words = []
     for text in texts:
-        ids, line_ends, first_new, new_words = splitter.split(text)
+        ids, line_ends, first_new, new_words = splitter.split(text.encode())
         words[first_new:] = new_words.decode().split()
         assert len(set(words)) == len(words)
         yield [words[k] for k in ids], line_ends.tolist()

@@ -1,4 +1,4 @@
-"""Text and files: splitting and numbering words, counting their neighbours, and reading rows and keys."""
+"""Text and files: tokenizing, phrases, numbering words, counting their neighbours, and reading rows and keys."""
 
 cimport cython
 from cpython.bytes cimport PyBytes_AsString, PyBytes_FromStringAndSize
@@ -11,9 +11,15 @@ import os
 include "common.pxi"
 include "cooccurrence.pxi"
 include "files.pxi"
+include "tokens.pxi"
+include "counts.pxi"
+include "phrases.pxi"
 
-cdef extern from "Python.h":
-    const char *PyUnicode_AsUTF8AndSize(object text, Py_ssize_t *size) except NULL
+cdef extern from "prefetch.h" nogil:
+    void w2v_prefetch_to_read(const void *address)
+
+cdef extern from "random.h" nogil:
+    uint64_t w2v_mix(uint64_t x)
 
 cdef extern from "words.h" nogil:
     ctypedef struct w2v_word_slot:
@@ -29,6 +35,22 @@ cdef extern from "words.h" nogil:
         int64_t *line_ends
         size_t capacity, token_count, line_count
     int w2v_split_words(w2v_tokens *tokens, w2v_word_table *table, const char *text, size_t bytes)
+    size_t w2v_pack_words(w2v_tokens *tokens, char *out, const char *text, size_t bytes)
+
+
+def pack_words(bytes text not None):
+    """Split UTF-8 as ``str.split`` does. Return the words without spaces between them, their sizes, and line ends."""
+    cdef Py_ssize_t size = len(text)
+    if size >= 2**31:
+        raise ValueError("a piece of text must be shorter than 2 GB")
+    cdef char[::1] packed = np.empty(size + 8, np.int8)
+    cdef int32_t[::1] sizes = np.empty(size + 1, np.int32)
+    cdef int64_t[::1] line_ends = np.empty(size + 1, np.int64)
+    cdef w2v_tokens tokens = w2v_tokens(&sizes[0], &line_ends[0], size + 1, 0, 0)
+    cdef const char *utf8 = text
+    with nogil:
+        size = w2v_pack_words(&tokens, &packed[0], utf8, size)
+    return (&packed[0])[:size], sizes.base[:tokens.token_count].copy(), line_ends.base[:tokens.line_count].copy()
 
 
 cdef class WordSplitter:
@@ -56,7 +78,7 @@ cdef class WordSplitter:
         cdef Py_ssize_t k, size = len(spellings)
         for k in range(starts.shape[0] - 1):
             starts[k + 1] = <const char *>memchr(text + starts[k], ord(" "), size - starts[k]) + 1 - text
-        return [text[starts[ids[k]]:starts[ids[k] + 1] - 1].decode("utf-8") for k in range(len(ids))], spellings
+        return [decoded(text + starts[ids[k]], starts[ids[k] + 1] - 1 - starts[ids[k]]) for k in range(len(ids))], spellings
 
     cdef start_over(self, size_t slot_count, size_t spelling_bytes):
         if slot_count > 2**31 or spelling_bytes >= 2**32:
@@ -88,10 +110,10 @@ cdef class WordSplitter:
         ids.resize(tokens.token_count, refcheck=False)  # in place, as many pieces may be waiting
         return ids, line_ends[:tokens.line_count].copy()
 
-    def split(self, text not None):
-        """Return (ids, line ends, the id of the first new word, the new words in UTF-8). `text` may be UTF-8 too."""
+    def split(self, bytes text not None):
+        """Return the ids of UTF-8 text, its line ends, the id of the first new word, and the new words in UTF-8."""
         cdef Py_ssize_t size = len(text)
-        cdef const char *utf8 = <const char *>PyBytes_AsString(text) if type(text) is bytes else PyUnicode_AsUTF8AndSize(text, &size)
+        cdef const char *utf8 = text
         if self.table.word_count >= self.most_words or self.table.spelling_bytes // 16 >= self.most_words:
             self.start_over(self.table.slot_count, size + 1)
         cdef size_t first_new = self.table.word_count, known_bytes = self.table.spelling_bytes
@@ -140,6 +162,68 @@ def number_sentences(sentences, dict numbers not None, bint grow, Py_ssize_t eno
         if count + len(ends) >= enough:
             break
     return ids[:count], np.array(ends, np.int64)
+
+
+cdef struct IntegerSlot:
+    int64_t value
+    int64_t number  # plus one, and 0 in a free slot
+
+
+cdef class IntegerNumbers:
+    """Numbers integers as they first appear. For one thread at a time."""
+
+    cdef IntegerSlot[::1] slots
+    cdef int64_t count
+    cdef uint64_t seed
+
+    def __cinit__(self):
+        self.slots, self.seed = np.zeros(1024, "i8, i8"), int.from_bytes(os.urandom(8), "little")
+
+    @cython.boundscheck(False)
+    @cython.initializedcheck(False)
+    def number(self, const int64_t[::1] values not None):
+        """Return each value's number, and the places of the values that are new."""
+        cdef int32_t[::1] ids = np.empty(values.shape[0], np.int32)
+        cdef int64_t[::1] new = np.empty(values.shape[0], np.int64)
+        cdef Py_ssize_t k, new_count = 0, size = values.shape[0]
+        cdef IntegerSlot *slot
+        with nogil:
+            for k in range(size):
+                w2v_prefetch_to_read(&self.slots[self.first_slot(values[min(k + 16, size - 1)])])
+                slot = self.slot_of(values[k])
+                if slot.number:
+                    ids[k] = slot.number - 1
+                    continue
+                slot[0], ids[k], new[new_count] = IntegerSlot(values[k], self.count + 1), self.count, k
+                self.count += 1
+                new_count += 1
+                if 2 * self.count > self.slots.shape[0]:
+                    with gil:
+                        self.grow()
+        return ids.base, new.base[:new_count]
+
+    @cython.final
+    cdef inline size_t first_slot(self, int64_t value) noexcept nogil:
+        return w2v_mix(value ^ self.seed) & (self.slots.shape[0] - 1)
+
+    @cython.final
+    @cython.boundscheck(False)
+    @cython.initializedcheck(False)
+    cdef inline IntegerSlot *slot_of(self, int64_t value) noexcept nogil:
+        cdef size_t at = self.first_slot(value)
+        while self.slots[at].value != value and self.slots[at].number:
+            at = (at + 1) & (self.slots.shape[0] - 1)
+        return &self.slots[at]
+
+    cdef grow(self):
+        cdef IntegerSlot[::1] old = self.slots
+        cdef Py_ssize_t k
+        if self.count >= 2**30:
+            raise MemoryError("the corpus has too many distinct tokens to count")
+        self.slots = np.zeros(2 * old.shape[0], "i8, i8")
+        for k in range(old.shape[0]):
+            if old[k].number:
+                self.slot_of(old[k].value)[0] = old[k]
 
 
 def has_plain_tokens(list tokens not None):

@@ -44,6 +44,7 @@ from ._reading import (
     CHUNK_BYTES,
     FASTTEXT,
     MODEL,
+    PARQUET,
     PICKLE,
     WORKBOOK,
     check_kind,

@@ -42,6 +42,7 @@ WORKBOOK = Kind(
     "an Excel workbook",
     "save its sheet as CSV or, to train on it, set text_column=",
 )
+PARQUET = Kind(rb"PAR1\x15", "a Parquet table", "to train on it, read it with TextsCorpus and text_column=")
 WAITING_SUFFIX = ".w2vlite-saving"
 INTERRUPTED_SAVE = Kind(
     b"w2vlite was stopped while it was saving this file; ",
@@ -67,7 +68,8 @@ _KINDS = (
     Kind(rb"\x28\xb5\x2f\xfd", "compressed with Zstandard", "add .zst to its name, or unpack it"),
     FASTTEXT,
     Kind(rb"\x93NUMPY", "a NumPy array", "if it is a side file of gensim's, open the model beside it"),
-    Kind(rb"PAR1\x15|ARROW1\x00", "a Parquet or Arrow table", _AS_LISTS),
+    PARQUET,
+    Kind(rb"ARROW1\x00", "an Arrow table", _AS_LISTS),
     Kind(rb"SQLite format 3\x00", "an SQLite database", _AS_LISTS),
     Kind(rb"%PDF-\d\.\d|\{\\rtf1", "a PDF or RTF document", _AS_TEXT),
     Kind(rb"\x89PNG\r\n|\xff\xd8\xff", "a picture", "leave it out"),

@@ -121,7 +121,7 @@ class _NetworkCommands(click.Group):
 def classify() -> None:
     """Train and use a text classifier.
 
-    A TABLE is a CSV, TSV, JSON Lines or .xlsx file, or a file of fastText's `__label__x text` lines.
+    A TABLE is a CSV, TSV, JSON Lines, Parquet or .xlsx file, or a file of fastText's `__label__x text` lines.
     """
 
 

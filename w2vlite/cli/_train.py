@@ -1,5 +1,6 @@
 """`w2vlite train`, which also takes the flags of the original word2vec tool."""
 
+import functools
 import itertools
 import os
 import re
@@ -13,11 +14,14 @@ from .._support import import_extra, writing
 from ..corpus import (
     ENGLISH_CONNECTOR_WORDS,
     TOKENIZERS,
+    FrozenPhrases,
+    JoinedCorpus,
     Phrases,
     PhraseTokenizer,
     TextsCorpus,
     Tokenizer,
     choose_tokenizer,
+    pattern,
 )
 from ..embedding import FastText, Word2Vec
 from ..formats import encode_keys, write_counts
@@ -103,7 +107,12 @@ class _TakesOriginalFlags(click.Command):
 @click.option("--chinese", is_flag=True, help="Segment Chinese with jieba, like --tokenizer chinese.")
 @click.option("--phrases", is_flag=True, help="Join words that belong together, as in new_york.")
 @click.option("--phrase-threshold", default=10.0, help="The score that a phrase needs. A higher one gives fewer.")
-@click.option("--save-phrases", type=click.Path(), help="Save the phrase model too, to apply it to other text.")
+@click.option("--phrase-passes", type=options.COUNT, help="With 2, phrases join again, as in new_york_times.")
+@click.option(
+    "--connector-words",
+    help='Words that may stand inside a phrase, with commas between them, or "" for none. The default is English ones.',
+)
+@click.option("--save-phrases", type=click.Path(), multiple=True, help="Save the phrase model. Give it for each pass.")
 @click.option("--sg/--cbow", default=False, help="Skip-gram is slower than CBOW, and usually better.")
 @click.option("--subwords", is_flag=True, help="Train FastText, whose character n-grams give any word a vector.")
 @click.option("--min-n", type=int, help="The length of the shortest n-grams. The default is 3.")
@@ -140,7 +149,9 @@ def train(
     chinese: bool,
     phrases: bool,
     phrase_threshold: float,
-    save_phrases: str | None,
+    phrase_passes: int | None,
+    connector_words: str | None,
+    save_phrases: tuple[str, ...],
     scheduler: str | None,
     save_vocab: str | None,
     save_tool_vocab: str | None,
@@ -156,6 +167,7 @@ def train(
     """
     if chinese and tokenizer not in (None, "chinese"):
         raise click.UsageError(f"--chinese cannot go with --tokenizer {tokenizer}")
+    passes = _count_passes(phrases or connector_words is not None, phrase_passes, len(save_phrases))
     is_chosen_by_name = not kind
     kind, checkpoint = choose_format(output, kind, "--format"), settings["checkpoint"]
     if is_chosen_by_name and settings["subwords"] and kind == "word2vec-binary":
@@ -166,9 +178,9 @@ def train(
     reading = {name: settings.pop(name) for name in ("encoding", "text_column", "delimiter")}
     files = _local_files(corpus, may_be_remote=bool(scheduler))
     is_its_checkpoint = (output, kind) == (checkpoint, "w2vlite")
-    outputs = [output, save_vocab, save_tool_vocab, save_phrases, None if is_its_checkpoint else checkpoint]
+    outputs = [output, save_vocab, save_tool_vocab, *save_phrases, None if is_its_checkpoint else checkpoint]
     check_outputs(outputs, [*files, analogies])
-    for path in (save_phrases, checkpoint):
+    for path in (*save_phrases, checkpoint):
         check_name(path, "it is saved in w2vlite's own format, so name it .model")
     check_name(save_vocab or save_tool_vocab, "it is plain text, so name it .txt", allowed=[".csv", ".tsv"])
     settings = {name: value for name, value in settings.items() if value is not None}
@@ -178,22 +190,24 @@ def train(
     questions = analogies and read_analogies(analogies, reading["encoding"])
 
     started, tokenizer = time.perf_counter(), "chinese" if chinese else tokenizer
-    if phrases or save_phrases or tokenizer == "auto":
+    if passes or tokenizer == "auto":
         TextsCorpus(files)._check_rereading()
-    split = _settle(tokenizer or "whitespace", lowercase, corpus, reading)
-    if phrases or save_phrases:
-        text, least = TextsCorpus(corpus, **reading, tokenizer=split), settings["min_count"] or 1
-        found = Phrases(text, least, phrase_threshold, connector_words=ENGLISH_CONNECTOR_WORDS).freeze()
-        reading["tokenizer"] = PhraseTokenizer(split, found)
-    elif tokenizer or lowercase:  # Otherwise C splits the text, which is faster.
-        reading["tokenizer"] = split
-    model = _count(corpus, reading, settings) if count_only else _train(corpus, scheduler, reading, settings)
+    if tokenizer or lowercase or passes:
+        reading["tokenizer"] = _settle(tokenizer or "whitespace", lowercase, corpus, reading)
+    phrasers: list[FrozenPhrases] = []
+    for _ in range(passes):
+        text = _joined(TextsCorpus(corpus, **reading), phrasers)
+        phrasers.append(_find_phrases(text, settings["min_count"] or 1, phrase_threshold, connector_words, lowercase))
+    if scheduler and not count_only:
+        model = _train_on_cluster(corpus, scheduler, reading, phrasers, settings)
+    else:
+        model = (_count if count_only else _model)(_joined(TextsCorpus(corpus, **reading), phrasers), **settings)
     seconds, wv = time.perf_counter() - started, model.wv
 
     if not count_only:
         save_as(model, output, kind)
-    if save_phrases:
-        found.save(save_phrases)
+    for phraser, path in zip(phrasers, save_phrases, strict=False):
+        phraser.save(path)
     _save_counts(model, save_vocab, save_tool_vocab)
     if not tokenizer:
         _warn_of_raw_text(model)
@@ -227,16 +241,38 @@ def _settle(name: str, lowercase: bool, corpus: tuple[str, ...], reading: dict[s
     return Tokenizer(name, lowercase=lowercase)
 
 
-def _count(corpus: tuple[str, ...], reading: dict[str, Any], settings: dict[str, Any]) -> Word2Vec:
+def _count_passes(wants_phrases: bool, passes: int | None, outputs: int) -> int:
+    if passes and outputs not in (0, passes):
+        raise click.UsageError(f"each of the {passes} passes has its own phrase model; give --save-phrases for each")
+    return passes or outputs or int(wants_phrases)
+
+
+def _find_phrases(text: Any, least: int, threshold: float, connectors: str | None, lowercase: bool) -> FrozenPhrases:
+    """Return the phrases in which no word starts or ends with punctuation."""
+    split = Tokenizer("whitespace", lowercase=lowercase)
+    words = ENGLISH_CONNECTOR_WORDS if connectors is None else split(connectors.replace(",", " "))
+    found = Phrases(text, least, threshold, connector_words=words).freeze()
+    has_punctuation = pattern("punctuation in a phrase").search
+    found.phrasegrams = {phrase: score for phrase, score in found.phrasegrams.items() if not has_punctuation(phrase)}
+    return found
+
+
+def _joined(text: Any, phrasers: list[FrozenPhrases]) -> Any:
+    return functools.reduce(lambda inner, phraser: JoinedCorpus(phraser, inner), phrasers, text)
+
+
+def _count(text: Any, **settings: Any) -> Word2Vec:
     model = _model(**settings)
-    model.corpus_total_words, model.corpus_count = model.scan_vocab(TextsCorpus(corpus, **reading))
+    model.corpus_total_words, model.corpus_count = model.scan_vocab(text)
     model.prepare_vocab()
     return model
 
 
-def _train(corpus: Any, scheduler: str | None, reading: dict[str, Any], settings: dict[str, Any]) -> Word2Vec:
-    if not scheduler:
-        return _model(TextsCorpus(corpus, **reading), **settings)
+def _train_on_cluster(
+    corpus: Any, scheduler: str, reading: dict[str, Any], phrasers: list[FrozenPhrases], settings: dict[str, Any]
+) -> Word2Vec:
+    if phrasers:
+        reading = reading | {"tokenizer": functools.reduce(PhraseTokenizer, phrasers, reading["tokenizer"])}
     with import_extra("distributed", "dask").Client(scheduler) as client:
         return distributed.train(corpus, client, **reading, **settings)
 

@@ -13,7 +13,9 @@ _SUCCESSORS = {
     "compat._moved": "_training._objectives _training._sampling embedding._outputs vectors._guard vectors._search",
     "compat._stand_ins": "compat._conversion",
     "corpus": "corpus._pairs corpus._tokens corpus._trimming utils._trimming",
-    "corpus._phrases": "corpus._phrase_joining corpus._phrase_scores",
+    "corpus._joining": "corpus._phrase_joining",
+    "corpus._phrases": "corpus._phrase_joining",
+    "corpus._scorers": "corpus._phrase_scores",
     "embedding": """embedding._facebook embedding._legacy
         compat._doc2vec_38 compat._fasttext_38 compat._model_38""",
     "plot": "plot._confusion plot._explanation plot._learning plot._projector plot._word_map",
@@ -22,6 +24,7 @@ _SUCCESSORS = {
     "vectors": "utils._linalg vectors._initial",
     "vectors._views_38": "compat._doc2vec_38 compat._vectors_38 vectors._legacy",
 }
+_RENAMED = {"_JoinedCorpus": "JoinedCorpus", "_SavedScorer": "SavedScorer"}
 
 
 class _Retired:
@@ -35,9 +38,10 @@ def _stand_in_for(old: str) -> types.ModuleType:
     """Return a module that imports its successors only when it is asked for a name."""
 
     def find(name: str) -> Any:
+        current = _RENAMED.get(name, name)
         for successor, olds in _SUCCESSORS.items() if not name.startswith("__") else ():
-            if old in olds.split() and hasattr(module := importlib.import_module(f"w2vlite.{successor}"), name):
-                return getattr(module, name)
+            if old in olds.split() and hasattr(module := importlib.import_module(f"w2vlite.{successor}"), current):
+                return getattr(module, current)
         raise AttributeError(f"module 'w2vlite.{old}' has no attribute {name!r}")
 
     module = types.ModuleType(f"w2vlite.{old}")

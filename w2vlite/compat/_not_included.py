@@ -23,7 +23,7 @@ _HANDED_OVER = {
     ".models.keyedvectors": "BaseKeyedVectors WordEmbeddingSimilarityIndex WordEmbeddingsKeyedVectors",
     ".parsing": "PorterStemmer porter read_file read_files stem_text",
     ".parsing.preprocessing": """DEFAULT_FILTERS PorterStemmer RE_AL_NUM RE_NONALPHA RE_NUMERIC RE_NUM_AL RE_PUNCT
-        RE_TAGS RE_WHITESPACE STOPWORDS lower_to_unicode read_file read_files split_on_space stem stem_text""",
+        RE_TAGS RE_WHITESPACE STOPWORDS lower_to_unicode read_file read_files split_on_space stem""",
     ".scripts": "make_wikicorpus segment_wiki word2vec2tensor",
     ".similarities": """LevenshteinSimilarityIndex MatrixSimilarity Similarity SoftCosineSimilarity
         SparseMatrixSimilarity SparseTermSimilarityMatrix TermSimilarityIndex UniformTermSimilarityIndex WmdSimilarity

@@ -31,6 +31,10 @@ logger = logging.getLogger("w2vlite.compat")
 _MODEL_MODULES = [f"gensim.models.{name}" for name in ("keyedvectors", "word2vec", "fasttext", "doc2vec", "phrases")]
 _OTHER_MODULES = """models models.callbacks models.fasttext_inner matutils parsing parsing.preprocessing scripts
     scripts.glove2word2vec similarities similarities.annoy test test.utils utils"""
+_FASTER_HELPERS = {
+    "utils": ["deaccent", "simple_preprocess", "simple_tokenize", "tokenize"],
+    "parsing.preprocessing": ["stem_text", "strip_multiple_whitespaces"],
+}
 _VERSION = "4.4.0"  # whose interface we follow; programs choose their spellings by it
 # These build on the original classes, or look them up to save and load their objects.
 _SEE_ORIGINALS = {"gensim.utils", "gensim.models.poincare", *_MODEL_MODULES, __name__}
@@ -38,7 +42,7 @@ _originals: dict[str, Any] = {}
 
 
 def patch_gensim(*, adaptive: bool | None = None) -> None:
-    """Replace gensim's Word2Vec, FastText, Doc2Vec, KeyedVectors and Phrases with w2vlite's.
+    """Replace gensim's Word2Vec, FastText, Doc2Vec, KeyedVectors, Phrases and tokenizers with w2vlite's.
 
     This lasts for the rest of the process, and also affects modules that have already imported those classes. If gensim
     is not installed, ``import gensim`` then gives a package with only these classes and their helpers.
@@ -63,6 +67,8 @@ def patch_gensim(*, adaptive: bool | None = None) -> None:
         copyreg.pickle(original, _reduce_original)
     if train := vars(originals["Word2Vec"]).get("train"):
         originals["Word2Vec"].train = _with_warning(train)
+    for path, names in _FASTER_HELPERS.items():
+        _speed_up(path, names)
     only_in_38 = importlib.import_module("w2vlite.models.utils_any2vec")
     sys.modules["gensim.models.utils_any2vec"] = vars(sys.modules["gensim.models"])["utils_any2vec"] = only_in_38
     logger.info("w2vlite has replaced gensim's %s", ", ".join(ALL))
@@ -94,6 +100,20 @@ def run_patched(arguments: Sequence[str], adaptive: bool) -> NoReturn:
     if os.name == "nt":  # which cannot replace a process
         sys.exit(subprocess.call(command, env=environment))
     os.execve(sys.executable, command, environment)
+
+
+def _speed_up(path: str, names: list[str]) -> None:
+    """Make gensim's own functions call ours. They stay the same objects, so lists and pickles that hold them work."""
+
+    def forward(*args: Any, _ours: Any = None, **kwargs: Any) -> Any:
+        return _ours(*args, **kwargs)
+
+    theirs, ours = (importlib.import_module(f"{package}.{path}") for package in ("gensim", "w2vlite"))
+    for name in names:
+        function, faster = vars(theirs).get(name), getattr(ours, name)
+        if isinstance(function, types.FunctionType) and function.__module__ == theirs.__name__:
+            function.__code__, function.__kwdefaults__ = forward.__code__, {"_ours": faster}
+            function.__defaults__, vars(function)["__wrapped__"] = None, faster
 
 
 def _answer_with_ours(module: types.ModuleType, stand_ins: dict[int, Any]) -> None:

@@ -15,15 +15,8 @@ from ._counting import (
 )
 from ._documents import DocumentReader, TaggedBrownCorpus, TaggedDocument, TaggedLineDocument
 from ._ids import Block, cut_sentences, join, lengths_of, read_blocks, regroup
-from ._phrases import (
-    ENGLISH_CONNECTOR_WORDS,
-    NEGATIVE_INFINITY,
-    FrozenPhrases,
-    Phrases,
-    PhraseTokenizer,
-    npmi_scorer,
-    original_scorer,
-)
+from ._joining import JoinedCorpus
+from ._phrases import ENGLISH_CONNECTOR_WORDS, FrozenPhrases, Phrases, PhraseTokenizer
 from ._readers import (
     MAX_SENTENCE_LENGTH,
     BrownCorpus,
@@ -33,6 +26,7 @@ from ._readers import (
     TextsCorpus,
     stdlib_sentences,
 )
+from ._scorers import NEGATIVE_INFINITY, npmi_scorer, original_scorer
 from ._sentences import (
     KEY_TYPES,
     MAX_TEXT_TOKENS,

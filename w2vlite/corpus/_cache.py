@@ -10,7 +10,7 @@ import numpy as np
 
 from .._native.text import number_words
 from .._support import map_in_order
-from ._ids import Block
+from ._ids import Block, decoded
 
 _MAX_BYTES_IN_MEMORY = 1 << 24
 _TOKENS_PER_BLOCK = 1 << 20  # each epoch pays some Python for each block
@@ -26,7 +26,7 @@ class LeftOut(NamedTuple):
 
     def first_words(self, count: int) -> list[str]:
         """Return the words of the first ids, whether they are listed or not."""
-        return [word.decode() for word in self.spellings.split(b" ", count)[:-1]]
+        return [decoded(word) for word in self.spellings.split(b" ", count)[:-1]]
 
 
 class IdCache:

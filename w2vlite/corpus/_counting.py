@@ -98,7 +98,7 @@ def count_words(
     The counts are a defaultdict, in first-seen order. With a `min_count`, they may instead be a read-only mapping
     that leaves out the words below it, and is sorted by rising count.
     """
-    counter = _TextCounter(corpus, threads) if is_plain_text(corpus) else _TokenCounter(corpus)
+    counter = _TextCounter(corpus, threads) if is_plain_text(corpus) else _TokenCounter(corpus, threads)
     size = unpacked_size(corpus._files()) if is_plain_text(corpus) and corpus.limit is None else None
     blocks = counter.blocks() if cache is None else cache.record(counter.blocks(), size or 0)
     steps = ((len(ids), len(ends)) for ids, ends in blocks)
@@ -120,7 +120,7 @@ class _TextCounter:
         self._splitter = TextSplitter(lambda words: numbers.split(words)[0], threads)
 
     def blocks(self) -> Iterator[Block]:
-        return read_text_blocks(self._corpus, self._splitter)
+        return read_text_blocks(self._corpus, self._splitter.split)
 
     def result(self, min_count: float) -> tuple[list[Any], list[int], LeftOut | None]:
         """Return the words that reach `min_count`. Most words are rarer, and making their strings would take long."""
@@ -134,12 +134,12 @@ class _TextCounter:
 
 
 class _TokenCounter:
-    def __init__(self, corpus: Corpus) -> None:
-        self._corpus, self._counts = corpus, np.zeros(0, np.int64)
+    def __init__(self, corpus: Corpus, threads: int) -> None:
+        self._corpus, self._threads, self._counts = corpus, threads, np.zeros(0, np.int64)
         self.numbers: dict[Any, int] = {}
 
     def blocks(self) -> Iterator[Block]:
-        for block in read_blocks(self._corpus, self.numbers, threads=1, grow=True):
+        for block in read_blocks(self._corpus, self.numbers, self._threads, grow=True):
             self._counts = with_room(self._counts, len(self.numbers))
             native.tally(self._counts, block.ids)
             yield block

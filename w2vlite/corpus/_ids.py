@@ -10,12 +10,16 @@ import numpy as np
 
 from .._native import text as native
 from .._support import map_in_order
+from ._arrays import Flat, flat_parts
 from ._readers import TextReader
 from ._sentences import sentences_of
-from ._sources import Corpus, is_plain_text
+from ._sources import Corpus, Numbered, is_plain_text
+from ._tokenizers import Spaced, as_utf8
 
 _TOKENS_PER_BLOCK = 1 << 15
 _PIECES_AHEAD = 20  # enough to keep the threads busy while the table of common numbers grows
+
+_OwnIds = tuple[np.ndarray, list[Any], np.ndarray]  # the ids, the words of those that are new, and the sentence ends
 
 
 class Block(NamedTuple):
@@ -75,19 +79,60 @@ def read_blocks(
     With `grow`, new words are added to `numbers` in the order in which they first appear.
     """
     if is_plain_text(corpus):
-        splitter = TextSplitter(lambda words: native.number_words(words.decode().split(), numbers, grow), threads)
-        yield from read_text_blocks(corpus, splitter)
-        return
-    sentences = sentences_of(corpus)
-    while len((block := Block(*native.number_sentences(sentences, numbers, grow, _TOKENS_PER_BLOCK))).ends):
-        yield block
+        splitter = TextSplitter(lambda words: native.number_words(decoded(words).split(), numbers, grow), threads)
+        yield from read_text_blocks(corpus, splitter.split)
+    elif isinstance(corpus, Numbered) and (blocks := corpus.blocks(numbers, threads, grow)):
+        yield from blocks
+    elif parts := flat_parts(corpus):
+        yield from _renumbered(_number_parts(parts), numbers, grow)
+    else:
+        sentences = sentences_of(corpus)
+        while len((block := Block(*native.number_sentences(sentences, numbers, grow, _TOKENS_PER_BLOCK))).ends):
+            yield block
 
 
-def read_text_blocks(reader: TextReader, splitter: "TextSplitter") -> Iterator[Block]:
+def decoded(words: bytes) -> str:
+    return words.decode(errors="surrogatepass")
+
+
+def packed_text(utf8: Any, sizes: Any, ends: Any, delimiter: str = "") -> native.Text:
+    """Return sentences whose tokens lie in `utf8` with nothing between them."""
+    text = native.Text(delimiter)
+    text.add_packed(utf8, sizes, ends)
+    return text
+
+
+def number_texts(texts: Iterable[native.Text], numbers: dict[Any, int], grow: bool) -> Iterator[Block]:
+    """Turn batches of text into ids, as `read_blocks` does."""
+    known = native.Counts()
+    return _renumbered(((*known.number(text), text.sentence_ends()) for text in texts), numbers, grow)
+
+
+def _number_parts(parts: Iterable[Flat]) -> Iterator[_OwnIds]:
+    integers, strings = native.IntegerNumbers(), native.Counts()
+    for values, ends, utf8 in parts:
+        if utf8 is None:
+            ids, new_places = integers.number(np.ascontiguousarray(values, np.int64))
+            yield ids, values[new_places].tolist(), ends
+        else:
+            yield *strings.number(packed_text(utf8, values, ends)), ends
+
+
+def _renumbered(blocks: Iterable[_OwnIds], numbers: dict[Any, int], grow: bool) -> Iterator[Block]:
+    """Translate ids that count words as they first appear. So only those words are looked up in the dict."""
+    table, size = np.zeros(0, np.int32), 0
+    for ids, new_words, ends in blocks:
+        table = with_room(table, end := size + len(new_words))
+        table[size:end], size = native.number_words(new_words, numbers, grow), end
+        native.translate(ids, table)
+        yield Block(ids, ends)
+
+
+def read_text_blocks(reader: TextReader, split: Callable[[Iterable[str], Spaced], Iterable[Block]]) -> Iterator[Block]:
     """Read plain text as the reader's sentences: join lines that span pieces, cut long ones, and drop blank ones."""
     longest = reader.max_sentence_length
     held: list[Block] = []
-    for piece in splitter.split(reader._pieces()):
+    for piece in split(*reader._spaced_pieces()):
         held.append(piece)
         if not len(piece.ends) and sum(len(block.ids) for block in held) <= longest:
             continue
@@ -142,10 +187,11 @@ class TextSplitter:
         self._uncounted: dict[native.WordSplitter, _Numbering] = {}
         self._counts = np.zeros(0, np.int64)
 
-    def split(self, pieces: Iterable[str]) -> Iterator[Block]:
+    def split(self, pieces: Iterable[str], spaced: Spaced = as_utf8) -> Iterator[Block]:
         """Yield each piece's ids, and the ends of its lines."""
         backlog = max(_PIECES_AHEAD // max(self._threads, 2), 2)
-        with contextlib.closing(map_in_order(self._split, pieces, self._threads, backlog)) as split:
+        split = map_in_order(lambda piece: self._split(spaced(piece)), pieces, self._threads, backlog)
+        with contextlib.closing(split):
             yield from map_in_order(_Piece.in_common_ids, map(self._number_new_words, split), self._threads // 2)
 
     def counts(self) -> np.ndarray:
@@ -154,7 +200,7 @@ class TextSplitter:
             self._collect_counts(self._uncounted.popitem()[1])
         return self._counts
 
-    def _split(self, text: str) -> _Piece:
+    def _split(self, text: bytes) -> _Piece:
         if (own := self._of_threads.get(threading.get_ident())) is None:
             most_words = 1 << (18 if self._threads <= 2 else 17)  # with fewer threads, each meets more words
             own = _Numbering(native.WordSplitter(most_words))

@@ -2,114 +2,50 @@
 
 import bisect
 import contextlib
-import inspect
+import functools
 import itertools
-import math
-import pickle
 import re
+import sys
 import threading
 import types
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Container, Iterable, Iterator
 from dataclasses import dataclass
 from functools import partial
-from typing import Any, cast
+from typing import Any, ClassVar, cast
 
+from .._native import text as native
 from .._support import (
     alias_of,
     also_accepts,
-    error_of,
     in_one_step,
+    map_in_order,
     only_column,
     plain_value,
     quoted,
     real_number,
+    thread_count,
     whole_number,
 )
 from ..formats import MissingFunction, SaveLoad, fields
 from ._counting import prune_if_full, run_count
-from ._sentences import any2unicode, any2utf8, as_tokens, sentences_of
-from ._sources import Corpus, choose_corpus
-from ._tokenizers import Tokenizer
+from ._joining import JoinedCorpus, read_texts, sentences_in
+from ._scorers import NEGATIVE_INFINITY, SCORERS, SavedScorer, Scorer, choose_scorer
+from ._sentences import any2unicode, any2utf8, as_tokens
+from ._sources import Corpus
 
-NEGATIVE_INFINITY = -math.inf
 ENGLISH_CONNECTOR_WORDS = frozenset(
     ["a", "an", "and", "at", "by", "for", "from", "in", "of", "on", "or", "the", "to", "with", "without"]
 )
 
-Scorer = Callable[..., float]
 Candidate = tuple[str, float] | tuple[None, None]
 # "new_york_times" may be read as (new_york, times) or as (new, york_times), and each reading has a score of its own.
 # A reading is known by the lengths of its first and last word.
 Readings = dict[str, list[tuple[int, int]]]
 
+_LONG_KEY = 200  # characters
+_JOINERS = ("_joiner", "_frozen_joiner")
+
 _merging = threading.RLock()  # so that threads which call add_vocab at once lose none of their counts
-
-
-def original_scorer(
-    worda_count: int, wordb_count: int, bigram_count: int, len_vocab: int, min_count: int, corpus_word_count: int
-) -> float:
-    """Score a pair of words with the formula of Mikolov et al. (2013)."""
-    if not worda_count * wordb_count:
-        return NEGATIVE_INFINITY
-    return (bigram_count - min_count) / float(worda_count * wordb_count) * len_vocab
-
-
-def npmi_scorer(
-    worda_count: int, wordb_count: int, bigram_count: int, len_vocab: int, min_count: int, corpus_word_count: int
-) -> float:
-    """Score a pair by normalised pointwise mutual information (Bouma, 2009), or -inf if it is below `min_count`."""
-    if bigram_count < min_count or not worda_count * wordb_count * bigram_count or bigram_count == corpus_word_count:
-        return NEGATIVE_INFINITY
-    first, second, both = (count / corpus_word_count for count in (worda_count, wordb_count, bigram_count))
-    return math.log(both / (first * second)) / -math.log(both)
-
-
-SCORERS: dict[str, Scorer] = {"default": original_scorer, "npmi": npmi_scorer}
-_PARAMETERS = tuple(inspect.signature(original_scorer).parameters)
-
-
-class _SavedScorer(MissingFunction):
-    """A scorer that a file names. It is called only if it names all of a scorer's parameters, and is imported."""
-
-    def find(self) -> Scorer | None:
-        with contextlib.suppress(TypeError, ValueError):  # there is no such function, or it has no signature
-            if inspect.signature(function := super().find()).parameters.keys() >= set(_PARAMETERS):
-                return function
-        return None
-
-    def __call__(self, **counts: Any) -> float:
-        if not (function := self.find()):
-            message = (
-                f"the saved scorer {self.module}.{self.name} is not defined, or does not name the parameters "
-                f"{', '.join(_PARAMETERS)}; import it, or assign the function to phrases.scoring"
-            )
-            raise error_of(message, LookupError, AttributeError)  # gensim raises the second
-        return function(**counts)
-
-
-def choose_scorer(scoring: Any, threshold: float) -> Scorer:
-    """Return the scoring function for `scoring`, after checking that `threshold` suits it and that it can be saved."""
-    if isinstance(scoring, str):
-        if scoring not in SCORERS:
-            raise ValueError(f"scoring must be one of {list(SCORERS)} or a function, not {scoring!r}")
-        if not (threshold > 0 if scoring == "default" else -1 <= threshold <= 1):
-            bounds = "above 0" if scoring == "default" else "from -1 to 1"
-            raise ValueError(f"with scoring={scoring!r}, threshold must be {bounds}, not {threshold}")
-        return SCORERS[scoring]
-    try:
-        inspect.signature(scoring).bind(**dict.fromkeys(_PARAMETERS))
-    except TypeError as error:
-        raise ValueError(f"scoring must be a function of {', '.join(_PARAMETERS)}: {error}") from None
-    try:
-        pickle.dumps(scoring)
-    except (AttributeError, pickle.PicklingError) as error:
-        raise pickle.PicklingError(f"scoring must be defined at the top of a module, to be saved: {error}") from None
-    return scoring
-
-
-def sentences_in(corpus: Any) -> Iterator[list[Any]]:
-    """Check a corpus. Phrases read each sentence once, so it may be an iterator."""
-    return sentences_of(choose_corpus(corpus, None, passes=1), may_be_iterators=True)
 
 
 class PhraseJoiner(SaveLoad):
@@ -117,9 +53,42 @@ class PhraseJoiner(SaveLoad):
 
     _saved_fields = SaveLoad._saved_fields | fields("min_count threshold delimiter connector_words scoring")
 
+    _unsaved_fields: ClassVar[tuple[str, ...]] = _JOINERS
+
     connector_words: frozenset[str]
+    delimiter: str
+    threshold: float
     scoring: Any
     common_terms = alias_of("connector_words")
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        super().__setattr__(name, value)
+        self._forget_joiners()
+
+    def _forget_joiners(self) -> None:
+        for name in _JOINERS:
+            vars(self).pop(name, None)
+
+    def _joins_as_we_do(self) -> bool:
+        """Return whether no subclass has rules of its own, and nobody can change the connector words unnoticed."""
+        own = [getattr(method, "__func__", None) for method in (self.score_candidate, self.analyze_sentence)]
+        ours = Phrases.score_candidate, FrozenPhrases.score_candidate, PhraseJoiner.analyze_sentence
+        return all(method in ours for method in own) and isinstance(self.connector_words, frozenset)
+
+    @functools.cached_property
+    def _joiner(self) -> native.Joiner | None:
+        """What joins one sentence in C, and sees every change to a dict that has been handed out."""
+        return self._new_joiner() if self._joins_as_we_do() else None
+
+    def _new_joiner(self) -> native.Joiner:
+        raise NotImplementedError
+
+    def _steady_joiner(self) -> native.FrozenJoiner | None:
+        """Return what joins a whole corpus on threads, with the phrases as they are now, if that is possible."""
+        raise NotImplementedError
+
+    def _rules(self) -> tuple[str, native.Counts | None, float]:
+        return self.delimiter, native.Counts.of(dict.fromkeys(self.connector_words, 1)), self.threshold
 
     def score_candidate(self, word_a: str, word_b: str, in_between: list[str]) -> Candidate:
         """Return (phrase, score) for two words and the connectors between them, or (None, None) for no phrase."""
@@ -132,22 +101,35 @@ class PhraseJoiner(SaveLoad):
 
     def find_phrases(self, sentences: Iterable[Iterable[str]]) -> dict[str, float]:
         """Return the phrases that occur in these sentences, with their scores."""
-        analysed = itertools.chain.from_iterable(map(self.analyze_sentence, sentences_in(sentences)))
-        return {token: score for token, score in analysed if score is not None}
+        found: dict[str, Any] = {}
+        words_of: dict[str, list[str]] = {}  # Each phrase is scored only once.
+        for sentence in sentences_in(sentences):
+            if (phrases := self._joiner.phrases_in(sentence) if self._joiner else None) is None:
+                found.update(each for each in self.analyze_sentence(sentence) if each[1] is not None)
+            else:
+                words_of.update(zip(map(self.delimiter.join, phrases), phrases, strict=True))
+        for phrase, (first, *between, last) in words_of.items():
+            found[phrase] = self.score_candidate(first, last, between)[1]
+        return found
 
     def __getitem__(self, sentence: Any) -> Any:
         """Return a sentence with its phrases joined; or for a corpus, a lazy corpus of such sentences."""
+        if type(sentence) is list and (joiner := self._joiner) and (joined := joiner.join(sentence)) is not None:
+            return joined
         if isinstance(sentence, str):
             raise TypeError(f"expected a list of words, not the string {quoted(sentence)}; try str.split")
+        if isinstance(sentence, JoinedCorpus):
+            return JoinedCorpus(self, sentence)
         items = iter(sentence := only_column("the corpus", sentence))
         start = list(map(plain_value, itertools.islice(items, 1)))
         whole = itertools.chain(start, items)
         if not start or isinstance(start[0], str):
             return self._joined(as_tokens(whole, may_be_iterator=True))
-        return map(self._joined, sentences_in(whole)) if items is sentence else _JoinedCorpus(self, sentence)
+        return map(self._joined, sentences_in(whole)) if items is sentence else JoinedCorpus(self, sentence)
 
-    def _joined(self, sentence: Iterable[str]) -> list[str]:
-        return [token for token, _ in self.analyze_sentence(sentence)]
+    def _joined(self, sentence: list[str]) -> list[str]:
+        joined = self._joiner.join(sentence) if self._joiner else None
+        return joined or [token for token, _ in self.analyze_sentence(sentence)]
 
     def _matches(self, sentence: Iterable[str]) -> Iterator[tuple[list[str], str, float | None]]:
         """Yield (its words, token, score) for each token of the result."""
@@ -177,32 +159,22 @@ class PhraseJoiner(SaveLoad):
     def _restore(self, state: dict[str, Any]) -> None:
         super()._restore(state)
         if isinstance(self.scoring, MissingFunction):
-            saved = _SavedScorer(self.scoring.module, self.scoring.name)
+            saved = SavedScorer(self.scoring.module, self.scoring.name)
             self.scoring = saved.find() or saved
         elif isinstance(self.scoring, str):
             self.scoring = SCORERS[self.scoring]
 
-    __getstate__, __setstate__ = _saved_state, _restore
+    def __getstate__(self) -> dict[str, Any]:
+        return self._saved_state()
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        self._restore(state)
 
     def _gensim_state(self) -> dict[str, Any]:
         from gensim.models import phrases
 
         scoring = getattr(phrases, self.scoring.__name__) if self.scoring in SCORERS.values() else self.scoring
         return self._saved_state() | {"scoring": scoring}
-
-
-class _JoinedCorpus:
-    def __init__(self, joiner: PhraseJoiner, corpus: Any) -> None:
-        self.obj, self.corpus = joiner, corpus
-
-    def __iter__(self) -> Iterator[list[str]]:
-        return map(self.obj._joined, sentences_in(self.corpus))
-
-    def __len__(self) -> int:
-        return len(self.corpus)
-
-    def __getitem__(self, index: Any) -> Any:
-        return self.obj[self.corpus[index]]
 
 
 class Phrases(PhraseJoiner, saved_name="Phrases"):
@@ -223,6 +195,7 @@ class Phrases(PhraseJoiner, saved_name="Phrases"):
     _saved_fields = PhraseJoiner._saved_fields | fields(
         "max_vocab_size progress_per vocab min_reduce corpus_word_count"
     )
+    _unsaved_fields = (*_JOINERS, "_table")  # The table is saved as `vocab`.
 
     @also_accepts(common_terms="connector_words")
     def __init__(
@@ -246,7 +219,7 @@ class Phrases(PhraseJoiner, saved_name="Phrases"):
         self.progress_per = whole_number("progress_per", progress_per, 1)
         self.delimiter = any2unicode(delimiter)
         self.connector_words = frozenset(map(any2unicode, connector_words))
-        self.vocab: dict[str, int] = {}
+        self._table = native.Counts()
         self.min_reduce, self.corpus_word_count = 1, 0
         if sentences is not None:
             self.add_vocab(sentences)
@@ -254,44 +227,69 @@ class Phrases(PhraseJoiner, saved_name="Phrases"):
 
     def __str__(self) -> str:
         return (
-            f"{type(self).__name__}<{len(self.vocab)} vocab, min_count={self.min_count}, "
+            f"{type(self).__name__}<{len(self._counts())} vocab, min_count={self.min_count}, "
             f"threshold={self.threshold}, max_vocab_size={self.max_vocab_size}>"
         )
 
+    @functools.cached_property
+    def vocab(self) -> dict[str, int]:
+        """The count of each word and each pair. From the first time that it is asked for, they are kept as a dict."""
+        with _merging:
+            if "vocab" not in vars(self):
+                in_one_step(partial(vars(self).update, vocab=self._table.as_dict()), partial(vars(self).pop, "_table"))
+                self._forget_joiners()
+            return vars(self)["vocab"]
+
+    def _counts(self) -> Any:
+        """Return `vocab` if there is one, and otherwise the compact table."""
+        return self.vocab if "vocab" in vars(self) else self._table
+
+    def _saved_state(self) -> dict[str, Any]:
+        with _merging:
+            return super()._saved_state() | ({} if "vocab" in vars(self) else {"vocab": self._table.as_dict()})
+
+    def _restore(self, state: dict[str, Any]) -> None:
+        super()._restore(state)
+        if (table := native.Counts.of(vars(self).get("vocab"))) is not None:
+            self._table = table
+            del self.vocab
+
     def add_vocab(self, sentences: Corpus) -> None:
         """Add the counts of more sentences."""
-        counts: dict[str, int] = {}
-        floor = 1
+        counts, floor, connectors = native.Counts(), 1, self._rules()[1]
 
-        def steps() -> Iterator[tuple[int, int]]:
+        def count(text: native.Text) -> tuple[int, int]:
             nonlocal floor
-            for number, sentence in enumerate(sentences_in(sentences), 1):
-                self._count(sentence, number, counts)
-                floor = prune_if_full(counts, self.max_vocab_size, floor)
-                yield len(sentence), 1
+            floor = counts.count_pairs(text, connectors, self.max_vocab_size, floor)
+            return text.tokens, text.sentences
 
-        words, _ = run_count("Finding phrases", sentences, steps(), counts, self.progress_per)
+        threads = thread_count(-1)
+        with contextlib.closing(read_texts(sentences, self.delimiter, threads)) as texts:
+            first = map(count, itertools.islice(texts, 1))  # after which a thread is worth starting
+            with contextlib.closing(map_in_order(count, texts, min(threads - 1, 1), backlog=1)) as rest:
+                steps = itertools.chain(first, rest)
+                words, _ = run_count("Finding phrases", sentences, steps, counts, self.progress_per)
         with _merging:
-            self._merge(counts, floor, words)
+            try:
+                total = {"corpus_word_count": self.corpus_word_count + words}
+                if "vocab" in vars(self):
+                    self._merge_dicts(counts.as_dict(), floor, total)
+                else:
+                    self._merge_tables(counts, floor, total)
+            finally:
+                self._forget_joiners()
 
-    def _count(self, sentence: list[Any], number: int, counts: dict[str, int]) -> None:
-        connectors, delimiter = self.connector_words, self.delimiter
-        stem = None  # the last word and the connectors since, each followed by the delimiter
-        for word in sentence:
-            if not isinstance(word, str):
-                raise TypeError(f"phrases are made of strings, but sentence {number} has the token {quoted(word)}")
-            if word not in connectors:
-                counts[word] = counts.get(word, 0) + 1
-                if stem is not None:
-                    stem += word
-                    counts[stem] = counts.get(stem, 0) + 1
-                stem = word + delimiter
-            elif stem is not None:
-                stem += word + delimiter
+    def _merge_tables(self, counts: native.Counts, floor: int, total: dict[str, int]) -> None:
+        """Add the counts in one step, and prune them if they grow too many."""
+        if not (table := self._table):
+            vars(self).update(total, _table=counts)
+            return
+        floor = max(self.min_reduce, floor)
+        is_full = len(table) + len(counts) - table.count_shared(counts) > self.max_vocab_size
+        finish = partial(vars(self).update, total, min_reduce=floor + is_full)
+        in_one_step(partial(table.add_all, counts, floor * is_full), finish)
 
-    def _merge(self, counts: dict[str, int], floor: int, words: int) -> None:
-        """Add the counts of so many words to `vocab` in one step, and prune it if it grows too large."""
-        total = {"corpus_word_count": self.corpus_word_count + words}
+    def _merge_dicts(self, counts: dict[str, int], floor: int, total: dict[str, int]) -> None:
         if not self.vocab:
             vars(self).update(total, vocab=counts)
             return
@@ -305,14 +303,15 @@ class Phrases(PhraseJoiner, saved_name="Phrases"):
 
     def score_candidate(self, word_a: str, word_b: str, in_between: list[str]) -> Candidate:
         """Return (phrase, score) for two words and the connectors between them, or (None, None) for no phrase."""
-        phrase, count = self.delimiter.join([word_a, *in_between, word_b]), self.vocab.get
-        if min(count(phrase, 0), count(word_a, 0), count(word_b, 0)) <= 0:
+        phrase, counts = self.delimiter.join([word_a, *in_between, word_b]), self._counts()
+        first, last, both = counts.get(word_a, 0), counts.get(word_b, 0), counts.get(phrase, 0)
+        if min(first, last, both) <= 0:
             return None, None
         score = self.scoring(
-            worda_count=count(word_a),
-            wordb_count=count(word_b),
-            bigram_count=count(phrase),
-            len_vocab=len(self.vocab),
+            worda_count=first,
+            wordb_count=last,
+            bigram_count=both,
+            len_vocab=len(counts),
             min_count=self.min_count,
             corpus_word_count=self.corpus_word_count,
         )
@@ -330,15 +329,38 @@ class Phrases(PhraseJoiner, saved_name="Phrases"):
             raise TypeError("out_delimiter and as_tuples go with sentences")
         return self._export()[0]
 
+    def _new_joiner(self, counts: Any = None) -> native.ScoringJoiner:
+        names = [name for name, scorer in SCORERS.items() if scorer is self.scoring and self.corpus_word_count]
+        scoring = names[0] if names else self.scoring
+        counts = self._counts() if counts is None else counts
+        return native.ScoringJoiner(*self._rules(), counts, scoring, self.min_count, self.corpus_word_count)
+
+    def _steady_joiner(self) -> native.FrozenJoiner | None:
+        return self._frozen_joiner if self._joins_as_we_do() and "vocab" not in vars(self) else None
+
+    @functools.cached_property
+    def _frozen_joiner(self) -> native.FrozenJoiner:
+        return native.FrozenJoiner(*self._rules(), *self._export(), may_change=False)
+
+    def _candidates(self) -> list[str]:
+        """Return the keys that may be phrases. C rules out nearly all the others."""
+        with _merging:
+            counts = self._counts()
+            table = counts if isinstance(counts, native.Counts) else native.Counts.of(counts)
+            if table is not None and self._joins_as_we_do():
+                return self._new_joiner(table).candidates()
+            return [key for key in (counts if table is None else table.as_dict()) if self.delimiter in key]
+
     def _export(self) -> tuple[dict[str, float], Readings]:
         """Return each phrase's best score, and the readings that score enough for each phrase that has several."""
-        scores, readings = dict[str, float](), Readings()
-        lengths = set(map(len, self.vocab))  # Only slices of these lengths can be words, which saves slicing.
-        is_plain = self.scoring in SCORERS.values() and self.threshold >= 0
-        for key, count in self.vocab.items():
-            if self.delimiter not in key or (is_plain and count < self.min_count):
-                continue
-            cuts = [found.start() for found in re.finditer(f"(?={re.escape(self.delimiter)})", key)]
+        scores, readings, keys = dict[str, float](), Readings(), self._candidates()
+        lengths: Container[int] = range(sys.maxsize)
+        if max(map(len, keys), default=0) > _LONG_KEY:  # Trying every slice of it would take quadratic time.
+            counts = self._counts()
+            lengths = set(map(len, counts.as_dict() if isinstance(counts, native.Counts) else counts))
+        find_cuts = re.compile(f"(?={re.escape(self.delimiter)})").finditer
+        for key in keys:
+            cuts = [found.start() for found in find_cuts(key)]
             for first, between, last in self._ways_to_read(key, cuts, lengths):
                 phrase, score = self.score_candidate(first, last, between)
                 if phrase is not None and score is not None:
@@ -347,13 +369,13 @@ class Phrases(PhraseJoiner, saved_name="Phrases"):
                         readings.setdefault(phrase, []).append((len(first), len(last)))
         return scores, readings
 
-    def _ways_to_read(self, key: str, cuts: list[int], lengths: set[int]) -> Iterator[tuple[str, list[str], str]]:
+    def _ways_to_read(self, key: str, cuts: list[int], lengths: Container[int]) -> Iterator[tuple[str, list[str], str]]:
         """Yield each (first word, connectors, last word) that joins to the key. A word may itself be a phrase."""
         step, longest = len(self.delimiter), max(map(len, self.connector_words), default=0)
         unfinished = [(key[:cut], list[str](), cut + step) for cut in cuts if cut in lengths]
         while unfinished:
             first, between, start = unfinished.pop()
-            if first in self.vocab:
+            if self._counts().get(first, 0):
                 if len(key) - start in lengths:
                     yield first, between, key[start:]
                 for cut in cuts[bisect.bisect(cuts, start) : bisect.bisect(cuts, start + longest)]:
@@ -377,6 +399,7 @@ class FrozenPhrases(PhraseJoiner, saved_name="FrozenPhrases"):
 
     __module__ = Phrases.__module__
     _saved_fields = PhraseJoiner._saved_fields | fields("phrasegrams _readings")
+    _unsaved_fields = (*_JOINERS, "_scores")  # They are saved as `phrasegrams`.
     _readings: Readings = cast(Any, types.MappingProxyType({}))  # gensim's files and older ones have none
 
     def __init__(self, phrases_model: Phrases) -> None:
@@ -384,21 +407,48 @@ class FrozenPhrases(PhraseJoiner, saved_name="FrozenPhrases"):
         self.delimiter, self.connector_words = phrases_model.delimiter, phrases_model.connector_words
         self.scoring = phrases_model.scoring
         if type(phrases_model).export_phrases is Phrases.export_phrases:
-            self.phrasegrams, self._readings = phrases_model._export()
+            self._scores, self._readings = phrases_model._export()
         else:  # gensim's class, or a subclass that chooses its own phrases
             self.phrasegrams = phrases_model.export_phrases()
         self.add_lifecycle_event("created", msg=f"exported {self} from {phrases_model}")
 
     def __str__(self) -> str:
         return (
-            f"{type(self).__name__}<{len(self.phrasegrams)} phrases, "
+            f"{type(self).__name__}<{len(self._phrases())} phrases, "
             f"min_count={self.min_count}, threshold={self.threshold}>"
         )
+
+    @functools.cached_property
+    def phrasegrams(self) -> dict[str, float]:
+        """Each phrase's score. From the first time that it is asked for, every sentence is looked up in this dict."""
+        self.phrasegrams = self._scores
+        return self._scores
+
+    def _phrases(self) -> dict[str, float]:
+        return self.phrasegrams if "phrasegrams" in vars(self) else self._scores
+
+    def _saved_state(self) -> dict[str, Any]:
+        return super()._saved_state() | {"phrasegrams": self._phrases()}
+
+    def _restore(self, state: dict[str, Any]) -> None:
+        super()._restore(state)
+        if type(scores := vars(self).get("phrasegrams")) is dict:
+            self._scores = scores.copy()
+            del self.phrasegrams
+
+    def _new_joiner(self) -> native.FrozenJoiner:
+        may_change = "phrasegrams" in vars(self)
+        return native.FrozenJoiner(*self._rules(), self._phrases(), self._readings, may_change)
+
+    def _steady_joiner(self) -> native.FrozenJoiner | None:
+        if self._joiner and "phrasegrams" in vars(self):
+            return native.FrozenJoiner(*self._rules(), self.phrasegrams, self._readings, may_change=False)
+        return cast(native.FrozenJoiner | None, self._joiner)
 
     def score_candidate(self, word_a: str, word_b: str, in_between: list[str]) -> Candidate:
         """Return (phrase, score) for two words and the connectors between them, or (None, None) for no phrase."""
         phrase = self.delimiter.join([word_a, *in_between, word_b])
-        score = self.phrasegrams.get(phrase, NEGATIVE_INFINITY)
+        score = self._phrases().get(phrase, NEGATIVE_INFINITY)
         if score > self.threshold and (reading := (len(word_a), len(word_b))) in self._readings.get(phrase, [reading]):
             return phrase, score
         return None, None
@@ -408,7 +458,7 @@ class FrozenPhrases(PhraseJoiner, saved_name="FrozenPhrases"):
 class PhraseTokenizer:
     """A `tokenizer` that also joins phrases, and can be sent to another process."""
 
-    tokenizer: Tokenizer
+    tokenizer: Callable[[str], list[str]]
     phrases: FrozenPhrases
 
     def __call__(self, line: str) -> list[str]:

@@ -8,14 +8,27 @@ import os
 import re
 import sys
 import sysconfig
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Sized
 from pathlib import Path
 from typing import Any
 
-from .._support import CHUNK_BYTES, Source, is_path, is_pipe, is_url, local_path, name_of, read_lines, whole_number
+from .._support import (
+    CHUNK_BYTES,
+    Source,
+    is_column,
+    is_path,
+    is_pipe,
+    is_url,
+    local_path,
+    name_of,
+    only_column,
+    quoted,
+    read_lines,
+    whole_number,
+)
 from ..formats import with_portable_functions
-from ._text import read_column, read_text_alone, read_verbatim, recut, rewind
-from ._tokenizers import Tokenizer, check_tokenizer, choose_tokenizer, run_tokenizer, splitter
+from ._text import as_lines, read_column, read_text_alone, read_verbatim, recut, rewind
+from ._tokenizers import Spaced, Tokenizer, as_utf8, check_tokenizer, choose_tokenizer, run_tokenizer, splitter
 
 MAX_SENTENCE_LENGTH = 10_000
 
@@ -58,6 +71,10 @@ class TextReader:
         for file in self._files():
             rewind(file)
             yield from recut(self._text_of(file), name_of(file), for_tokenizer)
+
+    def _spaced_pieces(self) -> tuple[Iterator[str], Spaced]:
+        """Return the pieces, and what makes them ready for C to split."""
+        return self._pieces(), as_utf8
 
     def __iter__(self) -> Iterator[list[str]]:
         return self._sentences(self._pieces(), str.split)
@@ -155,7 +172,7 @@ class TextsCorpus(TextReader):
     Args:
         limit: The most lines or rows to read from each file.
         tokenizer: A function that splits a line into tokens, the name of a `Tokenizer`, or "auto". Blank tokens are
-            dropped. By default, lines are split at white space, which is much faster.
+            dropped. By default, lines are split at white space. That and "words" run in C, and are by far the fastest.
         text_column: If given, the files are tables, and each cell of this column is a sentence. Give the column's
             title or, for a table without a header, its number counting from 1. Without it, a file that has a table's
             suffix gives its column "text".
@@ -189,28 +206,63 @@ class TextsCorpus(TextReader):
             return read_text_alone(file, self.encoding, self.limit)
         return read_column(file, str(self.text_column), self.encoding, self.delimiter, self.limit)
 
+    @classmethod
+    def from_texts(
+        cls,
+        texts: Iterable[str],
+        max_sentence_length: int = MAX_SENTENCE_LENGTH,
+        *,
+        tokenizer: str | Callable[[str], Iterable[str]] | None = None,
+    ) -> "TextsCorpus":
+        """Return a corpus of strings in memory, such as a list or a table's column. Each is read like a file's line."""
+        return TextsInMemory(texts, max_sentence_length, tokenizer)
+
+    def _settled(self) -> tuple[Iterator[str], Any]:
+        """Return the pieces and their tokenizer. The start of the text settles "auto"."""
+        pieces = self._pieces(for_tokenizer=True)
+        if not isinstance(self.tokenizer, str | Tokenizer):
+            return pieces, self.tokenizer
+        first, size = [], 0
+        while size < CHUNK_BYTES and (piece := next(pieces, None)) is not None:
+            first.append(piece)
+            size += len(piece)
+        lines = list(filter(str.strip, "".join(first)[:CHUNK_BYTES].split("\n")))
+        return itertools.chain(first, pieces), splitter(choose_tokenizer(self.tokenizer, lines))
+
+    def _spaced_pieces(self) -> tuple[Iterator[str], Spaced]:
+        if self.tokenizer is None:
+            return super()._spaced_pieces()
+        pieces, tokenizer = self._settled()
+        return pieces, tokenizer._spaced
+
     def __iter__(self) -> Iterator[list[str]]:
         if self.tokenizer is None:
             yield from super().__iter__()
             return
-        pieces = self._pieces(for_tokenizer=True)
-        first: list[str] = []
-        split: Any = self.tokenizer
-        if isinstance(split, str | Tokenizer):  # the start of the text settles "auto"
-            size = 0
-            while size < CHUNK_BYTES and (piece := next(pieces, None)) is not None:
-                first.append(piece)
-                size += len(piece)
-            split = splitter(choose_tokenizer(split, list(filter(str.strip, "".join(first).split("\n")))))
+        pieces, split = self._settled()
 
         def split_line(line: str) -> list[str]:
             tokens = run_tokenizer(split, line.strip()) if line.strip() else ()
             return [token for token in tokens if not isinstance(token, str) or token.strip()]
 
-        yield from self._sentences(itertools.chain(first, pieces), split_line)
+        yield from self._sentences(pieces, split_line)
 
     def __getstate__(self) -> dict[str, Any]:
         return with_portable_functions(vars(self))
+
+
+class TextsInMemory(TextsCorpus):
+    """What `TextsCorpus.from_texts` returns."""
+
+    def __init__(self, texts: Any, max_sentence_length: int, tokenizer: Any) -> None:
+        super().__init__([], max_sentence_length, tokenizer=tokenizer)
+        if is_path(texts) or isinstance(texts, Mapping) or not isinstance(texts, Iterable | Sized):
+            raise TypeError(f"texts must be a list or a column of strings, not {quoted(texts)}")
+        texts = only_column("texts", texts)
+        self.texts = texts if is_column(texts) else tuple(texts)
+
+    def _pieces(self, for_tokenizer: bool = False) -> Iterator[str]:
+        return recut(as_lines(self.texts), "a text", for_tokenizer)
 
 
 class BrownCorpus:

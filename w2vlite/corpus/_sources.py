@@ -1,5 +1,6 @@
 """What may be given as a corpus, and how each kind may be read."""
 
+import abc
 import inspect
 import itertools
 import os
@@ -10,18 +11,39 @@ import numpy as np
 
 from .._support import error_of, is_column, is_path, is_pipe, local_path, only_column, plain_value, quoted
 from ._documents import TaggedBrownCorpus, TaggedLineDocument
-from ._readers import BrownCorpus, LineSentence, PathLineSentences, Text8Corpus, TextReader, TextsCorpus, WholeLines
+from ._readers import (
+    BrownCorpus,
+    LineSentence,
+    PathLineSentences,
+    Text8Corpus,
+    TextReader,
+    TextsCorpus,
+    TextsInMemory,
+    WholeLines,
+)
 from ._sentences import tokens_of
-from ._tokenizers import Split
+from ._tokenizers import Split, Tokenizer
 
 Corpus = Iterable[Any]
 
 # These exact types only: a subclass may change what is yielded, and differently on each pass.
-_TEXT_READERS = (LineSentence, PathLineSentences, Text8Corpus, TextsCorpus, WholeLines)
+_TEXT_READERS = (LineSentence, PathLineSentences, Text8Corpus, TextsCorpus, TextsInMemory, WholeLines)
 _FILE_READERS = (*_TEXT_READERS, BrownCorpus, TaggedBrownCorpus, TaggedLineDocument)
 _FIRST_SENTENCES = 10_000
 
 READ_ONCE = "a second pass is needed, and this corpus can be read only once; pass a list or a re-iterable object"
+
+
+class Numbered(abc.ABC):
+    """A corpus that can give its ids more quickly than its sentences."""
+
+    @abc.abstractmethod
+    def blocks(self, numbers: dict[Any, int], threads: int, grow: bool) -> Iterator[Any] | None:
+        """Return what `read_blocks` would yield, or None if the sentences have to be read after all."""
+
+    @abc.abstractmethod
+    def is_same_each_pass(self, user_code_runs: bool) -> bool:
+        """Answer for the function of this name."""
 
 
 def choose_corpus(iterable: Any, file: Any, passes: int, file_reader: Callable[[Any], Corpus] = LineSentence) -> Corpus:
@@ -53,11 +75,14 @@ def choose_corpus(iterable: Any, file: Any, passes: int, file_reader: Callable[[
 
 def is_plain_text(corpus: Corpus) -> TypeGuard[TextReader]:
     """Return whether C can split the corpus's text in place of the reader."""
-    return type(corpus) in _TEXT_READERS and getattr(corpus, "tokenizer", None) is None
+    tokenizer = getattr(corpus, "tokenizer", None) if type(corpus) in _TEXT_READERS else False
+    return type(tokenizer) in (type(None), str, Tokenizer)
 
 
 def is_same_each_pass(corpus: Corpus, user_code_runs: bool) -> bool:
     """Return whether the corpus is sure to be the same on every pass. A callback, for example, might shuffle a list."""
+    if isinstance(corpus, Numbered):
+        return corpus.is_same_each_pass(user_code_runs)
     is_in_memory = type(corpus) in (list, tuple) or is_column(corpus)
     return type(corpus) in _FILE_READERS or (is_in_memory and not user_code_runs)
 

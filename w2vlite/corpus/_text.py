@@ -6,14 +6,16 @@ import logging
 import re
 import warnings
 from collections.abc import Iterable, Iterator
+from typing import Any
 
-from .._support import CHUNK_BYTES, Source, name_of, quoted, read_text
+from .._support import CHUNK_BYTES, Source, as_list, is_missing, name_of, quoted, read_text
 from ..formats import LABEL, MissingColumn, is_labelled, is_named_like_table, read_table, without_labels
 
 logger = logging.getLogger(__name__)
 
 _LONGEST_UNCUT = 1_000_000  # characters in a token, or in the text that a tokenizer gets at once
 _PIECE_BYTES = 400_000  # Each piece costs some time in Python, and two must stay below _LONGEST_UNCUT.
+_TEXTS_AT_ONCE = 2048
 _UP_TO_LAST_SPACE = re.compile(r".*\s", re.DOTALL)
 _UP_TO_LAST_PUNCTUATION = re.compile(r".*\W", re.DOTALL)
 
@@ -29,7 +31,7 @@ def rewind(source: Source) -> None:
 def read_column(source: Source, title: str, encoding: str, delimiter: str | None, limit: int | None) -> Iterator[str]:
     """Yield a table's column as text, with a line for each of its first `limit` rows."""
     lines, size = [], 0
-    for row in itertools.islice(read_table(source, [title], encoding, delimiter).rows, limit):
+    for row in itertools.islice(read_table(source, [title], encoding, delimiter, only_chosen=True).rows, limit):
         (cell,) = row.chosen
         parts = cell if isinstance(cell, list) else [] if cell is None else [cell]
         if not all(isinstance(part, str | int | float) for part in parts):
@@ -39,6 +41,18 @@ def read_column(source: Source, title: str, encoding: str, delimiter: str | None
             yield "".join(lines)
             lines, size = [], 0
     yield "".join(lines)
+
+
+def as_lines(texts: Any) -> Iterator[str]:
+    """Yield a sequence or a column of strings as text, with a line for each."""
+    for start in range(0, len(texts), _TEXTS_AT_ONCE):
+        some = as_list(getattr(texts, "iloc", texts)[start : start + _TEXTS_AT_ONCE])
+        for place, text in enumerate(some, start):
+            if not isinstance(text, str):
+                advice = "drop or fill that row" if is_missing(text) else "lists of tokens are a corpus as they are"
+                raise TypeError(f"the text at position {place} must be a string, not {quoted(text)}; {advice}")
+        lines = "".join([text.replace("\n", " ") + "\n" for text in some])
+        yield from (lines[at : at + _PIECE_BYTES] for at in range(0, len(lines), _PIECE_BYTES))
 
 
 def read_verbatim(source: Source, encoding: str, limit: int | None) -> Iterator[str]:

@@ -11,10 +11,12 @@ import warnings
 from collections.abc import Callable, Container, Iterable, Mapping, Sequence
 from typing import Any
 
+from .._native.text import Spacer
 from .._support import import_extra, one_of, quoted, whole_number
 from ..formats import Stored, fields
 
 Split = Callable[[str], Any]
+Spaced = Callable[[str], bytes]  # gives lines of text in UTF-8, with white space between their tokens
 Dictionary = dict[str, int | None]  # each word's frequency: None for jieba's own estimate, 0 for no word
 
 TOKENIZERS = ("words", "characters", "chinese", "whitespace")
@@ -35,13 +37,18 @@ _PATTERNS = {
     "han runs and words": rf"([\u4e00-\u9fff]+(?=[\u4e00-\u9fff]))|{_WORD}",
     "characters": _CLUSTER,
     "clusters": r"\X",
+    "stays in NFC": r"[\p{NFC_Quick_Check=Yes}&&\p{Assigned}]",
+    "mark": rf"[{_MARKS}]",
+    "letter": _LETTER,
+    "stands alone": rf"[[\p{{Grapheme_Cluster_Break=Other}}\p{{Cc}}]--{_BLANK}]",
+    "punctuation in a phrase": rf"(?<![^_])[^\p{{L}}\p{{N}}]|[^\p{{L}}\p{{N}}{_MARKS}](?![^_])",
     "han": _HAN,
     "kana": _KANA,
     "no spaces": rf"{_KANA}|{_SOUTHEAST_ASIAN}",
     "unspaced": rf"{_HAN}|{_KANA}|(?={_SOUTHEAST_ASIAN})\X",
     "long and unspaced": rf"^(?=.{{12}}).*(?:{_HAN}|{_KANA}|{_SOUTHEAST_ASIAN})",
 }
-_ASCII_WORDS = re.compile(r"\w+|\S").findall  # the same result, twice as fast
+_MARK_STARTING_LINE = re.compile(r"^[^\S\n]*\ufeff", re.MULTILINE)
 
 # The mean number of characters between spaces is below 2 for words, and above 4 for terms such as universities' names.
 _LONGEST_WORDS, _LONGEST_TERMS = 3.5, 8
@@ -88,21 +95,33 @@ class Tokenizer(Stored, saved_name="Tokenizer"):
 
     def __call__(self, text: str) -> list[str]:
         """Return the text's tokens."""
+        if self.name == "words":
+            return _spacer("words", bool(self.lowercase))(text).decode(errors="surrogatepass").split()
         return self._split(composed(text.lower() if self.lowercase else text))
+
+    def _spaced(self, lines: str) -> bytes:
+        """Tokenize many lines at once, as a `Spaced` does."""
+        if self.name == "whitespace" and "\ufeff" in lines:
+            lines = _MARK_STARTING_LINE.sub("", lines)
+        if self.name in ("words", "whitespace"):
+            return _spacer(self.name, bool(self.lowercase))(lines)
+        return as_utf8("\n".join(" ".join(self(line.strip())) for line in lines.split("\n")))
 
     @functools.cached_property
     def _split(self) -> Split:
         if self.name == "chinese":
             words = ((word.lower() if self.lowercase else word, count) for word, count in self.dictionary.items())
             return _chinese_splitter(tuple(words))
-        if self.name == "characters":
-            return pattern("characters").findall
-        return _split_words if self.name == "words" else split_at_spaces
+        return pattern("characters").findall if self.name == "characters" else split_at_spaces
 
     def __repr__(self) -> str:
         lowercase = ", lowercase=True" if self.lowercase else ""
         dictionary = f", dictionary={quoted(self.dictionary)}" if self.dictionary else ""
         return f"Tokenizer({self.name!r}{lowercase}{dictionary})"
+
+
+def as_utf8(text: str) -> bytes:
+    return text.encode(errors="surrogatepass")
 
 
 def split_at_spaces(text: str) -> list[str]:
@@ -268,11 +287,37 @@ def composed(text: str) -> str:
     return unicodedata.normalize("NFC", text)
 
 
-def _split_words(text: str) -> list[str]:
-    """Return words and punctuation marks. In scripts that have no spaces, each grapheme cluster is a token."""
-    if text.isascii():
-        return _ASCII_WORDS(text)
+def split_slowly(name: str, lowercase: bool, text: str) -> list[str]:
+    """Return what the tokenizer "words" or "whitespace" gives. C leaves the hard cases to this."""
+    text = composed(text.lower() if lowercase else text)
+    if name == "whitespace":
+        return text.split()
     return pattern("words").findall(composed(text.replace("\u00ad", "")) if "\u00ad" in text else text)
+
+
+@functools.cache
+def _spacer(name: str, lowercase: bool) -> Spacer:
+    return Spacer(functools.partial(_describe, name, lowercase), functools.partial(split_slowly, name, lowercase))
+
+
+def _describe(name: str, lowercase: bool, character: str) -> tuple[int, str]:
+    """Return what `split_slowly` does with a character, if C can do the same without seeing its neighbours."""
+    new = character.lower() if lowercase else character
+    if character.isspace():
+        return Spacer.APART, "\n" if character == "\n" else " "
+    if character.isascii():
+        return (Spacer.LETTER, new) if name == "whitespace" or re.match(r"\w", new) else (Spacer.APART, f" {new} ")
+    depends_on_place = lowercase and f"a{character}".lower() != f"a{new}"  # as the Greek sigma does
+    if depends_on_place or not pattern("stays in NFC").fullmatch(new):
+        return Spacer.HARD, ""
+    is_mark = pattern("mark").match(new)
+    if unicodedata.combining(new):
+        return Spacer.ORDERED_MARK if is_mark else Spacer.HARD, new
+    if name == "whitespace":
+        return Spacer.LETTER, new
+    if is_mark or pattern("letter").match(new):
+        return Spacer.MARK if is_mark else Spacer.LETTER, new
+    return (Spacer.APART, f" {new} ") if pattern("stands alone").match(new) else (Spacer.HARD, "")
 
 
 def has(script: str) -> Callable[[str], bool]:

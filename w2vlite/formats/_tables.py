@@ -1,4 +1,4 @@
-"""Reading and writing a table of any kind: a spreadsheet, JSON Lines, or fastText's labelled lines."""
+"""Reading and writing a table of any kind: a spreadsheet, Parquet, JSON Lines, or fastText's labelled lines."""
 
 import codecs
 import csv
@@ -9,12 +9,16 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from .._support import (
+    CHUNK_BYTES,
+    PARQUET,
     WORKBOOK,
     Source,
     content_suffix,
     decode_chunks,
+    import_extra,
     kind_of,
     name_of,
+    open_seekable,
     quoted,
     read_chunks,
     split_lines,
@@ -24,6 +28,7 @@ from ._spreadsheets import Lines, Row, Table, from_records, place_of, places_of,
 
 JSON_SUFFIXES = (".jsonl", ".ndjson", ".json")
 TABLE_SUFFIXES = (".csv", ".tsv", *JSON_SUFFIXES)
+_PARQUET_SUFFIXES, _PARQUET_ROWS = (".parquet", ".pq"), 4096
 LABEL = "__label__"  # as in fastText's line "__label__good a fine film"
 
 # A label may come in the quotation marks and brackets of a table's cell or a Python list.
@@ -33,17 +38,24 @@ _FORMULA = re.compile(r"(?! *[-+]?(?:[\d.,]+(?:e[-+]?\d+)?%?|inf(?:inity)?|nan) 
 
 
 def is_named_like_table(source: Source) -> bool:
-    return content_suffix(source) in (*TABLE_SUFFIXES, ".xlsx")
+    return content_suffix(source) in (*TABLE_SUFFIXES, ".xlsx", *_PARQUET_SUFFIXES)
 
 
-def read_table(source: Source, titles: Sequence[str], encoding: str, delimiter: str | None = None) -> Table:
-    """Open a table for one pass over the columns of these `titles`, or of these numbers from 1."""
+def read_table(
+    source: Source, titles: Sequence[str], encoding: str, delimiter: str | None = None, only_chosen: bool = False
+) -> Table:
+    """Open a table for one pass over the columns of these `titles`, or of these numbers from 1.
+
+    With `only_chosen`, a row may lack its other cells.
+    """
     name, suffix = name_of(source), content_suffix(source)
     chunks: Iterator[Any] = read_chunks(source)
     start = next(chunks, b"")
     chunks = itertools.chain([start], chunks)
     if isinstance(start, bytes) and (kind_of(start) is WORKBOOK or (suffix == ".xlsx" and start.startswith(b"PK"))):
         return from_records(sheet_records(source, chunks, titles), titles, name)
+    if isinstance(start, bytes) and (kind_of(start) is PARQUET or suffix in _PARQUET_SUFFIXES):
+        return _read_parquet(source, chunks, titles, only_chosen)
     lines: Lines = enumerate(split_lines(decode_chunks(chunks, name, encoding), name), 1)
     if (first := next((each for each in lines if each[1].strip()), None)) is None:
         raise ValueError(f"{name} is empty")
@@ -53,6 +65,31 @@ def read_table(source: Source, titles: Sequence[str], encoding: str, delimiter: 
     if is_labelled(first[1]) and suffix != ".csv" and not delimiter:
         return _read_labelled_lines(lines, titles, name)
     return read_delimited(lines, titles, name, suffix, delimiter)
+
+
+def _read_parquet(source: Source, chunks: Iterator[bytes], titles: Sequence[str], only_chosen: bool) -> Table:
+    arrow, parquet, name = (
+        import_extra("pyarrow", "parquet"),
+        import_extra("pyarrow.parquet", "parquet"),
+        name_of(source),
+    )
+    header: list[str] = []
+
+    def rows() -> Iterator[Any]:
+        with open_seekable(source, chunks) as file:
+            try:
+                table = parquet.ParquetFile(file, buffer_size=CHUNK_BYTES, pre_buffer=False)
+                header.extend(table.schema_arrow.names)
+                chosen = [header[place_of(title, header, name)] for title in titles]
+                yield None
+                batches = table.iter_batches(_PARQUET_ROWS, columns=chosen if only_chosen else None, use_threads=False)
+                for number, cells in enumerate((row for batch in batches for row in batch.to_pylist()), 1):
+                    yield Row(number, [cells[title] for title in chosen], cells)
+            except (arrow.ArrowException, OSError, UnicodeDecodeError) as error:
+                raise ValueError(f"{name} is damaged, cut off or not a Parquet table: {error}") from error
+
+    next(unread := rows())  # which reads the header
+    return Table(header, unread)
 
 
 def _read_labelled_lines(lines: Lines, titles: Sequence[str], name: str) -> Table:
@@ -119,7 +156,7 @@ def without_labels(text: str) -> str:
 def write_json_lines(target: Source, rows: Iterable[dict[str, Any]]) -> None:
     with writing(target) as file:
         for row in rows:
-            file.write(json.dumps(row, ensure_ascii=False).encode(errors="backslashreplace") + b"\n")
+            file.write(json.dumps(row, ensure_ascii=False, default=str).encode(errors="backslashreplace") + b"\n")
 
 
 def write_table(target: Source, header: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
@@ -133,5 +170,5 @@ def write_table(target: Source, header: Sequence[str], rows: Iterable[Sequence[A
 
 def _inert(cell: Any) -> Any:
     if isinstance(cell, list | dict):
-        return json.dumps(cell, ensure_ascii=False)
+        return json.dumps(cell, ensure_ascii=False, default=str)
     return f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell

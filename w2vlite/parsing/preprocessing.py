@@ -1,9 +1,11 @@
 """gensim's text filters. The stop list, the stemmer and the default filters, which use both, come from gensim."""
 
+import functools
 import re
 import string
 import sys
 from collections.abc import Callable, Container, Iterable
+from typing import Any
 
 from ..compat import explain_missing
 from ..corpus import any2unicode
@@ -15,6 +17,7 @@ __all__ = [
     "remove_stopword_tokens",
     "remove_stopwords",
     "split_alphanum",
+    "stem_text",
     "strip_multiple_whitespaces",
     "strip_non_alphanum",
     "strip_numeric",
@@ -23,6 +26,8 @@ __all__ = [
     "strip_tags",
 ]
 __getattr__ = explain_missing(__name__)
+
+_REMEMBERED_STEMS = 1 << 17
 
 
 def strip_tags(s: str | bytes) -> str:
@@ -39,7 +44,7 @@ def strip_punctuation(s: str | bytes) -> str:
 
 def strip_numeric(s: str | bytes) -> str:
     """Return the text without the digits 0 to 9."""
-    return re.sub("[0-9]", "", any2unicode(s))
+    return re.sub("[0-9]+", "", any2unicode(s))
 
 
 def strip_non_alphanum(s: str | bytes) -> str:
@@ -49,7 +54,7 @@ def strip_non_alphanum(s: str | bytes) -> str:
 
 def strip_multiple_whitespaces(s: str | bytes) -> str:
     """Return the text with one space for each run of white space."""
-    return re.sub(r"\s+", " ", any2unicode(s))
+    return " ".join(f".{any2unicode(s)}.".split())[1:-1]  # The dots keep a space at either end.
 
 
 def split_alphanum(s: str | bytes) -> str:
@@ -76,6 +81,21 @@ def remove_stopword_tokens(tokens: Iterable[str], stopwords: Container[str] | No
 def remove_stopwords(s: str | bytes, stopwords: Container[str] | None = None) -> str:
     """Remove the stop words from a text. The default stop words are gensim's."""
     return " ".join(remove_stopword_tokens(any2unicode(s).split(), stopwords))
+
+
+def stem_text(text: str | bytes) -> str:
+    """Return the text in lower case, with each word stemmed by gensim's `PorterStemmer`."""
+    return " ".join(map(_stem, any2unicode(text).split()))
+
+
+@functools.lru_cache(_REMEMBERED_STEMS)
+def _stem(word: str) -> str:
+    return _stemmer_class()().stem(word)  # A stemmer has state, so threads cannot share one.
+
+
+@functools.cache
+def _stemmer_class() -> Any:
+    return sys.modules[__name__].PorterStemmer
 
 
 def preprocess_string(s: str | bytes, filters: Iterable[Callable[[str], str]] | None = None) -> list[str]:

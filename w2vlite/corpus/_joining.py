@@ -1,0 +1,102 @@
+"""Corpora as phrases need them: in batches of UTF-8, where a phrase is a slice, and with phrases joined on threads."""
+
+import contextlib
+from collections.abc import Generator, Iterable, Iterator
+from typing import Any
+
+from .._native import text as native
+from .._support import map_in_order, quoted
+from ._arrays import flat_parts
+from ._ids import Block, number_texts, packed_text, read_text_blocks
+from ._readers import TextReader
+from ._sentences import sentences_of
+from ._sources import Numbered, choose_corpus, is_plain_text, is_same_each_pass
+
+_TOKENS_PER_BATCH = 1 << 15
+
+
+def sentences_in(corpus: Any) -> Iterator[list[Any]]:
+    """Check a corpus. Phrases read each sentence once, so it may be an iterator."""
+    return sentences_of(choose_corpus(corpus, None, passes=1), may_be_iterators=True)
+
+
+class JoinedCorpus(Numbered):
+    """What ``phrases[corpus]`` returns. It has the attributes of gensim's `TransformedCorpus`."""
+
+    def __init__(self, joiner: Any, corpus: Any) -> None:
+        self.obj, self.corpus = joiner, corpus
+
+    def __iter__(self) -> Iterator[list[str]]:
+        return map(self.obj._joined, sentences_in(self.corpus))
+
+    def __len__(self) -> int:
+        return len(self.corpus)
+
+    def __getitem__(self, index: Any) -> Any:
+        return self.obj[self.corpus[index]]
+
+    def is_same_each_pass(self, user_code_runs: bool) -> bool:
+        return not user_code_runs and self.obj._joins_as_we_do() and is_same_each_pass(self.corpus, False)
+
+    def blocks(self, numbers: dict[Any, int], threads: int, grow: bool) -> Iterator[Block] | None:
+        if self.obj._steady_joiner() is None:
+            return None
+        return number_texts(read_texts(self, self.obj.delimiter, threads), numbers, grow)
+
+
+def read_texts(corpus: Any, delimiter: str, threads: int) -> Generator[native.Text, None, None]:
+    """Read a corpus of strings once. Any phrasers around it that have this delimiter work on the same batches."""
+    joiners: list[native.FrozenJoiner] = []
+    while type(corpus) is JoinedCorpus and corpus.obj.delimiter == delimiter:
+        if (joiner := corpus.obj._steady_joiner()) is None:
+            break
+        joiners, corpus = [joiner, *joiners], corpus.corpus
+
+    def join(text: native.Text) -> native.Text:
+        for joiner in joiners:
+            joiner.join_text(text)
+        return text
+
+    with contextlib.closing(_texts(choose_corpus(corpus, None, passes=1), delimiter, threads)) as texts:
+        yield from map_in_order(join, texts, threads if joiners else 0, backlog=1)
+
+
+def _texts(corpus: Any, delimiter: str, threads: int) -> Generator[native.Text, None, None]:
+    if is_plain_text(corpus):
+        yield from _texts_of_files(corpus, delimiter, threads)
+        return
+    for number, (sizes, ends, utf8) in enumerate(flat_parts(corpus) or [(None, None, None)]):
+        if utf8 is not None:
+            yield packed_text(utf8, sizes, ends, delimiter)
+        elif not number:
+            yield from _texts_of_lists(sentences_in(corpus), delimiter)
+            return
+
+
+def _texts_of_lists(sentences: Iterator[list[Any]], delimiter: str) -> Iterator[native.Text]:
+    done = 0
+    while True:
+        text = native.Text(delimiter)
+        if refused := text.take(sentences, _TOKENS_PER_BATCH):
+            token, number = next(each for each in refused if not isinstance(each, str)), done + text.sentences + 1
+            raise TypeError(f"phrases are made of strings, but sentence {number} has the token {quoted(token)}")
+        if not text.sentences:
+            return
+        done += text.sentences
+        yield text
+
+
+def _texts_of_files(reader: TextReader, delimiter: str, threads: int) -> Iterator[native.Text]:
+    """The words' sizes take the place of ids while lines become sentences, and their bytes wait beside them."""
+    waiting = bytearray()
+
+    def split(pieces: Iterable[str], spaced: Any) -> Iterator[Block]:
+        packed = map_in_order(lambda piece: native.pack_words(spaced(piece)), pieces, max(threads - 1, 1), backlog=1)
+        for utf8, sizes, line_ends in packed:
+            waiting.extend(utf8)
+            yield Block(sizes, line_ends)
+
+    for sizes, ends in read_text_blocks(reader, split):
+        size = int(sizes.sum())
+        yield packed_text(waiting[:size], sizes, ends, delimiter)
+        del waiting[:size]
