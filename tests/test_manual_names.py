@@ -42,7 +42,7 @@ FOREIGN = {
     "in the environment": "ARGS= LABELLED OMP_NUM_THREADS WNSEARCHDIR",
     "files": "NAME.interrupted NAME.test.SUFFIX NAME.train.SUFFIX NAME.unfinished w2vlite.json",
     "data": "cmudict conll2000 english.txt polarity questions.csv test.csv trec",
-    "more data": "NAME.target.csv facebook lastfm sports.txt",
+    "more data": "NAME.target.csv facebook lastfm lastfm.txt sports.txt",
     "in files": "A I __label__a a bank_of_england new_york new_york_times probability",
     "in ONNX graphs": "multi_label probabilities spelling_features spelling_ids time transitions",
 }

@@ -39,7 +39,7 @@ def test_gensims_text_helpers_become_ours_wherever_they_are_held():
     run_python(
         START
         + """
-    import inspect, pickle
+    import inspect, pickle, re
     from unittest import mock
     from gensim.parsing.preprocessing import preprocess_string
     from gensim.utils import deaccent, simple_preprocess, tokenize
@@ -53,6 +53,8 @@ def test_gensims_text_helpers_become_ours_wherever_they_are_held():
     with mock.patch("w2vlite.utils.letter_runs", return_value=["ours"]):
         assert simple_preprocess(text, max_len=9) == list(tokenize(text)) == ["ours"]
     assert w2vlite.parsing.preprocessing._stem.cache_info().currsize
+    with mock.patch("gensim.utils.PAT_ALPHABETIC", re.compile("[a-z0-9]+")):
+        assert simple_preprocess("Covid19") == ["covid19"]
     """
     )
 

@@ -69,7 +69,8 @@ def test_many_and_huge_integers():
     "column",
     [
         pa.array([["b", "a"], ["b"]], pa.list_(pa.dictionary(pa.int8(), pa.string()))),
-        pl.Series([["b", "a"], ["b"]], dtype=pl.List(pl.Categorical)),
+        categories := pl.Series("tokens", [["b", "a"], ["b"]], dtype=pl.List(pl.Categorical)),
+        pa.table(categories.to_frame())["tokens"],
     ],
 )
 def test_categories_are_strings_and_unknown_ones_have_no_id(column):
@@ -94,6 +95,8 @@ def test_parquet_files_are_tables(write, name):
     path = write(pa.compress(content, "gzip", asbytes=True) if name.endswith("gz") else content, name)
     assert list(TextsCorpus(path)) == through_ids(TextsCorpus(path)) == [["oak", "elm"], ["fir"]] * 3000
     assert list(TextsCorpus(write(content, "unnamed"), text_column="tokens", limit=2)) == [["a", "b"]] * 2
+    write(b"", "_SUCCESS")
+    assert list(TextsCorpus(path.parent, text_column="text", limit=1)) == [["oak", "elm"]] * 2
     with pytest.raises(ValueError, match="no column named 'review'"):
         list(TextsCorpus(path, text_column="review"))
     for damaged in (content[:-9], content[:30] + bytes(2000) + content[2030:], b""):

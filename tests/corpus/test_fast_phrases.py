@@ -24,7 +24,7 @@ options = st.fixed_dictionaries(
         "min_count": st.integers(1, 2),
         "max_vocab_size": st.sampled_from([9, 1000]),
         "delimiter": st.sampled_from(["_", " ", "", "__", "·"]),
-        "connector_words": st.frozensets(st.sampled_from(["of", "語"])),
+        "connector_words": st.frozensets(st.sampled_from(["of", "語", ""])),
         "scoring": st.sampled_from(["default", "npmi", by_count]),
         "threshold": st.sampled_from([0.01, 0.5, 1]),
     }
@@ -113,6 +113,36 @@ def test_new_counts_take_effect_at_once():
     assert [phrases[sentence]] == through_ids(phrases[[sentence]]) == [sentence]
     phrases.add_vocab([sentence] * 3)
     assert [phrases[sentence]] == through_ids(phrases[[sentence]]) == [["new_york"]]
+
+
+def counted_scorer(worda_count, wordb_count, bigram_count, len_vocab, min_count, corpus_word_count):
+    counted_scorer.calls += 1
+    return bigram_count
+
+
+def test_a_short_corpus_is_joined_without_scoring_every_pair(lee):
+    pairs, counted_scorer.calls = Phrases(lee, scoring=counted_scorer), 0
+    assert through_ids(pairs[lee[:1]]) == [pairs[lee[0]]]
+    assert 0 < counted_scorer.calls < 2 * len(lee[0])
+
+
+def test_counts_can_be_deleted():
+    phrases = Phrases(BANKS)
+    del phrases.vocab
+    assert not hasattr(phrases, "vocab")
+
+
+@pytest.mark.parametrize("step", ["number_words", "tally"])
+def test_no_thread_outlives_an_interrupt(lee, write, monkeypatch, step):
+    def interrupt(*_):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr("w2vlite.corpus._text._PIECE_BYTES", 700)
+    corpus, threads = Phrases(lee)[LineSentence(write(as_text(lee)))], threading.active_count()
+    monkeypatch.setattr(native, step, interrupt)
+    with pytest.raises(KeyboardInterrupt) as kept:
+        Word2Vec(corpus)
+    assert (kept.type, threading.active_count()) == (KeyboardInterrupt, threads)
 
 
 def test_a_callback_may_change_the_phrases():

@@ -15,6 +15,7 @@ cdef class Joiner:
     cdef const w2v_counts *skipped
     cdef double threshold
     cdef bint needs_words
+    cdef bint is_steady  # whether nothing can change its phrases, so that it needs no GIL
     cdef Text spare  # of the last call, unless one is running
 
     def __init__(self, delimiter, Counts connectors, double threshold):
@@ -77,17 +78,40 @@ cdef class Joiner:
             return None
         return [tokens[text.places[2 * k]:text.places[2 * k + 1] + 1] for k in range(self.match(text, 0, text.tokens))]
 
+    def join_text(self, Text text not None):
+        """Join the phrases of all sentences, in place."""
+        if self.is_steady:
+            with nogil:
+                self.join_sentences(text)
+        else:
+            self.join_sentences(text)
+
+    cdef int join_sentences(self, Text text) except -1 nogil:
+        """The bytes stay, and the tokens within phrases lose their starts."""
+        cdef size_t sentence, k, read = 0, written = 0, end, found
+        for sentence in range(text.sentences):
+            end = text.ends[sentence]
+            found = self.match(text, read, end)
+            for k in range(found + 1):
+                while read < (text.places[2 * k] + 1 if k < found else end):
+                    text.starts[written] = text.starts[read]
+                    read, written = read + 1, written + 1
+                if k < found:
+                    read = text.places[2 * k + 1] + 1
+            text.ends[sentence] = written
+        text.starts[written], text.tokens = text.starts[read], written
+        return 0
+
 
 @cython.final
 cdef class FrozenJoiner(Joiner):
     """Joins the phrases whose `scores` exceed the threshold, in the `readings` that are listed for them, if any.
 
-    If the scores `may_change`, it looks into their dict for each pair. Otherwise it needs no GIL.
+    If the scores `may_change`, it looks into their dict for each pair.
     """
 
     cdef object scores
     cdef Counts phrases, reading_places
-    cdef bint may_change
     cdef const int64_t[::1] readings  # for each phrase: how many it has, and the bytes of their first and last words
 
     def __init__(self, delimiter, connectors, threshold, scores, readings, bint may_change):
@@ -95,7 +119,7 @@ cdef class FrozenJoiner(Joiner):
         self.scores, places, sizes = scores, {}, [0]
         if not may_change:
             self.phrases = Counts.of({phrase: 1 for phrase, score in scores.items() if score > threshold})
-        self.may_change = self.phrases is None
+        self.is_steady = self.phrases is not None
         for phrase, its_readings in readings.items():
             places[phrase] = len(sizes)
             sizes.append(len(its_readings))
@@ -105,7 +129,7 @@ cdef class FrozenJoiner(Joiner):
 
     cdef int look_up(self, w2v_key *keys, size_t count) except -1 nogil:
         cdef size_t k
-        if not self.may_change:
+        if self.is_steady:
             w2v_find_keys(&self.phrases.c, keys, count)
             return 0
         with gil:
@@ -120,22 +144,6 @@ cdef class FrozenJoiner(Joiner):
             if self.readings[place + 2 * k + 1] == <int64_t>first.size and self.readings[place + 2 * k + 2] == <int64_t>last.size:
                 return True
         return not place
-
-    def join_text(self, Text text not None):
-        """Join the phrases of all sentences, in place. The bytes stay, and the tokens within phrases lose their starts."""
-        cdef size_t sentence, k, read = 0, written = 0, end, found
-        with nogil:
-            for sentence in range(text.sentences):
-                end = text.ends[sentence]
-                found = self.match(text, read, end)
-                for k in range(found + 1):
-                    while read < (text.places[2 * k] + 1 if k < found else end):
-                        text.starts[written] = text.starts[read]
-                        read, written = read + 1, written + 1
-                    if k < found:
-                        read = text.places[2 * k + 1] + 1
-                text.ends[sentence] = written
-            text.starts[written], text.tokens = text.starts[read], written
 
 
 cdef inline value_in(mapping, w2v_key key):

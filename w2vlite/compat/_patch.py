@@ -10,6 +10,7 @@ import functools
 import importlib
 import importlib.util
 import logging
+import operator
 import os
 import pickle
 import subprocess
@@ -105,15 +106,23 @@ def run_patched(arguments: Sequence[str], adaptive: bool) -> NoReturn:
 def _speed_up(path: str, names: list[str]) -> None:
     """Make gensim's own functions call ours. They stay the same objects, so lists and pickles that hold them work."""
 
-    def forward(*args: Any, _ours: Any = None, **kwargs: Any) -> Any:
-        return _ours(*args, **kwargs)
+    def forward(*args: Any, _choose: Any = None, **kwargs: Any) -> Any:
+        return _choose()(*args, **kwargs)
 
-    theirs, ours = (importlib.import_module(f"{package}.{path}") for package in ("gensim", "w2vlite"))
-    for name in names:
-        function, faster = vars(theirs).get(name), getattr(ours, name)
-        if isinstance(function, types.FunctionType) and function.__module__ == theirs.__name__:
-            function.__code__, function.__kwdefaults__ = forward.__code__, {"_ours": faster}
-            function.__defaults__, vars(function)["__wrapped__"] = None, faster
+    theirs, ours = (vars(importlib.import_module(f"{package}.{path}")) for package in ("gensim", "w2vlite"))
+    functions = {name: theirs[name] for name in names if getattr(theirs.get(name), "__globals__", None) is theirs}
+    # A program may replace what they use, such as the pattern PAT_ALPHABETIC. It then gets gensim's code.
+    used = {name: theirs[name] for each in functions.values() for name in each.__code__.co_names if name in theirs}
+    read_used = operator.itemgetter("__name__", *used)
+    unchanged = read_used(theirs)
+
+    def choose(faster: Any, original: Any) -> Any:
+        return faster if read_used(theirs) == unchanged else original
+
+    for name, function in functions.items():
+        original = types.FunctionType(function.__code__, theirs, name, function.__defaults__)
+        function.__kwdefaults__ = {"_choose": functools.partial(choose, ours[name], original)}
+        function.__code__, function.__defaults__, function.__wrapped__ = forward.__code__, None, original
 
 
 def _answer_with_ours(module: types.ModuleType, stand_ins: dict[int, Any]) -> None:

@@ -67,7 +67,9 @@ def _arrow_parts(column: Any) -> Iterator[Flat] | None:
     if arrow.types.is_map(column.type):
         return None
     tokens, is_fixed = column.flatten(), isinstance(column, arrow.FixedSizeListArray)
-    tokens = tokens.dictionary_decode() if arrow.types.is_dictionary(tokens.type) else tokens
+    if arrow.types.is_dictionary(tokens.type):
+        is_view = str(tokens.type.value_type) == "string_view"  # from which Arrow cannot take rows
+        tokens = (tokens.dictionary.cast(arrow.large_string()) if is_view else tokens.dictionary).take(tokens.indices)
     lengths = np.full(len(column), column.type.list_size) if is_fixed else np.diff(column.offsets.to_numpy())
 
     def strings(_: slice, some: slice) -> tuple[np.ndarray, Any]:

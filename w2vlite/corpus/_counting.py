@@ -1,11 +1,12 @@
 """Counting a corpus's words, and choosing which of them to keep."""
 
+import contextlib
 import functools
 import itertools
 import logging
 import warnings
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sized
+from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Sized
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -100,9 +101,11 @@ def count_words(
     """
     counter = _TextCounter(corpus, threads) if is_plain_text(corpus) else _TokenCounter(corpus, threads)
     size = unpacked_size(corpus._files()) if is_plain_text(corpus) and corpus.limit is None else None
-    blocks = counter.blocks() if cache is None else cache.record(counter.blocks(), size or 0)
+    reading = counter.blocks()
+    blocks = reading if cache is None else cache.record(reading, size or 0)
     steps = ((len(ids), len(ends)) for ids, ends in blocks)
-    words, sentences = run_count("Counting", corpus, steps, counter.numbers, progress_per)
+    with contextlib.closing(reading):
+        words, sentences = run_count("Counting", corpus, steps, counter.numbers, progress_per)
     keys, counts, rare = counter.result(min_count)
     warn_of_unsegmented(rare.first_words(_WORDS_LOOKED_AT) if rare else keys)
     if cache is not None:
@@ -119,8 +122,8 @@ class _TextCounter:
         numbers = self.numbers = native.WordSplitter()
         self._splitter = TextSplitter(lambda words: numbers.split(words)[0], threads)
 
-    def blocks(self) -> Iterator[Block]:
-        return read_text_blocks(self._corpus, self._splitter.split)
+    def blocks(self) -> Generator[Block, None, None]:
+        yield from read_text_blocks(self._corpus, self._splitter.split)
 
     def result(self, min_count: float) -> tuple[list[Any], list[int], LeftOut | None]:
         """Return the words that reach `min_count`. Most words are rarer, and making their strings would take long."""
@@ -138,11 +141,12 @@ class _TokenCounter:
         self._corpus, self._threads, self._counts = corpus, threads, np.zeros(0, np.int64)
         self.numbers: dict[Any, int] = {}
 
-    def blocks(self) -> Iterator[Block]:
-        for block in read_blocks(self._corpus, self.numbers, self._threads, grow=True):
-            self._counts = with_room(self._counts, len(self.numbers))
-            native.tally(self._counts, block.ids)
-            yield block
+    def blocks(self) -> Generator[Block, None, None]:
+        with contextlib.closing(read_blocks(self._corpus, self.numbers, self._threads, grow=True)) as blocks:
+            for block in blocks:
+                self._counts = with_room(self._counts, len(self.numbers))
+                native.tally(self._counts, block.ids)
+                yield block
 
     def result(self, min_count: float) -> tuple[list[Any], list[int], None]:
         words = list(self.numbers)

@@ -102,10 +102,11 @@ def packed_text(utf8: Any, sizes: Any, ends: Any, delimiter: str = "") -> native
     return text
 
 
-def number_texts(texts: Iterable[native.Text], numbers: dict[Any, int], grow: bool) -> Iterator[Block]:
+def number_texts(texts: Generator[native.Text, None, None], numbers: dict[Any, int], grow: bool) -> Iterator[Block]:
     """Turn batches of text into ids, as `read_blocks` does."""
     known = native.Counts()
-    return _renumbered(((*known.number(text), text.sentence_ends()) for text in texts), numbers, grow)
+    with contextlib.closing(texts):
+        yield from _renumbered(((*known.number(text), text.sentence_ends()) for text in texts), numbers, grow)
 
 
 def _number_parts(parts: Iterable[Flat]) -> Iterator[_OwnIds]:

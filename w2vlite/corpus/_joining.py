@@ -13,6 +13,7 @@ from ._sentences import sentences_of
 from ._sources import Numbered, choose_corpus, is_plain_text, is_same_each_pass
 
 _TOKENS_PER_BATCH = 1 << 15
+_KEYS_PER_TOKEN = 8  # Judging so many keys takes about as long as gensim takes to join one token.
 
 
 def sentences_in(corpus: Any) -> Iterator[list[Any]]:
@@ -36,29 +37,39 @@ class JoinedCorpus(Numbered):
         return self.obj[self.corpus[index]]
 
     def is_same_each_pass(self, user_code_runs: bool) -> bool:
-        return not user_code_runs and self.obj._joins_as_we_do() and is_same_each_pass(self.corpus, False)
+        return not user_code_runs and self.obj._joiner is not None and is_same_each_pass(self.corpus, False)
 
     def blocks(self, numbers: dict[Any, int], threads: int, grow: bool) -> Iterator[Block] | None:
-        if self.obj._steady_joiner() is None:
-            return None
-        return number_texts(read_texts(self, self.obj.delimiter, threads), numbers, grow)
+        texts = read_texts(self, self.obj.delimiter, threads)
+        return None if self.obj._joiner is None else number_texts(texts, numbers, grow)
 
 
 def read_texts(corpus: Any, delimiter: str, threads: int) -> Generator[native.Text, None, None]:
     """Read a corpus of strings once. Any phrasers around it that have this delimiter work on the same batches."""
-    joiners: list[native.FrozenJoiner] = []
-    while type(corpus) is JoinedCorpus and corpus.obj.delimiter == delimiter:
-        if (joiner := corpus.obj._steady_joiner()) is None:
-            break
-        joiners, corpus = [joiner, *joiners], corpus.corpus
+    phrasers: list[Any] = []
+    while type(corpus) is JoinedCorpus and corpus.obj.delimiter == delimiter and corpus.obj._joiner is not None:
+        phrasers, corpus = [corpus.obj, *phrasers], corpus.corpus
 
-    def join(text: native.Text) -> native.Text:
+    def join(batch: tuple[native.Text, list[native.Joiner]]) -> native.Text:
+        text, joiners = batch
         for joiner in joiners:
             joiner.join_text(text)
         return text
 
     with contextlib.closing(_texts(choose_corpus(corpus, None, passes=1), delimiter, threads)) as texts:
-        yield from map_in_order(join, texts, threads if joiners else 0, backlog=1)
+        yield from map_in_order(join, _with_joiners(texts, phrasers), threads if phrasers else 0, backlog=1)
+
+
+def _with_joiners(texts: Iterable[native.Text], phrasers: list[Any]) -> Iterator[tuple[native.Text, list[Any]]]:
+    """A steady joiner is quicker and runs on threads. It has to see every key first, which only a long text repays."""
+    steady: dict[int, native.Joiner] = {}
+    tokens = 0
+    for text in texts:
+        tokens += text.tokens
+        for place, phraser in enumerate(phrasers):
+            if place not in steady and tokens * _KEYS_PER_TOKEN > len(phraser._entries()):
+                steady[place] = phraser._steady_joiner()
+        yield text, [steady.get(place) or phraser._joiner for place, phraser in enumerate(phrasers)]
 
 
 def _texts(corpus: Any, delimiter: str, threads: int) -> Generator[native.Text, None, None]:
@@ -92,11 +103,12 @@ def _texts_of_files(reader: TextReader, delimiter: str, threads: int) -> Iterato
 
     def split(pieces: Iterable[str], spaced: Any) -> Iterator[Block]:
         packed = map_in_order(lambda piece: native.pack_words(spaced(piece)), pieces, max(threads - 1, 1), backlog=1)
-        for utf8, sizes, line_ends in packed:
+        for utf8, sizes, line_ends in cleanup.enter_context(contextlib.closing(packed)):
             waiting.extend(utf8)
             yield Block(sizes, line_ends)
 
-    for sizes, ends in read_text_blocks(reader, split):
-        size = int(sizes.sum())
-        yield packed_text(waiting[:size], sizes, ends, delimiter)
-        del waiting[:size]
+    with contextlib.ExitStack() as cleanup:
+        for sizes, ends in read_text_blocks(reader, split):
+            size = int(sizes.sum())
+            yield packed_text(waiting[:size], sizes, ends, delimiter)
+            del waiting[:size]

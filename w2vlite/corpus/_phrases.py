@@ -43,6 +43,7 @@ Candidate = tuple[str, float] | tuple[None, None]
 Readings = dict[str, list[tuple[int, int]]]
 
 _LONG_KEY = 200  # characters
+_PRIVATE_FORMS = {"vocab": "_table", "phrasegrams": "_scores"}  # until a program asks for the dict
 _JOINERS = ("_joiner", "_frozen_joiner")
 
 _merging = threading.RLock()  # so that threads which call add_vocab at once lose none of their counts
@@ -63,17 +64,21 @@ class PhraseJoiner(SaveLoad):
 
     def __setattr__(self, name: str, value: Any) -> None:
         super().__setattr__(name, value)
-        self._forget_joiners()
+        self._forget(_PRIVATE_FORMS.get(name, ""))
 
-    def _forget_joiners(self) -> None:
-        for name in _JOINERS:
+    def __delattr__(self, name: str) -> None:
+        super().__delattr__(_PRIVATE_FORMS[name] if _PRIVATE_FORMS.get(name) in vars(self) else name)
+        self._forget()
+
+    def _forget(self, *others: str) -> None:
+        """Drop the joiners, which hold the settings and the counts as they were."""
+        for name in (*_JOINERS, *others):
             vars(self).pop(name, None)
 
     def _joins_as_we_do(self) -> bool:
         """Return whether no subclass has rules of its own, and nobody can change the connector words unnoticed."""
         own = [getattr(method, "__func__", None) for method in (self.score_candidate, self.analyze_sentence)]
-        ours = Phrases.score_candidate, FrozenPhrases.score_candidate, PhraseJoiner.analyze_sentence
-        return all(method in ours for method in own) and isinstance(self.connector_words, frozenset)
+        return all(method in _OUR_RULES for method in own) and isinstance(self.connector_words, frozenset)
 
     @functools.cached_property
     def _joiner(self) -> native.Joiner | None:
@@ -83,8 +88,8 @@ class PhraseJoiner(SaveLoad):
     def _new_joiner(self) -> native.Joiner:
         raise NotImplementedError
 
-    def _steady_joiner(self) -> native.FrozenJoiner | None:
-        """Return what joins a whole corpus on threads, with the phrases as they are now, if that is possible."""
+    def _steady_joiner(self) -> native.Joiner:
+        """Return a joiner with the phrases as they are now, which needs no GIL."""
         raise NotImplementedError
 
     def _rules(self) -> tuple[str, native.Counts | None, float]:
@@ -227,7 +232,7 @@ class Phrases(PhraseJoiner, saved_name="Phrases"):
 
     def __str__(self) -> str:
         return (
-            f"{type(self).__name__}<{len(self._counts())} vocab, min_count={self.min_count}, "
+            f"{type(self).__name__}<{len(self._entries())} vocab, min_count={self.min_count}, "
             f"threshold={self.threshold}, max_vocab_size={self.max_vocab_size}>"
         )
 
@@ -236,23 +241,22 @@ class Phrases(PhraseJoiner, saved_name="Phrases"):
         """The count of each word and each pair. From the first time that it is asked for, they are kept as a dict."""
         with _merging:
             if "vocab" not in vars(self):
-                in_one_step(partial(vars(self).update, vocab=self._table.as_dict()), partial(vars(self).pop, "_table"))
-                self._forget_joiners()
+                self.vocab = self._table.as_dict()
             return vars(self)["vocab"]
 
-    def _counts(self) -> Any:
+    def _entries(self) -> Any:
         """Return `vocab` if there is one, and otherwise the compact table."""
         return self.vocab if "vocab" in vars(self) else self._table
 
     def _saved_state(self) -> dict[str, Any]:
         with _merging:
-            return super()._saved_state() | ({} if "vocab" in vars(self) else {"vocab": self._table.as_dict()})
+            return super()._saved_state() | ({"vocab": self._table.as_dict()} if "_table" in vars(self) else {})
 
     def _restore(self, state: dict[str, Any]) -> None:
         super()._restore(state)
         if (table := native.Counts.of(vars(self).get("vocab"))) is not None:
-            self._table = table
             del self.vocab
+            self._table = table
 
     def add_vocab(self, sentences: Corpus) -> None:
         """Add the counts of more sentences."""
@@ -260,7 +264,7 @@ class Phrases(PhraseJoiner, saved_name="Phrases"):
 
         def count(text: native.Text) -> tuple[int, int]:
             nonlocal floor
-            floor = counts.count_pairs(text, connectors, self.max_vocab_size, floor)
+            floor = counts.count_pairs(text, connectors, min(self.max_vocab_size, sys.maxsize), floor)
             return text.tokens, text.sentences
 
         threads = thread_count(-1)
@@ -277,7 +281,7 @@ class Phrases(PhraseJoiner, saved_name="Phrases"):
                 else:
                     self._merge_tables(counts, floor, total)
             finally:
-                self._forget_joiners()
+                self._forget()
 
     def _merge_tables(self, counts: native.Counts, floor: int, total: dict[str, int]) -> None:
         """Add the counts in one step, and prune them if they grow too many."""
@@ -303,7 +307,7 @@ class Phrases(PhraseJoiner, saved_name="Phrases"):
 
     def score_candidate(self, word_a: str, word_b: str, in_between: list[str]) -> Candidate:
         """Return (phrase, score) for two words and the connectors between them, or (None, None) for no phrase."""
-        phrase, counts = self.delimiter.join([word_a, *in_between, word_b]), self._counts()
+        phrase, counts = self.delimiter.join([word_a, *in_between, word_b]), self._entries()
         first, last, both = counts.get(word_a, 0), counts.get(word_b, 0), counts.get(phrase, 0)
         if min(first, last, both) <= 0:
             return None, None
@@ -332,11 +336,13 @@ class Phrases(PhraseJoiner, saved_name="Phrases"):
     def _new_joiner(self, counts: Any = None) -> native.ScoringJoiner:
         names = [name for name, scorer in SCORERS.items() if scorer is self.scoring and self.corpus_word_count]
         scoring = names[0] if names else self.scoring
-        counts = self._counts() if counts is None else counts
+        counts = self._entries() if counts is None else counts
         return native.ScoringJoiner(*self._rules(), counts, scoring, self.min_count, self.corpus_word_count)
 
-    def _steady_joiner(self) -> native.FrozenJoiner | None:
-        return self._frozen_joiner if self._joins_as_we_do() and "vocab" not in vars(self) else None
+    def _steady_joiner(self) -> native.Joiner:
+        if "vocab" in vars(self):  # which may have changed
+            self._forget()
+        return self._frozen_joiner
 
     @functools.cached_property
     def _frozen_joiner(self) -> native.FrozenJoiner:
@@ -345,7 +351,7 @@ class Phrases(PhraseJoiner, saved_name="Phrases"):
     def _candidates(self) -> list[str]:
         """Return the keys that may be phrases. C rules out nearly all the others."""
         with _merging:
-            counts = self._counts()
+            counts = self._entries()
             table = counts if isinstance(counts, native.Counts) else native.Counts.of(counts)
             if table is not None and self._joins_as_we_do():
                 return self._new_joiner(table).candidates()
@@ -356,7 +362,7 @@ class Phrases(PhraseJoiner, saved_name="Phrases"):
         scores, readings, keys = dict[str, float](), Readings(), self._candidates()
         lengths: Container[int] = range(sys.maxsize)
         if max(map(len, keys), default=0) > _LONG_KEY:  # Trying every slice of it would take quadratic time.
-            counts = self._counts()
+            counts = self._entries()
             lengths = set(map(len, counts.as_dict() if isinstance(counts, native.Counts) else counts))
         find_cuts = re.compile(f"(?={re.escape(self.delimiter)})").finditer
         for key in keys:
@@ -375,10 +381,10 @@ class Phrases(PhraseJoiner, saved_name="Phrases"):
         unfinished = [(key[:cut], list[str](), cut + step) for cut in cuts if cut in lengths]
         while unfinished:
             first, between, start = unfinished.pop()
-            if self._counts().get(first, 0):
+            if self._entries().get(first, 0):
                 if len(key) - start in lengths:
                     yield first, between, key[start:]
-                for cut in cuts[bisect.bisect(cuts, start) : bisect.bisect(cuts, start + longest)]:
+                for cut in cuts[bisect.bisect(cuts, start - bool(step)) : bisect.bisect(cuts, start + longest)]:
                     if key[start:cut] in self.connector_words:
                         unfinished.append((first, [*between, key[start:cut]], cut + step))
 
@@ -414,44 +420,47 @@ class FrozenPhrases(PhraseJoiner, saved_name="FrozenPhrases"):
 
     def __str__(self) -> str:
         return (
-            f"{type(self).__name__}<{len(self._phrases())} phrases, "
+            f"{type(self).__name__}<{len(self._entries())} phrases, "
             f"min_count={self.min_count}, threshold={self.threshold}>"
         )
 
     @functools.cached_property
     def phrasegrams(self) -> dict[str, float]:
         """Each phrase's score. From the first time that it is asked for, every sentence is looked up in this dict."""
-        self.phrasegrams = self._scores
-        return self._scores
+        self.phrasegrams = scores = self._scores
+        return scores
 
-    def _phrases(self) -> dict[str, float]:
+    def _entries(self) -> dict[str, float]:
         return self.phrasegrams if "phrasegrams" in vars(self) else self._scores
 
     def _saved_state(self) -> dict[str, Any]:
-        return super()._saved_state() | {"phrasegrams": self._phrases()}
+        return super()._saved_state() | {"phrasegrams": self._entries()}
 
     def _restore(self, state: dict[str, Any]) -> None:
         super()._restore(state)
         if type(scores := vars(self).get("phrasegrams")) is dict:
-            self._scores = scores.copy()
             del self.phrasegrams
+            self._scores = scores.copy()
 
     def _new_joiner(self) -> native.FrozenJoiner:
         may_change = "phrasegrams" in vars(self)
-        return native.FrozenJoiner(*self._rules(), self._phrases(), self._readings, may_change)
+        return native.FrozenJoiner(*self._rules(), self._entries(), self._readings, may_change)
 
-    def _steady_joiner(self) -> native.FrozenJoiner | None:
-        if self._joiner and "phrasegrams" in vars(self):
-            return native.FrozenJoiner(*self._rules(), self.phrasegrams, self._readings, may_change=False)
-        return cast(native.FrozenJoiner | None, self._joiner)
+    def _steady_joiner(self) -> native.Joiner:
+        if self._joiner and "phrasegrams" not in vars(self):
+            return self._joiner
+        return native.FrozenJoiner(*self._rules(), self._entries(), self._readings, may_change=False)
 
     def score_candidate(self, word_a: str, word_b: str, in_between: list[str]) -> Candidate:
         """Return (phrase, score) for two words and the connectors between them, or (None, None) for no phrase."""
         phrase = self.delimiter.join([word_a, *in_between, word_b])
-        score = self._phrases().get(phrase, NEGATIVE_INFINITY)
+        score = self._entries().get(phrase, NEGATIVE_INFINITY)
         if score > self.threshold and (reading := (len(word_a), len(word_b))) in self._readings.get(phrase, [reading]):
             return phrase, score
         return None, None
+
+
+_OUR_RULES = Phrases.score_candidate, FrozenPhrases.score_candidate, PhraseJoiner.analyze_sentence
 
 
 @dataclass(frozen=True)

@@ -32,7 +32,8 @@ from ._tokenizers import Spaced, Tokenizer, as_utf8, check_tokenizer, choose_tok
 
 MAX_SENTENCE_LENGTH = 10_000
 
-_HIDDEN = re.compile(r"\.|~\$|(thumbs\.db|desktop\.ini)\Z", re.IGNORECASE)  # as macOS, Office and Windows leave them
+# As macOS, Office, Windows and Spark leave them.
+_HIDDEN = re.compile(r"\.|~\$|(thumbs\.db|desktop\.ini|_success|(_common)?_metadata)\Z", re.IGNORECASE)
 _DOCSTRING_OR_COMMENT = re.compile(r'"""(.*?)"""|((?:#[^\n]*\n\s*)+)', re.DOTALL)
 
 

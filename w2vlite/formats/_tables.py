@@ -85,7 +85,7 @@ def _read_parquet(source: Source, chunks: Iterator[bytes], titles: Sequence[str]
                 batches = table.iter_batches(_PARQUET_ROWS, columns=chosen if only_chosen else None, use_threads=False)
                 for number, cells in enumerate((row for batch in batches for row in batch.to_pylist()), 1):
                     yield Row(number, [cells[title] for title in chosen], cells)
-            except (arrow.ArrowException, OSError, UnicodeDecodeError) as error:
+            except (arrow.ArrowException, OSError, OverflowError, UnicodeDecodeError) as error:
                 raise ValueError(f"{name} is damaged, cut off or not a Parquet table: {error}") from error
 
     next(unread := rows())  # which reads the header
