@@ -89,13 +89,16 @@ def _predictions(state: ModelState, of_words: np.ndarray) -> dict[str, np.ndarra
     def summed(starts: np.ndarray, rows: np.ndarray) -> np.ndarray:
         return np.bincount(rows, np.repeat(of_words, np.diff(starts)))
 
-    predictions = {name: of_words for name in state.matrices() if name in ("vectors", "syn1neg")}
-    if state.architecture == "DBOW":
-        del predictions["vectors"]
+    predictions = {"syn1neg": of_words} if "syn1neg" in state.outputs else {}
     if "syn1" in state.outputs:
-        predictions["syn1"] = summed(*Tree.of_words(state.vocabulary.columns, np.arange(len(of_words)))[:2])
-    elif state.ngrams:  # The tree trains them quickly enough, and longer steps would blur what they say of spelling.
-        predictions["ngrams"] = summed(*state.ngrams.buckets_of(state.vocabulary.keys))
+        # An output row also meets its negative samples, and a node meets none. The inputs meet a dozen nodes in each
+        # prediction, so they are trained well enough.
+        paths = Tree.of_words(state.vocabulary.columns, np.arange(len(of_words)))
+        predictions["syn1"] = summed(*paths[:2]) / (1 + _USUAL_NEGATIVE)
+    elif state.architecture != "DBOW":
+        predictions["vectors"] = of_words
+        if state.ngrams:
+            predictions["ngrams"] = summed(*state.ngrams.buckets_of(state.vocabulary.keys))
     return predictions
 
 
