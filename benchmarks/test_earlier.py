@@ -10,7 +10,9 @@ SETTINGS = {
     "cbow-100": {"sg": 0},
     "sg-300": {"sg": 1, "vector_size": 300},
     "cbow-300": {"sg": 0, "vector_size": 300},
-    "tree-100": {"sg": 1, "hs": 1, "negative": 3},
+    "sg-32": {"sg": 1, "vector_size": 32},
+    "cbow-tree": {"sg": 0, "hs": 1, "negative": 0},
+    "sg-both": {"sg": 1, "hs": 1, "negative": 3},
 }
 
 

@@ -29,7 +29,8 @@ static void score_tile(w2v_context *context, float *scores, const w2v_tile *tile
 static void update_tile(w2v_context *context, const w2v_tile *tile, const float *steps) {
     for (size_t j = 0; j < tile->n; j++, steps += tile->m) {
         w2v_prefetch_queued(&context->coming, context->dims);
-        for (size_t i = 0; i < tile->m; i++) add(context, tile->errors[i], steps[i], tile->outputs[j]);
+        for (size_t i = 0; i < tile->m; i++)
+            add(context, tile->errors[i], tile->error_factors[i] * steps[i], tile->outputs[j]);
         for (size_t i = 0; i < tile->m; i++) add(context, tile->outputs[j], tile->factors[j] * steps[i], tile->inputs[i]);
     }
 }

@@ -32,7 +32,7 @@ typedef struct {
     float *const *inputs, *const *errors; /* m of each */
     float *const *outputs;                /* n */
     size_t m, n;
-    const float *factors; /* n: each scales its output's steps */
+    const float *error_factors, *factors; /* m and n: each scales what its error or its output gains */
 } w2v_tile;
 
 /* The rows from `first` up to `end`, less the row `centre`. Neither bound may fall from one window to the next. */
@@ -60,7 +60,7 @@ typedef struct {
     /* scores[j * m + i] = inputs[i] . outputs[j] */
     void (*score_tile)(w2v_context *, float *scores, const w2v_tile *tile);
     /* For each j in turn, with g = steps[j * m + i] and for all i at once:
-     *     errors[i] += g * outputs[j];  outputs[j] += factors[j] * g * inputs[i] */
+     *     errors[i] += error_factors[i] * g * outputs[j];  outputs[j] += factors[j] * g * inputs[i] */
     void (*update_tile)(w2v_context *, const w2v_tile *tile, const float *steps);
 
     /* scores[i] = a[i] . b[i], for i < m */

@@ -114,17 +114,22 @@ INLINE void update_panel(const w2v_tile *tile, const float *steps, size_t at, ma
     for (size_t j = 0; j < tile->n; j++, steps += m) {
         float *row = tile->outputs[j] + at;
         vec own_steps[W2V_MAX_INPUTS];
-        EACH(i, m) own_steps[i] = splat(steps[i]);
         EACH(k, width) {
             const vec before = in_register(load(row + k * LANES));
-            vec change = own_steps[0] * inputs[0][k];
-            EACH(i, m) errors[i][k] += own_steps[i] * before;
-            EACH(i, m - 1) change += own_steps[i + 1] * inputs[i + 1][k];
-            store(row + k * LANES, before + splat(tile->factors[j]) * change);
+            vec changes[2]; /* One long chain of sums would fill the processor's queue. */
+            EACH(i, m) {
+                if (k == 0) own_steps[i] = splat(steps[i]);
+                multiply_add(&errors[i][k], own_steps[i], before);
+                if (i < 2) changes[i] = in_register(own_steps[i] * inputs[i][k]);
+                else multiply_add(changes + i % 2, own_steps[i], inputs[i][k]);
+            }
+            store(row + k * LANES, before + splat(tile->factors[j]) * (m > 1 ? changes[0] + changes[1] : changes[0]));
         }
     }
-    EACH(i, m)
-        EACH(k, width) add_to(tile->errors[i] + at + k * LANES, keep(errors[i][k], lanes));
+    EACH(i, m) {
+        const vec factor = keep(splat(tile->error_factors[i]), lanes);
+        EACH(k, width) add_to(tile->errors[i] + at + k * LANES, factor * errors[i][k]);
+    }
 }
 
 INLINE void update_rows(w2v_context *context, w2v_tile tile, const float *steps, size_t m) {

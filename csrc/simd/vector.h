@@ -32,6 +32,15 @@ INLINE vec in_register(vec v) {
     return v;
 }
 
+/* *sum += a * b. When nearly all registers hold sums, GCC would otherwise reorder the products and spill some. */
+INLINE void multiply_add(vec *sum, vec a, vec b) {
+#if defined(X86_REGISTERS) && LANES > 4
+    __asm__ volatile("vfmadd231ps %2, %1, %0" : "+v"(*sum) : "v"(a), "v"(b));
+#else
+    *sum += a * b;
+#endif
+}
+
 /* True in the last `count` lanes. */
 INLINE mask last_lanes(size_t count) {
     static const int32_t ramp[32] = {[16] = -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1};

@@ -4,24 +4,11 @@
 #include "step.h"
 
 /* All of an input's pairs must meet the same copy of it: to train the row itself loses 0.015 on analogies at 300
- * dimensions. But the tiles can add its errors straight to the row, unless a factor must scale them. */
-static void gather_words(arithmetic *math, const w2v_model *model, const tokens *text, run *r, float *const *spare) {
-    float *const *rows = text->input_rows + r->first;
-    math->kernel->scale_rows(&math->context, r->inputs, 0, math->ones, rows, r->length);
-    for (size_t i = 0; i < r->length; i++) {
-        const int is_scaled = word_factor(model, text->ids[r->first + i]) != 1;
-        if (is_scaled) clear_rows(spare + i, 1, model->dims);
-        r->errors[i] = is_scaled ? spare[i] : rows[i];
-    }
-}
-
-static void scatter_to_words(arithmetic *math, const w2v_model *model, const w2v_rows *vectors, const tokens *text,
-                             const run *r) {
-    float *const *rows = text->input_rows + r->first;
-    for (size_t i = 0; i < r->length; i++)
-        if (r->errors[i] != rows[i])
-            step_rows(math, rows + i, model->factors + text->ids[r->first + i], r->errors + i, 1);
-    w2v_merge_hot(math->kernel, vectors, rows, r->length);
+ * dimensions. But its errors go straight to the row, so there is nothing to scatter. */
+static void gather_words(arithmetic *math, const w2v_model *model, const tokens *text, run *r) {
+    r->errors = text->input_rows + r->first;
+    math->kernel->scale_rows(&math->context, r->inputs, 0, math->ones, r->errors, r->length);
+    for (size_t i = 0; i < r->length; i++) r->factors[i] = word_factor(model, text->ids[r->first + i]);
 }
 
 /* The contexts of a run's tokens. */

@@ -52,7 +52,8 @@ static void train_positives(negative_sampling *s, const tokens *text, const run 
             memcpy(s->rates + j * m, r->rates + i, sizeof *columns);
         }
         float *const *targets = text->target_rows + ((ptrdiff_t)(r->first + i) + first);
-        const w2v_tile tile = {r->inputs + i, r->errors + i, targets, m, n, factors + i + (first - b->first_offset)};
+        const float *their_factors = factors + i + (first - b->first_offset);
+        const w2v_tile tile = {r->inputs + i, r->errors + i, targets, m, n, r->factors + i, their_factors};
         step_tile(s->math, tile, (w2v_pairs){s->counts, s->counts, s->rates});
     }
     w2v_merge_hot(s->math->kernel, s->weights, text->target_rows + r->first, r->length);
@@ -77,7 +78,7 @@ static void index_targets(target_index *index, const tokens *text, const band *b
 typedef struct {
     size_t size, members[W2V_MAX_GROUP];
     float *inputs[W2V_MAX_GROUP + W2V_PADDING], *errors[W2V_MAX_GROUP];
-    float rates[W2V_MAX_GROUP + W2V_PADDING];
+    float rates[W2V_MAX_GROUP + W2V_PADDING], factors[W2V_MAX_GROUP];
     float weight;                              /* of a sample, for each true pair */
     float totals[W2V_MAX_GROUP + W2V_PADDING]; /* of a sample, for each input */
     input_set set;
@@ -103,7 +104,8 @@ static void train_samples(negative_sampling *s, const tokens *text, const group 
     float factors[W2V_MAX_OUTPUTS];
     for (size_t j = 0; j < n; j++) {
         const int32_t word = (int32_t)w2v_take_noise(&s->noise);
-        enqueue(s->math, w2v_find_row(s->weights, w2v_draw_noise(&s->noise, s->model)));
+        const size_t later = w2v_draw_noise(&s->noise, s->model);
+        enqueue(s->math, w2v_find_row(s->weights, later)), prefetch_factor(s->model->noise_factors, later);
         outputs[j] = w2v_use_row(s->weights, (size_t)word);
         factors[j] = factor_of(s->model->noise_factors, (size_t)word);
         totals[j] = totals_for(word, text, g, b, room[j]);
@@ -114,7 +116,7 @@ static void train_samples(negative_sampling *s, const tokens *text, const group 
             memcpy(s->counts + j * m, totals[j] + k, TILE_COLUMN * sizeof(float));
             memcpy(s->rates + j * m, g->rates + k, TILE_COLUMN * sizeof(float));
         }
-        const w2v_tile tile = {g->inputs + k, g->errors + k, outputs, m, n, factors};
+        const w2v_tile tile = {g->inputs + k, g->errors + k, outputs, m, n, g->factors + k, factors};
         step_tile(s->math, tile, (w2v_pairs){no_positives, s->counts, s->rates});
     }
     w2v_merge_hot(s->math->kernel, s->weights, outputs, n);
@@ -129,7 +131,7 @@ static void train_centres(negative_sampling *s, const tokens *text, group *g, co
         factors[k] = factor_of(s->model->noise_factors, (size_t)text->words[token]);
     }
     for (size_t k = g->size; k < g->size + W2V_PADDING; k++) rows[k] = g->inputs[k] = g->inputs[0];
-    const w2v_tile tile = {g->inputs, g->errors, rows, g->size, g->size, factors};
+    const w2v_tile tile = {g->inputs, g->errors, rows, g->size, g->size, NULL, factors};
     step_diagonal(s->math, tile, (w2v_pairs){g->totals, g->totals, g->rates});
     w2v_merge_hot(s->math->kernel, s->weights, rows, g->size);
 }
@@ -147,7 +149,7 @@ static void train_negatives(negative_sampling *s, const tokens *text, const run 
         for (size_t i = first; i < r->length; i += r->spacing) {
             if (!pairs[i] && !with_centres) continue; /* as for most inputs, in the outer bands of a wide window */
             g.inputs[k] = r->inputs[i], g.errors[k] = r->errors[i], g.totals[k] = pairs[i], g.rates[k] = r->rates[i];
-            g.members[k] = i, g.slots[i] = (uint8_t)k++, g.set |= (input_set)1 << i;
+            g.factors[k] = r->factors[i], g.members[k] = i, g.slots[i] = (uint8_t)k++, g.set |= (input_set)1 << i;
             total += pairs[i], squares += pairs[i] * pairs[i];
         }
         g.size = k;

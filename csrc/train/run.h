@@ -73,7 +73,14 @@ typedef struct {
     input_set sentences[MAX_RUN];            /* the inputs in each one's sentence */
     float rates[MAX_RUN + W2V_PADDING], highest_rate;
     float **inputs, **errors;
+    float factors[MAX_RUN]; /* Each scales what an error gains. They are 1, unless the errors are the inputs' own rows. */
 } run;
+
+static inline run first_run(float **inputs, float **errors) {
+    run r = {.inputs = inputs, .errors = errors};
+    for (size_t i = 0; i < MAX_RUN; i++) r.factors[i] = 1;
+    return r;
+}
 
 /* What the inputs of a run predict. The token `first_target + c` is a target of the inputs in `inputs_of[c]`. */
 typedef struct {

@@ -34,6 +34,10 @@ static inline void enqueue(arithmetic *math, const float *row) {
 
 static inline float factor_of(const float *factors, size_t index) { return factors ? factors[index] : 1; }
 
+static inline void prefetch_factor(const float *factors, size_t index) {
+    if (factors) w2v_prefetch_to_read(factors + index);
+}
+
 /* Returns the size of the next of the fewest, and most even, parts of at most `most`. */
 static inline size_t next_part(size_t left, size_t most) {
     return left <= most ? left : parts_of(left, parts_of(left, most));

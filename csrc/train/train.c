@@ -121,10 +121,10 @@ static void train_skip_gram(worker *w, run *r, int32_t left, int32_t right) {
         if (w->model->ngram_vectors) {
             gather_subwords(&w->subwords, &w->text, r->first, r->length, r->inputs, 1);
             clear_rows(r->errors, r->length, w->model->dims);
-        } else gather_words(&w->math, w->model, &w->text, r, w->errors);
+        } else gather_words(&w->math, w->model, &w->text, r);
         predict_neighbours(w, r, offset_of(done, left), offset_of(done + count - 1, left));
         if (w->model->ngram_vectors) scatter_to_subwords(&w->subwords, &w->text, r->first, r->length, r->errors);
-        else scatter_to_words(&w->math, w->model, w->matrices + W2V_VECTORS, &w->text, r);
+        else w2v_merge_hot(w->math.kernel, w->matrices + W2V_VECTORS, r->errors, r->length);
     }
 }
 
@@ -168,6 +168,7 @@ static size_t prefetch_run(worker *w, const run *r, size_t first) {
     for (size_t k = first; k < end; k++) {
         const size_t word = (size_t)w->text.words[k];
         enqueue(&w->math, k < w->listed ? w->text.input_rows[k] : w2v_find_row(vectors, word));
+        prefetch_factor(w->model->factors, (size_t)w->text.ids[k]), prefetch_factor(w->model->noise_factors, word);
         if (w->model->negative) enqueue(&w->math, k < w->listed ? w->text.target_rows[k] : w2v_find_row(targets, word));
     }
     return end;
@@ -182,9 +183,7 @@ static int32_t reach(uint32_t side, uint64_t shrink, const int32_t *room) {
 
 static void train_words(worker *w, const float *rates) {
     const uint32_t left = w->model->left, right = w->model->right;
-    float *chosen_errors[MAX_RUN]; /* by `gather_words` */
-    const int chooses = w->model->skip_gram && !w->model->ngram_vectors;
-    run r = {.inputs = w->inputs, .errors = chooses ? chosen_errors : w->errors};
+    run r = first_run(w->inputs, w->errors);
     size_t sentence = 0, prefetched = 0;
     for (size_t number = 1; r.first + r.length < w->text.count && !*w->trainer->stop; number++) {
         sentence = next_run(&r, &w->text, rates, sentence);
@@ -210,7 +209,7 @@ static void train_documents(worker *w, const w2v_sentences *documents) {
     int32_t ids[MAX_RUN], words[MAX_RUN];
     float *target_rows[MAX_RUN], *tag_rows[MAX_RUN], sizes[MAX_RUN];
     tokens targets = {.ids = ids, .words = words, .target_rows = target_rows};
-    run r = {.inputs = model->documents == W2V_DBOW ? tag_rows : w->inputs, .errors = w->errors};
+    run r = first_run(model->documents == W2V_DBOW ? tag_rows : w->inputs, w->errors);
     pieces both[2];
     list_rows(w, w->text.count);
     next_pieces(&w->math, &turns, &source, &w->state, both + 1);

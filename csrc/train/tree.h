@@ -48,8 +48,10 @@ static inline void prefetch_paths(const tree_softmax *t, const tokens *text, siz
     w2v_prefetch_to_read(model->path_nodes + later.at);
     w2v_prefetch_to_read(model->path_nodes + later.end);
     w2v_prefetch_to_read(model->path_bits + later.at);
-    for (int64_t k = next.at + CACHED_LEVELS; k < next.end; k++)
+    for (int64_t k = next.at + CACHED_LEVELS; k < next.end; k++) {
         w2v_prefetch_row(w2v_find_row(t->nodes, model->path_nodes[k]), t->nodes->dims);
+        prefetch_factor(model->tree_factors, model->path_nodes[k]);
+    }
 }
 
 /* Takes the top off a path, and returns its counts. A program may have written paths that form no tree. */
@@ -73,12 +75,14 @@ static void train_top(tree_softmax *t, const run *r, const tree_top *top, size_t
             factors[n] = factor_of(t->model->tree_factors, (size_t)top->nodes[k]);
             shifts[n++] = 2 * k * COUNT_BITS;
         }
-    float *inputs[MAX_RUN], *errors[MAX_RUN], rates[MAX_RUN];
+    float *inputs[MAX_RUN], *errors[MAX_RUN], rates[MAX_RUN], error_factors[MAX_RUN];
     uint64_t counts[MAX_RUN];
     size_t count = 0;
     for (size_t i = 0; i < r->length; i++)
-        if ((counts[count] = top->counts[i]))
-            inputs[count] = r->inputs[i], errors[count] = r->errors[i], rates[count++] = r->rates[i];
+        if ((counts[count] = top->counts[i])) {
+            inputs[count] = r->inputs[i], errors[count] = r->errors[i];
+            error_factors[count] = r->factors[i], rates[count++] = r->rates[i];
+        }
     for (size_t first = 0, m; first < count; first += m) {
         m = next_part(count - first, most_inputs);
         for (size_t j = 0, pair = 0; j < n; j++)
@@ -88,7 +92,7 @@ static void train_top(tree_softmax *t, const run *r, const tree_top *top, size_t
                 t->totals[pair] = (float)((both & mask) + (both >> COUNT_BITS & mask));
                 t->rates[pair] = rates[i];
             }
-        const w2v_tile tile = {inputs + first, errors + first, nodes, m, n, factors};
+        const w2v_tile tile = {inputs + first, errors + first, nodes, m, n, error_factors + first, factors};
         step_tile(t->math, tile, (w2v_pairs){t->positives, t->totals, t->rates});
     }
     w2v_merge_hot(t->math->kernel, t->nodes, nodes, n);
@@ -97,7 +101,7 @@ static void train_top(tree_softmax *t, const run *r, const tree_top *top, size_t
 /* Trains the rest of a path, where the branch 0 has the label 1. With negative sampling too, the target's own row is
  * one more output. That costs less than another tile. */
 static void train_path(tree_softmax *t, const tokens *text, size_t token, w2v_span path, float *const *inputs,
-                       float *const *errors, size_t count) {
+                       float *const *errors, const float *error_factors, size_t count) {
     static const float columns[2][TILE_COLUMN] = {{1, 1, 1, 1, 1, 1, 1, 1}, {0}};
     const w2v_model *model = t->model;
     do {
@@ -117,7 +121,7 @@ static void train_path(tree_softmax *t, const tokens *text, size_t token, w2v_sp
                 for (size_t j = 0; j < n; j++)
                     memcpy(t->positives + j * m, columns[j < nodes ? bits[j] : 0], sizeof *columns);
             }
-            const w2v_tile tile = {inputs + k, errors + k, outputs, m, n, factors};
+            const w2v_tile tile = {inputs + k, errors + k, outputs, m, n, error_factors + k, factors};
             step_tile(t->math, tile, (w2v_pairs){t->positives, t->math->ones, t->rates});
         }
         w2v_merge_hot(t->math->kernel, t->nodes, outputs, n);
@@ -141,17 +145,18 @@ static void train_tree(tree_softmax *t, const tokens *text, const run *r, const 
         prefetch_paths(t, text, token);
         w2v_span path = path_of(t->model, text, token);
         const uint64_t counts = leave_top(t->model, &top, &path);
-        float *inputs[MAX_OFFSETS], *errors[MAX_OFFSETS];
+        float *inputs[MAX_OFFSETS], *errors[MAX_OFFSETS], error_factors[MAX_OFFSETS];
         size_t count = 0, i;
         do {
             i = w2v_take_lowest(&rest);
-            inputs[count] = r->inputs[i], errors[count++] = r->errors[i], top.counts[i] += counts;
+            inputs[count] = r->inputs[i], errors[count] = r->errors[i], error_factors[count++] = r->factors[i];
+            top.counts[i] += counts;
         } while (rest);
         if (filled_rate != r->rates[i]) { /* All these inputs are in the target's sentence. */
             filled_rate = r->rates[i];
             for (size_t k = 0; k < TILE_PAIRS; k++) t->rates[k] = filled_rate;
         }
-        train_path(t, text, token, path, inputs, errors, count);
+        train_path(t, text, token, path, inputs, errors, error_factors, count);
     }
     train_top(t, r, &top, (size_t)(W2V_MAX_INPUTS / excess));
 }

@@ -19,19 +19,17 @@ from ._scheduler import Kernel, Task, seed_of
 from ._spans import SPAN_TOKENS, Cutter, Span
 from ._state import HOT_OCCURRENCES, ModelState
 
-# CBOW gains little speed from more, and loses accuracy. DBOW's output rows learn too slowly if their merges are damped.
-_HOT_ROWS = {"skip-gram": 1000, "CBOW": 200, "DBOW": 0}
-_HOT_NGRAMS = 1000
-_CACHED_WORDS, _USES_OF_CACHED_WORD = 2000, 16  # with n-grams; more of either are no faster, and lose accuracy
-_HOT_NODES = {"skip-gram": 4000, "CBOW": 800, "DBOW": 800}  # a word's path has a dozen nodes, so many more are hot
-_HOT_NODE_BYTES = 1_600_000  # more would not stay in a core's cache
+# A thread keeps private copies of the commonest rows of each matrix. By Zipf's law, a row beyond these is used hardly
+# once in a span, which would not repay its copy. More bytes would not stay in a core's cache.
+_PRIVATE_ROWS, _PRIVATE_BYTES = 4000, 1_600_000
+_USES_OF_CACHED_WORD = 16  # with n-grams; more are no faster, and lose accuracy
 _USES_BETWEEN_MERGES = 128  # of one hot row, by all threads together. Twice as many lose 0.04 on analogies.
 _GROUP_SIZES = {"skip-gram": 22, "CBOW": 16, "DBOW": 16}  # the most inputs that can share samples at no loss
 # Below this `ns_exponent` the samples are mostly rare words, which learn from little else, so fewer inputs share them.
 _LOW_EXPONENT, _SMALL_GROUP = 0.5, 4
 # Skip-gram draws fewer negative samples than word2vec, with this weight. A larger one adds variance to the gradient.
 # With n-grams the time goes into fetching rows, so fewer samples would save too little.
-SAMPLE_WEIGHT = 1.5
+SAMPLE_WEIGHT = 2
 _LONGEST_WEIGHTED_STEP = 0.06  # A high learning rate has added enough variance.
 
 _THREADS_FOR_USUAL_SPANS = 8  # more get longer spans, so that the thread which cuts them keeps up
@@ -109,15 +107,16 @@ class FastKernel(Kernel):
         self.uses_blas, self._load = variant == "blas", load
         self._batch_words = min(state.settings.batch_words, SPAN_TOKENS)
         shares_rows = load.threads > 1 and not load.by_batch and not state.settings.deterministic
-        hot_rows, hot_nodes = (shares_rows * each[state.architecture] for each in (_HOT_ROWS, _HOT_NODES))
-        row_bytes = 4 * state.output_size
+        private = min(_PRIVATE_ROWS, _PRIVATE_BYTES // (4 * state.output_size))
+        common = _count_common(state, private)
         merge_after = max(_USES_BETWEEN_MERGES // (load.threads if shares_rows else 1), 2)
         self.trainer = native.Trainer(
-            state.bind(rows, _HOT_NGRAMS * (shares_rows and load.tokens > SPAN_TOKENS)),
+            state.bind(rows, private * (shares_rows and load.tokens > SPAN_TOKENS)),
             variant,
-            hot_rows=_count_common(state, hot_rows),
-            cached_words=_count_common(state, _CACHED_WORDS if state.ngrams and not state.has_locks else 0),
-            hot_nodes=min(hot_nodes, max(hot_rows, _HOT_NODE_BYTES // row_bytes)),
+            # DBOW's output rows learn too slowly if their merges are damped.
+            hot_rows=common * (shares_rows and state.architecture != "DBOW"),
+            cached_words=common if state.ngrams and not state.has_locks else 0,
+            hot_nodes=private * shares_rows,
             merge_after=min(merge_after, _USES_OF_CACHED_WORD) if state.ngrams else merge_after,
             group_size=group_size(state),
             sample_weight=1 if state.ngrams else sample_weight(state.highest_rate),
