@@ -73,7 +73,7 @@ typedef struct {
     input_set sentences[MAX_RUN];            /* the inputs in each one's sentence */
     float rates[MAX_RUN + W2V_PADDING], highest_rate;
     float **inputs, **errors;
-    float factors[MAX_RUN]; /* Each scales what an error gains. They are 1, unless the errors are the inputs' own rows. */
+    float factors[MAX_RUN]; /* Each scales what an error gains: 1, unless the error is the input's own row. */
 } run;
 
 static inline run first_run(float **inputs, float **errors) {
