@@ -30,6 +30,7 @@ VARIABLES = {
     "wv": ["KeyedVectors", "FastTextKeyedVectors"],
     "clf": ["TextClassifier"],
     "index": ["VectorIndex"],
+    "phraser": ["FrozenPhrases"],
     "layer": ["LSTM"],
 }
 # What is set in code type, but is no name of ours.
