@@ -85,7 +85,7 @@ cdef class Text:
             for k in range(count):
                 if sizes[k] <= 16 and read + 16 <= packed.shape[0]:  # The next token overwrites the surplus.
                     memcpy(self.utf8.data + self.starts[self.tokens], source + read, 16)
-                else:
+                elif sizes[k]:  # If all tokens are empty, there is no source.
                     memcpy(self.utf8.data + self.starts[self.tokens], source + read, sizes[k])
                 self.end_token(sizes[k], delimiter)
                 read += sizes[k]
