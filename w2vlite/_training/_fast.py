@@ -79,7 +79,7 @@ def sample_weight(rate: float) -> float:
 
 def _count_common(state: ModelState, rows: int) -> int:
     """Return how many of the first rows occur so often that their updates can wait for a merge."""
-    return rows and int(np.count_nonzero(state.vocabulary.kept_counts(slice(rows)) >= HOT_OCCURRENCES))
+    return int(np.count_nonzero(state.vocabulary.kept_counts(slice(rows)) >= HOT_OCCURRENCES))
 
 
 def merge_rule(rate: Any) -> tuple[float, Any]:
@@ -108,14 +108,16 @@ class FastKernel(Kernel):
         self._batch_words = min(state.settings.batch_words, SPAN_TOKENS)
         shares_rows = load.threads > 1 and not load.by_batch and not state.settings.deterministic
         private = min(_PRIVATE_ROWS, _PRIVATE_BYTES // (4 * state.output_size))
-        common = _count_common(state, private)
+        # DBOW's output rows learn too slowly if their merges are damped.
+        has_hot_rows = shares_rows and state.architecture != "DBOW"
+        caches_words = bool(state.ngrams) and not state.has_locks
+        common = _count_common(state, private) if has_hot_rows or caches_words else 0
         merge_after = max(_USES_BETWEEN_MERGES // (load.threads if shares_rows else 1), 2)
         self.trainer = native.Trainer(
             state.bind(rows, private * (shares_rows and load.tokens > SPAN_TOKENS)),
             variant,
-            # DBOW's output rows learn too slowly if their merges are damped.
-            hot_rows=common * (shares_rows and state.architecture != "DBOW"),
-            cached_words=common if state.ngrams and not state.has_locks else 0,
+            hot_rows=common * has_hot_rows,
+            cached_words=common * caches_words,
             hot_nodes=private * shares_rows,
             merge_after=min(merge_after, _USES_OF_CACHED_WORD) if state.ngrams else merge_after,
             group_size=group_size(state),
