@@ -12,7 +12,7 @@ from setuptools.command.build_ext import build_ext
 C_SOURCES = {
     "vectors": ["train/*.c", "kernel/*.c", "changes.c", "huffman.c", "ngrams.c", "replay.c"],
     "networks": ["rnn/*.c", "dropout.c", "optimizer.c"],
-    "text": ["cooccurrence.c", "counts.c", "decimal.c", "spacing.c", "words.c"],
+    "text": ["cooccurrence.c", "counts.c", "decimal.c", "spacing.c", "walks.c", "words.c"],
 }
 
 # No -march: each tile names its own instruction set, and the choice among them is made at run time.

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Any
 from . import classic, matutils, models, parsing, scripts, similarities, test, utils
 from ._version import __version__
 from .compat import explain_missing, from_gensim, load_ipython_extension, patch_gensim, to_gensim
-from .corpus import FrozenPhrases, Phrases, TextsCorpus, Tokenizer, skipgram_pairs
-from .embedding import Doc2Vec, FastText, Word2Vec
+from .corpus import FrozenPhrases, Phrases, RandomWalks, TextsCorpus, Tokenizer, skipgram_pairs
+from .embedding import Doc2Vec, FastText, Word2Vec, node2vec
 from .vectors import KeyedVectors, VectorIndex
 
 if TYPE_CHECKING:
@@ -19,6 +19,7 @@ __all__ = [
     "FrozenPhrases",
     "KeyedVectors",
     "Phrases",
+    "RandomWalks",
     "TextsCorpus",
     "Tokenizer",
     "VectorIndex",
@@ -29,6 +30,7 @@ __all__ = [
     "from_gensim",
     "matutils",
     "models",
+    "node2vec",
     "patch_gensim",
     "plot",
     "rnn",

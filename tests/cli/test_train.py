@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from tests.helpers import as_text, assert_same_weights, python_command
-from w2vlite import FrozenPhrases, KeyedVectors, TextsCorpus, Word2Vec
+from w2vlite import FrozenPhrases, KeyedVectors, TextsCorpus, Word2Vec, node2vec
 from w2vlite.cli import _reporting
 from w2vlite.formats import CheckpointFile
 
@@ -146,3 +146,18 @@ def test_progress_is_a_bar_on_a_terminal(text, tmp_path):
     shown = os.read(screen, 1 << 16).decode()
     assert "\rTraining: 100%|" in shown
     assert "tokens/s" in shown
+
+
+def test_walks_give_what_node2vec_gives(cli, write):
+    edges = write("source,target\n" + "".join(f"{node},{(node * 7 + 1) % 30}\n" for node in range(30)), "edges.csv")
+    assert cli.json("train", edges, "--walks", "--q", 2, "--directed", "--workers", 1, "-o", "nodes.bin")["nodes"] == 30
+    saved, expected = (
+        KeyedVectors.load_word2vec_format("nodes.bin", binary=True),
+        node2vec(edges, q=2, directed=True, workers=1),
+    )
+    assert saved.index_to_key == expected.index_to_key
+    np.testing.assert_array_equal(saved.vectors, expected.vectors)
+    assert "--lowercase cannot go with --walks" in cli.error("train", edges, "--walks", "--lowercase", "-o", "x")
+    assert "--q goes with --walks" in cli.error("train", edges, "--q", 2, "-o", "x")
+    assert "--header or --no-header" in cli.error("train", write("a,b\nc,d\n"), "--walks", "-o", "x")
+    assert "edges.csv" in cli.error("train", edges, "--walks", "-o", edges, "--format", "word2vec")

@@ -12,6 +12,13 @@ class WordSplitter:
 class IntegerNumbers:
     def number(self, values: ndarray) -> tuple[ndarray, ndarray]: ...
 
+class Walker:
+    def __init__(
+        self, starts: ndarray, targets: ndarray, weights: Any, is_directed: bool, back: float, near: float, far: float
+    ) -> None: ...
+    def walk(self, origins: ndarray, length: int, seed: int) -> tuple[ndarray, ndarray]: ...
+    def stop(self) -> None: ...
+
 class Spacer:
     HARD: int
     APART: int

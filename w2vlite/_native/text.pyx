@@ -1,4 +1,4 @@
-"""Text and files: tokenizing, phrases, numbering words, counting their neighbours, and reading rows and keys."""
+"""Corpora and files: tokenizing, phrases, random walks, numbering words, counting neighbours, and reading rows."""
 
 cimport cython
 from cpython.bytes cimport PyBytes_AsString, PyBytes_FromStringAndSize
@@ -14,6 +14,7 @@ include "files.pxi"
 include "tokens.pxi"
 include "counts.pxi"
 include "phrases.pxi"
+include "walks.pxi"
 
 cdef extern from "prefetch.h" nogil:
     void w2v_prefetch_to_read(const void *address)

@@ -14,6 +14,7 @@ from ._checks import (
 )
 from ._columns import (
     as_list,
+    column_titles,
     grouper,
     in_order_of,
     is_column,

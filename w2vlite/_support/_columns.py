@@ -17,13 +17,19 @@ def is_column(values: Any) -> bool:
     return type(values).__module__.partition(".")[0] in _LIBRARIES and hasattr(values, "__len__")
 
 
+def column_titles(values: Any) -> list[Any] | None:
+    """Return the titles of a table's columns, or None for any other value."""
+    if not (hasattr(values, "shape") and (hasattr(values, "columns") or hasattr(values, "column_names"))):
+        return None
+    return list(values.column_names if hasattr(type(values), "column_names") else values.columns)
+
+
 def only_column(name: str, values: Any) -> Any:
     """Return the column of a one-column table. Any value that is not a table is returned unchanged."""
     if isinstance(values, np.ndarray):  # a lone string or number in each row is a sentence of one token
         return values[:, 0] if values.shape[1:] == (1,) and len(values) and not np.isscalar(values[0, 0]) else values
-    if not (hasattr(values, "shape") and (hasattr(values, "columns") or hasattr(values, "column_names"))):
+    if (titles := column_titles(values)) is None:
         return values
-    titles = list(values.column_names if hasattr(type(values), "column_names") else values.columns)
     if len(titles) != 1:
         raise ValueError(f"{name} must be one column, not a table of {quoted(titles, 200)}; choose one: table[title]")
     return values[titles[0]]

@@ -27,6 +27,8 @@ _ARGUMENT = re.compile(
 )
 _OTHER_SPELLINGS = {
     "compute_loss=True": "--compute-loss",
+    "weighted=False": "--no-weighted",
+    "set header=": "pass --header or --no-header",
     "TextsCorpus's ": "",
     "balanced class weights": "--class-weight balanced",
 }

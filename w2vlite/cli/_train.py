@@ -27,6 +27,7 @@ from ..embedding import FastText, Word2Vec
 from ..formats import encode_keys, write_counts
 from . import _options as options
 from ._files import FORMATS, check_name, check_outputs, choose_format, save_as
+from ._graphs import WALK_SETTINGS, refuse_options, train_on_walks, walk_options
 from ._measuring import read_analogies, score_analogies, table_of_scores
 from ._reporting import print_result, reports, warn
 
@@ -139,8 +140,25 @@ class _TakesOriginalFlags(click.Command):
 @click.option("--save-tool-vocab", type=click.Path(), hidden=True)  # these two are for the original tool's flags
 @click.option("--count-only", is_flag=True, hidden=True)
 @click.option("--analogies", type=options.FILE, help="Score the vectors on this file of analogy questions.")
+@walk_options
 @reports
-def train(
+def train(walks: bool, **settings: Any) -> None:
+    """Train word vectors on text, or node vectors on a graph.
+
+    CORPUS is one or more files, folders or globs with one sentence on each line, or tables with --text-column. The
+    flags of the original word2vec tool work too, as in `w2vlite train -train text8 -output vectors.bin -size 200 -cbow
+    0 -binary 1`.
+
+    With --walks, the defaults are --sg --epochs 1 --vector-size 128 --min-count 1.
+    """
+    if walks:
+        train_on_walks(**settings)
+    else:
+        refuse_options(WALK_SETTINGS, "goes with --walks")
+        _train_on_text(**{name: value for name, value in settings.items() if name not in WALK_SETTINGS})
+
+
+def _train_on_text(
     corpus: tuple[str, ...],
     output: str,
     kind: str | None,
@@ -159,12 +177,6 @@ def train(
     analogies: str | None,
     **settings: Any,
 ) -> None:
-    """Train word vectors on text.
-
-    CORPUS is one or more files, folders or globs with one sentence on each line, or tables with --text-column. The
-    flags of the original word2vec tool work too, as in `w2vlite train -train text8 -output vectors.bin -size 200 -cbow
-    0 -binary 1`.
-    """
     if chinese and tokenizer not in (None, "chinese"):
         raise click.UsageError(f"--chinese cannot go with --tokenizer {tokenizer}")
     passes = _count_passes(phrases or connector_words is not None, phrase_passes, len(save_phrases))

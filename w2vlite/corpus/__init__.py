@@ -43,7 +43,7 @@ from ._sentences import (
     window_sides,
     within_limit,
 )
-from ._sources import READ_ONCE, Corpus, choose_corpus, first_strings, is_same_each_pass, split_strings
+from ._sources import READ_ONCE, Corpus, choose_corpus, first_strings, is_same_each_pass, is_text, split_strings
 from ._tokenizers import (
     SPLITTING_VERSION,
     TOKENIZERS,
@@ -58,3 +58,4 @@ from ._tokenizers import (
     split_at_spaces,
     splitter,
 )
+from ._walks import RandomWalks

@@ -7,7 +7,7 @@ import logging
 import warnings
 from collections import Counter, defaultdict
 from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Sized
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 
@@ -17,7 +17,7 @@ from ._cache import IdCache, LeftOut
 from ._ids import Block, TextSplitter, read_blocks, read_text_blocks, with_room
 from ._readers import TextReader
 from ._sentences import sentences_of
-from ._sources import Corpus, is_plain_text
+from ._sources import Corpus, is_plain_text, is_text
 from ._tokenizers import has
 
 logger = logging.getLogger(__name__)
@@ -76,7 +76,8 @@ def run_count(
     title: str, corpus: Corpus, steps: Iterable[tuple[int, int]], word_types: Sized, progress_per: int
 ) -> tuple[int, int]:
     """Run a count that yields the (words, sentences) of each step. Report its progress, and return the totals."""
-    progress = meter(title, len(corpus) if isinstance(corpus, list | tuple) else None, " sentences")
+    has_length = isinstance(corpus, list | tuple) or not is_text(corpus)
+    progress = meter(title, len(cast(Sized, corpus)) if has_length else None, " sentences")
     if isinstance(corpus, TextReader):  # a file's size is known beforehand, unlike its number of sentences
         progress = byte_meter(title, unpacked_size(corpus._files()))
     words = sentences = 0
@@ -107,7 +108,8 @@ def count_words(
     with contextlib.closing(reading):
         words, sentences = run_count("Counting", corpus, steps, counter.numbers, progress_per)
     keys, counts, rare = counter.result(min_count)
-    warn_of_unsegmented(rare.first_words(_WORDS_LOOKED_AT) if rare else keys)
+    if is_text(corpus):
+        warn_of_unsegmented(rare.first_words(_WORDS_LOOKED_AT) if rare else keys)
     if cache is not None:
         cache.words, cache.left_out = keys, rare
     kept = _ListedCounts(keys, counts) if rare else defaultdict(int, zip(keys, counts, strict=True))

@@ -81,7 +81,7 @@ def read_blocks(
     if is_plain_text(corpus):
         splitter = TextSplitter(lambda words: native.number_words(decoded(words).split(), numbers, grow), threads)
         yield from read_text_blocks(corpus, splitter.split)
-    elif isinstance(corpus, Numbered) and (blocks := corpus.blocks(numbers, threads, grow)):
+    elif isinstance(corpus, Numbered) and (blocks := corpus._blocks(numbers, threads, grow)):
         yield from blocks
     elif parts := flat_parts(corpus):
         yield from _renumbered(_number_parts(parts), numbers, grow)

@@ -36,10 +36,10 @@ class JoinedCorpus(Numbered):
     def __getitem__(self, index: Any) -> Any:
         return self.obj[self.corpus[index]]
 
-    def is_same_each_pass(self, user_code_runs: bool) -> bool:
+    def _is_same_each_pass(self, user_code_runs: bool) -> bool:
         return not user_code_runs and self.obj._joiner is not None and is_same_each_pass(self.corpus, False)
 
-    def blocks(self, numbers: dict[Any, int], threads: int, grow: bool) -> Iterator[Block] | None:
+    def _blocks(self, numbers: dict[Any, int], threads: int, grow: bool) -> Iterator[Block] | None:
         texts = read_texts(self, self.obj.delimiter, threads)
         return None if self.obj._joiner is None else number_texts(texts, numbers, grow)
 

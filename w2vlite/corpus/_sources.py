@@ -37,13 +37,15 @@ READ_ONCE = "a second pass is needed, and this corpus can be read only once; pas
 class Numbered(abc.ABC):
     """A corpus that can give its ids more quickly than its sentences."""
 
+    _is_text = True  # or else its ids are made more quickly than a cache could read them
+
     @abc.abstractmethod
-    def blocks(self, numbers: dict[Any, int], threads: int, grow: bool) -> Iterator[Any] | None:
+    def _blocks(self, numbers: dict[Any, int], threads: int, grow: bool) -> Iterator[Any] | None:
         """Return what `read_blocks` would yield, or None if the sentences have to be read after all."""
 
     @abc.abstractmethod
-    def is_same_each_pass(self, user_code_runs: bool) -> bool:
-        """Answer for the function of this name."""
+    def _is_same_each_pass(self, user_code_runs: bool) -> bool:
+        """Answer for `is_same_each_pass`."""
 
 
 def choose_corpus(iterable: Any, file: Any, passes: int, file_reader: Callable[[Any], Corpus] = LineSentence) -> Corpus:
@@ -73,6 +75,10 @@ def choose_corpus(iterable: Any, file: Any, passes: int, file_reader: Callable[[
     return iterable
 
 
+def is_text(corpus: Corpus) -> bool:
+    return not isinstance(corpus, Numbered) or corpus._is_text
+
+
 def is_plain_text(corpus: Corpus) -> TypeGuard[TextReader]:
     """Return whether C can split the corpus's text in place of the reader."""
     tokenizer = getattr(corpus, "tokenizer", None) if type(corpus) in _TEXT_READERS else False
@@ -82,7 +88,7 @@ def is_plain_text(corpus: Corpus) -> TypeGuard[TextReader]:
 def is_same_each_pass(corpus: Corpus, user_code_runs: bool) -> bool:
     """Return whether the corpus is sure to be the same on every pass. A callback, for example, might shuffle a list."""
     if isinstance(corpus, Numbered):
-        return corpus.is_same_each_pass(user_code_runs)
+        return corpus._is_same_each_pass(user_code_runs)
     is_in_memory = type(corpus) in (list, tuple) or is_column(corpus)
     return type(corpus) in _FILE_READERS or (is_in_memory and not user_code_runs)
 

@@ -43,6 +43,7 @@ from ..corpus import (
     count_and_prune,
     count_words,
     is_same_each_pass,
+    is_text,
 )
 from ..formats import SaveLoad, fields, on_class_only, upgrade
 from ..vectors import KeyedVectors, argsort, pseudorandom_weak_vector
@@ -320,7 +321,8 @@ class Word2Vec(SaveLoad, saved_name="Word2Vec"):
         corpus = choose_corpus(sentences, corpus_file, 2, self._file_reader)
         self._checked_epochs(self.epochs)
         # Even where the epochs cannot use the ids from counting, a checkpoint can take its checksum from them.
-        with self._new_cache("checkpoint" in options or is_same_each_pass(corpus, bool(self.callbacks))) as cache:
+        is_reused = "checkpoint" in options or is_same_each_pass(corpus, bool(self.callbacks))
+        with self._new_cache(corpus, is_reused) as cache:
             self._shared_read = (corpus_file if sentences is None else sentences, cache) if cache else None
             try:
                 self.build_vocab(corpus_iterable=sentences, corpus_file=corpus_file, trim_rule=self._trim_rule)
@@ -340,8 +342,8 @@ class Word2Vec(SaveLoad, saved_name="Word2Vec"):
                 del self._shared_read
 
     @contextlib.contextmanager
-    def _new_cache(self, is_wanted: bool) -> Iterator[IdCache | None]:
-        if is_wanted and self.cache:
+    def _new_cache(self, corpus: Corpus, is_reused: bool) -> Iterator[IdCache | None]:
+        if is_reused and self.cache and is_text(corpus):
             with contextlib.closing(IdCache(self.cache_dir)) as cache:
                 yield cache
         else:
@@ -848,7 +850,7 @@ class Word2Vec(SaveLoad, saved_name="Word2Vec"):
         shared, is_steady = self._shared_cache(corpus_iterable, corpus_file), is_same_each_pass(corpus, bool(callbacks))
         with (
             showing_progress(self._shows_progress if progress is None else progress),
-            self._new_cache(is_steady and shared is None and (epochs > 1 or bool(saver))) as own,
+            self._new_cache(corpus, is_steady and shared is None and (epochs > 1 or bool(saver))) as own,
         ):
             source = self._source(corpus, (shared or own) if is_steady else None)
             if self._overrides_train_job():

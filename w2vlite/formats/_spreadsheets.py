@@ -20,6 +20,7 @@ Lines = Iterator[tuple[int, str]]  # each with its number
 _HEADER_WITHIN_LINES = 20
 _DELIMITERS = ",\t;"
 _EXCEL_HINT = re.compile(r"sep=(.)")
+_COMMENT = re.compile(r"[#%]*(\s*$)|[#%]+\s")  # A hashtag is no comment.
 _LONGEST_CELL = 1 << 26
 _MOST_BYTES_IN_MEMORY = 1 << 24
 _MOST_ROWS = 1 << 20  # Excel's own limit
@@ -131,11 +132,14 @@ def from_records(records: Iterable[Record], titles: Sequence[str], name: str, de
 
 def read_delimited(lines: Lines, titles: Sequence[str], name: str, suffix: str, delimiter: str | None) -> Table:
     """Read a CSV or TSV table. The default delimiter is the one that splits the header into the wanted titles."""
+    lines = lines if titles else itertools.dropwhile(lambda each: _COMMENT.match(each[1]), lines)
     head = list(itertools.islice(lines, _HEADER_WITHIN_LINES + 1))
     if len(head) > 1 and (hint := _EXCEL_HINT.fullmatch(head[0][1])):
         delimiter, head = delimiter or hint[1], head[1:]
     if delimiter is not None and len(delimiter) != 1:
         raise ValueError(f"a delimiter is one character, not {quoted(delimiter)}")
+    if not titles:
+        return _read_untitled(itertools.chain(head, lines), head[0][1] if head else "", name, delimiter)
     choices = delimiter or ("," if suffix == ".csv" else "\t") + _DELIMITERS
     texts = [line for _, line in head[:_HEADER_WITHIN_LINES]]
     is_numbered = all(map(str.isdecimal, titles))
@@ -145,8 +149,17 @@ def read_delimited(lines: Lines, titles: Sequence[str], name: str, suffix: str, 
     return from_records(records, titles, name, delimiter)
 
 
-def _parse(lines: Iterable[str], delimiter: str, strict: bool = False) -> Iterator[tuple[list[str], int]]:
-    """Yield each record, and how many lines have been read."""
+def _read_untitled(lines: Lines, first: str, name: str, delimiter: str | None) -> Table:
+    """Read rows of short cells, as in a list of edges. Without a delimiter in the first row, spaces separate them."""
+    delimiter = delimiter or next((each for each in "\t;," if len(next(_parse([first], each))) > 1), None)
+    if delimiter is None:
+        records: Iterator[Record] = ((number, line.split()) for number, line in lines)
+    else:
+        records = _split_at_tabs(lines, name) if delimiter == "\t" else _split_quoted(lines, name, delimiter)
+    return Table([], (Row(number, [], cells) for number, cells in records if "".join(cells).strip()), has_header=False)
+
+
+def _parse(lines: Iterable[str], delimiter: str, strict: bool = False) -> Iterator[list[str]]:
     reader = csv.reader((line + "\n" for line in lines), delimiter=delimiter, strict=strict)
     while True:
         earlier_limit = csv.field_size_limit(_LONGEST_CELL)  # the whole process shares this setting
@@ -156,14 +169,14 @@ def _parse(lines: Iterable[str], delimiter: str, strict: bool = False) -> Iterat
             csv.field_size_limit(earlier_limit)
         if cells is None:
             return
-        yield cells, reader.line_num
+        yield cells
 
 
 def _find_header(lines: list[str], titles: Sequence[str], delimiters: str) -> tuple[int, str]:
     """Find the first line that one of the `delimiters` splits into all the titles, or else take the very first."""
 
     def cells(line: str, delimiter: str) -> list[str]:
-        return next(_parse([line], delimiter))[0]
+        return next(_parse([line], delimiter))
 
     def best_delimiter(line: str) -> str:
         return max(delimiters, key=lambda each: (titles_in(cells(line, each)), len(cells(line, each))))
@@ -182,32 +195,42 @@ def _find_header(lines: list[str], titles: Sequence[str], delimiters: str) -> tu
 def _steady_delimiter(lines: list[str], delimiters: str) -> str:
     """Return the first delimiter that gives every line as many cells. The last record may be unfinished."""
     for delimiter in delimiters:
-        widths = [len(cells) for cells, _ in _parse(lines, delimiter) if "".join(cells).strip()]
+        widths = [len(cells) for cells in _parse(lines, delimiter) if "".join(cells).strip()]
         if len(set(widths[: max(len(widths) - (len(lines) == _HEADER_WITHIN_LINES), 1)])) == 1 and widths[0] > 1:
             return delimiter
     return delimiters[0]
 
 
 def _split_quoted(lines: Lines, name: str, delimiter: str) -> Iterator[Record]:
-    first, line = next(lines)
-    start = first
-    try:
-        for cells, lines_read in _parse(itertools.chain([line], (line for _, line in lines)), delimiter, strict=True):
-            yield start, cells
-            start = first + lines_read
-    except csv.Error as error:
-        raise ValueError(f"{name}, line {start}: a quotation mark is unclosed or out of place ({error})") from None
+    """Split lines into cells. Only a record with a quotation mark needs the parser, which takes its further lines."""
+    opening: list[str] = []
+    records = _parse(iter(lambda: opening.pop() if opening else next(lines)[1], None), delimiter, strict=True)
+    for number, line in lines:
+        if '"' not in line:
+            yield number, line.split(delimiter)
+            continue
+        opening.append(line)
+        try:
+            yield number, next(records)
+        except csv.Error as error:
+            raise ValueError(f"{name}, line {number}: a quotation mark is unclosed or out of place ({error})") from None
 
 
 def _split_at_tabs(lines: Lines, name: str) -> Iterator[Record]:
     """Split TSV lines into cells. Spreadsheets quote cells, but other programs write quotation marks as plain text.
 
-    Only the whole file shows which kind it is, so it is read from a temporary copy.
+    Only the whole file shows which kind it is, so from its first quotation mark on, it is read from a temporary copy.
     """
     first, header = next(lines)
     tabs = {header.count("\t")}
+    for first, line in itertools.chain([(first, header)], lines):  # noqa: B020
+        if '"' in line:
+            break
+        yield first, line.split("\t")
+    else:
+        return
     with tempfile.SpooledTemporaryFile(_MOST_BYTES_IN_MEMORY) as copy:
-        for _, line in itertools.chain([(first, header)], lines):
+        for _, line in itertools.chain([(first, line)], lines):  # noqa: B020
             copy.write(f"{line}\n".encode(errors="surrogatepass"))
             if line.strip():
                 tabs.add(line.count("\t"))

@@ -46,7 +46,8 @@ def read_table(
 ) -> Table:
     """Open a table for one pass over the columns of these `titles`, or of these numbers from 1.
 
-    With `only_chosen`, a row may lack its other cells.
+    With `only_chosen`, a row may lack its other cells. Without titles, any header of a text file is its first row,
+    and comments above that are skipped.
     """
     name, suffix = name_of(source), content_suffix(source)
     chunks: Iterator[Any] = read_chunks(source)
@@ -62,7 +63,7 @@ def read_table(
     lines = itertools.chain([first], lines)
     if (first[1].lstrip().startswith("{") and not all(map(str.isdecimal, titles))) or suffix in JSON_SUFFIXES:
         return _read_json_lines(lines, titles, name)
-    if is_labelled(first[1]) and suffix != ".csv" and not delimiter:
+    if titles and is_labelled(first[1]) and suffix != ".csv" and not delimiter:
         return _read_labelled_lines(lines, titles, name)
     return read_delimited(lines, titles, name, suffix, delimiter)
 
