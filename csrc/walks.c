@@ -91,13 +91,17 @@ static inline int is_biased(const w2v_graph *g, const walker *w) {
 
 static inline double higher_factor(const w2v_graph *g) { return g->near > g->far ? g->near : g->far; }
 
+/* Looks up the edges of a node that the walker has reached, and fetches what the first steps of searches will read. */
+static inline void arrive(const w2v_graph *g, walker *w) {
+    w->here = (edges){g->starts[w->next[-1]], g->starts[w->next[-1] + 1]};
+    const int64_t last = w->here.end - 1, size = w->here.end - w->here.first;
+    if (!size) w->end = w->next;
+    for (int k = 0; size && g->sums && k < 8; k++) w2v_prefetch_to_read(g->sums + last - k * size / 8);
+    for (int k = 0; size && g->far != g->near && k < 4; k++) w2v_prefetch_to_read(g->targets + last - k * size / 4);
+}
+
 /* The way back has a share of its own, so that a large factor for it causes no rejections. */
 static inline void propose(const w2v_graph *g, walker *w) {
-    if (!w->tries) w->here = (edges){g->starts[w->next[-1]], g->starts[w->next[-1] + 1]};
-    if (w->here.first == w->here.end) {
-        w->end = w->next;
-        return;
-    }
     const double total = weight_before(g, w->here, w->here.end);
     w->proposal = edge_at(g, w->here, uniform(w) * total);
     w2v_prefetch_to_read(g->targets + w->proposal);
@@ -108,7 +112,6 @@ static inline void propose(const w2v_graph *g, walker *w) {
     }
     const double back = w->way_back * g->back;
     if (uniform(w) * (back + total * higher_factor(g)) < back) w->proposal = NONE;
-    w2v_prefetch_to_read(g->targets + w->before.first + (w->before.end - w->before.first) / 2);
 }
 
 static inline int is_accepted(const w2v_graph *g, walker *w, int32_t node) {
@@ -144,7 +147,7 @@ void w2v_walk(int32_t *walks, int64_t *lengths, const w2v_graph *graph, const in
             team[active++] = (walker){w2v_mix(seed + started), row + 1, row + length, .previous = NONE};
         }
         for (size_t k = 0; k < active;) {
-            if (team[k].next < team[k].end) propose(&g, team + k);
+            if (team[k].next < team[k].end && !team[k].tries) arrive(&g, team + k);
             if (team[k].next < team[k].end) {
                 k++;
                 continue;
@@ -152,6 +155,7 @@ void w2v_walk(int32_t *walks, int64_t *lengths, const w2v_graph *graph, const in
             lengths[rows[k]] = team[k].end - (walks + rows[k] * length);
             active--, team[k] = team[active], rows[k] = rows[active];
         }
+        for (size_t k = 0; k < active; k++) propose(&g, team + k);
         for (size_t k = 0; k < active; k++) decide(&g, team + k);
     }
 }

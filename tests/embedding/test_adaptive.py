@@ -111,14 +111,26 @@ def test_a_pretrained_row_takes_a_plain_step_beside_a_new_one():
 
 
 @pytest.mark.parametrize("total", [{"total_examples": 20}, {"total_words": 75}])
-def test_counts_of_placeholders_give_plain_steps(total):
-    model = Word2Vec(min_count=1, workers=1, sample=0)
-    model.build_vocab([[word] for word in sorted({word for sentence in TINY for word in sentence})])
-    twin = plain_twin(model)
+def test_after_placeholders_the_corpus_itself_is_counted(total):
+    counted, model = (Word2Vec(min_count=1, workers=1, sample=0, ns_exponent=0, sorted_vocab=0) for _ in range(2))
+    counted.build_vocab(TINY)
+    model.build_vocab([[word] for word in counted.wv.index_to_key])
     assert np.abs(model.wv.vectors).max() <= 1 / model.vector_size
-    for each in (model, twin):
-        each.train(TINY, epochs=2, **total)
-    assert_same_weights(model, twin)
+    model.wv.vectors[:] = counted.wv.vectors
+    twin = plain_twin(model)
+    for each in (counted, model, twin):
+        each.train(iter(TINY), epochs=1, **total)
+    assert_same_weights(model, counted)
+    assert not np.allclose(model.syn1neg, twin.syn1neg)
+
+
+def test_ngrams_start_as_long_as_words():
+    for adaptive, length in ((True, 0.29), (False, 0.058)):
+        model = FastText(min_count=1, bucket=500, adaptive=adaptive)
+        model.build_vocab(TINY)
+        model.build_vocab([["newcomer"]], update=True)
+        for rows in (model.wv.vectors_vocab, model.wv.vectors_ngrams):
+            assert np.linalg.norm(rows, axis=1).mean() == pytest.approx(length, rel=0.05)
 
 
 def test_a_few_sentences_of_what_was_counted_take_plain_steps(lee):

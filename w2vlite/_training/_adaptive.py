@@ -10,6 +10,7 @@ import numpy as np
 
 from ..corpus import lengths_of
 from ..vectors import row_norms
+from ._frequencies import ALWAYS_KEEP
 from ._spans import Span
 from ._state import Factors, ModelState, Settings, Vocabulary
 from ._tree import Tree
@@ -26,15 +27,21 @@ _USUAL_NEGATIVE, _USUAL_CONTEXT = 5, 10
 _USUAL_MEDIAN = 50
 _NEW_LENGTH = 0.5  # No initial vector is longer, and nearly every trained one is.
 _OTHER_LENGTH = 3  # A corpus so many times as long or as short as the one that was counted is another corpus.
+COUNTED_TOKENS = 1 << 22  # at the start of a corpus, if the counts are placeholders. They wait in memory meanwhile.
 _ROWS_AT_ONCE = 4096
+
+
+def are_placeholders(counts: np.ndarray) -> bool:
+    """Return whether all counts are equal, as when `build_vocab` has seen each word once."""
+    return not (len(counts) and np.ptp(counts))
 
 
 def initial_gain(dims: int, counts: np.ndarray) -> float:
     """Return how much longer than word2vec's the initial vectors are. From its tiny ones, growth takes many steps.
 
-    Equal counts are placeholders. Those give plain steps, which would be slow to outgrow a longer start.
+    After placeholders the steps may be plain, and those would be slow to outgrow a longer start.
     """
-    return _NEW_LENGTH * math.sqrt(dims) if len(counts) and np.ptp(counts) else 1
+    return 1 if are_placeholders(counts) else _NEW_LENGTH * math.sqrt(dims)
 
 
 def factors_for(predictions: np.ndarray, alpha: float, enough: float = ENOUGH) -> np.ndarray:
@@ -53,9 +60,21 @@ def suits_counts(vocabulary: Vocabulary, counted_tokens: int, tokens: float) -> 
     return tokens <= _OTHER_LENGTH * max(counted_tokens, vocabulary.counts.sum())
 
 
-def word_factors(state: ModelState, epochs: int, alpha: float, are_new: bool = False) -> Factors:
-    """Return the factors of every matrix that the words train, by name. A matrix without new rows is left out."""
-    occurrences = state.vocabulary.kept_counts(slice(None)) * min(epochs, _USUAL_EPOCHS)
+def estimated_counts(first_rows: np.ndarray, words: int, tokens: float) -> np.ndarray:
+    """Estimate the counts in a corpus of so many tokens, from the rows of its first ones. None is taken to be 0."""
+    sample = first_rows[:COUNTED_TOKENS]
+    return np.maximum(np.bincount(sample + 1, minlength=words + 1)[1:], 1) * (tokens / max(len(sample), 1))
+
+
+def word_factors(
+    state: ModelState, epochs: int, alpha: float, are_new: bool = False, counts: np.ndarray | None = None
+) -> Factors:
+    """Return the factors of every matrix that the words train, by name. A matrix without new rows is left out.
+
+    `counts` take the place of the vocabulary's.
+    """
+    counts = state.vocabulary.counts if counts is None else counts
+    occurrences = counts * (state.vocabulary.keep_thresholds(slice(None)) / ALWAYS_KEEP) * min(epochs, _USUAL_EPOCHS)
     if not occurrences.any():
         return {}
     enough = ENOUGH * min(1, _USUAL_MEDIAN / float(np.median(occurrences[occurrences > 0])))

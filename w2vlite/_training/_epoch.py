@@ -10,8 +10,16 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from .._support import thread_count
-from ..corpus import READ_ONCE, Block, is_same_each_pass
-from ._adaptive import count_tags, suits_counts, tag_factors, word_factors
+from ..corpus import READ_ONCE, Block, is_same_each_pass, regroup
+from ._adaptive import (
+    COUNTED_TOKENS,
+    are_placeholders,
+    count_tags,
+    estimated_counts,
+    suits_counts,
+    tag_factors,
+    word_factors,
+)
 from ._fast import Workload, fast_kernel
 from ._raw_jobs import RawKernel, RawSource
 from ._replay import FileReplayKernel, ReplayKernel
@@ -98,22 +106,32 @@ class Epochs:
             self._busy_threads = 0 if state.is_quick(sum(len(block.ids) for block in renumbered)) else self._threads
         rate, factors = self.schedule.highest_rate(*self.run.learning_rates()), Factors()
         if state.settings.adaptive:
-            first = list(itertools.islice(renumbered := iter(renumbered), 1))
-            renumbered, factors = itertools.chain(first, renumbered), self._factors(state, rate, first)
+            must_count = ids is None and not is_raw and are_placeholders(state.vocabulary.counts)
+            first = list(itertools.islice(regroup(renumbered := iter(renumbered), COUNTED_TOKENS * must_count), 1))
+            factors = self._factors(state, rate, first, rows if must_count else None)
+            renumbered = itertools.chain(first, renumbered)
         self._kernel = self._new_kernel(replace(state, factors=factors, highest_rate=rate), rows)
         if isinstance(self.source, RawSource):
             self._kernel = RawKernel(self.source.hook, self._kernel, state)
         self._bound_state = state if ids is None else None
         return renumbered, None if ids is None else rows[rows >= 0]
 
-    def _factors(self, state: ModelState, alpha: float, first_blocks: list[Block]) -> Factors:
-        """Return the factors of adaptive steps. They depend on the weights at the start, so checkpoints carry them."""
+    def _factors(self, state: ModelState, alpha: float, first_blocks: list[Block], rows: np.ndarray | None) -> Factors:
+        """Return the factors of adaptive steps. They depend on the weights at the start, so checkpoints carry them.
+
+        With the `rows` of their ids, the first blocks are counted if the vocabulary's counts are of no use.
+        """
         schedule, carried, matrices = self.schedule, self.run.position.carried, state.matrices()
         if "factors" not in carried:
             length = sum(len(block.ids) / max(len(block.ends), 1) for block in first_blocks)
             tokens = schedule.total_words or (schedule.total_examples or 0) * length
-            has_counts = suits_counts(state.vocabulary, self.counted_tokens, tokens)
-            carried["factors"] = word_factors(state, schedule.epochs, alpha) if has_counts else {}
+            if suits_counts(state.vocabulary, self.counted_tokens, tokens):
+                carried["factors"] = word_factors(state, schedule.epochs, alpha)
+            elif rows is not None:
+                counts = estimated_counts(np.append(rows, -1)[first_blocks[0].ids], len(state.vocabulary), tokens)
+                carried["factors"] = word_factors(state, schedule.epochs, alpha, counts=counts)
+            else:
+                carried["factors"] = {}
         return {name: each for name, each in carried["factors"].items() if len(each) == len(matrices.get(name, ()))}
 
     def _with_tag_factors(self, tags: Tags, span: Span) -> Span:

@@ -71,6 +71,7 @@ logger = logging.getLogger(__name__)
 Method = TypeVar("Method", bound=Callable[..., Any])
 
 NULL_WORD = "\0"
+_ROWS_LOOKED_AT = 1000
 _COUNTING_METHODS = "scan_vocab", "prepare_vocab"
 _FIXED_SETTINGS = {"softmax": ("_is_exact", is_switch), "tree": ("_tree_kind", is_tree_kind)}
 # A resumed run must have the same settings, and takes over the progress.
@@ -681,11 +682,14 @@ class Word2Vec(SaveLoad, saved_name="Word2Vec"):
 
     def _start_new_vectors(self) -> None:
         table = self.wv._key_table
-        earlier = len(table.any_matrix)
+        earlier, lacked_ngrams = len(table.any_matrix), table.vectors_ngrams is None
         self.wv.resize_vectors(seed=self.seed)
-        new, gain = table.any_matrix[earlier:], self._initial_gain()
-        if gain != 1 and new.size and new.max() * new.shape[1] <= 1:  # or else a subclass has chosen its own
-            new *= gain
+        if (gain := self._initial_gain()) == 1:
+            return
+        has_new_ngrams = lacked_ngrams and not earlier and table.vectors_ngrams is not None
+        for new in (table.any_matrix[earlier:], *[table.vectors_ngrams] * has_new_ngrams):
+            if new.size and new[:_ROWS_LOOKED_AT].max() * new.shape[1] <= 1:  # or else a subclass has chosen its own
+                new *= gain
 
     def _initial_gain(self) -> float:
         is_adaptive = self._checked_settings().adaptive
