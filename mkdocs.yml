@@ -43,7 +43,7 @@ plugins:
 nav:
   - Home: index.md
   - Tutorial: tutorial.md
-  - Vectors: [migration.md, training.md, distributed.md, text.md, phrases.md, recommending.md, classic.md]
+  - Vectors: [migration.md, training.md, distributed.md, text.md, phrases.md, recommending.md, graphs.md, classic.md]
   - Networks: [recurrent.md, shapes.md, deploying.md]
   - Reference: [cli.md, files.md, performance.md, changelog.md]
   - API: [api/models.md, api/vectors.md, api/corpora.md, api/networks.md, api/layers.md, api/classic.md, api/plots.md]

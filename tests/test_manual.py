@@ -57,6 +57,7 @@ def stand_ins(write):
     for name in ("questions.csv", "test.csv"):
         write("text,label\n" + "".join(f'"{text}",{label}\n' for label, text in rows[::2]), name)
     write(("这家酒店的房间很干净\n" * 10).encode("gbk"), "reviews/part.txt")
+    write("source,target\n1,2\n2,3\n", "edges.csv")
     write("king\tqueen\t9\nking\tlunch\t1\nparis\tlondon\t7\n", "ratings.tsv")
     write("the B-NP\ndog I-NP\nbarked B-VP\n\n" * 9, "chunks.txt")
     purchases = (f"{k},{k // 4 % 90},{k // 4},{1000 + k // 4 % 9 * 10 + rng.integers(10)}\n" for k in range(8000))

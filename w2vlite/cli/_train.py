@@ -149,7 +149,7 @@ def train(walks: bool, **settings: Any) -> None:
     flags of the original word2vec tool work too, as in `w2vlite train -train text8 -output vectors.bin -size 200 -cbow
     0 -binary 1`.
 
-    With --walks, the defaults are --sg --epochs 1 --vector-size 128 --min-count 1.
+    With --walks, the defaults are --sg --epochs 1 --vector-size 128 --min-count 1 --no-adaptive.
     """
     if walks:
         train_on_walks(**settings)
