@@ -11,7 +11,7 @@ NO_HANGS := -o faulthandler_timeout=300 -o faulthandler_exit_on_timeout=true
 
 SANITIZE := -fsanitize=address,undefined -fno-sanitize-recover=all
 NATIVE_TESTS := tests/native tests/classic/test_cooccurrence.py tests/formats/test_word2vec.py \
-	tests/formats/test_fasttext_files.py $(addprefix tests/corpus/test_,arrays.py fast_phrases.py fast_tokenizers.py) \
+	tests/formats/test_fasttext_files.py $(addprefix tests/corpus/test_,arrays.py fast_phrases.py fast_tokenizers.py walks.py) \
 	$(addprefix tests/embedding/test_,replay.py any_order.py deterministic.py doc2vec.py fasttext.py vocabulary.py) \
 	tests/rnn/layers tests/rnn/training tests/rnn/estimators/test_scores.py
 FUZZ_SECONDS ?= 600

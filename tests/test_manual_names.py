@@ -39,12 +39,13 @@ FOREIGN = {
     "Python's": "collections copy.deepcopy python str.split",
     "scikit-learn's": "GridSearchCV Pipeline cross_val_score n_jobs",
     "jieba's": "jieba.add_word jieba.cut jieba.lcut jieba.load_userdict",
-    "other programs'": "conlleval export_model joblib maximum neg reset_index sep= state_dict",
+    "other programs'": "DiGraph conlleval export_model implicit joblib maximum neg partial_fit reset_index sep=",
+    "PyTorch's": "state_dict",
     "in the environment": "ARGS= LABELLED OMP_NUM_THREADS WNSEARCHDIR",
     "files": "NAME.interrupted NAME.test.SUFFIX NAME.train.SUFFIX NAME.unfinished w2vlite.json",
     "data": "cmudict conll2000 english.txt polarity questions.csv test.csv trec",
     "more data": "NAME.target.csv facebook lastfm lastfm.txt sports.txt",
-    "in files": "A I __label__a a bank_of_england new_york new_york_times probability",
+    "in files": "A I __label__a a bank_of_england new_york new_york_times probability weight",
     "in ONNX graphs": "multi_label probabilities spelling_features spelling_ids time transitions",
 }
 

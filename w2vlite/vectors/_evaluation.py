@@ -4,7 +4,7 @@ import csv
 import functools
 import logging
 import math
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
@@ -15,6 +15,7 @@ from .._support import (
     Source,
     as_list,
     grouper,
+    is_missing,
     name_of,
     one_of,
     only_column,
@@ -243,27 +244,37 @@ def evaluate_sessions(
 ) -> dict[str, float]:
     """See `KeyedVectors.evaluate_sessions`."""
     topn, first = whole_number("topn", topn, 1), -2 if one_of("history", history, ("last", "all")) == "last" else 0
-    usable = (items for items in map(_items, only_column("sessions", sessions)) if len(items) > 1)
-    count, hits, reciprocal_ranks, recommended = 0, 0, 0.0, set()
-    for group in grouper(usable, _PAIRS_AT_ONCE // topn + 1):
-        for item in {type(item): item for items in group for item in items[first:]}.values():
-            vectors._key_table.check_key_type("a session", item)
-        answers = vectors.most_similar_batch(
-            [items[first:-1] for items in group], topn=topn, ignore_missing=True, **options
-        )
-        for items, answer in zip(group, answers, strict=True):
-            keys = [key for key, _ in answer]
-            recommended.update(keys)
-            if items[-1] in keys:
-                hits, reciprocal_ranks = hits + 1, reciprocal_ranks + 1 / (keys.index(items[-1]) + 1)
-        count += len(group)
-    if not count:
+
+    def answers() -> Iterator[tuple[list[Any], Any]]:
+        for group in grouper(
+            (items for items in list_sessions(sessions) if len(items) > 1), _PAIRS_AT_ONCE // topn + 1
+        ):
+            for item in {type(item): item for items in group for item in items[first:]}.values():
+                vectors._key_table.check_key_type("a session", item)
+            histories = [items[first:-1] for items in group]
+            found = vectors.most_similar_batch(histories, topn=topn, ignore_missing=True, **options)
+            yield from (([key for key, _ in pairs], items[-1]) for pairs, items in zip(found, group, strict=True))
+
+    return score_answers(answers(), max(len(vectors._key_table.rows) - len(unused_rows(vectors)), 1))
+
+
+def score_answers(answers: Iterable[tuple[list[Any], Any]], catalogue: int) -> dict[str, float]:
+    """Score lists of recommended keys, each beside the key that was wanted. `catalogue` is the number of all keys."""
+    ranks, recommended = [], set()
+    for keys, wanted in answers:
+        recommended.update(keys)
+        ranks.append(1 / (keys.index(wanted) + 1) if wanted in keys else 0)
+    if not ranks:
         raise ValueError("no session has two items, so there is nothing to predict")
-    catalogue = max(len(vectors._key_table.rows) - len(unused_rows(vectors)), 1)
-    return {"hit_rate": hits / count, "mrr": reciprocal_ranks / count, "coverage": len(recommended) / catalogue}
+    hit_rate = sum(map(bool, ranks)) / len(ranks)
+    return {"hit_rate": hit_rate, "mrr": sum(ranks) / len(ranks), "coverage": len(recommended) / catalogue}
 
 
-def _items(session: Any) -> list[Any]:
-    if isinstance(session := plain_value(session), str | bytes) or not isinstance(session, Iterable):
-        raise TypeError(f"each session must be a list of items, not {quoted(session)}")
-    return as_list(session)
+def list_sessions(sessions: Any) -> Iterator[list[Any]]:
+    """Yield each session as a list. One that pandas has as missing is empty."""
+    for given in sessions.values() if isinstance(sessions, Mapping) else only_column("sessions", sessions):
+        if is_missing(session := plain_value(given)):
+            session = []
+        if isinstance(session, str | bytes) or not isinstance(session, Iterable):
+            raise TypeError(f"each session must be a list of items, not {quoted(session)}")
+        yield as_list(session)

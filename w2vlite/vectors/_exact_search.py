@@ -44,7 +44,8 @@ def unused_rows(wv: Vectors) -> np.ndarray:
 class Search:
     """The rows that a query searches. Make it while the table is held; it then works while the table changes.
 
-    It keeps nothing that follows from the vectors' values, so each answer is true to the rows as they are.
+    It keeps nothing that follows from the vectors' values, so each answer is true to the rows as they are. `outputs`
+    take the place of the table's vectors, and keep their lengths: each "cosine" is then an inner product.
     """
 
     def __init__(
@@ -54,6 +55,7 @@ class Search:
         clip_start: int = 0,
         clip_end: int | None = None,
         allowed: np.ndarray | None = None,
+        outputs: np.ndarray | None = None,
     ) -> None:
         table = wv._key_table
         table.check_rows()
@@ -61,7 +63,10 @@ class Search:
             clip_start, clip_end = 0, whole_number("restrict_vocab", restrict_vocab, 0)
         self.rows = range(len(table))[clip_start : clip_end or None]
         self._span, self._numbered = slice(self.rows.start, self.rows.stop), table.numbered
-        self.keys, self.vectors, self._derived = table.keys, np.asarray(wv.vectors), table.derived
+        self.keys, self._derived, self.by_product = table.keys, table.derived, outputs is not None
+        self.vectors = np.asarray(wv.vectors if outputs is None else outputs)
+        if outputs is not None and len(outputs) != len(table):
+            raise ValueError("keys have been added or removed since the output vectors were trained")
         self._derived.setdefault("norms", None)  # gensim's programs may read `norms` after a query
         self.dtype = np.float32 if np.can_cast(self.vectors.dtype, np.float32) else np.float64
         filled = table.filled_mask()
@@ -70,9 +75,9 @@ class Search:
     @property
     def checksum(self) -> int:
         """The CRC-32 of all the table's vectors, as they were when it was first asked for after a change."""
-        if "checksum" not in self._derived:
-            self._derived["checksum"] = zlib.crc32(np.ascontiguousarray(self.vectors).data)
-        return self._derived["checksum"]
+        if (name := "checksum of outputs" if self.by_product else "checksum") not in self._derived:
+            self._derived[name] = zlib.crc32(np.ascontiguousarray(self.vectors).data)
+        return self._derived[name]
 
     def mask(self) -> np.ndarray | None:
         """Return whether each of the table's rows may be in an answer, or None if all may."""
@@ -104,6 +109,8 @@ class Search:
 
     def _norms(self, rows: np.ndarray, vectors: np.ndarray | None = None) -> np.ndarray:
         """Return these rows' lengths. A row that no document has gets NaN, so that it is near to nothing."""
+        if self.by_product:
+            return np.ones(len(rows), self.dtype)
         norms = row_norms(take_rows(self.vectors, rows) if vectors is None else vectors)
         if self._numbered:
             norms[(norms == 0) & (rows < self._numbered)] = np.nan
@@ -162,10 +169,24 @@ def best_first(rows: np.ndarray, cosines: np.ndarray, count: int) -> Ranking:
     return rows[order], cosines[order]
 
 
+def best_of_scores(scores: np.ndarray, excluded: np.ndarray, count: int) -> np.ndarray:
+    """Return the best columns in each row of a matrix of scores, filled up with -1. `excluded` is as in `Queries`."""
+    width = scores.shape[1]
+    best = np.full((len(scores), min(count, width)), -np.inf, scores.dtype)
+    columns, ones = np.full(best.shape, -1, np.int64), np.ones(width, scores.dtype)
+    keep_best(best, columns, scores, np.arange(width, dtype=np.int64), ones, ones.astype(np.uint8), excluded)
+    return best_first(columns, best, count)[0]
+
+
 def cosmul(positive: Iterable[np.ndarray], negative: Iterable[np.ndarray]) -> np.ndarray:
     """Return Levy and Goldberg's 3CosMul, from each term's cosines."""
     numerator = np.prod([(1 + cosines) / 2 for cosines in positive], axis=0)
     return numerator / (np.prod([(1 + cosines) / 2 for cosines in negative], axis=0) + 1e-6)
+
+
+def group_size(topn: int, rows: int) -> int:
+    """Return how many queries to answer at once."""
+    return min(_QUERIES_AT_ONCE, _ANSWERS_AT_ONCE // max(min(topn, rows), 1) + 1)
 
 
 def answer_in_groups(
@@ -179,7 +200,7 @@ def answer_in_groups(
     index: Index | None,
 ) -> Iterator[Group]:
     """Yield the answers for one group of queries at a time. Each group sees one consistent state of the table."""
-    size = min(_QUERIES_AT_ONCE, _ANSWERS_AT_ONCE // max(min(topn, len(wv._key_table)), 1) + 1)
+    size = group_size(topn, len(wv._key_table))
     for start in range(0, len(positive), size):
         group = slice(start, start + size)
         with wv._key_table.held():

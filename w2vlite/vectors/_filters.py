@@ -1,13 +1,31 @@
 """`allow` and `exclude`: from keys or masks to rows."""
 
 import itertools
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 import numpy as np
 
 from .._support import as_list, is_missing, is_only_numbered, labels_of, matched, only_column, plain_value, quoted
 from ._queries import Vectors
+
+
+class KeySet:
+    """Many keys, to pass to query after query as `allow` or `exclude`. Only the first query has to look them up.
+
+    It works with any vectors or recommender, and looks the keys up again when those have changed.
+    """
+
+    __module__ = "w2vlite"
+
+    def __init__(self, keys: Iterable[Any]) -> None:
+        self._keys = [keys] if isinstance(keys, str | bytes) else as_list(only_column("keys", keys))
+        if isinstance(keys, Mapping) or any(isinstance(key, bool) for key in self._keys):
+            raise TypeError("a KeySet takes a list of keys, not a mask or a dict")
+        self._last: tuple[Any, bool, Any] = None, False, None  # `key_facts`, `ignore_missing`, and the mask for those
+
+    def __iter__(self) -> Iterator[Any]:
+        return iter(self._keys)
 
 
 class Filter:
@@ -50,13 +68,13 @@ class Filter:
             )
         values = self._read("exclude", entry)
         return (
-            self._rows("exclude", values) if isinstance(values, list) else self._checked("exclude", values).nonzero()[0]
+            self._rows("exclude", values) if isinstance(values, list) else self._as_mask("exclude", values).nonzero()[0]
         )
 
     def _read(self, name: str, given: Any) -> Any:
-        """Read a filter as None, a boolean array or a list of keys."""
-        if given is None:
-            return None
+        """Read a filter as None, a boolean array, a `KeySet` or a list of keys."""
+        if given is None or isinstance(given, KeySet):
+            return given
         if isinstance(given, bool | np.bool_) or callable(given) or hasattr(given, "tocsr"):
             raise TypeError(f"{name} must be keys, or a boolean mask over the rows, not {quoted(given)}")
         if self._table.is_one_key(given):
@@ -104,14 +122,15 @@ class Filter:
         return bool(kinds) and not all(map(self._table.is_one_key, values))
 
     def _as_mask(self, name: str, values: Any) -> np.ndarray:
-        if not isinstance(values, list):
-            return self._checked(name, values)
-        mask = np.zeros(len(self._table), bool)
-        mask[self._rows(name, values)] = True
-        return mask
-
-    def _checked(self, name: str, mask: np.ndarray) -> np.ndarray:
-        if len(mask) != len(self._table):
+        if isinstance(values, KeySet):
+            facts, ignored_missing, mask = values._last
+            if facts is not self._table.key_facts or ignored_missing != self._ignore_missing:
+                mask = self._as_mask(name, values._keys)
+                values._last = self._table.key_facts, self._ignore_missing, mask
+        elif isinstance(values, list):
+            mask = np.zeros(len(self._table), bool)
+            mask[self._rows(name, values)] = True
+        elif len(mask := values) != len(self._table):
             raise ValueError(f"{name} is a mask of {len(mask):,} values, but there are {len(self._table):,} rows")
         return mask
 

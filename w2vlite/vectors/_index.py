@@ -70,11 +70,11 @@ class VectorIndex(SaveLoad, saved_name="VectorIndex"):
     _saved_fields = SaveLoad._saved_fields | fields("probes candidates recall", parts="_parts", source="_source")
     _unsaved_fields = ("_scanner",)
 
-    def __init__(self, vectors: Vectors, recall: float = 0.97) -> None:
+    def __init__(self, vectors: Vectors, recall: float = 0.97, *, _outputs: np.ndarray | None = None) -> None:
         real_number("recall", recall, 0, 1)
         _faiss()
         with vectors._key_table.held():
-            search = Search(vectors)
+            search = Search(vectors, outputs=_outputs)
             self._source = _fingerprint(search)
         is_usable = np.isfinite(norms := row_norms(search.vectors)) & (norms > 0)
         rows = np.flatnonzero(is_usable if (mask := search.mask()) is None else is_usable & mask)
@@ -82,17 +82,17 @@ class VectorIndex(SaveLoad, saved_name="VectorIndex"):
         self._parts = _on_new_thread(lambda: _encode(search, rows)) if len(rows) >= _FEWEST_ROWS else None
         self._scanner: Any = self._new_scanner()
         if self._scanner:
-            self._tune(search, rows, recall)
+            self._tune(search, np.asarray(vectors.vectors), rows, recall)
 
     def _new_scanner(self) -> Any:
         return self._parts and _on_new_thread(functools.partial(_assemble, **self._parts))
 
-    def _tune(self, search: Search, rows: np.ndarray, wanted: float) -> None:
+    def _tune(self, search: Search, inputs: np.ndarray, rows: np.ndarray, wanted: float) -> None:
         """Raise whichever setting helps more, until both any keys and frequent keys find enough true neighbours."""
         spread = np.random.default_rng(1).random((2, _TRIAL_QUERIES // 2))
         places = [len(rows) * spread[0], len(rows) ** spread[1] - 1]  # the latter by Zipf's law, as rows go by count
         sample = rows[np.concatenate(places).astype(int)]
-        queries = Queries(_units(search, sample), (np.arange(len(sample), dtype=np.int64) << 32) + sample)
+        queries = Queries(unit_rows(inputs[sample]), (np.arange(len(sample), dtype=np.int64) << 32) + sample)
         least = search.rank(queries, _TRIAL_TOPN)[1][:, -1:] - 1e-6  # a tie is as good as the row that it ties with
 
         def trial(probes: int, candidates: int) -> tuple[float, int, int]:
@@ -168,8 +168,9 @@ def _fingerprint(search: Search) -> list[int]:
     return [*search.vectors.shape, search.checksum, zlib.crc32(watched.tobytes())]
 
 
-def _units(search: Search, rows: np.ndarray) -> np.ndarray:
-    return unit_rows(take_rows(search.vectors, rows))
+def _points(search: Search, rows: np.ndarray) -> np.ndarray:
+    vectors = take_rows(search.vectors, rows)
+    return _padded(vectors if search.by_product else unit_rows(vectors))
 
 
 def _padded(units: np.ndarray) -> np.ndarray:
@@ -179,37 +180,43 @@ def _padded(units: np.ndarray) -> np.ndarray:
 
 def _cosines(search: Search, units: np.ndarray, rows: np.ndarray) -> np.ndarray:
     """Return the similarity of each unit vector to its own rows."""
-    pairs = zip(units, rows, strict=True)
-    return np.array([row_cosines(take_rows(search.vectors, its_rows), unit) for unit, its_rows in pairs])
+    pairs, measure = zip(units, rows, strict=True), np.matmul if search.by_product else row_cosines
+    return np.array([measure(take_rows(search.vectors, its_rows), unit) for unit, its_rows in pairs])
 
 
-def _new_quantizer(dimensions: int, clusters: int) -> Any:
+def _new_quantizer(dimensions: int, clusters: int, by_product: bool) -> Any:
     faiss = _faiss()
-    return faiss.IndexIVFPQ(faiss.IndexFlatL2(dimensions), dimensions, clusters, dimensions // 2, _CODE_BITS)
+    metric = faiss.METRIC_INNER_PRODUCT if by_product else faiss.METRIC_L2
+    return faiss.IndexIVFPQ(
+        faiss.IndexFlat(dimensions, metric), dimensions, clusters, dimensions // 2, _CODE_BITS, metric
+    )
 
 
-def _encode(search: Search, rows: np.ndarray) -> dict[str, np.ndarray]:
-    """Cluster the rows' unit vectors, and code each one's difference from its cluster's centre."""
+def _encode(search: Search, rows: np.ndarray) -> dict[str, Any]:
+    """Cluster the rows, and code each one's difference from its cluster's centre."""
     clusters = 2 * math.isqrt(len(rows))
     sample = np.random.default_rng(0).permutation(rows)[: clusters * _ROWS_FOR_A_CLUSTER]
-    training = _padded(_units(search, sample))
-    quantizer = _new_quantizer(training.shape[1], clusters)
+    training = _points(search, sample)
+    quantizer = _new_quantizer(training.shape[1], clusters, search.by_product)
     quantizer.cp.min_points_per_centroid = 1  # or else FAISS prints advice
     quantizer.train(training)
     blocks = np.array_split(rows, len(rows) * quantizer.d // _VALUES_AT_ONCE + 1)
     return {
         "centres": quantizer.quantizer.reconstruct_n(0, clusters),
         "codebook": _faiss().vector_to_array(quantizer.pq.centroids),
-        "codes": np.concatenate([quantizer.sa_encode(_padded(_units(search, block))) for block in blocks]),
+        "codes": np.concatenate([quantizer.sa_encode(_points(search, block)) for block in blocks]),
         "rows": rows.astype(np.int32),
+        "by_product": search.by_product,
     }
 
 
-def _assemble(centres: np.ndarray, codebook: np.ndarray, codes: np.ndarray, rows: np.ndarray) -> Any:
+def _assemble(
+    centres: np.ndarray, codebook: np.ndarray, codes: np.ndarray, rows: np.ndarray, by_product: bool = False
+) -> Any:
     """Build FAISS's index from the result of `_encode`."""
     faiss, (clusters, dimensions) = _faiss(), centres.shape
     try:
-        quantizer = _new_quantizer(dimensions, clusters)
+        quantizer = _new_quantizer(dimensions, clusters, by_product)
         faiss.copy_array_to_vector(codebook.reshape(dimensions << _CODE_BITS), quantizer.pq.centroids)
         quantizer.quantizer.add(centres)
         quantizer.is_trained = True

@@ -373,8 +373,8 @@ class KeyedVectors(SaveLoad, saved_name="KeyedVectors"):
             clip_end: The row at which the search ends.
             restrict_vocab: Search only this many of the first rows, which are usually the most frequent words.
             indexer: An index from `build_index`, which makes the search approximate and much faster.
-            allow: The keys that the answer may contain. It may also be a boolean mask over the rows, or a Series or a
-                dict that has a boolean for each key.
+            allow: The keys that the answer may contain. It may also be a `KeySet`, a boolean mask over the rows, or a
+                Series or a dict that has a boolean for each key.
             exclude: The keys that the answer must not contain, in any of those forms.
             ignore_missing: Whether to skip unknown keys in the query and the filters, instead of raising `KeyError`.
                 A query with no positive term left has an empty answer.
