@@ -15,6 +15,7 @@ from sklearn.preprocessing import MultiLabelBinarizer
 from sklearn.svm import LinearSVC
 
 from benchmarks import jobs, networks
+from w2vlite import Tokenizer
 from w2vlite.classic import DocumentVectors
 from w2vlite.rnn import TextClassifier
 
@@ -79,28 +80,31 @@ def test_default_fit_against_an_earlier_commit(record, pytestconfig, folder, req
 @pytest.mark.table("onnx")
 @pytest.mark.parametrize("count", [1, 1000])
 def test_beside_onnx_runtime(record, folder, tmp_path, count):
-    """We go from tokens to probabilities. ONNX Runtime is given the ids, and runs in whichever way suits it best."""
+    """We go from text to probabilities. ONNX Runtime is given the ids, and runs in whichever way suits it best."""
     import onnxruntime
+    from onnxruntime.quantization import quantize_dynamic
 
     texts, labels = networks.read_set(folder, "polarity")[0]
-    texts = [text.split() for text in texts]
-    model = TextClassifier(epochs=1, pretrain_epochs=0, seed=0).fit(texts[::4], labels[::4])
+    model, texts = TextClassifier(epochs=2, seed=0).fit(texts, labels), list(map(Tokenizer("words"), texts))
     model.to_onnx(tmp_path / "model.onnx")
-    texts = sorted(texts[:1000], key=len)
-    calls = {}
-    for threads, size in itertools.product((1, 2), [1] if count == 1 else [16, 64, 250, 1000]):
+    quantize_dynamic(tmp_path / "model.onnx", tmp_path / "quantised.onnx")
+    texts, calls, sizes = sorted(texts[:1000], key=len), {}, [1] if count == 1 else [16, 64, 250, 1000]
+    for graph, threads, size in itertools.product(("model", "quantised"), (1, 2), sizes):
         settings = onnxruntime.SessionOptions()
         settings.intra_op_num_threads = threads
-        session = onnxruntime.InferenceSession(tmp_path / "model.onnx", settings)
+        session = onnxruntime.InferenceSession(tmp_path / f"{graph}.onnx", settings)
         batches = [model.onnx_inputs(texts[at : at + size]) for at in range(0, 1000, size)]
-        calls[f"{threads} threads, batches of {size}"] = lambda session=session, batches=batches: [
-            session.run(None, batch)[0] for batch in batches
-        ]
-    calls["w2vlite"] = lambda: [model.predict_proba(texts[at : at + count]) for at in range(0, 1000, count)]
+        calls[f"ONNX Runtime{', quantised' * (graph != 'model')}", threads, size] = (
+            lambda session=session, batches=batches: [session.run(None, batch)[0] for batch in batches]
+        )
+    strings = list(map(" ".join, texts))
+    for name, each in {"w2vlite": model, "w2vlite, compressed": model.compress()}.items():
+        calls[name,] = lambda each=each: [each.predict_proba(strings[at : at + count]) for at in range(0, 1000, count)]
     seconds = jobs.take_turns(calls, rounds=7)
-    for contender, name in {"ONNX Runtime": min(list(calls)[:-1], key=seconds.get), "w2vlite": "w2vlite"}.items():
-        np.testing.assert_allclose(np.vstack(calls[name]()), model.predict_proba(texts), atol=1e-5)
-        record(f"1,000 sentences, {count:,} in a call", contender, seconds[name])
+    for contender in dict.fromkeys(name for name, *_ in calls):
+        best = min((way for way in calls if way[0] == contender), key=seconds.get)
+        error = np.abs(np.vstack(calls[best]()) - model.predict_proba(texts)).mean()
+        record(f"1,000 sentences, {count:,} in a call", contender, seconds[best], **{"Mean error": error})
 
 
 @pytest.mark.table("uneven-labels")

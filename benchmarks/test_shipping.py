@@ -46,9 +46,3 @@ def test_classifier(record, folder, request, tmp_path, name):
     figures = compression(model, lambda each: each.score(*test), tmp_path)
     figures["Labels changed"] = "{:.0%} / {:.0%}".format(*changed_by_deleting(model, test[0][:500]))
     record(SETS[name], "w2vlite", seconds, **figures)
-
-
-def test_tagger(record, folder, tmp_path):
-    training, test = (networks.read_conll(folder / f"conll2000.{part}.txt") for part in ("train", "test"))
-    seconds, model = jobs.timed(lambda: rnn.SequenceTagger(seed=0).fit(*training))
-    record("CoNLL-2000 chunks", "w2vlite", seconds, **compression(model, lambda each: each.span_f1(*test), tmp_path))

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stddef.h>
+#include <stdint.h>
 
 #include "../blas.h"
 
@@ -29,6 +30,20 @@ typedef struct {
     int is_a_transposed;  /* whether `a` holds A's transpose (k, m) */
 } w2v_product;
 
+/* C (m, n) = a bias + A (m, k) B (k, n), where each value x of A lies from -1 to 1, and is rounded to 128 + 127 x.
+ * B comes in strips of W2V_ROW_ALIGNMENT columns. A strip has w2v_integer_height(k) rows of 4-byte cells. Each cell holds
+ * four weights of a column, from -31 to 31, except in the last two rows: those are floats, the sum's scale and the bias. */
+typedef struct {
+    float *c;
+    const float *a;
+    const void *b;
+    uint8_t *levels; /* (m, a_stride) of scratch */
+    size_t c_stride, a_stride, m, n, k;
+    int from_right;
+} w2v_integer_product;
+
+static inline size_t w2v_integer_height(size_t k) { return (k + 7) / 8 * 2 + 2; }
+
 static inline size_t smaller(size_t a, size_t b) { return a < b ? a : b; }
 
 /* One token of one sequence. H is the hidden size, and G is H times the cell's gates, in PyTorch's order. */
@@ -55,6 +70,7 @@ typedef struct {
     w2v_normaliser (*softmax)(float *row, size_t count, float total);
     void (*forward[W2V_CELLS])(w2v_token token, size_t hidden);
     void (*backward[W2V_CELLS])(w2v_token token, size_t hidden);
+    void (*integer_product)(const w2v_integer_product *product); /* NULL where floats are as fast */
 } w2v_rnn_kernel;
 
 /* The kernels that this processor can run, fastest first; NULL past the last, which is "blas". */

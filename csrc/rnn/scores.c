@@ -23,6 +23,7 @@ static void apply_output_layer(float *restrict scores, const float *features, si
 int w2v_scores(float *scores, const w2v_classifier *c) {
     w2v_sweep sweep = c->first;
     const size_t B = sweep.batch->count, T = sweep.batch->tokens, H = sweep.hidden, width = c->directions * H;
+    const size_t stride = w2v_gate_stride(sweep.cell, H);
     float *const rows = sweep.workspace + sweep_workspace(c); /* (2, T, width): layers take turns */
     float *const state = rows + 2 * T * width, *const pooled = state + 2 * B * H;
 
@@ -33,9 +34,11 @@ int w2v_scores(float *scores, const w2v_classifier *c) {
             memset(state, 0, 2 * B * H * sizeof *state);
             sweep.is_reversed = direction == 1;
             if (w2v_sweep_forward(outputs + direction * H, state, &sweep)) return 1;
-            sweep.weights += (sweep.dims + H + 2) * w2v_gate_stride(sweep.cell, H);
+            sweep.weights += (sweep.dims + H + 2) * stride;
+            if (sweep.known_count) sweep.known_terms += sweep.known_count * stride;
+            if (sweep.integer_weights) sweep.integer_weights = (const float *)sweep.integer_weights + c->integer_cells;
         }
-        sweep.inputs = outputs, sweep.input_rows = NULL, sweep.dims = width;
+        sweep.inputs = outputs, sweep.input_rows = NULL, sweep.dims = width, sweep.known_count = 0;
     }
     const w2v_pooling pooling = {c->pooling, c->directions == 2, width, sweep.batch, (int32_t *)(pooled + B * width)};
     w2v_pool(pooled, sweep.inputs, &pooling);

@@ -5,10 +5,11 @@
 #include "sweep.h"
 
 typedef struct {
-    w2v_sweep first; /* with the batch and its inputs; the weights of the other sweeps follow its own */
+    w2v_sweep first; /* with the batch and its inputs; the weights and known terms of the other sweeps follow its own */
     size_t layers, directions, classes;
     w2v_pooling_mode pooling;
     const float *output_weights; /* (directions * H + 1, classes), with the bias last */
+    size_t integer_cells;        /* of each sweep's integer weights */
 } w2v_classifier;
 
 /* The floats that `first.workspace` must have. */

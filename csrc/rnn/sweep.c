@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "../denormals.h"
+#include "../prefetch.h"
 #include "../squares.h"
 
 static const size_t GATES[W2V_CELLS] = {1, 4, 3}, MEMOS[W2V_CELLS] = {0, 1, 1}, STATES[W2V_CELLS] = {1, 2, 1};
@@ -27,6 +28,7 @@ typedef struct {
     size_t gates;      /* (T, G) on the tape; without one, (B, G) */
     size_t memos;      /* (T, H + 1 + memo) on the tape: the last hidden state, a 1, and the cell's memo; else 1 row */
     size_t states;     /* (2, B, H) in the batch's order */
+    size_t levels;     /* (B, H) bytes, for the integer product */
     size_t inputs;     /* (U, D + 1): a copy, for the backward pass */
     size_t transposed; /* (G, H): weight_hh, for the backward pass */
     size_t numbers;    /* (B + U) integers, for the backward pass */
@@ -40,7 +42,8 @@ static layout lay_out(const w2v_sweep *s) {
     l.gates = l.terms + U * l.gate_stride;
     l.memos = l.gates + (taped ? T : B) * l.gate_stride;
     l.states = l.memos + (taped ? T : 1) * l.memo_stride;
-    l.inputs = l.states + 2 * B * l.state_stride;
+    l.levels = l.states + 2 * B * l.state_stride;
+    l.inputs = l.levels + !taped * w2v_columns(B * l.state_stride / sizeof(float));
     l.transposed = l.inputs + taped * U * l.input_stride;
     l.numbers = l.transposed + taped * GATES[s->cell] * H * l.state_stride;
     l.end = l.numbers + taped * w2v_columns((B + U) * sizeof(int64_t) / sizeof(float));
@@ -71,7 +74,8 @@ static float *last_h_at(const w2v_sweep *s, const layout *l, size_t slot) {
 
 static w2v_token token_at(const w2v_sweep *s, const layout *l, size_t place, size_t slot, size_t term) {
     return (w2v_token){
-        .term = s->workspace + l->terms + term * l->gate_stride,
+        .term = term < s->known_count ? (float *)s->known_terms + term * l->gate_stride /* which is only read */
+                                      : s->workspace + l->terms + (term - s->known_count) * l->gate_stride,
         .gates = gates_at(s, l, slot),
         .memo = last_h_at(s, l, slot) + s->hidden + 1,
         .last_h = last_h_at(s, l, slot),
@@ -82,7 +86,7 @@ static w2v_token token_at(const w2v_sweep *s, const layout *l, size_t place, siz
 
 /* Copies the state of some of the sweep's sequences into the workspace. */
 static void read_state(const float *state, const w2v_batch *some, const w2v_sweep *s, const layout *l) {
-    memset(s->workspace + l->states, 0, (l->inputs - l->states) * sizeof(float));
+    memset(s->workspace + l->states, 0, (l->levels - l->states) * sizeof(float));
     for (size_t part = 0; part < STATES[s->cell]; part++)
         for (size_t place = 0; place < some->count; place++)
             memcpy(state_at(s, l, part, place), state + (part * s->batch->count + some->order[place]) * s->hidden,
@@ -109,6 +113,25 @@ static w2v_product projection(float *terms, const float *rows, size_t stride, co
         .blas = s->blas};
 }
 
+void w2v_project(float *terms, const float *inputs, size_t count, const w2v_sweep *s) {
+    w2v_product of_inputs = projection(terms, inputs, s->dims, s->weights, s->dims, s);
+    of_inputs.m = count;
+    s->kernel->product(&of_inputs);
+}
+
+static void multiply_in_integers(const w2v_product *p, const w2v_sweep *s, const layout *l) {
+    s->kernel->integer_product(&(w2v_integer_product){p->c, p->a, s->integer_weights, (uint8_t *)(s->workspace + l->levels),
+                                                      p->c_stride, p->a_stride, p->m, p->n, p->k, p->from_right});
+}
+
+/* Most known terms have left the cache since their last use. */
+static void prefetch_next_term(const w2v_sweep *s, const layout *l, size_t place, size_t step, size_t running) {
+    if (++place == running) place = 0, step++;
+    if (step == length_at(s, place)) return;
+    const float *term = token_at(s, l, place, 0, input_of(s, row_at(s, place, step))).term;
+    for (size_t j = 0; j < l->gate_stride; j += W2V_ROW_ALIGNMENT) w2v_prefetch_to_read(term + j);
+}
+
 static void copy_with_one(float *copy, const float *row, size_t count) {
     memcpy(copy, row, count * sizeof(float));
     copy[count] = 1;
@@ -123,23 +146,25 @@ static int forward(float *outputs, float *state, const w2v_sweep *s) {
     for (size_t row = 0; row < inputs; row += ROWS_BETWEEN_CHECKS) {
         if (is_stopped(s, row, ROWS_BETWEEN_CHECKS)) return 1;
         float *terms = s->workspace + l.terms + row * l.gate_stride;
-        w2v_product of_inputs = projection(terms, s->inputs + row * D, D, s->weights, D, s);
-        of_inputs.m = smaller(ROWS_BETWEEN_CHECKS, inputs - row);
-        s->kernel->product(&of_inputs);
+        w2v_project(terms, s->inputs + row * D, smaller(ROWS_BETWEEN_CHECKS, inputs - row), s);
     }
     w2v_product of_state = projection(NULL, state_at(s, &l, 0, 0), l.state_stride, hidden_weights(s, &l), H, s);
     read_state(state, s->batch, s, &l);
     const int starts_at_zero = w2v_sum_squares(state, s->batch->count * H) == 0;
+    /* Only a state that starts at zero is sure to stay between -1 and 1. */
+    const int takes_integers = s->integer_weights && s->kernel->integer_product && starts_at_zero && !s->keeps_tape;
     for (size_t step = 0, running = s->batch->count, slot = 0; step < steps; step++) {
         if (is_stopped(s, step, STEPS_BETWEEN_CHECKS)) return 1;
         while (length_at(s, running - 1) <= step) running--;
         if (!s->keeps_tape) slot = 0;
         of_state.c = gates_at(s, &l, slot);
         of_state.m = running, of_state.k = step == 0 && starts_at_zero ? 0 : H, of_state.from_right = step % 2;
-        s->kernel->product(&of_state);
+        if (takes_integers && step) multiply_in_integers(&of_state, s, &l);
+        else s->kernel->product(&of_state);
         for (size_t place = 0; place < running; place++, slot++) {
             const size_t row = row_at(s, place, step);
             const w2v_token token = token_at(s, &l, place, slot, input_of(s, row));
+            if (s->known_count) prefetch_next_term(s, &l, place, step, running);
             if (s->keeps_tape) copy_with_one(last_h_at(s, &l, slot), token.h, H);
             s->kernel->forward[s->cell](token, H);
             memcpy(outputs + row * s->output_stride, token.h, H * sizeof(float));

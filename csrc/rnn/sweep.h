@@ -24,6 +24,10 @@ typedef struct {
     size_t output_stride;      /* of the outputs and of their gradient, which the other direction may share */
     float *workspace;          /* w2v_sweep_workspace floats; after the forward pass it holds the tape */
     int (*should_stop)(void);  /* if not NULL, it is asked now and then in a long sweep, which then returns 1 */
+    /* The rest speeds up a compressed layer's predictions, and may be left at 0. */
+    const void *integer_weights; /* weight_hh and bias_hh, as w2v_integer_product takes them */
+    const float *known_terms;    /* (known_count, w2v_gate_stride), from w2v_project */
+    size_t known_count;          /* `input_rows` count these terms first, and then the inputs */
 } w2v_sweep;
 
 typedef struct {
@@ -38,6 +42,9 @@ typedef struct {
 /* G and its padding. */
 size_t w2v_gate_stride(w2v_cell cell, size_t hidden);
 size_t w2v_sweep_workspace(const w2v_sweep *sweep);
+
+/* Writes the terms (count, w2v_gate_stride) that these inputs (count, D) add to the gates. */
+void w2v_project(float *terms, const float *inputs, size_t count, const w2v_sweep *sweep);
 
 /* Writes the outputs (T, H), and takes the state from first to final: (2, B, H) for an LSTM, else (1, B, H). */
 int w2v_sweep_forward(float *outputs, float *state, const w2v_sweep *sweep);

@@ -70,4 +70,10 @@ static TARGET void product(const w2v_product *given) {
     }
 }
 
-const w2v_rnn_kernel VARIANT(w2v_rnn_kernel) = {NAME, product, transpose, softmax, GATE_ROUTINES};
+#if defined(X86_REGISTERS) && LANES > 4
+#include "integers.h"
+#else
+#define integer_product NULL
+#endif
+
+const w2v_rnn_kernel VARIANT(w2v_rnn_kernel) = {NAME, product, transpose, softmax, GATE_ROUTINES, integer_product};

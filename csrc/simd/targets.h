@@ -39,6 +39,14 @@ static inline int w2v_missing_variants(void) {
     return missing;
 }
 
+/* Whether a processor with AVX-512 also has its products of bytes. */
+static inline int w2v_has_vnni(void) {
+    static _Atomic int has = -1;
+    unsigned a, b, c, d;
+    if (has < 0) has = __get_cpuid_count(7, 0, &a, &b, &c, &d) && (c & bit_AVX512VNNI);
+    return has;
+}
+
 #define W2V_FOR_AVX2 __attribute__((target("avx2"), flatten))
 #else
 static inline int w2v_missing_variants(void) { return 0; }

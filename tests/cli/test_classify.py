@@ -182,7 +182,7 @@ def test_several_labels(cli, write, name, content, options):
 
 
 def test_a_warm_start_keeps_the_settings(cli, classifier, write):
-    more = write("text,label\n" + "z1 z2,z\na1 a2,a\n" * 20, "more.csv")
+    more = write("text,label\n" + "".join(f"{kind}1 {kind}2,{kind}\n" for kind in "abcdez") * 20, "more.csv")
     assert cli.json("classify", "train", more, "-o", classifier, "--warm-start", classifier)["classes"] == list(
         "abcdez"
     )

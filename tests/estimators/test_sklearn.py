@@ -46,6 +46,12 @@ def test_metadata_routing():
         assert pipeline.score(TEXTS, pipeline.predict(TEXTS) ^ [1, 0, 0, 0], sample_weight=[0, 1, 1, 1]) == 1
 
 
+def test_a_validation_set_is_routed():
+    with sklearn.config_context(enable_metadata_routing=True):
+        pipeline = make_pipeline(clone(CLASSIFIER).set_fit_request(validation_data=True))
+        assert "held_out_loss" in pipeline.fit(TEXTS, LABELS, validation_data=(TEXTS, LABELS))[0].history_[0]
+
+
 def test_routing_is_saved(tmp_path):
     with sklearn.config_context(enable_metadata_routing=True):
         model = clone(CLASSIFIER).set_fit_request(sample_weight="weights").fit(TEXTS, LABELS)

@@ -14,6 +14,7 @@ from tests.peer import datapath, gensim
 from w2vlite import FastText, KeyedVectors, Word2Vec
 from w2vlite._training import Tree
 from w2vlite.models.fasttext import load_facebook_model, load_facebook_vectors, save_facebook_model
+from w2vlite.rnn import TextClassifier
 
 SETTINGS = SMALL | {"bucket": 50, "sample": 0}
 UNKNOWN = ["unheard", "café", "木", ""]
@@ -123,6 +124,9 @@ def test_absurd_headers(small, write, offset, value):
 def test_other_files_are_named(small, write, tmp_path):
     with pytest.raises(NotImplementedError, match="supervised"):
         load_facebook_vectors(datapath("pang_lee_polarity_fasttext.bin"))
+    for load in (TextClassifier.load, FastText.load, KeyedVectors.load_word2vec_format):
+        with pytest.raises(ValueError, match=r"classifier.*only the fasttext package"):
+            load(datapath("pang_lee_polarity_fasttext.bin"))
     with pytest.raises(ValueError, match="load_word2vec_format"):
         load_facebook_vectors(datapath("lee_fasttext.vec"))
     small.save(tmp_path / "ours")

@@ -33,6 +33,9 @@ cdef extern from "rnn/sweep.h" nogil:
         size_t input_count, output_stride
         float *workspace
         int (*should_stop)() noexcept nogil
+        const void *integer_weights
+        const float *known_terms
+        size_t known_count
     ctypedef struct w2v_sweep_gradients:
         float *weights
         float *inputs
@@ -42,6 +45,8 @@ cdef extern from "rnn/sweep.h" nogil:
         size_t window
     const w2v_rnn_kernel *w2v_available_rnn_kernel(size_t index)
     size_t w2v_gate_stride(w2v_cell cell, size_t hidden)
+    size_t w2v_integer_height(size_t k)
+    void w2v_project(float *terms, const float *inputs, size_t count, const w2v_sweep *sweep)
     size_t w2v_sweep_workspace(const w2v_sweep *sweep)
     int w2v_sweep_forward(float *outputs, float *state, const w2v_sweep *sweep)
     int w2v_sweep_backward(const w2v_sweep_gradients *d, const w2v_sweep *sweep)
@@ -65,6 +70,19 @@ def weights_shape(cell, size_t dims, size_t hidden):
     check_width(dims)
     check_width(hidden)
     return dims + hidden + 2, w2v_gate_stride(<w2v_cell><int>CELLS.index(cell), hidden)
+
+
+def integer_shape(cell, size_t hidden):
+    """The shape of a sweep's integer weights, as (strips, rows, columns) of 4-byte cells: see csrc/rnn/kernel.h."""
+    return weights_shape(cell, 1, hidden)[1] // 16, w2v_integer_height(hidden), 16
+
+
+cdef const void *checked_integers(const int32_t[:, :, ::1] weights, cell, size_t hidden, size_t sweeps) except? NULL:
+    if weights is None:
+        return NULL
+    strips, height, columns = integer_shape(cell, hidden)
+    check("integer weights", (weights.shape[0], weights.shape[1], weights.shape[2]), (sweeps * strips, height, columns))
+    return &weights[0, 0, 0]
 
 
 cdef check_width(size_t width):
@@ -127,7 +145,7 @@ cdef w2v_sweep new_sweep(variant, cell, size_t dims, size_t hidden, const float 
     if keeps_tape or variant == "blas":
         blas = scipy_blas()
     cdef w2v_sweep sweep = w2v_sweep(kernel_named(variant), blas, <w2v_cell><int>CELLS.index(cell), dims, hidden, False,
-                                     keeps_tape, NULL, weights, NULL, NULL, 0, 0, NULL, NULL)
+                                     keeps_tape, NULL, weights, NULL, NULL, 0, 0, NULL, NULL, NULL, NULL, 0)
     sweep.should_stop = should_stop
     return sweep
 
@@ -196,7 +214,7 @@ cdef class Sweep:
 
     def __cinit__(self, variant, cell, const float[:, ::1] weights not None, const float[:, ::1] inputs not None,
                   Batch batch not None, float[:, ::1] outputs not None, float[:, :, ::1] state not None,
-                  bint is_reversed, bint keeps_tape, input_rows=None):
+                  bint is_reversed, bint keeps_tape, input_rows=None, const int32_t[:, :, ::1] integer_weights=None):
         cdef size_t dims = inputs.shape[1], hidden = state.shape[2], width = outputs.shape[1]
         self.state_shape = (2 if cell == "lstm" else 1, batch.c.count, hidden)
         check("weights", (weights.shape[0], weights.shape[1]), weights_shape(cell, dims, hidden))
@@ -206,6 +224,7 @@ cdef class Sweep:
         self.batch, self.weights = batch, weights
         self.c = new_sweep(variant, cell, dims, hidden, &weights[0, 0], keeps_tape)
         self.c.batch, self.c.inputs, self.c.input_count = &batch.c, &inputs[0, 0], inputs.shape[0]
+        self.c.integer_weights = checked_integers(integer_weights, cell, hidden, 1)
         if input_rows is None:
             check("inputs", (inputs.shape[0], dims), (batch.c.tokens, dims))
         else:
@@ -251,4 +270,5 @@ cdef class Sweep:
 
 include "layers.pxi"
 include "scores.pxi"
+include "crf.pxi"
 include "optimizer.pxi"

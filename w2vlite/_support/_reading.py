@@ -66,6 +66,11 @@ _KINDS = (
     Kind(rb"BZh\d1AY&SY", "compressed with bzip2", "add .bz2 to its name, or unpack it"),
     Kind(rb"\xfd7zXZ", "compressed with xz", "add .xz to its name, or unpack it"),
     Kind(rb"\x28\xb5\x2f\xfd", "compressed with Zstandard", "add .zst to its name, or unpack it"),
+    Kind(
+        FASTTEXT.signature + rb".{32}\x03\x00{3}",
+        "a supervised fastText classifier",
+        "only the fasttext package can run it",
+    ),
     FASTTEXT,
     Kind(rb"\x93NUMPY", "a NumPy array", "if it is a side file of gensim's, open the model beside it"),
     PARQUET,

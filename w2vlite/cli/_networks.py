@@ -1,6 +1,7 @@
 """What `classify train` and `tag train` share: their options, and fitting until done or interrupted."""
 
 import os
+import re
 import time
 from typing import Any
 
@@ -9,6 +10,7 @@ import click
 from .._support import is_stream
 from ..corpus import composed
 from ..rnn import CELLS, MONITORS
+from ..vectors import KeyedVectors
 from . import _options as options
 from ._files import check_name, check_outputs, model_files, open_vectors
 from ._reporting import print_result, warn
@@ -30,10 +32,20 @@ def _class_weight(ctx: click.Context, option: click.Parameter, values: tuple[str
         raise click.BadParameter('give "balanced", or LABEL=WEIGHT for each label that has its own weight') from None
 
 
+def _is_model(name: str | None) -> bool:
+    """Return whether this is a folder, or OWNER/NAME on the Hub. A mistyped path must not start a download."""
+    parts = re.fullmatch(r"(\w[\w.-]*)/(?!.*\.[a-z]\w*$)[\w.-]+", name or "")
+    return os.path.isdir(name or "") or bool(parts and not os.path.exists(parts[1]))
+
+
 def training_options(kind: Any) -> Any:
     return options.several(
         options.output("The file to save the trained model to."),
-        click.option("--embeddings", type=options.FILE, help="Word vectors to start from, in any format."),
+        click.option(
+            "--embeddings",
+            callback=lambda context, option, given: given if _is_model(given) else options.FILE(given, option, context),
+            help="Word vectors to start from: a file in any format, or a Hugging Face model's folder or name.",
+        ),
         click.option("--embeddings-encoding", default="utf-8", help="The encoding of the --embeddings file."),
         options.unicode_errors,
         setting(kind, "freeze_embeddings", "Do not train the vectors from --embeddings.", is_flag=True),
@@ -76,6 +88,8 @@ def new_estimator(
         if embeddings or "tokenizer" in chosen:
             raise click.UsageError("--warm-start keeps that model's embeddings and tokenizer, so give no others")
         return kind.load(warm_start).set_params(**chosen, warm_start=True)
+    if embeddings and _is_model(embeddings):
+        return kind(KeyedVectors.from_pretrained(embeddings), **settings)
     try:
         return kind(open_vectors(embeddings, embeddings_encoding) if embeddings else None, **settings)
     except UnicodeDecodeError as error:

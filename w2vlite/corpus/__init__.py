@@ -14,7 +14,7 @@ from ._counting import (
     warn_of_unsegmented,
 )
 from ._documents import DocumentReader, TaggedBrownCorpus, TaggedDocument, TaggedLineDocument
-from ._ids import Block, cut_sentences, join, lengths_of, read_blocks, regroup
+from ._ids import Block, cut_sentences, join, lengths_of, number_strings, read_blocks, regroup
 from ._joining import JoinedCorpus
 from ._phrases import ENGLISH_CONNECTOR_WORDS, FrozenPhrases, Phrases, PhraseTokenizer
 from ._readers import (

@@ -167,6 +167,8 @@ def _from_file(source: Source, weighted: bool, header: bool | None, encoding: st
     first = list(head[0].cells)
     has_header = _is_header(first, list(head[-1].cells)) if header is None else header
     titles = next(rows).cells if has_header else range(1, 1 + max(at + 1 for at, cell in enumerate(first) if cell))
+    if len(titles) < 2:
+        raise ValueError(f"{name} starts with {quoted(first)}, which is neither an edge nor a header; remove that line")
     edges = _from_rows(rows, _places(titles, weighted, name), len(titles) if weighted else sys.maxsize, name)
     if has_header is None and len(edges.ends) > 1 and edges.ends[1:].min() > edges.ends[0].max():
         raise ValueError(f"{name} starts with {quoted(first)}, which may be an edge or a header; set header=")

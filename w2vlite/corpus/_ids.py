@@ -9,14 +9,15 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .._native import text as native
-from .._support import map_in_order
+from .._support import grouper, map_in_order
 from ._arrays import Flat, flat_parts
 from ._readers import TextReader
-from ._sentences import sentences_of
+from ._sentences import MAX_TEXT_TOKENS, sentences_of
 from ._sources import Corpus, Numbered, is_plain_text
-from ._tokenizers import Spaced, as_utf8
+from ._tokenizers import Spaced, Tokenizer, as_utf8
 
 _TOKENS_PER_BLOCK = 1 << 15
+_FEWEST_STRINGS = 500  # that repay a table of words
 _PIECES_AHEAD = 20  # enough to keep the threads busy while the table of common numbers grows
 
 _OwnIds = tuple[np.ndarray, list[Any], np.ndarray]  # the ids, the words of those that are new, and the sentence ends
@@ -89,6 +90,20 @@ def read_blocks(
         sentences = sentences_of(corpus)
         while len((block := Block(*native.number_sentences(sentences, numbers, grow, _TOKENS_PER_BLOCK))).ends):
             yield block
+
+
+def number_strings(texts: list[Any], split: Any, number: Callable[[list[str]], Any], threads: int) -> Block | None:
+    """Return the ids of each string's tokens, without making an object for each. `number` gives the ids of some words.
+
+    None means that the texts need `split_texts`: they are few, too long or not all strings, or `split` is not "words".
+    """
+    if type(split) is not Tokenizer or split.name != "words" or len(texts) < _FEWEST_STRINGS:
+        return None
+    if not all(type(text) is str and len(text) <= MAX_TEXT_TOKENS for text in texts):
+        return None
+    pieces = ("".join([text.replace("\n", " ") + "\n" for text in some]) for some in grouper(texts, _FEWEST_STRINGS))
+    splitter = TextSplitter(lambda words: np.array(number(decoded(words).split()), np.int32), threads)
+    return join(list(splitter.split(pieces, split._spaced)))
 
 
 def decoded(words: bytes) -> str:

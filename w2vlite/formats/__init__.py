@@ -6,6 +6,7 @@ from ._conll import ConllReader, Sentence
 from ._container import ragged
 from ._functions import MissingFunction, with_portable_functions
 from ._gensim import GENSIM_MODULES, save_for_gensim
+from ._hub import read_token_table
 from ._saveload import SaveLoad, fields, on_class_only, read_saved
 from ._spreadsheets import MissingColumn, Row, Table, TitleOr
 from ._stored import Stored

@@ -43,10 +43,10 @@ def _add_counters_tokenizer(saved_name: str, state: State) -> None:
             state.setdefault("tokenizer_", None)
 
 
-def _keep_order_of_words(saved_name: str, state: State) -> None:
-    """A network's fit that 0.2.0 began numbered the words as they came, and must resume in the same way."""
+def _keep_course_of_fit(saved_name: str, state: State) -> None:
+    """A network's fit that 0.2.0 began must resume with its own order of words, and its own validation set."""
     if "network" in state and (run := state.get("_unfinished_run")):
-        state["_unfinished_run"] = {"sorts_words": False} | run
+        state["_unfinished_run"] = {"sorts_words": False, "avoids_learned": False} | run
 
 
 def _join_routing_fields(saved_name: str, state: State) -> None:
@@ -91,7 +91,7 @@ def _count_steps(saved_name: str, state: State) -> None:
 
 _UPGRADES = (
     _add_counters_tokenizer,
-    _keep_order_of_words,
+    _keep_course_of_fit,
     _join_routing_fields,
     _add_taggers_spans,
     _drop_private_state,

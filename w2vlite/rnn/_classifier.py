@@ -3,24 +3,25 @@
 import functools
 import itertools
 import logging
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from scipy.sparse import csr_matrix
+from scipy.sparse import csr_matrix, vstack
 from sklearn.base import ClassifierMixin
 from sklearn.utils import InputTags
 
 from .._estimators import accuracy, as_column, check_same_type, copy_with, numbered, paired
 from .._native.networks import Scorer
-from .._support import Source, in_order_of, real_number
-from ..corpus import SPLITTING_VERSION, choose_tokenizer, split_texts, splitter
+from .._support import Source, in_order_of, real_number, single_threaded_blas
+from ..corpus import SPLITTING_VERSION, choose_tokenizer, number_strings, split_texts, splitter
 from ..formats import fields
-from ._encoder import Encoder, Labeller, Piece, holds_vectors, read_tables
+from ._encoder import Encoder, Piece, holds_vectors, read_tables
 from ._examples import LISTS, MATRIX, SINGLE, Examples, Targets, as_lists, as_pair, classes_of, read_labels
+from ._labeller import Labeller
 from ._layers import Composite, Gradient, Linear, Pooling, Sequences, lengths_of
-from ._loop import MAX_PART_TOKENS, TrainingTask, map_in_parts
+from ._loop import MAX_PART_TOKENS, MIN_PART_TOKENS, TrainingTask, map_in_parts, thread_runner
 from ._onnx import describe_tokenizer, padded_inputs, write_onnx
 from ._recurrent import fastest_variant
 from ._tape import BatchLoss, Tape, cross_entropy, sigmoid, softmax
@@ -28,6 +29,8 @@ from ._words import UNKNOWN
 
 _STEPS = 64  # Integrated gradients take this many steps from the baseline to the text.
 _SCORES_AT_ONCE = 1 << 22
+_PART_TOKENS = 1024  # in a prediction, so that their states stay in the cache
+_CACHE_BYTES = 16_000_000  # for the products of a compressed network's input weights with its most frequent words
 
 logger = logging.getLogger(__name__)
 
@@ -67,16 +70,25 @@ class ClassifierNetwork(Composite):
 
     def scores(self, sequences: list[Any], threads: int) -> np.ndarray:
         """Return the logits (sequences, classes), of any number of token lists or of tables."""
-        if len(sequences) == 1:
-            return self._score_part(sequences)
-        return np.array(map_in_parts(self._score_part, sequences, threads)).reshape(-1, self.output.out_features)
-
-    def _score_part(self, sequences: list[Any]) -> np.ndarray:
         if words := self.encoder.words:
-            ids = list(map(words.ids, sequences))
-            if not (words.has_ngrams and any(isinstance(each, str) for text in ids for each in text)):
-                return self._scorer(*ids)
-        return self.output(self._pooled(Tape(), list(map(self.encoder.inputs.encode, sequences))))
+            ids = words.ids(sequences[0] if len(sequences) == 1 else itertools.chain.from_iterable(sequences))
+            if not (words.has_ngrams and any(isinstance(each, str) for each in ids)):
+                return self.scores_of_ids(np.array(ids, np.int32), list(map(len, sequences)), threads)
+
+        def score_part(part: list[Any]) -> np.ndarray:
+            return self.output(self._pooled(Tape(), list(map(self.encoder.inputs.encode, part))))
+
+        return np.array(map_in_parts(score_part, sequences, threads)).reshape(-1, self.output.out_features)
+
+    def scores_of_ids(self, ids: np.ndarray, lengths: list[int], threads: int) -> np.ndarray:
+        """Return the logits of texts whose ids lie end to end."""
+        if len(lengths) < 2 or (work := len(ids) + len(lengths)) < 2 * MIN_PART_TOKENS:
+            return self._scorer(ids, lengths)
+        starts, count = np.cumsum([0, *lengths]), max(min(threads, work // MIN_PART_TOKENS), work // _PART_TOKENS)
+        cuts = np.unique((starts + np.arange(len(starts))).searchsorted(np.arange(count + 1) * work // count)).tolist()
+        parts = [(ids[starts[first] : starts[end]], lengths[first:end]) for first, end in itertools.pairwise(cuts)]
+        with single_threaded_blas(threads > 1), thread_runner(threads) as run:
+            return np.concatenate(run(self._scorer, parts))
 
     @functools.cached_property
     def _scorer(self) -> Scorer:
@@ -86,7 +98,7 @@ class ClassifierNetwork(Composite):
         given = words.table._block[:0] if words.given is None else words.given.vectors
         shape = layer._cell, layer.hidden_size, layer.num_layers, layer.bidirectional
         arguments = words.table._block, given, words.scale, *shape, layer._block, self.pooling, self.output._block
-        return Scorer(fastest_variant(), *arguments)
+        return Scorer(fastest_variant(), *arguments, layer._integer_weights, _CACHE_BYTES if layer._bits else 0)
 
     def backpropagate(
         self, texts: np.ndarray, d_scores_of: Callable[[np.ndarray], Any], window: int | None = None
@@ -150,7 +162,9 @@ class TextClassifier(ClassifierMixin, Labeller, saved_name="TextClassifier"):
         bptt_window: Truncates backpropagation through time to this many tokens. The hidden state still runs through
             the whole text. This also bounds the memory that a long text needs.
         class_weight: A dict with each class's weight in the loss, or "balanced" to give all classes equal weight.
-        warm_start: Whether `fit` continues from the previous fit, adding any new words and classes.
+            The weights also count in choosing the best epoch.
+        warm_start: Whether `fit` continues from the previous fit, adding any new words and classes. It needs examples
+            of the earlier classes too.
         threshold: In multi-label classification, the probability at which a label is predicted.
 
     Attributes:
@@ -202,7 +216,7 @@ class TextClassifier(ClassifierMixin, Labeller, saved_name="TextClassifier"):
             tokenizer = choose_tokenizer(self.tokenizer, examples.inputs[: examples.given_count])
             version, sequences = SPLITTING_VERSION, split_texts(examples.inputs, splitter(tokenizer))
         sizes = lengths_of(sequences)
-        partition = examples.split(targets.strata(), self.validation_fraction, settings.rng)
+        partition, learned = self._split(examples, sequences, targets, targets.strata(), settings)
         if not sizes[partition.training].any():
             raise ValueError("every text is empty")
         class_weights = targets.class_weights(self.class_weight, partition)
@@ -218,9 +232,9 @@ class TextClassifier(ClassifierMixin, Labeller, saved_name="TextClassifier"):
             return network.loss_of(tape, [encoded[at] for at in part], targets.of(part), class_weights)
 
         data = [*sequences, examples.outputs]
-        task = TrainingTask(network, loss_of, partition, data, sizes=sizes, target_counts=np.ones_like(sizes))
+        task = TrainingTask(network, loss_of, partition, data, sizes, np.ones_like(sizes), class_weights=class_weights)
         fitted = {"tokenizer_": tokenizer, "_splitting_version": version, "_label_form": labels.form}
-        predicted = self._train(task, settings, classes_=classes, **fitted).predicted_classes
+        predicted = self._train(task, settings, classes_=classes, **fitted, **learned).predicted_classes
         if predicted is not None and (missed := np.setdiff1d(np.flatnonzero(targets.frequencies), predicted)).size:
             logger.warning(
                 "these classes were never predicted on the held-out texts: %.200s; balanced class weights may help",
@@ -236,19 +250,22 @@ class TextClassifier(ClassifierMixin, Labeller, saved_name="TextClassifier"):
         """
         if self.multi_label_:
             least = real_number("threshold", self.threshold if threshold is None else threshold, 0, 1)
-            is_chosen = self._score_batches(texts, lambda scores: sigmoid(scores.astype(np.float64)) >= least)
+            batches = self._score_batches(texts)
+            chosen = vstack(
+                [csr_matrix(sigmoid(each.astype(np.float64)) >= least, dtype=int) for each in batches], "csr"
+            )
             if self._label_form == LISTS:
-                return [self.classes_[row].tolist() for row in is_chosen]
-            return is_chosen.astype(int) if self._label_form == MATRIX else csr_matrix(is_chosen, dtype=int)
+                return [self.classes_[chosen.indices[a:b]].tolist() for a, b in itertools.pairwise(chosen.indptr)]
+            return chosen.toarray() if self._label_form == MATRIX else chosen
         if threshold is not None:
             raise ValueError("threshold is for a classifier that was trained on several labels for each text")
-        best = self._score_batches(texts, lambda scores: scores.argmax(axis=1))
+        best = np.concatenate([scores.argmax(axis=1) for scores in self._score_batches(texts)])
         return self.classes_[best]
 
     def predict_proba(self, texts: Any) -> np.ndarray:
         """Return an array (texts, classes) of probabilities. In multi-label classification, a row need not sum to 1."""
         as_probabilities = sigmoid if self.multi_label_ else softmax
-        return self._score_batches(texts, lambda scores: as_probabilities(scores.astype(np.float64)))
+        return np.concatenate([as_probabilities(scores.astype(np.float64)) for scores in self._score_batches(texts)])
 
     def score(self, texts: Any, labels: Any, sample_weight: Any = None) -> float:
         """Return the accuracy. In multi-label classification, a text counts only if all its labels are right."""
@@ -304,23 +321,27 @@ class TextClassifier(ClassifierMixin, Labeller, saved_name="TextClassifier"):
         return texts, as_lists(values, self._label_form)
 
     def _read(self, texts: Any) -> list[Any]:
-        encoder, column = self._fitted().encoder, as_column("texts", texts)
-        if encoder.words:
+        return self._sequences(as_column("texts", texts))
+
+    def _sequences(self, column: list[Any]) -> list[Any]:
+        if (encoder := self._fitted().encoder).words:
             return split_texts(column, splitter(self.tokenizer_, self._splitting_version))
         return read_tables("text", column, encoder.inputs.width)
 
-    def _score_batches(self, texts: Any, finish: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
-        """Return a result for each text, made from its logits, of which only one batch is held at a time."""
-        sequences = self._read(texts)
-        size, threads = _SCORES_AT_ONCE // len(self.classes_) + 1, self._threads() if len(sequences) > 1 else 1
-        first = finish(self._network.scores(sequences[:size], threads))
-        if len(sequences) <= size:
-            return first
-        results = np.empty((len(sequences), *first.shape[1:]), first.dtype)
-        results[:size] = first
-        for start in range(size, len(sequences), size):
-            results[start : start + size] = finish(self._network.scores(sequences[start : start + size], threads))
-        return results
+    def _score_batches(self, texts: Any) -> Iterator[np.ndarray]:
+        """Yield the texts' logits in batches, because with many classes they might not fit in memory."""
+        network, column = self._fitted(), as_column("texts", texts)
+        size, threads = _SCORES_AT_ONCE // len(self.classes_) + 1, self._threads() if len(column) > 1 else 1
+        words = network.encoder.words
+        split = splitter(self.tokenizer_, self._splitting_version) if words and not words.has_ngrams else None
+        if split and (block := number_strings(column, split, words.ids, threads)):
+            starts = np.append(0, block.ends)
+            for some in (starts[first : first + size + 1] for first in range(0, len(column), size)):
+                yield network.scores_of_ids(block.ids[some[0] : some[-1]], np.diff(some).tolist(), threads)
+            return
+        sequences = self._sequences(column)
+        for start in range(0, len(sequences) or 1, size):
+            yield network.scores(sequences[start : start + size], threads)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

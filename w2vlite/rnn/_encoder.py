@@ -1,22 +1,17 @@
 """The encoder, which gives each token a hidden state, and what the estimators that begin with one share."""
 
-import copy
-import dataclasses
-import json
-import types
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._estimators import copy_with, numbered
 from .._native.networks import MAX_TOKENS
 from .._support import fraction, plain_value, quoted, whole_number
 from ..corpus import MAX_TEXT_TOKENS, within_limit
 from ..formats import fields
 from ._estimator import NetworkEstimator
-from ._layers import Composite, Embedding, Linear, Pooling, Sequences, concatenate
+from ._layers import Composite, Pooling, Sequences, concatenate
 from ._loop import TrainingSettings
 from ._recurrent import Recurrent
 from ._tape import Regularization, Tape
@@ -29,10 +24,6 @@ LARGEST_DEVIATION = 1e6
 # With truncated backpropagation, a longer sequence is trained in pieces of about this many tokens.
 PIECE_TOKENS = 4096
 MIN_PRETRAINING_TOKENS = 10_000  # Skip-gram learns next to nothing from fewer.
-
-_AIM_BYTES, _AIM_SHARE = 1_000_000, 0.1  # the size of a compressed file, and its share of the original's
-_OTHER_BYTES = 20_000  # for the settings, the history, and the file's own structure
-_MIN_WORDS, _MAX_WORDS = 1000, 100_000
 
 
 def as_table(name: str, values: Any, width: int | None = None) -> np.ndarray:
@@ -214,110 +205,3 @@ class EncodingEstimator(NetworkEstimator):
         if given is None and epochs and sum(map(len, token_lists)) >= MIN_PRETRAINING_TOKENS:
             words.pretrain(token_lists, epochs, settings.threads, settings.rng)
         return words
-
-
-@dataclass(kw_only=True, eq=False, repr=False)
-class Labeller(EncodingEstimator):
-    """The base of `TextClassifier` and `SequenceTagger`, whose networks end in a score for each class."""
-
-    class_weight: Mapping[Any, float] | str | None = None
-    warm_start: bool = False
-
-    # `_table_options` holds the columns that the command line trained on.
-    _saved_fields = EncodingEstimator._saved_fields | fields("class_weight warm_start classes_ _table_options")
-    _mostly_encodes = True
-
-    @property
-    def vocabulary_(self) -> Mapping[Any, int]:
-        """Each known token's id, which is its row of `embedding_`. The id 0 is for all other tokens."""
-        return types.MappingProxyType(self._fitted_words().vocabulary)
-
-    @property
-    def embedding_(self) -> Embedding:
-        """The `Embedding` layer, read-only."""
-        vectors = (words := self._fitted_words()).all_vectors()
-        return _read_only(copy_with(words.table, _block=vectors, num_embeddings=len(vectors)))
-
-    @property
-    def recurrent_(self) -> Recurrent:
-        """The recurrent layer, read-only."""
-        return _read_only(self._fitted().encoder.recurrent)
-
-    @property
-    def output_(self) -> Linear:
-        """The `Linear` layer that gives the classes their scores, read-only."""
-        return _read_only(self._fitted().output)
-
-    def compress(self, max_words: int | None = None, bits: int = 4) -> Any:
-        """Return a quantised copy that saves to a small file: by default, at most a tenth of the size.
-
-        The copy keeps the `max_words` most frequent words, and treats the others as unknown. Word vectors are stored
-        with `bits` bits for each value, from 2 to 8. The recurrent layer gets two bits more, up to 8.
-        """
-        network, bits = self._fitted(), whole_number("bits", bits, 2, 8)
-        recurrent, output = network.encoder.recurrent._quantized(min(bits + 2, 8)), network.output._quantized(8)
-        inputs, layers = network.encoder.inputs, [recurrent, output]
-        if isinstance(inputs, SpelledWords):
-            layers.append(inputs.table._quantized(bits))
-        if words := network.encoder.words:
-            ranked = words.by_importance()
-            if max_words is None:
-                other_keys = inputs.features if isinstance(inputs, SpelledWords) else []
-                max_words = _words_that_fit(words, ranked, bits, layers, len(json.dumps(other_keys)))
-            words = words.pruned(ranked[: whole_number("max_words", max_words, 0)])
-            words.table = words.table._quantized(bits)
-            inputs = SpelledWords(words, inputs.features, layers[-1]) if isinstance(inputs, SpelledWords) else words
-        small = copy_with(self, embeddings=None, freeze_embeddings=False, checkpoint=None, lifecycle_events=[])
-        small.__dict__.pop("_finished_run", None)
-        small.history_ = copy.deepcopy(self.history_)
-        small._network = dataclasses.replace(network, encoder=Encoder(inputs, recurrent), output=output)
-        if transitions := getattr(network, "transitions", None):
-            small._network = dataclasses.replace(small._network, transitions=transitions._quantized(8))
-        return small
-
-    def _fitted_words(self) -> Words:
-        if (words := self._fitted().encoder.words) is None:
-            raise AttributeError(f"this {type(self).__name__} reads feature vectors, so it has no words")
-        return words
-
-    def _encoder_and_output(
-        self, sequences: list[Any], classes: np.ndarray, settings: TrainingSettings, spells: bool = False
-    ) -> tuple[Encoder, Linear]:
-        """Return new layers or, for a warm start, copies of the trained ones with the new words and classes."""
-        rng = settings.rng
-        if not self._is_warm():
-            encoder = self._new_encoder(sequences, settings, spells)
-            return encoder, Linear(encoder.recurrent.output_size, len(classes), seed=rng)
-        inputs, trained = self._network.encoder.inputs, self._network.encoder.recurrent
-        if words := self._network.encoder.words:
-            words = words.extended(sequences, self.freeze_embeddings, rng, settings.sorts_words)
-            is_spelled = isinstance(inputs, SpelledWords)
-            inputs = SpelledWords(words, inputs.features, inputs.table._quantized(None)) if is_spelled else words
-        recurrent = self._new_recurrent(inputs.width, rng, bidirectional=self.bidirectional)
-        shape = {name: getattr(trained, name) for name in ("hidden_size", "num_layers", "bidirectional")}
-        for name, value in (shape | {"cell": trained._cell, "embedding_size": words and words.width}).items():
-            if getattr(self, name) not in (None, value):
-                raise ValueError(f"warm_start goes on from a network with {name}={value!r}, so that cannot change")
-        recurrent.set_weights(trained.weights)
-        output = Linear(recurrent.output_size, len(classes), seed=rng)
-        output._block[:, numbered(self.classes_.tolist(), classes)] = self._network.output._block
-        return Encoder(inputs, recurrent), output
-
-
-def _read_only(layer: Any) -> Any:
-    block = layer._block.view()
-    block.flags.writeable = False
-    return copy_with(layer, _block=block)
-
-
-def _words_that_fit(words: Words, ranked: list[Any], bits: int, layers: list[Any], key_bytes: int) -> int:
-    """Return how many words leave the file at a tenth of its size and, without pretrained vectors, below a megabyte.
-
-    Even rare words have useful pretrained vectors, so cutting those down to a megabyte would lower the accuracy.
-    """
-    matrices = [(np.atleast_2d(values), layer._bits) for layer in layers for values in layer.weights.values()]
-    before = 4 * (sum(matrix.size for matrix, _ in matrices) + len(ranked) * words.width)
-    fixed = _OTHER_BYTES + key_bytes + sum(matrix.size * own / 8 + 4 * len(matrix) for matrix, own in matrices)
-    costs = [words.width * bits / 8 + 5 + len(json.dumps(str(key))) for key in ranked[:_MAX_WORDS]]
-    budget = min(_AIM_SHARE * before, _AIM_BYTES) if words.given is None else _AIM_SHARE * before
-    return max(int(np.cumsum(costs).searchsorted(budget - fixed)), _MIN_WORDS)

@@ -26,6 +26,7 @@ logger = logging.getLogger(__name__)
 
 # A fit may resume although these differ. They do not change its course, or are compared by a checksum.
 _FREE_SETTINGS = {"workers", "progress", "checkpoint", "warm_start", "threshold", "beam_width", "tokenizer"}
+_COURSE = ("sorts_words", "avoids_learned")  # A fit that an earlier release began has these off, so that it can resume.
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -47,7 +48,7 @@ class NetworkEstimator(Estimator):
         validation_fraction: The share of the data that is held out as a validation set, for early stopping. If
             it is 0, or comes to fewer than 10 examples, all the data is trained for all the epochs.
         monitor: The validation measure that chooses the best epoch: "accuracy", "macro_f1" or "loss". None means
-            the accuracy. A language model and a forecaster have only the loss.
+            the accuracy, in which any class weights count. A language model and a forecaster have only the loss.
         patience: Training stops after this many epochs without improvement on the validation set.
         workers: The number of threads, or -1 for all cores.
         seed: The random seed. With the same threads on the same processor, a seed gives identical results.
@@ -123,7 +124,7 @@ class NetworkEstimator(Estimator):
             threads_by_direction=self._mostly_encodes and self.bidirectional,
             checkpoint=checkpoint,
             record=record,
-            sorts_words=record.get("sorts_words", True),
+            **{name: record.get(name, True) for name in _COURSE},
         )
 
     def _regularization(self) -> Regularization:
@@ -133,15 +134,17 @@ class NetworkEstimator(Estimator):
         """Return what the checkpoint is to remember of this fit. An unfinished one must have had the same settings."""
         description = {name: value for name, value in self.get_params().items() if name not in _FREE_SETTINGS}
         if (embeddings := description.pop("embeddings", None)) is not None:
-            description["embeddings"] = _checksum(vectors_of(embeddings).vectors)
+            description["embeddings"] = checksum_of(vectors_of(embeddings).vectors)
         layers = self._network.layers if self._is_warm() else []
-        description["its starting weights"] = _checksum(*(each for layer in layers for each in layer.weights.values()))
+        description["its starting weights"] = checksum_of(
+            *(each for layer in layers for each in layer.weights.values())
+        )
         finished, unfinished = checkpoint.read()
         begun = unfinished._unfinished_run if unfinished else {}
         checkpoint.check_same("fit", begun.get("description", {}), description)
         # Without a seed of the user's, this one brings back the same validation set and vocabulary.
         seed = (begun or getattr(finished, "_finished_run", {})).get("seed") or np.random.SeedSequence().entropy
-        return {"seed": seed, "description": description, "sorts_words": begun.get("sorts_words", True)}
+        return {"seed": seed, "description": description} | {name: begun.get(name, True) for name in _COURSE}
 
     def _is_warm(self) -> bool:
         return bool(whole_number("warm_start", getattr(self, "warm_start", 0), 0, 1)) and self.__sklearn_is_fitted__()
@@ -250,7 +253,7 @@ def new_rng(seed: Any) -> np.random.Generator:
 def _resume(checkpoint: CheckpointFile, description: dict[str, Any], task: TrainingTask, run: TrainingRun) -> Any:
     """Return the checkpoint's estimator if it is this fit's result. Otherwise, restore any unfinished run."""
     shapes = [values.shape for layer in task.network.layers for values in layer.weights.values()]
-    description["its data"] = _checksum(*task.partition, shapes, *task.data)
+    description["its data"] = checksum_of(*task.partition, shapes, *task.data)
     finished, unfinished = checkpoint.read()
     if getattr(finished, "_finished_run", {}).get("description") == description:
         logger.info("%s already holds the result of this fit", checkpoint.path)
@@ -262,7 +265,7 @@ def _resume(checkpoint: CheckpointFile, description: dict[str, Any], task: Train
     return None
 
 
-def _checksum(*parts: Any) -> int:
+def checksum_of(*parts: Any) -> int:
     checksum = 0
     for part in parts:
         content = np.ascontiguousarray(part).data if isinstance(part, np.ndarray) else ascii(part).encode()

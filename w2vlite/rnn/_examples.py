@@ -13,6 +13,7 @@ from ._loop import Partition
 
 # A smaller validation set would choose the epoch by chance.
 MIN_HELD_OUT = 10
+HELD_OUT, NEW, LEARNED = range(3)  # in the order in which they are taken for validation
 # Saved files hold these words.
 SINGLE, LISTS, MATRIX, SPARSE = "one label for each text", "lists of labels", "an indicator matrix", "a sparse matrix"
 
@@ -32,19 +33,23 @@ class Examples:
             self.inputs, self.outputs = self.inputs + inputs, self.outputs + outputs
             self.weights = None if self.weights is None else np.append(self.weights, np.ones(len(inputs), np.float32))
 
-    def split(self, strata: np.ndarray, fraction: float, rng: np.random.Generator) -> Partition:
+    def split(self, strata: np.ndarray, fraction: float, rng: np.random.Generator, past: Any = None) -> Partition:
         """Choose the examples for training and for validation.
 
         Without `validation_data`, the same fraction of each stratum is held out, but never a whole one. An example
-        whose weight is 0, or whose stratum is -1, is left out.
+        whose weight is 0, or whose stratum is -1, is left out. `past` tells whether each example is NEW, or was
+        HELD_OUT or LEARNED in an earlier fit. Learned ones are never held out.
         """
         usable = np.flatnonzero((strata >= 0) & (self.weights is None or self.weights > 0))
         if self.given_count < len(self.inputs):
             return Partition(usable[usable < self.given_count], usable[usable >= self.given_count], self.weights)
+        past = np.full(len(strata), NEW) if past is None else past
         shuffled, counts = rng.permutation(usable), np.bincount(strata[usable])
-        ordered = shuffled[np.argsort(strata[shuffled], kind="stable")]
+        ordered = shuffled[np.lexsort((past[shuffled], strata[shuffled]))]
         ranks = np.arange(len(usable)) - np.repeat(np.cumsum(counts) - counts, counts)
-        is_held = ranks < np.repeat(np.minimum(np.round(fraction * counts), counts - 1), counts)
+        held, new = (np.bincount(strata[usable], past[usable] == kind) for kind in (HELD_OUT, NEW))
+        shares = np.minimum(np.round(fraction * counts), held + np.round(fraction * new))
+        is_held = ranks < np.repeat(np.minimum(shares, counts - 1), counts)
         is_held &= is_held.sum() >= MIN_HELD_OUT
         return Partition(ordered[~is_held], ordered[is_held], self.weights)
 
@@ -103,7 +108,7 @@ def _read_any_form(labels: Any, expected: str | None) -> Labels:
     shape: Any = getattr(labels, "shape", ())
     if len(shape) == 2 and shape[1] > 1:
         if hasattr(labels, "tocsr"):
-            return _from_matrix(SPARSE, labels.toarray())
+            return _from_matrix(SPARSE, labels.tocsr(copy=True))
         if hasattr(labels, "columns") or np.asarray(labels).dtype.kind not in "UO":
             return _from_matrix(MATRIX, np.asarray(labels), getattr(labels, "columns", None))
     values = as_column("labels", labels)
@@ -118,13 +123,19 @@ def _read_any_form(labels: Any, expected: str | None) -> Labels:
     return _from_matrix(MATRIX, np.array(lists)) if is_table and expected != LISTS else Labels(LISTS, lists)
 
 
-def _from_matrix(form: str, matrix: np.ndarray, names: Any = None) -> Labels:
-    if not set((np.unique(matrix) if matrix.dtype.kind in "biuf" else matrix.ravel()).tolist()) <= {0, 1}:
+def _from_matrix(form: str, matrix: Any, names: Any = None) -> Labels:
+    if form == SPARSE:
+        matrix.sum_duplicates()
+    values = matrix.data if form == SPARSE else matrix
+    if not set((np.unique(values) if values.dtype.kind in "biuf" else values.ravel()).tolist()) <= {0, 1}:
         raise ValueError("labels must be one column, lists of labels, or an indicator matrix of only zeros and ones")
     columns = check_labels(list(range(matrix.shape[1]) if names is None else names), " of the columns")
     if len(set(columns)) < len(columns):
         raise ValueError("two columns of labels have the same name")
-    return Labels(form, [[columns[at] for at in np.flatnonzero(row)] for row in matrix], columns)
+    lists: list[list[Any]] = [[] for _ in range(matrix.shape[0])]
+    for row, column in np.transpose(matrix.nonzero()).tolist():
+        lists[row].append(columns[column])
+    return Labels(form, lists, columns)
 
 
 def classes_of(labels: Labels, earlier: np.ndarray | None) -> np.ndarray:
@@ -147,7 +158,7 @@ class Targets:
     """The numbers of each example's classes. Unless it is multi-label, each is a target of its own, as for tokens."""
 
     def __init__(self, label_lists: list[list[Any]], classes: np.ndarray, is_multi_label: bool) -> None:
-        self._classes, self._is_multi_label = classes, is_multi_label
+        self.classes, self._is_multi_label = classes, is_multi_label
         self._counts = lengths_of(label_lists)
         self._numbers = numbered(list(itertools.chain.from_iterable(label_lists)), classes)
         self._starts = np.cumsum(self._counts) - self._counts
@@ -157,18 +168,21 @@ class Targets:
         """Return the examples' numbers end to end or, if they are multi-label, a boolean matrix (examples, classes)."""
         if not self._is_multi_label:
             return self._all_of(examples)
-        matrix = np.zeros((len(examples), len(self._classes)), bool)
+        matrix = np.zeros((len(examples), len(self.classes)), bool)
         matrix[np.arange(len(examples)).repeat(self._counts[examples]), self._all_of(examples)] = True
         return matrix
 
     def _all_of(self, examples: np.ndarray) -> np.ndarray:
         return self._numbers[ranges(self._starts[examples], self._counts[examples]).rows]
 
+    def frequencies_in(self, examples: np.ndarray) -> np.ndarray:
+        return np.bincount(self._all_of(examples), minlength=len(self.classes))
+
     def strata(self) -> np.ndarray:
         """Return a stratum for each text, which is its rarest class, so that validation gets a share of each."""
         if not self._is_multi_label:
             return self._numbers
-        strata = np.full(len(self._counts), len(self._classes))
+        strata = np.full(len(self._counts), len(self.classes))
         ranks = self.frequencies.argsort(kind="stable").argsort()
         np.minimum.at(strata, np.arange(len(strata)).repeat(self._counts), ranks[self._numbers])
         return strata
@@ -180,7 +194,7 @@ class Targets:
         """
         if class_weight is None:
             return None
-        training, names = partition.training, self._classes.tolist()
+        training, names = partition.training, self.classes.tolist()
         shares = np.ones(len(training)) if partition.weights is None else partition.weights[training]
         counts = np.bincount(self._all_of(training), shares.repeat(self._counts[training]), len(names))
         if isinstance(class_weight, str) and class_weight == "balanced":

@@ -147,7 +147,9 @@ class WeightedLayer(Stored):
 
     _block: np.ndarray
     _bits: int | None = None  # the bits of each weight in a file, if the layer is quantised
-    _saved_fields = Stored._saved_fields | fields("_bits", weights="_block")  # A subclass adds its settings.
+    _rounds_states = False  # whether a quantised recurrent layer may also predict in integers
+    # A subclass adds its settings.
+    _saved_fields = Stored._saved_fields | fields("_bits _rounds_states", weights="_block")
 
     def _named(self, block: np.ndarray) -> dict[str, np.ndarray]:
         """Return views of a block, with PyTorch's names and shapes."""
@@ -195,11 +197,14 @@ class WeightedLayer(Stored):
         raise NotImplementedError
 
     def _allocate(self) -> None:
-        """Set `_block` to zeros that start on a cache line."""
-        height, width = self._block_shape()
-        room = np.zeros(height * width + 16, np.float32)
-        start = -room.ctypes.data % 64 // 4
-        self._block = room[start : start + height * width].reshape(height, width)
+        self._block = aligned_zeros(self._block_shape())
+
+
+def aligned_zeros(shape: tuple[int, ...]) -> np.ndarray:
+    """Return zeros of float32 that start on a cache line."""
+    room = np.zeros(math.prod(shape) + 16, np.float32)
+    start = -room.ctypes.data % 64 // 4
+    return room[start : start + math.prod(shape)].reshape(shape)
 
 
 def xavier(rng: np.random.Generator, shape: tuple[int, ...], fan_in: int, fan_out: int) -> np.ndarray:

@@ -51,6 +51,13 @@ def classification_scores(predicted: np.ndarray, targets: np.ndarray, weights: n
     return {"accuracy": float(np.average(is_right, weights=weights)), "macro_f1": float(f1.mean() if len(f1) else 0)}
 
 
+def _weights_of(targets: np.ndarray, class_weights: np.ndarray) -> np.ndarray:
+    """Return the weight of each target's class. Of several labels the heaviest counts, and a text without any has 1."""
+    if targets.ndim == 1:
+        return class_weights[targets]
+    return np.array([class_weights[row].max() if row.any() else 1 for row in targets])
+
+
 @dataclass
 class EarlyStopping:
     """Watches both a score and the loss, because a score can keep rising after confident mistakes raise the loss."""
@@ -96,6 +103,7 @@ class TrainingTask:
     sizes: np.ndarray  # the tokens of each example
     target_counts: np.ndarray  # how many targets each example has; the loss is the mean over them
     is_ordered: bool = False  # whether each batch goes on from the one before
+    class_weights: np.ndarray | None = None
 
     def target_weights(self, examples: np.ndarray) -> np.ndarray | None:
         weights = self.partition.weights
@@ -120,6 +128,7 @@ class TrainingSettings:
     checkpoint: CheckpointFile | None
     record: dict[str, Any]  # what the checkpoint remembers of this fit
     sorts_words: bool
+    avoids_learned: bool  # whether a warm start keeps examples that were learned before out of the validation set
 
 
 class TrainingRun:
@@ -234,6 +243,12 @@ class TrainingRun:
         if total.predicted is not None:
             figures |= classification_scores(total.predicted, total.targets, weights)
         score = 0 if settings.monitor == "loss" else figures[settings.monitor]
+        if (
+            task.class_weights is not None
+            and (weights := weights * _weights_of(total.targets, task.class_weights)).any()
+        ):
+            figures["weighted_accuracy"] = classification_scores(total.predicted, total.targets, weights)["accuracy"]
+            score = figures["weighted_accuracy"] if settings.monitor == "accuracy" else score
         if self._stopping.is_best(score, figures["loss"]):
             self.best_weights, self.best_epoch = copy.deepcopy(self._means), len(self.history) + 1
             if (predicted := total.predicted) is not None:

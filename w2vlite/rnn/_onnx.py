@@ -1,7 +1,6 @@
 """Exports a classifier or a tagger as an ONNX graph."""
 
 import json
-import warnings
 from typing import Any
 
 import numpy as np
@@ -53,6 +52,11 @@ class _Graph:
 
 def write_onnx(target: Source, network: Any, activation: str, metadata: dict[str, Any]) -> None:
     """Write a network as ONNX. The operator `activation` turns scores into probabilities, and `metadata` is JSON."""
+    if (words := network.encoder.words) and words.has_ngrams:
+        raise ValueError(
+            "an ONNX graph has no n-grams, so texts with unseen words would get other labels; "
+            f"to accept that, compress the network first, with max_words={len(words.vocabulary)}"
+        )
     graph, inputs = _Graph(), network.encoder.inputs
     vectors = graph.add("Transpose", _input_vectors(graph, inputs), perm=[1, 0, 2])
     lengths = graph.input("lengths", np.int64, "batch")
@@ -65,17 +69,15 @@ def write_onnx(target: Source, network: Any, activation: str, metadata: dict[str
     scores = graph.add("Add", graph.add("MatMul", features, weights["weight"].T), weights["bias"])
     graph.add(activation, scores, outputs=["probabilities"])
 
-    if words := network.encoder.words:
-        if words.has_ngrams:
-            warnings.warn(
-                "the graph has no n-grams, so it reads every word outside its vocabulary as unknown", stacklevel=3
-            )
+    if words:
         metadata = metadata | {"vocabulary": [None, *words.vocabulary], "lowercase": bool(words.lowercase)}
     if isinstance(inputs, SpelledWords):
         metadata["spelling_features"] = [None, *inputs.features]
     texts = {name: json.dumps(value, default=lambda each: each.item()) for name, value in metadata.items()}
     if sum(array.nbytes for array in graph.constants.values()) + sum(map(len, texts.values())) > _MAX_BYTES:
-        raise ValueError("an ONNX file can hold 2 GB, and this network has more; export what compress() returns")
+        raise ValueError(
+            "an ONNX file can hold 2 GB, and this network has more; export what compress(max_words=...) returns"
+        )
     helper, output = graph.onnx.helper, graph.describe("probabilities", np.float32, *shape, network.output.out_features)
     constants = [graph.onnx.numpy_helper.from_array(array, name) for name, array in graph.constants.items()]
     model = helper.make_model(

@@ -11,9 +11,21 @@ from .._native.networks import MAX_TOKENS, Batch
 from .._native.networks import dropout as drop
 from .._support import fraction, import_extra, quoted, usable_variants, whole_number
 from ..formats import fields
-from ._layers import Gradient, Runner, Sequences, Trace, WeightedLayer, as_floats, as_vectors, run_serially, xavier
+from ._layers import (
+    Gradient,
+    Runner,
+    Sequences,
+    Trace,
+    WeightedLayer,
+    aligned_zeros,
+    as_floats,
+    as_vectors,
+    run_serially,
+    xavier,
+)
 
 MAX_LAYERS = 1000
+_MOST_INTEGER_BITS = 6  # as csrc/rnn/integers.h needs
 
 
 class Recurrent(WeightedLayer):
@@ -26,6 +38,7 @@ class Recurrent(WeightedLayer):
     _cell: ClassVar[str]
     _gates: ClassVar[int]
     _saved_fields = WeightedLayer._saved_fields | fields("input_size hidden_size num_layers bidirectional dropout")
+    _unsaved_fields = ("_integer_weights",)
 
     def __init__(
         self,
@@ -138,6 +151,21 @@ class Recurrent(WeightedLayer):
                 named[f"bias_ih{suffix}"], named[f"bias_hh{suffix}"] = of_input[-1], of_state[-1]
         return named
 
+    @functools.cached_property
+    def _integer_weights(self) -> np.ndarray | None:
+        """A compressed layer's hidden weights, laid out as csrc/rnn/kernel.h says, with the sweeps end to end."""
+        if not (self._rounds_states and self._bits) or self._bits > _MOST_INTEGER_BITS:
+            return None
+        _, height, columns = native.integer_shape(self._cell, self.hidden_size)
+        parts = np.hstack([part[-self.hidden_size - 1 :] for part in self._split(self._block)])
+        steps = np.abs(parts[:-1]).max(axis=0) / (2 ** (self._bits - 1) - 1)
+        levels = np.zeros((len(steps), 4 * (height - 2)), np.int8)
+        levels[:, : self.hidden_size] = np.rint(parts[:-1] / np.where(steps, steps, 1)).T
+        floats = np.column_stack([steps / 127, parts[-1] - steps / 127 * 128 * levels.sum(axis=1)]).astype(np.float32)
+        cells = aligned_zeros((len(steps) // columns, height, columns)).view(np.int32)
+        cells.swapaxes(1, 2)[:] = np.hstack([levels.view(np.int32), floats.view(np.int32)]).reshape(-1, columns, height)
+        return cells
+
     def to_torch(self) -> Any:
         """Return a copy as PyTorch's module of the same name, with ``batch_first=True``."""
         torch = import_extra("torch", "torch")
@@ -205,10 +233,12 @@ class Sweeps:
     ) -> None:
         self._layer, self._seeds, self._run, self._input_shape = layer, dropout_seeds, run, inputs.shape
         variant, blocks, is_training = fastest_variant(), layer._split(layer._block), dropout_seeds is not None
+        integers = None if is_training else layer._integer_weights
 
         def sweep(at: int, is_reversed: bool) -> native.Sweep | None:
             arguments = blocks[at], inputs, batch, self.outputs, states[at], is_reversed, is_training, input_rows
-            done = native.Sweep(variant, layer._cell, *arguments)
+            own = None if integers is None else integers.reshape(len(blocks), -1, *integers.shape[1:])[at]
+            done = native.Sweep(variant, layer._cell, *arguments, own)
             return done if is_training else None
 
         self._sweeps: list[Any] = []

@@ -9,11 +9,13 @@ from typing import Any
 import numpy as np
 
 from .._estimators import accuracy, as_column, check_labels, check_same_type, find_classes, paired, score_classes
+from .._native.networks import viterbi
 from .._support import Source, quoted
 from ..corpus import read_token_lists
 from ..formats import fields
-from ._encoder import Encoder, Labeller, holds_vectors, read_tables
+from ._encoder import Encoder, holds_vectors, read_tables
 from ._examples import Examples, Targets
+from ._labeller import Labeller
 from ._layers import Composite, Linear, lengths_of
 from ._loop import TrainingTask, map_in_parts
 from ._onnx import padded_inputs, write_onnx
@@ -43,7 +45,7 @@ class TaggerNetwork(Composite):
             rows = tape.drop(states.rows)
             if self.transitions and tape.rng is not None and class_weights is None:
                 scores = states._with_rows(tape.linear(self.output, rows))
-                tape.add_crf_loss(self.transitions, _TRANSITION_GAIN, scores, targets, _CRF_WEIGHT)
+                return tape.crf_loss(self.transitions, _TRANSITION_GAIN, scores, targets, _CRF_WEIGHT)
             return tape.cross_entropy(self.output, rows, targets, class_weights)
         losses, end = [], 0
         for piece in (piece for sequence in encoded for piece in self.encoder.pieces(tape, sequence)):
@@ -102,7 +104,7 @@ class SequenceTagger(Labeller, saved_name="SequenceTagger"):
         all_labels = list(itertools.chain.from_iterable(labels))
         classes = find_classes([*(self.classes_.tolist() if is_warm else []), *all_labels])
         targets = Targets(labels, classes, is_multi_label=False)
-        partition = examples.split(np.where(sizes, 0, -1), self.validation_fraction, settings.rng)
+        partition, learned = self._split(examples, sequences, targets, np.where(sizes, 0, -1), settings)
         if not len(training := partition.training):
             raise ValueError("every sequence is empty")
         class_weights = targets.class_weights(self.class_weight, partition)
@@ -114,8 +116,11 @@ class SequenceTagger(Labeller, saved_name="SequenceTagger"):
         def loss_of(tape: Tape, part: np.ndarray) -> BatchLoss:
             return network.loss_of(tape, [encoded[at] for at in part], targets.of(part), class_weights)
 
-        task = TrainingTask(network, loss_of, partition, [*sequences, all_labels], sizes=sizes, target_counts=sizes)
-        self._train(task, settings, classes_=classes, _begins_spans=marks_spans(classes) and begins_its_spans(labels))
+        task = TrainingTask(
+            network, loss_of, partition, [*sequences, all_labels], sizes, sizes, class_weights=class_weights
+        )
+        begins_spans = marks_spans(classes) and begins_its_spans(labels)
+        self._train(task, settings, classes_=classes, _begins_spans=begins_spans, **learned)
         return self
 
     def predict(self, sequences: Any) -> list[list[Any]]:
@@ -208,6 +213,7 @@ def _read_labels(column: list[Any], sequences: list[Any]) -> list[list[Any]]:
     return label_lists
 
 
+@functools.lru_cache(maxsize=1 << 12, typed=True)
 def _parse(label: Any) -> tuple[str | None, str]:
     letter, _, kind = str(label).partition("-")
     return _POSITIONS.get(letter), kind or "_"
@@ -246,20 +252,6 @@ def transition_scores(classes: tuple[Any, ...]) -> np.ndarray:
     is_open, goes_on = np.isin(positions, ["B", "I"])[:, np.newaxis], np.isin(positions, ["I", "E"])
     is_legal = np.where(goes_on, is_open & (kinds[:, np.newaxis] == kinds), ~(is_open & ("E" in positions)))
     return np.where(is_legal, 0, _PENALTY)
-
-
-def viterbi(scores: np.ndarray, transitions: np.ndarray) -> np.ndarray:
-    """Return the sequence of classes whose scores (tokens, classes) and transitions have the highest sum."""
-    if not len(path := np.zeros(len(scores), np.int64)):
-        return path
-    totals, previous = transitions[-1, :-1] + scores[0], np.zeros(scores.shape, np.int32)
-    for at in range(1, len(scores)):
-        steps = totals[:, np.newaxis] + transitions[:-1, :-1]
-        previous[at], totals = steps.argmax(axis=0), steps.max(axis=0) + scores[at]
-    path[-1] = (totals + transitions[:-1, -1]).argmax()
-    for at in range(len(scores) - 1, 0, -1):
-        path[at - 1] = previous[at, path[at]]
-    return path
 
 
 def span_report(predicted: list[list[Any]], right: list[list[Any]]) -> dict[str, dict[str, float]]:

@@ -215,12 +215,21 @@ class Tape:
         loss = np.sum(weights * np.logaddexp(0, np.where(targets, -scores, scores)), dtype=np.float64)
         return BatchLoss(float(loss), scores >= 0, targets)
 
-    def add_crf_loss(self, layer: Linear, gain: float, scores: Sequences, targets: np.ndarray, weight: float) -> None:
-        """Add the gradients of a CRF's loss, whose transition scores are `gain` times the layer's weights."""
-        weights, lengths = self._weights(len(targets)) * (weight * self._scale), np.array(scores.lengths)
-        d_scores, d_transitions = crf_gradients(scores.rows, lengths, targets, gain * layer._block, weights)
-        self._d_matrices[id(scores.rows)] = d_scores
+    def crf_loss(self, layer: Linear, gain: float, scores: Sequences, targets: np.ndarray, weight: float) -> BatchLoss:
+        """End a training pass with each token's cross-entropy, and add the gradient of `weight` times a CRF's loss.
+
+        The CRF's transition scores are `gain` times the layer's weights.
+        """
+        weights, right = self._weights(len(targets)), (np.arange(len(targets)), targets)
+        emitted, scales = softmax(scores.rows.astype(np.float64)), weights * self._scale
+        d_scores, d_transitions = crf_gradients(
+            scores._with_rows(emitted), targets, gain * layer._block, weight * scales
+        )
+        loss = -float(weights @ np.log(emitted[right]))
+        emitted[right] -= 1
+        self._d_matrices[id(scores.rows)] = (d_scores + emitted * scales[:, np.newaxis]).astype(np.float32)
         self._gradients.append(Gradient(layer, None, _values=(gain * d_transitions).astype(np.float32)))
+        return BatchLoss(loss)
 
     def squared_error(self, rows: np.ndarray, targets: np.ndarray, is_scored: np.ndarray) -> BatchLoss:
         """End a pass with the mean squared error of each row that is scored."""
@@ -257,29 +266,21 @@ def cross_entropy(scores: Any, targets: Any) -> tuple[float, np.ndarray]:
 
 
 def crf_gradients(
-    scores: np.ndarray, lengths: np.ndarray, targets: np.ndarray, transitions: np.ndarray, weights: np.ndarray
+    emitted: Sequences, targets: np.ndarray, transitions: np.ndarray, weights: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Return the gradients of the negative log-likelihood, for `scores` (tokens, labels) and for `transitions`.
+    """Return the gradients of the negative log-likelihood, for the scores behind `emitted` and for `transitions`.
 
-    The sequences lie end to end, and each token has its sequence's weight. ``transitions[i, j]`` scores label j after
-    label i, and the last row a sequence's first label. The forward-backward algorithm runs on all sequences at once.
+    Each token has its sequence's weight. ``transitions[i, j]`` scores label j after label i, and the last row a
+    sequence's first label.
     """
-    firsts, ascending = (np.cumsum(lengths) - lengths)[np.argsort(-lengths)], np.sort(lengths)
-    steps = [firsts[: len(lengths) - ascending.searchsorted(at, "right")] + at for at in range(ascending[-1])]
-    emitted, moves = softmax(scores.astype(np.float64)), np.exp(transitions.astype(np.float64))
-    forward, backward, d_transitions = np.empty_like(emitted), np.ones_like(emitted), np.zeros_like(moves)
-    for at, rows in enumerate(steps):
-        reached = (forward[rows - 1] @ moves[:-1] if at else moves[-1]) * emitted[rows]
-        forward[rows] = reached / reached.sum(axis=1, keepdims=True)
-    for rows in steps[:0:-1]:
-        before, ahead = forward[rows - 1], emitted[rows] * backward[rows]
-        totals = (before * (onward := ahead @ moves[:-1].T)).sum(axis=1, keepdims=True)
-        d_transitions[:-1] += (before * (weights[rows, np.newaxis] / totals)).T @ ahead * moves[:-1]
-        backward[rows - 1] = onward / totals  # so that forward * backward is each label's probability
-
-    d_scores, previous = forward * backward * weights[:, np.newaxis], np.roll(targets, 1)
-    for rows in steps[:1]:
-        d_transitions[-1], previous[rows] = d_scores[rows].sum(axis=0), -1
+    moves = np.exp(transitions.astype(np.float64))
+    forward, backward = native.forward_backward(emitted.rows, moves, emitted._batch)
+    firsts, previous = emitted._starts[:-1][np.diff(emitted._starts) > 0], np.roll(targets, 1)
+    d_scores, before = forward * backward * weights[:, np.newaxis], np.roll(forward, 1, axis=0)
+    ahead = emitted.rows * backward
+    ahead *= (weights / np.einsum("ij,ij->i", before @ moves[:-1], ahead))[:, np.newaxis]
+    ahead[firsts], previous[firsts] = 0, -1
+    d_transitions = np.vstack([before.T @ ahead * moves[:-1], d_scores[firsts].sum(axis=0)])
     np.subtract.at(d_transitions, (previous, targets), weights)
     d_scores[np.arange(len(targets)), targets] -= weights
     return d_scores, d_transitions

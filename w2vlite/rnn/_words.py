@@ -127,7 +127,7 @@ class Words(Composite):
     def encode(self, tokens: list[Any]) -> np.ndarray:
         return np.array(self.ids(tokens), object if self.has_ngrams else np.int64)
 
-    def ids(self, tokens: list[Any]) -> list[Any]:
+    def ids(self, tokens: Iterable[Any]) -> list[Any]:
         """Return the id of each token as it is written, or failing that in lower case or in NFC."""
         own = self._own_ids.get
         return [own(token) or self._find(token) or self._find_alike(token) for token in tokens]
@@ -215,6 +215,7 @@ def _scale_of(given: KeyedVectors | None, keys: Iterable[Any]) -> float:
     return GIVEN_SCALE / (float(np.sqrt(np.mean(np.square(given.vectors[used_rows], dtype=np.float64)))) or GIVEN_SCALE)
 
 
+@functools.lru_cache(maxsize=1 << 15)
 def _spelling_features(token: Any) -> tuple[str, ...]:
     """Return a token's shape ("AaAa-0" for "McCoy-2") and its last two and three letters. Files depend on these."""
     if not isinstance(token, str):

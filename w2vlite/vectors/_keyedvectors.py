@@ -6,6 +6,7 @@ import itertools
 import logging
 import math
 import operator
+import os
 import warnings
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, MutableMapping, Sequence
@@ -30,7 +31,17 @@ from .._support import (
     whole_number,
     writing,
 )
-from ..formats import SaveLoad, encode_keys, fields, read_counts, read_vectors, upgrade, write_counts, write_rows
+from ..formats import (
+    SaveLoad,
+    encode_keys,
+    fields,
+    read_counts,
+    read_token_table,
+    read_vectors,
+    upgrade,
+    write_counts,
+    write_rows,
+)
 from . import _evaluation
 from ._columns import column_type, resized
 from ._exact_search import Search, answer, answer_in_groups, as_pairs, as_two_arrays, cosmul, unused_rows
@@ -726,6 +737,15 @@ class KeyedVectors(SaveLoad, saved_name="KeyedVectors"):
             encoding=encoding,
         )
         return loaded
+
+    @classmethod
+    def from_pretrained(cls, name_or_folder: str | os.PathLike[str]) -> Any:
+        """Return the vectors of the whole words in a model's table of tokens. It needs the extra "hub".
+
+        Give the name of a model on the Hugging Face Hub, which is downloaded and cached, or a folder that holds one.
+        It may be a static model, such as model2vec's, or a transformer, such as BERT. None of its code is run.
+        """
+        return cls._from_rows(*read_token_table(name_or_folder))
 
     def intersect_word2vec_format(
         self,

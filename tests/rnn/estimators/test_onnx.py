@@ -5,9 +5,8 @@ import onnx
 import onnxruntime
 import pytest
 
-from tests.helpers import TINY
 from tests.rnn.cases import KINDS, PETS, SMALL, pet_vectors
-from w2vlite import FastText, Tokenizer
+from w2vlite import Tokenizer
 from w2vlite.rnn import Sequences, SequenceTagger, TextClassifier
 
 QUICK = SMALL | {"epochs": 2, "hidden_size": 5}
@@ -55,14 +54,6 @@ def test_feature_vectors(tmp_path):
     tables = list(np.random.default_rng(0).normal(5, 3, (40, 4, 2)))
     model = TextClassifier(**QUICK).fit(tables, KINDS)
     np.testing.assert_allclose(run(model, tables, tmp_path)[0], model.predict_proba(tables), atol=1e-5)
-
-
-def test_n_grams_are_left_out_with_a_warning(tmp_path):
-    model = TextClassifier(FastText(TINY, bucket=9, sample=0, vector_size=4).wv, **QUICK).fit(TINY, KINDS[:20])
-    with pytest.warns(UserWarning, match="no n-grams"):
-        np.testing.assert_allclose(
-            run(model, [*TINY, ["oaks"]], tmp_path)[0][:-1], model.predict_proba(TINY), atol=1e-5
-        )
 
 
 def test_the_fitted_layers_are_public_and_read_only():

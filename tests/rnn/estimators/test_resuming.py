@@ -65,17 +65,34 @@ def test_a_warm_start_keeps_what_was_learned_and_adds_words_and_classes(embeddin
     rnn.TextClassifier(embeddings, **SMALL, warm_start=True).fit(PETS, ["c", "d"] * 20).save(tmp_path / "model")
     model = rnn.TextClassifier.load(tmp_path / "model")
     before = model.predict_proba(["my cat", "my dog", "kitten"])
-    model.set_params(learning_rate=0).fit(["my ant"] * 9, ["a"] * 9)
+    model.set_params(learning_rate=0).fit(["my ant", "my cat", "my dog"], list("acd"))
     after = model.predict_proba(["my cat", "my dog", "kitten"])[:, 1:]
     np.testing.assert_allclose(after / after.sum(axis=1, keepdims=True), before, atol=1e-5)
-    model.set_params(learning_rate=0.02).fit(["my ant", "my bee", "my cat"] * 20, ["a", "b", "c"] * 20)
+    model.set_params(learning_rate=0.02).fit(["my ant", "my bee", "my cat", "my dog"] * 20, list("abcd") * 20)
     assert model.classes_.tolist() == list("abcd")
     assert model.predict(["my ant", "my bee", "my cat"]).tolist() == list("abc")
 
 
+@pytest.mark.parametrize("knows_its_examples", [True, False])
+def test_a_warm_start_never_validates_on_what_it_has_learned(tmp_path, knows_its_examples):
+    texts, labels = [f"w{at}" for at in range(1200)], np.random.default_rng(0).integers(2, size=1200)
+    model = rnn.TextClassifier(**SMALL, warm_start=True).fit(texts[:900], labels[:900])
+    assert model.score(texts[:900], labels[:900]) > 0.95
+    (model if knows_its_examples else model.compress()).save(tmp_path / "model")
+    model = rnn.TextClassifier.load(tmp_path / "model").set_params(validation_fraction=0.2, epochs=2, seed=None)
+    for _ in range(2):
+        first = model.fit(texts, labels).history_[0]
+        assert first["held_out_accuracy"] < 0.75 if knows_its_examples else "held_out_accuracy" not in first
+
+
+def test_a_warm_start_may_lack_a_very_rare_class():
+    model = rnn.TextClassifier(**SMALL | {"epochs": 1}, warm_start=True).fit([*PETS * 5, "ant"], [*KINDS * 5, 2])
+    assert model.fit(PETS, KINDS).classes_.tolist() == [0, 1, 2]
+
+
 def test_a_tagger_starts_warm():
     tagger = rnn.SequenceTagger(**SMALL, warm_start=True).fit([["Oak", "grows"]] * 20, [["N", "V"]] * 20)
-    tagger.fit([["very", "Elm"]] * 20, [["A", "N"]] * 20)
+    tagger.fit([["very", "Elm"], ["grows"]] * 20, [["A", "N"], ["V"]] * 20)
     assert (tagger.classes_.tolist(), tagger.predict([["very", "Oak"]])) == (["A", "N", "V"], [["A", "N"]])
 
 
@@ -84,6 +101,7 @@ def test_a_tagger_starts_warm():
     [
         ({"hidden_size": 3}, KINDS, "hidden_size=16, so that cannot change"),
         ({"cell": "gru"}, KINDS, "cell='lstm'"),
+        ({}, [1, 2] * 20, r"no example of the classes \[0\]"),
         ({}, [[0]] * 40, "these labels are lists"),
         ({}, ["a"] * 40, "mix strings and numbers"),
         ({"optimizer": "sgd", "learning_rate": 1e38, "clip_norm": None}, KINDS[::-1], "no longer finite"),

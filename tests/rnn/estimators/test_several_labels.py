@@ -1,12 +1,16 @@
+import tracemalloc
+
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pytest
 import scipy.sparse
+from scipy import sparse
 from sklearn.model_selection import cross_val_score
 
 from tests.rnn.cases import SMALL
 from w2vlite.rnn import TextClassifier
+from w2vlite.rnn._examples import read_labels
 
 NAMES = ["ash", "elm", "oak"]
 MATRIX = (np.arange(80)[:, np.newaxis] >> np.arange(3)) % 2
@@ -93,3 +97,13 @@ def test_misuse(fitted):
         fitted.predict(["a"], threshold=50)
     with pytest.raises(ValueError, match="threshold is for"):
         TextClassifier(**SMALL).fit(["a", "b"], [0, 1]).predict(["a"], threshold=0.3)
+
+
+def test_a_sparse_matrix_is_never_made_dense():
+    labels = sparse.csr_matrix((np.ones(4000), (range(4000), np.arange(4000) % 7)), (4000, 10_000))
+    tracemalloc.start()
+    read = read_labels(labels, None, None)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert read.values == [[at % 7] for at in range(4000)]
+    assert peak < 10_000_000

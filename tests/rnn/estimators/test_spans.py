@@ -6,7 +6,7 @@ import pytest
 from scipy.special import logsumexp
 
 from tests.rnn.cases import SMALL, assert_close, slopes
-from w2vlite.rnn import SequenceTagger
+from w2vlite.rnn import Sequences, SequenceTagger, softmax
 from w2vlite.rnn._tagger import find_spans, span_report, transition_scores, viterbi
 from w2vlite.rnn._tape import crf_gradients
 
@@ -75,7 +75,9 @@ def test_the_crf_gradients_by_listing_every_sequence():
             if len(rows)
         )
 
-    d_scores, d_transitions = crf_gradients(scores, lengths, targets, transitions, weights.repeat(lengths))
+    d_scores, d_transitions = crf_gradients(
+        Sequences(softmax(scores), lengths), targets, transitions, weights.repeat(lengths)
+    )
     assert_close(d_scores, slopes(lambda moved: loss(moved, transitions), scores))
     assert_close(d_transitions, slopes(lambda moved: loss(scores, moved), transitions))
 
@@ -83,6 +85,6 @@ def test_the_crf_gradients_by_listing_every_sequence():
 def test_learned_transitions_settle_what_the_words_leave_open(tmp_path):
     texts, labels = [["a", "a"]] * 60, [["B-x", "B-y"]] * 20 + [["B-y", "B-x"]] * 20 + [["B-z", "B-z"]] * 20
     tagger = SequenceTagger(**SMALL, warm_start=True).fit(texts, labels)
-    tagger.set_params(learning_rate=0).fit([["b"]] * 9, [["B-a"]] * 9).compress().save(tmp_path / "model")
+    tagger.set_params(learning_rate=0).fit([*texts, ["b"]], [*labels, ["B-a"]]).compress().save(tmp_path / "model")
     transitions = SequenceTagger.load(tmp_path / "model")._transition_scores()
     assert transitions[1:4, 1:4].argmax(axis=1).tolist() == [1, 0, 2]

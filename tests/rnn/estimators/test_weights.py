@@ -124,3 +124,17 @@ def test_scikit_learn_routes_the_weights():
 def test_bad_input_is_named(settings, arguments, message):
     with pytest.raises((TypeError, ValueError), match=message):
         TextClassifier(**settings).fit(PETS, KINDS, **arguments)
+
+
+@pytest.mark.parametrize("as_label", [int, lambda label: ["any", "rare"][: 1 + label]], ids=["single", "several"])
+def test_class_weights_count_in_choosing_the_epoch(as_label):
+    """A third of the texts with "odd" are rare ones, so plain accuracy is best if that class is never predicted."""
+    texts, labels = ["usual"] * 440 + ["odd"] * 60, list(map(as_label, [0] * 480 + [1] * 20))
+    settings = SMALL | {"class_weight": "balanced", "validation_fraction": 0.2, "learning_rate": 0.002}
+    model = TextClassifier(**settings).fit(texts, labels)
+    best = model.history_[model.best_epoch_ - 1]
+    assert (
+        best["held_out_weighted_accuracy"] == max(each["held_out_weighted_accuracy"] for each in model.history_) > 0.9
+    )
+    assert best["held_out_accuracy"] < min(0.96, best["held_out_weighted_accuracy"])
+    assert list(model.predict(["odd", "usual"])) == [as_label(1), as_label(0)]
