@@ -85,25 +85,24 @@ def test_classifiers(record, folder, tmp_path, name):
 
 
 PREDICT = """
-import sys, timeit, numpy
+import pickle, sys, timeit, numpy
 from pathlib import Path
-from benchmarks.networks import read_set
 from w2vlite.rnn import TextClassifier
 
-(texts, labels), test = read_set(Path(sys.argv[1]), sys.argv[2])
+(texts, labels), test = pickle.loads(Path("data").read_bytes())
 if not Path("model").exists():
     TextClassifier(seed=0).fit(texts, labels).save("model")
-model = TextClassifier.load("model").compress().set_params(workers=int(sys.argv[3]))
+model = TextClassifier.load("model").compress().set_params(workers=int(sys.argv[1]))
 print(numpy.median(timeit.repeat(lambda: model.predict(texts), number=1, repeat=7)), model.score(*test))
 """
 
 
 @pytest.mark.parametrize("name", ["trec", "polarity"])
 def test_compressed_beside_an_earlier_commit(record, pytestconfig, folder, earlier_build, tmp_path, name):
+    (tmp_path / "data").write_bytes(pickle.dumps(networks.read_set(folder, name)))
     for workers in "12":
-        for contender, paths in {"earlier": [earlier_build], "now": []}.items():
-            command = [sys.executable, "-c", PREDICT, folder.resolve(), name, workers]
-            environment = os.environ | {"PYTHONPATH": os.pathsep.join(map(str, [*paths, pytestconfig.rootpath]))}
+        for contender, build in {"earlier": earlier_build, "now": pytestconfig.rootpath}.items():
+            command, environment = [sys.executable, "-c", PREDICT, workers], os.environ | {"PYTHONPATH": str(build)}
             seconds, accuracy = map(float, subprocess.check_output(command, cwd=tmp_path, env=environment).split())
             record(f"{SETS[name]}, `workers={workers}`", contender, seconds, Accuracy=accuracy)
 

@@ -1,4 +1,4 @@
-"""Trained networks in use: how small they get, and whether their explanations are faithful."""
+"""Classifiers that start from vectors of the corpus: their accuracy, and whether their explanations are faithful."""
 
 import numpy as np
 import pytest
@@ -9,15 +9,6 @@ from w2vlite import rnn
 SETS = {"trec": "TREC questions", "polarity": "sentence polarity", "zh-reviews": "Chinese reviews"}
 
 pytestmark = pytest.mark.table("default-fits")
-
-
-def compression(model, score, tmp_path):
-    """Return the score and the file's size, before and after `compress`."""
-    figures = {}
-    for each, when in ((model, ""), (model.compress(), ", compressed")):
-        each.save(path := tmp_path / "model")
-        figures |= {f"Score{when}": score(each), f"File MB{when}": f"{path.stat().st_size / 1e6:.1f}"}
-    return figures
 
 
 def changed_by_deleting(model, texts):
@@ -38,11 +29,10 @@ def changed_by_deleting(model, texts):
     return np.mean(top != whole), np.mean(labels_without(lambda pairs: rng.permutation(len(pairs))) != whole)
 
 
-@pytest.mark.parametrize("name", SETS)
-def test_classifier(record, folder, request, tmp_path, name):
+@pytest.mark.parametrize("name", ["trec", "polarity"])
+def test_classifier(record, folder, english, name):
     training, test = networks.read_set(folder, name)
-    embeddings = None if name.startswith("zh") else request.getfixturevalue("english")
-    seconds, model = jobs.timed(lambda: rnn.TextClassifier(embeddings, seed=0).fit(*training))
-    figures = compression(model, lambda each: each.score(*test), tmp_path)
+    seconds, model = jobs.timed(lambda: rnn.TextClassifier(english, seed=0).fit(*training))
+    figures = {"Accuracy": model.score(*test)}
     figures["Labels changed"] = "{:.0%} / {:.0%}".format(*changed_by_deleting(model, test[0][:500]))
     record(SETS[name], "w2vlite", seconds, **figures)
