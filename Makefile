@@ -14,10 +14,14 @@ NATIVE_TESTS := tests/native tests/classic/test_cooccurrence.py tests/formats/te
 	tests/formats/test_fasttext_files.py $(addprefix tests/corpus/test_,arrays.py fast_phrases.py fast_tokenizers.py walks.py) \
 	$(addprefix tests/embedding/test_,replay.py any_order.py deterministic.py doc2vec.py fasttext.py vocabulary.py) \
 	tests/rnn/layers tests/rnn/training tests/rnn/estimators/test_scores.py
+# Under Wine all tests would take a quarter of an hour. These are the ones that depend most on the system.
+WINDOWS_TESTS ?= @tests/wheel.txt tests/formats tests/recommending tests/released tests/vectors tests/safety/test_writes.py \
+	$(addprefix tests/cli/test_,classify.py files.py train.py vectors.py) tests/compat/switch/test_run.py \
+	$(addprefix tests/embedding/test_,doc2vec.py survival.py) $(addprefix tests/rnn/estimators/test_,classifier.py compression.py)
 FUZZ_SECONDS ?= 600
 FUZZ_OPTIONS = -max_total_time=$(FUZZ_SECONDS) -max_len=600 -timeout=10 -artifact_prefix=build/fuzz/
 
-.PHONY: demo test test-slow test-torch test-neon test-sanitized test-windows test-install test-pythons docs
+.PHONY: demo test test-slow test-torch test-arm test-sanitized test-windows test-install test-pythons docs
 .PHONY: fuzz fuzz-vector-files fuzz-fasttext-files lint benchmark benchmark-all figures clean
 
 demo: .venv/built
@@ -32,21 +36,18 @@ test-slow: .venv/built .venv/dev
 test-torch: .venv/built .venv/dev .venv/torch
 	$(BIN)/pytest -m torch tests/rnn/layers/test_torch.py $(ARGS)
 
-test-neon: .venv/built .venv/dev
-	$(BIN)/pytest $(PARALLEL) -m neon tests/native/test_neon.py tests/rnn/layers/test_neon.py $(ARGS)
-
 # The interpreter itself is not instrumented, so the sanitizer is preloaded, and its leaks are not ours.
 test-sanitized: .venv/built .venv/dev
 	CC=gcc CFLAGS="$(SANITIZE)" $(BIN)/python setup.py --quiet build --build-base build/sanitized --build-lib build/sanitized/lib
 	LD_PRELOAD="$$(gcc -print-file-name=libasan.so) $$(gcc -print-file-name=libstdc++.so)" \
 		ASAN_OPTIONS=detect_leaks=0 PYTHONMALLOC=malloc $(BIN)/pytest $(PARALLEL) --capture=sys \
-		-o "pythonpath=build/sanitized/lib ." -m "not neon and not torch" $(NATIVE_TESTS) $(ARGS)
+		-o "pythonpath=build/sanitized/lib ." -m "not torch" $(NATIVE_TESTS) $(ARGS)
 
-# Linked as one library, so that a function which Windows lacks is an error too.
-test-windows:
-	mkdir -p build/windows
-	x86_64-w64-mingw32-gcc -std=c11 -O2 -Wall -Wextra -Wno-psabi -Wno-missing-field-initializers -Werror -Icsrc -shared \
-		$(filter %.c,$(NATIVE)) -o build/windows/w2vlite.dll
+test-windows: .venv/built .venv/dev
+	.ci/check-windows $(NO_HANGS) -m "not (once or slow or torch)" -k "not lanes16" $(WINDOWS_TESTS) $(ARGS)
+
+test-arm: .venv/built .venv/dev
+	.ci/check-arm @tests/wheel.txt -k "not (lanes16 or blas)" $(ARGS)
 
 test-install: .venv/packaging
 	.ci/check-install
@@ -54,6 +55,7 @@ test-install: .venv/packaging
 test-pythons:
 	.ci/check-python 3.10 "numpy==1.26.*"
 	.ci/check-python 3.14
+	.ci/check-python 3.14t
 	.ci/check-lowest 3.11
 
 docs: .venv/dev .venv/docs

@@ -1,3 +1,4 @@
+import ctypes
 import os
 import signal
 from importlib.util import find_spec
@@ -18,6 +19,15 @@ settings.load_profile(os.environ.get("HYPOTHESIS_PROFILE", "repeatable"))
 
 # A shell starts a background job with Ctrl-C ignored, and the tests that send it would never end.
 signal.signal(signal.SIGINT, signal.default_int_handler)
+
+
+@pytest.fixture(scope="session", autouse=True)
+def no_cluster_under_wine():
+    """Dask waits for a clock that ticks as coarsely as Windows' own, so under Wine a cluster never starts."""
+    with pytest.MonkeyPatch.context() as patch:
+        if os.name == "nt" and hasattr(ctypes.windll.ntdll, "wine_get_version"):
+            patch.setattr("distributed.LocalCluster.__init__", lambda *_, **__: pytest.skip("Wine's clock hangs Dask"))
+        yield
 
 
 @pytest.fixture(scope="session")

@@ -1,9 +1,14 @@
+import _thread
+import os
+import signal
 import subprocess
 import sys
 import textwrap
+import threading
 from pathlib import Path
 
 import numpy as np
+import pytest
 
 from w2vlite import KeyedVectors
 from w2vlite.corpus import TaggedDocument
@@ -78,8 +83,17 @@ class Reiterable:
         yield from self.sentences
 
 
-def compile_for_arm(tmp_path_factory, *sources):
-    program = tmp_path_factory.mktemp("neon") / "driver"
-    flags = ["-std=c11", "-O3", "-ffp-contract=fast", "-static", "-Icsrc"]
-    subprocess.run(["aarch64-linux-gnu-gcc", *flags, *sources, "-lm", "-o", program], cwd=ROOT, check=True)
-    return program
+def not_on_windows(feature):
+    return pytest.mark.skipif(os.name == "nt", reason=f"Windows has no {feature}")
+
+
+def skip_on_windows(feature):
+    if os.name == "nt":
+        pytest.skip(f"Windows has no {feature}", allow_module_level=True)
+
+
+def press_ctrl_c():
+    if os.name == "nt":
+        _thread.interrupt_main()
+    else:
+        signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)

@@ -13,7 +13,7 @@ import openpyxl
 import pytest
 from sklearn.base import clone, is_classifier
 
-from tests.helpers import TINY, as_text, random_vectors
+from tests.helpers import TINY, as_text, not_on_windows, random_vectors
 from w2vlite import KeyedVectors, TextsCorpus, Tokenizer, Word2Vec, distributed, plot
 from w2vlite._support._blas import _libraries
 from w2vlite.classic import Cooccurrence, Tfidf
@@ -50,6 +50,7 @@ def test_scikit_learn():
     assert SequenceTagger(epochs=1).fit([["oak", "elm"]], [["B-a", "O"]]).span_f1([["oak"]], [["B-b"]]) == 0
 
 
+@not_on_windows("/dev/stdout")
 def test_click_and_tqdm(write, tmp_path):
     command = [sys.executable, "-m", "w2vlite", "train", write(as_text(TINY)), "-o", "/dev/stdout", "--format=glove"]
     assert len(subprocess.check_output(command, timeout=120).splitlines()) == 6

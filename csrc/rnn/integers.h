@@ -1,6 +1,5 @@
-/* A compressed layer's product with its hidden states, in 8-bit integers. It is for AVX2, and for AVX-512 with VNNI. */
-#include <immintrin.h>
-
+/* A compressed layer's product with its hidden states, in 8-bit integers. It is for AVX2, and for AVX-512 with VNNI.
+ * It names the instructions itself, because clang-cl declares only the intrinsics of the whole file's target. */
 #include "kernel.h"
 
 enum { INTEGER_ROWS = REGISTERS / 16 + 2, INTEGER_VECTORS = REGISTERS / 8 };
@@ -12,9 +11,11 @@ INLINE mask add_products(mask sums, const mask states[2], const mask weights[2])
     return sums;
 #else
     /* Four products fit in 16 bits, because the weights have at most six. */
-    const __m256i fours = _mm256_add_epi16(_mm256_maddubs_epi16((__m256i)states[0], (__m256i)weights[0]),
-                                           _mm256_maddubs_epi16((__m256i)states[1], (__m256i)weights[1]));
-    return sums + (mask)_mm256_madd_epi16(fours, _mm256_set1_epi16(1));
+    mask pairs[2], fours;
+    EACH(half, 2) __asm__("vpmaddubsw %2, %1, %0" : "=x"(pairs[half]) : "x"(states[half]), "x"(weights[half]));
+    __asm__("vpaddw %2, %1, %0" : "=x"(fours) : "x"(pairs[0]), "x"(pairs[1]));
+    __asm__("vpmaddwd %1, %0, %0" : "+x"(fours) : "x"(0x10001 + (mask){0}));
+    return sums + fours;
 #endif
 }
 

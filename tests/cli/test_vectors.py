@@ -64,7 +64,7 @@ def test_a_model_converts_to_gensim_and_back(cli, model, trained, topics):
 
 
 def test_convert_keeps_its_input(cli, model):
-    os.symlink(model, "link.txt")
+    (os.link if os.name == "nt" else os.symlink)(model, "link.txt")
     assert "is an input" in cli.error("convert", model, "link.txt")
 
 

@@ -1,5 +1,7 @@
 """`utils` and `matutils`, against gensim's."""
 
+from importlib.util import find_spec
+
 import gensim
 import numpy as np
 import pytest
@@ -53,6 +55,7 @@ def test_text_filters(name, text):
     assert ours(given) == theirs(given)
 
 
+@pytest.mark.skipif(not find_spec("annoy"), reason="Annoy has no wheel")
 def test_annoys_files_pass_both_ways(tmp_path):
     from gensim.similarities.annoy import AnnoyIndexer
 

@@ -141,7 +141,7 @@ def test_a_first_row_of_names_is_an_edge_only_if_one_of_them_comes_again(write):
         ("1,2,1\n2,3,heavy\n", "line 2, has the weight 'heavy'"),
         ("1,2\n,3\n", "line 2, has a missing id"),
         ("1,2\n2,3,4\n", "line 2, has 3 cells"),
-        ("1\n2\n", "edges need two"),
+        ("1\n2\n", "neither an edge nor a header"),
         ("source,target\n", "no nodes"),
         ("# nothing\n", "no edges"),
     ],

@@ -1,7 +1,6 @@
 import gzip
 import logging
 import os
-import signal
 import subprocess
 import sys
 
@@ -135,7 +134,7 @@ def test_workers_killed_in_a_round_cost_no_data(client, text, tmp_path, caplog, 
                         marker.touch(exist_ok=False)
                     except FileExistsError:
                         continue
-                    os.kill(os.getpid(), signal.SIGKILL)
+                    os._exit(9)
 
     client.wait_for_workers(2, timeout=100)
     unbroken = train(text, client, replicas=2, **settings)
@@ -191,19 +190,19 @@ def test_a_worker_that_joins_gets_replicas(text, after_each_round):
 
 def test_a_killed_client_resumes(client, text, tmp_path):
     program = """
-        import logging, os, signal
+        import logging, os
         from distributed import Client
         from w2vlite.distributed import train
 
         logging.getLogger("w2vlite").setLevel(logging.INFO)
         logging.getLogger("w2vlite.distributed._run").addFilter(
-            lambda record: "1 - PROGRESS: round 2" in record.getMessage() and os.kill(os.getpid(), signal.SIGKILL)
+            lambda record: "1 - PROGRESS: round 2" in record.getMessage() and os._exit(9)
         )
         train(sys.argv[1], Client(sys.argv[2]), checkpoint=sys.argv[3], checkpoint_every=0, **eval(sys.argv[4]))
     """
     path = tmp_path / "run"
     command = python_command(program, text, client.scheduler.address, path, REPEATABLE)
-    assert subprocess.run(command, timeout=100).returncode == -signal.SIGKILL
+    assert subprocess.run(command, timeout=100).returncode == 9
     first_epoch = Word2Vec.load(path).history
     with pytest.raises(ValueError, match="differs in replicas"):
         train(text, client, checkpoint=path, replicas=3, **REPEATABLE)

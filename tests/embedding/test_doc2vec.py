@@ -1,6 +1,5 @@
 import copy
 import pickle
-import signal
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from types import SimpleNamespace
@@ -8,7 +7,19 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
-from tests.helpers import SMALL, TINY, AfterEpoch, Reiterable, as_text, assert_same_weights, run_python, tagged, train
+from tests.helpers import (
+    SMALL,
+    TINY,
+    AfterEpoch,
+    Reiterable,
+    as_text,
+    assert_same_weights,
+    press_ctrl_c,
+    run_python,
+    skip_on_windows,
+    tagged,
+    train,
+)
 from w2vlite import Doc2Vec, KeyedVectors, distributed
 from w2vlite._training import Run
 from w2vlite.models.doc2vec import TaggedDocument, TaggedLineDocument
@@ -70,6 +81,7 @@ def test_the_arguments_that_gensim_ignores_have_their_effect(tmp_path):
     assert (str(model), "oak" in model.wv) == ('Doc2Vec<"mine",dm/s,d16,n5,w5>', False)
     mapped = Doc2Vec(tagged(TINY), dv_mapfile=tmp_path / "tags.npy", **SETTINGS)
     assert_same_model(mapped, Doc2Vec(tagged(TINY), **SETTINGS))
+    skip_on_windows("way to replace a mapped file")
     mapped.build_vocab(tagged(TINY, "n{}".format), update=True)
     assert train(mapped, tagged(TINY, "n{}".format)) == (75, 75)
     np.testing.assert_array_equal(np.load(tmp_path / "tags.npy"), mapped.dv.vectors)
@@ -266,7 +278,7 @@ def test_faults_in_inference_are_named(model):
 
 
 def test_an_interrupt_ends_endless_inference(model):
-    threading.Timer(0.2, signal.pthread_kill, [threading.main_thread().ident, signal.SIGINT]).start()
+    threading.Timer(0.2, press_ctrl_c).start()
     with pytest.raises(KeyboardInterrupt):
         model.infer_vector(["oak"] * 10_000, epochs=10**9)
     assert model.infer_vector(["oak"]).any()

@@ -2,7 +2,6 @@
 
 import itertools
 import os
-import signal
 import subprocess
 import threading
 import time
@@ -10,7 +9,17 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from tests.helpers import SMALL, TINY, Reiterable, as_text, assert_same_weights, python_command, run_python, train
+from tests.helpers import (
+    SMALL,
+    TINY,
+    Reiterable,
+    as_text,
+    assert_same_weights,
+    press_ctrl_c,
+    python_command,
+    run_python,
+    train,
+)
 from w2vlite import Word2Vec
 from w2vlite._support import map_in_order
 from w2vlite.formats import CheckpointFile
@@ -30,7 +39,7 @@ def test_an_interrupt_ends_even_one_endless_unit_and_leaves_a_usable_model(kerne
     def interrupt_once_training():
         while not model.syn1neg.any():
             time.sleep(0.01)
-        signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
+        press_ctrl_c()
 
     (watcher := threading.Thread(target=interrupt_once_training, daemon=True)).start()
     with pytest.raises(KeyboardInterrupt):
@@ -96,12 +105,12 @@ def test_a_resumed_run_has_the_bits_of_an_unbroken_one(topics, write, tmp_path, 
 def test_a_killed_process_resumes_where_it_was(topics, write, tmp_path):
     path, checkpoint = write(as_text(topics)), tmp_path / "checkpoint"
     program = """
-        import os, signal, w2vlite
+        import os, w2vlite
         from tests.helpers import SMALL, AfterEpoch
-        killer = AfterEpoch(lambda model: len(model.history) == 3 and os.kill(os.getpid(), signal.SIGKILL))
+        killer = AfterEpoch(lambda model: len(model.history) == 3 and os._exit(9))
         w2vlite.Word2Vec(corpus_file=sys.argv[1], checkpoint=sys.argv[2], callbacks=[killer], **SMALL | {"epochs": 4})
     """
-    assert subprocess.run(python_command(program, path, checkpoint), timeout=120).returncode == -signal.SIGKILL
+    assert subprocess.run(python_command(program, path, checkpoint), timeout=120).returncode == 9
     with pytest.raises(ValueError, match="unfinished run that differs in epochs"):
         Word2Vec(corpus_file=path, checkpoint=checkpoint, **SMALL)
 

@@ -3,7 +3,6 @@
 import errno
 import gzip
 import os
-import resource
 import signal
 import subprocess
 import sys
@@ -11,7 +10,7 @@ import sys
 import numpy as np
 import pytest
 
-from tests.helpers import TINY, python_command, random_vectors
+from tests.helpers import TINY, not_on_windows, python_command, random_vectors
 from w2vlite import KeyedVectors, Word2Vec
 from w2vlite._support import writing
 
@@ -28,6 +27,7 @@ SAVE_PAST_A_LIMIT = """
 
 
 @pytest.mark.parametrize("way", WAYS)
+@not_on_windows("limit on the size of files")
 def test_a_killed_save(write, way):
     path = write("the earlier file")
     assert subprocess.run(python_command(SAVE_PAST_A_LIMIT, way, path), timeout=120).returncode == -signal.SIGXFSZ
@@ -38,6 +38,7 @@ def test_a_killed_save(write, way):
 @pytest.mark.parametrize("way", WAYS)
 def test_a_save_that_runs_out_of_room(write, tmp_path, way, name):
     path, vectors = write("the earlier file", name), random_vectors(range(2000), size=50)
+    resource = pytest.importorskip("resource", reason="Windows has no limit on the size of files")
     limits = resource.getrlimit(resource.RLIMIT_FSIZE)
     resource.setrlimit(resource.RLIMIT_FSIZE, (50_000, limits[1]))
     try:
@@ -49,6 +50,7 @@ def test_a_save_that_runs_out_of_room(write, tmp_path, way, name):
     assert (path.read_text(), list(tmp_path.iterdir())) == ("the earlier file", [path])
 
 
+@not_on_windows("modes of files")
 def test_saving_keeps_links_and_permissions(write, tmp_path):
     path, link = write("the earlier file"), tmp_path / "link"
     path.chmod(0o640)
@@ -57,6 +59,7 @@ def test_saving_keeps_links_and_permissions(write, tmp_path):
     assert (link.is_symlink(), path.stat().st_mode & 0o777, path.read_text()[:4]) == (True, 0o640, "5 8\n")
 
 
+@not_on_windows("way to replace a mapped file")
 def test_a_mapped_model_saves_over_its_own_url(tmp_path):
     path, vectors = tmp_path / "my vectors, 100%", random_vectors(range(2000))
     vectors.save(path)
@@ -75,6 +78,7 @@ def test_a_read_only_file_stays(write, way):
     assert path.read_text() == "the earlier file"
 
 
+@not_on_windows("modes of files")
 def test_a_draft_is_no_more_open_than_its_target(write, tmp_path):
     (path := write("secret")).chmod(0o600)
     with writing(path):
@@ -100,6 +104,7 @@ def test_a_failed_append_adds_nothing(write):
     assert path.read_text() == "rows\n"
 
 
+@not_on_windows("/dev/fd")
 def test_a_descriptor_is_written_where_it_stands(write):
     with (path := write("log\n")).open("ab") as log:
         random_vectors().save_word2vec_format(f"/dev/fd/{log.fileno()}")

@@ -4,6 +4,7 @@ import datetime
 import decimal
 import io
 import json
+import os
 import pathlib
 import pickle
 import zipfile
@@ -84,7 +85,8 @@ def test_mapped_weights_are_aligned_and_read_only(model, tmp_path):
     assert mapped.wv.most_similar("oak") == model.wv.most_similar("oak")
     with pytest.raises(ValueError, match="read-only"):
         train(mapped, TINY)
-    mapped.save(tmp_path / "model")  # over the very file that it maps
+    if os.name != "nt":
+        mapped.save(tmp_path / "model")  # over the very file that it maps
 
     private = Word2Vec.load(tmp_path / "model", mmap="c")
     train(private, TINY)

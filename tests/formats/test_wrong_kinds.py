@@ -13,7 +13,7 @@ import zipfile
 import numpy as np
 import pytest
 
-from tests.helpers import TINY, as_text, random_vectors, run_python
+from tests.helpers import TINY, as_text, random_vectors, run_python, skip_on_windows
 from w2vlite import KeyedVectors, Phrases, TextsCorpus, Word2Vec
 from w2vlite.models.word2vec import BrownCorpus, LineSentence, PathLineSentences
 
@@ -88,6 +88,7 @@ def test_a_folders_hidden_files_are_passed_over(write, tmp_path, monkeypatch, re
 @pytest.fixture
 def pipe(tmp_path):
     def feed(content):
+        skip_on_windows("named pipes in its file system")
         os.mkfifo(path := tmp_path / "pipe")
         threading.Thread(target=path.write_bytes, args=[content], daemon=True).start()
         return path

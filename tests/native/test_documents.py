@@ -85,7 +85,7 @@ def test_a_lone_replica_trains_as_a_thread_does(mode):
 def test_inference_matches_reference_and_writes_nothing(kernel, mode, options):
     arguments, (ids, _, _), _ = documents(**mode | options)
     before = {name: arguments[name].copy() for name in MATRICES if arguments.get(name) is not None}
-    ends = np.array([0, 1, 25])
+    ends = np.int64([0, 1, 25])
 
     inference = Inference(Model(**arguments), kernel, 3, 0.025, 0.005)
     vectors = inference.infer(ids[:25], ends, np.float32([2, 2, 2]), np.uint32([5, 6, 7]))

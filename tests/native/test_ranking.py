@@ -24,11 +24,11 @@ def reference(products, rows, norms, allowed, excluded, count):
 
 def arguments(rng, queries=3, width=200, count=5, dtype=np.float32):
     """The values are few and exact, so that there are many ties."""
-    rows = np.sort(rng.choice(1000, width, replace=False))
-    pairs = (np.arange(queries)[:, np.newaxis] << 32) + rows
+    rows = np.sort(rng.choice(1000, width, replace=False)).astype(np.int64)
+    pairs = (np.arange(queries, dtype=np.int64)[:, np.newaxis] << 32) + rows
     return {
         "best_scores": np.full((queries, count), -np.inf, dtype),
-        "best_rows": np.full((queries, count), -1),
+        "best_rows": np.full((queries, count), -1, np.int64),
         "products": rng.choice([*range(-20, 20), np.nan], (queries, width)).astype(dtype),
         "rows": rows,
         "norms": rng.choice([0, 1, 2, 4], width).astype(dtype),

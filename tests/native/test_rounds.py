@@ -22,7 +22,7 @@ each_objective = pytest.mark.parametrize(
 
 def sliced_problem(**options):
     arguments, (ids, *_) = problem(20, words=130, tokens=400, **options)
-    return arguments, (ids, np.arange(40, 401, 40), np.linspace(0.025, 0.01, 10, dtype=np.float32))
+    return arguments, (ids, np.arange(40, 401, 40, dtype=np.int64), np.linspace(0.025, 0.01, 10, dtype=np.float32))
 
 
 def slices_of(sentences, bounds):
@@ -73,7 +73,7 @@ def test_every_row_that_changes_is_marked(skip_gram, objective, way):
     arguments, sentences = problem(20, skip_gram, words=3000, **objective)
     before = {name: arguments[name].copy() for name in MATRICES if arguments.get(name) is not None}
     hot = 100 * (way == "hot rows")
-    arguments["hot_ngrams"] = np.arange(hot) * 3
+    arguments["hot_ngrams"] = np.arange(hot, dtype=np.int64) * 3
     trainer = Trainer(Model(**arguments), next(iter(available_kernels())), hot_rows=hot, hot_nodes=hot, marks_rows=True)
     replica = Replica(trainer) if way == "rounds" else None
     trainer.train(*sentences, 0, replica=replica)

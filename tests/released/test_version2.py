@@ -2,6 +2,7 @@
 
 import json
 import pickle
+import sysconfig
 
 import numpy as np
 import pytest
@@ -54,6 +55,8 @@ def test_an_unfinished_run_opens_and_resumes(name, write, caplog):
 
 @pytest.mark.parametrize("name", UNFINISHED_FITS)
 def test_an_unfinished_fit_ends_as_an_unbroken_one_did(name, write):
+    if name == "fit-forecaster" and sysconfig.get_platform() != "linux-x86_64":
+        pytest.skip("this system's sines may differ in the last bit, so the series is not the checkpoint's")
     checkpoint, (fit, fingerprint) = write((FIXTURES / f"v2.{name}").read_bytes(), "fit"), UNFINISHED_FITS[name]
     with pytest.warns(UserWarning, match="unfinished fit, with the best of 2 epochs"):
         earlier = utils.SaveLoad.load(checkpoint)

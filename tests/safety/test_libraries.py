@@ -11,7 +11,7 @@ import pytest
 from distributed import Client, LocalCluster, Status, Worker
 from threadpoolctl import threadpool_info, threadpool_limits
 
-from tests.helpers import SMALL, TINY, as_text, random_vectors, run_python
+from tests.helpers import SMALL, TINY, as_text, not_on_windows, random_vectors, run_python
 from w2vlite import Word2Vec, distributed, rnn
 from w2vlite._support import _processor, single_threaded_blas
 from w2vlite.models.fasttext import load_facebook_model, load_facebook_vectors
@@ -20,6 +20,7 @@ LOCAL = {"processes": False, "protocol": "tcp://", "host": "127.0.0.1", "dashboa
 
 
 @pytest.mark.parametrize("imported", ["import w2vlite", ""], ids=["before", "after"])
+@not_on_windows("fork")
 def test_an_index_answers_in_the_fork_of_a_program_that_has_used_faiss(imported):
     program = f"""
         import multiprocessing, faiss, numpy as np

@@ -4,14 +4,13 @@ import contextlib
 import csv
 import io
 import os
-import pty
 import zipfile
 
 import openpyxl
 import pytest
 from click.testing import CliRunner
 
-from tests.helpers import random_vectors
+from tests.helpers import not_on_windows, random_vectors
 from w2vlite import KeyedVectors, Phrases, TextsCorpus, rnn, utils
 from w2vlite.cli import main
 from w2vlite.models.phrases import ENGLISH_CONNECTOR_WORDS
@@ -110,8 +109,9 @@ def test_tagged_lines_have_equally_many_fields_and_no_terminal_codes(cli, write,
     assert "\x1b" not in printed
 
 
+@not_on_windows("pseudo-terminals")
 def test_a_file_that_is_a_terminal_gets_no_control_codes():
-    screen, terminal = pty.openpty()
+    screen, terminal = os.openpty()
     with contextlib.closing(open(screen, "rb", 0)) as shown, open(terminal, "wb"):
         random_vectors(["\x1b[2J"], size=1).save_word2vec_format(os.ttyname(terminal), write_header=False)
         assert shown.read(100).startswith(b"\\x1b[2J ")

@@ -3,7 +3,6 @@
 import contextlib
 import os
 import random
-import signal
 import subprocess
 
 import numpy as np
@@ -194,7 +193,7 @@ def test_an_interrupted_command_keeps_the_model_that_was_there(cli, write, tmp_p
 
 
 KILLED_SAVE = """
-    import os, signal, w2vlite
+    import os, w2vlite
     w2vlite.patch_gensim()
     from gensim.models import Word2Vec
     renames = []
@@ -203,7 +202,7 @@ KILLED_SAVE = """
         def counted(*paths):
             renames.append(paths)
             if len(renames) == int(sys.argv[2]):
-                os.kill(os.getpid(), signal.SIGKILL)
+                os._exit(9)
             rename(*paths)
         return counted
 
@@ -218,7 +217,7 @@ KILLED_SAVE = """
 def test_a_killed_save_of_several_files_never_mixes_two_models(renames, tmp_path):
     pytest.importorskip("gensim")
     path = tmp_path / "model"
-    assert subprocess.run(python_command(KILLED_SAVE, path, renames), timeout=120).returncode == -signal.SIGKILL
+    assert subprocess.run(python_command(KILLED_SAVE, path, renames), timeout=120).returncode == 9
     if renames > 2:
         with pytest.raises(ValueError, match=r"interrupted save.*move the files from the folder.*w2vlite-saving"):
             Word2Vec.load(path)
@@ -232,9 +231,9 @@ def test_a_killed_save_of_several_files_never_mixes_two_models(renames, tmp_path
 
 def test_a_later_save_reclaims_the_drafts_of_killed_ones(tmp_path):
     program = """
-        import os, signal
+        import os
         from tests.helpers import random_vectors
-        os.replace = lambda *paths: os.kill(os.getpid(), signal.SIGKILL)
+        os.replace = lambda *paths: os._exit(9)
         random_vectors().save(sys.argv[1])
     """
     for name in ("vectors", "vectors", "other"):

@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 
-from tests.helpers import SMALL, TINY, random_vectors, run_python, train
+from tests.helpers import SMALL, TINY, not_on_windows, random_vectors, run_python, train
 from w2vlite import KeyedVectors, VectorIndex, Word2Vec
 from w2vlite.vectors._exact_search import Search
 
@@ -148,6 +148,7 @@ def test_many_threads(indexed):
         assert list(pool.map(ask, QUERIES)) == list(map(ask, QUERIES))
 
 
+@not_on_windows("fork")
 def test_a_forked_worker_answers():
     program = """
         import multiprocessing

@@ -57,7 +57,8 @@ def test_a_mapped_store_can_still_change(tmp_path, twin):
     vectors.add_vectors(["new"], np.ones((1, 8)))
     del vectors["oak"]
     assert vectors.most_similar(np.ones(8))[0][0] == "new"
-    assert mapped(vectors, tmp_path).key_to_index == {"elm": 0, "ash": 1, "fir": 2, "yew": 3, "new": 4}
+    (tmp_path / "again").mkdir()
+    assert mapped(vectors, tmp_path / "again").key_to_index == {"elm": 0, "ash": 1, "fir": 2, "yew": 3, "new": 4}
 
 
 class OwnPickling(KeyedVectors):

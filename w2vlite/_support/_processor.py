@@ -6,7 +6,13 @@ import itertools
 import os
 import re
 import sys
+import warnings
 from pathlib import Path
+
+_SLOW_BUILD = (
+    "w2vlite was built without its fast kernels, so it is several times slower; "
+    "install a wheel, or build it with clang-cl on the PATH"
+)
 
 
 def core_count() -> int:
@@ -47,6 +53,8 @@ def peak_megabytes() -> float | None:
 
 def usable_variants(names: list[str]) -> list[str]:
     """Return the processor's variants, fastest first. W2VLITE_VARIANT names a later one to start from, for tests."""
+    if names == ["blas"]:
+        warnings.warn(_SLOW_BUILD, RuntimeWarning, stacklevel=1)
     first = os.environ.get("W2VLITE_VARIANT") or names[0]
     if first not in names:
         raise ValueError(f"W2VLITE_VARIANT must be one of {names} on this processor, not {first!r}")

@@ -19,6 +19,7 @@ from ._reading import INTERRUPTED_SAVE, WAITING_SUFFIX, borrow, naming_missing_c
 if sys.platform != "win32":
     import fcntl
 
+_IN_USE = "Windows cannot replace a file that is open or memory-mapped; close it, or name another file"
 _FOLDER_SUFFIX = ".files"  # of the folder that belongs to a draft, for a save of several files
 _USUAL_DRAFTS = 8  # A save looks for abandoned drafts under this many names, so that it need not list a large folder.
 
@@ -149,7 +150,8 @@ def _replacing(path: str) -> Iterator[int]:
     except OSError as error:
         if error.errno is None or not os.path.basename(str(error.filename or ".w2vlite-")).startswith(".w2vlite-"):
             raise
-        raise OSError(error.errno, error.strerror, path) from error
+        is_in_use = getattr(error, "winerror", None) in (5, 32) and error.filename2 is not None
+        raise OSError(error.errno, _IN_USE if is_in_use else error.strerror, path) from error
 
 
 @contextlib.contextmanager

@@ -13,6 +13,7 @@ import logging
 import operator
 import os
 import pickle
+import signal
 import subprocess
 import sys
 import tempfile
@@ -99,6 +100,7 @@ def run_patched(arguments: Sequence[str], adaptive: bool) -> NoReturn:
     }
     command, environment = [sys.executable, *arguments], os.environ | settings
     if os.name == "nt":  # which cannot replace a process
+        signal.signal(signal.SIGINT, lambda *_: None)  # The program gets Ctrl-C too, and may need time to save.
         sys.exit(subprocess.call(command, env=environment))
     os.execve(sys.executable, command, environment)
 

@@ -226,4 +226,7 @@ def decode(data: Any, arrays: Sequence[np.ndarray], build_object: Callable[..., 
             return _MAPPINGS[tag](dict(zip(*build(parts), strict=True)))
         return (builders.get(tag) or _COMPOSITES[tag][2])(*build(parts))
 
-    return build(data)
+    try:
+        return build(data)
+    finally:
+        builders.clear()  # `build` refers to itself, so a mapped file would stay open until the next garbage collection.

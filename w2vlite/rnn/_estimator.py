@@ -268,6 +268,8 @@ def _resume(checkpoint: CheckpointFile, description: dict[str, Any], task: Train
 def checksum_of(*parts: Any) -> int:
     checksum = 0
     for part in parts:
+        if isinstance(part, np.ndarray) and part.dtype == int:  # which NumPy 1 gives 32 bits on Windows
+            part = part.astype(np.int64)
         content = np.ascontiguousarray(part).data if isinstance(part, np.ndarray) else ascii(part).encode()
         checksum = zlib.crc32(content, checksum)
     return checksum

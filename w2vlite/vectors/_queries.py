@@ -129,7 +129,8 @@ class Queries:
     def select(self, chosen: np.ndarray) -> "Queries":
         """Return the queries for which a mask is true."""
         owners, rows = np.divmod(self.excluded, 1 << 32)
-        return Queries(self.units[chosen], ((np.cumsum(chosen)[owners] - 1 << 32) + rows)[chosen[owners]])
+        numbers = np.cumsum(chosen, dtype=np.int64) - 1
+        return Queries(self.units[chosen], ((numbers[owners] << 32) + rows)[chosen[owners]])
 
     def excludes(self, rows: np.ndarray) -> np.ndarray:
         """Return whether each of these rows is excluded, given some rows for each query."""

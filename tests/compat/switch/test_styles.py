@@ -53,7 +53,7 @@ def results(request, tmp_path_factory):
 def test_w2vlite_does_the_work(results, style):
     (library, files), has_gensim = results[0][style], results[1]
     if style == "annoy" and not find_spec("annoy"):
-        assert 'the extra "annoy"' in library
+        assert 'the extra "annoy"' in library or "Annoy not installed" in library  # the latter is gensim's
     elif style in STYLES or style == "annoy" or has_gensim:
         assert library == "w2vlite"
         assert files or style == "vectors"

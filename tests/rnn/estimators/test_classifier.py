@@ -1,7 +1,5 @@
 """What the classifier learns, and from what."""
 
-import os
-import signal
 import threading
 
 import numpy as np
@@ -12,7 +10,7 @@ from sklearn.model_selection import GridSearchCV, cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 
-from tests.helpers import run_python
+from tests.helpers import press_ctrl_c, run_python
 from tests.rnn.cases import KINDS, PETS, SMALL, ordered_texts, pet_vectors
 from w2vlite.rnn import NotFittedError, TextClassifier
 
@@ -184,7 +182,7 @@ def test_divergence_says_what_to_change_and_keeps_the_earlier_fit():
 
 
 def test_ctrl_c_leaves_no_thread_behind():
-    timer = threading.Timer(0.5, os.kill, (os.getpid(), signal.SIGINT))
+    timer = threading.Timer(0.5, press_ctrl_c)
     timer.start()
     with pytest.raises(KeyboardInterrupt):
         TextClassifier(**SMALL | {"epochs": 10**6, "workers": 2, "batch_size": 100}).fit(TEXTS, LABELS)

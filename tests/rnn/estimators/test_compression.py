@@ -35,7 +35,7 @@ def test_the_integer_product_matches_the_reference(monkeypatch, variant, cell, h
     for inputs, outputs in zip(problem.inputs, layer(problem.inputs)[0], strict=True):
         c = np.zeros(hidden)
         for x, last, h in zip(inputs, [np.zeros(hidden), *outputs], outputs, strict=False):
-            seen = np.rint(np.float64(last) * 127) / 127 if rounds else last
+            seen = np.rint(last.astype(float) * 127) / 127 if rounds else last
             expected, c, _ = step(w_ih @ x + b_ih, w_hh @ seen + b_hh, last, c)
             np.testing.assert_allclose(h, expected, atol=2e-5)
     large = problem.public(9 * problem.state)

@@ -52,6 +52,7 @@ def test_extreme_scores(variant):
 
 def test_the_binding_checks_its_arguments(variant):
     weights, inputs, targets = problem(4, 3, 5)
+    targets = targets.astype(np.int64)
     for arguments in [
         (weights[1:], inputs, targets, ones(4)),
         (weights, inputs, targets[1:], ones(4)),
@@ -61,7 +62,7 @@ def test_the_binding_checks_its_arguments(variant):
             output_loss(variant, *arguments)
     for target in (-1, 5):
         with pytest.raises(IndexError, match="there is no class"):
-            output_loss(variant, weights, inputs, np.full(4, target), ones(4))
+            output_loss(variant, weights, inputs, np.full(4, target, np.int64), ones(4))
 
 
 def test_the_sampled_gradient_is_unbiased(variant):
