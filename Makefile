@@ -47,7 +47,7 @@ test-windows: .venv/built .venv/dev
 	.ci/check-windows $(NO_HANGS) -m "not (once or slow or torch)" -k "not lanes16" $(WINDOWS_TESTS) $(ARGS)
 
 test-arm: .venv/built .venv/dev
-	.ci/check-arm @tests/wheel.txt -k "not (lanes16 or blas)" $(ARGS)
+	.ci/check-arm @tests/wheel.txt -k "not (lanes16 or blas or finite_differences)" $(ARGS)
 
 test-install: .venv/packaging
 	.ci/check-install

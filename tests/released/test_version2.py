@@ -18,6 +18,8 @@ EXPECTED = json.loads((FIXTURES / "v2.json").read_text())
 @pytest.mark.parametrize("name", SAVED)
 def test_every_class_opens_whole(name, way, tmp_path):
     path = FIXTURES / f"v2.{name}"
+    if name == "tokenizer":
+        pytest.importorskip("jieba")
     if way == "pickled":
         pytest.importorskip("numpy", "2", "NumPy 1 cannot unpickle what NumPy 2 wrote")
         loaded = pickle.loads(path.with_name(f"{path.name}.pickle").read_bytes())
@@ -44,6 +46,8 @@ def test_rare_words_are_still_remembered():
 @pytest.mark.parametrize("name", UNFINISHED_RUNS)
 def test_an_unfinished_run_opens_and_resumes(name, write, caplog):
     caplog.set_level("INFO", "w2vlite")
+    if name == "run-dask":
+        pytest.importorskip("distributed")
     checkpoint = write((FIXTURES / f"v2.{name}").read_bytes(), "run")
     with pytest.warns(UserWarning, match="unfinished run, with 0 of 2 epochs done"):
         assert flat(of_words(Word2Vec.load(checkpoint))) == EXPECTED[name]

@@ -229,4 +229,4 @@ def decode(data: Any, arrays: Sequence[np.ndarray], build_object: Callable[..., 
     try:
         return build(data)
     finally:
-        builders.clear()  # `build` refers to itself, so a mapped file would stay open until the next garbage collection.
+        builders.clear()  # `build` refers to itself, so a mapped file would stay open until garbage is collected.
