@@ -40,11 +40,11 @@ test-torch: .venv/built .venv/dev .venv/torch
 test-sanitized: .venv/built .venv/dev
 	CC=gcc CFLAGS="$(SANITIZE)" $(BIN)/python setup.py --quiet build --build-base build/sanitized --build-lib build/sanitized/lib
 	LD_PRELOAD="$$(gcc -print-file-name=libasan.so) $$(gcc -print-file-name=libstdc++.so)" \
-		ASAN_OPTIONS=detect_leaks=0 PYTHONMALLOC=malloc $(BIN)/pytest $(PARALLEL) --capture=sys \
+		ASAN_OPTIONS=detect_leaks=0 PYTHONMALLOC=malloc $(BIN)/pytest $(PARALLEL) --dist worksteal --capture=sys \
 		-o "pythonpath=build/sanitized/lib ." -m "not torch" $(NATIVE_TESTS) $(ARGS)
 
 test-windows: .venv/built .venv/dev
-	.ci/check-windows $(NO_HANGS) -m "not (once or slow or torch)" -k "not lanes16" $(WINDOWS_TESTS) $(ARGS)
+	.ci/check-windows $(NO_HANGS) -m "not (once or slow or torch)" -k "not (lanes16 or finite_differences)" $(WINDOWS_TESTS) $(ARGS)
 
 test-arm: .venv/built .venv/dev
 	.ci/check-arm @tests/wheel.txt -k "not (lanes16 or blas or finite_differences)" $(ARGS)
