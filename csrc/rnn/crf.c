@@ -22,7 +22,8 @@ static void forward_backward(double *forward, double *backward, const w2v_chain 
         const size_t first = (size_t)c->batch->starts[s] * K, end = (size_t)c->batch->starts[s + 1] * K;
         for (size_t at = first; at < end; at += K) {
             if (at == first) add_scaled(forward + at, c->moves + K * K, 1, K);
-            for (size_t i = 0; i < K && at > first; i++) add_scaled(forward + at, c->moves + i * K, forward[at - K + i], K);
+            for (size_t i = 0; i < K && at > first; i++)
+                add_scaled(forward + at, c->moves + i * K, forward[at - K + i], K);
             for (size_t j = 0; j < K; j++) forward[at + j] *= c->emitted[at + j];
             normalise(forward + at, NULL, K);
         }
@@ -57,5 +58,6 @@ void w2v_viterbi(int64_t *path, double *totals, const double *transitions, size_
             const size_t i = best_before(last, transitions, j, K);
             last[K + j] += last[i] + transitions[i * (K + 1) + j];
         }
-    for (size_t next = K; tokens--;) path[tokens] = (int64_t)(next = best_before(totals + tokens * K, transitions, next, K));
+    for (size_t next = K; tokens--;)
+        path[tokens] = (int64_t)(next = best_before(totals + tokens * K, transitions, next, K));
 }

@@ -58,7 +58,8 @@ INLINE void integer_panel(const w2v_integer_product *p, size_t column, size_t wi
 
 INLINE void round_states(uint8_t *restrict levels, const float *restrict states, size_t count) {
     for (size_t j = 0; j < count; j++) {
-        const float sum = states[j] * 127 + (12582912.0f + 128); /* Adding 1.5 * 2^23 leaves an integer in the low bits. */
+        /* Adding 1.5 * 2^23 leaves the nearest integer in the low bits. */
+        const float sum = states[j] * 127 + (12582912.0f + 128);
         uint32_t low;
         memcpy(&low, &sum, 4);
         levels[j] = (uint8_t)low;

@@ -31,8 +31,8 @@ typedef struct {
 } w2v_product;
 
 /* C (m, n) = a bias + A (m, k) B (k, n), where each value x of A lies from -1 to 1, and is rounded to 128 + 127 x.
- * B comes in strips of W2V_ROW_ALIGNMENT columns. A strip has w2v_integer_height(k) rows of 4-byte cells. Each cell holds
- * four weights of a column, from -31 to 31, except in the last two rows: those are floats, the sum's scale and the bias. */
+ * B comes in strips of W2V_ROW_ALIGNMENT columns. A strip has w2v_integer_height(k) rows of 4-byte cells. A cell holds
+ * four weights of a column, from -31 to 31. The last two rows are floats instead: the sum's scale, and the bias. */
 typedef struct {
     float *c;
     const float *a;

@@ -120,8 +120,9 @@ void w2v_project(float *terms, const float *inputs, size_t count, const w2v_swee
 }
 
 static void multiply_in_integers(const w2v_product *p, const w2v_sweep *s, const layout *l) {
-    s->kernel->integer_product(&(w2v_integer_product){p->c, p->a, s->integer_weights, (uint8_t *)(s->workspace + l->levels),
-                                                      p->c_stride, p->a_stride, p->m, p->n, p->k, p->from_right});
+    uint8_t *const levels = (uint8_t *)(s->workspace + l->levels);
+    s->kernel->integer_product(&(w2v_integer_product){p->c, p->a, s->integer_weights, levels, p->c_stride, p->a_stride,
+                                                      p->m, p->n, p->k, p->from_right});
 }
 
 /* Most known terms have left the cache since their last use. */

@@ -71,7 +71,8 @@ cdef class Scorer:
         cdef void *memory = allocate(&c.first.workspace, floats + len(distinct) * c.first.dims)
         try:
             self.look_up(c.first.workspace + floats, distinct)
-            c.first.inputs, c.first.input_rows, c.first.input_count = c.first.workspace + floats, &rows[0], len(distinct)
+            c.first.inputs, c.first.input_rows = c.first.workspace + floats, &rows[0]
+            c.first.input_count = len(distinct)
             with nogil:
                 raise_if(w2v_scores(&scores[0, 0], &c))
         finally:
