@@ -22,7 +22,7 @@ def described(kind, tokens, **more):
 
 
 TOKENIZERS = {
-    "vocab.txt": "\r\n".join(PIECES) + "\r\n",
+    "vocab.txt": " \r\n".join(PIECES) + "\r\n \r\n",
     "WordPiece": described("WordPiece", PIECES),
     "Unigram": described(
         "Unigram",

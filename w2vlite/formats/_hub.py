@@ -34,7 +34,7 @@ def read_token_table(model: str | os.PathLike[str]) -> tuple[list[str], np.ndarr
         if listed.suffix == ".json":
             rows = _whole_words(json.loads(text))
         else:
-            rows = _word_pieces({token: row for row, token in enumerate(text.split("\n"))})
+            rows = _word_pieces({token.strip(" "): row for row, token in enumerate(text.split("\n"))})
         with safetensors.safe_open(listed.with_name("model.safetensors"), "numpy") as file:
             vectors = _take_rows(file, np.array(list(rows.values()), np.int64))
     except (safetensors.SafetensorError, LookupError, TypeError, ValueError, AttributeError) as error:
