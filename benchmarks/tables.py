@@ -29,10 +29,11 @@ def load() -> Results:
 def store(processor: str, table: str, row: Row) -> None:
     """Add a row, or replace its earlier measurement.
 
-    A table never mixes processors: on a new one, it starts empty. The old one's headline ratios are kept.
+    A table of times never mixes processors: on a new one, it starts empty. The old one's headline ratios
+    are kept.
     """
     results = load()
-    if (old := results["processors"].setdefault(table, processor)) != processor:
+    if (old := results["processors"].setdefault(table, processor)) != processor and _has_times(results, table):
         if table == "headline":
             results["other_processors"][old] = _headline_speeds(results)
             results["other_processors"].pop(processor, None)
@@ -87,7 +88,7 @@ def table(results: Results, name: str) -> str:
         rows = [{key: row[key] for key in row if key.islower() or key in _HEADLINE_QUALITY} for row in rows]
     contenders = {tuple(row["contender"] for row in group) for group in _by("case", rows).values()}
     text = side_by_side(rows) if len(contenders) == 1 and len(contenders.pop()) == 2 else markdown(rows)
-    if source == "headline" or processor != usual:
+    if source == "headline" or (processor != usual and _has_times(results, source)):
         text += f"\nThe processor is {processor}, with two cores.\n"
     return text
 
@@ -132,6 +133,10 @@ def draw_curves(results: Results, path: Path) -> None:
     axes.spines[["top", "right"]].set_visible(False)
     axes.legend(loc="lower right", frameon=False)
     figure.savefig(path)
+
+
+def _has_times(results: Results, name: str) -> bool:
+    return any(row["seconds"] for row in results["tables"][name])
 
 
 def _times_to_match(rows: list[Row]) -> str:

@@ -55,12 +55,7 @@ def test_classifiers(record, folder, tmp_path, name):
             "Accuracy": np.mean(np.equal(model.predict(texts), labels)),
             "Texts a second": int(round(5000 / predicting, -2)),
         }
-        record(
-            SETS[name],
-            contender,
-            **figures,
-            **{"Seconds to fit": f"{seconds:.1f}", "File MB": f"{path.stat().st_size / 1e6:.1f}"},
-        )
+        record(SETS[name], contender, seconds, **figures, **{"File MB": f"{path.stat().st_size / 1e6:.1f}"})
 
     def fit(contender, model):
         seconds, _ = jobs.timed(lambda: model.fit(*training))

@@ -44,3 +44,9 @@ def test_the_last_processor_keeps_its_headline_ratios():
     results = tables.load()
     assert results["tables"]["headline"] == [row("gensim", 1, 0)]
     assert results["other_processors"] == {"A": {"CBOW": "12.0x"}}
+
+
+def test_a_table_without_times_belongs_to_no_processor():
+    tables.store("B", "other", row("gensim", None, 0.3))
+    tables.store("C", "other", row("w2vlite", None, 0.4))
+    assert tables.table(tables.load(), "other").endswith("| CBOW | 0.300 / 0.400 |\n")
