@@ -58,7 +58,8 @@ test-pythons:
 	.ci/check-python 3.14t
 	.ci/check-lowest 3.11
 
-docs: .venv/dev .venv/docs
+docs: .venv/built .venv/dev .venv/docs
+	$(BIN)/python -m tools.reference
 	$(BIN)/mkdocs build
 
 fuzz: fuzz-words fuzz-counts fuzz-spacing fuzz-decimal fuzz-vector-files fuzz-fasttext-files

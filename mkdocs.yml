@@ -22,27 +22,11 @@ markdown_extensions:
 
 plugins:
   - search
-  - mkdocstrings:
-      handlers:
-        python:
-          options:
-            allow_inspection: false
-            docstring_section_style: list
-            docstring_options:
-              warn_missing_types: false
-            filters: ["!^_"]
-            inherited_members: true
-            members_order: source
-            merge_init_into_class: true
-            separate_signature: true
-            show_bases: false
-            show_labels: false
-            show_root_heading: true
-            show_source: false
 
 nav:
   - Home: index.md
   - Tutorial: tutorial.md
+  - Advice: advice.md
   - Vectors: [migration.md, training.md, distributed.md, text.md, phrases.md, recommending.md, graphs.md, classic.md]
   - Networks: [recurrent.md, shapes.md, deploying.md]
   - Reference: [cli.md, files.md, performance.md, changelog.md]

@@ -8,6 +8,7 @@ import pytest
 import w2vlite
 from benchmarks import tables
 from tests.helpers import ROOT, run_python
+from tools import reference
 
 PAGES = {
     path.relative_to(ROOT).as_posix(): path.read_text("utf-8")
@@ -83,13 +84,20 @@ def test_links(page):
             assert anchor in [re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings]
 
 
-@pytest.mark.parametrize("page", sorted(page for page, text in PAGES.items() if "<!-- end -->" in text))
+@pytest.mark.parametrize("page", sorted(page for page, text in PAGES.items() if "<!-- table: " in text))
 def test_the_tables_are_those_that_were_measured(page):
     assert tables.filled(PAGES[page], tables.load()) == PAGES[page], "run: python -m benchmarks.tables"
 
 
+@pytest.mark.once
+@pytest.mark.parametrize("path", reference.PAGES, ids=lambda path: path.name)
+def test_the_reference_is_that_of_the_docstrings(path):
+    page = path.read_text("utf-8")
+    assert reference.filled(page) == page, "run: python -m tools.reference"
+
+
 def test_the_reference_has_every_public_class_and_function():
-    listed = set(re.findall(r"^::: (\S+)", "".join(PAGES.values()), re.MULTILINE))
+    listed = set(re.findall(r"^<!-- api: (\S+)", "".join(PAGES.values()), re.MULTILINE))
     for module in (w2vlite, w2vlite.classic, w2vlite.distributed, w2vlite.plot, w2vlite.rnn):
         own = [
             name for name in module.__all__ if getattr(getattr(module, name), "__module__", "").startswith("w2vlite")

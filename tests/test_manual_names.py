@@ -15,15 +15,15 @@ import pytest
 
 import w2vlite
 from tests.helpers import ROOT, TINY, tagged
+from tools.reference import ENTRY
 from w2vlite.cli import main
 
 PAGES = {
-    path.relative_to(ROOT).as_posix(): path.read_text("utf-8")
+    path.relative_to(ROOT).as_posix(): ENTRY.sub(r"\1", path.read_text("utf-8"))  # without the docstrings
     for path in [ROOT / "README.md", *ROOT.glob("docs/**/*.md")]
     if path.name not in ("development.md", "kernels.md")  # these two describe the internals
 }
 BLOCK = re.compile(r"^```(\w*)\n(.*?)^```", re.DOTALL | re.MULTILINE)
-ENTRY = re.compile(r"^::: (\S+)((?:\n .*)*)", re.MULTILINE)
 # What the manual calls its objects, where it does not show how they were made.
 VARIABLES = {
     "model": ["Word2Vec", "FastText", "Doc2Vec"],
@@ -214,12 +214,9 @@ def test_what_a_page_shows_exists(page):
     assert missing_from(PAGES[page]) == []
 
 
-@pytest.mark.parametrize(("path", "options"), ENTRY.findall("".join(PAGES.values())))
-def test_what_the_reference_shows_exists(path, options):
-    shown = pkgutil.resolve_name(path)
-    chosen = re.findall(r"\w+", "".join(re.findall(r" members: (.*)", options)))
-    assert [name for name in chosen if not hasattr(shown, name)] == []
-    for routine in routines(shown):
+@pytest.mark.parametrize("path", re.findall(r"<!-- api: (\S+)", "".join(PAGES.values())))
+def test_the_arguments_that_the_reference_explains_exist(path):
+    for routine in routines(pkgutil.resolve_name(path)):
         for section in re.findall(r"^Args:\n((?: .*\n?)+)", inspect.getdoc(routine) or "", re.MULTILINE):
             accepted = parameters(routine)
             assert "**" in accepted or set(re.findall(r"^    (\w+):", section, re.MULTILINE)) <= accepted
