@@ -11,7 +11,7 @@ from ._threads import thread_count
 
 # The thread count usually holds for the whole process, so the first caller lowers it and the last one restores it.
 _lock = threading.RLock()
-_callers: dict[object, dict[Any, int]] = {}  # the counts that each found
+_callers: dict[object, dict[Any, int]] = {}  # for each caller, the thread count that each library had
 _original_counts: dict[Any, int] = {}
 _set_by_thread: set[Any] = set()  # the libraries that have turned out to keep a count for each thread
 

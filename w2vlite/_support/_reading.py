@@ -216,11 +216,18 @@ def read_text(source: Source, encoding: str, size: int = CHUNK_BYTES) -> Iterato
 
 def split_lines(pieces: Iterable[str], name: str, at_cr: bool = True) -> Iterator[str]:
     """Yield lines without their endings, which may be LF, CRLF or CR. Without `at_cr`, every CR stays in its line."""
-    return itertools.chain.from_iterable(line_batches(pieces, name, at_cr))
+    return itertools.chain.from_iterable(_line_batches(pieces, name, at_cr))
 
 
-def line_batches(pieces: Iterable[str], name: str, at_cr: bool = True) -> Iterator[list[str]]:
-    """Split lines as `split_lines` does, but yield a list of the lines that each piece completes."""
+def arriving_lines(source: Source, encoding: str) -> Iterator[list[str]]:
+    """Yield lists of whichever lines have arrived, so that a reader of a pipe never waits for more."""
+    with reading(source) as file:
+        read, name = getattr(file, "read1", file.read), name_of(source)
+        yield from _line_batches(decode_chunks(iter(lambda: read(CHUNK_BYTES), b""), name, encoding), name)
+
+
+def _line_batches(pieces: Iterable[str], name: str, at_cr: bool = True) -> Iterator[list[str]]:
+    """Yield a list of the lines that each piece completes."""
     newlines = io.IncrementalNewlineDecoder(None, translate=at_cr)
     unfinished: list[str] = []
     for piece in pieces:

@@ -59,7 +59,7 @@ def _check_local(target: Any) -> None:
         raise IsADirectoryError(errno.EISDIR, "This is a folder; name a file to write", path)
     if is_stream(target):
         return
-    with contextlib.suppress(FileNotFoundError):  # any other error, such as too long a name, is the answer
+    with contextlib.suppress(FileNotFoundError):  # any other error, such as too long a name, goes to the user
         if not (os.stat(path).st_mode & 0o222 and os.access(path, os.W_OK)):
             raise PermissionError(errno.EACCES, "This file is read-only; name another file to write", path)
     folder = os.path.dirname(os.path.realpath(path))
@@ -230,7 +230,7 @@ def _claiming(draft: str, flags: int, mode: int = 0o600) -> Iterator[None]:
     """Hold a draft's lock, which tells other saves that it is in use, and then remove what is left of the draft."""
     with open(draft, "wb", opener=lambda name, _: os.open(name, flags, mode)) as file:
         identity = os.fstat(file.fileno())
-        if sys.platform == "win32":  # which moves no open file, and protects a draft while it is being written
+        if sys.platform == "win32":  # Windows cannot move an open file, and itself protects one that is being written.
             file.close()
         else:
             _lock(file.fileno(), is_needed=not flags & os.O_CREAT)

@@ -2,51 +2,19 @@
 
 import itertools
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from typing import Any
 
 import click
 import numpy as np
 
+from .. import formats
 from .._estimators import accuracy, count_confusions, score_classes
-from .._support import (
-    CHUNK_BYTES,
-    content_suffix,
-    decode_chunks,
-    grouper,
-    line_batches,
-    name_of,
-    printable,
-    quoted,
-    reading,
-)
+from .._support import arriving_lines, content_suffix, printable, quoted
 from ..corpus import TOKENIZERS, composed
-from ..formats import (
-    JSON_SUFFIXES,
-    TABLE_SUFFIXES,
-    Row,
-    Table,
-    is_labelled,
-    is_named_like_table,
-    without_labels,
-    write_json_lines,
-    write_table,
-)
 from ..rnn import TextClassifier
 from . import _options as options
-from ._examples import (
-    TEXTS_AT_ONCE,
-    Answer,
-    Example,
-    ExampleTable,
-    answer_batches,
-    as_labels,
-    label_separator,
-    labelled_table_options,
-    labels_and_predictions,
-    table_options,
-    with_remembered_columns,
-)
+from ._examples import Answer, Example, ExampleTable, answer_batches, as_labels, remembered_columns, true_and_predicted
 from ._files import check_name, check_outputs
 from ._networks import fit_and_save, new_estimator, setting, take_settings, training_options
 from ._reporting import as_json_text, print_result, reports, table_lines, wants_json
@@ -55,8 +23,8 @@ _SCORES = ("precision", "recall", "f1", "texts")
 
 
 @click.command()
-@labelled_table_options
-@label_separator
+@options.labelled_table
+@options.label_separator
 @click.option("--weight-column", help="The column with each text's weight in the loss.")
 @setting(TextClassifier, "tokenizer", "How texts are split.", type=click.Choice(["auto", *TOKENIZERS]))
 @setting(TextClassifier, "pooling", "How the hidden states are pooled.", type=click.Choice(["max", "mean", "last"]))
@@ -84,8 +52,8 @@ def train(output: str, validation: str | None, **given: Any) -> None:
 
 @click.command()
 @options.model
-@labelled_table_options
-@label_separator
+@options.labelled_table
+@options.label_separator
 @click.option("--threshold", type=click.FloatRange(0, 1), help="Replace a multi-label model's threshold.")
 @reports
 def evaluate(model: str, threshold: float | None, **reading: Any) -> None:
@@ -96,7 +64,7 @@ def evaluate(model: str, threshold: float | None, **reading: Any) -> None:
     classifier = TextClassifier.load(model)
     if threshold is not None and not classifier.set_params(threshold=threshold).multi_label_:
         raise ValueError(f"--threshold is for several labels a text, but {model} gives each text one")
-    labels, predicted = labels_and_predictions(classifier, **reading)
+    labels, predicted = true_and_predicted(classifier, **reading)
     answers = ({(at, label) for at, each in enumerate(lists) for label in each} for lists in (labels, predicted))
     by_class, averages = score_classes(*answers)
     rows = {name: dict(zip(_SCORES, row.values(), strict=True)) for name, row in by_class.items()}
@@ -116,7 +84,7 @@ def evaluate(model: str, threshold: float | None, **reading: Any) -> None:
 @click.argument("table", type=options.FILE_OR_DASH, required=False)
 @click.option("--text", "texts", multiple=True, help="A text to label, in place of a TABLE. You can give several.")
 @click.option("--lines", is_flag=True, help="Read each line as one text, even if the file is named like a table.")
-@table_options
+@options.table_layout
 @click.option("--top", type=options.COUNT, help="Give each text up to this many labels, the likeliest first.")
 @click.option("--threshold", type=click.FloatRange(0, 1), help="Give only labels of at least this probability.")
 @options.output("Write the table with two more columns, as .csv, .tsv or .jsonl.", required=False)
@@ -128,24 +96,25 @@ def predict(model: str, table: str | None, texts: tuple[str, ...], output: str |
     give --text-column or --delimiter. Otherwise each line is a text, and is answered as it arrives, with the label, the
     probability and the text, separated by tabs.
     """
-    if (table and texts) or not (table or texts or not sys.stdin.isatty()):
+    if (table and texts) or (not table and not texts and sys.stdin.isatty()):
         raise click.UsageError("give either a TABLE or --text, or pipe texts in")
     check_outputs([output], [model, table])
-    check_name(output, "name it .csv, which spreadsheets open, or .tsv or .jsonl", allowed=TABLE_SUFFIXES)
+    check_name(output, "name it .csv, which spreadsheets open, or .tsv or .jsonl", allowed=formats.TABLE_SUFFIXES)
     lines, top, threshold = map(details.pop, ("lines", "top", "threshold"))
     classifier = TextClassifier.load(model)
-    details = with_remembered_columns(details, classifier)
-    content, batches, is_stream = Table([details["text_column"]], iter(())), iter([_as_examples(texts)]), False
-    is_table = is_named_like_table(table or "-") or options.is_given("text_column") or options.is_given("delimiter")
-    if not texts:
-        source: Any = sys.stdin.buffer if table in (None, "-") else table
-        if is_stream := lines or not is_table:
-            batches = map(_as_examples, _arriving_lines(source, details["encoding"]))
-        else:
-            examples = ExampleTable(source, **details)
-            content, batches = examples.content, grouper(examples, TEXTS_AT_ONCE)
+    details = remembered_columns(details, classifier)
+    has_columns = options.is_given("text_column") or options.is_given("delimiter")
+    is_stream = not texts and (lines or not (has_columns or formats.is_named_like_table(table or "-")))
+    source: Any = sys.stdin.buffer if table in (None, "-") and not texts else table
+    if texts or is_stream:
+        groups: Any = [texts] if texts else arriving_lines(source, details["encoding"])
+        content = formats.Table([details["text_column"]], iter(()))
+        batches: Iterable[list[Example]] = map(_as_examples, groups)
+    else:
+        examples = ExampleTable(source, **details)
+        content, batches = examples.content, examples.batches()
     if output and not content.header:  # JSON Lines shows all its columns only at its end.
-        batches = iter(list(batches))
+        batches = list(batches)
     answers: Iterable[list[Answer]] = answer_batches(classifier, batches, top, threshold)
     if output:
         answers = list(answers) if wants_json() else answers
@@ -163,16 +132,8 @@ def predict(model: str, table: str | None, texts: tuple[str, ...], output: str |
 
 
 def _as_examples(lines: Iterable[str]) -> list[Example]:
-    texts = (without_labels(line).strip() if is_labelled(line) else line for line in lines)
-    return [Example(composed(text), "", Row(0, [], [text])) for text in texts]
-
-
-def _arriving_lines(source: Any, encoding: str) -> Iterator[list[str]]:
-    """Return batches of whichever lines have arrived, so that a pipe never waits for more."""
-    file: Any = click.get_current_context().with_resource(reading(source))
-    read = getattr(file, "read1", file.read)
-    pieces = decode_chunks(iter(lambda: read(CHUNK_BYTES), b""), name_of(source), encoding)
-    return line_batches(pieces, name_of(source))
+    texts = (formats.without_labels(line).strip() if formats.is_labelled(line) else line for line in lines)
+    return [Example(composed(text), "", formats.Row(0, [], [text])) for text in texts]
 
 
 def _as_cell(value: Any) -> str:
@@ -197,12 +158,12 @@ def _print_as_json(batches: Iterable[list[Answer]]) -> None:
     click.echo("[]" if before == "[" else "]")
 
 
-def _write(output: str, content: Table, answers: Iterable[Answer]) -> int:
+def _write(output: str, content: formats.Table, answers: Iterable[Answer]) -> int:
     """Write the table with our columns, replacing those of an earlier run. Any other clash of names gets a number."""
     endings = itertools.chain([""], map("_{}".format, itertools.count(2)))
     pairs = ([f"predicted{end}", f"probability{end}"] for end in endings)
     ours = next(pair for pair in pairs if (pair[0] in content.header) == (pair[1] in content.header))
-    is_json, counter = content_suffix(output) in JSON_SUFFIXES, itertools.count()
+    is_json, counter = content_suffix(output) in formats.JSON_SUFFIXES, itertools.count()
     kept = [name not in ours for name in content.header]
     if is_json and len(set(content.header)) < len(content.header):
         raise ValueError(f"JSON cannot hold two columns of one name, as in {quoted(content.header, 200)}; write CSV")
@@ -218,10 +179,10 @@ def _write(output: str, content: Table, answers: Iterable[Answer]) -> int:
         return {key: own[key] for key in own if key not in ours} | dict(zip(ours, our_cells(answer), strict=True))
 
     if is_json:
-        write_json_lines(output, map(as_object, answers))
+        formats.write_json_lines(output, map(as_object, answers))
     else:
         rows = ([*itertools.compress(content.whole(each.example.row), kept), *our_cells(each)] for each in answers)
-        write_table(output, [*itertools.compress(content.header, kept), *ours], rows)
+        formats.write_table(output, [*itertools.compress(content.header, kept), *ours], rows)
     return next(counter)
 
 

@@ -9,7 +9,6 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-import click
 import numpy as np
 
 from .._support import grouper, meter, name_of, quoted, real_number
@@ -21,26 +20,11 @@ from ._reporting import warn
 if TYPE_CHECKING:
     from ..rnn import TextClassifier
 
-TEXTS_AT_ONCE = 2000
-
+_TEXTS_AT_ONCE = 2000
 _LIST_ITEM = (
     r"""'(?:[^'\\\n]|\\['"\\]|\\u[0-9a-f]{4})*'|"(?:[^"\\\n]|\\['"\\]|\\u[0-9a-f]{4})*"|(?:0|-?[1-9]\d{0,17})\b"""
 )
 _LIST = re.compile(rf"\[\s*(?:(?:{_LIST_ITEM})[,\s]*)*\]")
-
-table_options = options.several(
-    click.option("--text-column", default="text", help="The name of the column of texts, or its number from 1."),
-    options.table_delimiter,
-    options.encoding,
-)
-labelled_table_options = options.several(
-    click.argument("table", type=options.FILE),
-    click.option("--label-column", default="label", help="The name of the column of labels, or its number."),
-    table_options,
-)
-label_separator = click.option(
-    "--label-separator", help='The separator of several labels in one cell, such as "," or "|".'
-)
 
 
 class Example(NamedTuple):
@@ -82,6 +66,9 @@ class ExampleTable:
             yield Example(text, label, row, self._weight(row.line, row.chosen[2]) if self.weight_column else 1)
         if self.label_column:
             self._check_labels(count, empty_texts)
+
+    def batches(self) -> Iterator[list[Example]]:
+        return grouper(self, _TEXTS_AT_ONCE)
 
     def columns(self) -> tuple[list[Any], list[Any], list[float]]:
         """Return all the texts, their labels and their weights. If any text has a list of labels, all get one."""
@@ -176,7 +163,7 @@ def _spellings(label: Any) -> list[str]:
     return [str(label), str(label).upper(), str(int(label)), str(float(label))]
 
 
-def with_remembered_columns(reading: dict[str, Any], classifier: "TextClassifier") -> dict[str, Any]:
+def remembered_columns(reading: dict[str, Any], classifier: "TextClassifier") -> dict[str, Any]:
     """Where the user named no column, look first for the one that `classify train` read, then for the usual one."""
     reading = dict(reading)
     for name, value in getattr(classifier, "_table_options", {}).items():
@@ -213,10 +200,10 @@ def answer_batches(
             advance(len(batch))
 
 
-def labels_and_predictions(classifier: "TextClassifier", **reading: Any) -> tuple[list[list[str]], list[list[str]]]:
+def true_and_predicted(classifier: "TextClassifier", **reading: Any) -> tuple[list[list[str]], list[list[str]]]:
     """Return each text's true labels in a table, and those that the classifier gives it."""
-    examples = ExampleTable(**with_remembered_columns(reading, classifier), allows_lists=classifier.multi_label_)
-    batches = answer_batches(classifier, grouper(examples, TEXTS_AT_ONCE), None, None)
+    examples = ExampleTable(**remembered_columns(reading, classifier), allows_lists=classifier.multi_label_)
+    batches = answer_batches(classifier, examples.batches(), None, None)
     pairs = [(as_labels(each.example.label), as_labels(each.label)) for batch in batches for each in batch]
     names = examples.class_names(classifier)
     labels = [[names.get(each, each) for each in true] for true, _ in pairs]

@@ -141,11 +141,7 @@ def save_as(saved: Any, path: str, kind: str) -> None:
 @click.option("--vectors-only", is_flag=True, help="Keep only the vectors, without what further training needs.")
 @click.option("--documents", is_flag=True, help="Keep only the document vectors of a Doc2Vec model.")
 @click.option("--compress", is_flag=True, help="Quantise a classifier or a tagger to make it small and quick.")
-@click.option(
-    "--max-words",
-    type=options.COUNT,
-    help="How many words --compress keeps. By default it keeps all.",
-)
+@click.option("--max-words", type=options.COUNT, help="How many words --compress keeps. By default it keeps all.")
 @options.vector_decoding
 @reports
 def convert(source: str, target: str, source_kind: Any, target_kind: Any, encoding: str, **keep: Any) -> None:

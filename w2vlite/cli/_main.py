@@ -42,7 +42,7 @@ def run(context: click.Context, program: tuple[str, ...], adaptive: bool) -> Non
     When the program, or a Python process that it starts, imports Word2Vec, FastText, Doc2Vec, KeyedVectors or Phrases
     from gensim, it gets w2vlite's class. The last line on standard error says which models were trained.
     """
-    if program[0] == "-h":  # as an option, it would also be found within -mMODULE
+    if program[0] == "-h":  # If -h were an option, click would also find it in a name such as -mhttp.server.
         click.echo(context.get_help())
     elif program[0].startswith("-") and program[0][:2] not in ("-", "-m", "-c"):
         raise click.UsageError(f"{program[0]} is no script; of Python's options, only -m and -c can be given")
@@ -56,7 +56,7 @@ def _is_users_mistake(error: Exception) -> bool:
     The type cannot tell, because our checks raise the same built-in types as gensim's. But a check raises its error on
     purpose, while a bug fails in the middle of some other operation.
     """
-    if isinstance(error, _OUTSIDE_CAUSES) or type(error) is LookupError:  # which is an unknown encoding
+    if isinstance(error, _OUTSIDE_CAUSES) or type(error) is LookupError:  # as for an unknown encoding
         return True
     origin: Any = error.__traceback__
     while origin.tb_next:

@@ -28,9 +28,7 @@ _pairs = click.option(
     type=options.FILE,
     help="A file with two words and a rating on each line. You can give several. The default is gensim's files.",
 )
-_delimiter = click.option(
-    "--delimiter", help="The delimiter in --pairs. The default is a comma in .csv, or else a tab."
-)
+_delimiter = click.option("--delimiter", help="The delimiter in --pairs. The default is a tab, or a comma in .csv.")
 
 
 @click.command()

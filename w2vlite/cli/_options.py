@@ -24,6 +24,7 @@ unicode_errors = click.option(
     callback=lambda context, option, given: context.meta.update(unicode_errors=given),
     help="What to do with a vector file's words that do not decode.",
 )
+label_separator = click.option("--label-separator", help='What separates the labels in one cell, such as "," or "|".')
 
 
 def output(what: str, required: bool = True) -> Any:
@@ -42,6 +43,16 @@ def several(*decorators: Any) -> Any:
 
 
 vector_decoding = several(encoding, unicode_errors)
+table_layout = several(
+    click.option("--text-column", default="text", help="The name of the column of texts, or its number from 1."),
+    table_delimiter,
+    encoding,
+)
+labelled_table = several(
+    click.argument("table", type=FILE),
+    click.option("--label-column", default="label", help="The name of the column of labels, or its number."),
+    table_layout,
+)
 
 
 def is_given(name: str) -> bool:

@@ -9,7 +9,7 @@ import click
 
 from .. import plot as pictures
 from . import _options as options
-from ._examples import ExampleTable, labelled_table_options, labels_and_predictions, with_remembered_columns
+from ._examples import ExampleTable, remembered_columns, true_and_predicted
 from ._files import check_outputs, find_key, model_files, open_saved, open_vectors
 from ._reporting import print_result, reports
 
@@ -64,7 +64,7 @@ def curves(model: str, output: str) -> None:
 
 @plot.command()
 @options.model
-@labelled_table_options
+@options.labelled_table
 @_draws
 def gradients(model: str, output: str, **reading: Any) -> None:
     """Plot a classifier's gradient norm at each time step.
@@ -72,7 +72,7 @@ def gradients(model: str, output: str, **reading: Any) -> None:
     It uses up to 500 texts, spread evenly over TABLE.
     """
     classifier = _load_classifier(model)
-    examples = ExampleTable(**with_remembered_columns(reading, classifier))
+    examples = ExampleTable(**remembered_columns(reading, classifier))
     classes = {str(each): each for each in classifier.classes_.tolist()}
     (all_texts, all_labels, _), names = examples.columns(), examples.class_names(classifier)
     known = [(text, classes[names[label]]) for text, label in zip(all_texts, all_labels, strict=True) if label in names]
@@ -82,13 +82,13 @@ def gradients(model: str, output: str, **reading: Any) -> None:
 
 @plot.command()
 @options.model
-@labelled_table_options
+@options.labelled_table
 @_draws
 def confusion(model: str, output: str, **reading: Any) -> None:
     """Plot a classifier's confusion matrix on TABLE."""
     if (classifier := _load_classifier(model)).multi_label_:
         raise ValueError(f"{model} gives each text several labels, so it has no confusion matrix")
-    columns = ([label for (label,) in column] for column in labels_and_predictions(classifier, **reading))
+    columns = ([label for (label,) in column] for column in true_and_predicted(classifier, **reading))
     pictures.confusion_matrix(*columns, path=output)
 
 

@@ -20,7 +20,7 @@ from .._support import printable, showing_progress
 
 _WIDEST_COLUMN = 80  # a longer cell sticks out, so that it does not pad every other row
 SECONDS_BEFORE_PROGRESS, SECONDS_BETWEEN_LINES = 1.0, 10.0
-# The library's messages advise Python's arguments. One must follow a space, so that "runs/sample=2/a.txt" stays a name.
+# A Python argument in one of the library's messages. It must follow a space, so that "runs/sample=2/a.txt" is none.
 _ARGUMENT = re.compile(
     r"(?<![^ ])(checkpoint|delimiter|embeddings_encoding|encoding|min_count|sample|text_column|token_column|tokenizer"
     r"|unicode_errors|vector_size)="
@@ -136,7 +136,7 @@ def shows_progress(command: Callable[..., None]) -> Callable[..., None]:
 
     @click.option("--quiet", "-q", is_flag=True, help="Show no progress.")
     @functools.wraps(command)
-    def run(quiet: bool, as_json: bool = False, **options: Any) -> None:  # `wants_json` looks up the second.
+    def run(quiet: bool, as_json: bool = False, **options: Any) -> None:  # `wants_json` reads `as_json`.
         bar = functools.partial(tqdm, dynamic_ncols=True, delay=SECONDS_BEFORE_PROGRESS)
         logger, handler = logging.getLogger("w2vlite"), _Warnings(logging.WARNING)
         logger.addHandler(handler)

@@ -205,7 +205,7 @@ def _train_on_text(
     if passes or tokenizer == "auto":
         TextsCorpus(files)._check_rereading()
     if tokenizer or lowercase or passes:
-        reading["tokenizer"] = _settle(tokenizer or "whitespace", lowercase, corpus, reading)
+        reading["tokenizer"] = _chosen_tokenizer(tokenizer or "whitespace", lowercase, corpus, reading)
     phrasers: list[FrozenPhrases] = []
     for _ in range(passes):
         text = _joined(TextsCorpus(corpus, **reading), phrasers)
@@ -246,7 +246,7 @@ def _local_files(corpus: tuple[str, ...], may_be_remote: bool) -> list[Any]:
     return files
 
 
-def _settle(name: str, lowercase: bool, corpus: tuple[str, ...], reading: dict[str, Any]) -> Tokenizer:
+def _chosen_tokenizer(name: str, lowercase: bool, corpus: tuple[str, ...], reading: dict[str, Any]) -> Tokenizer:
     if name == "auto":
         first = itertools.islice(TextsCorpus(corpus, **reading), _LINES_FOR_CHOOSING)
         name = choose_tokenizer(name, list(map(" ".join, first)))
