@@ -7,7 +7,7 @@ from ._container import ragged
 from ._functions import MissingFunction, with_portable_functions
 from ._gensim import GENSIM_MODULES, save_for_gensim
 from ._hub import read_token_table
-from ._saveload import SaveLoad, fields, on_class_only, read_saved
+from ._saveload import SaveLoad, fields, on_class_only
 from ._spreadsheets import MissingColumn, Row, Table, TitleOr
 from ._stored import Stored
 from ._tables import (

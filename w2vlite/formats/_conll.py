@@ -13,6 +13,8 @@ _NO_TOKEN_IN_CONLLU = re.compile(r"#|\d+[-.]\d+\t")  # also words that stand for
 _FIRST_LINE_OF_CONLLU = re.compile(r"(1|1-\d+|0\.1)(\t[^\t]+){9}")
 _SHORTEST_NUMBERING = 3  # tokens, below which "1" and "2" may well be words
 
+Columns = tuple[int | None, ...]  # the column of the tokens and, if they are wanted, that of the labels
+
 
 class Sentence(NamedTuple):
     """A sentence's tokens and labels, with its original lines and whether each of those holds a token."""
@@ -28,13 +30,7 @@ class ConllReader:
     `usual_columns` replace those defaults, unless the file holds nothing but tokens.
     """
 
-    def __init__(
-        self,
-        source: Source,
-        encoding: str,
-        columns: tuple[int | None, ...],
-        usual_columns: tuple[int | None, ...] = (None, None),
-    ) -> None:
+    def __init__(self, source: Source, encoding: str, columns: Columns, usual_columns: Columns = (None, None)) -> None:
         self._name, self._lines = name_of(source), enumerate(read_lines(source, encoding), 1)
         self._given, self._usual = columns, usual_columns
         self._is_conllu = content_suffix(source) == ".conllu"

@@ -141,7 +141,7 @@ def random_state(state: Any) -> np.random.RandomState:
 
 
 class ValueEncoder:
-    """Turns values into JSON data and collects their arrays. `other` gets the first chance at unknown types."""
+    """Turns values into JSON data and collects their arrays. `other` gives the parts of an object, or None."""
 
     def __init__(self, other: Callable[[Any], Any]) -> None:
         self.arrays: list[np.ndarray] = []
@@ -181,7 +181,7 @@ class ValueEncoder:
 
     def _encode_array(self, value: Any) -> Any:
         if isinstance(value, np.generic):
-            if value.dtype.kind in "biuSU" or value.dtype.char in "efd":  # these may be keys, a million at a time
+            if value.dtype.kind in "biuSU" or value.dtype.char in "efd":  # as JSON, for there may be a million keys
                 return {"scalar": [value.dtype.str, self.encode(value.item())]}
             return {"item": [self.encode(np.asarray(value))]}
         if not value.dtype.hasobject:
@@ -200,33 +200,30 @@ def ragged(flat: np.ndarray, starts: np.ndarray) -> np.ndarray:
     return np.fromiter(map(flat.__getitem__, map(slice, bounds, bounds[1:])), object, len(bounds) - 1)
 
 
+_BUILDERS: dict[str, Callable[..., Any]] = {
+    **{tag: build for tag, (_, _, build) in _COMPOSITES.items()},
+    "scalar": lambda dtype, value: np.dtype(dtype).type(value),
+    "item": lambda array: array[()],
+    "ragged": ragged,
+    "objects": lambda shape, items: np.fromiter(items, object, len(items)).reshape(shape),
+    "defaultdict": lambda name, *columns: collections.defaultdict(_FACTORIES[name], zip(*columns, strict=True)),
+    "random_state": lambda *state: random_state(state),
+    "function": function_named,
+}
+
+
 def decode(data: Any, arrays: Sequence[np.ndarray], build_object: Callable[..., Any]) -> Any:
     """Return the inverse of `ValueEncoder.encode`."""
-    builders: dict[str, Callable[..., Any]] = {
-        "array": arrays.__getitem__,
-        "scalar": lambda dtype, value: np.dtype(dtype).type(value),
-        "item": lambda array: array[()],
-        "ragged": ragged,
-        "objects": lambda shape, items: np.fromiter(items, object, len(items)).reshape(shape),
-        "defaultdict": lambda name, *columns: collections.defaultdict(_FACTORIES[name], zip(*columns, strict=True)),
-        "random_state": lambda *state: random_state(state),
-        "function": function_named,
-        "object": build_object,
-    }
-
-    def build(item: Any) -> Any:
-        if isinstance(item, list):
-            return item if set(map(type, item)) <= _NATIVE else [build(part) for part in item]
-        if not isinstance(item, dict):
-            return item
-        ((tag, parts),) = item.items()
-        if tag in _COLLECTIONS:
-            return _COLLECTIONS[tag](build(parts))
-        if tag in _MAPPINGS:
-            return _MAPPINGS[tag](dict(zip(*build(parts), strict=True)))
-        return (builders.get(tag) or _COMPOSITES[tag][2])(*build(parts))
-
-    try:
-        return build(data)
-    finally:
-        builders.clear()  # `build` refers to itself, so a mapped file would stay open until garbage is collected.
+    if isinstance(data, list):
+        return data if set(map(type, data)) <= _NATIVE else [decode(item, arrays, build_object) for item in data]
+    if not isinstance(data, dict):
+        return data
+    ((tag, encoded),) = data.items()
+    parts = decode(encoded, arrays, build_object)
+    if tag in _COLLECTIONS:
+        return _COLLECTIONS[tag](parts)
+    if tag in _MAPPINGS:
+        return _MAPPINGS[tag](dict(zip(*parts, strict=True)))
+    if tag == "array":
+        return arrays[parts[0]]
+    return build_object(*parts) if tag == "object" else _BUILDERS[tag](*parts)

@@ -33,7 +33,7 @@ _MAGIC, _VERSION = struct.pack("<i", 793712314), 12
 _SETTINGS = "<12id"
 _ENTRY = re.compile(rb"([^\0]*)\0(.{8}).", re.DOTALL)  # a word, its count and its kind
 _CHUNK_BYTES = _LONGEST_WORD = 1 << 22
-_CUT_OFF = EOFError, AssertionError, struct.error  # gensim raises the last two
+_CUT_OFF = EOFError, AssertionError, struct.error  # the types of our error for a short file, with gensim's two
 
 
 class Header(NamedTuple):

@@ -59,7 +59,7 @@ _MODEL_DEFAULTS: State = {
 
 
 def _not_included(message: str) -> Exception:
-    return error_of(message, RefusedPickle, AttributeError)  # gensim raises the second for the wrong class
+    return error_of(message, RefusedPickle, AttributeError)  # gensim raises AttributeError for the wrong class
 
 
 def is_pickle(start: bytes) -> bool:
@@ -277,7 +277,7 @@ def _vectors(state: State) -> State:
 def _subword_vectors(state: State) -> State:
     if not state.get("compatible_hash"):
         message = "the model's n-grams were hashed as by gensim 3.6 or earlier, which is not included"
-        raise error_of(message, RefusedPickle, TypeError)  # gensim raises the second
+        raise error_of(message, RefusedPickle, TypeError)  # gensim raises TypeError
     derived = "buckets_word", "compatible_hash", "num_ngram_vectors", "vectors_vocab_norm", "vectors_ngrams_norm"
     current = _vectors(_without(state, *derived, "hash2index") | {"vectors": state["vectors_vocab"]})
     if places := state.get("hash2index"):  # gensim 3.7 has rows only for the buckets that its words use

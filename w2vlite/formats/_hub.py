@@ -71,10 +71,8 @@ def _take_rows(file: Any, rows: np.ndarray) -> np.ndarray:
 
 def _whole_words(tokenizer: dict[str, Any]) -> dict[str, int]:
     """Return the row of each token that begins a word, without its mark, and of those that need no space."""
-    model, special = (
-        tokenizer["model"],
-        {each["content"] for each in tokenizer.get("added_tokens", []) if each["special"]},
-    )
+    model = tokenizer["model"]
+    special = {each["content"] for each in tokenizer.get("added_tokens", []) if each["special"]}
     listed = model["vocab"]
     rows = listed if isinstance(listed, dict) else {token: row for row, (token, _) in enumerate(listed)}
     rows = {token: row for token, row in sorted(rows.items(), key=lambda pair: pair[1]) if token not in special}

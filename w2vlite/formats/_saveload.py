@@ -66,7 +66,13 @@ class SaveLoad:
             _CLASSES[saved_name] = cls
 
     def add_lifecycle_event(self, event_name: str, log_level: int = logging.INFO, **event: Any) -> None:
-        """Add an entry to `lifecycle_events`, unless that is None, and log it."""
+        """Add an entry to `lifecycle_events`, unless that is None, and log it.
+
+        Args:
+            event_name: What has happened, such as "created".
+            log_level: The level at which to log it, or 0 for no message.
+            **event: Further details to record.
+        """
         event.update(
             datetime=datetime.datetime.now().isoformat(),
             w2vlite=__version__,
@@ -87,10 +93,14 @@ class SaveLoad:
         ignore: Iterable[str] = frozenset(),
         pickle_protocol: int = 4,
     ) -> None:
-        """Save the object to one file. The attributes named in `ignore` are None after loading.
+        """Save the object to one file.
 
-        `separately`, `sep_limit` and `pickle_protocol` are accepted for gensim's sake and have no effect, because every
-        array in the file can be memory-mapped and nothing is pickled.
+        Args:
+            fname_or_handle: A path, a URL, or a file that is open for writing bytes.
+            separately: Accepted for gensim's sake. It has no effect, as every array in the file can be memory-mapped.
+            sep_limit: Has no effect, for the same reason.
+            ignore: The names of attributes to leave out. They are None after loading.
+            pickle_protocol: Has no effect, as nothing is pickled.
         """
         self.add_lifecycle_event("saving", logging.DEBUG, fname_or_handle=base_name(fname_or_handle))
         ignored = {ignore} if isinstance(ignore, str) else set(ignore)
@@ -106,7 +116,12 @@ class SaveLoad:
 
     @classmethod
     def load(cls, fname: Source, mmap: str | None = None) -> Any:
-        """Load a file that w2vlite or gensim saved. With ``mmap="r"``, arrays stay on disk, read-only and shared."""
+        """Load a file that w2vlite or gensim saved.
+
+        Args:
+            fname: A path, a URL, or a file that is open for reading bytes.
+            mmap: Leaves the arrays on disk: "r" makes them read-only and shared, and "c" copies them on write.
+        """
         if mmap not in (None, "r", "c", "r+"):
             raise ValueError(f"mmap must be None, 'r', 'c' or 'r+', not {quoted(mmap)}")
         loaded = read_saved(fname, mmap)
@@ -124,7 +139,7 @@ class SaveLoad:
 
     @classmethod
     def from_gensim(cls, theirs: Any) -> Any:
-        """Return a copy of one of gensim's objects as w2vlite's class."""
+        """Return a copy of `theirs`, which is one of gensim's objects, as w2vlite's class."""
         ours = copy.deepcopy(theirs) if isinstance(theirs, SaveLoad) else read_gensim_object(theirs, _build)
         if not isinstance(ours, _CLASSES[cls._saved_name]):
             raise TypeError(f"expected gensim's {cls._saved_name}, not a {type(theirs).__name__}")
@@ -134,7 +149,7 @@ class SaveLoad:
 
     def _as_gensim(self) -> Any:
         """Return an object of gensim's that shares our data."""
-        gensim_class(self._saved_name)  # says what to install
+        gensim_class(self._saved_name)  # If gensim is missing, this fails at once and says what to install.
         state = {
             name: value._as_gensim() if isinstance(value, SaveLoad) else value
             for name, value in self._gensim_state().items()
@@ -174,24 +189,26 @@ def read_saved(source: Source, mmap: str | None = None) -> Any:
         file.seek(0)
         if is_pickle(start):
             return read_gensim_file(file, source, mmap, _build)
-        if start.startswith(MAGIC):
-            check_mappable(source, mmap)
         try:
             if not start.startswith(MAGIC):
                 raise ValueError(f"{name} is not a saved model; vector files open with load_word2vec_format")
+            check_mappable(source, mmap)
             content, arrays = read_container(file, name, mmap)
-        except ValueError as error:  # only now, because a model that was zipped again may start with any member
+        except ValueError as error:  # The kind is checked last, as a model that was zipped again has no signature.
             if len(start) > _SHORTEST_SIGNATURE or not start.startswith(MAGIC):
                 check_kind(start, name, "a saved model", [MODEL], RefusedPickle)
             raise error_of(str(error), ValueError, RefusedPickle, *[EOFError] * (not start)) from error.__cause__
-        return _decode(content, arrays, name)
+    try:
+        return decode(content, arrays, _build)
+    except (AttributeError, LookupError, RecursionError, TypeError, ValueError) as error:
+        raise ValueError(f"{name} is damaged: {error!r}") from error
 
 
 def _find_users_functions(owner: Any) -> None:
     """Restore the functions in the user's own attributes, which w2vlite never calls."""
     if not isinstance(owner, SaveLoad):
         return
-    # `load` may give an object of another class than the caller expects, so no class's methods can be imitated.
+    # A caller may take the object for any of our classes, so no function may get the name of a method of any of them.
     kinds = [type(owner)] if type(owner) not in _CLASSES.values() else _CLASSES.values()
     for name, value in vars(owner).items():
         if name in ("wv", "dv") and hasattr(type(value), "get_vector"):
@@ -202,7 +219,7 @@ def _find_users_functions(owner: Any) -> None:
 
 def on_class_only(cls: type[Saved]) -> type[Saved]:
     """Make the class's `load` refuse to be called on an instance."""
-    cls.load = _OnClassOnly(vars(cls)["load"].__func__)  # type: ignore[assignment, method-assign]
+    cls.load = _OnClassOnly(inspect.getattr_static(cls, "load").__func__)  # type: ignore[assignment, method-assign]
     return cls
 
 
@@ -212,11 +229,8 @@ _CLASSES["SaveLoad"] = SaveLoad
 def _describe(value: SaveLoad, ignored: set[str]) -> list[Any]:
     kind = type(value)
     subclass = None if kind is _CLASSES[value._saved_name] else [kind.__module__, kind.__qualname__]
-    return [
-        value._saved_name,
-        subclass,
-        {name: None if name in ignored else item for name, item in value._state_for_file().items()},
-    ]
+    state = {name: None if name in ignored else item for name, item in value._state_for_file().items()}
+    return [value._saved_name, subclass, state]
 
 
 def _blame_attribute(owner: SaveLoad, ignored: set[str], encoder: ValueEncoder) -> None:
@@ -231,13 +245,6 @@ def _blame_attribute(owner: SaveLoad, ignored: set[str], encoder: ValueEncoder) 
             is_needed &= name not in ("comment", "hashfxn", "lifecycle_events")
             advice = "pickle or joblib can save it" if is_needed else f"leave it out with ignore=[{name!r}]"
             raise TypeError(f"cannot save the attribute {name!r}: {cause}; {advice}") from None
-
-
-def _decode(content: Any, arrays: list[Any], name: str) -> SaveLoad:
-    try:
-        return decode(content, arrays, _build)
-    except (AttributeError, LookupError, RecursionError, TypeError, ValueError) as error:
-        raise ValueError(f"{name} is damaged: {error!r}") from error
 
 
 def _build(saved_name: str, subclass: list[str] | None, state: dict[str, Any]) -> SaveLoad:

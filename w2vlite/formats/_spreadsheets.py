@@ -144,19 +144,18 @@ def read_delimited(lines: Lines, titles: Sequence[str], name: str, suffix: str, 
     texts = [line for _, line in head[:_HEADER_WITHIN_LINES]]
     is_numbered = all(map(str.isdecimal, titles))
     start, delimiter = (0, _steady_delimiter(texts, choices)) if is_numbered else _find_header(texts, titles, choices)
-    lines = itertools.chain(head[start:], lines)
-    records = _split_at_tabs(lines, name) if delimiter == "\t" else _split_quoted(lines, name, delimiter)
-    return from_records(records, titles, name, delimiter)
+    return from_records(_split(itertools.chain(head[start:], lines), name, delimiter), titles, name, delimiter)
 
 
 def _read_untitled(lines: Lines, first: str, name: str, delimiter: str | None) -> Table:
     """Read rows of short cells, as in a list of edges. Without a delimiter in the first row, spaces separate them."""
     delimiter = delimiter or next((each for each in "\t;," if len(next(_parse([first], each))) > 1), None)
-    if delimiter is None:
-        records: Iterator[Record] = ((number, line.split()) for number, line in lines)
-    else:
-        records = _split_at_tabs(lines, name) if delimiter == "\t" else _split_quoted(lines, name, delimiter)
+    records = _split(lines, name, delimiter) if delimiter else ((number, line.split()) for number, line in lines)
     return Table([], (Row(number, [], cells) for number, cells in records if "".join(cells).strip()), has_header=False)
+
+
+def _split(lines: Lines, name: str, delimiter: str) -> Iterator[Record]:
+    return _split_at_tabs(lines, name) if delimiter == "\t" else _split_quoted(lines, name, delimiter)
 
 
 def _parse(lines: Iterable[str], delimiter: str, strict: bool = False) -> Iterator[list[str]]:

@@ -15,9 +15,13 @@ class Stored(SaveLoad):
 
     @classmethod
     def load(cls, fname: Source, mmap: str | None = None, *, tokenizer: Callable[[str], Any] | None = None) -> Any:
-        """Load what `save` wrote. With ``mmap="r"``, word vectors and matrices stay on disk.
+        """Load what `save` wrote.
 
-        A file holds no code. If the object splits texts with a function of your own, pass that as `tokenizer`.
+        Args:
+            fname: A path, a URL, or a file that is open for reading bytes.
+            mmap: With "r", word vectors and matrices stay on disk.
+            tokenizer: Your own function, if the object splits texts with one. It is needed because a file holds no
+                code.
         """
         loaded = super().load(fname, mmap)
         if not isinstance(loaded, Stored) or loaded._saved_name != cls._saved_name:

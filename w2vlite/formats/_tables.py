@@ -69,11 +69,8 @@ def read_table(
 
 
 def _read_parquet(source: Source, chunks: Iterator[bytes], titles: Sequence[str], only_chosen: bool) -> Table:
-    arrow, parquet, name = (
-        import_extra("pyarrow", "parquet"),
-        import_extra("pyarrow.parquet", "parquet"),
-        name_of(source),
-    )
+    arrow, parquet = import_extra("pyarrow", "parquet"), import_extra("pyarrow.parquet", "parquet")
+    name = name_of(source)
     header: list[str] = []
 
     def rows() -> Iterator[Any]:

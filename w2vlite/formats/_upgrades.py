@@ -1,7 +1,4 @@
-"""Brings what earlier releases saved, in files and in pickles, up to today's fields.
-
-Each upgrade takes a class's saved name and its saved state, and changes that state in place.
-"""
+"""Brings what earlier releases saved, in files and in pickles, up to today's fields."""
 
 from typing import Any
 
@@ -29,10 +26,14 @@ _RUN_OF_VERSION_1 = {
 
 
 def upgrade(saved_name: str, state: State) -> None:
-    """Give a saved state today's fields. A state that has them already stays as it is."""
+    """Give a saved state today's fields, in place. A state that has them already stays as it is."""
     state.update(_DEFAULTS.get(saved_name, {}) | state)
-    for step in _UPGRADES:
-        step(saved_name, state)
+    _add_counters_tokenizer(saved_name, state)
+    _keep_course_of_fit(state)
+    _join_routing_fields(saved_name, state)
+    _add_taggers_spans(saved_name, state)
+    _drop_private_state(state)
+    _count_steps(state)
 
 
 def _add_counters_tokenizer(saved_name: str, state: State) -> None:
@@ -43,7 +44,7 @@ def _add_counters_tokenizer(saved_name: str, state: State) -> None:
             state.setdefault("tokenizer_", None)
 
 
-def _keep_course_of_fit(saved_name: str, state: State) -> None:
+def _keep_course_of_fit(state: State) -> None:
     """A network's fit that 0.2.0 began must resume with its own order of words, and its own validation set."""
     if "network" in state and (run := state.get("_unfinished_run")):
         state["_unfinished_run"] = {"sorts_words": False, "avoids_learned": False} | run
@@ -64,20 +65,19 @@ def _add_taggers_spans(saved_name: str, state: State) -> None:
         state.setdefault("_begins_spans", names >= {f"B{name[1:]}" for name in names - {"O"}})
 
 
-def _drop_private_state(saved_name: str, state: State) -> None:
+def _drop_private_state(state: State) -> None:
     """A subclass whose `__getstate__` returned its `__dict__` has pickled the private state of a word model."""
     if layers := state.pop("_output_layers", None):
         tree, flat = layers.objectives
         arrays = {"syn1": tree.weights, "syn1neg": flat.weights, "cum_table": flat.cum_table}
-        state.update(
-            {name: each for name, each in arrays.items() if each is not None}, _aligned_keys=layers.frozen_keys
-        )
+        state.update({name: each for name, each in arrays.items() if each is not None})
+        state["_aligned_keys"] = layers.frozen_keys
     if state.pop("_store_guard", None):
         for name in ("_keys_version_number", "_integer_keys", "_unit_vectors", "_packed_rows", "_search_facts"):
             state.pop(name, None)
 
 
-def _count_steps(saved_name: str, state: State) -> None:
+def _count_steps(state: State) -> None:
     """A word model's checkpoint counted "units". If those differ from today's steps, its epoch starts again."""
     for name in ("_unfinished_run", "_finished_run"):
         if "wv" in state and (run := state.get(name)) and "unit" in run[1]:
@@ -87,13 +87,3 @@ def _count_steps(saved_name: str, state: State) -> None:
             if carried.pop("unit_tokens", 100_000) != 100_000 or not has_same_rounds:
                 position.update(steps=0, epoch_words=0, epoch_loss=0.0)
             state[name] = (_RUN_OF_VERSION_1 | run[0], position, *run[2:])
-
-
-_UPGRADES = (
-    _add_counters_tokenizer,
-    _keep_course_of_fit,
-    _join_routing_fields,
-    _add_taggers_spans,
-    _drop_private_state,
-    _count_steps,
-)
