@@ -49,7 +49,8 @@ def patch_gensim(*, adaptive: bool | None = None) -> None:
     This lasts for the rest of the process, and also affects modules that have already imported those classes. If gensim
     is not installed, ``import gensim`` then gives a package with only these classes and their helpers.
 
-    With ``adaptive=False``, the models that the program makes from now on take gensim's plain steps by default.
+    Args:
+        adaptive: If False, the models that the program makes from now on take gensim's plain steps by default.
     """
     _import_gensim()  # under `w2vlite run`, this makes the patch itself
     if adaptive is not None:
@@ -216,7 +217,7 @@ class _Attributes:
     def save(self, fname_or_handle: Source, *args: Any, **kwargs: Any) -> None:
         vars(self).pop("add_lifecycle_event", None)  # see `save_for_gensim`
         with writing(fname_or_handle) as file:
-            pickle.dump(self, file, protocol=4)
+            pickle.dump(self, file, protocol=4)  # It must be called from this module, which is in `_SEE_ORIGINALS`.
 
 
 def _import_gensim() -> None:

@@ -13,16 +13,16 @@ from .. import corpus, embedding, vectors
 from .._support import Source, base_name, is_stream, whole_number, writing, writing_together
 from ..formats import SaveLoad, on_class_only, save_for_gensim
 
-_ONLY_IN_GENSIMS_STATE = {"load", "buckets_word", "__numpys"}  # without these, the attributes need no change
+_ONLY_IN_GENSIMS_STATE = {"load", "buckets_word", "__numpys"}  # These attributes mark a state that gensim pickled.
 
 
 def to_gensim(ours: SaveLoad) -> Any:
-    """Return a copy of a model, vectors or phrases as gensim's own class. gensim must be installed."""
+    """Return a copy of `ours`, a model, vectors or phrases, as gensim's own class. gensim must be installed."""
     return ours.to_gensim()
 
 
 def from_gensim(theirs: Any) -> Any:
-    """Return a copy of gensim's model, vectors or phrases as w2vlite's class."""
+    """Return a copy of `theirs`, which is gensim's model, vectors or phrases, as w2vlite's class."""
     return SaveLoad.from_gensim(theirs)
 
 
@@ -88,20 +88,13 @@ class _StandIn(SaveLoad, abc.ABC):
         super().__setstate__(state)  # type: ignore[misc]
 
 
+@on_class_only
 class _Model(_StandIn):
     _is_adaptive_by_default: ClassVar[bool] = True
 
     @classmethod
-    def load(cls, *args: Any, **kwargs: Any) -> Any:
-        """Load a model in gensim's format or ours."""
-        return super().load(*args, **kwargs)
-
-    @classmethod
     def _can_load(cls, saved_name: str) -> bool:
         return True  # as in gensim, any of the three classes loads all three
-
-
-on_class_only(_Model)
 
 
 def choose_default_steps(adaptive: bool) -> None:
@@ -125,12 +118,10 @@ class FastTextKeyedVectors(_StandIn, vectors.FastTextKeyedVectors):
         if isinstance(self.vectors_ngrams, np.ndarray | None) or type(self) is FastTextKeyedVectors:
             return super()._as_gensim()
         unpacked, compressed = vars(self).get("_compressed_vectors", (None, None))
-        return _PickledAs(
-            type(self),
-            self.__getstate__()
-            | {"vectors": compressed if unpacked is self.vectors else self.vectors, "vectors_vocab": None}
-            | {"vectors_vocab_lockf": self.vectors_lockf, "compatible_hash": True, "buckets_word": None},
-        )
+        state = dict(self.__getstate__())
+        state.update(vectors=compressed if unpacked is self.vectors else self.vectors, vectors_vocab=None)
+        state.update(vectors_vocab_lockf=self.vectors_lockf, compatible_hash=True, buckets_word=None)
+        return _PickledAs(type(self), state)
 
 
 class Word2Vec(_Model, embedding.Word2Vec):
