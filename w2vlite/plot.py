@@ -1,8 +1,4 @@
-"""Plots, as matplotlib figures. Everything here except `export_projector` needs the extra "plot".
-
-If you pass `path`, a function also saves its figure, in the format that the suffix names. If you pass `ax`, it draws on
-that Axes and makes no new figure.
-"""
+"""Plots, as matplotlib figures. Everything here except `export_projector` needs the extra "plot"."""
 
 import contextlib
 import os
@@ -47,9 +43,14 @@ _MAX_TOKENS = 40
 
 
 def word_map(vectors: Any, words: Iterable[Any], topn: int = 8, *, path: Path | None = None, ax: Any = None) -> Any:
-    """Plot `words` in two dimensions, each with its `topn` nearest neighbours in the same colour.
+    """Plot words and their neighbours in two dimensions, where distances approximate the cosine distances.
 
-    `vectors` is any `KeyedVectors`, or a model. Distances in the plot approximate the cosine distances.
+    Args:
+        vectors: Any `KeyedVectors`, or a model.
+        words: The words to show. Each has its own colour, which its neighbours share.
+        topn: How many nearest neighbours to show for each word.
+        path: A file to save the figure to, in the format that its suffix names.
+        ax: The matplotlib Axes to draw on, in place of a new figure.
     """
     wv, topn = vectors_of(vectors), whole_number("topn", topn, 0)
     chosen = [words] if isinstance(words, str) else list(dict.fromkeys(words))
@@ -112,7 +113,13 @@ def _place_label(axes: Any, name: str, point: np.ndarray, colour: str, taken: li
 
 
 def export_projector(vectors: Any, folder: Path, limit: int | None = 10_000) -> None:
-    """Export the first `limit` words for ``tensorboard --logdir FOLDER`` or projector.tensorflow.org."""
+    """Export word vectors for ``tensorboard --logdir FOLDER`` or projector.tensorflow.org.
+
+    Args:
+        vectors: Any `KeyedVectors`, or a model.
+        folder: The folder to write to, which is made if it does not exist.
+        limit: How many of the first words to export, or None for all.
+    """
     wv = vectors_of(vectors)
     keys = list(wv.key_to_index)[: None if limit is None else whole_number("limit", limit, 1)]
     rows = (np.asarray(wv.vectors[wv.key_to_index[key]], np.float32) for key in keys)
@@ -133,10 +140,13 @@ def export_projector(vectors: Any, folder: Path, limit: int | None = 10_000) -> 
 
 
 def training_curves(model: Any, *, path: Path | None = None, ax: Any = None) -> Any:
-    """Plot the training history of a network, or of a `Word2Vec` that was trained with ``compute_loss=True``.
+    """Plot a model's loss for each epoch, and any accuracy and gradient norm that it has recorded.
 
-    `ax` is one Axes for the loss, or several for the other panels too. Models that share an Axes each get their own
-    colour and a name in the legend.
+    Args:
+        model: A network, or a `Word2Vec` that was trained with ``compute_loss=True``.
+        path: A file to save the figure to, in the format that its suffix names.
+        ax: One Axes for the loss, or several for the other panels too. Models that share an Axes each get their own
+            colour and a name in the legend.
     """
     history = getattr(model, "history_", None) or [
         {} if epoch["loss"] is None else {"word_loss": epoch["loss"] / max(epoch["words"], 1)}
@@ -161,9 +171,14 @@ def training_curves(model: Any, *, path: Path | None = None, ax: Any = None) -> 
 
 
 def gradient_norms(classifier: Any, texts: Any, labels: Any, *, path: Path | None = None, ax: Any = None) -> Any:
-    """Plot a `TextClassifier`'s gradient norm at each time step, as the median and quartiles over the texts.
+    """Plot a classifier's gradient norm at each time step, as the median and quartiles over the texts.
 
-    The texts are aligned at their ends. With ``pooling="last"``, the plot shows the vanishing gradient.
+    Args:
+        classifier: A fitted `TextClassifier`. With ``pooling="last"``, the plot shows the vanishing gradient.
+        texts: The texts, which are aligned at their ends.
+        labels: The true label of each text.
+        path: A file to save the figure to, in the format that its suffix names.
+        ax: The matplotlib Axes to draw on, in place of a new figure.
     """
     norms = [table for table in classifier.gradient_norms(texts, labels) if len(table)]
     if not norms:
@@ -195,7 +210,14 @@ def _name(model: Any, ax: Any) -> str:
 
 
 def confusion_matrix(labels: Any, predicted: Any, *, path: Path | None = None, ax: Any = None) -> Any:
-    """Plot how often each true label got each predicted label. A cell's shade shows its share of the row."""
+    """Plot how often each true label got each predicted label. A cell's shade shows its share of the row.
+
+    Args:
+        labels: The true label of each example.
+        predicted: The predicted label of each example.
+        path: A file to save the figure to, in the format that its suffix names.
+        ax: The matplotlib Axes to draw on, in place of a new figure.
+    """
     from ._estimators import count_confusions  # Only this plot waits for scikit-learn.
 
     classes, counts = count_confusions(labels, predicted)
@@ -220,7 +242,15 @@ def confusion_matrix(labels: Any, predicted: Any, *, path: Path | None = None, a
 
 
 def explanation(classifier: Any, text: Any, label: Any = None, *, path: Path | None = None, ax: Any = None) -> Any:
-    """Plot the result of `TextClassifier.explain`, with a bar for each token. A long text shows its 40 strongest."""
+    """Plot the result of `TextClassifier.explain`, with a bar for each token. A long text shows its 40 strongest.
+
+    Args:
+        classifier: A fitted `TextClassifier`.
+        text: The text to explain.
+        label: The label to show the evidence for and against. The default is the likeliest one.
+        path: A file to save the figure to, in the format that its suffix names.
+        ax: The matplotlib Axes to draw on, in place of a new figure.
+    """
     label = classifier.classes_[classifier.predict_proba([text])[0].argmax()] if label is None else label
     if not (pairs := classifier.explain(text, label)):
         raise ValueError("the text is empty")

@@ -74,7 +74,17 @@ def tokenize(
     to_lower: bool = False,
     lower: bool = False,
 ) -> Iterator[str]:
-    """Yield a text's alphabetic tokens, after decoding it and optionally lowering its case and removing its accents."""
+    """Yield a text's alphabetic tokens.
+
+    Args:
+        text: A string, or bytes to decode.
+        lowercase: Whether to put the text in lower case.
+        deacc: Whether to remove its accents.
+        encoding: The encoding of bytes.
+        errors: What to do with bytes that do not decode, as in `bytes.decode`.
+        to_lower: The same as `lowercase`.
+        lower: The same as `lowercase`.
+    """
     decoded = any2unicode(text, encoding, errors)
     if lowercase or to_lower or lower:
         decoded = decoded.lower()
@@ -82,7 +92,14 @@ def tokenize(
 
 
 def simple_preprocess(doc: str | bytes, deacc: bool = False, min_len: int = 2, max_len: int = 15) -> list[str]:
-    """Return a text's lower-case tokens of `min_len` to `max_len` characters, except those that start with "_"."""
+    """Return a text's lower-case tokens, except those that start with "_".
+
+    Args:
+        doc: A string, or bytes in UTF-8.
+        deacc: Whether to remove accents.
+        min_len: The length of the shortest token to keep.
+        max_len: The length of the longest token to keep.
+    """
     text = (doc if isinstance(doc, str) else str(doc, "utf8", "ignore")).lower()
     return letter_runs(deaccent(text) if deacc else text, min_len, max_len, True)
 
@@ -121,14 +138,14 @@ class ClippedCorpus:
 
 
 def save_as_line_sentence(corpus: Iterable[Iterable[str]], filename: Source) -> None:
-    """Write one sentence a line, as `LineSentence` and `corpus_file=` read it."""
+    """Write `corpus` to `filename` with one sentence a line, as `LineSentence` and `corpus_file=` read it."""
     with writing(filename) as file:
         for sentence in sentences_of(only_column("the corpus", corpus), may_be_iterators=True):
             file.write(" ".join(map(any2unicode, sentence)).encode() + b"\n")
 
 
 def pickle(obj: Any, fname: Source, protocol: int = 4) -> None:
-    """Pickle any object to a file."""
+    """Pickle any object to the file `fname`, with that version of pickle's `protocol`."""
     with writing(fname) as file:
         pickling.dump(obj, file, protocol)
 

@@ -14,9 +14,11 @@ __all__ = ["AnnoyIndexer"]
 
 
 class AnnoyIndexer:
-    """An Annoy index of `KeyedVectors`, of a model's words or of a Doc2Vec's documents. It needs the extra "annoy".
+    """An Annoy index, which needs the extra "annoy". With no arguments, it is empty until you call `load`.
 
-    More trees give more accurate answers, and slower ones. With no arguments, the index is empty until you call `load`.
+    Args:
+        model: `KeyedVectors`, a model for its words, or a Doc2Vec for its documents.
+        num_trees: The number of trees. More give more accurate answers, and slower ones.
     """
 
     def __init__(self, model: Any = None, num_trees: int | None = None) -> None:
@@ -33,12 +35,12 @@ class AnnoyIndexer:
             self.index.build(whole_number("num_trees", num_trees, -1))
 
     def most_similar(self, vector: Any, num_neighbors: int) -> list[tuple[Any, float]]:
-        """Return the approximate nearest neighbours, as (key, cosine) pairs."""
+        """Return `num_neighbors` approximate nearest neighbours of `vector`, as (key, cosine) pairs."""
         rows, distances = self.index.get_nns_by_vector(vector, num_neighbors, include_distances=True)
         return [(self.labels[row], 1 - distance**2 / 2) for row, distance in zip(rows, distances, strict=True)]
 
     def save(self, fname: str | os.PathLike[str], protocol: int = 4) -> None:
-        """Save Annoy's file, and the keys in a second file whose name ends in ".dict". gensim can load them too."""
+        """Save Annoy's file as `fname`, and the keys as a pickle of that `protocol` in `fname`.dict, as gensim does."""
         with writing_together(f"{local_path(fname)}.dict") as keys_path, open(keys_path, "wb") as file:
             pickle.dump({"f": self.index.f, "num_trees": self.num_trees, "labels": self.labels}, file, protocol)
             self.index.save(keys_path.removesuffix(".dict"))
