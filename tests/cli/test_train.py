@@ -108,7 +108,8 @@ def test_the_same_command_resumes(cli, text, monkeypatch):
         patch.setattr(CheckpointFile, "save", save_and_stop)
         assert cli.result(*command).exit_code == 1
     assert cli.json("info", "model")["is_unfinished_checkpoint"]
-    first_epoch = Word2Vec.load("model").history
+    with pytest.warns(UserWarning, match="unfinished run, with 1 of 2 epochs"):
+        first_epoch = Word2Vec.load("model").history
     cli(*command)
     assert Word2Vec.load("model").history[:-1] == first_epoch
 

@@ -79,7 +79,8 @@ def test_pickled_phrases():
 
 def test_checkpoint(write):
     checkpoint = write((FIXTURES / "v1.checkpoint").read_bytes())
-    first_epoch = Word2Vec.load(checkpoint).history
+    with pytest.warns(UserWarning, match="unfinished run, with 1 of 3 epochs"):
+        first_epoch = Word2Vec.load(checkpoint).history
     model = Word2Vec(TINY, vector_size=4, min_count=1, sample=0, epochs=3, workers=1, checkpoint=checkpoint)
     assert (len(first_epoch), model.history[:1], len(model.history)) == (1, first_epoch, 3)
 
