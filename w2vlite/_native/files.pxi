@@ -86,7 +86,7 @@ cdef class StringTable:
 
     def __getitem__(self, Py_ssize_t number):
         cdef Py_ssize_t size = self.size_of(number)
-        return PyUnicode_DecodeUTF8(<const char *>&self.text[self.starts[number]], size, "surrogatepass") if size else ""
+        return decoded(<const char *>&self.text[self.starts[number]], size) if size else ""
 
     def find(self, string not None):
         """The string's number, or -1."""

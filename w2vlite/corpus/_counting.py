@@ -167,20 +167,14 @@ def count_and_prune(corpus: Corpus, max_size: int, trim_rule: TrimRule | None, p
         floor = 1
         for tokens in sentences_of(corpus):
             counts.update(tokens)
-            floor = prune_if_full(counts, max_size, floor, trim_rule)
+            if len(counts) > max_size:
+                prune_vocab(counts, floor, trim_rule)
+                floor += 1
             yield len(tokens), 1
 
     words, sentences = run_count("Counting", corpus, steps(), counts, progress_per)
     warn_of_unsegmented(counts)
     return Census(defaultdict(int, counts), words, sentences)
-
-
-def prune_if_full(counts: dict[Any, int], max_size: int, floor: int, trim_rule: TrimRule | None = None) -> int:
-    """Drop what is rarer than `floor` if there are too many counts, and return the floor for next time."""
-    if len(counts) <= max_size:
-        return floor
-    prune_vocab(counts, floor, trim_rule)
-    return floor + 1
 
 
 def keep_vocab_item(word: Any, count: int, min_count: float, trim_rule: TrimRule | None = None) -> bool:

@@ -17,12 +17,7 @@ _ROWS_AT_ONCE = 512  # More would give the garbage collector work.
 _SHAPE_ADVICE = "pass rows of (source, target) or (source, target, weight), or an adjacency matrix as a SciPy array"
 
 Place = Callable[[int], str]  # says where an edge is, for a message
-
-
-class Graph(NamedTuple):
-    nodes: list[Any]
-    links: Any  # SciPy's CSR array of the weights, with a row and a column for each node
-    is_directed: bool
+Graph = tuple[list[Any], Any, bool]  # the nodes, a square CSR array of the weights, and whether it is directed
 
 
 class _Edges(NamedTuple):
@@ -53,7 +48,7 @@ def read_graph(graph: Any, directed: bool | None, weighted: bool, header: bool |
         links = links + reverse
     links.eliminate_zeros()
     links.sort_indices()
-    return Graph(nodes, links, bool(directed))
+    return nodes, links, bool(directed)
 
 
 def _from_matrix(matrix: Any, weighted: bool) -> _Edges:

@@ -1,6 +1,7 @@
 """Corpora as phrases need them: in batches of UTF-8, where a phrase is a slice, and with phrases joined on threads."""
 
 import contextlib
+import itertools
 from collections.abc import Generator, Iterable, Iterator
 from typing import Any
 
@@ -75,13 +76,11 @@ def _with_joiners(texts: Iterable[native.Text], phrasers: list[Any]) -> Iterator
 def _texts(corpus: Any, delimiter: str, threads: int) -> Generator[native.Text, None, None]:
     if is_plain_text(corpus):
         yield from _texts_of_files(corpus, delimiter, threads)
-        return
-    for number, (sizes, ends, utf8) in enumerate(flat_parts(corpus) or [(None, None, None)]):
-        if utf8 is not None:
+    elif (parts := flat_parts(corpus)) and (first := next(parts, None)) and first.utf8 is not None:
+        for sizes, ends, utf8 in itertools.chain([first], parts):
             yield packed_text(utf8, sizes, ends, delimiter)
-        elif not number:
-            yield from _texts_of_lists(sentences_in(corpus), delimiter)
-            return
+    else:
+        yield from _texts_of_lists(sentences_in(corpus), delimiter)
 
 
 def _texts_of_lists(sentences: Iterator[list[Any]], delimiter: str) -> Iterator[native.Text]:

@@ -27,7 +27,7 @@ from .._support import (
     whole_number,
 )
 from ..formats import MissingFunction, SaveLoad, fields
-from ._counting import prune_if_full, run_count
+from ._counting import prune_vocab, run_count
 from ._joining import JoinedCorpus, read_texts, sentences_in
 from ._scorers import NEGATIVE_INFINITY, SCORERS, SavedScorer, Scorer, choose_scorer
 from ._sentences import any2unicode, any2utf8, as_tokens
@@ -157,9 +157,11 @@ class PhraseJoiner(SaveLoad):
         for single in held:
             yield [single], single, None
 
+    def _scorer_or_name(self) -> Any:
+        return next((name for name, scorer in SCORERS.items() if scorer is self.scoring), self.scoring)
+
     def _saved_state(self) -> dict[str, Any]:
-        names = [name for name, scorer in SCORERS.items() if scorer is self.scoring]
-        return super()._saved_state() | {"scoring": names[0] if names else self.scoring}
+        return super()._saved_state() | {"scoring": self._scorer_or_name()}
 
     def _restore(self, state: dict[str, Any]) -> None:
         super()._restore(state)
@@ -303,7 +305,8 @@ class Phrases(PhraseJoiner, saved_name="Phrases"):
             in_one_step(partial(self.vocab.update, counts), partial(vars(self).update, total, min_reduce=floor))
         else:
             merged = self.vocab | counts
-            vars(self).update(total, vocab=merged, min_reduce=prune_if_full(merged, self.max_vocab_size, floor))
+            prune_vocab(merged, floor)
+            vars(self).update(total, vocab=merged, min_reduce=floor + 1)
 
     def score_candidate(self, word_a: str, word_b: str, in_between: list[str]) -> Candidate:
         """Return (phrase, score) for two words and the connectors between them, or (None, None) for no phrase."""
@@ -334,8 +337,7 @@ class Phrases(PhraseJoiner, saved_name="Phrases"):
         return self._export()[0]
 
     def _new_joiner(self, counts: Any = None) -> native.ScoringJoiner:
-        names = [name for name, scorer in SCORERS.items() if scorer is self.scoring and self.corpus_word_count]
-        scoring = names[0] if names else self.scoring
+        scoring = self._scorer_or_name() if self.corpus_word_count else self.scoring  # C would divide by zero
         counts = self._entries() if counts is None else counts
         return native.ScoringJoiner(*self._rules(), counts, scoring, self.min_count, self.corpus_word_count)
 
