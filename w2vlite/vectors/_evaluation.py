@@ -1,7 +1,6 @@
 """Scoring vectors against analogy questions, human ratings of similarity, and sessions."""
 
 import csv
-import functools
 import logging
 import math
 from collections.abc import Callable, Iterable, Iterator, Mapping
@@ -59,23 +58,13 @@ class _Lexicon:
     def __init__(self, vectors: Vectors, restrict_vocab: int | None, case_insensitive: bool) -> None:
         self.fold = str.upper if case_insensitive else str
         with vectors._key_table.held():
-            self.search, self.keys = Search(vectors, restrict_vocab), vectors._key_table.index_to_key
+            search, self.keys = Search(vectors, restrict_vocab), vectors._key_table.index_to_key
             filled = vectors._key_table.filled_rows()
-        self.size = len(self.search.rows)
+        self.size, self.dtype = len(search.rows), search.dtype
+        self.matrix = search.vectors[: self.size]
         self.spellings = {row: self.fold(str(self.keys[row])) for row in filled[filled < self.size].tolist()}
         self.rows = {spelling: row for row, spelling in reversed(self.spellings.items())}
         self.reserved = np.setdiff1d(np.arange(self.size), filled, assume_unique=True)
-
-    def cosines(self, units: np.ndarray) -> np.ndarray:
-        """Return the similarity of each unit vector to each row."""
-        rows = self.search.vectors[: self.size]
-        with np.errstate(invalid="ignore"):
-            return divide_by_norms(units.astype(self.search.dtype) @ rows.T, self.norms)
-
-    @functools.cached_property
-    def norms(self) -> np.ndarray:
-        """The rows' lengths."""
-        return row_norms(self.search.vectors[: self.size])
 
 
 def read_questions(source: Source, encoding: str) -> Questions:
@@ -113,10 +102,12 @@ def _runs(questions: list[Question], most_words: int) -> Iterator[tuple[list[str
 def _answer(vectors: Vectors, lexicon: _Lexicon, questions: list[Question], method: Any) -> dict[Question, Any]:
     """Answer analogy questions. They share many words, so each word's cosines are computed only once."""
     answers: dict[Question, Any] = {}
-    faulty = np.flatnonzero(~np.isfinite(lexicon.norms))
+    norms = row_norms(lexicon.matrix)
+    faulty = np.flatnonzero(~np.isfinite(norms))
     for words, run in _runs(questions, _SCORES_AT_ONCE // max(lexicon.size, 1)):
-        units = np.array([vectors.get_vector(lexicon.keys[lexicon.rows[word]], True) for word in words])
-        cosines = dict(zip(words, lexicon.cosines(units), strict=True))
+        units = np.array([vectors.get_vector(lexicon.keys[lexicon.rows[word]], True) for word in words], lexicon.dtype)
+        with np.errstate(invalid="ignore"):
+            cosines = dict(zip(words, divide_by_norms(units @ lexicon.matrix.T, norms), strict=True))
         for question in run:
             if callable(method):  # like KeyedVectors.most_similar, as gensim 3.8 took it
                 a, b, c = (lexicon.keys[lexicon.rows[word]] for word in question[:3])
@@ -239,20 +230,17 @@ def correlate_pairs(
     return result
 
 
-def evaluate_sessions(
-    vectors: Any, sessions: Iterable[Any], topn: int, history: str, **options: Any
-) -> dict[str, float]:
+def evaluate_sessions(vectors: Any, sessions: Iterable[Any], topn: int, history: str, indexer: Any) -> dict[str, float]:
     """See `KeyedVectors.evaluate_sessions`."""
     topn, first = whole_number("topn", topn, 1), -2 if one_of("history", history, ("last", "all")) == "last" else 0
 
     def answers() -> Iterator[tuple[list[Any], Any]]:
-        for group in grouper(
-            (items for items in list_sessions(sessions) if len(items) > 1), _PAIRS_AT_ONCE // topn + 1
-        ):
+        long_enough = (items for items in list_sessions(sessions) if len(items) > 1)
+        for group in grouper(long_enough, _PAIRS_AT_ONCE // topn + 1):
             for item in {type(item): item for items in group for item in items[first:]}.values():
                 vectors._key_table.check_key_type("a session", item)
             histories = [items[first:-1] for items in group]
-            found = vectors.most_similar_batch(histories, topn=topn, ignore_missing=True, **options)
+            found = vectors.most_similar_batch(histories, topn=topn, ignore_missing=True, indexer=indexer)
             yield from (([key for key, _ in pairs], items[-1]) for pairs, items in zip(found, group, strict=True))
 
     return score_answers(answers(), max(len(vectors._key_table.rows) - len(unused_rows(vectors)), 1))

@@ -2,20 +2,20 @@
 
 import threading
 import zlib
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any, Protocol
 
 import numpy as np
 
 from .._native.vectors import highest, keep_best
 from .._support import blas_threads, map_in_order, single_threaded_blas, whole_number
-from ._filters import Filter
 from ._keys import is_integer
 from ._linalg import row_cosines, row_norms, take_rows
-from ._queries import Queries, Vectors, weigh_terms
+from ._queries import Queries, Vectors
 
 Neighbours = list[tuple[Any, float]]
 Ranking = tuple[np.ndarray, np.ndarray]  # each query's best rows and their cosines, filled up with -1 and -inf
+Group = tuple[Sequence[Any], np.ndarray, np.ndarray]  # the table's keys, and a `Ranking` of some queries
 
 _PRODUCTS_AT_ONCE = 1 << 19  # so that a block stays in the cache until it is ranked
 _VALUES_AT_ONCE = 1 << 19  # so that a block's rows stay in the cache between their norms and their products
@@ -23,9 +23,6 @@ _VALUES_FOR_A_THREAD = 1 << 19
 _PRODUCTS_FOR_A_THREAD = 1 << 21
 # What a row costs, counted in products within a large batch: reading it in order, and copying it out of its place.
 _READING_COST, _COPYING_COST = 14, 70
-
-Group = tuple[Sequence[Any], np.ndarray, np.ndarray]  # the table's keys, and a `Ranking` of some queries
-
 _QUERIES_AT_ONCE = 1024
 _ANSWERS_AT_ONCE = 1 << 20
 
@@ -187,28 +184,6 @@ def cosmul(positive: Iterable[np.ndarray], negative: Iterable[np.ndarray]) -> np
 def group_size(topn: int, rows: int) -> int:
     """Return how many queries to answer at once."""
     return min(_QUERIES_AT_ONCE, _ANSWERS_AT_ONCE // max(min(topn, rows), 1) + 1)
-
-
-def answer_in_groups(
-    wv: Vectors,
-    positive: Sequence[Any],
-    negative: Sequence[Any],
-    topn: int,
-    restrict_vocab: int | None,
-    filters: Filter,
-    ignore_missing: bool,
-    index: Index | None,
-) -> Iterator[Group]:
-    """Yield the answers for one group of queries at a time. Each group sees one consistent state of the table."""
-    size = group_size(topn, len(wv._key_table))
-    for start in range(0, len(positive), size):
-        group = slice(start, start + size)
-        with wv._key_table.held():
-            search = Search(wv, restrict_vocab, allowed=filters.allowed())
-            sides = zip(positive[group], negative[group], strict=True)
-            terms = [weigh_terms(wv, added, subtracted, ignore_missing) for added, subtracted in sides]
-            queries = Queries.of_terms(wv, terms, filters.excluded(group))
-        yield answer(search, queries, topn, index)
 
 
 def answer(search: Search, queries: Queries, topn: int, index: Index | None) -> Group:

@@ -126,11 +126,9 @@ class FastTextKeyedVectors(KeyedVectors, saved_name="FastTextKeyedVectors"):
             if ngrams is earlier and own.shape == self._key_table.any_matrix.shape == (len(self), self.vector_size):
                 self.allocate_vecattrs()
                 return
-            weights = {
-                "vectors_vocab": prep_vectors((len(self), self.vector_size), own, seed),
-                "vectors_ngrams": ngrams,
-            }
-            self._key_table.change(weights | {"vectors": None} | self._key_table.grown_to(len(self)))
+            own = prep_vectors((len(self), self.vector_size), own, seed)
+            weights = {"vectors": None, "vectors_vocab": own, "vectors_ngrams": ngrams}
+            self._key_table.change(weights | self._key_table.grown_to(len(self)))
 
     def adjust_vectors(self) -> None:
         """Recompute `vectors` from `vectors_vocab` and `vectors_ngrams`, after you have written into those."""
@@ -236,10 +234,8 @@ class FastTextKeyedVectors(KeyedVectors, saved_name="FastTextKeyedVectors"):
 
     def _gensim_state(self) -> dict[str, Any]:
         """Convert the arrays for gensim, whose C code reads them without checking their types."""
-        arrays = {
-            name: getattr(self, name) for name in ("vectors_vocab", "vectors_vocab_lockf", "vectors_ngrams_lockf")
-        }
-        arrays = {name: np.require(np.atleast_1d(array), np.float32, ["C", "A"]) for name, array in arrays.items()}
+        names = "vectors_vocab", "vectors_vocab_lockf", "vectors_ngrams_lockf"
+        arrays = {name: np.require(np.atleast_1d(getattr(self, name)), np.float32, ["C", "A"]) for name in names}
         others = {name: getattr(self, name) for name in ("vectors", "buckets_word", "compatible_hash")}
         if isinstance(self.vectors_ngrams, np.ndarray):
             others["vectors_ngrams"] = np.require(self.vectors_ngrams, np.float32, "C")

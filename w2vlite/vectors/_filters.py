@@ -67,9 +67,9 @@ class Filter:
                 f"exclude must hold either keys or a list for each query, but has {quoted(entry)} among lists"
             )
         values = self._read("exclude", entry)
-        return (
-            self._rows("exclude", values) if isinstance(values, list) else self._as_mask("exclude", values).nonzero()[0]
-        )
+        if isinstance(values, list):
+            return self._rows("exclude", values)
+        return np.flatnonzero(self._as_mask("exclude", values))
 
     def _read(self, name: str, given: Any) -> Any:
         """Read a filter as None, a boolean array, a `KeySet` or a list of keys."""
@@ -116,10 +116,9 @@ class Filter:
         return list(itertools.compress(labels, mask.tolist()))
 
     def _has_lists(self, values: list[Any]) -> bool:
-        kinds = {
-            kind for kind in set(map(type, values)) if issubclass(kind, Iterable) and not issubclass(kind, str | bytes)
-        }
-        return bool(kinds) and not all(map(self._table.is_one_key, values))
+        kinds = set(map(type, values))  # which spares a long list of plain keys the slower test
+        has_collections = any(issubclass(kind, Iterable) and not issubclass(kind, str | bytes) for kind in kinds)
+        return has_collections and not all(map(self._table.is_one_key, values))
 
     def _as_mask(self, name: str, values: Any) -> np.ndarray:
         if isinstance(values, KeySet):

@@ -44,11 +44,11 @@ from ..formats import (
 )
 from . import _evaluation
 from ._columns import column_type, resized
-from ._exact_search import Search, answer, answer_in_groups, as_pairs, as_two_arrays, cosmul, unused_rows
+from ._exact_search import Group, Search, answer, as_pairs, as_two_arrays, cosmul, group_size, unused_rows
 from ._filters import Filter
 from ._index import VectorIndex
 from ._keys import PackedKeys, PackedRows, pack_keys
-from ._linalg import prep_vectors, rotation_onto, row_cosines, row_norms, unit_rows, unitvec
+from ._linalg import prep_vectors, row_cosines, row_norms, unit_rows, unitvec
 from ._ngrams import Ngrams, has_ngrams, is_foreign_matrix
 from ._queries import Queries, check_finite, list_queries, list_terms, row_of, vector_of, weigh_terms
 from ._table import FIELDS, Table, key_fields, writable
@@ -235,9 +235,7 @@ class KeyedVectors(SaveLoad, saved_name="KeyedVectors"):
                         "use add_vectors, or reserve rows with KeyedVectors(vector_size, count=...).",
                         stacklevel=2,
                     )
-                elif not (self._overrides("add_vectors") or self._overrides("_store")) and table.fill_next_row(
-                    key, vector
-                ):
+                elif not any(map(self._overrides, ("add_vectors", "_store"))) and table.fill_next_row(key, vector):
                     return table.key_to_index[key]
             self.add_vectors([key], [vector], replace=True)
             return table.rows[key]
@@ -438,16 +436,27 @@ class KeyedVectors(SaveLoad, saved_name="KeyedVectors"):
         """
         if self._key_table.is_one_key(positive) or (negative is not None and self._key_table.is_one_key(negative)):
             raise TypeError("most_similar_batch takes lists of queries; for one query, use most_similar")
-        labelled, positive = positive, list_queries(positive)
-        negative = [None] * len(positive) if negative is None else list_queries(matched("negative", negative, labelled))
-        if len(negative) != len(positive):
-            raise ValueError(f"there are {len(negative)} negative queries for {len(positive)} positive ones")
+        added = list_queries(positive)
+        subtracted = [None] * len(added) if negative is None else list_queries(matched("negative", negative, positive))
+        if len(subtracted) != len(added):
+            raise ValueError(f"there are {len(subtracted)} negative queries for {len(added)} positive ones")
         topn = max(whole_number("topn", topn), 0)
-        filters = Filter(self, allow, exclude, ignore_missing, (labelled, len(positive)))
-        groups = answer_in_groups(self, positive, negative, topn, restrict_vocab, filters, ignore_missing, indexer)
+        filters = Filter(self, allow, exclude, ignore_missing, (positive, len(added)))
+        size = group_size(topn, len(self._key_table))
+
+        def answer_group(start: int) -> Group:
+            group = slice(start, start + size)
+            with self._key_table.held():  # so that each group sees one consistent state of the table
+                search = Search(self, restrict_vocab, allowed=filters.allowed())
+                sides = zip(added[group], subtracted[group], strict=True)
+                terms = [weigh_terms(self, plus, minus, ignore_missing) for plus, minus in sides]
+                queries = Queries.of_terms(self, terms, filters.excluded(group))
+            return answer(search, queries, topn, indexer)
+
+        groups = map(answer_group, range(0, len(added), size))
         if as_arrays:
-            return as_two_arrays(groups if topn else (), (len(positive), topn), self._key_table.takes_integers())
-        return as_pairs(groups) if topn else [[] for _ in positive]
+            return as_two_arrays(groups if topn else (), (len(added), topn), self._key_table.takes_integers())
+        return as_pairs(groups) if topn else [[] for _ in added]
 
     def build_index(self, recall: float = 0.97) -> VectorIndex:
         """Build an index for approximate search, to pass to `most_similar` or `most_similar_batch` as `indexer`.
@@ -466,11 +475,10 @@ class KeyedVectors(SaveLoad, saved_name="KeyedVectors"):
         if not positive:
             raise ValueError("cannot compute a similarity with no positive input")
         with self._key_table.held():
-            sides = [
-                [check_finite(vector_of(self, term, True), [term]) for term in each] for each in (positive, negative)
-            ]
+            units = [check_finite(vector_of(self, term, True), [term]) for term in positive + negative]
             search, own_rows = Search(self, restrict_vocab), {row_of(self, term) for term in positive + negative}
-        return search.best(cosmul(*(map(search.cosines, vectors) for vectors in sides)), own_rows, topn)
+        added, subtracted = units[: len(positive)], units[len(positive) :]
+        return search.best(cosmul(map(search.cosines, added), map(search.cosines, subtracted)), own_rows, topn)
 
     def similar_by_word(self, word: Any, topn: int | None = 10, restrict_vocab: int | None = None) -> Any:
         """Return the (key, similarity) pairs that are most similar to one word."""
@@ -623,7 +631,7 @@ class KeyedVectors(SaveLoad, saved_name="KeyedVectors"):
 
         Sessions of one item are skipped. A last item counts as a miss if it is unknown, or is one of the query's items.
         """
-        return _evaluation.evaluate_sessions(self, sessions, topn, history, indexer=indexer)
+        return _evaluation.evaluate_sessions(self, sessions, topn, history, indexer)
 
     def align_to(self, other: Any) -> Any:
         """Return a copy that is rotated so that its keys lie as close as they can to the same keys of `other`.
@@ -631,6 +639,8 @@ class KeyedVectors(SaveLoad, saved_name="KeyedVectors"):
         Separate runs of training give vectors that cannot be compared until one is aligned to the other. The rotation
         solves the orthogonal Procrustes problem for the shared keys' unit vectors, and changes no similarity.
         """
+        from scipy.linalg import orthogonal_procrustes  # slow to import
+
         other = getattr(other, "wv", other)
         if not hasattr(other, "key_to_index"):
             raise TypeError(f"align_to takes KeyedVectors or a model, not {quoted(other)}")
@@ -645,7 +655,8 @@ class KeyedVectors(SaveLoad, saved_name="KeyedVectors"):
             raise ValueError("the two sets of vectors share no key, so nothing shows how to align them")
         if len(shared) < min(self.vector_size, len(our_rows) + has_ngrams(self)):  # other keys could end up anywhere
             raise ValueError(f"{len(shared)} shared keys cannot fix a rotation in {self.vector_size} dimensions")
-        rotation = rotation_onto(rotated.vectors[shared[:, 0]], other.vectors[shared[:, 1]])
+        ours, theirs = shared.T
+        rotation, _ = orthogonal_procrustes(unit_rows(rotated.vectors[ours]), unit_rows(other.vectors[theirs]))
         own_rows, ngrams = rotated._trained_weights()
         matrices = {"vectors": own_rows} | ({"ngrams": ngrams.vectors} if ngrams else {})
         rotated._replace_weights(
@@ -730,12 +741,8 @@ class KeyedVectors(SaveLoad, saved_name="KeyedVectors"):
                 message = f"{name_of(fvocab)} has no count for {len(missing)} words, such as {missing[0]!r}"
                 raise error_of(message, ValueError, TypeError)
             loaded.expandos["count"] = np.array([counts[key] for key in keys], np.int64)
-        loaded.add_lifecycle_event(
-            "load_word2vec_format",
-            msg=f"loaded {vectors.shape} from {base_name(fname)}",
-            binary=binary,
-            encoding=encoding,
-        )
+        message = f"loaded {vectors.shape} from {base_name(fname)}"
+        loaded.add_lifecycle_event("load_word2vec_format", msg=message, binary=binary, encoding=encoding)
         return loaded
 
     @classmethod
@@ -771,9 +778,8 @@ class KeyedVectors(SaveLoad, saved_name="KeyedVectors"):
             self._store(shared, other[[spellings[key] for key in shared]], {}, locks)
         if self.key_to_index and not shared:
             warnings.warn(f"{name_of(fname)} has none of these keys, so no vector was taken", stacklevel=2)
-        self.add_lifecycle_event(
-            "intersect_word2vec_format", msg=f"merged {len(shared)} vectors from {base_name(fname)}"
-        )
+        message = f"merged {len(shared)} vectors from {base_name(fname)}"
+        self.add_lifecycle_event("intersect_word2vec_format", msg=message)
 
     # Saving
 

@@ -62,9 +62,7 @@ class PackedRows(Mapping[Any, int]):
             number = keys.table.find(key)
         else:
             hash(key)  # refuses what a dict refuses
-            is_whole = isinstance(key, (int, np.integer)) or (
-                isinstance(key, (float, np.floating)) and key.is_integer()
-            )
+            is_whole = is_integer(key) or (isinstance(key, (float, np.floating)) and key.is_integer())
             number = keys.table.find(str(int(key))) if is_whole and keys.are_integers else -1
         return default if number < 0 else keys.numbered + number
 

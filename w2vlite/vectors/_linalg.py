@@ -139,10 +139,3 @@ def pseudorandom_weak_vector(
     """Return a small random vector, which depends on `seed_string` alone if that is given."""
     bits = np.random.SFC64(hashfxn(seed_string) & 0xFFFFFFFF if seed_string else None)
     return (np.random.Generator(bits).random(size).astype(np.float32) - 0.5) / size
-
-
-def rotation_onto(ours: np.ndarray, theirs: np.ndarray) -> np.ndarray:
-    """Return the rotation that brings these rows closest to the others. Each row counts the same, as in a cosine."""
-    from scipy.linalg import orthogonal_procrustes  # slow to import
-
-    return orthogonal_procrustes(unit_rows(ours), unit_rows(theirs))[0]
