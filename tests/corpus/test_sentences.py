@@ -85,7 +85,8 @@ def test_titles_and_bytes_are_never_learned(corpus):
 def test_an_array_of_one_column():
     column = np.array([["an oak"], ["elm"]], object)
     assert Tfidf().fit(column).words_ == ["oak", "elm", "an"]
-    assert set(Word2Vec(column, min_count=1).wv.index_to_key) == {"an oak", "elm"}
+    with pytest.warns(UserWarning, match="every sentence is a single token"):
+        assert set(Word2Vec(column, min_count=1).wv.index_to_key) == {"an oak", "elm"}
     with pytest.warns(UserWarning, match="characters are taken"):
         assert "m" in Word2Vec(np.array(["elm"]), min_count=1).wv
     with pytest.warns(UserWarning, match="list of one token"):

@@ -68,6 +68,7 @@ def assert_alike(ours, theirs):
         np.testing.assert_allclose(ours, theirs, rtol=2e-4, atol=2e-6)
 
 
+@pytest.mark.filterwarnings("ignore:Call to deprecated `init_sims`:DeprecationWarning")  # within gensim's cosmul
 @pytest.mark.parametrize("query", QUERIES)
 @given(data=st.data(), seed=st.integers(0, 9))
 def test_query_matches_gensims(query, data, seed):
