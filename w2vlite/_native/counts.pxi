@@ -163,7 +163,7 @@ cdef class Counts:
 
     cdef w2v_counts c
     cdef Buffer records
-    cdef size_t additions  # of other tables
+    cdef size_t additions  # how often `add_all` has run, so that a reader can notice a change
 
     def __cinit__(self):
         self.c.seed = hash_seed

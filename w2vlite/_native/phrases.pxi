@@ -16,7 +16,7 @@ cdef class Joiner:
     cdef double threshold
     cdef bint needs_words
     cdef bint is_steady  # whether nothing can change its phrases, so that it needs no GIL
-    cdef Text spare  # of the last call, unless one is running
+    cdef Text spare  # the last call's buffers, for reuse; None while a call is using them
 
     def __init__(self, delimiter, Counts connectors, double threshold):
         self.delimiter, self.connectors, self.threshold = str(delimiter), connectors, threshold
@@ -87,7 +87,7 @@ cdef class Joiner:
             self.join_sentences(text)
 
     cdef int join_sentences(self, Text text) except -1 nogil:
-        """The bytes stay, and the tokens within phrases lose their starts."""
+        """Join without moving any bytes, by dropping the start of each token that continues a phrase."""
         cdef size_t sentence, k, read = 0, written = 0, end, found
         for sentence in range(text.sentences):
             end = text.ends[sentence]
@@ -194,7 +194,7 @@ cdef class ScoringJoiner(Joiner):
                             len_vocab=size, min_count=self.min_count, corpus_word_count=self.words)
 
     def candidates(self):
-        """Return the keys of the table that may be phrases. Few of them are not."""
+        """Return the keys of the table that may be phrases. Python then scores them, and rejects a few."""
         cdef bytes utf8 = self.delimiter.encode("utf-8", "surrogatepass")
         cdef const char *delimiter = utf8
         cdef size_t place = 0, cut, cuts, gap = len(utf8)

@@ -13,7 +13,7 @@ from .._support import map_in_order
 from ._ids import Block, decoded
 
 _MAX_BYTES_IN_MEMORY = 1 << 24
-_TOKENS_PER_BLOCK = 1 << 20  # each epoch pays some Python for each block
+_TOKENS_PER_BLOCK = 1 << 20  # large, because each block costs time in Python in every epoch
 _TOKENS_WITHOUT_WRITER = 1 << 18
 
 
@@ -66,13 +66,13 @@ class IdCache:
         self._sizes, self.tokens, self.complete = [], 0, False
 
     def record(self, blocks: Iterable[Block], text_bytes: int = 0) -> Generator[Block, None, None]:
-        """Pass blocks through, and keep them. Those of a long text go straight to the file, which saves moving them."""
+        """Pass blocks through, and keep them. Those of a long text go straight to the file, not first to memory."""
         if text_bytes > 4 * _MAX_BYTES_IN_MEMORY:
             with self._explaining_errors():
                 self._ids.rollover()
         for block in (rest := iter(blocks)):
             yield self._write(block)
-            if self.tokens > _TOKENS_WITHOUT_WRITER:  # then the calling thread has enough to do with reading
+            if self.tokens > _TOKENS_WITHOUT_WRITER:  # a long corpus is written by a thread of its own
                 yield from map_in_order(self._write, rest, threads=1)
         self.complete = True
 

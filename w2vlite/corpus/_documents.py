@@ -16,7 +16,7 @@ from ._sentences import as_tokens, warn_of_unsplit
 
 
 class TaggedDocument(namedtuple("TaggedDocument", "words tags")):
-    """A document for Doc2Vec: a list of tokens and a list of tags. Usually the only tag is the document's id.
+    """A document for Doc2Vec: a list of `words` and a list of `tags`. Usually the only tag is the document's id.
 
     A tag is a string or an integer. An integer tag is a row number, so integer tags should count up from 0. A string
     in place of the list of tags is one tag.
@@ -31,8 +31,8 @@ class TaggedDocument(namedtuple("TaggedDocument", "words tags")):
 class TaggedLineDocument:
     """Reads a file with one document on each line, and tags each document with its line number, from 0.
 
-    `source` is a path, a URL or a seekable open file. Tokens are separated by white space. A blank line is an empty
-    document, and a long line is not cut.
+    `source` is a path, a URL or a seekable open file, and `encoding` is its encoding. Tokens are separated by white
+    space. A blank line is an empty document, and a long line is not cut.
     """
 
     __module__ = "w2vlite.models.doc2vec"
@@ -55,7 +55,7 @@ class TaggedLineDocument:
 
 
 class TaggedBrownCorpus:
-    """The sentences of `BrownCorpus`, each tagged with its file's path, "_SENT_" and its line's number."""
+    """Reads as `BrownCorpus` does, and tags each sentence with its file's path, "_SENT_" and its line's number."""
 
     __module__ = "w2vlite.models.doc2vec"
 

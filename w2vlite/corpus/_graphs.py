@@ -13,7 +13,7 @@ from ..formats import read_table
 
 _END_TITLES = (("source", "target"), ("src", "dst"), ("from", "to"), ("node1", "node2"), ("id_1", "id_2"))
 _INDEX_TITLES = ("", "unnamed: 0", "__index_level_0__")  # under which pandas saves and reads back its row numbers
-_ROWS_AT_ONCE = 512  # More would give the garbage collector work.
+_ROWS_AT_ONCE = 512  # More would keep rows alive long enough to slow the garbage collector.
 _SHAPE_ADVICE = "pass rows of (source, target) or (source, target, weight), or an adjacency matrix as a SciPy array"
 
 Place = Callable[[int], str]  # says where an edge is, for a message

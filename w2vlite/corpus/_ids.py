@@ -17,7 +17,7 @@ from ._sources import Corpus, Numbered, is_plain_text
 from ._tokenizers import Spaced, Tokenizer, as_utf8
 
 _TOKENS_PER_BLOCK = 1 << 15
-_FEWEST_STRINGS = 500  # that repay a table of words
+_FEWEST_STRINGS = 500  # For fewer, setting up a table of words takes longer than it saves.
 _PIECES_AHEAD = 20  # enough to keep the threads busy while the table of common numbers grows
 
 _OwnIds = tuple[np.ndarray, list[Any], np.ndarray]  # the ids, the words of those that are new, and the sentence ends
@@ -135,7 +135,7 @@ def _number_parts(parts: Iterable[Flat]) -> Iterator[_OwnIds]:
 
 
 def _renumbered(blocks: Iterable[_OwnIds], numbers: dict[Any, int], grow: bool) -> Iterator[Block]:
-    """Translate ids that count words as they first appear. So only those words are looked up in the dict."""
+    """Translate ids in first-seen order to those of `numbers`, looking up each distinct word only once."""
     table, size = np.zeros(0, np.int32), 0
     for ids, new_words, ends in blocks:
         table = with_room(table, end := size + len(new_words))

@@ -14,7 +14,7 @@ from ._sentences import sentences_of
 from ._sources import Numbered, choose_corpus, is_plain_text, is_same_each_pass
 
 _TOKENS_PER_BATCH = 1 << 15
-_KEYS_PER_TOKEN = 8  # Judging so many keys takes about as long as gensim takes to join one token.
+_KEYS_PER_TOKEN = 8  # Scoring this many keys takes about as long as gensim takes to join one token.
 
 
 def sentences_in(corpus: Any) -> Iterator[list[Any]]:
@@ -62,7 +62,7 @@ def read_texts(corpus: Any, delimiter: str, threads: int) -> Generator[native.Te
 
 
 def _with_joiners(texts: Iterable[native.Text], phrasers: list[Any]) -> Iterator[tuple[native.Text, list[Any]]]:
-    """A steady joiner is quicker and runs on threads. It has to see every key first, which only a long text repays."""
+    """Pair each text with its joiners. Steady ones are faster, but slow to make, so only a long text gets them."""
     steady: dict[int, native.Joiner] = {}
     tokens = 0
     for text in texts:
@@ -97,8 +97,8 @@ def _texts_of_lists(sentences: Iterator[list[Any]], delimiter: str) -> Iterator[
 
 
 def _texts_of_files(reader: TextReader, delimiter: str, threads: int) -> Iterator[native.Text]:
-    """The words' sizes take the place of ids while lines become sentences, and their bytes wait beside them."""
-    waiting = bytearray()
+    """Cut lines into sentences with `read_text_blocks`, which gets each word's size in bytes in place of its id."""
+    waiting = bytearray()  # the bytes of the words that are not yet in a sentence
 
     def split(pieces: Iterable[str], spaced: Any) -> Iterator[Block]:
         packed = map_in_order(lambda piece: native.pack_words(spaced(piece)), pieces, max(threads - 1, 1), backlog=1)

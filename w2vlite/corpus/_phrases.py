@@ -43,7 +43,7 @@ Candidate = tuple[str, float] | tuple[None, None]
 Readings = dict[str, list[tuple[int, int]]]
 
 _LONG_KEY = 200  # characters
-_PRIVATE_FORMS = {"vocab": "_table", "phrasegrams": "_scores"}  # until a program asks for the dict
+_PRIVATE_FORMS = {"vocab": "_table", "phrasegrams": "_scores"}  # held until a program asks for the dict
 _JOINERS = ("_joiner", "_frozen_joiner")
 
 _merging = threading.RLock()  # so that threads which call add_vocab at once lose none of their counts
@@ -75,15 +75,15 @@ class PhraseJoiner(SaveLoad):
         for name in (*_JOINERS, *others):
             vars(self).pop(name, None)
 
-    def _joins_as_we_do(self) -> bool:
-        """Return whether no subclass has rules of its own, and nobody can change the connector words unnoticed."""
+    def _can_join_in_c(self) -> bool:
+        """Return whether C may join: no subclass overrides the rules, and the connector words are immutable."""
         own = [getattr(method, "__func__", None) for method in (self.score_candidate, self.analyze_sentence)]
         return all(method in _OUR_RULES for method in own) and isinstance(self.connector_words, frozenset)
 
     @functools.cached_property
     def _joiner(self) -> native.Joiner | None:
-        """What joins one sentence in C, and sees every change to a dict that has been handed out."""
-        return self._new_joiner() if self._joins_as_we_do() else None
+        """Joins sentences in C. It reads `vocab` or `phrasegrams` each time, once a program could edit them."""
+        return self._new_joiner() if self._can_join_in_c() else None
 
     def _new_joiner(self) -> native.Joiner:
         raise NotImplementedError
@@ -96,7 +96,7 @@ class PhraseJoiner(SaveLoad):
         return self.delimiter, native.Counts.of(dict.fromkeys(self.connector_words, 1)), self.threshold
 
     def score_candidate(self, word_a: str, word_b: str, in_between: list[str]) -> Candidate:
-        """Return (phrase, score) for two words and the connectors between them, or (None, None) for no phrase."""
+        """Return (phrase, score) for two words and the connectors `in_between`, or (None, None) for no phrase."""
         raise NotImplementedError
 
     def analyze_sentence(self, sentence: Iterable[str]) -> Iterator[tuple[str, float | None]]:
@@ -309,7 +309,7 @@ class Phrases(PhraseJoiner, saved_name="Phrases"):
             vars(self).update(total, vocab=merged, min_reduce=floor + 1)
 
     def score_candidate(self, word_a: str, word_b: str, in_between: list[str]) -> Candidate:
-        """Return (phrase, score) for two words and the connectors between them, or (None, None) for no phrase."""
+        """Return (phrase, score) for two words and the connectors `in_between`, or (None, None) for no phrase."""
         phrase, counts = self.delimiter.join([word_a, *in_between, word_b]), self._entries()
         first, last, both = counts.get(word_a, 0), counts.get(word_b, 0), counts.get(phrase, 0)
         if min(first, last, both) <= 0:
@@ -355,7 +355,7 @@ class Phrases(PhraseJoiner, saved_name="Phrases"):
         with _merging:
             counts = self._entries()
             table = counts if isinstance(counts, native.Counts) else native.Counts.of(counts)
-            if table is not None and self._joins_as_we_do():
+            if table is not None and self._can_join_in_c():
                 return self._new_joiner(table).candidates()
             return [key for key in (counts if table is None else table.as_dict()) if self.delimiter in key]
 
@@ -403,7 +403,7 @@ class Phrases(PhraseJoiner, saved_name="Phrases"):
 
 
 class FrozenPhrases(PhraseJoiner, saved_name="FrozenPhrases"):
-    """The phrases of a trained `Phrases` model, without its counts. `phrasegrams` maps each phrase to its score."""
+    """The phrases of the trained `phrases_model`, without its counts. `phrasegrams` maps each phrase to its score."""
 
     __module__ = Phrases.__module__
     _saved_fields = PhraseJoiner._saved_fields | fields("phrasegrams _readings")
@@ -454,7 +454,7 @@ class FrozenPhrases(PhraseJoiner, saved_name="FrozenPhrases"):
         return native.FrozenJoiner(*self._rules(), self._entries(), self._readings, may_change=False)
 
     def score_candidate(self, word_a: str, word_b: str, in_between: list[str]) -> Candidate:
-        """Return (phrase, score) for two words and the connectors between them, or (None, None) for no phrase."""
+        """Return (phrase, score) for two words and the connectors `in_between`, or (None, None) for no phrase."""
         phrase = self.delimiter.join([word_a, *in_between, word_b])
         score = self._entries().get(phrase, NEGATIVE_INFINITY)
         if score > self.threshold and (reading := (len(word_a), len(word_b))) in self._readings.get(phrase, [reading]):

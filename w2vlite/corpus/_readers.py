@@ -32,7 +32,7 @@ from ._tokenizers import Spaced, Tokenizer, as_utf8, check_tokenizer, choose_tok
 
 MAX_SENTENCE_LENGTH = 10_000
 
-# As macOS, Office, Windows and Spark leave them.
+# The files that macOS, Office, Windows and Spark leave in a folder.
 _HIDDEN = re.compile(r"\.|~\$|(thumbs\.db|desktop\.ini|_success|(_common)?_metadata)\Z", re.IGNORECASE)
 _DOCSTRING_OR_COMMENT = re.compile(r'"""(.*?)"""|((?:#[^\n]*\n\s*)+)', re.DOTALL)
 
@@ -99,8 +99,11 @@ class TextReader:
 class LineSentence(TextReader):
     """Reads a file with one sentence on each line, and white space between the tokens.
 
-    `source` is a path, a URL or a seekable open file. A line with more than `max_sentence_length` tokens is cut into
-    several sentences. If `limit` is given, only that many lines are read.
+    Args:
+        source: A path, a URL or a seekable open file.
+        max_sentence_length: A line with more tokens than this is cut into several sentences.
+        limit: The most lines to read.
+        encoding: The file's encoding.
     """
 
     def __init__(
@@ -128,7 +131,7 @@ class WholeLines(LineSentence):
 
 
 class PathLineSentences(TextReader):
-    """Reads the files of a folder in order of name, each as `LineSentence` does. `limit` applies to each file."""
+    """Reads the files of the folder `source` in order of name, each as `LineSentence` does with the other arguments."""
 
     def __init__(
         self,
@@ -147,7 +150,10 @@ class PathLineSentences(TextReader):
 
 
 class Text8Corpus(TextReader):
-    """Reads a file as one stream of tokens, ignoring its lines, in sentences of `max_sentence_length` tokens."""
+    """Reads a file as one stream of tokens, ignoring its lines, in sentences of `max_sentence_length` tokens.
+
+    `fname` is a path, a URL or a seekable open file, and `encoding` is its encoding.
+    """
 
     def __init__(
         self, fname: Source, max_sentence_length: int = MAX_SENTENCE_LENGTH, *, encoding: str = "utf-8"
@@ -167,13 +173,14 @@ class Text8Corpus(TextReader):
 class TextsCorpus(TextReader):
     """Reads text files with one sentence on each line, or one column of tables.
 
-    The source is a file, a folder (with its subfolders), a glob pattern, or a list of these. The files of a folder or a
-    pattern are read in order of name, and a folder's hidden files are skipped.
-
     Args:
+        source: A file, a folder (with its subfolders), a glob pattern, or a list of these. The files of a folder or a
+            pattern are read in order of name, and a folder's hidden files are skipped.
+        max_sentence_length: A line with more tokens than this is cut into several sentences.
         limit: The most lines or rows to read from each file.
         tokenizer: A function that splits a line into tokens, the name of a `Tokenizer`, or "auto". Blank tokens are
             dropped. By default, lines are split at white space. That and "words" run in C, and are by far the fastest.
+        encoding: The files' encoding.
         text_column: If given, the files are tables, and each cell of this column is a sentence. Give the column's
             title or, for a table without a header, its number counting from 1. Without it, a file that has a table's
             suffix gives its column "text".
@@ -215,11 +222,11 @@ class TextsCorpus(TextReader):
         *,
         tokenizer: str | Callable[[str], Iterable[str]] | None = None,
     ) -> "TextsCorpus":
-        """Return a corpus of strings in memory, such as a list or a table's column. Each is read like a file's line."""
+        """Return a corpus of `texts`, such as a list or a table's column. Each is read as the class reads a line."""
         return TextsInMemory(texts, max_sentence_length, tokenizer)
 
-    def _settled(self) -> tuple[Iterator[str], Any]:
-        """Return the pieces and their tokenizer. The start of the text settles "auto"."""
+    def _pieces_and_tokenizer(self) -> tuple[Iterator[str], Any]:
+        """Return the pieces and their tokenizer. For "auto", the start of the text decides which that is."""
         pieces = self._pieces(for_tokenizer=True)
         if not isinstance(self.tokenizer, str | Tokenizer):
             return pieces, self.tokenizer
@@ -233,14 +240,14 @@ class TextsCorpus(TextReader):
     def _spaced_pieces(self) -> tuple[Iterator[str], Spaced]:
         if self.tokenizer is None:
             return super()._spaced_pieces()
-        pieces, tokenizer = self._settled()
+        pieces, tokenizer = self._pieces_and_tokenizer()
         return pieces, tokenizer._spaced
 
     def __iter__(self) -> Iterator[list[str]]:
         if self.tokenizer is None:
             yield from super().__iter__()
             return
-        pieces, split = self._settled()
+        pieces, split = self._pieces_and_tokenizer()
 
         def split_line(line: str) -> list[str]:
             tokens = run_tokenizer(split, line.strip()) if line.strip() else ()
@@ -267,7 +274,10 @@ class TextsInMemory(TextsCorpus):
 
 
 class BrownCorpus:
-    """Reads NLTK's tagged Brown corpus as tokens such as ``"jury/nn"``, and leaves out punctuation."""
+    """Reads NLTK's tagged Brown corpus as tokens such as ``"jury/nn"``, and leaves out punctuation.
+
+    `dirname` is the folder with its files, and `encoding` is their encoding.
+    """
 
     def __init__(self, dirname: str | os.PathLike[str], *, encoding: str = "utf-8") -> None:
         self.dirname = dirname

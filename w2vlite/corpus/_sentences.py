@@ -31,7 +31,7 @@ def any2utf8(text: str | bytes, errors: str = "strict", encoding: str = "utf8") 
 
 
 def by_count(counts: Mapping[Any, int]) -> list[Any]:
-    """Return the tokens by descending count. Ties go by spelling, as first-seen order would give the text away."""
+    """Return the tokens by descending count. Ties go by spelling, as their order in the text would reveal it."""
     return sorted(sorted(counts, key=str, reverse=True), key=counts.__getitem__, reverse=True)
 
 
@@ -140,6 +140,7 @@ def window_sides(window: Any, least: int = 1) -> tuple[int, int]:
 def skipgram_pairs(tokens: Iterable[Any], window: int | tuple[int, int] = 5) -> Iterator[tuple[Any, Any]]:
     """Yield the (word, context word) pairs of one sentence, in order. A string is split at white space.
 
+    `window` is the number of `tokens` on each side that are context, or a pair of numbers for the left and the right.
     Training uses only a sample of these pairs, because it sub-samples frequent words and shrinks each window at random.
     """
     (left, right), words = window_sides(window), tokens_of(tokens)

@@ -37,7 +37,7 @@ READ_ONCE = "a second pass is needed, and this corpus can be read only once; pas
 class Numbered(abc.ABC):
     """A corpus that can give its ids more quickly than its sentences."""
 
-    _is_text = True  # or else its ids are made more quickly than a cache could read them
+    _is_text = True  # False for a corpus whose ids are quicker to make again than to read from a cache
 
     @abc.abstractmethod
     def _blocks(self, numbers: dict[Any, int], threads: int, grow: bool) -> Iterator[Any] | None:

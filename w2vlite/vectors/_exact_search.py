@@ -41,8 +41,8 @@ def unused_rows(wv: Vectors) -> np.ndarray:
 class Search:
     """The rows that a query searches. Make it while the table is held; it then works while the table changes.
 
-    It keeps nothing that follows from the vectors' values, so each answer is true to the rows as they are. `outputs`
-    take the place of the table's vectors, and keep their lengths: each "cosine" is then an inner product.
+    It caches no norms, so an answer is right even after a program has written into the vectors. With `outputs`, those
+    rows are searched in place of the table's, and are not scaled: each "cosine" is then an inner product.
     """
 
     def __init__(

@@ -22,7 +22,7 @@ class FastTextKeyedVectors(KeyedVectors, saved_name="FastTextKeyedVectors"):
 
     The n-grams are hashed to the `bucket` rows of `vectors_ngrams`. A known word's vector is the mean of its n-grams'
     rows and of its own row in `vectors_vocab`. So ``word in wv`` is always true; use `has_index_for` to test whether a
-    word is in the vocabulary.
+    word is in the vocabulary. `vector_size`, `count` and `dtype` are as for `KeyedVectors`.
     """
 
     __module__ = "w2vlite.models.fasttext"  # the path that pickles name, so that this module is free to move
@@ -116,7 +116,7 @@ class FastTextKeyedVectors(KeyedVectors, saved_name="FastTextKeyedVectors"):
         return self.get_mean_vector(sentence)
 
     def resize_vectors(self, seed: Any = 0) -> None:
-        """Give random rows to the words that have none yet, and to the n-grams if they have none."""
+        """Give random rows, drawn with `seed`, to the words and the n-grams that have none yet."""
         with self._key_table.held():
             own, earlier = self.vectors_vocab[: len(self)], self.vectors_ngrams
             _, _, bucket = check_ngram_settings(self.min_n, self.max_n, self.bucket)
@@ -140,7 +140,7 @@ class FastTextKeyedVectors(KeyedVectors, saved_name="FastTextKeyedVectors"):
         self.buckets_word = ragged(rows, starts).tolist()
 
     def init_post_load(self, fb_vectors: np.ndarray) -> None:
-        """Take over a matrix of the words' own rows and then the n-grams', without copying it."""
+        """Take over `fb_vectors`, a matrix of the words' own rows and then the n-grams', without copying it."""
         if np.shape(fb_vectors) != (shape := (len(self) + self.bucket, self.vector_size)):
             raise ValueError(f"the words and the buckets need a matrix of shape {shape}, not {np.shape(fb_vectors)}")
         own, ngrams = np.split(np.require(fb_vectors, np.float32, "C"), [len(self)])

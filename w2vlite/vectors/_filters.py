@@ -11,7 +11,7 @@ from ._queries import Vectors
 
 
 class KeySet:
-    """Many keys, to pass to query after query as `allow` or `exclude`. Only the first query has to look them up.
+    """Many `keys`, to pass to query after query as `allow` or `exclude`. Only the first query has to look them up.
 
     It works with any vectors or recommender, and looks the keys up again when those have changed.
     """

@@ -19,7 +19,7 @@ _ROWS_FOR_A_CLUSTER = 40  # in the sample for k-means
 _CODE_BITS = 4  # for each pair of dimensions; a table of 16 distances fits a vector register
 _VALUES_AT_ONCE = 1 << 21
 _TRIAL_QUERIES, _TRIAL_TOPN = 1000, 10
-_FEWEST_PROBES, _FEWEST_CANDIDATES = 16, 64  # they cost little, and baskets need more than the trials' single keys
+_FEWEST_PROBES, _FEWEST_CANDIDATES = 16, 64  # Queries of several keys need more than tuning on single keys shows.
 _WATCHED_ROWS = 32
 _FEWEST_FOR_HELPERS = 16  # queries
 _TABLE_VALUES_AT_ONCE = 1 << 22  # FAISS makes a table of distances for each query and probe
@@ -63,6 +63,10 @@ class VectorIndex(SaveLoad, saved_name="VectorIndex"):
     The index groups the vectors into clusters, and holds a short code for each vector. A query scans the codes in the
     nearest `probes` clusters, and computes exact similarities for the best `candidates`. Raise either attribute for
     higher recall. The attribute `recall` is the recall at 10 that was measured when the index was built.
+
+    Args:
+        vectors: The `KeyedVectors` to search.
+        recall: The share of a key's ten nearest keys that the index is tuned to find.
     """
 
     __module__ = "w2vlite"  # the path that pickles name, so that this module is free to move

@@ -69,7 +69,13 @@ def table_field(name: str) -> Any:
 class KeyedVectors(SaveLoad, saved_name="KeyedVectors"):
     """A mapping from keys, usually words, to vectors, with similarity queries.
 
-    Similarity always means cosine similarity, and is 0 for a zero vector. `count` reserves rows for `add_vector`.
+    Similarity always means cosine similarity, and is 0 for a zero vector.
+
+    Args:
+        vector_size: The number of dimensions.
+        count: The number of rows to reserve for `add_vector`.
+        dtype: The NumPy type of the vectors' values.
+        mapfile_path: Accepted for gensim's sake. It has no effect.
     """
 
     __module__ = "w2vlite.models.keyedvectors"  # the path that pickles name, so that this module is free to move
@@ -174,7 +180,7 @@ class KeyedVectors(SaveLoad, saved_name="KeyedVectors"):
             return self._rows([self.get_index(key) for key in keys])  # the same result, ten times as fast
 
     def get_index(self, key: Any, default: Any = None) -> int:
-        """Return the key's row. An integer stands for a row itself, but only if no key is an integer."""
+        """Return the key's row, or any `default` if it is unknown. An integer means a row, unless keys are integers."""
         row = self._key_table.find(key)
         if row is None and default is None:
             raise KeyError(f"Key '{key}' not present")
@@ -206,13 +212,13 @@ class KeyedVectors(SaveLoad, saved_name="KeyedVectors"):
         return unit_rows(self.vectors)
 
     def fill_norms(self, force: bool = False) -> None:
-        """Compute `norms`, the length of each vector, unless it is known."""
+        """Compute `norms`, the length of each vector, if it is not known yet or if `force` is true."""
         with self._key_table.held():
             if force or self.norms is None:
                 self.norms = row_norms(self.vectors)
 
     def get_vecattr(self, key: Any, attr: str) -> Any:
-        """Return one of the key's attributes, such as its "count"."""
+        """Return the key's attribute `attr`, such as "count"."""
         with self._key_table.held():
             return self.expandos[attr][self.get_index(key)]
 
@@ -243,9 +249,9 @@ class KeyedVectors(SaveLoad, saved_name="KeyedVectors"):
     def add_vectors(
         self, keys: Any, weights: Any, extras: Mapping[str, Sequence[Any]] | None = None, replace: bool = False
     ) -> None:
-        """Store vectors, with any attributes from `extras`.
+        """Store a row of `weights` for each of `keys`.
 
-        Existing keys are left unchanged unless `replace` is true.
+        `extras` maps an attribute's name to a value for each key. Existing keys change only if `replace` is true.
         """
         table, extras = self._key_table, extras or {}
         keys, size = table.as_keys(keys), self.vector_size
@@ -265,10 +271,7 @@ class KeyedVectors(SaveLoad, saved_name="KeyedVectors"):
                 self._store(list(positions), rows.reshape(len(keys), size)[chosen], extras, {})
 
     def remove_words(self, words: Any) -> None:
-        """Remove keys with their vectors and attributes.
-
-        The other keys keep their order, and reserved rows are dropped.
-        """
+        """Remove one key or several, with their vectors and attributes, and any reserved rows. The order stays."""
         words = self._key_table.as_keys(words)
         with self._key_table.held():
             stays = np.ones(len(self), bool)
@@ -291,12 +294,12 @@ class KeyedVectors(SaveLoad, saved_name="KeyedVectors"):
             self._key_table.change({"vectors": vectors}, writes=[(vectors, slice(None), unit_rows(vectors))])
 
     def set_vecattr(self, key: Any, attr: str, val: Any) -> None:
-        """Set one of the key's attributes. A new attribute is 0 for all other keys."""
+        """Set the key's attribute `attr` to `val`. A new attribute is 0 for all other keys."""
         with self._key_table.held():
             self._key_table.set_attributes(self.get_index(key), {attr: val})
 
     def allocate_vecattrs(self, attrs: Sequence[str] | None = None, types: Sequence[Any] | None = None) -> None:
-        """Make the named attributes, by default all, exist for every key."""
+        """Give every key the attributes `attrs`, by default all. `types` has a type for each, such as int."""
         if attrs is not None and (types is None or len(types) != len(attrs)):
             raise TypeError("allocate_vecattrs needs one type for each attribute")
         empty = {attr: np.zeros(0, column_type(kind)) for attr, kind in zip(attrs or (), types or (), strict=True)}
@@ -305,7 +308,7 @@ class KeyedVectors(SaveLoad, saved_name="KeyedVectors"):
             self._key_table.set_columns({attr: resized(column, len(self)) for attr, column in columns.items()})
 
     def resize_vectors(self, seed: Any = 0) -> None:
-        """Give random vectors to the keys that have none yet."""
+        """Give random vectors, drawn with `seed`, to the keys that have none yet."""
         table, shape = self._key_table, (len(self), self.vector_size)
         with table.held():
             earlier = self.vectors if self.vectors.shape == shape else self.vectors[: len(self)]
@@ -317,7 +320,7 @@ class KeyedVectors(SaveLoad, saved_name="KeyedVectors"):
         """Return new `KeyedVectors` with only the known ones of `keys`, in that order.
 
         With `allow_inference`, a key also counts as known if a vector can be computed for it, as in FastText, or if it
-        is a row number.
+        is a row number. With `copy_vecattrs`, the keys keep their attributes, such as their counts.
         """
         keys = dict.fromkeys(keys)
         with self._key_table.held():
@@ -337,9 +340,14 @@ class KeyedVectors(SaveLoad, saved_name="KeyedVectors"):
         post_normalize: bool = False,
         ignore_missing: bool = True,
     ) -> np.ndarray:
-        """Return the weighted mean of some keys' vectors or plain arrays.
+        """Return the weighted sum of some vectors, divided by the sum of the absolute weights.
 
-        It divides by the sum of the absolute weights.
+        Args:
+            keys: Keys or plain arrays.
+            weights: A weight for each key, in a list or a dict. By default, each is 1.
+            pre_normalize: Whether to scale each key's vector to length 1 first.
+            post_normalize: Whether to scale the result to length 1.
+            ignore_missing: Whether to skip unknown keys, instead of raising `KeyError`.
         """
         if len(keys) == 0:
             raise ValueError("cannot compute a mean with no input")
@@ -430,6 +438,7 @@ class KeyedVectors(SaveLoad, saved_name="KeyedVectors"):
         Query i is ``most_similar(positive[i], negative[i], ...)``. So `positive` may be a list of keys, a matrix with
         one query in each row, or a list of lists of terms. `exclude` may also hold one list of keys for each query.
         If the queries are a Series or a dict, a Series or a dict of `negative` or `exclude` is matched by its labels.
+        The other arguments of `most_similar` apply to every query.
 
         With `as_arrays`, the result is an array of keys and an array of similarities, each of the shape (queries,
         `topn`). A short answer is padded with the similarity NaN, and with the key -1 (for integer keys) or None.
@@ -481,25 +490,25 @@ class KeyedVectors(SaveLoad, saved_name="KeyedVectors"):
         return search.best(cosmul(map(search.cosines, added), map(search.cosines, subtracted)), own_rows, topn)
 
     def similar_by_word(self, word: Any, topn: int | None = 10, restrict_vocab: int | None = None) -> Any:
-        """Return the (key, similarity) pairs that are most similar to one word."""
+        """Return the (key, similarity) pairs nearest to one word. The other arguments are `most_similar`'s."""
         return self.similar_by_key(word, topn, restrict_vocab)
 
     def similar_by_key(self, key: Any, topn: int | None = 10, restrict_vocab: int | None = None) -> Any:
-        """Return the (key, similarity) pairs that are most similar to one key."""
+        """Return the (key, similarity) pairs nearest to one key. The other arguments are `most_similar`'s."""
         return self.most_similar([key], topn=topn, restrict_vocab=restrict_vocab)
 
     def similar_by_vector(self, vector: Any, topn: int | None = 10, restrict_vocab: int | None = None) -> Any:
-        """Return the (key, similarity) pairs that are most similar to one vector."""
+        """Return the (key, similarity) pairs nearest to one vector. The other arguments are `most_similar`'s."""
         return self.most_similar([np.asarray(vector)], topn=topn, restrict_vocab=restrict_vocab)
 
     @also_accepts(entity1="w1", entity2="w2")
     def similarity(self, w1: Any, w2: Any) -> Any:
-        """Return the similarity of two keys."""
+        """Return the similarity of the keys `w1` and `w2`."""
         return check_finite(np.dot(unitvec(self[w1]), unitvec(self[w2])), [w1, w2])
 
     @also_accepts(entity1="w1", entity2="w2")
     def distance(self, w1: Any, w2: Any) -> Any:
-        """Return one minus the similarity of two keys."""
+        """Return one minus the similarity of the keys `w1` and `w2`."""
         return 1 - self.similarity(w1, w2)
 
     def distances(self, word_or_vector: Any, other_words: Iterable[Any] = ()) -> np.ndarray:
@@ -512,12 +521,12 @@ class KeyedVectors(SaveLoad, saved_name="KeyedVectors"):
 
     @staticmethod
     def cosine_similarities(vector_1: Any, vectors_all: Any) -> np.ndarray:
-        """Return the similarity of one vector to each row of a matrix."""
+        """Return the similarity of `vector_1` to each row of the matrix `vectors_all`."""
         matrix, unit = np.asarray(vectors_all), unitvec(np.asarray(vector_1))
         return row_cosines(matrix.astype(np.result_type(matrix, unit), copy=False), unit)
 
     def n_similarity(self, ws1: Sequence[Any], ws2: Sequence[Any]) -> Any:
-        """Return the similarity of the mean vectors of two lists of keys. Unknown keys are skipped."""
+        """Return the similarity of the mean vectors of the lists of keys `ws1` and `ws2`. Unknown keys are skipped."""
         if len(ws1) == 0 or len(ws2) == 0:
             raise ZeroDivisionError("at least one of the lists is empty")
         means = (self.get_mean_vector(keys, pre_normalize=False, post_normalize=True) for keys in (ws1, ws2))
@@ -544,7 +553,10 @@ class KeyedVectors(SaveLoad, saved_name="KeyedVectors"):
         return keys[np.nanargmin(self.distances(key1, keys) if keys else [])]
 
     def rank_by_centrality(self, words: Iterable[Any], use_norm: bool = True) -> list[tuple[Any, Any]]:
-        """Return (score, word) pairs, ordered by similarity to the words' mean. Unknown words are skipped."""
+        """Return (score, word) pairs, ordered by similarity to the words' mean. Unknown words are skipped.
+
+        With `use_norm`, each word's vector is first scaled to length 1.
+        """
         words = list(words)
         known = [word for word in words if word in self]
         if len(known) < len(words):
@@ -560,14 +572,17 @@ class KeyedVectors(SaveLoad, saved_name="KeyedVectors"):
         return self.rank_by_centrality(words)[-1][1]
 
     def relative_cosine_similarity(self, wa: Any, wb: Any, topn: int = 10) -> float:
-        """Return the similarity of two words, divided by the summed similarities of `wa`'s nearest neighbours."""
+        """Return the similarity of `wa` and `wb`, divided by the sum of those of `wa` and its `topn` nearest keys."""
         neighbours = self.similar_by_word(wa, topn)
         if not neighbours:
             raise ValueError(f"{wa!r} has no neighbours to compare with")
         return float(self.similarity(wa, wb)) / sum(similarity for _, similarity in neighbours)
 
     def wmdistance(self, document1: Iterable[Any], document2: Iterable[Any], norm: bool = True) -> float:
-        """Return the word mover's distance of two lists of words, ignoring unknown ones. It needs the extra "wmd"."""
+        """Return the word mover's distance of two lists of words, ignoring unknown ones. It needs the extra "wmd".
+
+        With `norm`, each word's vector is first scaled to length 1.
+        """
         from scipy.spatial.distance import cdist  # slow to import
 
         transport = import_extra("ot", "wmd")
@@ -593,10 +608,15 @@ class KeyedVectors(SaveLoad, saved_name="KeyedVectors"):
         *,
         encoding: str = "utf-8",
     ) -> tuple[float, list[dict[str, Any]]]:
-        """Answer a file of questions like "Athens Greece Oslo Norway", under headers like ": capitals".
+        """Return the accuracy on analogies, and each section's correct and incorrect questions, with the total last.
 
-        Returns the accuracy, and each section's correct and incorrect questions, with the total last. A question
-        with a word outside the first `restrict_vocab` is skipped, or counted as wrong if `dummy4unknown`.
+        Args:
+            analogies: A file of questions like "Athens Greece Oslo Norway", under headers like ": capitals".
+            restrict_vocab: Only this many of the first keys count as known, and can be answers.
+            case_insensitive: Whether to ignore case. Of keys that differ only in case, the first is used.
+            dummy4unknown: Whether a question with an unknown word counts as wrong, instead of being skipped.
+            similarity_function: The query that answers: "most_similar" or "most_similar_cosmul".
+            encoding: The file's encoding.
         """
         questions = _evaluation.read_questions(analogies, encoding)
         return _evaluation.evaluate_analogies(
@@ -612,10 +632,15 @@ class KeyedVectors(SaveLoad, saved_name="KeyedVectors"):
         case_insensitive: bool = True,
         dummy4unknown: bool = False,
     ) -> tuple[Any, Any, float]:
-        """Correlate the model's similarities with a file of rated word pairs.
+        """Return Pearson's and Spearman's correlation with human ratings, and the percentage of unknown pairs.
 
-        Returns Pearson's correlation, Spearman's correlation, and the percentage of pairs with an unknown word. Such a
-        pair is skipped, or gets the similarity 0 if `dummy4unknown` is true.
+        Args:
+            pairs: A file with two words and a rating of their similarity on each line.
+            delimiter: What separates those three.
+            encoding: The file's encoding.
+            restrict_vocab: Only this many of the first keys count as known.
+            case_insensitive: Whether to ignore case. Of keys that differ only in case, the first is used.
+            dummy4unknown: Whether a pair with an unknown word gets the similarity 0, instead of being skipped.
         """
         rated = _evaluation.read_pairs(pairs, encoding, delimiter)
         return _evaluation.correlate_pairs(self, rated, name_of(pairs), restrict_vocab, case_insensitive, dummy4unknown)
@@ -627,7 +652,7 @@ class KeyedVectors(SaveLoad, saved_name="KeyedVectors"):
 
         The query is the item before it or, with ``history="all"``, all the items before it. The result is a dict. Its
         "hit_rate" is how often the last item is among the `topn` nearest keys, "mrr" is the mean reciprocal rank, and
-        "coverage" is the share of all keys that were recommended at least once.
+        "coverage" is the share of all keys that were recommended at least once. An `indexer` speeds up the search.
 
         Sessions of one item are skipped. A last item counts as a miss if it is unknown, or is one of the query's items.
         """
@@ -675,10 +700,17 @@ class KeyedVectors(SaveLoad, saved_name="KeyedVectors"):
         append: bool = False,
         sort_attr: str = "count",
     ) -> None:
-        """Save the vectors in the word2vec format, in descending order of the attribute `sort_attr`.
+        """Save the vectors in the word2vec format.
 
-        If `fvocab` is given, each key's value of that attribute is written to that file. `total_vec` is the number of
-        rows for the header, in case you will append more to the file.
+        Args:
+            fname: A path, a URL or an open file.
+            fvocab: A second file, for each key's value of `sort_attr`.
+            binary: Whether to write the binary format, instead of text.
+            total_vec: The number of rows for the header, in case you will append more to the file.
+            write_header: Whether to start with the number of rows and their size.
+            prefix: A string to write before each key.
+            append: Whether to add to the files, instead of replacing them.
+            sort_attr: The keys are written in descending order of this attribute, if they have it.
         """
         if fvocab is not None:
             check_targets([fname, fvocab])
@@ -717,9 +749,18 @@ class KeyedVectors(SaveLoad, saved_name="KeyedVectors"):
         *,
         key_type: Callable[[str], Any] = str,
     ) -> Any:
-        """Load vectors in the word2vec format, or in GloVe's, which has no header. `limit` reads only the first rows.
+        """Load vectors in the word2vec format, or in GloVe's.
 
-        These formats hold every key as text. Pass ``key_type=int`` to restore keys that were integers.
+        Args:
+            fname: A path, a URL or an open file.
+            fvocab: A second file, with each key's count.
+            binary: Whether the file has the binary format, instead of text.
+            encoding: The keys' encoding.
+            unicode_errors: What to do with bytes that do not decode: "strict", "ignore" or "replace".
+            limit: The most rows to read.
+            datatype: The NumPy type for the vectors' values.
+            no_header: Whether the file starts without the number of rows and their size, as GloVe's do.
+            key_type: What makes a key of its text. Pass `int` to restore keys that were integers.
         """
         if binary and no_header:
             raise NotImplementedError("a binary file cannot be read without its header")
@@ -766,7 +807,8 @@ class KeyedVectors(SaveLoad, saved_name="KeyedVectors"):
     ) -> None:
         """Replace the vectors of the words that are also in a word2vec file.
 
-        Later training scales their updates by `lockf`, so 0 freezes them and 1 trains them as usual.
+        Later training scales their updates by `lockf`, so 0 freezes them and 1 trains them as usual. The other
+        arguments are as for `load_word2vec_format`.
         """
         other = KeyedVectors.load_word2vec_format(fname, None, binary, encoding, unicode_errors, key_type=key_type)
         if other.vector_size != self.vector_size:

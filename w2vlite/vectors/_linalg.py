@@ -36,7 +36,8 @@ def _length(values: np.ndarray, norm: str) -> float:
 def unitvec(vec: Any, norm: str = "l2", return_norm: bool = False) -> Any:
     """Scale an array, a sparse matrix or a list of (id, weight) pairs to length 1; zeros stay as they are.
 
-    `norm` is "l2", "l1" or "unique" (the number of entries that are not zero).
+    `norm` is "l2", "l1" or "unique" (the number of entries that are not zero). With `return_norm`, the result is a
+    pair of the scaled vector and its former length.
     """
     if norm not in ("l1", "l2", "unique"):
         raise ValueError(f"norm must be 'l1', 'l2' or 'unique', not {quoted(norm)}")

@@ -361,7 +361,7 @@ class Table:
         return dict(zip(keys, rows, strict=False))
 
     def _facts_with(self, new_rows: dict[Any, int], length: int) -> dict[str, Any]:
-        """Return the fields that follow from an addition. What is known is kept, so that no look-up scans the keys."""
+        """Return `next_index` and `key_facts` after adding keys. Updating the facts spares a scan of all keys."""
         facts: dict[str, Any] = {"sizes": (length, len(self.key_to_index) + len(new_rows))}
         if (has_integers := self.key_facts.get("has_integers")) is not None:
             facts["has_integers"] = has_integers or _any_integers(new_rows)
