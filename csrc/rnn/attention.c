@@ -10,7 +10,7 @@ void w2v_attend(float *contexts, const w2v_attention *a) {
         if (!m || !n) continue;
         const size_t at_queries = a->query_batch->starts[s] * D, at_memory = a->memory_batch->starts[s] * D;
         w2v_matmul(a->blas, weights, a->queries + at_queries, 'N', a->memory + at_memory, 'T', m, n, D);
-        for (size_t i = 0; i < m; i++) a->kernel->softmax(weights + i * n, n, 1);
+        for (size_t i = 0; i < m; i++) a->kernel->softmax(weights + i * n, n);
         w2v_matmul(a->blas, contexts + at_queries, weights, 'N', a->memory + at_memory, 'N', m, D, n);
         weights += m * n;
     }

@@ -11,7 +11,7 @@ typedef enum { W2V_PLAIN, W2V_LSTM, W2V_GRU, W2V_CELLS } w2v_cell;
 /* Rows that a product reads or writes in vectors are padded to a multiple of this many floats. */
 enum { W2V_ROW_ALIGNMENT = 16 };
 
-/* What a product computes of a padded row. */
+/* The columns that a product computes for a row of this many floats, which are whole cache lines. */
 static inline size_t w2v_columns(size_t floats) {
     return (floats + W2V_ROW_ALIGNMENT - 1) / W2V_ROW_ALIGNMENT * W2V_ROW_ALIGNMENT;
 }
@@ -66,8 +66,8 @@ typedef struct {
     void (*product)(const w2v_product *product);
     /* Writes the transpose of `from` (rows, columns). */
     void (*transpose)(float *to, size_t to_stride, const float *from, size_t from_stride, size_t rows, size_t columns);
-    /* Turns `count` scores, at least one, into probabilities times `total`. */
-    w2v_normaliser (*softmax)(float *row, size_t count, float total);
+    /* Turns `count` scores, at least one, into probabilities. */
+    w2v_normaliser (*softmax)(float *row, size_t count);
     void (*forward[W2V_CELLS])(w2v_token token, size_t hidden);
     void (*backward[W2V_CELLS])(w2v_token token, size_t hidden);
     void (*integer_product)(const w2v_integer_product *product); /* NULL where floats are as fast */

@@ -6,7 +6,7 @@
 #include "../prefetch.h"
 #include "../random.h"
 
-/* So many tokens meet so many classes at a time, so that the operands of each product stay in the cache. */
+/* A product takes at most MOST_TOKENS tokens and a panel of PANEL classes, so that its operands stay in the cache. */
 enum { MOST_TOKENS = 640, PANEL = 64, ROWS_AHEAD = 8 };
 
 /* Places in the workspace, for a chunk of C tokens and P panels of classes. */
@@ -80,7 +80,7 @@ static void score(const w2v_output *o, const layout *l) {
                  width, o->dims, o);
         for (size_t t = 0; t < o->tokens; t++, scores += PANEL) {
             if ((size_t)o->targets[t] / PANEL == p) o->workspace[l->of_targets + t] = scores[o->targets[t] % PANEL];
-            const w2v_normaliser normaliser = o->kernel->softmax(scores, width, 1);
+            const w2v_normaliser normaliser = o->kernel->softmax(scores, width);
             o->workspace[l->shares + t * l->share_stride + p] = normaliser.top + normaliser.log_sum;
             if (!o->predicted || (p && tops[t] >= normaliser.top)) continue;
             tops[t] = normaliser.top, o->predicted[t] = (int64_t)(first + argmax(scores, width));
@@ -92,7 +92,7 @@ static double sum_losses(const w2v_output *o, const layout *l) {
     double loss = 0;
     for (size_t t = 0; t < o->tokens; t++) {
         const float of_target = o->workspace[l->of_targets + t];
-        const w2v_normaliser whole = o->kernel->softmax(o->workspace + l->shares + t * l->share_stride, l->panels, 1);
+        const w2v_normaliser whole = o->kernel->softmax(o->workspace + l->shares + t * l->share_stride, l->panels);
         loss += o->token_weights[t] * ((double)whole.top - of_target + whole.log_sum);
     }
     return loss;

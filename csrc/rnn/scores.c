@@ -5,7 +5,7 @@
 /* Enough for the sweeps of every layer. Above the first, each token has an input of its own. */
 static size_t sweep_workspace(const w2v_classifier *c) {
     w2v_sweep largest = c->first;
-    largest.input_rows = NULL;
+    largest.input_count = largest.batch->tokens;
     return w2v_sweep_workspace(&largest);
 }
 
@@ -23,7 +23,7 @@ static void apply_output_layer(float *restrict scores, const float *features, si
 int w2v_scores(float *scores, const w2v_classifier *c) {
     w2v_sweep sweep = c->first;
     const size_t B = sweep.batch->count, T = sweep.batch->tokens, H = sweep.hidden, width = c->directions * H;
-    const size_t stride = w2v_gate_stride(sweep.cell, H);
+    const size_t stride = w2v_gate_stride(sweep.cell, H), integer_cells = stride * w2v_integer_height(H);
     float *const rows = sweep.workspace + sweep_workspace(c); /* (2, T, width): layers take turns */
     float *const state = rows + 2 * T * width, *const pooled = state + 2 * B * H;
 
@@ -36,9 +36,10 @@ int w2v_scores(float *scores, const w2v_classifier *c) {
             if (w2v_sweep_forward(outputs + direction * H, state, &sweep)) return 1;
             sweep.weights += (sweep.dims + H + 2) * stride;
             if (sweep.known_count) sweep.known_terms += sweep.known_count * stride;
-            if (sweep.integer_weights) sweep.integer_weights = (const float *)sweep.integer_weights + c->integer_cells;
+            if (sweep.integer_weights) sweep.integer_weights = (const float *)sweep.integer_weights + integer_cells;
         }
-        sweep.inputs = outputs, sweep.input_rows = NULL, sweep.dims = width, sweep.known_count = 0;
+        sweep.inputs = outputs, sweep.input_count = T, sweep.dims = width;
+        sweep.input_rows = NULL, sweep.known_count = 0;
     }
     const w2v_pooling pooling = {c->pooling, c->directions == 2, width, sweep.batch, (int32_t *)(pooled + B * width)};
     w2v_pool(pooled, sweep.inputs, &pooling);

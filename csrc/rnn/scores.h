@@ -9,7 +9,6 @@ typedef struct {
     size_t layers, directions, classes;
     w2v_pooling_mode pooling;
     const float *output_weights; /* (directions * H + 1, classes), with the bias last */
-    size_t integer_cells;        /* of each sweep's integer weights */
 } w2v_classifier;
 
 /* The floats that `first.workspace` must have. */

@@ -22,7 +22,7 @@ INLINE vec exponentiate(float *row, size_t count, float top) {
     return some(row, count, 0);
 }
 
-static TARGET w2v_normaliser softmax(float *row, size_t count, float total) {
+static TARGET w2v_normaliser softmax(float *row, size_t count) {
     const size_t rest = count % LANES, whole = count - rest;
     float lanes[LANES], top = row[0];
 
@@ -39,7 +39,7 @@ static TARGET w2v_normaliser softmax(float *row, size_t count, float total) {
     for (size_t half = LANES / 2; half; half /= 2)
         for (size_t k = 0; k < half; k++) lanes[k] += lanes[k + half];
 
-    const float sum = lanes[0], factor = total / sum;
+    const float sum = lanes[0], factor = 1 / sum;
     for (size_t at = 0; at < count; at++) row[at] *= factor;
     return (w2v_normaliser){top, logf(sum)};
 }

@@ -12,16 +12,15 @@ static const size_t GATES[W2V_CELLS] = {1, 4, 3}, MEMOS[W2V_CELLS] = {0, 1, 1}, 
 enum { STEPS_BETWEEN_CHECKS = 1024, ROWS_BETWEEN_CHECKS = 16384, TOKENS_IN_A_PASS = 128, MOST_TILED_GATES = 1024 };
 
 static int is_stopped(const w2v_sweep *s, size_t done, size_t interval) {
-    return done && done % interval == 0 && s->should_stop && s->should_stop();
+    return done && done % interval == 0 && s->should_stop();
 }
 
 size_t w2v_gate_stride(w2v_cell cell, size_t hidden) { return w2v_padded(GATES[cell] * hidden); }
 
-static size_t input_count(const w2v_sweep *s) { return s->input_rows ? s->input_count : s->batch->tokens; }
 static size_t input_of(const w2v_sweep *s, size_t row) { return s->input_rows ? (size_t)s->input_rows[row] : row; }
 
 /* Offsets into the workspace. The tape has a slot for each token, step by step, and within a step in the batch's order.
- * A bias meets the input 1, so that one product gives the gradients of weights and bias. */
+ * Each input ends in a 1 for the bias, so that one product gives the gradients of weights and bias. */
 typedef struct {
     size_t gate_stride, state_stride, input_stride, memo_stride;
     size_t terms;      /* (U, G): each input's term of the gates, and later that term's gradient */
@@ -36,7 +35,7 @@ typedef struct {
 } layout;
 
 static layout lay_out(const w2v_sweep *s) {
-    const size_t B = s->batch->count, T = s->batch->tokens, U = input_count(s), H = s->hidden, taped = !!s->keeps_tape;
+    const size_t B = s->batch->count, T = s->batch->tokens, U = s->input_count, H = s->hidden, taped = !!s->keeps_tape;
     layout l = {w2v_gate_stride(s->cell, H), w2v_padded(H), w2v_padded(s->dims + 1),
                 w2v_padded(H + 1 + MEMOS[s->cell] * H)};
     l.gates = l.terms + U * l.gate_stride;
@@ -140,7 +139,7 @@ static void copy_with_one(float *copy, const float *row, size_t count) {
 
 static int forward(float *outputs, float *state, const w2v_sweep *s) {
     const layout l = lay_out(s);
-    const size_t D = s->dims, H = s->hidden, steps = step_count(s), inputs = input_count(s);
+    const size_t D = s->dims, H = s->hidden, steps = step_count(s), inputs = s->input_count;
 
     for (size_t row = 0; row < inputs && s->keeps_tape; row++)
         copy_with_one(s->workspace + l.inputs + row * l.input_stride, s->inputs + row * D, D);
@@ -214,7 +213,7 @@ static busy_part find_busy(const w2v_sweep_gradients *d, const w2v_sweep *s, con
     const w2v_batch *all = s->batch;
     int64_t *const order = (int64_t *)(s->workspace + l->numbers);
     busy_part busy = {{.starts = all->starts, .order = order}, order + all->count};
-    for (size_t input = 0; input < input_count(s); input++) busy.ranks[input] = IDLE;
+    for (size_t input = 0; input < s->input_count; input++) busy.ranks[input] = IDLE;
     for (size_t place = 0, H = s->hidden; place < all->count; place++) {
         const size_t k = (size_t)all->order[place], start = (size_t)all->starts[k], length = w2v_length(all, k);
         if (is_zero(d->outputs + start * s->output_stride, length, H, s->output_stride) &&
@@ -223,7 +222,7 @@ static busy_part find_busy(const w2v_sweep_gradients *d, const w2v_sweep *s, con
         order[busy.batch.count++] = (int64_t)k, busy.batch.tokens += length;
         for (size_t row = start; row < start + length; row++) busy.ranks[input_of(s, row)] = 0;
     }
-    for (size_t input = 0; input < input_count(s); input++)
+    for (size_t input = 0; input < s->input_count; input++)
         if (busy.ranks[input] != IDLE) busy.ranks[input] = (int64_t)busy.inputs++;
     return busy;
 }
@@ -260,18 +259,18 @@ static int back_through_time(const w2v_sweep_gradients *d, const w2v_sweep *s, c
     return 0;
 }
 
-/* d_weights (height, G) = met (count, height), transposed, times d_terms (count, G). The tokens of a pass stay in the
- * cache. In a wide layer each of their rows lies on a page of its own, and it pays to let BLAS repack them. */
-static void differentiate(float *d_weights, size_t height, w2v_operand met, w2v_operand d_terms, size_t count,
+/* d_weights (height, G) = the transpose of rows (count, height), times d_terms (count, G). The tokens of a pass stay in
+ * the cache. In a wide layer each of their rows lies on a page of its own, and it pays to let BLAS repack them. */
+static void differentiate(float *d_weights, size_t height, w2v_operand rows, w2v_operand d_terms, size_t count,
                           const w2v_sweep *s, const layout *l) {
     const size_t stride = l->gate_stride, G = GATES[s->cell] * s->hidden;
-    w2v_product p = {d_weights, .c_stride = stride, .a_stride = met.stride, .b_stride = stride, .blas = s->blas};
+    w2v_product p = {d_weights, .c_stride = stride, .a_stride = rows.stride, .b_stride = stride, .blas = s->blas};
     p.m = height, p.n = w2v_columns(G), p.is_a_transposed = 1;
     p.start = memset(s->workspace + l->transposed, 0, p.n * sizeof(float));
-    if (G > MOST_TILED_GATES) w2v_gemm(s->blas, d_weights, stride, 0, met, d_terms, height, G, count);
+    if (G > MOST_TILED_GATES) w2v_gemm(s->blas, d_weights, stride, 0, rows, d_terms, height, G, count);
     else
         for (size_t at = 0; !at || at < count; at += TOKENS_IN_A_PASS, p.start = d_weights, p.start_stride = stride) {
-            p.a = met.values + at * met.stride, p.b = d_terms.values + at * stride;
+            p.a = rows.values + at * rows.stride, p.b = d_terms.values + at * stride;
             p.k = smaller(TOKENS_IN_A_PASS, count - at);
             s->kernel->product(&p);
         }
@@ -283,11 +282,11 @@ static void back_to_inputs(const w2v_sweep_gradients *d, const w2v_sweep *s, con
     const size_t D = s->dims, stride = l->input_stride, bytes = D * sizeof(float);
     float *const inputs = s->workspace + l->inputs;
     const w2v_operand d_terms = {s->workspace + l->terms, l->gate_stride, 'N'}, w = {s->weights, l->gate_stride, 'T'};
-    for (size_t input = 0; input < input_count(s); input++)
+    for (size_t input = 0; input < s->input_count; input++)
         if (busy->ranks[input] != IDLE) memmove(inputs + busy->ranks[input] * stride, inputs + input * stride, bytes);
     differentiate(d->weights, D + 1, (w2v_operand){inputs, stride, 'T'}, d_terms, busy->inputs, s, l);
     w2v_gemm(s->blas, d->inputs, D, 0, d_terms, w, busy->inputs, D, GATES[s->cell] * s->hidden);
-    for (size_t input = input_count(s); input--;)
+    for (size_t input = s->input_count; input--;)
         if (busy->ranks[input] == IDLE) memset(d->inputs + input * D, 0, bytes);
         else memmove(d->inputs + input * D, d->inputs + busy->ranks[input] * D, bytes);
 }

@@ -20,10 +20,10 @@ typedef struct {
     const float *weights;
     const float *inputs;       /* (U, D); the backward pass reads the tape's copy */
     const int64_t *input_rows; /* (T): the input that each token reads; NULL if each has its own */
-    size_t input_count;        /* U, if there are `input_rows` */
+    size_t input_count;        /* U */
     size_t output_stride;      /* of the outputs and of their gradient, which the other direction may share */
     float *workspace;          /* w2v_sweep_workspace floats; after the forward pass it holds the tape */
-    int (*should_stop)(void);  /* if not NULL, it is asked now and then in a long sweep, which then returns 1 */
+    int (*should_stop)(void);  /* is asked now and then in a long sweep, which returns 1 if it says so */
     /* The rest speeds up a compressed layer's predictions, and may be left at 0. */
     const void *integer_weights; /* weight_hh and bias_hh, as w2v_integer_product takes them */
     const float *known_terms;    /* (known_count, w2v_gate_stride), from w2v_project */
@@ -36,7 +36,7 @@ typedef struct {
     float *state;         /* like the state: from the final state's gradient to the first state's */
     float *norms;         /* (T): receives the norm of the gradient of each token's hidden state */
     const float *outputs; /* (T, H) */
-    size_t window;        /* the state passes no gradient from one stretch of so many steps to the one before */
+    size_t window;        /* truncates backpropagation: no gradient crosses a multiple of this many steps */
 } w2v_sweep_gradients;
 
 /* G and its padding. */

@@ -88,10 +88,11 @@ cdef class Attention:
 
 
 def output_loss(variant, const float[:, ::1] weights not None, const float[:, ::1] inputs not None,
-                const int64_t[::1] targets not None, const float[::1] token_weights not None, scale=None, float sampling=0, uint64_t seed=0):
+                const int64_t[::1] targets not None, const float[::1] token_weights not None, scale=None,
+                float sampling=0, uint64_t seed=0):
     """The weighted sum of the cross-entropies, and the class that scores highest for each token.
 
-    With a `scale`, the latter makes way for the gradients of `scale` times the loss: the weights' and the inputs'.
+    With a `scale`, the second result is instead the gradients of `scale` times the loss, for the weights and inputs.
     `sampling` makes them unbiased estimates that take less time; see csrc/rnn/output.h.
     """
     cdef Py_ssize_t tokens = inputs.shape[0], dims = inputs.shape[1], classes = weights.shape[1]

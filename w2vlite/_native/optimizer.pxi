@@ -51,8 +51,7 @@ def adam(float[:, ::1] weights not None, float[:, :, ::1] moments not None, cons
 
 def update_mean(float[:, ::1] mean not None, const float[:, ::1] values not None, float share):
     """Move a running mean this share of the way to the values."""
-    if mean.shape[0] != values.shape[0] or mean.shape[1] != values.shape[1]:
-        raise ValueError("the mean must be shaped like the values")
+    check("the mean", (mean.shape[0], mean.shape[1]), (values.shape[0], values.shape[1]))
     with nogil:
         w2v_update_mean(&mean[0, 0], &values[0, 0], mean.shape[0] * mean.shape[1], share)
 

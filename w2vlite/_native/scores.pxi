@@ -6,15 +6,14 @@ cdef extern from "rnn/scores.h" nogil:
         size_t layers, directions, classes
         w2v_pooling_mode pooling
         const float *output_weights
-        size_t integer_cells
     size_t w2v_scores_workspace(const w2v_classifier *classifier)
     int w2v_scores(float *scores, const w2v_classifier *classifier)
 
 
 cdef class Scorer:
-    """Reads the arrays where they lie, so it follows training. Ids past `table` are rows of `given`, times `scale`.
+    """Scores texts with the arrays themselves, not copies. Ids past `table` are rows of `given`, times `scale`.
 
-    For weights that no longer change, it can keep the terms of the first words, in at most `cache_bytes`.
+    If the weights no longer change, `cache_bytes` can hold the products of the input weights with the first words.
     """
 
     cdef w2v_classifier c
@@ -39,7 +38,7 @@ cdef class Scorer:
         self.weights, self.output_weights = weights, output_weights
         self.c = w2v_classifier(new_sweep(variant, cell, dims, hidden, &weights[0, 0], False), layers, directions,
                                 output_weights.shape[1], <w2v_pooling_mode><int>POOLING_MODES.index(pooling),
-                                &output_weights[0, 0], np.prod(integer_shape(cell, hidden)))
+                                &output_weights[0, 0])
         self.integer_weights = integer_weights
         self.c.first.integer_weights = checked_integers(integer_weights, cell, hidden, layers * directions)
         cdef size_t direction, count = min(table.shape[0], cache_bytes // (directions * stride * sizeof(float)))
