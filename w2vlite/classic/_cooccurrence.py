@@ -139,6 +139,6 @@ def _leading_components(matrix: Any, count: int) -> tuple[np.ndarray, np.ndarray
         directions, strengths, _ = np.linalg.svd(matrix.toarray())
     else:
         start = np.random.default_rng(0).normal(size=size).astype(np.float32)
-        directions, strengths, _ = svds(matrix, count, v0=start, tol=1e-2)  # svds squares it
+        directions, strengths, _ = svds(matrix, count, v0=start, tol=1e-2)  # svds squares the tolerance
     order = np.argsort(-strengths, kind="stable")[:count]
     return directions[:, order], strengths[order]

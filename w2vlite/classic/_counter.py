@@ -255,7 +255,7 @@ class Tfidf(WordCounter, TextTransformer, saved_name="Tfidf"):
         extra, add = real_number("smooth", self.smooth, 0), real_number("add", self.add)
         if real_number("base", self.base) <= 1:
             raise ValueError(f"base must be above 1, not {self.base}")
-        self._power()
+        self._power()  # This checks `norm` before the corpus is read.
         with self._fitting(corpus) as (words, blocks, learned):
             counts = count_matrix(blocks, len(words))
             documents = np.bincount(counts.indices, minlength=len(words))

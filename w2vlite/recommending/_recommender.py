@@ -1,4 +1,4 @@
-"""`Recommender`: CBOW on sessions, searched by the product that it was trained to raise."""
+"""`Recommender` trains CBOW on sessions, and ranks items by their output vectors' dot products with a history."""
 
 import collections
 import itertools
@@ -181,16 +181,13 @@ class Recommender(Estimator, saved_name="Recommender"):
             if is_empty.any():
                 shares = (wv.expandos["count"] / wv.expandos["count"].sum()).astype(np.float32)[:, np.newaxis]
                 anyone = Queries(np.ones((is_empty.sum(), 1)), queries.select(is_empty).excluded)
-                rows[is_empty], scores[is_empty] = Search(wv, allowed=filters.allowed(), outputs=shares).rank(
-                    anyone, topn
-                )
+                by_popularity = Search(wv, allowed=filters.allowed(), outputs=shares)
+                rows[is_empty], scores[is_empty] = by_popularity.rank(anyone, topn)
             yield keys, rows, scores
 
     def _warn_if_trained_on(self, sessions: Sessions) -> None:
-        counts, known = (
-            collections.Counter(itertools.chain.from_iterable(sessions)),
-            self.wv_.expandos["count"].tolist(),
-        )
+        counts = collections.Counter(itertools.chain.from_iterable(sessions))
+        known = self.wv_.expandos["count"].tolist()
         if all(counts[key] == count for key, count in zip(self.wv_._key_table.keys, known, strict=True)):
             logger.warning("the model was trained on these last items, so its scores are too high; fit without them")
 

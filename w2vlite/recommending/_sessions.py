@@ -70,7 +70,6 @@ def presence_matrix(sessions: Sessions, rows: Mapping[Any, int]) -> Any:
 
 
 def pairs_of(matrix: Any) -> np.ndarray:
-    """Return a matrix's entries as the search takes excluded pairs."""
-    return np.sort(
-        (np.repeat(np.arange(matrix.shape[0], dtype=np.int64), np.diff(matrix.indptr)) << 32) + matrix.indices
-    )
+    """Return ``(row << 32) + column`` for each entry, sorted. That is how the search takes the pairs to exclude."""
+    rows = np.repeat(np.arange(matrix.shape[0], dtype=np.int64), np.diff(matrix.indptr))
+    return np.sort((rows << 32) + matrix.indices)

@@ -29,7 +29,7 @@ from ._words import UNKNOWN
 
 _STEPS = 64  # Integrated gradients take this many steps from the baseline to the text.
 _SCORES_AT_ONCE = 1 << 22
-_PART_TOKENS = 1024  # in a prediction, so that their states stay in the cache
+_PART_TOKENS = 1024  # A prediction takes about this many tokens at a time, so that their states stay in the cache.
 _CACHE_BYTES = 16_000_000  # for the products of a compressed network's input weights with its most frequent words
 
 logger = logging.getLogger(__name__)
@@ -250,10 +250,8 @@ class TextClassifier(ClassifierMixin, Labeller, saved_name="TextClassifier"):
         """
         if self.multi_label_:
             least = real_number("threshold", self.threshold if threshold is None else threshold, 0, 1)
-            batches = self._score_batches(texts)
-            chosen = vstack(
-                [csr_matrix(sigmoid(each.astype(np.float64)) >= least, dtype=int) for each in batches], "csr"
-            )
+            batches = (sigmoid(scores.astype(np.float64)) >= least for scores in self._score_batches(texts))
+            chosen = vstack([csr_matrix(batch, dtype=int) for batch in batches], "csr")
             if self._label_form == LISTS:
                 return [self.classes_[chosen.indices[a:b]].tolist() for a, b in itertools.pairwise(chosen.indptr)]
             return chosen.toarray() if self._label_form == MATRIX else chosen

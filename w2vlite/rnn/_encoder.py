@@ -19,7 +19,7 @@ from ._words import SpelledWords, Words, distinct_tokens
 
 # The squares of larger numbers would overflow.
 LARGEST_VALUE = 1e150
-# An outlier has saturated every gate long before so many deviations, and must still fit a float32.
+# Scaled values are clipped to this, so that they fit a float32. Far smaller ones already saturate every gate.
 LARGEST_DEVIATION = 1e6
 # With truncated backpropagation, a longer sequence is trained in pieces of about this many tokens.
 PIECE_TOKENS = 4096
@@ -164,7 +164,7 @@ class Encoder(Composite):
 
 @dataclass(kw_only=True, eq=False, repr=False)
 class EncodingEstimator(NetworkEstimator):
-    """The base of `TextClassifier`, `SequenceTagger` and `Seq2Seq`. The first describes its settings."""
+    """The base of `TextClassifier`, `SequenceTagger` and `Seq2Seq`. `TextClassifier` describes these settings."""
 
     embeddings: Any = field(default=None, kw_only=False)
     embedding_size: int | None = None

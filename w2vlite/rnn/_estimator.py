@@ -24,9 +24,10 @@ _AS_FITTED = "as fitted"  # stands in files for embeddings that the network hold
 
 logger = logging.getLogger(__name__)
 
-# A fit may resume although these differ. They do not change its course, or are compared by a checksum.
+# A fit may resume although these differ. They do not change the training, or the checksum of the data covers them.
 _FREE_SETTINGS = {"workers", "progress", "checkpoint", "warm_start", "threshold", "beam_width", "tokenizer"}
-_COURSE = ("sorts_words", "avoids_learned")  # A fit that an earlier release began has these off, so that it can resume.
+# These are off only when resuming a fit that 0.2.0 began, which must keep its word order and its validation set.
+_NEWER_RULES = ("sorts_words", "avoids_learned")
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -124,7 +125,7 @@ class NetworkEstimator(Estimator):
             threads_by_direction=self._mostly_encodes and self.bidirectional,
             checkpoint=checkpoint,
             record=record,
-            **{name: record.get(name, True) for name in _COURSE},
+            **{name: record.get(name, True) for name in _NEWER_RULES},
         )
 
     def _regularization(self) -> Regularization:
@@ -136,15 +137,14 @@ class NetworkEstimator(Estimator):
         if (embeddings := description.pop("embeddings", None)) is not None:
             description["embeddings"] = checksum_of(vectors_of(embeddings).vectors)
         layers = self._network.layers if self._is_warm() else []
-        description["its starting weights"] = checksum_of(
-            *(each for layer in layers for each in layer.weights.values())
-        )
+        weights = [values for layer in layers for values in layer.weights.values()]
+        description["its starting weights"] = checksum_of(*weights)
         finished, unfinished = checkpoint.read()
         begun = unfinished._unfinished_run if unfinished else {}
         checkpoint.check_same("fit", begun.get("description", {}), description)
-        # Without a seed of the user's, this one brings back the same validation set and vocabulary.
+        # If `seed` is None, the recorded seed gives a resumed fit the same validation set and vocabulary.
         seed = (begun or getattr(finished, "_finished_run", {})).get("seed") or np.random.SeedSequence().entropy
-        return {"seed": seed, "description": description} | {name: begun.get(name, True) for name in _COURSE}
+        return {"seed": seed, "description": description} | {name: begun.get(name, True) for name in _NEWER_RULES}
 
     def _is_warm(self) -> bool:
         return bool(whole_number("warm_start", getattr(self, "warm_start", 0), 0, 1)) and self.__sklearn_is_fitted__()

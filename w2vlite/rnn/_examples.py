@@ -14,7 +14,7 @@ from ._loop import Partition
 # A smaller validation set would choose the epoch by chance.
 MIN_HELD_OUT = 10
 HELD_OUT, NEW, LEARNED = range(3)  # in the order in which they are taken for validation
-# Saved files hold these words.
+# The forms that labels come in. Error messages quote these strings, and saved files hold them.
 SINGLE, LISTS, MATRIX, SPARSE = "one label for each text", "lists of labels", "an indicator matrix", "a sparse matrix"
 
 
@@ -155,7 +155,7 @@ def as_lists(values: list[Any], form: str) -> list[list[Any]]:
 
 
 class Targets:
-    """The numbers of each example's classes. Unless it is multi-label, each is a target of its own, as for tokens."""
+    """The numbers of each example's classes. In a tagger, an example has one class for each of its tokens."""
 
     def __init__(self, label_lists: list[list[Any]], classes: np.ndarray, is_multi_label: bool) -> None:
         self.classes, self._is_multi_label = classes, is_multi_label
@@ -190,7 +190,7 @@ class Targets:
     def class_weights(self, class_weight: Any, partition: Partition) -> Any:
         """Return each class's weight in the loss, or None.
 
-        Multi-label weights set a label's positive examples against its negative ones. Others keep the mean loss's size.
+        In multi-label classification, only positive examples are weighted. Otherwise the weights get a mean of 1.
         """
         if class_weight is None:
             return None

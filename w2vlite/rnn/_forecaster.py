@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from sklearn.metrics import r2_score
 
-from .._support import quoted, whole_number
+from .._support import column_titles, quoted, whole_number
 from ..corpus import MAX_TEXT_TOKENS
 from ..formats import fields
 from ._encoder import Features, as_table
@@ -170,29 +170,23 @@ def _read_series(series: Any, width: int | None, fewest: int) -> np.ndarray:
     table = as_table("series", series, width)
     if len(table) < fewest:
         raise ValueError(f"series must have at least {fewest} steps, as rows, but has the shape {np.shape(series)}")
-    if is_pandas(series):
+    if hasattr(series, "iloc"):
         read_timeline(series)  # which refuses uneven dates
     return table
 
 
 def _timeline_of(series: Any) -> dict[str, Any] | None:
-    return read_timeline(series) if is_pandas(series) and series.ndim == 2 else None
+    return read_timeline(series) if hasattr(series, "iloc") and series.ndim == 2 else None
 
 
 def _shaped_like(series: Any, table: np.ndarray) -> np.ndarray:
     return table[:, 0] if np.ndim(series) == 1 else table
 
 
-def is_pandas(series: Any) -> bool:
-    return hasattr(series, "iloc")
-
-
 def column_names(series: Any) -> list[Any] | None:
     """Return the names of a frame's columns, from any library."""
-    if not hasattr(series, "columns"):
-        return None
-    names = list(series.columns if is_pandas(series) else getattr(series, "column_names", series.columns))
-    if len(set(names)) < len(names):
+    names = column_titles(series)
+    if names and len(set(names)) < len(names):
         raise ValueError(f"two columns have the same name, in {quoted(names, 200)}")
     return names
 
@@ -202,9 +196,8 @@ def column_order(series: Any, fitted: list[Any] | None) -> Any:
     if fitted is None or (names := column_names(series)) is None:
         return slice(None)
     if set(names) != set(fitted):
-        raise ValueError(
-            f"the table has the columns {quoted(names, 200)}, but the network learned {quoted(fitted, 200)}"
-        )
+        given, learned = quoted(names, 200), quoted(fitted, 200)
+        raise ValueError(f"the table has the columns {given}, but the network learned {learned}")
     return [names.index(name) for name in fitted]
 
 

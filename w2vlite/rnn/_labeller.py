@@ -21,7 +21,7 @@ from ._recurrent import Recurrent
 from ._words import SpelledWords, Words
 
 _MOST_FORGOTTEN = 0.01  # the share of the earlier labels whose classes a warm start may lack
-_MOST_LOST = 0.005  # of the accuracy on the texts that `compress` checks on. Other texts may lose a little more.
+_MOST_LOST = 0.005  # the accuracy that `compress` may lose on the texts that it is given; others may lose more
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -36,7 +36,7 @@ class Labeller(EncodingEstimator):
         "class_weight warm_start classes_ _table_options _class_counts _checksums"
     )
     _class_counts: ClassVar[Any] = None  # how often each class was trained, if that is known
-    _checksums: ClassVar[Any] = None  # those of the examples that were learned, and of those that were held out
+    _checksums: ClassVar[Any] = None  # two arrays: of the training examples, and of the held-out ones
     _mostly_encodes = True
 
     @property
@@ -86,10 +86,11 @@ class Labeller(EncodingEstimator):
             texts = as_column("texts", texts) if labels is None or iter(texts) is texts else texts
             labels = self.predict(texts) if labels is None else labels
             least = self.score(texts, labels) - _MOST_LOST
-            while (
-                ranked and (smaller := self._compressed(ranked[: len(ranked) // 2], bits)).score(texts, labels) >= least
-            ):
-                small, ranked = smaller, ranked[: len(ranked) // 2]
+            while ranked:
+                ranked = ranked[: len(ranked) // 2]
+                if (smaller := self._compressed(ranked, bits)).score(texts, labels) < least:
+                    break
+                small = smaller
         return small
 
     def _compressed(self, kept_words: list[Any], bits: int) -> Any:

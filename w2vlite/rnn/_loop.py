@@ -21,10 +21,9 @@ from ._optimizers import Optimizer, diverged
 from ._tape import BatchLoss, Regularization, Tape, join_losses
 
 MONITORS = ("accuracy", "loss", "macro_f1")
-# The mean looks back over about one epoch. A sample at every step would cost a pass over the whole embedding table.
+# How often the weights are added to their running mean. Each sample costs a pass over the whole embedding table.
 SAMPLES_PER_EPOCH = 8
-_NEWEST_SHARE = 0.15
-logger = logging.getLogger(__name__)
+_NEWEST_SHARE = 0.15  # the least weight of a new sample in that mean
 # However small its epochs, a run goes this many steps without improvement before it stops: most start on a plateau.
 MIN_PATIENCE_STEPS = 200
 MIN_EPOCHS, MAX_EPOCHS = 10, 300  # when they follow from `default_steps`
@@ -32,6 +31,8 @@ MIN_EPOCHS, MAX_EPOCHS = 10, 300  # when they follow from `default_steps`
 MAX_PART_TOKENS = 4096
 # A thread takes a part only if it has this many tokens. Fewer would not repay waking it and summing its gradient.
 MIN_PART_TOKENS = 64
+
+logger = logging.getLogger(__name__)
 
 
 def classification_scores(predicted: np.ndarray, targets: np.ndarray, weights: np.ndarray) -> dict[str, float]:
@@ -127,7 +128,7 @@ class TrainingSettings:
     threads_by_direction: bool  # whether nearly all the work is in a bidirectional layer
     checkpoint: CheckpointFile | None
     record: dict[str, Any]  # what the checkpoint remembers of this fit
-    sorts_words: bool
+    sorts_words: bool  # whether words are numbered by their counts, or else in the order that 0.2.0 gave them
     avoids_learned: bool  # whether a warm start keeps examples that were learned before out of the validation set
 
 
@@ -243,12 +244,12 @@ class TrainingRun:
         if total.predicted is not None:
             figures |= classification_scores(total.predicted, total.targets, weights)
         score = 0 if settings.monitor == "loss" else figures[settings.monitor]
-        if (
-            task.class_weights is not None
-            and (weights := weights * _weights_of(total.targets, task.class_weights)).any()
-        ):
-            figures["weighted_accuracy"] = classification_scores(total.predicted, total.targets, weights)["accuracy"]
-            score = figures["weighted_accuracy"] if settings.monitor == "accuracy" else score
+        if task.class_weights is not None:
+            weights = weights * _weights_of(total.targets, task.class_weights)
+            if weights.any():
+                weighted = classification_scores(total.predicted, total.targets, weights)["accuracy"]
+                figures["weighted_accuracy"] = weighted
+                score = weighted if settings.monitor == "accuracy" else score
         if self._stopping.is_best(score, figures["loss"]):
             self.best_weights, self.best_epoch = copy.deepcopy(self._means), len(self.history) + 1
             if (predicted := total.predicted) is not None:

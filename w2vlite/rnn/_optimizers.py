@@ -121,7 +121,7 @@ def group_by_layer(gradients: Iterable[Gradient]) -> dict[Any, list[Any]]:
 
 
 def sum_gradients(by_layer: dict[Any, list[Any]], share: int = 0, shares: int = 1) -> list[Any]:
-    """Return each layer's total, which lists no row twice. Threads can share the rows, but not an embedding's."""
+    """Return each layer's total, which lists no row twice, for one of `shares` threads. The first gets embeddings."""
     totals = []
     for layer, parts in by_layer.items():
         height = len(layer._block)

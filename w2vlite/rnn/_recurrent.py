@@ -176,13 +176,11 @@ class Recurrent(WeightedLayer):
     @classmethod
     def from_torch(cls, module: Any) -> Any:
         """Return a copy of PyTorch's module of the same name. Biases that it lacks are zero."""
-        mode = "RNN_TANH" if cls._cell == "rnn" else cls._cell.upper()
-        if getattr(module, "mode", None) != mode or module.proj_size:
-            raise ValueError(
-                f"expected a torch.nn.{cls._cell.upper()} with no ReLU and no projection, not {quoted(module, 200)}"
-            )
+        name = cls._cell.upper()
+        if getattr(module, "mode", None) != ("RNN_TANH" if name == "RNN" else name) or module.proj_size:
+            raise ValueError(f"expected a torch.nn.{name} with no ReLU and no projection, not {quoted(module, 200)}")
         layer = cls(**cls._settings_of(module))
-        biases = {name: np.zeros_like(values) for name, values in layer.weights.items() if name.startswith("bias")}
+        biases = {key: np.zeros_like(values) for key, values in layer.weights.items() if key.startswith("bias")}
         layer.set_weights({**biases, **module.state_dict()})
         return layer
 

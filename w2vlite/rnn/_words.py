@@ -148,7 +148,7 @@ class Words(Composite):
         """Look up the ids' vectors, with dropout of single values."""
         own = self.table.num_embeddings
         if self.given is None:
-            return tape.drop(tape.look_up(self.table, ids, None))
+            return tape.drop(tape.look_up(self.table, ids))
         words = {at: token for at, token in enumerate(ids) if isinstance(token, str)} if self.has_ngrams else {}
         if self.has_ngrams:
             ids = np.array([own if at in words else token for at, token in enumerate(ids)], np.int64)

@@ -118,7 +118,7 @@ class Decoder(Composite):
 
 @dataclass(kw_only=True, eq=False, repr=False)
 class Writer(NetworkEstimator):
-    """The base of `Captioner` and `Seq2Seq`, whose networks have a `decoder`, and `read` what it starts from."""
+    """The base of `Captioner` and `Seq2Seq`, whose networks have a `decoder`, and a method `read` for its input."""
 
     beam_width: int = 4
 
