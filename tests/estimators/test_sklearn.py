@@ -62,6 +62,13 @@ def test_routing_is_saved(tmp_path):
         assert other.get_metadata_routing().fit.requests["sample_weight"] == "weights"
 
 
+def test_routing_to_predict_is_saved():
+    series = np.arange(9.0) ** 2
+    with sklearn.config_context(enable_metadata_routing=True):
+        pipeline = make_pipeline(rnn.Forecaster(epochs=1).set_predict_request(steps=True)).fit(series)
+        assert len(pickle.loads(pickle.dumps(pipeline)).predict(series, steps=3)) == 3
+
+
 def test_a_routing_pipeline_scores_a_network_that_takes_no_weights():
     with sklearn.config_context(enable_metadata_routing=True):
         assert make_pipeline(rnn.Forecaster(epochs=1)).fit(np.arange(9.0) ** 2).score(np.arange(9.0)) < 1

@@ -13,6 +13,7 @@ from .._support import check_workers, one_of, quoted, thread_count
 from ..formats import Stored, fields
 
 Same = TypeVar("Same")
+_ROUTED_METHODS = ("fit", "predict", "score")  # those that take arguments which a pipeline can pass on
 
 
 def copy_with(original: Same, **changes: Any) -> Same:
@@ -60,15 +61,15 @@ class Estimator(Stored, BaseEstimator):
     def _saved_state(self) -> dict[str, Any]:
         state = super()._saved_state()
         if routing := state.get("_metadata_request"):  # Only plain data opens under every version of scikit-learn.
-            state["_metadata_request"] = {method: getattr(routing, method).requests for method in ("fit", "score")}
+            state["_metadata_request"] = {method: getattr(routing, method).requests for method in _ROUTED_METHODS}
         return state
 
     def _restore(self, state: dict[str, Any]) -> None:
         super()._restore(state)
         if saved := self.__dict__.pop("_metadata_request", None):
             self._metadata_request = self.get_metadata_routing()
-            for method in ("fit", "score"):
-                getattr(self._metadata_request, method).requests.update(saved[method])
+            for method, requests in saved.items():
+                getattr(self._metadata_request, method).requests.update(requests)
 
 
 class TextTransformer(TransformerMixin, Estimator):
