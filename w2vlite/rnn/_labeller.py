@@ -3,7 +3,7 @@
 import copy
 import dataclasses
 import types
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
@@ -85,6 +85,7 @@ class Labeller(EncodingEstimator):
         if texts is not None:
             texts = as_column("texts", texts) if labels is None or iter(texts) is texts else texts
             labels = self.predict(texts) if labels is None else labels
+            labels = list(labels) if isinstance(labels, Iterator) else labels  # They are read at each halving.
             least = self.score(texts, labels) - _MOST_LOST
             while ranked:
                 ranked = ranked[: len(ranked) // 2]

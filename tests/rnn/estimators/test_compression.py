@@ -58,6 +58,12 @@ def test_rare_words_stay_unless_the_texts_to_check_on_can_do_without(products):
     assert len(model.compress(texts=few).vocabulary_) == 375
 
 
+def test_the_labels_to_check_on_may_be_an_iterator(products):
+    model, texts, labels = products
+    expected = model.compress(texts=texts, labels=labels).vocabulary_
+    assert model.compress(texts=iter(texts), labels=iter(labels)).vocabulary_ == expected
+
+
 def test_n_grams_go_only_if_the_user_says_so(tmp_path):
     model = TextClassifier(FastText(TINY, bucket=9, vector_size=4).wv, **SMALL).fit(TINY, KINDS[:20])
     for ship in (model.compress, lambda: model.to_onnx(tmp_path / "graph")):
