@@ -16,7 +16,8 @@ WV = random_vectors(["oak", "elm", "ash", "fir", "yew", "pine", "Oak"])
 
 
 def test_the_mean_of_known_words():
-    rows = DocumentVectors(WV).fit_transform(iter(["oak, ELM and oak!", ["Oak"], "nothing known", ""]))
+    with pytest.warns(UserWarning, match="cover only 44%"):
+        rows = DocumentVectors(WV).fit_transform(iter(["oak, ELM and oak!", ["Oak"], "nothing known", ""]))
     expected = [WV[["oak", "elm", "oak"]].mean(axis=0), WV["Oak"], np.zeros(8), np.zeros(8)]
     np.testing.assert_allclose(rows, expected, atol=1e-6)
     assert DocumentVectors(WV).fit(["oak"]).transform(["unknown"]).tolist() == [[0] * 8]

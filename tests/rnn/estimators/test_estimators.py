@@ -92,7 +92,8 @@ def test_a_failed_fit_leaves_the_earlier_one(shape):
 
 def test_words_start_from_the_embeddings(shape):
     vectors = KeyedVectors(3)
-    vectors.add_vectors(["a", "north"], [[1, 2, 3], [1, 2, 3]])
+    words = [*"abcde", "the", "sat", "on", "north"]
+    vectors.add_vectors(words, [[1, 2, 3]] * len(words))
     if shape.kind == "Forecaster":
         with pytest.raises(TypeError, match="embeddings"):
             shape.fit(embeddings=vectors)

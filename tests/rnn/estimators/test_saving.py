@@ -46,7 +46,9 @@ def test_round_trip(tmp_path, way, kind):
     "tokenizer", ["chinese", "characters", str.split, jieba.lcut], ids=["chinese", "characters", "split", "lcut"]
 )
 def test_the_tokenizer_comes_along_to_a_new_process(tmp_path, tokenizer):
-    model = TextClassifier(pet_vectors(), **SMALL, tokenizer=tokenizer).fit([*TEXTS, ["cat"]], [*LABELS, "猫"])
+    vectors = pet_vectors()
+    vectors.add_vectors(list("mycatdog"), np.tile(np.eye(4), (2, 1)))  # for the tokenizer "characters"
+    model = TextClassifier(vectors, **SMALL, tokenizer=tokenizer).fit([*TEXTS, ["cat"]], [*LABELS, "猫"])
     model.save(tmp_path / "model")
     program = f"import jieba, w2vlite; print(w2vlite.rnn.TextClassifier.load('model').predict_proba({NEW!a}).tolist())"
     output = subprocess.check_output([sys.executable, "-c", program], cwd=tmp_path, text=True)
@@ -55,7 +57,7 @@ def test_the_tokenizer_comes_along_to_a_new_process(tmp_path, tokenizer):
 
 def test_given_vectors_are_stored_once_unless_they_have_changed(tmp_path):
     vectors = KeyedVectors(50)
-    vectors.add_vectors(["cat", *map(str, range(9999))], np.random.default_rng(0).normal(size=(10_000, 50)))
+    vectors.add_vectors(["my", "cat", *map(str, range(9998))], np.random.default_rng(0).normal(size=(10_000, 50)))
     model, path = TextClassifier(vectors, **SMALL).fit(TEXTS, LABELS), tmp_path / "model"
     model.save(path)
     assert 1 < path.stat().st_size / vectors.vectors.nbytes < 1.2
