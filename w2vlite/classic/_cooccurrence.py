@@ -67,7 +67,7 @@ class Cooccurrence(WordCounter, saved_name="Cooccurrence"):
         return float(self.matrix_[row, column])
 
     def neighbours(self, word: Any, topn: int | None = 10) -> list[tuple[Any, float]]:
-        """Return the most frequent context words of `word`, as (context word, count) pairs."""
+        """Return the `topn` most frequent context words of `word`, or with None all, as (word, count) pairs."""
         row = self._column_of(word)
         return largest(self.matrix_, row, self.words_, topn)
 
@@ -91,8 +91,10 @@ class Cooccurrence(WordCounter, saved_name="Cooccurrence"):
     def to_vectors(self, vector_size: int = 100, *, smoothing: float = 0.75, power: float = 0.5) -> KeyedVectors:
         """Return dense word vectors, from a truncated SVD of the PPMI matrix.
 
-        The vectors are the left singular vectors, scaled by the singular values raised to `power`. `smoothing` is
-        passed to `ppmi`.
+        Args:
+            vector_size: The number of dimensions to keep.
+            smoothing: The power that the context counts are raised to, as in `ppmi`.
+            power: The vectors are the left singular vectors, scaled by the singular values raised to this power.
         """
         size, power = whole_number("vector_size", vector_size, 1), real_number("power", power, 0, 1)
         self._check_fitted()

@@ -152,7 +152,7 @@ class WordCounter(Estimator):
         return number_words(list(words), self.vocabulary_, False)
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
-        """Return the word of each column, as scikit-learn expects."""
+        """Return the word of each column, as scikit-learn expects. `input_features` is ignored."""
         self._check_fitted()
         return np.fromiter(self.words_, object, len(self.words_))
 
@@ -193,7 +193,7 @@ class OneHot(WordCounter, TextTransformer, saved_name="OneHot"):
         return self._as_output(self._count(corpus).sign(), corpus)
 
     def fit_transform(self, corpus: Corpus, y: None = None) -> Any:
-        """Fit and transform, reading the corpus only once."""
+        """Fit and transform, reading the corpus only once. `y` is ignored."""
         with self._fitting(corpus) as (words, blocks, _):
             bags = count_matrix(blocks, len(words)).sign()
         return self._as_output(bags, corpus)
@@ -244,11 +244,11 @@ class Tfidf(WordCounter, TextTransformer, saved_name="Tfidf"):
         return self._as_output(self._weigh(self._count(corpus)), corpus)
 
     def fit_transform(self, corpus: Corpus, y: None = None) -> Any:
-        """Fit and transform, reading the corpus only once."""
+        """Fit and transform, reading the corpus only once. `y` is ignored."""
         return self._as_output(self._weigh(self._fit(corpus)), corpus)
 
     def top_words(self, document: Any, topn: int | None = 10) -> list[tuple[Any, float]]:
-        """Return the words with the highest weights in one document, as (word, weight) pairs."""
+        """Return one document's `topn` words with the highest weights, or with None all, as (word, weight) pairs."""
         return largest(self._weigh(self._count([document])), 0, self.words_, topn)
 
     def _fit(self, corpus: Corpus) -> Any:

@@ -84,7 +84,7 @@ class DocumentVectors(TextTransformer, saved_name="DocumentVectors"):
         return self._as_output(self._vectors(as_column("texts", texts)), texts)
 
     def fit_transform(self, texts: Any, y: Any = None) -> np.ndarray:
-        """Fit the transformer on the texts, and return their vectors."""
+        """Fit the transformer on the texts, and return their vectors. `y` is ignored."""
         column = as_column("texts", texts)
         return self._as_output(self.fit(column)._vectors(column), texts)
 
@@ -114,7 +114,7 @@ class DocumentVectors(TextTransformer, saved_name="DocumentVectors"):
         return weights @ wv[list(columns)], weights.sum(axis=1)
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
-        """Return a name for each dimension, as scikit-learn asks for them."""
+        """Return a name for each dimension, as scikit-learn expects. `input_features` is ignored."""
         return np.array([f"dimension{at}" for at in range(vectors_of(self.embeddings).vector_size)], object)
 
     def _words(self, texts: list[Any], split: Split, aliases: dict[str, str]) -> list[list[Any]]:

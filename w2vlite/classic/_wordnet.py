@@ -93,8 +93,11 @@ class Synset:
 class WordNet:
     """Looks up words in WordNet, Princeton's lexical database of English. It needs the extra "wordnet".
 
-    `path` is the database's folder or zip file. The default is the environment variable WNSEARCHDIR, or else the place
-    where NLTK's downloader or Debian's wordnet-base puts it. Words may be inflected, and in any letter case.
+    Words may be inflected, and in any letter case.
+
+    Args:
+        path: The database's folder or zip file. The default is the environment variable WNSEARCHDIR, or else the place
+            where NLTK's downloader or Debian's wordnet-base puts it.
     """
 
     __module__ = "w2vlite.classic"
@@ -109,7 +112,7 @@ class WordNet:
         return isinstance(word, str) and bool(self._senses(word, None))
 
     def synsets(self, word: str, pos: str | None = None) -> list[Synset]:
-        """Return a word's meanings, or only those with the part of speech `pos`.
+        """Return a word's meanings, or only those whose part of speech `pos` is "n", "v", "a" or "r".
 
         Nouns come first, then verbs, adjectives and adverbs. Within each group, the most common meaning is first.
         """

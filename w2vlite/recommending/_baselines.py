@@ -14,7 +14,7 @@ _SCORES_AT_ONCE = 1 << 22
 
 
 class Counts:
-    """Recommends items for each history, from counts over them all. Of equal scores, the more popular item comes first."""
+    """Recommends items for each history, from counts over them all. A tie goes to the more popular item."""
 
     def __init__(self, histories: Sessions, topn: int, include_seen: bool) -> None:
         self._histories, self._topn, self._include_seen = histories, topn, include_seen

@@ -73,7 +73,11 @@ class Recommender(Estimator, saved_name="Recommender"):
     def fit(self, sessions: Any, *, user: Any = "user", item: Any = "item", time: Any = "time") -> "Recommender":
         """Learn from a list of ids for each user or session, with the oldest first, or from a table of events.
 
-        `user`, `item` and `time` are the titles of a table's columns. With ``time=None``, its rows are in order.
+        Args:
+            sessions: The lists, or a table with a row for each event.
+            user: The title of the table's column of users or sessions.
+            item: The title of its column of items.
+            time: The title of its column of times. None means that the rows are already in order.
         """
         sessions = read_sessions(sessions, user, item, time)
         if all(len(each) < 2 for each in sessions):
@@ -131,6 +135,9 @@ class Recommender(Estimator, saved_name="Recommender"):
         time: Any = "time",
     ) -> dict[str, dict[str, float]]:
         """Predict each session's last item from the others. The model must not have been trained on those last items.
+
+        `sessions`, `user`, `item` and `time` work as in `fit`. `topn`, `include_seen` and `indexer` work as in
+        `recommend`.
 
         Returns:
             The "hit_rate", the mean reciprocal rank ("mrr") and the "coverage" of the "model", of "popularity" and of

@@ -266,7 +266,7 @@ class TextClassifier(ClassifierMixin, Labeller, saved_name="TextClassifier"):
         return np.concatenate([as_probabilities(scores.astype(np.float64)) for scores in self._score_batches(texts)])
 
     def score(self, texts: Any, labels: Any, sample_weight: Any = None) -> float:
-        """Return the accuracy. In multi-label classification, a text counts only if all its labels are right."""
+        """Return the accuracy, weighted by any `sample_weight`. A text with several labels needs them all right."""
         sample_weight, (texts, labels) = in_order_of("weights", sample_weight, texts), self._paired(texts, labels)
         if self.multi_label_:
             predicted = copy_with(self, _label_form=LISTS).predict(texts)
@@ -298,7 +298,7 @@ class TextClassifier(ClassifierMixin, Labeller, saved_name="TextClassifier"):
         return list(zip(sequence if network.encoder.words else range(len(values)), values, strict=True))
 
     def to_onnx(self, path: Source) -> None:
-        """Export an ONNX graph that maps token ids to probabilities. It needs the extra "onnx"."""
+        """Write to `path` an ONNX graph that maps token ids to probabilities. It needs the extra "onnx"."""
         metadata = {"multi_label": self.multi_label_, "labels": self.classes_.tolist(), "threshold": self.threshold}
         metadata["tokenizer"] = describe_tokenizer(self.tokenizer_, self._splitting_version)
         write_onnx(path, self._network, "Sigmoid" if self.multi_label_ else "Softmax", metadata)

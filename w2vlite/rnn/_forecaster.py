@@ -149,7 +149,7 @@ class Forecaster(NetworkEstimator, saved_name="Forecaster"):
         return _read_series(series, self._network.levels.width, fewest)[:, order], order
 
     def score(self, series: Any, y: None = None, *, start: int = 2) -> float:
-        """Return the R² of `backtest`, averaged over the variables. 1 is perfect, and 0 is as good as their mean."""
+        """Return the mean R² of ``backtest(series, start)``. 1 is perfect, and 0 is as good as each variable's mean."""
         forecasts = as_table("the forecasts", self.backtest(series, start))
         actual = as_table("series", series)[-len(forecasts) :]
         if not (varies := np.ptp(actual, axis=0) > 0).any():

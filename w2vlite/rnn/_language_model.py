@@ -180,9 +180,14 @@ class LanguageModel(NetworkEstimator, saved_name="LanguageModel"):
     def generate(
         self, prompt: Any = "", length: int = 50, *, temperature: float = 1.0, seed: int | None = None, stop: Any = None
     ) -> list[Any]:
-        """Sample `length` tokens that follow the prompt, or fewer if the token `stop` comes up. "<unk>" is never drawn.
+        """Sample tokens that follow the prompt. "<unk>" is never drawn.
 
-        A temperature below 1 favours likely tokens, and 0 always takes the most likely one.
+        Args:
+            prompt: A string or a list of tokens.
+            length: The most tokens to return.
+            temperature: A value below 1 favours likely tokens, and 0 always takes the most likely one.
+            seed: The random seed.
+            stop: A token that ends the text, and is left out of it.
         """
         length, temperature = whole_number("length", length, 0), real_number("temperature", temperature, 0)
         (scores, state), rng, drawn = self._after(prompt), new_rng(seed), list[Any]()

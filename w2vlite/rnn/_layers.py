@@ -22,7 +22,12 @@ Runner = Callable[[Callable[..., Any], list[Any]], list[Any]]
 
 
 class Sequences(Sequence[np.ndarray]):
-    """A batch of sequences of any lengths. It reads like a list of arrays, and stores them end to end in `rows`."""
+    """A batch of sequences of any lengths. It reads like a list of arrays, but stores them end to end.
+
+    Args:
+        rows: An array with a row for each token of all the sequences.
+        lengths: The number of tokens in each sequence.
+    """
 
     def __init__(self, rows: Any, lengths: Iterable[int]) -> None:
         self.rows, self._batch = np.asarray(rows), Batch(lengths)
@@ -110,8 +115,12 @@ def run_serially(function: Callable[..., Any], calls: list[Any]) -> list[Any]:
 class Gradient:
     """The result of a layer's backward pass. Pass it to an optimiser, and pass its `inputs` to the layer before.
 
-    For a recurrent layer, `state` is the gradient of the initial state. `step_norms` has an array (length, layers *
-    directions) for each sequence, with the norm of the gradient of each hidden state.
+    Attributes:
+        layer: The layer that it belongs to.
+        inputs: The gradient of the layer's inputs.
+        state: For a recurrent layer, the gradient of the initial state.
+        step_norms: For a recurrent layer, the norm of the gradient of each hidden state, as an array (length,
+            layers * directions) for each sequence.
     """
 
     layer: Any
@@ -135,7 +144,13 @@ class Gradient:
 
 @dataclass(eq=False)
 class Trace:
-    """The result of a layer's forward pass. `backward` takes the gradient of `outputs`, and returns a `Gradient`."""
+    """The result of a layer's forward pass.
+
+    Attributes:
+        outputs: What the layer computed.
+        backward: A function that takes the gradient of `outputs`, and returns a `Gradient`.
+        state: For a recurrent layer, the final state.
+    """
 
     outputs: Any
     backward: Callable[..., Gradient]
@@ -236,7 +251,13 @@ def _like(values: Any, rows: np.ndarray) -> Any:
 
 
 class Embedding(WeightedLayer, saved_name="Embedding"):
-    """Maps sequences of ids to sequences of vectors. An optimiser updates only the rows that a batch used."""
+    """Maps sequences of ids to sequences of vectors. An optimiser updates only the rows that a batch used.
+
+    Args:
+        num_embeddings: The number of ids, which count from 0.
+        embedding_dim: The size of each vector.
+        seed: An integer or a NumPy `Generator`, for the initial weights.
+    """
 
     _saved_fields = WeightedLayer._saved_fields | fields("num_embeddings embedding_dim")
 
@@ -251,7 +272,7 @@ class Embedding(WeightedLayer, saved_name="Embedding"):
         return self.forward(ids).outputs
 
     def forward(self, ids: Any) -> Trace:
-        """Look up the ids' vectors, and return a trace for backpropagation."""
+        """Look up the vectors of `ids`, a list of sequences of integers, and return a trace for backpropagation."""
         ids = as_sequences(ids, ())
         rows = ids.rows
         if rows.dtype.kind not in "iu" or rows.ndim != 1:
@@ -273,7 +294,13 @@ class Embedding(WeightedLayer, saved_name="Embedding"):
 
 
 class Linear(WeightedLayer, saved_name="Linear"):
-    """A fully connected layer, which computes W x + b for each row of a matrix or of `Sequences`."""
+    """A fully connected layer, which computes W x + b for each row of a matrix or of `Sequences`.
+
+    Args:
+        in_features: The size of each input row.
+        out_features: The size of each output row.
+        seed: An integer or a NumPy `Generator`, for the initial weights.
+    """
 
     _saved_fields = WeightedLayer._saved_fields | fields("in_features out_features")
 
@@ -309,7 +336,7 @@ class Linear(WeightedLayer, saved_name="Linear"):
 
 
 class Dropout:
-    """Dropout for a matrix or `Sequences`. Training zeroes a share of the values, and scales up the others."""
+    """Dropout for a matrix or `Sequences`. Training zeroes the share `rate` of the values, and scales up the rest."""
 
     def __init__(self, rate: float) -> None:
         self.rate = fraction("rate", rate)
@@ -331,9 +358,11 @@ class Dropout:
 
 
 class Pooling:
-    """Turns each sequence into one vector: the "max" or "mean" of its vectors, or the "last" of them.
+    """Turns each sequence into one vector. An empty sequence gives zeros.
 
-    An empty sequence gives zeros. With `bidirectional`, "last" takes the backward half from the first token.
+    Args:
+        mode: Whether to take the "max" or the "mean" of a sequence's vectors, or the "last" of them.
+        bidirectional: Whether "last" takes the second half of the columns from the first token.
     """
 
     def __init__(self, mode: str, *, bidirectional: bool = False) -> None:

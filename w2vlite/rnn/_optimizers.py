@@ -70,7 +70,13 @@ class Optimizer:
 
 
 class SGD(Optimizer):
-    """Gradient descent with momentum. Gradients whose global norm exceeds `clip_norm` are scaled down to it."""
+    """Gradient descent with momentum.
+
+    Args:
+        learning_rate: The size of a step.
+        momentum: The share of the previous step that is added to each new one.
+        clip_norm: Gradients are scaled down to this global norm. None turns clipping off.
+    """
 
     _moment_count = 1
 
@@ -83,7 +89,14 @@ class SGD(Optimizer):
 
 
 class Adam(Optimizer):
-    """The Adam optimiser (Kingma and Ba). Gradients whose global norm exceeds `clip_norm` are scaled down to it."""
+    """The Adam optimiser (Kingma and Ba).
+
+    Args:
+        learning_rate: The size of a step.
+        betas: The decay rates of the running means of the gradient and of its square.
+        eps: A small number that is added to the denominator, to avoid dividing by 0.
+        clip_norm: Gradients are scaled down to this global norm. None turns clipping off.
+    """
 
     _moment_count = 2
 

@@ -29,11 +29,7 @@ _MOST_INTEGER_BITS = 6  # as csrc/rnn/integers.h needs
 
 
 class Recurrent(WeightedLayer):
-    """A recurrent layer with PyTorch's arguments, weight names, shapes and gate order.
-
-    A batch is a list of arrays (length, input_size), an array (batch, length, input_size), or `Sequences`. A state is
-    an array (num_layers * directions, batch, hidden_size), or for an LSTM a pair (h, c) of such arrays.
-    """
+    """The base of `RNN`, `LSTM` and `GRU`."""
 
     _cell: ClassVar[str]
     _gates: ClassVar[int]
@@ -50,6 +46,16 @@ class Recurrent(WeightedLayer):
         dropout: float = 0.0,
         seed: Any = None,
     ) -> None:
+        """The arguments, the weights' names and shapes, and the order of the gates are PyTorch's.
+
+        Args:
+            input_size: The size of each input vector.
+            hidden_size: The size of the hidden state in each direction.
+            num_layers: The number of stacked layers.
+            bidirectional: Whether each sequence is also read backwards.
+            dropout: The dropout rate between stacked layers.
+            seed: An integer or a NumPy `Generator`, for the initial weights.
+        """
         self.input_size = whole_number("input_size", input_size, 1, native.MAX_SIZE)
         self.hidden_size = whole_number("hidden_size", hidden_size, 1, native.MAX_SIZE // 2)
         self.num_layers = whole_number("num_layers", num_layers, 1, MAX_LAYERS)
@@ -77,10 +83,16 @@ class Recurrent(WeightedLayer):
         return inputs._with_rows(Sweeps(self, inputs._batch, inputs.rows, states).outputs), self._public_state(states)
 
     def forward(self, sequences: Any, state: Any = None, *, seed: Any = None) -> Trace:
-        """Run the training pass, and return a trace. `seed` determines the dropout between layers.
+        """Run the training pass, and return a trace.
 
         The trace's ``backward(d_outputs=None, d_state=None, *, window=None)`` can be called once. With `window`,
         backpropagation through time is truncated to that many steps.
+
+        Args:
+            sequences: A list of arrays (length, input_size), an array (batch, length, input_size), or `Sequences`.
+            state: The initial state, which is zeros by default. It is an array (num_layers * directions, batch,
+                hidden_size), or for an LSTM a pair (h, c) of such arrays.
+            seed: An integer or a NumPy `Generator`, for the dropout between layers.
         """
         inputs = as_vectors("the inputs", sequences, self.input_size)
         states = self._own_states("state", state, len(inputs))
@@ -175,7 +187,7 @@ class Recurrent(WeightedLayer):
 
     @classmethod
     def from_torch(cls, module: Any) -> Any:
-        """Return a copy of PyTorch's module of the same name. Biases that it lacks are zero."""
+        """Return a copy of `module`, which is PyTorch's layer of the same name. Biases that it lacks are zero."""
         name = cls._cell.upper()
         if getattr(module, "mode", None) != ("RNN_TANH" if name == "RNN" else name) or module.proj_size:
             raise ValueError(f"expected a torch.nn.{name} with no ReLU and no projection, not {quoted(module, 200)}")

@@ -151,7 +151,7 @@ class SequenceTagger(Labeller, saved_name="SequenceTagger"):
         return span_report(*self._compare(sequences, labels))
 
     def to_onnx(self, path: Source) -> None:
-        """Export an ONNX graph that maps token ids to each token's probabilities. It needs the extra "onnx"."""
+        """Write to `path` an ONNX graph from token ids to each token's probabilities. It needs the extra "onnx"."""
         transitions = None if (scores := self._transition_scores()) is None else scores.tolist()
         metadata = {"labels": self.classes_.tolist(), "tokenizer": None, "transitions": transitions}
         write_onnx(path, self._network, "Softmax", metadata)

@@ -242,7 +242,7 @@ class Tape:
 
 
 def softmax(scores: Any) -> np.ndarray:
-    """Return probabilities along the last axis."""
+    """Turn an array of `scores` into probabilities, which sum to 1 along the last axis."""
     scores = np.asarray(scores)
     odds = np.exp(scores - scores.max(axis=-1, keepdims=True))
     return odds / odds.sum(axis=-1, keepdims=True)
@@ -253,7 +253,7 @@ def sigmoid(scores: np.ndarray) -> np.ndarray:
 
 
 def cross_entropy(scores: Any, targets: Any) -> tuple[float, np.ndarray]:
-    """Return the mean cross-entropy of scores (n, classes) for the n correct classes, and its gradient."""
+    """Return the mean cross-entropy of `scores` (n, classes) for the n class numbers `targets`, and its gradient."""
     scores, targets = np.asarray(scores), np.asarray(targets)
     if scores.ndim != 2 or targets.shape != scores.shape[:1] or not scores.size:
         raise ValueError(f"expected scores (n, classes) and n targets, not shapes {scores.shape} and {targets.shape}")

@@ -186,9 +186,10 @@ class Captioner(Writer, saved_name="Captioner"):
     def fit(
         self, features: Any, captions: Any, sample_weight: Any = None, *, validation_data: Any = None
     ) -> "Captioner":
-        """Train from scratch on an array (examples, features). If training fails, any earlier fit is kept.
+        """Train from scratch. If training fails, any earlier fit is kept.
 
-        `sample_weight` and `validation_data` work as in `TextClassifier.fit`.
+        `features` is an array (examples, features), and `captions` has a list of tokens for each row. `sample_weight`
+        and `validation_data` work as in `TextClassifier.fit`.
         """
         settings, table = self._training_settings(), as_table("features", features)
         captions = in_order_of("captions", captions, features)
@@ -217,7 +218,13 @@ class Captioner(Writer, saved_name="Captioner"):
         return self
 
     def predict(self, features: Any, beam_width: int | None = None, max_length: int | None = None) -> list[list[Any]]:
-        """Return a caption for each row. `max_length` defaults to twice the longest training caption, plus 10."""
+        """Return a caption, which is a list of tokens, for each row of features.
+
+        Args:
+            features: An array or a table (examples, features).
+            beam_width: The number of hypotheses that beam search keeps. None means the estimator's setting.
+            max_length: The most tokens in a caption. None means twice the longest training caption, plus 10.
+        """
         scaler = self._fitted().features
         rows = scaler.encode(as_table("features", features, scaler.width)[:, column_order(features, self._columns)])
         return self._decode(rows, beam_width, max_length)
@@ -264,7 +271,7 @@ class Seq2Seq(Writer, EncodingEstimator, saved_name="Seq2Seq"):
     def fit(self, sources: Any, targets: Any, sample_weight: Any = None, *, validation_data: Any = None) -> "Seq2Seq":
         """Train from scratch. If training fails, any earlier fit is kept.
 
-        `sample_weight` and `validation_data` work as in `TextClassifier.fit`.
+        Each source and target is a list of tokens. The other arguments work as in `TextClassifier.fit`.
         """
         settings = self._training_settings()
         examples = Examples(sample_weight, validation_data, sources=sources, targets=targets)
@@ -288,7 +295,7 @@ class Seq2Seq(Writer, EncodingEstimator, saved_name="Seq2Seq"):
         return self
 
     def predict(self, sources: Any, beam_width: int | None = None, max_length: int | None = None) -> list[list[Any]]:
-        """Return a target for each source. `max_length` defaults to twice the longest training target, plus 10."""
+        """Return a list of tokens for each source. `beam_width` and `max_length` work as in `Captioner.predict`."""
         self._check_fitted()
         sources = read_token_lists("source", as_column("sources", sources), MAX_SEQUENCE_TOKENS)
         return self._decode(list(map(self._network.encoder.inputs.encode, sources)), beam_width, max_length)
