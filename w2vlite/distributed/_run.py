@@ -22,7 +22,7 @@ import numpy as np
 from distributed import Client, Future, TimeoutError, wait
 
 from .._training import Run
-from ..embedding import Word2Vec
+from ..embedding import Word2Vec, warn_of_single_tokens
 from ..formats import CheckpointFile
 from ._corpus import RemoteCorpus, running_workers, submit, wait_for_workers
 from ._member import Member, Totals, call, first_snapshot, halt, own_copy
@@ -45,7 +45,7 @@ def train_on_cluster(
 ) -> Word2Vec:
     """Build the model on a worker, train it to the end, and return it with its weights."""
     model = own_copy(corpus.model(settings).result())  # a worker in this process would otherwise share it
-    model._warn_of_futile_corpus(model.corpus_count, corpus.words)
+    warn_of_single_tokens(model.corpus_count, corpus.words)
     request = {"kernel": "distributed", "replicas": replicas, "rounds": rounds, "total_words": corpus.words}
     run = Run(model, corpus.words, checkpoint, request | {"text": checkpoint and corpus.checksum()})
     position = run.position

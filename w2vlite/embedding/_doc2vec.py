@@ -247,9 +247,8 @@ class Doc2Vec(Word2Vec, saved_name="Doc2Vec"):
     def _current_inferrer(self) -> engine.Inferrer:
         with self.wv._key_table.held():
             settings, sources, inferrer = self._inferrer
-            if settings == _settings_of_inference(self) and all(
-                map(operator.is_, sources, self._sources_of_inferrer())
-            ):
+            has_same_weights = all(map(operator.is_, sources, self._sources_of_inferrer()))
+            if has_same_weights and settings == _settings_of_inference(self):
                 return inferrer
             self._check_has_objective()
             state = self._engine_state(with_tags=False) if self.wv._key_table.has_vectors else None
@@ -353,9 +352,8 @@ class Doc2Vec(Word2Vec, saved_name="Doc2Vec"):
         self.dbow_words = whole_number("dbow_words", self.dbow_words, 0, 1)
         self.dm_concat = whole_number("dm_concat", self.dm_concat, 0, 1)
         self.dm_tag_count = whole_number("dm_tag_count", self.dm_tag_count, 1, MAX_DIMENSIONS)
-        whole_number(
-            "(dm_tag_count + 2 * window) * vector_size", self._input_slots() * self.vector_size, 1, MAX_DIMENSIONS
-        )
+        input_size = self._input_slots() * self.vector_size
+        whole_number("(dm_tag_count + 2 * window) * vector_size", input_size, 1, MAX_DIMENSIONS)
         return settings
 
     def _complete_outputs(self) -> None:
@@ -365,14 +363,11 @@ class Doc2Vec(Word2Vec, saved_name="Doc2Vec"):
         super()._complete_outputs()
 
     def _source(self, corpus: Corpus, cache: IdCache | None) -> engine.Source:
-        if self._overrides_train_job():
+        if self._is_overridden("_do_train_job"):
             raise NotImplementedError(
                 "Doc2Vec does not call a subclass's _do_train_job; for the loss, set compute_loss"
             )
         return engine.DocumentSource(corpus, cache)
-
-    def _warn_of_futile_corpus(self, sentences: int, words: int) -> None:
-        """A single token has its tags for a context."""
 
     def _run_description(self) -> dict[str, Any]:
         tags = zlib.crc32(repr(list(self.dv.key_to_index)).encode())

@@ -115,14 +115,9 @@ class OutputWeights:
         if self.sample != sample or min(len(table.expandos.get("sample_int", ())), len(table), *lengths) < len(table):
             table.set_columns({"sample_int": keep_thresholds(table.counts(), sample)})
             self.sample = sample
-        if (self.noise or needs_noise) and not self.has_current_noise(table, ns_exponent):
+        is_current = self.noise and self.ns_exponent == ns_exponent and np.shape(self.noise.table) == (len(table),)
+        if (self.noise or needs_noise) and not is_current:
             self.set_noise(cumulative_table(table.counts(), ns_exponent), ns_exponent)
-
-    def has_current_noise(self, table: Table, ns_exponent: Any) -> bool:
-        """Return whether `noise` is for the present words and this exponent."""
-        return (
-            self.noise is not None and self.ns_exponent == ns_exponent and np.shape(self.noise.table) == (len(table),)
-        )
 
     def complete(self, table: Table, names: Collection[str], dims: int, earlier_dims: int, has_bias: bool) -> None:
         """Check all matrices, and make whichever of the named ones is missing. This costs nothing if none is."""

@@ -10,7 +10,7 @@ import threading
 import warnings
 import zlib
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from typing import Any, ClassVar, NoReturn, TypeVar, cast
 
@@ -69,7 +69,6 @@ Method = TypeVar("Method", bound=Callable[..., Any])
 
 NULL_WORD = "\0"
 _ROWS_LOOKED_AT = 1000
-_COUNTING_METHODS = "scan_vocab", "prepare_vocab"
 _FIXED_SETTINGS = {"softmax": "_is_exact", "tree": "_tree_kind"}  # with the fields that hold them
 # A resumed run must have the same settings, and takes over the progress.
 _RUN_SETTINGS = (
@@ -339,13 +338,9 @@ class Word2Vec(SaveLoad, saved_name="Word2Vec"):
             finally:
                 del self._shared_read
 
-    @contextlib.contextmanager
-    def _new_cache(self, corpus: Corpus, is_reused: bool) -> Iterator[IdCache | None]:
-        if is_reused and self.cache and is_text(corpus):
-            with contextlib.closing(IdCache(self.cache_dir)) as cache:
-                yield cache
-        else:
-            yield None
+    def _new_cache(self, corpus: Corpus, is_reused: bool) -> contextlib.AbstractContextManager[IdCache | None]:
+        is_cached = is_reused and self.cache and is_text(corpus)
+        return contextlib.closing(IdCache(self.cache_dir)) if is_cached else contextlib.nullcontext()
 
     def __str__(self) -> str:
         return f"{type(self).__name__}<vocab={len(self.wv)}, vector_size={self.wv.vector_size}, alpha={self.alpha}>"
@@ -507,9 +502,8 @@ class Word2Vec(SaveLoad, saved_name="Word2Vec"):
 
     def _ignores_rare_words(self) -> bool:
         """Return whether no setting or subclass could ask for a count below `min_count`, or for first-seen order."""
-        methods = (getattr(getattr(self, name), "__func__", None) for name in _COUNTING_METHODS)
-        are_own = list(methods) == [getattr(Word2Vec, name) for name in _COUNTING_METHODS]
-        return are_own and self._sorts_at_once() and not (self._trim_rule or self.remember_rare)
+        is_subclassed = self._is_overridden("scan_vocab") or self._is_overridden("prepare_vocab")
+        return self._sorts_at_once() and not (is_subclassed or self._trim_rule or self.remember_rare)
 
     def _sorts_at_once(self) -> bool:
         return bool(self.sorted_vocab) and not (self.null_word or self.wv._overrides("sort_by_descending_frequency"))
@@ -853,7 +847,7 @@ class Word2Vec(SaveLoad, saved_name="Word2Vec"):
             self._new_cache(corpus, is_steady and shared is None and (epochs > 1 or bool(saver))) as own,
         ):
             source = self._source(corpus, (shared or own) if is_steady else None)
-            if self._overrides_train_job():
+            if has_hook := self._is_overridden("_do_train_job"):
                 if sentence_weights is not None:
                     raise TypeError("sentence_weights cannot pass through a subclass's _do_train_job")
                 source = engine.RawSource(corpus, self._do_train_job, self._raw_word_count)
@@ -870,7 +864,7 @@ class Word2Vec(SaveLoad, saved_name="Word2Vec"):
             request = schedule.description() | {"text": saver and checksum(shared or own)}
             tokens = total_words or (self.corpus_total_words if total_examples == self.corpus_count else None)
             run = engine.Run(self, tokens, saver, request, text_varies, callbacks, report_delay)
-            by_batch = engine.watches_batches(callbacks) or self._overrides_train_job()
+            by_batch = has_hook or engine.watches_batches(callbacks)
             counted = self.corpus_total_words or 0
             epochs_here = engine.Epochs(run, source, schedule, backlog, counted, corpus_file is not None, by_batch)
             return run.train(
@@ -892,8 +886,8 @@ class Word2Vec(SaveLoad, saved_name="Word2Vec"):
         finally:
             for table in tables:
                 table.note_writes()
-        if not (self.train_count or epochs.run.position.epoch or self.stop_training):
-            self._warn_of_futile_corpus(sentences, words)
+        if not (state.tags or self.train_count or epochs.run.position.epoch or self.stop_training):
+            warn_of_single_tokens(sentences, words)  # a document has its tags for a context
         return {}
 
     def _source(self, corpus: Corpus, cache: IdCache | None) -> engine.Source:
@@ -906,8 +900,8 @@ class Word2Vec(SaveLoad, saved_name="Word2Vec"):
     def _raw_word_count(self, job: Iterable[Any]) -> int:
         return sum(map(len, job))
 
-    def _overrides_train_job(self) -> bool:
-        return getattr(self._do_train_job, "__func__", None) is not Word2Vec._do_train_job
+    def _is_overridden(self, method: str) -> bool:
+        return getattr(getattr(self, method), "__func__", None) is not getattr(Word2Vec, method)
 
     def _checked_settings(self) -> engine.Settings:
         """Return the engine's settings. They are public attributes, so each call checks them anew."""
@@ -947,9 +941,6 @@ class Word2Vec(SaveLoad, saved_name="Word2Vec"):
             logger.warning("alpha is below min_alpha, so the rate will be min_alpha=%s throughout", self.min_alpha)
         if self._is_exact:
             engine.warn_of_cost(len(self.wv), self.vector_size)
-
-    def _warn_of_futile_corpus(self, sentences: int, words: int) -> None:
-        warn_of_single_tokens(sentences, words)
 
     # Predicting
 
