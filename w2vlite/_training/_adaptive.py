@@ -17,7 +17,7 @@ from ._tree import Tree
 
 ENOUGH = 10_000  # predictions. Half or twice as many hardly change the quality.
 LARGEST_FACTOR = 8
-# Sub-sampling leaves a word so many occurrences. In a tiny corpus every word is common, and hardly a pair would stay.
+# Sub-sampling keeps at least this many occurrences of a word. In a tiny corpus it would otherwise drop nearly all.
 LEAST_KEPT = 100
 # The factors are for this rate and so many epochs. A higher rate or a longer run does part of their work.
 _USUAL_ALPHA, _USUAL_EPOCHS = 0.025, 5
@@ -39,7 +39,7 @@ def are_placeholders(counts: np.ndarray) -> bool:
 def initial_gain(dims: int, counts: np.ndarray) -> float:
     """Return how much longer than word2vec's the initial vectors are. From its tiny ones, growth takes many steps.
 
-    After placeholders the steps may be plain, and those would be slow to outgrow a longer start.
+    With placeholder counts there is no gain, as the steps may then be plain, and too short to move longer vectors.
     """
     return 1 if are_placeholders(counts) else _NEW_LENGTH * math.sqrt(dims)
 
@@ -61,7 +61,7 @@ def suits_counts(vocabulary: Vocabulary, counted_tokens: int, tokens: float) -> 
 
 
 def estimated_counts(first_rows: np.ndarray, words: int, tokens: float) -> np.ndarray:
-    """Estimate the counts in a corpus of so many tokens, from the rows of its first ones. None is taken to be 0."""
+    """Estimate the counts in a corpus of so many tokens, from the rows of its first ones. No estimate is 0."""
     sample = first_rows[:COUNTED_TOKENS]
     return np.maximum(np.bincount(sample + 1, minlength=words + 1)[1:], 1) * (tokens / max(len(sample), 1))
 

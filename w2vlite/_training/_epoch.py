@@ -149,9 +149,8 @@ class Epochs:
             return SoftmaxKernel(state, rows, position.seed, self.by_batch)
         if state.settings.kernel != "gensim":
             tokens, threads = self.run.epoch_tokens or 0, max(self._busy_threads, 1)
-            return fast_kernel(
-                state, rows, Workload(tokens, threads, position.seed, lambda: position.raw_words, self.by_batch)
-            )
+            load = Workload(tokens, threads, position.seed, lambda: position.raw_words, self.by_batch)
+            return fast_kernel(state, rows, load)
         has_one_stream = "stream" in position.carried or not position.steps  # a resumed epoch goes on as it began
         if self.is_corpus_file and self._threads == 1 and not self.by_batch and has_one_stream:
             return FileReplayKernel(state, rows, position.carried)
@@ -184,9 +183,8 @@ class Epochs:
         epoch, schedule, corpus = self.run.position.epoch, self.schedule, self.source.corpus
         if not read.sentences:
             is_plainly_empty = is_same_each_pass(corpus, False) or (isinstance(corpus, Sized) and not len(corpus))
-            if (
-                schedule.total_examples or schedule.total_words or self.run.position.raw_words
-            ) and not is_plainly_empty:
+            expects_text = schedule.total_examples or schedule.total_words or self.run.position.raw_words
+            if expects_text and not is_plainly_empty:
                 raise TypeError(f"the corpus was empty in epoch {epoch}: {READ_ONCE}")
             logger.warning("EPOCH %i: the corpus is empty, so nothing was trained", epoch)
         schedule.check_sentence_count(read.sentences)

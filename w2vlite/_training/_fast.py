@@ -34,18 +34,18 @@ _LONGEST_WEIGHTED_STEP = 0.06  # A high learning rate has added enough variance.
 
 _THREADS_FOR_USUAL_SPANS = 8  # more get longer spans, so that the thread which cuts them keeps up
 _SHORTEST_SPAN = 10_000
-_MANY_SPANS = 100  # beside which it takes no time to give back the memory that counting has freed
+_MANY_SPANS = 100  # An epoch this long is worth the time it takes to release the memory that counting has freed.
 
-_SPANS_OF_ROUNDS, _MOST_TOKENS_PER_REPLICA = 10, 1_000_000  # in an epoch; in a span
+_SPANS_OF_ROUNDS, _MOST_TOKENS_PER_REPLICA = 10, 1_000_000  # the usual spans of an epoch, and the limit on one span
 _STRIPES_PER_THREAD = 2  # of a merge, which evens out its work
-# Longer rounds are faster, and learn less. This is for two replicas, and falls with a power of the further ones.
+# Longer rounds are faster, and learn less. A round has _ROUND_TOKENS / (replicas - 1) ** _ROUND_EXPONENT tokens.
 _ROUND_TOKENS, _ROUND_EXPONENT = 1_000_000, 0.75
 _FEWEST_REPLICA_TOKENS = 1000  # each slice cuts a sentence in two
 # Identical updates merge to 1.4 times one update. From 2 up, a row that every replica has fitted would oscillate.
 _BOLDNESS = 1.4
 # An update that is shorter than so many times the learning rate cannot overshoot, so it is not damped.
 _SAFE_STEPS = 50
-_GROWTH = 0.3
+_GROWTH = 0.3  # With two replicas, a round is longer than the first by this share of all that has been trained.
 
 
 class Workload(NamedTuple):

@@ -126,9 +126,8 @@ class Inferrer:
                 vectors = infer(first[0])
             else:
                 parts = map_in_order(infer, itertools.chain(first, jobs), threads, abort=inference.stop)
-                vectors = np.fromiter(
-                    itertools.chain.from_iterable(parts), (np.float32, (self._state.vectors.shape[1],))
-                )
+                row_type = np.float32, (self._state.vectors.shape[1],)
+                vectors = np.fromiter(itertools.chain.from_iterable(parts), row_type)
         if not np.isfinite(vectors).all():
             raise FloatingPointError(f"inference diverged to NaN or infinity; pass an alpha below {rates[0]}")
         return vectors

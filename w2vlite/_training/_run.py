@@ -279,9 +279,8 @@ class Run:
 
 
 def _checksum_of_weights(model: Trained) -> list[int]:
-    arrays = (
-        array for store in model._stores().values() for array in (store.vectors, getattr(store, "vectors_lockf", 1))
-    )
+    stores = model._stores().values()
+    arrays = (array for store in stores for array in (store.vectors, getattr(store, "vectors_lockf", 1)))
     return [zlib.crc32(np.ascontiguousarray(array, np.float32).data) for array in arrays]
 
 

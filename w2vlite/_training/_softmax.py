@@ -54,9 +54,8 @@ class Windows:
     """
 
     def __init__(self, state: ModelState, rows: np.ndarray, ends: np.ndarray, rng: np.random.Generator) -> None:
-        kept = np.flatnonzero(
-            (rows >= 0) & (state.vocabulary.keep_thresholds(rows) >= rng.integers(2**32, size=len(rows)))
-        )
+        survives = state.vocabulary.keep_thresholds(rows) >= rng.integers(2**32, size=len(rows))
+        kept = np.flatnonzero((rows >= 0) & survives)
         self.words, self.sentences = rows[kept], ends.searchsorted(kept, "right")
         shrink = rng.random(len(kept)) * state.settings.shrink_windows
         left, right = state.settings.window
@@ -91,10 +90,8 @@ class SoftmaxKernel(Kernel):
         self._seed, self._span_tokens = seed, 1 if by_batch else SPAN_TOKENS
         self._state, self._rows, self._has_stopped = state, np.append(rows, -1), False
         self._vectors, self._weights = state.vectors, state.outputs["syn1neg"]
-        self._bias, self._locks = (
-            state.vocabulary.columns[OUTPUT_BIAS],
-            state.lock_factors(np.arange(len(state.vectors))),
-        )
+        self._bias = state.vocabulary.columns[OUTPUT_BIAS]
+        self._locks = state.lock_factors(np.arange(len(state.vectors)))
         context = sum(state.settings.window) / (2 if state.settings.shrink_windows else 1)
         steps_on_top_row = context * state.vocabulary.kept_shares().max()
         self._batch_size = int(np.clip(_STALE_STEPS / steps_on_top_row, 1, _LARGEST_BATCH))

@@ -63,10 +63,7 @@ class Settings:
 
     @property
     def planned_threads(self) -> int:
-        """The number of threads that the work is divided for.
-
-        In a deterministic run it does not depend on the cores.
-        """
+        """The number of threads that the work is divided for. In a deterministic run it ignores the cores."""
         if not self.deterministic:
             return thread_count(self.workers)
         return _REPLICAS_FOR_ALL_CORES if self.workers == -1 else min(self.workers, _MOST_REPLICAS)
@@ -209,14 +206,13 @@ class ModelState:
         if "syn1" in self.outputs:
             arguments.update(tree_weights=self.outputs["syn1"], paths=Tree.of_words(self.vocabulary.columns, rows))
         if self.noise:
-            arguments.update(
-                negative=settings.negative, noise_weights=self.outputs["syn1neg"], noise=self.noise.native()
-            )
+            arguments.update(negative=settings.negative, noise=self.noise.native())
         return Model(
             vectors=self.vectors,
             rows=rows,
             keep=self.vocabulary.keep_thresholds(rows),
             factors=self._step_factors("vectors", self.locks, rows),
+            noise_weights=self.outputs.get("syn1neg"),
             noise_factors=self.factors.get("syn1neg"),
             tree_factors=self.factors.get("syn1"),
             skip_gram=settings.sg,

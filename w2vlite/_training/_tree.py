@@ -93,9 +93,8 @@ def build_tree(keys: list[Any], counts: np.ndarray, kind: str, seed: int | None)
     if kind == "huffman" or len(counts) < 2:
         return Tree.huffman(counts)
     if kind == "random":
-        return bisect(
-            np.random.default_rng(seed).permutation(len(counts)), np.zeros(len(counts) - 1), np.ones(len(counts))
-        )
+        shuffled = np.random.default_rng(seed).permutation(len(counts))
+        return bisect(shuffled, kinship=np.zeros(len(counts) - 1), weights=np.ones(len(counts)))
     from ..classic import WordNet  # only here, as that package is slow to import
 
     lineages: list[Any] = WordNet()._lineages(keys)

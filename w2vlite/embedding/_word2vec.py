@@ -68,7 +68,7 @@ logger = logging.getLogger(__name__)
 Method = TypeVar("Method", bound=Callable[..., Any])
 
 NULL_WORD = "\0"
-_ROWS_LOOKED_AT = 1000
+_ROWS_LOOKED_AT = 1000  # to tell gensim's initial vectors from those of a subclass
 _FIXED_SETTINGS = {"softmax": "_is_exact", "tree": "_tree_kind"}  # with the fields that hold them
 # A resumed run must have the same settings, and takes over the progress.
 _RUN_SETTINGS = (
@@ -367,7 +367,7 @@ class Word2Vec(SaveLoad, saved_name="Word2Vec"):
 
     @functools.cached_property
     def _output_weights(self) -> OutputWeights:
-        """It takes any arrays that loading, or a subclass's `__setstate__`, has left among the attributes."""
+        """Made on first use, from any arrays that loading or a subclass's `__setstate__` left in `__dict__`."""
         upgrade(self._saved_name, vars(self))
         earlier_keys = vars(self).pop("_aligned_keys", None)  # if the output weights had yet to follow the words
         self._start_outputs({name: vars(self).pop(name) for name in ARRAY_NAMES if name in vars(self)})
