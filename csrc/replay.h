@@ -1,6 +1,5 @@
 /* gensim's arithmetic, one pair of rows at a time: for reproducing its results, and for scoring sentences. */
-#ifndef W2V_REPLAY_H
-#define W2V_REPLAY_H
+#pragma once
 
 #include "blas.h"
 #include "model.h"
@@ -35,5 +34,3 @@ double w2v_replay_train(const w2v_replay *replay, const w2v_sentences *selected,
 
 /* Writes each sentence's log-likelihood under the tree. */
 void w2v_replay_score(float *scores, const w2v_replay *replay, const w2v_sentences *selected, float *scratch);
-
-#endif

@@ -6,8 +6,7 @@
  * A row may occur more than once in a list that a routine writes to, and then gets all its updates. It may not
  * be in another list too.
  */
-#ifndef W2V_KERNEL_H
-#define W2V_KERNEL_H
+#pragma once
 
 #include <stddef.h>
 #include <stdint.h>
@@ -85,5 +84,3 @@ typedef struct {
 
 /* The kernels that this processor can run, widest first; NULL past the last, which is "blas". */
 const w2v_kernel *w2v_available_kernel(size_t index);
-
-#endif

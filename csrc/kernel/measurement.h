@@ -1,6 +1,5 @@
 /* The cosines of an exact search. Each row's length is taken in the same pass, so that none has to be kept. */
-#ifndef W2V_MEASUREMENT_H
-#define W2V_MEASUREMENT_H
+#pragma once
 
 #include "kernel.h"
 
@@ -15,5 +14,3 @@ typedef struct {
 
 /* Measures the next block of rows until none is left. Several threads may share one job. */
 void w2v_measure(w2v_measurement *job);
-
-#endif
