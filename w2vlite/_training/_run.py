@@ -30,7 +30,7 @@ class CallbackAny2Vec:
     """The base class of training callbacks. Override any of its methods, and pass an instance in `callbacks`.
 
     To end training early, set ``model.stop_training = True``. The methods for training and for epochs run on the thread
-    that called `train`, while no worker is training.
+    that called `train`, while no worker is training. Each method gets the `model` that is being trained.
     """
 
     __module__ = "w2vlite.models.callbacks"  # the path that pickles name, so that this module is free to move

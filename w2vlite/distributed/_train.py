@@ -48,10 +48,12 @@ def train(
         replicas: How many copies of the model train side by side. The default is one for each running worker or, on
             an adaptive cluster, for each that it can reach.
         rounds: How often the replicas are merged in an epoch. Fewer rounds are faster, but give worse vectors.
-        tokenizer: How lines are split, as in `TextsCorpus`, except that it cannot be "auto". `encoding`,
-            `text_column` and `delimiter` also work as they do there.
-        checkpoint: A file on this machine. It is saved after each epoch, and after a round once `checkpoint_every`
-            seconds have passed. Repeat the call to resume from it.
+        tokenizer: How lines are split, as in `TextsCorpus`, except that it cannot be "auto".
+        encoding: The encoding of the files.
+        text_column: For tables, the name or the number of the column that holds the text.
+        delimiter: For tables, the character between columns.
+        checkpoint: A file on this machine, which is saved after each epoch. Repeat the call to resume from it.
+        checkpoint_every: The checkpoint is also saved after a round, once this many seconds have passed.
         progress: Whether to show a progress bar, which moves after each round.
         **settings: Any settings of `Word2Vec`. A replica uses its worker's threads, but at most `workers`.
     """

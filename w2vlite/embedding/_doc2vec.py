@@ -44,6 +44,8 @@ _settings_of_inference = operator.attrgetter(
 class Doc2Vec(Word2Vec, saved_name="Doc2Vec"):
     """Learns a vector for each document, and infers vectors for new documents. The vectors are in `dv`.
 
+    Arguments that are not listed here mean the same as in `Word2Vec`.
+
     Args:
         documents: A collection of `TaggedDocument`, or of other objects with `words` and `tags`. It must be possible
             to iterate over it more than once.
@@ -135,7 +137,7 @@ class Doc2Vec(Word2Vec, saved_name="Doc2Vec"):
         trim_rule: TrimRule | None = None,
         **kwargs: Any,
     ) -> tuple[int, int]:
-        """Count the words into `raw_vocab`, note the tags, and return the numbers of words and of documents."""
+        """Count words and tags, with the arguments of `Word2Vec.scan_vocab`. Return (words, documents)."""
         return super().scan_vocab(corpus_iterable, corpus_file, progress_per, trim_rule=trim_rule, **kwargs)
 
     @also_accepts(documents="corpus_iterable")
@@ -154,7 +156,7 @@ class Doc2Vec(Word2Vec, saved_name="Doc2Vec"):
         callbacks: Iterable[Any] = (),
         **kwargs: Any,
     ) -> tuple[int, int]:
-        """Train on documents, as `Word2Vec.train` does on sentences. Pass its further arguments by keyword."""
+        """Train on documents, with the arguments of `Word2Vec.train`. Pass any that are not named here by keyword."""
         corpus, totals, rates = (corpus_iterable, corpus_file), (total_examples, total_words), (start_alpha, end_alpha)
         return super().train(
             *corpus, *totals, epochs, *rates, word_count, queue_factor, report_delay, callbacks=callbacks, **kwargs
@@ -204,10 +206,13 @@ class Doc2Vec(Word2Vec, saved_name="Doc2Vec"):
     def infer_vector(
         self, doc_words: Any, alpha: float | None = None, min_alpha: float | None = None, epochs: int | None = None
     ) -> np.ndarray:
-        """Infer a vector for a list of tokens. The model does not change, and the same tokens give the same vector.
+        """Infer a vector for a document. The model does not change, and the same tokens give the same vector.
 
-        `alpha`, `min_alpha` and `epochs` default to the model's settings. If the model knows none of the tokens, the
-        result is all zeros.
+        Args:
+            doc_words: A list of tokens. If the model knows none of them, the result is all zeros.
+            alpha: The initial learning rate, by default the model's.
+            min_alpha: The final learning rate, by default the model's.
+            epochs: The number of passes over the document, by default the model's.
         """
         return self.infer_vectors([doc_words], alpha, min_alpha, epochs, workers=1)[0]
 
@@ -222,7 +227,8 @@ class Doc2Vec(Word2Vec, saved_name="Doc2Vec"):
     ) -> np.ndarray:
         """Infer vectors for many documents on all cores, and return them as the rows of a matrix.
 
-        A document is a list of tokens or a `TaggedDocument`. Each row is the same as the result of `infer_vector`.
+        Each of the `documents` is a list of tokens or a `TaggedDocument`, and `workers` limits the number of threads.
+        Each row is the same as the result of `infer_vector`, which explains the other arguments.
         """
         alpha = learning_rate("alpha", self.alpha if alpha is None else alpha)
         min_alpha = learning_rate("min_alpha", self.min_alpha if min_alpha is None else min_alpha)
@@ -240,7 +246,7 @@ class Doc2Vec(Word2Vec, saved_name="Doc2Vec"):
         min_alpha: float | None = None,
         epochs: int | None = None,
     ) -> Any:
-        """Infer vectors for two lists of tokens, and return their cosine similarity."""
+        """Return the cosine similarity of two token lists' inferred vectors. `infer_vector` explains the arguments."""
         first, second = (self.infer_vector(each, alpha, min_alpha, epochs) for each in (doc_words1, doc_words2))
         return np.dot(unitvec(first), unitvec(second))
 
@@ -272,7 +278,16 @@ class Doc2Vec(Word2Vec, saved_name="Doc2Vec"):
         fvocab: Source | None = None,
         binary: bool = False,
     ) -> None:
-        """Save vectors in the word2vec format: first the words, and then the tags, each with `prefix` before it."""
+        """Save vectors in the word2vec format: first the words, and then the tags.
+
+        Args:
+            fname: The path, URL or open file to write to.
+            doctag_vec: Whether to save the tags' vectors.
+            word_vec: Whether to save the words' vectors.
+            prefix: The text that is put before each tag, to tell it from a word.
+            fvocab: A second file, for the words' counts.
+            binary: Whether to write the binary format instead of text.
+        """
         check_targets([fname, fvocab])
         total = len(self.wv._key_table.rows) * bool(word_vec) + len(self.dv._key_table.rows) * bool(doctag_vec)
         with writing(fname) as file:
@@ -289,7 +304,7 @@ class Doc2Vec(Word2Vec, saved_name="Doc2Vec"):
         return 200 * self._expected_tags()
 
     def estimate_memory(self, vocab_size: int | None = None, report: dict[str, int] | None = None) -> dict[str, int]:
-        """Return a dict with an estimate of the bytes that each part of the model needs."""
+        """Estimate the bytes of each part of the model, as `Word2Vec.estimate_memory` does, and of the tags too."""
         of_tags = {
             "doctag_lookup": self.estimated_lookup_memory(),
             "doctag_syn0": self._expected_tags() * self.vector_size * 4,
@@ -314,7 +329,7 @@ class Doc2Vec(Word2Vec, saved_name="Doc2Vec"):
 
     @all_or_nothing
     def reset_from(self, other_model: Any) -> None:
-        """Copy another model's words and tags, and start with fresh weights."""
+        """Copy the words and the tags of `other_model`, and start with fresh weights."""
         self._start_tags(tuple(tags_in(other_model.dv)))
         super().reset_from(other_model)
 

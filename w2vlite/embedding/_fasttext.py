@@ -33,6 +33,8 @@ def _of_vectors(name: str) -> Any:
 class FastText(Word2Vec, saved_name="FastText"):
     """Learns vectors for words and their character n-grams, so that `wv` has a vector even for an unknown word.
 
+    Arguments that are not listed here mean the same as in `Word2Vec`.
+
     Args:
         min_n: The length of the shortest n-grams. "<" and ">" are first added around each word.
         max_n: The length of the longest n-grams. If it is below `min_n`, the model has no n-grams.
@@ -94,7 +96,7 @@ class FastText(Word2Vec, saved_name="FastText"):
         super().__init__(**shared, **others)
 
     def estimate_memory(self, vocab_size: int | None = None, report: dict[str, int] | None = None) -> dict[str, int]:
-        """Return a dict with an estimate of the bytes that each part of the model needs, with gensim's formula."""
+        """Estimate the bytes of each part of the model, as `Word2Vec.estimate_memory` does, and of the n-grams too."""
         report = super().estimate_memory(vocab_size, report)
         report["syn0_vocab"] = report.pop("vectors")
         if self.wv.bucket:
@@ -125,7 +127,10 @@ class FastText(Word2Vec, saved_name="FastText"):
 def load_facebook_vectors(path: Source, encoding: str = "utf-8", *, mmap: str | None = None) -> FastTextKeyedVectors:
     """Load the vectors from a .bin file of Facebook's fastText, for queries.
 
-    With ``mmap="r"``, they stay on disk, where they are read-only and shared between processes.
+    Args:
+        path: The path, URL or open file to read.
+        encoding: The encoding of the words in the file.
+        mmap: "r" leaves the vectors on disk, where they are read-only and shared between processes.
     """
     wv = _vectors_of(facebook.read_facebook_model(path, encoding, mmap, with_outputs=False))
     wv.add_lifecycle_event("load_facebook_vectors", msg=f"loaded {len(wv)} words from {base_name(path)}")
@@ -133,7 +138,10 @@ def load_facebook_vectors(path: Source, encoding: str = "utf-8", *, mmap: str | 
 
 
 def load_facebook_model(path: Source, encoding: str = "utf-8", *, mmap: str | None = None) -> FastText:
-    """Load a whole model from a .bin file of Facebook's fastText. To train it further, `mmap` must be None or "c"."""
+    """Load a whole model from a .bin file of Facebook's fastText.
+
+    The arguments are those of `load_facebook_vectors`. To train the model further, `mmap` must be None or "c".
+    """
     file = facebook.read_facebook_model(path, encoding, mmap, with_outputs=True)
     header, outputs, wv = file.header, np.asanyarray(file.outputs), _vectors_of(file)
     has_tree = header.loss == facebook.TREE_LOSS
@@ -164,7 +172,12 @@ def save_facebook_model(
 ) -> None:
     """Save a model as a .bin file that Facebook's fastText can open.
 
-    The file holds only one output matrix. If the model has both objectives, that of negative sampling is saved.
+    Args:
+        model: The model. The file holds only one output matrix, so of two, that of negative sampling is saved.
+        path: The path, URL or open file to write to.
+        encoding: The encoding in which to write the words.
+        lr_update_rate: fastText's setting "lrUpdateRate". It is only written into the header.
+        word_ngrams: fastText's setting "wordNgrams". It is only written into the header.
     """
     if not isinstance(model, FastText) or not isinstance(wv := model.wv, FastTextKeyedVectors):
         raise TypeError(f"fastText's format holds a whole FastText model, not a {type(model).__name__}")

@@ -481,8 +481,14 @@ class Word2Vec(SaveLoad, saved_name="Word2Vec"):
     ) -> None:
         """Count the words of a corpus, and prepare the model for training.
 
-        With ``update=True``, new words are added to the existing vocabulary. Other keyword arguments go to
-        `prepare_vocab`.
+        Args:
+            corpus_iterable: The sentences, as lists of tokens.
+            corpus_file: In place of `corpus_iterable`, the path of a file with one sentence on each line.
+            update: Whether to add the new words to the existing vocabulary, instead of replacing it.
+            progress_per: The number of sentences between progress messages in the log.
+            keep_raw_vocab: Whether to keep the counts of all words, even of those that are dropped, in `raw_vocab`.
+            trim_rule: A rule that decides which words are kept, in place of the constructor's.
+            **kwargs: Further arguments of `prepare_vocab`.
         """
         with self.wv._key_table.counting():
             if not kwargs.get("dry_run"):
@@ -524,7 +530,10 @@ class Word2Vec(SaveLoad, saved_name="Word2Vec"):
         trim_rule: TrimRule | None = None,
         update: bool = False,
     ) -> None:
-        """Build the vocabulary from a mapping of words to counts, in place of a corpus."""
+        """Build the vocabulary from `word_freq`, a mapping of words to counts, in place of a corpus.
+
+        `corpus_count` is the corpus's number of sentences. The other arguments are those of `build_vocab`.
+        """
         self._check_update(update, checks_outputs=True)
         counts = dict(word_freq)
         for word, count in counts.items():
@@ -544,7 +553,10 @@ class Word2Vec(SaveLoad, saved_name="Word2Vec"):
         workers: int | None = None,
         trim_rule: TrimRule | None = None,
     ) -> tuple[int, int]:
-        """Count a corpus into `raw_vocab`, and return its numbers of words and of sentences."""
+        """Count a corpus into `raw_vocab`, and return its numbers of words and of sentences.
+
+        `workers` is the number of threads, by default the model's. The other arguments are those of `build_vocab`.
+        """
         return self._scan(corpus_iterable, corpus_file, progress_per, trim_rule, workers)
 
     def _scan(
@@ -586,7 +598,8 @@ class Word2Vec(SaveLoad, saved_name="Word2Vec"):
     ) -> dict[str, int]:
         """Turn `raw_vocab` into the vocabulary and its sampling tables, and return statistics of what was dropped.
 
-        With ``dry_run=True``, this only returns the statistics.
+        `min_count` and `sample` are used in place of the model's settings. With ``dry_run=True``, this only returns
+        the statistics. The other arguments are those of `build_vocab`.
         """
         self._checked_settings()
         self._check_update(update)
@@ -698,7 +711,7 @@ class Word2Vec(SaveLoad, saved_name="Word2Vec"):
             table.set_columns(tree.as_attributes())
 
     def make_cum_table(self, domain: int = engine.NOISE_DOMAIN) -> None:
-        """Build `cum_table`, the cumulative distribution from which negative samples are drawn."""
+        """Build `cum_table`, the cumulative distribution of negative samples, scaled to end at `domain`."""
         domain = whole_number("domain", domain, 1, 2**32 - 1)
         with self.wv._key_table.held():
             table = engine.cumulative_table(self.wv._key_table.counts(), self.ns_exponent, domain)
@@ -706,7 +719,7 @@ class Word2Vec(SaveLoad, saved_name="Word2Vec"):
 
     @all_or_nothing
     def reset_from(self, other_model: Any) -> None:
-        """Copy another model's vocabulary, and start with fresh weights."""
+        """Copy the vocabulary of `other_model`, and start with fresh weights."""
         attributes = {attr: column.copy() for attr, column in other_model.wv.expandos.items()}
         wv, cum_table = self.wv._blank(self.vector_size), copy.copy(other_model.cum_table)
         wv._key_table.start_again(list(other_model.wv.index_to_key), attributes, self.vector_size)
@@ -719,9 +732,10 @@ class Word2Vec(SaveLoad, saved_name="Word2Vec"):
     def start_from(self, vectors: Any, freeze: Iterable[Any] | bool = False, add_words: bool = True) -> None:
         """Start from pretrained `KeyedVectors`, to fine-tune them. Call this between `build_vocab` and `train`.
 
-        Training does not change the words in `freeze`, and ``freeze=True`` freezes all the pretrained words. Pretrained
-        words that the model lacks are added to it, unless `add_words` is false. A FastText also takes the
-        n-grams of FastText's vectors.
+        Args:
+            vectors: The pretrained vectors. If they and the model are FastText's, their n-grams are taken too.
+            freeze: The words that training must not change, or True for all the pretrained words.
+            add_words: Whether to add the pretrained words that the model lacks.
         """
         if self.wv.key_to_index and not self.wv._key_table.has_vectors:
             raise RuntimeError("the vocabulary has no vectors yet; call prepare_weights")
@@ -740,11 +754,14 @@ class Word2Vec(SaveLoad, saved_name="Word2Vec"):
             self.wv._store(list(taken), weights, {}, dict.fromkeys(frozen, 0.0), vectors)
 
     def remove_words(self, words: Iterable[Any]) -> None:
-        """Remove words from the model. The other words keep their weights, and training can continue."""
+        """Remove `words` from the model. The other words keep their weights, and training can continue."""
         self.wv.remove_words(words)
 
     def estimate_memory(self, vocab_size: int | None = None, report: dict[str, int] | None = None) -> dict[str, int]:
-        """Return a dict with an estimate of the bytes that each part of the model needs."""
+        """Return a dict with an estimate of the bytes that each part of the model needs.
+
+        `vocab_size` is the number of words to assume, by default the model's. Entries of `report` join the result.
+        """
         words = vocab_size or len(self.wv)
         report = report or {}
         report["vocab"] = words * (700 if self.hs else 500)
@@ -958,9 +975,16 @@ class Word2Vec(SaveLoad, saved_name="Word2Vec"):
         queue_factor: int = 2,
         report_delay: float = 1,
     ) -> np.ndarray:
-        """Return each sentence's log-likelihood, or the first `total_sentences` if you give that. It needs ``hs=1``.
+        """Return each sentence's log-likelihood. It needs ``hs=1``.
 
-        Each thread takes `chunksize` sentences at a time. As in gensim, terms with a score beyond ±6 are left out.
+        As in gensim, terms with a score beyond ±6 are left out.
+
+        Args:
+            sentences: The sentences, as lists of tokens.
+            total_sentences: The most sentences to score. If you omit it, there is no limit.
+            chunksize: How many sentences a thread takes at a time.
+            queue_factor: How many chunks may wait for each thread.
+            report_delay: The number of seconds between progress messages in the log.
         """
         if not self.wv.key_to_index:
             raise RuntimeError("you must first build vocabulary before scoring new data")
@@ -976,10 +1000,11 @@ class Word2Vec(SaveLoad, saved_name="Word2Vec"):
         )
 
     def predict_output_word(self, context_words_list: Iterable[Any], topn: int = 10) -> list[tuple[Any, Any]] | None:
-        """Return the most likely words in this context as (word, probability) pairs, or None if no word of it is known.
+        """Return the `topn` likeliest words in the context `context_words_list`, as (word, probability) pairs.
 
         The context's vectors are combined as in CBOW. If the model has only the exact or the hierarchical softmax, the
-        probabilities are its own. With negative sampling they are a softmax over its scores, as in gensim.
+        probabilities are its own. With negative sampling they are a softmax over its scores, as in gensim. If the
+        model knows no word of the context, the result is None.
         """
         if getattr(self, "syn1neg" if self.negative or self._is_exact else "syn1", None) is None:
             raise RuntimeError("predict_output_word needs the output weights of a trained model")
@@ -1003,7 +1028,10 @@ class Word2Vec(SaveLoad, saved_name="Word2Vec"):
 
     @classmethod
     def load(cls, fname: Source, mmap: str | None = None, *, rethrow: bool = False) -> Any:
-        """Load a model that w2vlite or gensim saved. With ``mmap="r"`` its weights stay on disk, and are read-only."""
+        """Load a model that w2vlite or gensim saved, from the path, URL or open file `fname`.
+
+        With ``mmap="r"`` its weights stay on disk, and are read-only. `rethrow` is gensim's, and has no effect.
+        """
         model = super().load(fname, mmap)
         if not isinstance(model, Word2Vec) or not cls._can_load(model._saved_name):
             kind = type(model).__name__
