@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from tests.helpers import SMALL, TINY, AfterEpoch, assert_same_weights, random_vectors, topic_purity, train
-from w2vlite import Word2Vec
+from w2vlite import Word2Vec, node2vec
 
 each_kernel = pytest.mark.parametrize("kernel", ["auto", "blas", "gensim"])
 
@@ -26,6 +26,12 @@ def test_history_has_each_epochs_loss(topics, kernel):
     assert losses[0] > losses[2] > 0
     train(model, TINY, compute_loss=False)
     assert [epoch["loss"] for epoch in model.history] == [*losses, None]
+
+
+def test_node2vec_takes_the_interval_between_checkpoints(tmp_path):
+    ring = [(k, (k + 1) % 9) for k in range(9)]
+    assert len(node2vec(ring, vector_size=8, checkpoint=tmp_path / "run", checkpoint_every=60)) == 9
+    assert (tmp_path / "run").exists()
 
 
 def test_a_callback_can_stop_training():

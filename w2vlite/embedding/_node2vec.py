@@ -28,7 +28,8 @@ def node2vec(graph: Any, *, smooth: bool = True, **settings: Any) -> KeyedVector
         if old in settings and new not in settings:
             settings[new] = settings.pop(old)
     settings = _DEFAULTS | {"seed": of_walks.get("seed", 1)} | settings
-    Word2Vec(**{name: value for name, value in settings.items() if name != "checkpoint"})  # a check before a long read
+    # This checks the settings before a long read. A model without a corpus takes no checkpoint.
+    Word2Vec(**{name: value for name, value in settings.items() if name not in ("checkpoint", "checkpoint_every")})
     if isinstance(graph, RandomWalks) and (unused := of_walks.keys() - {"seed"}):
         raise TypeError(f"the walks are already set up, so give {min(unused)}= to RandomWalks")
     walks = graph if isinstance(graph, RandomWalks) else RandomWalks(graph, **of_walks)
