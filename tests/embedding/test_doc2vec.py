@@ -116,12 +116,6 @@ def test_bad_input_is_named(settings, message):
 
 
 @each_mode
-def test_divergence_names_alpha(mode):
-    with pytest.raises(FloatingPointError, match="alpha"):
-        Doc2Vec(tagged(TINY * 20), alpha=1e20, **SETTINGS, **mode)
-
-
-@each_mode
 def test_every_way_to_give_a_corpus_trains_alike(topics, write, mode):
     texts = [[], *topics[:300], [], [word for words in topics[:1000] for word in words], []]
     path, expected = write(as_text(texts)), Doc2Vec(tagged(texts), **SETTINGS, **mode)

@@ -121,12 +121,6 @@ def test_a_callback_sees_the_current_vectors():
     np.testing.assert_array_equal(seen[1], model.wv["oak"])
 
 
-@pytest.mark.parametrize("sg", [0, 1])
-def test_divergence_names_alpha(sg):
-    with pytest.raises(FloatingPointError, match="alpha"):
-        FastText(TINY * 100, alpha=1e20, sg=sg, **SETTINGS)
-
-
 def test_unknown_words_in_every_query(model):
     wv = model.wv
     plain = wv.vectors_for_all([*wv.index_to_key, "oaks"])

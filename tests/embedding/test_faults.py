@@ -6,8 +6,8 @@ import threading
 import numpy as np
 import pytest
 
-from tests.helpers import SMALL, TINY, AfterEpoch, assert_same_weights, topic_purity, train
-from w2vlite import Word2Vec
+from tests.helpers import SMALL, TINY, AfterEpoch, assert_same_weights, tagged, topic_purity, train
+from w2vlite import Doc2Vec, FastText, Word2Vec
 from w2vlite.models.callbacks import CallbackAny2Vec
 from w2vlite.utils import RULE_DISCARD
 
@@ -93,11 +93,30 @@ def test_integer_tokens_train_like_any_others(mode, tmp_path):
 
 
 @pytest.mark.filterwarnings("ignore:overflow")
-@pytest.mark.parametrize(("kernel", "alpha"), [("auto", 1e6), ("blas", 1e6), ("gensim", 1e39)])
-def test_divergence_is_an_error_that_names_alpha(topics, kernel, alpha):
-    """gensim's kernel skips large scores, so only a rate beyond float32 takes it that far."""
+@pytest.mark.parametrize(
+    ("kind", "settings"),
+    [
+        (Word2Vec, {"kernel": "auto", "alpha": 1e6}),
+        (Word2Vec, {"kernel": "blas", "alpha": 1e6}),
+        (Word2Vec, {"kernel": "gensim", "alpha": 1e39}),  # which skips large scores, so it takes a rate beyond float32
+        (FastText, {"sg": 0}),
+        (FastText, {"sg": 1}),
+        (Doc2Vec, {"dm": 0}),
+        (Doc2Vec, {"dm": 0, "dbow_words": 1}),
+        (Doc2Vec, {"dm_mean": 1}),
+        (Doc2Vec, {"dm_mean": 0}),
+        (Doc2Vec, {"dm_concat": 1, "window": 2}),
+    ],
+    ids=lambda value: getattr(value, "__name__", str(value)),
+)
+def test_divergence_is_an_error_that_names_alpha(topics, kind, settings):
+    corpus, shared = {
+        Word2Vec: (topics, {"sg": 1}),
+        FastText: (TINY * 100, {"alpha": 1e20, "sample": 0, "bucket": 500}),
+        Doc2Vec: (tagged(TINY * 20), {"alpha": 1e20, "sample": 0}),
+    }[kind]
     with pytest.raises(FloatingPointError, match="alpha"):
-        Word2Vec(topics, alpha=alpha, sg=1, kernel=kernel, **SMALL)
+        kind(corpus, **SMALL, **shared, **settings)
 
 
 @pytest.mark.parametrize(
