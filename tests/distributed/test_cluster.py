@@ -103,7 +103,8 @@ def test_a_scheduler_without_the_package_is_named(client, text, monkeypatch):
 def test_a_bag_trains_like_its_file(client, text, topics):
     from_bag = train(dask.bag.read_text(text, blocksize=200_000).map(str.split), client, **EVERY_TOKEN)
     assert_same_weights(from_bag, train([text], client, **EVERY_TOKEN))
-    few = train(dask.bag.from_sequence([[1, 2], [], [2]], npartitions=3), client, replicas=7, **EVERY_TOKEN)
+    with pytest.warns(UserWarning, match="single token"):
+        few = train(dask.bag.from_sequence([[1, 2], [], [2]], npartitions=3), client, replicas=7, **EVERY_TOKEN)
     assert (few.wv.index_to_key, few.corpus_count, words_by_epoch(few)) == ([2, 1], 3, [3, 3])
 
 
@@ -203,7 +204,8 @@ def test_a_killed_client_resumes(client, text, tmp_path):
     path = tmp_path / "run"
     command = python_command(program, text, client.scheduler.address, path, REPEATABLE)
     assert subprocess.run(command, timeout=100).returncode == 9
-    first_epoch = Word2Vec.load(path).history
+    with pytest.warns(UserWarning, match="unfinished run"):
+        first_epoch = Word2Vec.load(path).history
     with pytest.raises(ValueError, match="differs in replicas"):
         train(text, client, checkpoint=path, replicas=3, **REPEATABLE)
     with pytest.raises(ValueError, match="differs in kernel"):

@@ -1,5 +1,6 @@
 """`deterministic=True` repeats its bits, and many threads learn as much as one, in either mode."""
 
+import contextlib
 import threading
 
 import numpy as np
@@ -12,6 +13,7 @@ from w2vlite._training import CallbackAny2Vec, Run
 
 SETTINGS = SMALL | {"workers": 4, "deterministic": True, "compute_loss": True, "sample": 0.005}
 TOPICS, WORDS_PER_TOPIC = 40, 100
+ONE_WORD = [[], ["oak"], []]
 
 
 @pytest.fixture
@@ -48,10 +50,11 @@ def test_what_has_no_rounds_repeats_too(on_cores, topics, settings):
     assert_same_run(on_cores(1, topics[:4000], **settings), on_cores(4, topics[:4000], **settings))
 
 
-@pytest.mark.parametrize("corpus", [TINY, [["oak", "elm"] * 70_000], [[], ["oak"], []]], ids=["tiny", "line", "word"])
+@pytest.mark.parametrize("corpus", [TINY, [["oak", "elm"] * 70_000], ONE_WORD], ids=["tiny", "line", "word"])
 def test_odd_corpora(on_cores, corpus):
-    model = on_cores(1, corpus, sample=0)
-    assert_same_run(on_cores(4, corpus, sample=0), model)
+    with pytest.warns(UserWarning, match="single token") if corpus is ONE_WORD else contextlib.nullcontext():
+        model = on_cores(1, corpus, sample=0)
+        assert_same_run(on_cores(4, corpus, sample=0), model)
     assert model.history[0]["words"] == sum(map(len, corpus))
 
 

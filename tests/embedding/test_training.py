@@ -151,7 +151,9 @@ def test_progress_is_logged(topics, caplog):
 @pytest.mark.parametrize("mode", MODES, ids=str)
 def test_the_smallest_models_train(mode):
     assert Word2Vec([["oak"] * 9], vector_size=1, sample=0, **mode).wv.vectors.shape == (1, 1)
-    assert np.isfinite(Word2Vec([[], ["oak"], ["oak", "elm"]], vector_size=3, min_count=1, **mode).wv.vectors).all()
+    with pytest.warns(UserWarning, match="single token"):
+        model = Word2Vec([[], ["oak"], ["oak", "elm"]], vector_size=3, min_count=1, **mode)
+    assert np.isfinite(model.wv.vectors).all()
 
 
 def test_the_variant_can_be_forced_and_gives_way_when_rows_are_too_narrow(monkeypatch):

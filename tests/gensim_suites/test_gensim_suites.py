@@ -1,5 +1,6 @@
 """gensim's own tests of Word2Vec, FastText, Doc2Vec, KeyedVectors and Phrases, run against our classes."""
 
+import contextlib
 import os
 import sys
 import unittest
@@ -36,6 +37,12 @@ EXCLUDED_CLASSES = {
     "SaveFacebookByteIdentityTest": "runs the fasttext program",
     "SaveFacebookFormatReadingTest": "runs the fasttext program",
 }
+EXPECTED_WARNINGS = {
+    "TestWord2VecModel.test_build_vocab_warning": "is one string",
+    "TestWord2VecModel.test_persistence_backwards_compatible": "is one string",
+    "TestDoc2VecModel.test_build_vocab_warning": "is one string",
+    "FastTextKeyedVectorsTest.test_add_vector": "Adding vectors one at a time",
+}
 
 SUITES = {
     name: load_suite(name)
@@ -60,7 +67,9 @@ def exclude_or_watch(request, monkeypatch, tmp_path):
     home = os.path.dirname(gensim.models.__file__)
     files = set()
     sys.settrace(lambda frame, *_: files.add(frame.f_code.co_filename))
-    yield
+    warning = EXPECTED_WARNINGS.get(f"{getattr(request.cls, '__name__', '')}.{request.node.name}")
+    with pytest.warns(UserWarning, match=warning) if warning else contextlib.nullcontext():
+        yield
     sys.settrace(None)
     assert not [file for file in files if file.startswith(home)]
 
