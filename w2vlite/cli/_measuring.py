@@ -20,7 +20,7 @@ from ._reporting import print_result, reports, shows_progress, table_lines
 Score = dict[str, Any]
 
 _COMMONEST = 300_000
-_DEMO_WORDS = ("file", "error", "integer", "thread", "king", "good", "three", "water")
+_DEMO_WORDS = ("file", "error", "integer", "thread", "king", "good", "three")
 _RANDOM_WORDS, _LINE_TOKENS = 100_000, 50
 _pairs = click.option(
     "--pairs",
@@ -46,7 +46,7 @@ def demo(corpus: str | None, encoding: str, words: tuple[str, ...]) -> None:
     click.echo(f"Training on {title} ...", err=True)
     sentences = TextsCorpus(corpus, encoding=encoding) if corpus else list(stdlib_sentences())
     started = time.perf_counter()
-    model = Word2Vec(sentences, sg=1, workers=-1)
+    model = Word2Vec(sentences, workers=-1)
     seconds = time.perf_counter() - started
 
     tokens, wv = model.corpus_total_words or 0, model.wv
