@@ -76,6 +76,10 @@ class KeyedVectors(SaveLoad, saved_name="KeyedVectors"):
         count: The number of rows to reserve for `add_vector`.
         dtype: The NumPy type of the vectors' values.
         mapfile_path: Accepted for gensim's sake. It has no effect.
+
+    Attributes:
+        index_to_key: The keys, in the order of the rows.
+        key_to_index: A dict with each key's row.
     """
 
     __module__ = "w2vlite.models.keyedvectors"  # the path that pickles name, so that this module is free to move
