@@ -27,7 +27,7 @@ class RandomWalks(Numbered):
         walk_length: The number of nodes in a walk, unless a dead end cuts it short.
         p: The weight of the step back to the previous node is divided by this.
         q: The weight of a step to a node that is not a neighbour of the previous one is divided by this.
-        seed: The random seed, or None for other walks than last time.
+        seed: The random seed, or None to draw a new one.
         directed: Whether edges lead only from source to target. By default, only a NetworkX `DiGraph` is directed.
         weighted: Whether to use the weights, if the edges have any.
         header: Whether a file's first row has the columns' titles. By default, the file's content decides.

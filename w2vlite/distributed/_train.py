@@ -46,7 +46,7 @@ def train(
         client: A Dask client. The default is the current client or, if there is none, a temporary local cluster.
         subwords: Whether to train a `FastText`, which also takes `min_n`, `max_n` and `bucket`.
         replicas: How many copies of the model train side by side. The default is one for each running worker or, on
-            an adaptive cluster, for each that it can reach.
+            an adaptive cluster, for each worker that it may scale up to.
         rounds: How often the replicas are merged in an epoch. Fewer rounds are faster, but give worse vectors.
         tokenizer: How lines are split, as in `TextsCorpus`, except that it cannot be "auto".
         encoding: The encoding of the files.

@@ -164,7 +164,7 @@ class Word2Vec(SaveLoad, saved_name="Word2Vec"):
         tree: The tree of the hierarchical softmax: "huffman", "random" or "wordnet". Like `softmax`, it cannot be
             changed later.
         remember_rare: How many words below `min_count` keep their counts. ``build_vocab(update=True)`` adds to
-            those, so a word that is rare in every update can still get in. The longest unseen are forgotten first.
+            those, so a word that is rare in every update can still get in. The least recently seen go first.
         sentence_weights: A number for each sentence, which scales its learning rate.
         checkpoint: A file in which training saves its progress. Repeat the call to resume from it.
         checkpoint_every: The number of seconds between checkpoints, 300 by default. One is also saved after each epoch.
@@ -760,7 +760,7 @@ class Word2Vec(SaveLoad, saved_name="Word2Vec"):
     def estimate_memory(self, vocab_size: int | None = None, report: dict[str, int] | None = None) -> dict[str, int]:
         """Return a dict with an estimate of the bytes that each part of the model needs.
 
-        `vocab_size` is the number of words to assume, by default the model's. Entries of `report` join the result.
+        `vocab_size` is the number of words to assume, by default the model's. `report` has further entries.
         """
         words = vocab_size or len(self.wv)
         report = report or {}
@@ -824,7 +824,7 @@ class Word2Vec(SaveLoad, saved_name="Word2Vec"):
             start_alpha: The initial learning rate. It replaces the model's `alpha`.
             end_alpha: The final learning rate. It replaces the model's `min_alpha`.
             word_count: This has no effect, and exists because gensim accepts it.
-            queue_factor: How many spans of text may wait for each thread.
+            queue_factor: How many jobs may wait for each thread.
             report_delay: The number of seconds between progress messages in the log.
             compute_loss: Whether to compute the loss. It replaces the model's setting.
             callbacks: Callbacks for this call, in place of the constructor's.
@@ -977,7 +977,7 @@ class Word2Vec(SaveLoad, saved_name="Word2Vec"):
     ) -> np.ndarray:
         """Return each sentence's log-likelihood. It needs ``hs=1``.
 
-        As in gensim, terms with a score beyond ±6 are left out.
+        As in gensim, a tree node whose dot product is beyond ±6 is left out of the sum.
 
         Args:
             sentences: The sentences, as lists of tokens.

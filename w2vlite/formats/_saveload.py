@@ -134,7 +134,7 @@ class SaveLoad:
         logger.info("loaded %s", name)
 
     def to_gensim(self) -> Any:
-        """Return a copy as gensim's own class. Settings that gensim lacks are kept as plain attributes."""
+        """Return a copy as gensim's own class, if it has one. Settings that it lacks are kept as plain attributes."""
         return copy.deepcopy(self._as_gensim())
 
     @classmethod

@@ -49,7 +49,7 @@ class Recommender(Estimator, saved_name="Recommender"):
         min_count: An item that occurs less often is left out.
         seed: The random seed.
         workers: The number of threads for training, or -1 for all cores.
-        deterministic: Whether the same seed must give the same model with any number of `workers`.
+        deterministic: Whether the same `seed` and `workers` give the same model in every run, as in `Word2Vec`.
         progress: Whether to show a progress bar.
 
     Attributes:

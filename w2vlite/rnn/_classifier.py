@@ -290,7 +290,7 @@ class TextClassifier(ClassifierMixin, Labeller, saved_name="TextClassifier"):
     def explain(self, text: Any, label: Any = None) -> list[tuple[Any, float]]:
         """Return (token, contribution) pairs that explain the log-odds of `label`, by default the predicted label.
 
-        The method is integrated gradients. For an array of numbers, each row's number takes the place of the token.
+        The method is integrated gradients. For an array of numbers, each row's index takes the place of the token.
         """
         (sequence,), network = self._read([text]), self._network
         target = network.scores([sequence], 1).argmax() if label is None else numbered([label], self.classes_)[0]

@@ -67,7 +67,7 @@ class Labeller(EncodingEstimator):
             max_words: Keep only this many of the most frequent words, and treat the others as unknown. By default all
                 are kept.
             bits: The bits for each value of a word vector, from 2 to 8. The recurrent layer gets two more, up to 8.
-            texts: Texts that were not trained on. The words are then halved for as long as the accuracy on these texts
+            texts: Held-out texts. The vocabulary is then halved for as long as the accuracy on these texts
                 stays within 0.005 of the original's.
             labels: The labels of `texts`. By default they are the original's predictions.
         """

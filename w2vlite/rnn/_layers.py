@@ -362,7 +362,7 @@ class Pooling:
 
     Args:
         mode: Whether to take the "max" or the "mean" of a sequence's vectors, or the "last" of them.
-        bidirectional: Whether "last" takes the second half of the columns from the first token.
+        bidirectional: Whether the inputs have two directions. "last" then reads the backward one at the first token.
     """
 
     def __init__(self, mode: str, *, bidirectional: bool = False) -> None:

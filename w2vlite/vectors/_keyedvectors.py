@@ -283,7 +283,7 @@ class KeyedVectors(SaveLoad, saved_name="KeyedVectors"):
             self._key_table.keep_rows(np.flatnonzero(stays))
 
     def sort_by_descending_frequency(self) -> None:
-        """Order the keys by falling count; among equal counts, the last comes first."""
+        """Order the keys by descending count. Keys with equal counts end up in reverse order."""
         table = self._key_table
         with table.held():
             if len(self):
@@ -764,7 +764,7 @@ class KeyedVectors(SaveLoad, saved_name="KeyedVectors"):
             limit: The most rows to read.
             datatype: The NumPy type for the vectors' values.
             no_header: Whether the file starts without the number of rows and their size, as GloVe's do.
-            key_type: What makes a key of its text. Pass `int` to restore keys that were integers.
+            key_type: A function that converts each key's text. Pass `int` to restore keys that were integers.
         """
         if binary and no_header:
             raise NotImplementedError("a binary file cannot be read without its header")
