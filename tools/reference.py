@@ -22,7 +22,7 @@ _MOST_LISTED = 9  # Beyond so many shared members, the page says in its own word
 
 def filled(page: str) -> str:
     """Return the text of a page, with every entry written anew."""
-    earlier: dict[Any, str] = {}  # the page's members so far, with the name under which each is shown, if it is
+    earlier: dict[Any, str] = {}  # the page's members so far, each with its name, or with "" if it is left out
     return ENTRY.sub(lambda slot: f"{slot[1]}\n{_entry(slot[2], slot[3].split(), earlier)}\n\n{slot[4]}", page)
 
 
@@ -32,10 +32,10 @@ def _entry(path: str, left_out: list[str], earlier: dict[Any, str]) -> str:
     parts = [] if is_base else [f"## {name}", _signature(path, value)]
     parts.append(_markdown(_own_docstring(value)))
     members = _members(value) if inspect.isclass(value) else {}
+    earlier |= {members[title]: "" for title in left_out}
     shared = [f"`{earlier[each]}`" for each in members.values() if earlier.get(each)]
     if 0 < len(shared) <= _MOST_LISTED:
         parts.append(f"It also has {', '.join(shared)}, as above.")
-    earlier |= {members[title]: "" for title in left_out}
     for title, member in members.items():
         if member not in earlier:
             earlier[member] = title
