@@ -1,4 +1,4 @@
-"""Stores the measured rows, and writes them into the manual as tables and charts.
+"""Stores the measured rows, and writes them into the manual as tables and a chart.
 
 A table goes between the lines `<!-- table: NAME -->` and `<!-- end -->`. To write the stored rows again without
 measuring, run `python -m benchmarks.tables`.
@@ -17,7 +17,7 @@ ROOT = Path(__file__).parents[1]
 RESULTS = ROOT / "benchmarks" / "results.json"
 _SLOT = re.compile(r"(<!-- table: ([\w-]+) -->\n).*?(<!-- end -->)", re.DOTALL)
 _MEAN = "Mean of 5 scores"
-_HEADLINE_QUALITY = ("Analogies", _MEAN, "Self-retrieval")
+_README_SCORES = (_MEAN, "Self-retrieval")
 _NUMBER = re.compile(r"[-\d.,]*( ?(x|%|s|ms|µs))?")
 
 
@@ -27,16 +27,9 @@ def load() -> Results:
 
 
 def store(processor: str, table: str, row: Row) -> None:
-    """Add a row, or replace its earlier measurement.
-
-    A table of times never mixes processors: on a new one, it starts empty. The old one's headline ratios
-    are kept.
-    """
+    """Add a row, or replace its earlier measurement. A table never mixes processors: on a new one, it starts empty."""
     results = load()
-    if (old := results["processors"].setdefault(table, processor)) != processor and _has_times(results, table):
-        if table == "headline":
-            results["other_processors"][old] = _headline_speeds(results)
-            results["other_processors"].pop(processor, None)
+    if results["processors"].get(table) != processor:
         results["processors"][table], results["tables"][table] = processor, []
     rows = {(each["case"], each["contender"]): each for each in [*results["tables"].get(table, []), row]}
     results["tables"][table] = list(rows.values())
@@ -75,20 +68,13 @@ def side_by_side(rows: list[Row]) -> str:
 
 def table(results: Results, name: str) -> str:
     """Return the Markdown for one slot of the manual. It names its processor, if that is not the headline's."""
-    usual = results["processors"]["headline"]
-    if name == "processors":
-        speeds = {usual: _headline_speeds(results), **results["other_processors"]}
-        cases = speeds[usual]
-        return _grid([{"Case": case, **{key: own.get(case, "") for key, own in speeds.items()}} for case in cases])
-    if name == "curve":
-        return _times_to_match(results["tables"][name])
-    source = "headline" if name == "readme" else name
-    rows, processor = results["tables"][source], results["processors"][source]
     if name == "readme":
-        rows = [{key: row[key] for key in row if key.islower() or key in _HEADLINE_QUALITY} for row in rows]
+        return side_by_side(_readme_rows(results))
+    rows, processor = results["tables"][name], results["processors"][name]
     contenders = {tuple(row["contender"] for row in group) for group in _by("case", rows).values()}
-    text = side_by_side(rows) if len(contenders) == 1 and len(contenders.pop()) == 2 else markdown(rows)
-    if source == "headline" or (processor != usual and _has_times(results, source)):
+    is_duel = len(contenders) == 1 and len(contenders.pop()) == 2
+    text = (_times_to_match if name == "curve" else side_by_side if is_duel else markdown)(rows)
+    if name == "headline" or processor != results["processors"]["headline"]:
         text += f"\nThe processor is {processor}, with two cores.\n"
     return text
 
@@ -96,27 +82,6 @@ def table(results: Results, name: str) -> str:
 def filled(page: str, results: Results) -> str:
     """Return the text of a page, with every table written anew."""
     return _SLOT.sub(lambda slot: f"{slot[1]}\n{table(results, slot[2])}\n{slot[3]}", page)
-
-
-def draw_chart(results: Results, path: Path) -> None:
-    """Draw the training times of the headline cases as pairs of bars."""
-    from matplotlib.figure import Figure
-
-    cases = _by("case", results["tables"]["headline"])
-    figure = Figure((8, 0.5 * len(cases) + 1), dpi=120, layout="constrained")
-    axes = figure.subplots()
-    for side, (name, colour) in enumerate({"gensim": "#b0b7bf", "w2vlite": "#1f6fb2"}.items()):
-        seconds = [group[side]["seconds"] for group in cases.values()]
-        bars = axes.barh([at + 0.4 * side - 0.2 for at in range(len(cases))], seconds, 0.38, color=colour, label=name)
-        speeds = [f", {speed} as fast" * side for speed in _headline_speeds(results).values()]
-        axes.bar_label(bars, [_duration(each) + speed for each, speed in zip(seconds, speeds, strict=True)], padding=4)
-    axes.set_yticks(range(len(cases)), list(cases))
-    title = f"Training time on two cores of {results['processors']['headline']}"
-    axes.set(title=title, xticks=[], xmargin=0.1, ymargin=0.02)
-    axes.invert_yaxis()
-    axes.spines[["top", "right", "bottom"]].set_visible(False)
-    axes.legend(loc="lower right", frameon=False)
-    figure.savefig(path)
 
 
 def draw_curves(results: Results, path: Path) -> None:
@@ -135,8 +100,11 @@ def draw_curves(results: Results, path: Path) -> None:
     figure.savefig(path)
 
 
-def _has_times(results: Results, name: str) -> bool:
-    return any(row["seconds"] for row in results["tables"][name])
+def _readme_rows(results: Results) -> list[Row]:
+    """Return the rows for the least and the most text, with the default objective, and with one score each."""
+    small = [row for row in results["tables"]["little-text"] if re.fullmatch(r"1M tokens: [^`]*", row["case"])]
+    large = [row | {"case": f"19M tokens: {row['case']}"} for row in results["tables"]["headline"]]
+    return [{key: row[key] for key in row if key.islower() or key in _README_SCORES} for row in small + large]
 
 
 def _times_to_match(rows: list[Row]) -> str:
@@ -154,11 +122,6 @@ def _times_to_match(rows: list[Row]) -> str:
 
 def _by(key: str, rows: list[Row]) -> dict[str, list[Row]]:
     return {row[key]: [each for each in rows if each[key] == row[key]] for row in rows}
-
-
-def _headline_speeds(results: Results) -> dict[str, str]:
-    cases = _by("case", results["tables"].get("headline", []))
-    return {case: _ratio(rows[0]["seconds"] / rows[1]["seconds"]) for case, rows in cases.items() if len(rows) > 1}
 
 
 def _ratio(value: float) -> str:
@@ -189,5 +152,4 @@ if __name__ == "__main__":
     stored = load()
     for each_path in [ROOT / "README.md", *ROOT.glob("docs/*.md")]:
         each_path.write_text(filled(each_path.read_text("utf-8"), stored), "utf-8")
-    draw_chart(stored, ROOT / "docs" / "speed.png")
     draw_curves(stored, ROOT / "docs" / "quality.png")

@@ -1,4 +1,4 @@
-"""Doc2Vec with 2 workers: other inputs than the headline's, inference, quality, and growth."""
+"""Doc2Vec with 2 workers: lists of documents, inference, quality, and growth."""
 
 import itertools
 
@@ -14,26 +14,20 @@ each_library = pytest.mark.parametrize("library", ["gensim", "w2vlite"])
 in_manual = pytest.mark.table("doc2vec")
 
 
+@in_manual
 @each_library
-@pytest.mark.parametrize(
-    ("mode", "source"),
-    [
-        pytest.param("DBOW", "a list", marks=in_manual),
-        ("DM", "a list"),
-        pytest.param("DM with concatenation", "corpus_file", marks=in_manual),
-        ("DM with concatenation", "a list"),
-    ],
-)
-def test_training(record, corpus, mode, source, library):
-    record(f"{mode}, from {source}", library, **jobs.in_fresh_process(whole_job, library, corpus, source, mode))
+@pytest.mark.parametrize("mode", MODES)
+def test_training(record, corpus, mode, library):
+    run = jobs.in_fresh_process(whole_job, library, jobs.write_share(corpus, 5), "a list", mode)
+    record(f"{mode}, on 3.8M tokens", library, **run)
 
 
 @pytest.mark.table("inference")
 @pytest.mark.parametrize("mode", MODES)
 def test_inference(record, corpus, mode):
     """All contenders infer for ten epochs with the same weights."""
-    ours, texts = train("w2vlite", corpus_file=corpus, epochs=2, **MODES[mode])[1], read_lines(corpus, INFERRED)
-    ours.epochs = 10
+    corpus = jobs.write_share(corpus, 5)
+    ours, texts = train("w2vlite", corpus_file=corpus, **MODES[mode])[1], read_lines(corpus, INFERRED)
     theirs = ours.to_gensim()
     ways = {
         "gensim, `infer_vector`": lambda: infer(theirs, texts),

@@ -61,9 +61,8 @@ def accuracy(vectors, labels, share_of_labels):
     return cross_val_score(LogisticRegression(max_iter=1000), vectors, labels, cv=splits).mean()
 
 
-@pytest.mark.table("graphs")
 @each_library
-@pytest.mark.parametrize("epochs", [1, 5])
+@pytest.mark.parametrize("epochs", [pytest.param(1, marks=pytest.mark.table("graphs")), 5])
 @pytest.mark.parametrize("name", GRAPHS)
 def test_real_graph(record, pytestconfig, folder, name, epochs, library):
     edges, labels = real_graph(folder, name)
@@ -75,7 +74,6 @@ def test_real_graph(record, pytestconfig, folder, name, epochs, library):
     record(f"{GRAPHS[name]}, `epochs={epochs}`", library.__name__, **jobs.summary(runs))
 
 
-@pytest.mark.table("graphs")
 @each_library
 @pytest.mark.parametrize("schedule", SCHEDULES, ids=["narrow", "wide"])
 @pytest.mark.parametrize("objective", OBJECTIVES, ids=["negative", "tree"])
@@ -122,8 +120,7 @@ def embed_generated(nodes, p, q):
     return {"seconds": seconds, "Peak MB": peak, "Accuracy": accuracy(wv[sample.tolist()], sample % 10, 0.2)}
 
 
-@pytest.mark.table("large-graphs")
-@pytest.mark.parametrize(("p", "q"), [(1, 1), (0.5, 2)])
+@pytest.mark.parametrize(("p", "q"), [pytest.param(1, 1, marks=pytest.mark.table("large-graphs")), (0.5, 2)])
 @pytest.mark.parametrize("nodes", [100_000, 1_000_000])
 def test_large_graph(record, nodes, p, q):
     case = f"{nodes:,} nodes, {20 * nodes:,} edges, `p={p}, q={q}`"

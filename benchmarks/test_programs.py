@@ -105,7 +105,6 @@ def test_phrases_of_a_file(record, plain, library):
     record("`Phrases(LineSentence(path))`", library, **jobs.in_fresh_process(count_phrases, library, plain))
 
 
-@pytest.mark.table("reading")
 def test_reading(record, plain, raw, tmp_path):
     """Each contender is read and counted."""
     sentences, numbers = [line.split() for line in plain.read_text("utf-8").splitlines()], {}

@@ -20,7 +20,7 @@ each_library = pytest.mark.parametrize("library", [gensim, w2vlite], ids=["gensi
 
 
 def spelled(settings):
-    return "`" + ", ".join(f"{name}={value}" for name, value in settings.items()) + "`"
+    return "`" + ", ".join(f"{name}={value!r}" for name, value in settings.items()).replace("'", '"') + "`"
 
 
 @pytest.fixture
@@ -51,12 +51,12 @@ def from_file(library, path, architecture, model="Word2Vec", **settings):
     ("size", "model", "settings"),
     [*((size, "Word2Vec", {}) for size in PARTS), ("1M tokens", "FastText", {}), ("1M tokens", "Word2Vec", TREE)],
 )
-def test_little_text(compare, corpus, size, model, settings, architecture, library):
+def test_little_text(run_job, corpus, size, model, settings, architecture, library):
     case = f"{size}: {model} {architecture}" + f", {spelled(settings)}" * bool(settings)
-    compare(case, library, from_file(library, jobs.write_share(corpus, PARTS[size]), architecture, model, **settings))
+    path, name = jobs.write_share(corpus, PARTS[size]), library.__name__
+    run_job(case, name, jobs.Job(name, path, settings_of(architecture, **settings), model=model))
 
 
-@pytest.mark.table("objectives")
 @each_library
 @pytest.mark.parametrize(
     ("model", "architecture", "settings"),
@@ -72,7 +72,6 @@ def test_other_objectives(compare, corpus, model, architecture, settings, librar
     compare(case, library, from_file(library, corpus, architecture, model, **settings))
 
 
-@pytest.mark.table("no-harm")
 @each_library
 @each_architecture
 @pytest.mark.parametrize("settings", HARD_SETTINGS, ids=str)
@@ -131,7 +130,6 @@ def pretrained(corpus):
     return {each: from_file(w2vlite, path, each, adaptive=False)(0) for each in ("skip-gram", "CBOW")}
 
 
-@pytest.mark.table("no-harm")
 @each_library
 @each_architecture
 @pytest.mark.parametrize("program", PROGRAMS, ids=[each.__name__ for each in PROGRAMS.values()])

@@ -107,7 +107,6 @@ def test_beside_onnx_runtime(record, folder, tmp_path, count):
         record(f"1,000 sentences, {count:,} in a call", contender, seconds[best], **{"Mean error": error})
 
 
-@pytest.mark.table("uneven-labels")
 @pytest.mark.parametrize(
     "settings", [{}, {"class_weight": "balanced", "monitor": "macro_f1"}], ids=["plain", "balanced"]
 )
@@ -130,7 +129,6 @@ def joined_pairs(texts, labels):
     return [f"{texts[a]} {texts[b]}".lower() for a, b in pairs], [sorted({labels[a], labels[b]}) for a, b in pairs]
 
 
-@pytest.mark.table("uneven-labels")
 @pytest.mark.parametrize("contender", ["fastText", "w2vlite"])
 def test_several_labels(record, folder, tmp_path, contender):
     """Random pairs of TREC questions, each joined into one text. Neither library has pretrained vectors."""

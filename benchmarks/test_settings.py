@@ -27,17 +27,23 @@ def settings_of(architecture, **others):
 
 
 @each_library
-@pytest.mark.parametrize("settings", [*SETTINGS, pytest.param(TREE, marks=in_manual)], ids=str)
+@pytest.mark.parametrize("settings", [*SETTINGS, TREE], ids=str)
 @each_architecture
 def test_setting(run_job, prefix, architecture, settings, library):
     case = ", ".join(f"{name}={value}" for name, value in settings.items())
     run_job(f"{architecture}, `{case}`", library, Job(library, prefix, settings_of(architecture, **settings)))
 
 
-@in_manual
 @each_library
 def test_fasttext_cbow(run_job, prefix, library):
     run_job("FastText CBOW", library, Job(library, prefix, settings_of("CBOW"), model="FastText"))
+
+
+@in_manual
+@each_library
+@each_architecture
+def test_high_learning_rate(run_job, prefix, architecture, library):
+    run_job(f"{architecture}, `alpha=0.1`", library, Job(library, prefix, settings_of(architecture, alpha=0.1)))
 
 
 @each_library
@@ -71,10 +77,3 @@ def test_import(record):
     }
     for name, seconds in take_turns(imports, rounds=9).items():
         record("start Python and import `Word2Vec`", name, seconds)
-
-
-@pytest.mark.table("corrected-cbow")
-@pytest.mark.parametrize("corrected", [False, True])
-def test_corrected_cbow(run_job, corpus, corrected):
-    job = Job("w2vlite", corpus, settings_of("CBOW", cbow_corrected=corrected), "reader")
-    run_job(f"`cbow_corrected={corrected}`", "w2vlite", job, rounds=2)

@@ -8,8 +8,6 @@ from w2vlite import rnn
 
 SETS = {"trec": "TREC questions", "polarity": "sentence polarity", "zh-reviews": "Chinese reviews"}
 
-pytestmark = pytest.mark.table("default-fits")
-
 
 def changed_by_deleting(model, texts):
     """How often the label changes when a fifth of a text's tokens go: those that speak most for it, or random ones."""

@@ -1,4 +1,4 @@
-"""Speed, memory and quality as threads are added, on the whole corpus; and what would hold back many cores."""
+"""Speed, memory and quality as threads are added, on a fifth of the corpus; and what would hold back many cores."""
 
 import os
 import time
@@ -7,7 +7,7 @@ import numpy as np
 import psutil
 import pytest
 
-from benchmarks.jobs import Job, run, summary
+from benchmarks.jobs import Job, run, summary, write_share
 from w2vlite import Word2Vec
 from w2vlite.corpus import LineSentence
 
@@ -15,10 +15,11 @@ SETTINGS = {"skip-gram": {"sg": 1}, "CBOW": {"sg": 0}, "skip-gram, hs=1": {"sg":
 each_case = pytest.mark.parametrize("case", SETTINGS)
 
 
-@pytest.mark.parametrize("workers", [1, 2, 8, 32])
+@pytest.mark.parametrize("workers", [1, 2, 32])
 @pytest.mark.parametrize("case", [pytest.param("skip-gram", marks=pytest.mark.table("threads")), *list(SETTINGS)[1:]])
 def test_threads(record, pytestconfig, corpus, case, workers):
     """Threads beyond the machine's cores cannot add speed. They show what many threads do to quality."""
+    corpus = write_share(corpus, 5)
     settings, uncapped = {"workers": workers, **SETTINGS[case]}, {"W2VLITE_CORES": str(workers)}
     modes = {f"`workers={workers}`": Job("w2vlite", corpus, settings, "reader", uncapped)}
     if workers > 1:  # One worker needs no rounds, and the rounds do not depend on how many threads run them.
@@ -42,7 +43,6 @@ def two_cores():
     os.sched_setaffinity(0, allowed)
 
 
-@pytest.mark.table("serial")
 @each_case
 def test_serial_share(record, pytestconfig, corpus, prefix, two_cores, case):
     """Both are shares of the job's processor time. Work of the calling thread counts even while the others train."""

@@ -14,7 +14,7 @@ def row(contender, seconds, score):
 @pytest.fixture(autouse=True)
 def measured(monkeypatch, tmp_path):
     monkeypatch.setattr(tables, "RESULTS", tmp_path / "results.json")
-    tables.RESULTS.write_text(json.dumps({"processors": {}, "other_processors": {}, "tables": {}}))
+    tables.RESULTS.write_text(json.dumps({"processors": {}, "tables": {}}))
     for each in (row("gensim", 120, 0.35), row("w2vlite", 60, 0.1), row("w2vlite", 10, 0.341)):
         tables.store("A", "headline", each)
 
@@ -37,16 +37,3 @@ def test_a_table_from_another_processor_starts_empty_and_names_it():
     assert results["tables"]["other"] == [row("w2vlite", 2, 0)]
     assert "The processor is B" in tables.table(results, "other")
     assert "The processor is A" in tables.table(results, "headline")
-
-
-def test_the_last_processor_keeps_its_headline_ratios():
-    tables.store("B", "headline", row("gensim", 1, 0))
-    results = tables.load()
-    assert results["tables"]["headline"] == [row("gensim", 1, 0)]
-    assert results["other_processors"] == {"A": {"CBOW": "12.0x"}}
-
-
-def test_a_table_without_times_belongs_to_no_processor():
-    tables.store("B", "other", row("gensim", None, 0.3))
-    tables.store("C", "other", row("w2vlite", None, 0.4))
-    assert tables.table(tables.load(), "other").endswith("| CBOW | 0.300 / 0.400 |\n")
