@@ -2,12 +2,13 @@
 
 import os
 import warnings
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 
 from .._native.vectors import MAX_DIMENSIONS, MAX_NEGATIVE
-from .._support import check_workers, one_of, real_number, whole_number
+from .._support import check_workers, one_of, quoted, real_number, whole_number
 from .._training import KERNELS, TREES, Settings
 from ..corpus import window_sides
 from ..formats import CheckpointFile
@@ -16,6 +17,11 @@ ALPHA, _CORRECTED_CBOW_ALPHA = 0.025, 0.075
 CHECKPOINT_SECONDS = 300
 _ROUNDING = 1e-7  # even in float32
 _LEAST_SENTENCE_LENGTH = 1.1  # on average, below which nearly no word has a context
+SETTING_NAMES = (
+    *("vector_size", "window", "shrink_windows", "sg", "cbow_mean", "cbow_corrected", "hs", "negative", "ns_exponent"),
+    *("alpha", "min_alpha", "epochs", "batch_words", "seed", "workers", "kernel", "deterministic", "compute_loss"),
+    *("min_count", "max_vocab_size", "max_final_vocab", "sample", "remember_rare", "cache_dir", "adaptive"),
+)
 
 
 def usual_alpha(_: object, given: dict[str, Any]) -> float:
@@ -34,10 +40,13 @@ def as_gensim_rounds(value: Any) -> Any:
     return int(value) if is_fraction or (isinstance(value, str) and value.removeprefix("-").isdecimal()) else value
 
 
-def is_objective(name: str, value: Any) -> bool:
-    """Return whether a value is valid for `softmax` or `tree`. Any other is a program's own attribute of that name."""
-    if name == "softmax":
-        return isinstance(value, int | np.integer | np.bool_) and value in (0, 1)
+def is_switch(value: Any) -> bool:
+    """Return whether a value could be meant for `softmax`."""
+    return isinstance(value, int | np.integer | np.bool_) and value in (0, 1)
+
+
+def is_tree_kind(value: Any) -> bool:
+    """Return whether a value could be meant for `tree`."""
     return isinstance(value, str) and value in TREES
 
 
@@ -49,51 +58,47 @@ def check_objective(softmax: Any, tree: Any, hs: Any) -> tuple[bool, str]:
     return is_exact, tree
 
 
-def check_settings(model: Any) -> Settings:
-    """Check a model's settings, convert them to plain types in place, and return those that the engine needs."""
-    plain = _plain_settings(model)
-    softmax, kernel = model._is_exact, one_of("kernel", model.kernel, KERNELS)
-    if model.cbow_corrected and model.sg:
-        raise ValueError("cbow_corrected is for CBOW, and sg=1 chooses skip-gram")
-    if (folder := model.cache_dir) is not None and not os.path.isdir(os.path.expanduser(folder)):
-        raise NotADirectoryError(f"cache_dir must be an existing folder, and {os.fspath(folder)!r} is not")
-    if softmax and kernel == "gensim":
-        raise ValueError("gensim has no exact softmax for kernel='gensim' to reproduce")
-    if softmax and (model.hs or model.negative):
-        raise ValueError("a model with softmax=True trains no other objective, so hs and negative must stay 0")
-    if getattr(vars(model).get("wv"), "bucket", 0) and (softmax or kernel == "gensim"):
-        raise ValueError("n-grams cannot be trained with softmax=True or kernel='gensim'")
-    vars(model).update(plain)
-    values = {name: plain[name] for name in ("negative", "batch_words", "workers")}
-    for name in ("sg", "shrink_windows", "cbow_mean", "cbow_corrected", "compute_loss", "deterministic"):
-        values[name] = bool(getattr(model, name))
-    values["adaptive"] = bool(model.adaptive) and not softmax and kernel != "gensim"
-    values.update(window=window_sides(model.window, 0), ns_exponent=model.ns_exponent, sample=model.sample or 0)
-    return Settings(softmax=softmax, kernel=kernel, **values)
-
-
-def _plain_settings(model: Any) -> dict[str, Any]:
-    """Check each number by itself, and return those that have a plain type, in that type."""
-    sides = window_sides(model.window, least=model._least_window)
-    plain: dict[str, Any] = {
-        "vector_size": whole_number("vector_size", model.vector_size, 1, MAX_DIMENSIONS),
-        "window": sides if isinstance(model.window, tuple | list) else sides[0],
-        "negative": whole_number("negative", model.negative, 0, MAX_NEGATIVE),
-        "workers": check_workers(model.workers),
+def check_settings(given: Mapping[str, Any], least_window: int) -> dict[str, Any]:
+    """Return the settings that have a plain type, in that type. An error names the first bad setting."""
+    sides = window_sides(given["window"], least=least_window)
+    checked: dict[str, Any] = {
+        "vector_size": whole_number("vector_size", given["vector_size"], 1, MAX_DIMENSIONS),
+        "window": sides if isinstance(given["window"], tuple | list) else sides[0],
+        "negative": whole_number("negative", given["negative"], 0, MAX_NEGATIVE),
+        "workers": check_workers(given["workers"]),
     }
-    plain |= {name: learning_rate(name, getattr(model, name)) for name in ("alpha", "min_alpha")}
-    plain |= {name: whole_number(name, getattr(model, name), 0, 1) for name in ("sg", "hs", "cbow_mean")}
+    checked |= {name: learning_rate(name, given[name]) for name in ("alpha", "min_alpha")}
+    checked |= {name: whole_number(name, given[name], 0, 1) for name in ("sg", "hs", "cbow_mean")}
     for name, low in (("epochs", 0), ("batch_words", 1), ("remember_rare", 0)):
-        plain[name] = whole_number(name, getattr(model, name), low)
-    for name, low, high in (("max_vocab_size", 0, 2**63), ("max_final_vocab", 1, 2**63), ("seed", 0, 2**32 - 1)):
-        if (value := getattr(model, name)) is not None:
-            plain[name] = whole_number(name, value, low, high)
-    real_number("min_count", model.min_count)
-    real_number("sample", model.sample or 0, 0)
-    real_number("ns_exponent", model.ns_exponent)
-    whole_number("deterministic", model.deterministic, 0, 1)
-    whole_number("adaptive", model.adaptive, 0, 1)
-    return plain
+        checked[name] = whole_number(name, given[name], low)
+    for name, low in (("max_vocab_size", 0), ("max_final_vocab", 1), ("seed", 0)):
+        if given[name] is not None:
+            checked[name] = whole_number(name, given[name], low, 2**32 - 1 if name == "seed" else 2**63)
+    real_number("min_count", given["min_count"])
+    real_number("sample", given["sample"] or 0, 0)
+    real_number("ns_exponent", given["ns_exponent"])
+    for name in ("deterministic", "adaptive"):
+        whole_number(name, given[name], 0, 1)
+    if given["cbow_corrected"] and given["sg"]:
+        raise ValueError("cbow_corrected is for CBOW, and sg=1 chooses skip-gram")
+    if given["kernel"] not in KERNELS:
+        raise ValueError(f"kernel must be one of {KERNELS}, not {quoted(given['kernel'])}")
+    if (folder := given["cache_dir"]) is not None and not os.path.isdir(os.path.expanduser(folder)):
+        raise NotADirectoryError(f"cache_dir must be an existing folder, and {os.fspath(folder)!r} is not")
+    return checked
+
+
+def engine_settings(checked: Mapping[str, Any], softmax: bool) -> Settings:
+    """Return the settings that the engine needs."""
+    if softmax and checked["kernel"] == "gensim":
+        raise ValueError("gensim has no exact softmax for kernel='gensim' to reproduce")
+    if softmax and (checked["hs"] or checked["negative"]):
+        raise ValueError("a model with softmax=True trains no other objective, so hs and negative must stay 0")
+    values = {name: checked[name] for name in ("negative", "ns_exponent", "batch_words", "kernel", "workers")}
+    for name in ("sg", "shrink_windows", "cbow_mean", "cbow_corrected", "compute_loss", "deterministic"):
+        values[name] = bool(checked[name])
+    values["adaptive"] = bool(checked["adaptive"]) and not softmax and checked["kernel"] != "gensim"
+    return Settings(window=window_sides(checked["window"], 0), softmax=softmax, sample=checked["sample"] or 0, **values)
 
 
 def warn_of_single_tokens(sentences: int, words: int) -> None:

@@ -53,11 +53,14 @@ from ._parts_38 import Word2VecTrainables, Word2VecVocab, lock_factors_of, part
 from ._settings import (
     ALPHA,
     CHECKPOINT_SECONDS,
+    SETTING_NAMES,
     as_gensim_rounds,
     check_objective,
     check_settings,
     choose_checkpoint,
-    is_objective,
+    engine_settings,
+    is_switch,
+    is_tree_kind,
     learning_rate,
     usual_alpha,
     warn_of_single_tokens,
@@ -69,7 +72,7 @@ Method = TypeVar("Method", bound=Callable[..., Any])
 
 NULL_WORD = "\0"
 _ROWS_LOOKED_AT = 1000  # to tell gensim's initial vectors from those of a subclass
-_FIXED_SETTINGS = {"softmax": "_is_exact", "tree": "_tree_kind"}  # with the fields that hold them
+_FIXED_SETTINGS = {"softmax": ("_is_exact", is_switch), "tree": ("_tree_kind", is_tree_kind)}
 # A resumed run must have the same settings, and takes over the progress.
 _RUN_SETTINGS = (
     *("sg", "hs", "negative", "ns_exponent", "cbow_mean", "cbow_corrected", "window", "shrink_windows", "sample"),
@@ -348,10 +351,11 @@ class Word2Vec(SaveLoad, saved_name="Word2Vec"):
     # The table of words, and the output weights that are attached to it
 
     def __setattr__(self, name: str, value: Any) -> None:
-        is_fixed = name in _FIXED_SETTINGS and "alpha" in vars(self) and is_objective(name, value)
-        if is_fixed and value != getattr(self, _FIXED_SETTINGS[name]):
-            message = f"{name} cannot be changed; make a new model with {name}={value!r}"
-            raise error_of(message, AttributeError, ValueError)
+        if name in _FIXED_SETTINGS and "alpha" in vars(self):
+            field, is_setting = _FIXED_SETTINGS[name]  # any other value is a program's own attribute of that name
+            if is_setting(value) and value != getattr(self, field):
+                message = f"{name} cannot be changed; make a new model with {name}={value!r}"
+                raise error_of(message, AttributeError, ValueError)
         if name in ("wv", "dv") and value is not vars(self).get(name):
             self._check_not_training()
             if name == "wv" and vars(self).keys() & {"wv", "_output_weights"}:
@@ -922,7 +926,13 @@ class Word2Vec(SaveLoad, saved_name="Word2Vec"):
 
     def _checked_settings(self) -> engine.Settings:
         """Return the engine's settings. They are public attributes, so each call checks them anew."""
-        return check_settings(self)
+        given = {name: getattr(self, name) for name in SETTING_NAMES}
+        checked = check_settings(given, self._least_window)
+        settings = engine_settings(given | checked, self._is_exact)
+        if getattr(vars(self).get("wv"), "bucket", 0) and (self._is_exact or self.kernel == "gensim"):
+            raise ValueError("n-grams cannot be trained with softmax=True or kernel='gensim'")
+        vars(self).update(checked)
+        return settings
 
     def _checked_epochs(self, epochs: Any) -> int:
         self._check_has_objective()
