@@ -8,12 +8,11 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.preprocessing import normalize
 from sklearn.svm import LinearSVC
 
-from benchmarks import jobs, networks
+from benchmarks import documents, jobs, networks
 from benchmarks.test_quality import quality_of, spelled
 from benchmarks.test_shipping import SETS
-from w2vlite import Doc2Vec, FastText, Phrases, TextsCorpus, Tokenizer, Word2Vec
+from w2vlite import FastText, Phrases, TextsCorpus, Tokenizer, Word2Vec
 from w2vlite.classic import DocumentVectors, WordNet
-from w2vlite.models.doc2vec import TaggedDocument
 from w2vlite.models.phrases import ENGLISH_CONNECTOR_WORDS
 
 PARTS = {"1M tokens": 20, "19M tokens": 1}
@@ -58,8 +57,7 @@ def test_phrases(record, corpus, settings):
 
 
 def doc2vec(texts, **settings):
-    documents = [TaggedDocument(words, [number]) for number, words in enumerate(texts)]
-    return DocumentVectors(Doc2Vec(documents, min_count=2, workers=2, **settings)).fit(texts)
+    return DocumentVectors(documents.train("w2vlite", texts, min_count=2, **settings)[1]).fit(texts)
 
 
 @pytest.mark.table("advice-documents")
