@@ -24,21 +24,22 @@ static void steps(float *scores, double *loss, w2v_pairs pairs, size_t count) {
 static void score_tile(w2v_context *context, float *scores, const w2v_tile *tile) {
     for (size_t j = 0; j < tile->n; j++)
         for (size_t i = 0; i < tile->m; i++) *scores++ = dot(context, tile->inputs[i], tile->outputs[j]);
+    for (size_t i = 0; tile->centres && i < tile->m; i++) *scores++ = dot(context, tile->inputs[i], tile->centres[i]);
 }
 
 static void update_tile(w2v_context *context, const w2v_tile *tile, const float *steps) {
+    for (size_t i = 0; tile->centres && i < tile->m; i++) {
+        const float step = steps[tile->n * tile->m + i];
+        w2v_prefetch_next(&context->coming, context->dims);
+        memset(tile->errors[i], 0, context->dims * sizeof(float));
+        add(context, tile->errors[i], step, tile->centres[i]);
+        add(context, tile->centres[i], tile->centre_factors[i] * step, tile->inputs[i]);
+    }
     for (size_t j = 0; j < tile->n; j++, steps += tile->m) {
-        w2v_prefetch_queued(&context->coming, context->dims);
+        w2v_prefetch_next(&context->coming, context->dims);
         for (size_t i = 0; i < tile->m; i++)
             add(context, tile->errors[i], tile->error_factors[i] * steps[i], tile->outputs[j]);
         for (size_t i = 0; i < tile->m; i++) add(context, tile->outputs[j], tile->factors[j] * steps[i], tile->inputs[i]);
-    }
-}
-
-static void score_rows(w2v_context *context, float *scores, float *const *a, float *const *b, size_t m) {
-    for (size_t i = 0; i < m; i++) {
-        w2v_prefetch_queued(&context->coming, 3 * context->dims);
-        scores[i] = dot(context, a[i], b[i]);
     }
 }
 
@@ -87,6 +88,6 @@ static void measure_rows(float *products, float *squares, const float *rows, con
 }
 
 const w2v_kernel w2v_kernel_blas = {
-    "blas", 1, steps, score_tile, update_tile, score_rows, scale_rows, add_rows, sum_windows, compare_changes,
-    merge_change, measure_rows,
+    "blas", 1, steps, score_tile, update_tile, scale_rows, add_rows, sum_windows, compare_changes, merge_change,
+    measure_rows,
 };

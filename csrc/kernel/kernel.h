@@ -32,6 +32,9 @@ typedef struct {
     float *const *outputs;                /* n */
     size_t m, n;
     const float *error_factors, *factors; /* m and n: each scales what its error or its output gains */
+    /* NULL, or m of each. Input i then also meets centres[i], as if that were output n, with a factor of its own. */
+    float *const *centres;
+    const float *centre_factors;
 } w2v_tile;
 
 /* The rows from `first` up to `end`, less the row `centre`. Neither bound may fall from one window to the next. */
@@ -56,14 +59,13 @@ typedef struct {
      * Unless `loss` is NULL, it gains total * log(1 + exp(s)) - positives * s. */
     void (*steps)(float *scores, double *loss, w2v_pairs pairs, size_t count);
 
-    /* scores[j * m + i] = inputs[i] . outputs[j] */
+    /* scores[j * m + i] = inputs[i] . outputs[j], and with centres, scores[n * m + i] = inputs[i] . centres[i] */
     void (*score_tile)(w2v_context *, float *scores, const w2v_tile *tile);
     /* For each j in turn, with g = steps[j * m + i] and for all i at once:
-     *     errors[i] += error_factors[i] * g * outputs[j];  outputs[j] += factors[j] * g * inputs[i] */
+     *     errors[i] += error_factors[i] * g * outputs[j];  outputs[j] += factors[j] * g * inputs[i]
+     * Centres come first, one by one. With them, the errors start from zero, and their factors must be 1. */
     void (*update_tile)(w2v_context *, const w2v_tile *tile, const float *steps);
 
-    /* scores[i] = a[i] . b[i], for i < m */
-    void (*score_rows)(w2v_context *, float *scores, float *const *a, float *const *b, size_t m);
     /* c[i] = factors[i] * rows[i], for i < m. With `adds`, that is added. */
     void (*scale_rows)(w2v_context *, float *const *c, int adds, const float *factors, float *const *rows, size_t m);
     /* c += the sum of factors[i] * rows[i], for i < m */

@@ -11,7 +11,6 @@
 enum {
     WIDEST_TILE_PANEL = 6,
     WIDEST_PANEL = 13, /* with one operand, all but three of AVX2's registers can hold sums */
-    ROWS_AT_ONCE = 4,  /* of `score_rows`: each product loads two vectors, so more sums would only wait */
 };
 
 /* The first column of a panel's first strip, and of its last. */
@@ -38,6 +37,15 @@ INLINE strips strips_of(float *row, panel part) {
     float *first = row + part.first;
     __asm__("" : "+r"(first)); /* or GCC would keep each strip's column in a register of its own, and run out */
     return (strips){first, row + part.last};
+}
+
+/* Prefetches a panel of a coming row, if there is one. A long row arrives sooner in parts than all at once. */
+INLINE void prefetch_panel(const float *row, panel part, size_t width) {
+    enum { STRIPS_IN_LINE = W2V_CACHE_LINE / sizeof(vec) };
+    if (!row) return;
+    EACH(k, (width + STRIPS_IN_LINE - 1) / STRIPS_IN_LINE)
+        w2v_prefetch_line((const char *)(row + part.first) + k * W2V_CACHE_LINE);
+    w2v_prefetch_line((const char *)(row + part.last + LANES - 1));
 }
 
 /* The last two panels share what is left, so that the overlapping strips are in the same one. */
@@ -84,7 +92,11 @@ INLINE void score_strip(vec *sums, float *const *inputs, float *const *outputs, 
     }
 }
 
-INLINE void score_block(float *scores, float *const *inputs, float *const *outputs, size_t dims, size_t m, size_t n) {
+INLINE void score_block(w2v_context *context, float *scores, float *const *inputs, float *const *outputs, size_t m,
+                        size_t n) {
+    const size_t dims = context->dims;
+    /* A block of wider vectors has twice the pairs, so it fetches twice the rows. */
+    EACH(k, (LANES + 7) / 8) w2v_prefetch_next(&context->coming, dims);
     vec sums[REGISTERS];
     EACH(k, m * n) sums[k] = (vec){0};
     score_strip(sums, inputs, outputs, dims - LANES, lanes_of_last_strip(dims), m, n);
@@ -92,27 +104,48 @@ INLINE void score_block(float *scores, float *const *inputs, float *const *outpu
     add_up_lanes(scores, sums, m * n);
 }
 
-INLINE void score_outputs(float *scores, const w2v_tile *tile, size_t dims, size_t m) {
-    /* Sums take three quarters of the vector registers, and each row's address takes a general one. */
-    const size_t block = smaller(REGISTERS * 3 / 4 / m, 6), n = tile->n;
+INLINE void score_centres(float *scores, float *const *inputs, float *const *centres, size_t dims, size_t m) {
+    const size_t last = dims - LANES;
+    vec sums[W2V_MAX_INPUTS];
+    EACH(i, m) sums[i] = keep(load(inputs[i] + last), lanes_of_last_strip(dims)) * load(centres[i] + last);
+    for (size_t at = 0; at < last; at += LANES)
+        EACH(i, m) sums[i] += load(inputs[i] + at) * load(centres[i] + at);
+    add_up_lanes(scores, sums, m);
+}
+
+INLINE void score_outputs(w2v_context *context, float *scores, const w2v_tile *tile, size_t m) {
+    /* Sums take three quarters of the vector registers, and the address of each input and output a general one. */
+    const size_t block = smaller(REGISTERS * 3 / 4 / m, m == 1 ? 8 : 6), n = tile->n, dims = context->dims;
     size_t j = 0;
-    for (; j + block <= n; j += block) score_block(scores + j * m, tile->inputs, tile->outputs + j, dims, m, block);
+    for (; j + block <= n; j += block) score_block(context, scores + j * m, tile->inputs, tile->outputs + j, m, block);
     EACH(k, block - 1)
-        if (n - j == k + 1) score_block(scores + j * m, tile->inputs, tile->outputs + j, dims, m, k + 1);
+        if (n - j == k + 1) score_block(context, scores + j * m, tile->inputs, tile->outputs + j, m, k + 1);
+    if (tile->centres) score_centres(scores + n * m, tile->inputs, tile->centres, dims, m);
 }
 
 static TARGET void score_tile(w2v_context *context, float *scores, const w2v_tile *tile) {
     EACH(k, W2V_MAX_INPUTS)
-        if (tile->m == k + 1) score_outputs(scores, tile, context->dims, k + 1);
+        if (tile->m == k + 1) score_outputs(context, scores, tile, k + 1);
 }
 
 /* Holds a panel of the inputs and of their errors in registers, and walks the outputs once. */
-INLINE void update_panel(const w2v_tile *tile, const float *steps, size_t at, mask lanes, size_t m, size_t width) {
+INLINE void update_panel(const w2v_tile *tile, const float *steps, size_t at, mask lanes, size_t m, size_t width,
+                         int has_centres) {
     vec inputs[W2V_MAX_INPUTS][WIDEST_TILE_PANEL], errors[W2V_MAX_INPUTS][WIDEST_TILE_PANEL];
     EACH(i, m)
         EACH(k, width) inputs[i][k] = keep(load(tile->inputs[i] + at + k * LANES), lanes), errors[i][k] = (vec){0};
+    EACH(i, has_centres * m) {
+        const float step = steps[tile->n * m + i];
+        float *row = tile->centres[i] + at;
+        EACH(k, width) {
+            const vec before = in_register(load(row + k * LANES));
+            errors[i][k] = step * before;
+            store(row + k * LANES, before + step * tile->centre_factors[i] * inputs[i][k]);
+        }
+    }
     for (size_t j = 0; j < tile->n; j++, steps += m) {
         float *row = tile->outputs[j] + at;
+        const float factor = tile->factors[j], only_step = factor * steps[0]; /* if m is 1 */
         vec own_steps[W2V_MAX_INPUTS];
         EACH(k, width) {
             const vec before = in_register(load(row + k * LANES));
@@ -123,45 +156,38 @@ INLINE void update_panel(const w2v_tile *tile, const float *steps, size_t at, ma
                 if (i < 2) changes[i] = in_register(own_steps[i] * inputs[i][k]);
                 else multiply_add(changes + i % 2, own_steps[i], inputs[i][k]);
             }
-            store(row + k * LANES, before + splat(tile->factors[j]) * (m > 1 ? changes[0] + changes[1] : changes[0]));
+            if (m == 1) store(row + k * LANES, before + only_step * inputs[0][k]);
+            else store(row + k * LANES, before + factor * (changes[0] + changes[1]));
         }
     }
     EACH(i, m) {
         const vec factor = keep(splat(tile->error_factors[i]), lanes);
-        EACH(k, width) add_to(tile->errors[i] + at + k * LANES, factor * errors[i][k]);
+        float *error = tile->errors[i] + at;
+        if (has_centres) EACH(k, width) store(error + k * LANES, errors[i][k]);
+        else EACH(k, width) add_to(error + k * LANES, factor * errors[i][k]);
     }
 }
 
-INLINE void update_rows(w2v_context *context, w2v_tile tile, const float *steps, size_t m) {
+INLINE void update_rows(w2v_context *context, w2v_tile tile, const float *steps, size_t m, int has_centres) {
     /* A strip takes 2 m registers. The steps take m more, and the output two. */
     const size_t fitting = (REGISTERS - 2 - m) / (2 * m), width = fitting ? smaller(fitting, WIDEST_TILE_PANEL) : 1;
     const size_t dims = context->dims;
     size_t at = 0;
-    if (dims % LANES) update_panel(&tile, steps, dims - LANES, lanes_of_last_strip(dims), m, 1);
-    for (; at + width * LANES <= dims; at += width * LANES) {
-        w2v_prefetch_queued(&context->coming, smaller(dims, W2V_PIECE_FLOATS));
-        update_panel(&tile, steps, at, all_lanes(), m, width);
-    }
-    for (; width > 1 && at + LANES <= dims; at += LANES) update_panel(&tile, steps, at, all_lanes(), m, 1);
+    if (dims % LANES) update_panel(&tile, steps, dims - LANES, lanes_of_last_strip(dims), m, 1, has_centres);
+    for (; at + width * LANES <= dims; at += width * LANES)
+        update_panel(&tile, steps, at, all_lanes(), m, width, has_centres);
+    for (; width > 1 && at + LANES <= dims; at += LANES)
+        update_panel(&tile, steps, at, all_lanes(), m, 1, has_centres);
 }
 
 static TARGET void update_tile(w2v_context *context, const w2v_tile *tile, const float *steps) {
-    EACH(k, W2V_MAX_INPUTS)
-        if (tile->m == k + 1) update_rows(context, *tile, steps, k + 1);
+    EACH(k, W2V_MAX_INPUTS) {
+        if (tile->m == k + 1 && tile->centres) update_rows(context, *tile, steps, k + 1, 1);
+        else if (tile->m == k + 1) update_rows(context, *tile, steps, k + 1, 0);
+    }
 }
 
 /* Lists of rows */
-
-static TARGET void score_rows(w2v_context *context, float *scores, float *const *a, float *const *b, size_t m) {
-    const size_t dims = context->dims, last = dims - LANES;
-    for (size_t i = 0; i < m; i += ROWS_AT_ONCE) {
-        vec sums[ROWS_AT_ONCE];
-        EACH(k, ROWS_AT_ONCE) sums[k] = keep(load(a[i + k] + last), lanes_of_last_strip(dims)) * load(b[i + k] + last);
-        for (size_t at = 0; at < last; at += LANES)
-            EACH(k, ROWS_AT_ONCE) sums[k] += load(a[i + k] + at) * load(b[i + k] + at);
-        add_up_lanes(scores + i, sums, ROWS_AT_ONCE);
-    }
-}
 
 INLINE vec scaled(const float *to, int adds, vec factor, const float *row) {
     return adds ? load(to) + factor * load(row) : factor * load(row);
@@ -227,7 +253,7 @@ INLINE void sum_windows_panel(w2v_context *context, float *const *c, int adds, f
             EACH(k, width - 1) store(row.first + k * LANES, scale * (sums[k] - load(centre.first + k * LANES)));
         }
         store(row.last, last);
-        w2v_prefetch_queued(&context->coming, width * LANES);
+        prefetch_panel(w2v_queued(&context->coming, (size_t)(window - windows)), part, width);
     }
 }
 
@@ -240,6 +266,7 @@ static TARGET void sum_windows(w2v_context *context, float *const *c, int adds, 
             if (width == k + 1)
                 sum_windows_panel(context, c, adds, rows, windows, m, panel_at(strip, k + 1, dims), k + 1);
     }
+    w2v_dequeue(&context->coming, m);
 }
 
 /* Private rows */
@@ -302,6 +329,6 @@ static TARGET void measure_rows(float *products, float *squares, const float *ro
 }
 
 const w2v_kernel VARIANT(w2v_kernel) = {
-    NAME, LANES, steps, score_tile, update_tile, score_rows, scale_rows, add_rows, sum_windows, compare_changes,
-    merge_change, measure_rows,
+    NAME, LANES, steps, score_tile, update_tile, scale_rows, add_rows, sum_windows, compare_changes, merge_change,
+    measure_rows,
 };

@@ -51,13 +51,20 @@ static void open_documents(rotation *turns, const tagged_text *t) {
 
 static void prefetch_piece(arithmetic *math, const tagged_text *t, const piece *p) {
     const w2v_model *model = t->model;
-    for (int32_t k = p->at; model->negative && k < p->at + p->length; k++) enqueue(math, t->text->target_rows[k]);
+    const tokens *text = t->text;
+    for (int32_t k = p->at; model->negative && k < p->at + p->length; k++) {
+        enqueue(math, text->target_rows[k], (size_t)text->words[k]);
+        prefetch_factor(model->noise_factors, (size_t)text->words[k]);
+    }
     for (size_t k = 0; p->at == p->start && k < smaller(p->tag_count, PIECE_TOKENS); k++)
-        w2v_enqueue(&math->context.coming, w2v_find_row(t->tags, (size_t)p->tags[k]), model->dims);
+        w2v_prefetch_row(w2v_find_row(t->tags, (size_t)p->tags[k]), model->dims);
     if (model->documents == W2V_DBOW) return;
     const int32_t ahead = (int32_t)smaller(model->right, MAX_OFFSETS);
-    for (int32_t k = p->at == p->start ? p->at : p->at + ahead; k < lesser(p->at + p->length + ahead, p->end); k++)
-        w2v_enqueue(&math->context.coming, t->text->input_rows[k], model->dims);
+    for (int32_t k = p->at == p->start ? p->at : p->at + ahead; k < lesser(p->at + p->length + ahead, p->end); k++) {
+        if (model->documents == W2V_DM) enqueue(math, text->input_rows[k], (size_t)text->words[k]);
+        else w2v_prefetch_row(text->input_rows[k], model->dims); /* The queue's rows are as long as a joined input. */
+        prefetch_factor(model->factors, (size_t)text->ids[k]);
+    }
 }
 
 /* Takes the pieces whose turn it is, up to one with a word or a tag of which the run has enough. */

@@ -5,9 +5,7 @@
 
 enum {
     DRAWS_AHEAD = 16, /* of negative samples: their rows are fetched meanwhile */
-    /* So many tokens with joined inputs meet the same samples, whose rows take longer to load than to multiply.
-     * `score_rows` reads that many rows at once. */
-    SHARING = 4,
+    SHARING = 4, /* tokens with joined inputs meet the same samples, whose rows take longer to load than to multiply */
 };
 
 typedef struct {
@@ -123,8 +121,9 @@ static void train_joined(document *d, int32_t first, float rate) {
     }
     if (!d->model->negative) return;
     const int32_t *words = d->text.words + first;
-    for (size_t i = 0; i < SHARING; i++) targets[i] = noise_row(d, (size_t)words[smaller(i, m - 1)]);
-    kernel->score_rows(&d->whole.context, d->whole.steps, d->inputs, targets, d->scored = m);
+    for (size_t i = 0; i < m; i++) targets[i] = noise_row(d, (size_t)words[i]);
+    kernel->score_tile(&d->whole.context, d->whole.steps, &(w2v_tile){d->inputs, .m = m, .centres = targets});
+    d->scored = m;
     for (size_t i = 0; i < m; i++) add_output(d, targets[i], 1, rate);
     for (size_t left = d->model->negative, n; left && !*d->stop; left -= n) {
         n = smaller(left, (W2V_MAX_OUTPUTS - d->scored) / m);
@@ -149,7 +148,8 @@ void w2v_infer(const w2v_inference *inference, float *vector, const int32_t *ids
     set_up(&d.slot, inference->kernel, inference->blas, dims);
     float *tag = d.tags.shared;
     d.input = model->documents == W2V_DBOW ? tag : d.inputs[0];
-    d.noise.seed = w2v_draw(&seed);
+    const uint64_t noise_seed = w2v_draw(&seed);
+    if (model->negative) w2v_start_noise(&d.noise, model, noise_seed, 0);
     for (size_t k = 0; model->negative && k < DRAWS_AHEAD; k++) draw_sample(&d);
 
     for (size_t c = 0; c < dims; c++) tag[c] = ((float)(w2v_draw(&seed) >> 40) / (1 << 24) - 0.5f) / (float)dims;

@@ -23,10 +23,11 @@ typedef struct {
     float weight; /* An input with p pairs gets p * `negative` / weight samples, for the same expected gradient. */
     w2v_noise noise;
     float counts[TILE_PAIRS], rates[TILE_PAIRS]; /* of a tile's pairs */
+    float labels[TILE_PAIRS + TILE_COLUMN];      /* zeros for a tile's samples, and then its centres' labels */
 } negative_sampling;
 
 static void start_sampling(negative_sampling *s, uint64_t seed) {
-    s->noise.seed = seed, s->noise.is_independent = s->model->documents;
+    w2v_start_noise(&s->noise, s->model, seed, s->model->documents);
     for (size_t k = 0; k < SAMPLES_AHEAD; k++) w2v_draw_noise(&s->noise, s->model);
 }
 
@@ -54,7 +55,7 @@ static void train_positives(negative_sampling *s, const tokens *text, const run 
         float *const *targets = text->target_rows + ((ptrdiff_t)(r->first + i) + first);
         const float *their_factors = factors + i + (first - b->first_offset);
         const w2v_tile tile = {r->inputs + i, r->errors + i, targets, m, n, r->factors + i, their_factors};
-        step_tile(s->math, tile, (w2v_pairs){s->counts, s->counts, s->rates});
+        step_tile(s->math, &tile, (w2v_pairs){s->counts, s->counts, s->rates});
     }
     w2v_merge_hot(s->math->kernel, s->weights, text->target_rows + r->first, r->length);
 }
@@ -76,11 +77,12 @@ static void index_targets(target_index *index, const tokens *text, const band *b
 
 /* Inputs that share negative samples. They are spread over the run, because neighbours would lose accuracy. */
 typedef struct {
-    size_t size, members[W2V_MAX_GROUP];
-    float *inputs[W2V_MAX_GROUP + W2V_PADDING], *errors[W2V_MAX_GROUP];
-    float rates[W2V_MAX_GROUP + W2V_PADDING], factors[W2V_MAX_GROUP];
+    size_t size;
+    float *inputs[W2V_MAX_GROUP], *errors[W2V_MAX_GROUP], *centres[W2V_MAX_GROUP];
+    float rates[W2V_MAX_GROUP + TILE_COLUMN], factors[W2V_MAX_GROUP], centre_factors[W2V_MAX_GROUP];
+    float pairs[W2V_MAX_GROUP + TILE_COLUMN];  /* how many true pairs each input has */
     float weight;                              /* of a sample, for each true pair */
-    float totals[W2V_MAX_GROUP + W2V_PADDING]; /* of a sample, for each input */
+    float totals[W2V_MAX_GROUP + TILE_COLUMN]; /* of a sample, for each input */
     input_set set;
     uint8_t slots[MAX_RUN]; /* each member's place in these lists */
     target_index targets;
@@ -97,46 +99,36 @@ static const float *totals_for(int32_t word, const tokens *text, const group *g,
     return room;
 }
 
-static void train_samples(negative_sampling *s, const tokens *text, const group *g, const band *b, size_t n) {
-    static const float no_positives[TILE_PAIRS] = {0};
-    float *outputs[W2V_MAX_OUTPUTS], room[W2V_MAX_OUTPUTS][W2V_MAX_GROUP + W2V_PADDING];
-    const float *totals[W2V_MAX_OUTPUTS];
-    float factors[W2V_MAX_OUTPUTS];
+/* Trains a group on `n` samples. With centres, its inputs also meet their own tokens, and that sets their errors. */
+static void train_samples(negative_sampling *s, const tokens *text, const group *g, const band *b, size_t n,
+                          int with_centres) {
+    float *outputs[W2V_MAX_OUTPUTS], factors[W2V_MAX_OUTPUTS], room[W2V_MAX_OUTPUTS][W2V_MAX_GROUP + TILE_COLUMN];
+    const float *totals[W2V_MAX_OUTPUTS + 1];
     for (size_t j = 0; j < n; j++) {
         const int32_t word = (int32_t)w2v_take_noise(&s->noise);
         const size_t later = w2v_draw_noise(&s->noise, s->model);
-        enqueue(s->math, w2v_find_row(s->weights, later)), prefetch_factor(s->model->noise_factors, later);
+        enqueue(s->math, w2v_find_row(s->weights, later), later), prefetch_factor(s->model->noise_factors, later);
         outputs[j] = w2v_use_row(s->weights, (size_t)word);
         factors[j] = factor_of(s->model->noise_factors, (size_t)word);
         totals[j] = totals_for(word, text, g, b, room[j]);
     }
+    totals[n] = g->pairs;
     for (size_t k = 0, m; k < g->size; k += m) {
         m = next_part(g->size - k, W2V_MAX_INPUTS);
-        for (size_t j = 0; j < n; j++) { /* Each copy overruns, and the next one overwrites the surplus. */
+        for (size_t j = 0; j <= n; j++) { /* Each copy overruns, and the next one overwrites the surplus. */
             memcpy(s->counts + j * m, totals[j] + k, TILE_COLUMN * sizeof(float));
             memcpy(s->rates + j * m, g->rates + k, TILE_COLUMN * sizeof(float));
         }
-        const w2v_tile tile = {g->inputs + k, g->errors + k, outputs, m, n, g->factors + k, factors};
-        step_tile(s->math, tile, (w2v_pairs){no_positives, s->counts, s->rates});
+        memcpy(s->labels + TILE_PAIRS, g->pairs + k, TILE_COLUMN * sizeof(float));
+        w2v_tile tile = {g->inputs + k, g->errors + k, outputs, m, n, g->factors + k, factors};
+        if (with_centres) tile.centres = g->centres + k, tile.centre_factors = g->centre_factors + k;
+        step_tile(s->math, &tile, (w2v_pairs){s->labels + TILE_PAIRS - m * n, s->counts, s->rates});
     }
     w2v_merge_hot(s->math->kernel, s->weights, outputs, n);
+    if (with_centres) w2v_merge_hot(s->math->kernel, s->weights, g->centres, g->size);
 }
 
-/* In CBOW each input has one target. This sets a group's `errors`, and leaves it cached for its negative samples. */
-static void train_centres(negative_sampling *s, const tokens *text, group *g, const band *b) {
-    float *rows[W2V_MAX_GROUP + W2V_PADDING], factors[W2V_MAX_GROUP];
-    for (size_t k = 0; k < g->size; k++) {
-        const size_t token = (size_t)b->first_target + g->members[k];
-        rows[k] = text->target_rows[token];
-        factors[k] = factor_of(s->model->noise_factors, (size_t)text->words[token]);
-    }
-    for (size_t k = g->size; k < g->size + W2V_PADDING; k++) rows[k] = g->inputs[k] = g->inputs[0];
-    const w2v_tile tile = {g->inputs, g->errors, rows, g->size, g->size, NULL, factors};
-    step_diagonal(s->math, tile, (w2v_pairs){g->totals, g->totals, g->rates});
-    w2v_merge_hot(s->math->kernel, s->weights, rows, g->size);
-}
-
-/* Trains each group on its samples and, `with_centres`, first on its inputs' own tokens. */
+/* Trains each group on its samples and, `with_centres`, on its inputs' own tokens. */
 static void train_negatives(negative_sampling *s, const tokens *text, const run *r, const band *b, int with_centres) {
     const float *pairs = b->pairs;
     const float weight = is_centred(b) ? 1 : s->weight;
@@ -147,21 +139,24 @@ static void train_negatives(negative_sampling *s, const tokens *text, const run 
         size_t k = 0;
         g.set = 0;
         for (size_t i = first; i < r->length; i += r->spacing) {
-            if (!pairs[i] && !with_centres) continue; /* as for most inputs, in the outer bands of a wide window */
-            g.inputs[k] = r->inputs[i], g.errors[k] = r->errors[i], g.totals[k] = pairs[i], g.rates[k] = r->rates[i];
-            g.factors[k] = r->factors[i], g.members[k] = i, g.slots[i] = (uint8_t)k++, g.set |= (input_set)1 << i;
+            if (with_centres) {
+                g.centres[k] = text->target_rows[r->first + i];
+                g.centre_factors[k] = factor_of(s->model->noise_factors, (size_t)text->words[r->first + i]);
+            } else if (!pairs[i]) continue; /* as for most inputs, in the outer bands of a wide window */
+            g.inputs[k] = r->inputs[i], g.errors[k] = r->errors[i], g.pairs[k] = pairs[i], g.rates[k] = r->rates[i];
+            g.factors[k] = r->factors[i], g.slots[i] = (uint8_t)k++, g.set |= (input_set)1 << i;
             total += pairs[i], squares += pairs[i] * pairs[i];
         }
         g.size = k;
-        if (with_centres) train_centres(s, text, &g, b);
         /* In short sentences the inputs' pairs differ. This mean of them gives as much noise as if they did not. */
         const float usual_pairs = total ? ceilf(squares / total) : 0;
         size_t samples = (size_t)ceilf(usual_pairs * (float)s->model->negative / weight);
         g.weight = (float)s->model->negative / (float)(samples ? samples : 1);
-        for (k = 0; k < g.size; k++) g.totals[k] *= g.weight;
-        for (size_t n; samples && !*s->stop; samples -= n) {
-            n = next_part(samples, W2V_MAX_OUTPUTS);
-            train_samples(s, text, &g, b, n);
+        for (k = 0; k < g.size; k++) g.totals[k] = g.pairs[k] * g.weight;
+        for (int has_centres = with_centres; (samples || has_centres) && !*s->stop; has_centres = 0) {
+            const size_t n = next_part(samples, W2V_MAX_OUTPUTS);
+            train_samples(s, text, &g, b, n, has_centres);
+            samples -= n;
         }
     }
 }

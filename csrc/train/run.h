@@ -12,7 +12,7 @@ enum {
     /* Each occurrence of a word in a run steps from the same row, and too many such steps would overshoot. */
     MAX_REPEATS = 8,
     REPEAT_SLOTS = 1024, /* Words that share a slot only end a run early. */
-    LEXEMES_AHEAD = 32,  /* An entry of the lexicon is fetched so many tokens before its use. */
+    LEXEMES_AHEAD = 128, /* An entry of the lexicon is fetched so many tokens before its use. */
 };
 
 typedef struct {

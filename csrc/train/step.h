@@ -9,7 +9,7 @@
 #include "run.h"
 
 enum {
-    TILE_PAIRS = W2V_MAX_INPUTS * W2V_MAX_OUTPUTS + W2V_PADDING,
+    TILE_PAIRS = W2V_MAX_INPUTS * (W2V_MAX_OUTPUTS + 1) + W2V_PADDING,
     TILE_COLUMN = 8, /* W2V_MAX_INPUTS, rounded up, because copies of a fixed size are quicker */
 };
 
@@ -17,7 +17,8 @@ enum {
 typedef struct {
     const w2v_kernel *kernel;
     w2v_context context;
-    double *loss; /* NULL unless it is wanted */
+    size_t near_rows; /* see train.h */
+    double *loss;     /* NULL unless it is wanted */
     float steps[TILE_PAIRS], ones[TILE_PAIRS];
 } arithmetic;
 
@@ -27,9 +28,9 @@ static inline void set_up(arithmetic *math, const w2v_kernel *kernel, const w2v_
     for (size_t k = 0; k < TILE_PAIRS; k++) math->ones[k] = 1;
 }
 
-/* The kernel will prefetch the row between its own steps. */
-static inline void enqueue(arithmetic *math, const float *row) {
-    w2v_enqueue(&math->context.coming, row, math->context.dims);
+/* The kernel will prefetch a word's row between its own steps, unless the row is near already. */
+static inline void enqueue(arithmetic *math, const float *row, size_t word) {
+    w2v_enqueue(&math->context.coming, row, word >= math->near_rows);
 }
 
 static inline float factor_of(const float *factors, size_t index) { return factors ? factors[index] : 1; }
@@ -45,20 +46,11 @@ static inline size_t next_part(size_t left, size_t most) {
 
 /* Output rows */
 
-/* Every input meets every output. The outputs are stepped at once, and the inputs' steps are added to their errors. */
-static inline void step_tile(arithmetic *math, w2v_tile tile, w2v_pairs pairs) {
-    math->kernel->score_tile(&math->context, math->steps, &tile);
-    math->kernel->steps(math->steps, math->loss, pairs, tile.m * tile.n);
-    math->kernel->update_tile(&math->context, &tile, math->steps);
-}
-
-/* Input i meets only output i, and its error is overwritten. The lists of inputs and outputs must be padded. */
-static inline void step_diagonal(arithmetic *math, w2v_tile tile, w2v_pairs pairs) {
-    math->kernel->score_rows(&math->context, math->steps, tile.inputs, tile.outputs, tile.m);
-    math->kernel->steps(math->steps, math->loss, pairs, tile.m);
-    math->kernel->scale_rows(&math->context, tile.errors, 0, math->steps, tile.outputs, tile.m);
-    for (size_t i = 0; i < tile.m; i++) math->steps[i] *= tile.factors[i];
-    math->kernel->scale_rows(&math->context, tile.outputs, 1, math->steps, tile.inputs, tile.m);
+/* The outputs are stepped at once, and the inputs' steps are added to their errors. */
+static inline void step_tile(arithmetic *math, const w2v_tile *tile, w2v_pairs pairs) {
+    math->kernel->score_tile(&math->context, math->steps, tile);
+    math->kernel->steps(math->steps, math->loss, pairs, tile->m * (tile->n + (tile->centres != NULL)));
+    math->kernel->update_tile(&math->context, tile, math->steps);
 }
 
 /* Input rows */

@@ -47,8 +47,9 @@ static inline void prefetch_ngrams(const subwords *s, int32_t id, int64_t offset
     const uint32_t *numbers = s->model->ngrams;
     const size_t buckets = s->model->buckets;
     const w2v_span own = ngrams_of(s->model, id);
+    prefetch_factor(s->model->ngram_factors, (size_t)(offset ? own.end : own.at));
     for (int64_t k = own.at + offset; k < own.end && k < own.at + ROWS_AT_ONCE; k += 2)
-        if (numbers[k] < buckets) w2v_prefetch_far(w2v_find_row(&ngrams, numbers[k]), ngrams.dims);
+        if (numbers[k] < buckets) w2v_prefetch_row(w2v_find_row(&ngrams, numbers[k]), ngrams.dims);
 }
 
 /* Fetches half of what a token will need, and the lists of later ones. */

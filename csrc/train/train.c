@@ -85,9 +85,9 @@ static inline void plan_merges(worker *w, uint32_t run_number) {
     if (are_due != w->are_merges_due) set_merges_due(w, are_due);
 }
 
-/* What still waits to be fetched from earlier runs is mostly too late to help. */
-static void drop_stale_prefetches(w2v_queue *coming) {
-    if (coming->tail - coming->head > SAMPLES_AHEAD) coming->head = coming->tail - SAMPLES_AHEAD;
+/* What the arithmetic has left in the queue is needed now. */
+static void prefetch_overdue(w2v_context *context) {
+    while (w2v_queued(&context->coming, 0)) w2v_prefetch_next(&context->coming, context->dims);
 }
 
 /* Trains the outputs on a run whose inputs predict their own tokens, and sets its errors. */
@@ -164,12 +164,13 @@ static size_t next_run(run *r, const tokens *text, const float *rates, size_t se
 static size_t prefetch_run(worker *w, const run *r, size_t first) {
     const w2v_rows *vectors = w->matrices + W2V_VECTORS, *targets = w->matrices + W2V_NOISE_WEIGHTS;
     const size_t end = smaller(r->first + r->length + MAX_RUN + MAX_OFFSETS / 2, w->text.count);
-    drop_stale_prefetches(&w->math.context.coming);
+    prefetch_overdue(&w->math.context);
     for (size_t k = first; k < end; k++) {
         const size_t word = (size_t)w->text.words[k];
-        enqueue(&w->math, k < w->listed ? w->text.input_rows[k] : w2v_find_row(vectors, word));
+        enqueue(&w->math, k < w->listed ? w->text.input_rows[k] : w2v_find_row(vectors, word), word);
         prefetch_factor(w->model->factors, (size_t)w->text.ids[k]), prefetch_factor(w->model->noise_factors, word);
-        if (w->model->negative) enqueue(&w->math, k < w->listed ? w->text.target_rows[k] : w2v_find_row(targets, word));
+        if (w->model->negative)
+            enqueue(&w->math, k < w->listed ? w->text.target_rows[k] : w2v_find_row(targets, word), word);
     }
     return end;
 }
@@ -214,7 +215,7 @@ static void train_documents(worker *w, const w2v_sentences *documents) {
     list_rows(w, w->text.count);
     next_pieces(&w->math, &turns, &source, &w->state, both + 1);
     for (size_t number = 1; both[number % 2].count && !*w->trainer->stop; number++) {
-        drop_stale_prefetches(&w->math.context.coming);
+        prefetch_overdue(&w->math.context);
         next_pieces(&w->math, &turns, &source, &w->state, both + (number + 1) % 2);
         plan_merges(w, (uint32_t)number);
         gather_pieces(&w->math, &source, both + number % 2, &targets, &r, sizes);
@@ -233,7 +234,7 @@ w2v_result w2v_train(const w2v_trainer *trainer, w2v_replica *replica, const w2v
     arena memory = open_arena(scratch);
     lay_out(&w, &memory, replica, (size_t)sentences->ends[sentences->count - 1], sentences->count);
     set_up(&w.math, trainer->kernel, trainer->blas, w2v_width(model, W2V_NOISE_WEIGHTS));
-    w.math.loss = trainer->compute_loss ? &result.loss : NULL;
+    w.math.loss = trainer->compute_loss ? &result.loss : NULL, w.math.near_rows = trainer->near_rows;
     const w2v_rows *targets = w.matrices + W2V_NOISE_WEIGHTS, *nodes = w.matrices + W2V_TREE_WEIGHTS;
     w.sampling = (negative_sampling){&w.math, model, targets, trainer->stop, trainer->sample_weight};
     w.tree = (tree_softmax){&w.math, model, nodes, targets, trainer->stop};

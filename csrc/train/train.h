@@ -15,6 +15,7 @@ typedef struct {
     const w2v_blas *blas;
     size_t hot_rows, hot_nodes; /* how many words' rows, and tree nodes, a thread keeps to itself; at most `words` */
     size_t first_hot_node;      /* words are hottest from row 0 on, and tree nodes just below the root */
+    size_t near_rows;           /* so many words' rows stay in the thread's cache, and are not prefetched */
     uint32_t merge_after;       /* runs */
     size_t cached_words;        /* see subwords.h; 0 unless the model has n-grams */
     size_t group_size;          /* how many inputs share negative samples: from 1 to W2V_MAX_GROUP */

@@ -93,7 +93,7 @@ static void train_top(tree_softmax *t, const run *r, const tree_top *top, size_t
                 t->rates[pair] = rates[i];
             }
         const w2v_tile tile = {inputs + first, errors + first, nodes, m, n, error_factors + first, factors};
-        step_tile(t->math, tile, (w2v_pairs){t->positives, t->totals, t->rates});
+        step_tile(t->math, &tile, (w2v_pairs){t->positives, t->totals, t->rates});
     }
     w2v_merge_hot(t->math->kernel, t->nodes, nodes, n);
 }
@@ -122,7 +122,7 @@ static void train_path(tree_softmax *t, const tokens *text, size_t token, w2v_sp
                     memcpy(t->positives + j * m, columns[j < nodes ? bits[j] : 0], sizeof *columns);
             }
             const w2v_tile tile = {inputs + k, errors + k, outputs, m, n, error_factors + k, factors};
-            step_tile(t->math, tile, (w2v_pairs){t->positives, t->math->ones, t->rates});
+            step_tile(t->math, &tile, (w2v_pairs){t->positives, t->math->ones, t->rates});
         }
         w2v_merge_hot(t->math->kernel, t->nodes, outputs, n);
         w2v_merge_hot(t->math->kernel, t->targets, outputs, n);

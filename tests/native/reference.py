@@ -235,25 +235,24 @@ class Reference:
             counts = np.array(list(targets.values())).reshape(len(targets), len(self.inputs))
             self.train_tiles(inputs, [self.noise_output(row) for _, row in targets], counts, counts)
 
-    def train_centres(self, pairs):
-        inputs, targets = [i for _, i, _ in pairs], self.rows[[target for *_, target in pairs]]
-        outputs = self.noise_weights[targets]
-        steps = self.steps((self.inputs[inputs] * outputs).sum(axis=1), 1, 1, inputs)[:, None]
-        np.add.at(self.errors, inputs, steps * outputs)
-        for (row, factor), change in zip(map(self.noise_output, targets), steps * self.inputs[inputs], strict=True):
-            row += factor * change
+    def train_tiles(self, inputs, outputs, positives, totals, most_inputs=MAX_INPUTS, centres=()):
+        """The counts have a row for each of the `outputs`, and a column for each input of the run.
 
-    def train_tiles(self, inputs, outputs, positives, totals, most_inputs=MAX_INPUTS):
-        """The counts have a row for each of the `outputs`, and a column for each input of the run."""
+        `centres` has (input, output) for the inputs that also meet an output of their own.
+        """
         positives, totals = (
             np.broadcast_to(counts, (len(outputs), len(self.inputs))) for counts in (positives, totals)
         )
         for part in even_parts(inputs, most_inputs) if outputs else ():
-            scores = np.array([output for output, _ in outputs]) @ self.inputs[part].T
-            steps = self.steps(scores, positives[:, part], totals[:, part], part)
-            for (output, factor), step in zip(outputs, steps, strict=True):
-                self.errors[part] += np.outer(step, output)
-                output += factor * step @ self.inputs[part]
+            # (the inputs that an output meets, the output, their steps), all scored before any is taken
+            meetings = [([i], output, 1, 1) for i, output in centres if i in part]
+            meetings += [(part, *each) for each in zip(outputs, positives[:, part], totals[:, part], strict=True)]
+            stepped = [
+                (own, out, self.steps(self.inputs[own] @ out[0], *counts, own)) for own, out, *counts in meetings
+            ]
+            for own, (output, factor), step in stepped:
+                self.errors[own] += np.outer(step, output)
+                output += factor * step @ self.inputs[own]
 
     def train_negatives(self, pairs, spacing, is_centred):
         def pairs_of_each_input(sample):
@@ -266,14 +265,15 @@ class Reference:
         for first in range(spacing):
             group = list(range(first, length, spacing))
             if self.tree_weights is None and is_centred:
-                self.train_centres([pair for pair in pairs if pair[1] in group])
+                centres = [(i, self.noise_output(self.rows[target])) for _, i, target in pairs]
             else:
-                group = [i for i in group if pair_counts[i]]
+                centres, group = [], [i for i in group if pair_counts[i]]
             usual_pairs = math.ceil((pair_counts[group] ** 2).sum() / max(pair_counts[group].sum(), 1))
             count = math.ceil(np.float32(usual_pairs * self.negative) / weight)
             for samples in even_parts(list(itertools.islice(self.samples, count)), MAX_OUTPUTS):
                 totals = np.array([pairs_of_each_input(sample) for sample in samples]) * self.negative / count
-                self.train_tiles(group, list(map(self.noise_output, samples)), 0, totals)
+                self.train_tiles(group, list(map(self.noise_output, samples)), 0, totals, centres=centres)
+                centres = []
 
     def train_tree(self, pairs):
         most_pairs = max(Counter(i for _, i, _ in pairs).values(), default=0)

@@ -18,7 +18,7 @@ cdef extern from "train/train.h" nogil:
         const w2v_model *model
         const w2v_kernel *kernel
         const w2v_blas *blas
-        size_t hot_rows, hot_nodes, first_hot_node, cached_words, group_size
+        size_t hot_rows, hot_nodes, first_hot_node, near_rows, cached_words, group_size
         uint32_t merge_after
         float sample_weight
         int compute_loss
@@ -69,7 +69,7 @@ cdef class Trainer(Stoppable):
     cdef object per_thread
     cdef tuple marks
 
-    def __cinit__(self, Model model not None, kernel, *, size_t hot_rows=0, size_t hot_nodes=0,
+    def __cinit__(self, Model model not None, kernel, *, size_t hot_rows=0, size_t hot_nodes=0, size_t near_rows=0,
                   size_t cached_words=0, uint32_t merge_after=1, size_t group_size=W2V_MAX_GROUP,
                   float sample_weight=1, bint compute_loss=False, bint marks_rows=False):
         if not (0 < group_size <= <size_t>W2V_MAX_GROUP and sample_weight >= 1):
@@ -81,7 +81,7 @@ cdef class Trainer(Stoppable):
         if kernel == "blas":
             self.c.blas = scipy_blas()
         self.c.compute_loss, self.c.merge_after = compute_loss, max(merge_after, 1)
-        self.c.group_size, self.c.sample_weight = group_size, sample_weight
+        self.c.group_size, self.c.sample_weight, self.c.near_rows = group_size, sample_weight, near_rows
         if model.c.ngram_vectors:
             self.c.cached_words = min(cached_words, model.c.words)
         self.c.hot_rows, self.c.hot_nodes = min(hot_rows, model.c.words), min(hot_nodes, model.c.words)

@@ -59,6 +59,7 @@ class Trainer:
         *,
         hot_rows: int = ...,
         hot_nodes: int = ...,
+        near_rows: int = ...,
         cached_words: int = 0,
         merge_after: int = ...,
         group_size: int = ...,

@@ -22,6 +22,7 @@ from ._state import HOT_OCCURRENCES, ModelState
 # A thread keeps private copies of the commonest rows of each matrix. By Zipf's law, a row beyond these is used hardly
 # once in a span, which would not repay its copy. More bytes would not stay in a core's cache.
 _PRIVATE_ROWS, _PRIVATE_BYTES = 4000, 1_600_000
+_NEAR_BYTES = 256 << 10  # So much of each of two matrices stays in a core's second cache, which has 512 KB or more.
 _USES_OF_CACHED_WORD = 16  # with n-grams; more are no faster, and lose accuracy
 _USES_BETWEEN_MERGES = 128  # of one hot row, by all threads together. Twice as many lose 0.04 on analogies.
 _GROUP_SIZES = {"skip-gram": 22, "CBOW": 16, "DBOW": 16}  # the most inputs that can share samples at no loss
@@ -33,6 +34,8 @@ SAMPLE_WEIGHT = 2
 _LONGEST_WEIGHTED_STEP = 0.06  # A high learning rate has added enough variance.
 
 _THREADS_FOR_USUAL_SPANS = 8  # more get longer spans, so that the thread which cuts them keeps up
+# A thread copies and merges its private rows in each span. So spans are stretched while it still gets so many an epoch.
+_SPANS_OF_THREAD, _MOST_STRETCH = 20, 4
 _SHORTEST_SPAN = 10_000
 _MANY_SPANS = 100  # An epoch this long is worth the time it takes to release the memory that counting has freed.
 
@@ -113,12 +116,14 @@ class FastKernel(Kernel):
         caches_words = bool(state.ngrams) and not state.has_locks
         common = _count_common(state, private) if has_hot_rows or caches_words else 0
         merge_after = max(_USES_BETWEEN_MERGES // (load.threads if shares_rows else 1), 2)
+        near = _NEAR_BYTES // (4 * state.output_size)
         self.trainer = native.Trainer(
             state.bind(rows, private * (shares_rows and load.tokens > SPAN_TOKENS)),
             variant,
             hot_rows=common * has_hot_rows,
             cached_words=common * caches_words,
             hot_nodes=private * shares_rows,
+            near_rows=min(near, common * has_hot_rows) if shares_rows else near,  # other threads take shared rows away
             merge_after=min(merge_after, _USES_OF_CACHED_WORD) if state.ngrams else merge_after,
             group_size=group_size(state),
             sample_weight=1 if state.ngrams else sample_weight(state.highest_rate),
@@ -130,7 +135,8 @@ class FastKernel(Kernel):
 
     def cutter(self, tokens: int, threads: int) -> Cutter:
         """Shorten the last spans, so that threads finish together. Cut long sentences, so that they share them."""
-        usual = 1 if self._load.by_batch else SPAN_TOKENS * max(threads // _THREADS_FOR_USUAL_SPANS, 1)
+        stretch = min(tokens // (threads * _SPANS_OF_THREAD * SPAN_TOKENS), _MOST_STRETCH) if threads > 1 else 1
+        usual = 1 if self._load.by_batch else SPAN_TOKENS * max(threads // _THREADS_FOR_USUAL_SPANS, stretch, 1)
 
         def size(words_before: int) -> int:
             if threads == 1 or tokens <= max(SPAN_TOKENS, words_before):
