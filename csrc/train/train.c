@@ -113,11 +113,19 @@ static void predict_neighbours(worker *w, const run *r, int32_t first_offset, in
 /* Returns the offset of a token's k-th neighbour, counted from the left. */
 static inline int32_t offset_of(size_t k, int32_t left) { return (int32_t)k - left + ((int32_t)k >= left); }
 
+/* All of a band's steps start from the same input, and their variance grows with the square of the rate. So a high rate
+ * narrows the bands. The tree has a limit of its own, and n-grams would take too long to gather again. */
+static size_t widest_band(const w2v_model *model, float rate) {
+    const float rate_of_one_offset = 0.1f, ratio = rate_of_one_offset / rate;
+    if (model->tree_weights || model->ngram_vectors) return MAX_OFFSETS;
+    return (size_t)fmaxf(fminf(ratio * ratio, MAX_OFFSETS), 1);
+}
+
 /* Each word predicts its neighbours, from `left` before it to `right` after it. */
 static void train_skip_gram(worker *w, run *r, int32_t left, int32_t right) {
-    const size_t size = (size_t)left + (size_t)right;
+    const size_t size = (size_t)left + (size_t)right, widest = widest_band(w->model, r->highest_rate);
     for (size_t done = 0, count; done < size && !*w->trainer->stop; done += count) {
-        count = next_part(size - done, MAX_OFFSETS);
+        count = next_part(size - done, widest);
         if (w->model->ngram_vectors) {
             gather_subwords(&w->subwords, &w->text, r->first, r->length, r->inputs, 1);
             clear_rows(r->errors, r->length, w->model->dims);

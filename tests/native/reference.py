@@ -10,7 +10,7 @@ import numpy as np
 
 MAX_RUN, MAX_REPEATS, REPEAT_SLOTS, MAX_OFFSETS = 64, 8, 1024, 15
 MAX_INPUTS, MAX_OUTPUTS, TOP_LEVELS, BAND_TILE_SIZE = 6, 24, 3, 3
-MAX_STEP = np.float32(0.3)
+MAX_STEP, RATE_OF_ONE_OFFSET = np.float32(0.3), np.float32(0.1)
 
 
 def pair_loss(scores, positives, totals):
@@ -154,10 +154,15 @@ class Reference:
         right = min(right, max(len(token.sentence) - 1 - token.place for token in run))
         offsets = [*range(-left, 0), *range(1, right + 1)]
         if self.skip_gram:
-            for band in even_parts(offsets, MAX_OFFSETS):
+            for band in even_parts(offsets, self.widest_band(max(token.rate for token in run))):
                 self.train_band(run, [token.neighbours([0]) for token in run], band)
         else:
             self.train_band(run, [token.neighbours(offsets) for token in run], [0])
+
+    def widest_band(self, rate):
+        if self.tree_weights is not None or self.ngrams or not rate:
+            return MAX_OFFSETS
+        return int(np.clip((RATE_OF_ONE_OFFSET / rate) ** 2, 1, MAX_OFFSETS))
 
     def train_band(self, run, sources, offsets):
         """Input i is made of the tokens `sources[i]`, and predicts the words at these offsets from token i."""

@@ -90,9 +90,10 @@ def test_weighted_samples_match_reference(kernel, weight):
 
 
 @each_kernel
+@pytest.mark.parametrize("objective", OBJECTIVES.values(), ids=OBJECTIVES)
 @pytest.mark.parametrize("rate", [0.03, 0.07, 0.2])
-def test_fewer_inputs_share_the_top_of_the_tree_at_a_high_rate(kernel, rate):
-    arguments, (ids, ends, rates) = problem(20, negative=0, tree=True, window=(7, 7), shrink_windows=False, tokens=60)
+def test_fewer_steps_start_from_the_same_row_at_a_high_rate(kernel, rate, objective):
+    arguments, (ids, ends, rates) = problem(20, **objective, window=(7, 7), shrink_windows=False, tokens=60)
     sentences = ids, ends, np.full_like(rates, rate)
     assert_matches_reference(native(kernel), arguments, sentences)
 

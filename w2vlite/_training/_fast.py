@@ -31,7 +31,7 @@ _LOW_EXPONENT, _SMALL_GROUP = 0.5, 4
 # Skip-gram draws fewer negative samples than word2vec, with this weight. A larger one adds variance to the gradient.
 # With n-grams the time goes into fetching rows, so fewer samples would save too little.
 SAMPLE_WEIGHT = 2
-_LONGEST_WEIGHTED_STEP = 0.06  # A high learning rate has added enough variance.
+_HIGH_RATE = 0.06  # Longer steps vary enough, without the weight of a sample or the sharing of CBOW's samples.
 
 _THREADS_FOR_USUAL_SPANS = 8  # more get longer spans, so that the thread which cuts them keeps up
 # A thread copies and merges its private rows in each span. So spans are stretched while it still gets so many an epoch.
@@ -72,12 +72,14 @@ def choose_variant(kernel: str, dims: int) -> str:
 
 def group_size(state: ModelState) -> int:
     """Return how many inputs share their negative samples. Fewer are slower, but give more independent draws."""
-    return _SMALL_GROUP if state.settings.ns_exponent < _LOW_EXPONENT else _GROUP_SIZES[state.architecture]
+    has_long_steps = state.architecture == "CBOW" and state.highest_rate > _HIGH_RATE
+    is_small = has_long_steps or state.settings.ns_exponent < _LOW_EXPONENT
+    return _SMALL_GROUP if is_small else _GROUP_SIZES[state.architecture]
 
 
 def sample_weight(rate: float) -> float:
     """Return the weight of skip-gram's negative samples, in a run that starts at this learning rate."""
-    return SAMPLE_WEIGHT if rate * SAMPLE_WEIGHT <= _LONGEST_WEIGHTED_STEP else max(_LONGEST_WEIGHTED_STEP / rate, 1)
+    return SAMPLE_WEIGHT if rate * SAMPLE_WEIGHT <= _HIGH_RATE else max(_HIGH_RATE / rate, 1)
 
 
 def _count_common(state: ModelState, rows: int) -> int:
