@@ -35,7 +35,7 @@ _HIGH_RATE = 0.06  # Longer steps vary enough, without the weight of a sample or
 
 _THREADS_FOR_USUAL_SPANS = 8  # more get longer spans, so that the thread which cuts them keeps up
 # A thread copies and merges its private rows in each span. So spans are stretched while it still gets so many an epoch.
-_SPANS_OF_THREAD, _MOST_STRETCH = 20, 4
+_SPANS_OF_THREAD, _MOST_STRETCH = 20, 2
 _SHORTEST_SPAN = 10_000
 _MANY_SPANS = 100  # An epoch this long is worth the time it takes to release the memory that counting has freed.
 
