@@ -15,6 +15,7 @@ import pytest
 from benchmarks import jobs, networks, tables
 from w2vlite import Word2Vec, utils
 from w2vlite._native.vectors import available_kernels
+from w2vlite._support import usable_variants
 from w2vlite.corpus import stdlib_sentences
 
 rows = defaultdict(list)
@@ -132,5 +133,5 @@ def race(record, pytestconfig):
 @pytest.hookimpl(trylast=True)
 def pytest_terminal_summary(terminalreporter):
     for name, own_rows in rows.items():
-        terminalreporter.write_line(f"\n{name}, with the {next(iter(available_kernels()))} kernel:\n")
+        terminalreporter.write_line(f"\n{name}, with the {usable_variants(list(available_kernels()))[0]} kernel:\n")
         terminalreporter.write(tables.markdown(own_rows))

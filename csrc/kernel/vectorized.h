@@ -76,7 +76,7 @@ static TARGET void steps(float *scores, double *loss, w2v_pairs pairs, size_t co
 
 INLINE void score_strip(vec *sums, float *const *inputs, float *const *outputs, size_t at, mask lanes, size_t m,
                         size_t n) {
-    vec held[W2V_MAX_INPUTS];
+    vec held[REGISTERS];
     if (m <= n) { /* the shorter side stays in registers while the longer one passes */
         EACH(i, m) held[i] = in_register(keep(load(inputs[i] + at), lanes));
         EACH(j, n) {
@@ -118,14 +118,13 @@ INLINE void score_outputs(w2v_context *context, float *scores, const w2v_tile *t
     const size_t block = smaller(REGISTERS * 3 / 4 / m, m == 1 ? 8 : 6), n = tile->n, dims = context->dims;
     size_t j = 0;
     for (; j + block <= n; j += block) score_block(context, scores + j * m, tile->inputs, tile->outputs + j, m, block);
-    EACH(k, block - 1)
-        if (n - j == k + 1) score_block(context, scores + j * m, tile->inputs, tile->outputs + j, m, k + 1);
+    WITH_CONSTANT(rest, n - j, block - 1,
+                  score_block(context, scores + j * m, tile->inputs, tile->outputs + j, m, rest));
     if (tile->centres) score_centres(scores + n * m, tile->inputs, tile->centres, dims, m);
 }
 
 static TARGET void score_tile(w2v_context *context, float *scores, const w2v_tile *tile) {
-    EACH(k, W2V_MAX_INPUTS)
-        if (tile->m == k + 1) score_outputs(context, scores, tile, k + 1);
+    WITH_CONSTANT(m, tile->m, W2V_MAX_INPUTS, score_outputs(context, scores, tile, m));
 }
 
 /* Holds a panel of the inputs and of their errors in registers, and walks the outputs once. */
@@ -181,10 +180,8 @@ INLINE void update_rows(w2v_context *context, w2v_tile tile, const float *steps,
 }
 
 static TARGET void update_tile(w2v_context *context, const w2v_tile *tile, const float *steps) {
-    EACH(k, W2V_MAX_INPUTS) {
-        if (tile->m == k + 1 && tile->centres) update_rows(context, *tile, steps, k + 1, 1);
-        else if (tile->m == k + 1) update_rows(context, *tile, steps, k + 1, 0);
-    }
+    if (tile->centres) WITH_CONSTANT(m, tile->m, W2V_MAX_INPUTS, update_rows(context, *tile, steps, m, 1));
+    else WITH_CONSTANT(m, tile->m, W2V_MAX_INPUTS, update_rows(context, *tile, steps, m, 0));
 }
 
 /* Lists of rows */
@@ -219,8 +216,7 @@ static TARGET void add_rows(w2v_context *context, float *c, const float *factors
     const size_t dims = context->dims;
     for (size_t strip = 0, width; strip < strips_in(dims); strip += width) {
         width = next_width(strips_in(dims) - strip);
-        EACH(k, WIDEST_PANEL)
-            if (width == k + 1) add_rows_panel(c, factors, rows, m, panel_at(strip, k + 1, dims), k + 1);
+        WITH_CONSTANT(k, width, WIDEST_PANEL, add_rows_panel(c, factors, rows, m, panel_at(strip, k, dims), k));
     }
 }
 
@@ -262,9 +258,8 @@ static TARGET void sum_windows(w2v_context *context, float *const *c, int adds, 
     const size_t dims = context->dims;
     for (size_t strip = 0, width; strip < strips_in(dims); strip += width) {
         width = next_width(strips_in(dims) - strip);
-        EACH(k, WIDEST_PANEL)
-            if (width == k + 1)
-                sum_windows_panel(context, c, adds, rows, windows, m, panel_at(strip, k + 1, dims), k + 1);
+        WITH_CONSTANT(k, width, WIDEST_PANEL,
+                      sum_windows_panel(context, c, adds, rows, windows, m, panel_at(strip, k, dims), k));
     }
     w2v_dequeue(&context->coming, m);
 }

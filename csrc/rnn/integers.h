@@ -52,8 +52,7 @@ INLINE void integer_tile(const w2v_integer_product *p, size_t row, size_t column
 INLINE void integer_panel(const w2v_integer_product *p, size_t column, size_t width) {
     size_t row = 0;
     for (; row + INTEGER_ROWS <= p->m; row += INTEGER_ROWS) integer_tile(p, row, column, INTEGER_ROWS, width);
-    EACH(m, INTEGER_ROWS - 1)
-        if (p->m - row == m + 1) integer_tile(p, row, column, m + 1, width);
+    WITH_CONSTANT(m, p->m - row, INTEGER_ROWS - 1, integer_tile(p, row, column, m, width));
 }
 
 INLINE void round_states(uint8_t *restrict levels, const float *restrict states, size_t count) {

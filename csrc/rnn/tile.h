@@ -29,8 +29,7 @@ INLINE void product_tile(const w2v_product *p, size_t row, size_t column, size_t
 
 INLINE void product_panel(const w2v_product *p, size_t row, size_t end, size_t column, size_t width) {
     for (; row + TALLEST <= end; row += TALLEST) product_tile(p, row, column, TALLEST, width);
-    EACH(m, TALLEST - 1)
-        if (end - row == m + 1) product_tile(p, row, column, m + 1, width);
+    WITH_CONSTANT(m, end - row, TALLEST - 1, product_tile(p, row, column, m, width));
 }
 
 /* Adds `depth` rows of B, each times its factor, to these columns of C's only row. */

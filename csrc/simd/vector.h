@@ -12,6 +12,15 @@
 #endif
 #define EACH(index, count) UNROLL for (size_t index = 0; index < (count); index++)
 
+/* Runs a statement with `name` as a constant that equals `value`, if that is from 1 to `most`, which is at most 16.
+ * Clang 14 would unroll a loop over the values too late to keep the statement's arrays in registers. */
+#define CASE(n, name, most, ...) case n: if (n <= (most)) { enum { name = n }; __VA_ARGS__; } break;
+#define TWO_CASES(n, ...) CASE(n, __VA_ARGS__) CASE(n + 1, __VA_ARGS__)
+#define FOUR_CASES(n, ...) TWO_CASES(n, __VA_ARGS__) TWO_CASES(n + 2, __VA_ARGS__)
+#define EIGHT_CASES(n, ...) FOUR_CASES(n, __VA_ARGS__) FOUR_CASES(n + 4, __VA_ARGS__)
+#define WITH_CONSTANT(name, value, ...) \
+    do switch (value) { EIGHT_CASES(1, name, __VA_ARGS__) EIGHT_CASES(9, name, __VA_ARGS__) } while (0)
+
 typedef float vec __attribute__((vector_size(4 * LANES)));
 typedef int32_t mask __attribute__((vector_size(4 * LANES)));
 typedef uint32_t bits __attribute__((vector_size(4 * LANES)));
