@@ -29,6 +29,17 @@ class Crash(Exception):
     pass
 
 
+def crash_after(saves, monkeypatch):
+    save, count = CheckpointFile.save, itertools.count(1)
+
+    def save_and_crash(*arguments, **options):
+        save(*arguments, **options)
+        if next(count) == saves:
+            raise Crash
+
+    monkeypatch.setattr(CheckpointFile, "save", save_and_crash)
+
+
 @pytest.mark.parametrize("kernel", ["auto", "blas", "gensim"])
 def test_an_interrupt_ends_even_one_endless_unit_and_leaves_a_usable_model(kernel):
     corpus = [[f"w{k % 50}" for k in range(10_000)]] * 10
@@ -85,14 +96,7 @@ def test_a_resumed_run_has_the_bits_of_an_unbroken_one(topics, write, tmp_path, 
     }[source]()
     settings = {"kernel": kernel, "hs": 1, "compute_loss": True, **corpus, **SMALL}
     saving = {"checkpoint": tmp_path / "checkpoint", "checkpoint_every": 0}
-    save, count = CheckpointFile.save, itertools.count(1)
-
-    def save_and_crash(*arguments, **options):
-        save(*arguments, **options)
-        if next(count) == saves:
-            raise Crash
-
-    monkeypatch.setattr(CheckpointFile, "save", save_and_crash)
+    crash_after(saves, monkeypatch)
     with pytest.raises(Crash):
         Word2Vec(**settings, **saving)
     resumed, unbroken = Word2Vec(**settings, **saving), Word2Vec(**settings)
@@ -100,6 +104,18 @@ def test_a_resumed_run_has_the_bits_of_an_unbroken_one(topics, write, tmp_path, 
     assert_same_weights(Word2Vec.load(tmp_path / "checkpoint"), unbroken)
     for key in ("words", "loss"):
         assert [epoch[key] for epoch in resumed.history] == pytest.approx([epoch[key] for epoch in unbroken.history])
+
+
+@pytest.mark.parametrize(("workers", "later_workers"), [(2, 1), (1, 2)])
+def test_a_long_epoch_resumes_on_other_threads_and_trains_each_word_once(tmp_path, monkeypatch, workers, later_workers):
+    monkeypatch.setenv("W2VLITE_CORES", "2")
+    monkeypatch.setattr("w2vlite._training._fast._SPANS_OF_THREAD", 1)  # so that this corpus counts as long
+    corpus = [[f"w{k}" for k in range(100)]] * 9000
+    settings = {"vector_size": 16, "sample": 0, "epochs": 1, "checkpoint": tmp_path / "checkpoint"}
+    crash_after(2, monkeypatch)
+    with pytest.raises(Crash):
+        Word2Vec(corpus, workers=workers, checkpoint_every=0, **settings)
+    assert Word2Vec(corpus, workers=later_workers, **settings).history[0]["words"] == 900_000
 
 
 def test_a_killed_process_resumes_where_it_was(topics, write, tmp_path):

@@ -64,8 +64,8 @@ class Epochs:
         with contextlib.closing(self.source.blocks(state, self._threads)) as reading:
             blocks, short_rows = self._start_kernel(state, reading)
             if not run.position.steps:  # a checkpoint counts spans, so a resumed epoch must cut the same ones
-                run.position.carried["threads"] = self._threads
-            cutter = self._kernel.cutter(run.epoch_tokens or 0, run.position.carried.get("threads", 1))
+                run.position.carried["cut_for"] = self._threads
+            cutter = self._kernel.cutter(run.epoch_tokens or 0, run.position.carried.get("cut_for", 1))
             spans = map(self.source.completed, cutter.spans(blocks))
             for done in itertools.islice(spans, run.position.steps):
                 run.count_tokens(len(done.ids))
