@@ -55,12 +55,12 @@ static void add_rows(w2v_context *context, float *c, const float *factors, float
     for (size_t i = 0; i < m; i++) add(context, c, factors[i], rows[i]);
 }
 
-static void sum_windows(w2v_context *context, float *const *c, int adds, float *const *rows, const w2v_window *windows,
-                        size_t m) {
-    for (size_t i = 0; i < m; i++) {
+static void sum_windows(w2v_context *context, float *const *c, int adds, const float *scales, float *const *rows,
+                        w2v_windows w) {
+    for (int32_t i = 0, centre = w.first; i < w.count; i++, centre++) {
         if (!adds) memset(c[i], 0, context->dims * sizeof(float));
-        for (int32_t k = windows[i].first; k < windows[i].end; k++)
-            if (k != windows[i].centre) add(context, c[i], windows[i].scale, rows[k]);
+        for (int32_t k = centre > w.left ? centre - w.left : 0; k <= centre + w.right && k < w.rows; k++)
+            if (k != centre) add(context, c[i], scales ? scales[i] : 1, rows[k]);
     }
 }
 

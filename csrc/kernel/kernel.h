@@ -37,11 +37,11 @@ typedef struct {
     const float *centre_factors;
 } w2v_tile;
 
-/* The rows from `first` up to `end`, less the row `centre`. Neither bound may fall from one window to the next. */
+/* Windows that slide over a list of `rows` rows. Window i has the centre `first + i`, and takes those rows that lie up
+ * to `left` before it or `right` after it. A centre may lie outside the list, but its window must then reach a row. */
 typedef struct {
-    int32_t first, end, centre;
-    float scale;
-} w2v_window;
+    int32_t first, count, left, right, rows;
+} w2v_windows;
 
 /* How often each of some pairs of rows occurs, and at what learning rate. */
 typedef struct {
@@ -70,9 +70,8 @@ typedef struct {
     void (*scale_rows)(w2v_context *, float *const *c, int adds, const float *factors, float *const *rows, size_t m);
     /* c += the sum of factors[i] * rows[i], for i < m */
     void (*add_rows)(w2v_context *, float *c, const float *factors, float *const *rows, size_t m);
-    /* c[i] = windows[i].scale * the sum of `rows` in windows[i], for i < m. With `adds`, that is added. */
-    void (*sum_windows)(w2v_context *, float *const *c, int adds, float *const *rows, const w2v_window *windows,
-                        size_t m);
+    /* c[i] = scales[i] * the sum of the rows in window i. With `adds`, that is added. NULL scales are 1. */
+    void (*sum_windows)(w2v_context *, float *const *c, int adds, const float *scales, float *const *rows, w2v_windows);
 
     /* The dot products (d . o, d . d, o . o) of the changes d = own - base and o = shared - base. */
     void (*compare_changes)(float *products, const float *shared, const float *own, const float *base, size_t dims);

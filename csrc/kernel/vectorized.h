@@ -43,9 +43,9 @@ INLINE strips strips_of(float *row, panel part) {
 INLINE void prefetch_panel(const float *row, panel part, size_t width) {
     enum { STRIPS_IN_LINE = W2V_CACHE_LINE / sizeof(vec) };
     if (!row) return;
-    EACH(k, (width + STRIPS_IN_LINE - 1) / STRIPS_IN_LINE)
-        w2v_prefetch_line((const char *)(row + part.first) + k * W2V_CACHE_LINE);
-    w2v_prefetch_line((const char *)(row + part.last + LANES - 1));
+    const strips own = strips_of((float *)row, part);
+    EACH(k, (width + STRIPS_IN_LINE - 1) / STRIPS_IN_LINE) w2v_prefetch_line((char *)own.first + k * W2V_CACHE_LINE);
+    w2v_prefetch_line((char *)(own.last + LANES - 1));
 }
 
 /* The last two panels share what is left, so that the overlapping strips are in the same one. */
@@ -74,53 +74,46 @@ static TARGET void steps(float *scores, double *loss, w2v_pairs pairs, size_t co
 
 /* Tiles */
 
-INLINE void score_strip(vec *sums, float *const *inputs, float *const *outputs, size_t at, mask lanes, size_t m,
-                        size_t n) {
+INLINE void score_strip(vec *sums, const w2v_tile *tile, float *const *outputs, size_t at, mask lanes, size_t m,
+                        size_t n, int has_centres) {
     vec held[REGISTERS];
     if (m <= n) { /* the shorter side stays in registers while the longer one passes */
-        EACH(i, m) held[i] = in_register(keep(load(inputs[i] + at), lanes));
+        EACH(i, m) held[i] = in_register(keep(load(tile->inputs[i] + at), lanes));
         EACH(j, n) {
             const vec passing = in_register(load(outputs[j] + at));
             EACH(i, m) sums[j * m + i] += held[i] * passing;
         }
+        EACH(i, has_centres * m) sums[n * m + i] += held[i] * load(tile->centres[i] + at);
     } else {
-        EACH(j, n) held[j] = in_register(keep(load(outputs[j] + at), lanes));
+        EACH(j, n) held[j] = in_register(load(outputs[j] + at));
         EACH(i, m) {
-            const vec passing = in_register(load(inputs[i] + at));
+            const vec passing = in_register(keep(load(tile->inputs[i] + at), lanes));
             EACH(j, n) sums[j * m + i] += held[j] * passing;
+            if (has_centres) sums[n * m + i] += passing * load(tile->centres[i] + at);
         }
     }
 }
 
-INLINE void score_block(w2v_context *context, float *scores, float *const *inputs, float *const *outputs, size_t m,
-                        size_t n) {
+INLINE void score_block(w2v_context *context, float *scores, const w2v_tile *tile, size_t first, size_t m, size_t n,
+                        int has_centres) {
     const size_t dims = context->dims;
     /* A block of wider vectors has twice the pairs, so it fetches twice the rows. */
     EACH(k, (LANES + 7) / 8) w2v_prefetch_next(&context->coming, dims);
     vec sums[REGISTERS];
-    EACH(k, m * n) sums[k] = (vec){0};
-    score_strip(sums, inputs, outputs, dims - LANES, lanes_of_last_strip(dims), m, n);
-    for (size_t at = 0; at + LANES < dims; at += LANES) score_strip(sums, inputs, outputs, at, all_lanes(), m, n);
-    add_up_lanes(scores, sums, m * n);
-}
-
-INLINE void score_centres(float *scores, float *const *inputs, float *const *centres, size_t dims, size_t m) {
-    const size_t last = dims - LANES;
-    vec sums[W2V_MAX_INPUTS];
-    EACH(i, m) sums[i] = keep(load(inputs[i] + last), lanes_of_last_strip(dims)) * load(centres[i] + last);
-    for (size_t at = 0; at < last; at += LANES)
-        EACH(i, m) sums[i] += load(inputs[i] + at) * load(centres[i] + at);
-    add_up_lanes(scores, sums, m);
+    EACH(k, m * (n + has_centres)) sums[k] = (vec){0};
+    score_strip(sums, tile, tile->outputs + first, dims - LANES, lanes_of_last_strip(dims), m, n, has_centres);
+    for (size_t at = 0; at + LANES < dims; at += LANES)
+        score_strip(sums, tile, tile->outputs + first, at, all_lanes(), m, n, has_centres);
+    add_up_lanes(scores + first * m, sums, m * (n + has_centres));
 }
 
 INLINE void score_outputs(w2v_context *context, float *scores, const w2v_tile *tile, size_t m) {
     /* Sums take three quarters of the vector registers, and the address of each input and output a general one. */
-    const size_t block = smaller(REGISTERS * 3 / 4 / m, m == 1 ? 8 : 6), n = tile->n, dims = context->dims;
+    const size_t block = smaller(REGISTERS * 3 / 4 / m, m == 1 ? 8 : 6), n = tile->n;
     size_t j = 0;
-    for (; j + block <= n; j += block) score_block(context, scores + j * m, tile->inputs, tile->outputs + j, m, block);
-    WITH_CONSTANT(rest, n - j, block - 1,
-                  score_block(context, scores + j * m, tile->inputs, tile->outputs + j, m, rest));
-    if (tile->centres) score_centres(scores + n * m, tile->inputs, tile->centres, dims, m);
+    for (; j + block <= n; j += block) score_block(context, scores, tile, j, m, block, 0);
+    if (tile->centres) WITH_CONSTANT(rest, n - j + 1, block, score_block(context, scores, tile, j, m, rest - 1, 1));
+    else WITH_CONSTANT(rest, n - j, block - 1, score_block(context, scores, tile, j, m, rest, 0));
 }
 
 static TARGET void score_tile(w2v_context *context, float *scores, const w2v_tile *tile) {
@@ -220,48 +213,46 @@ static TARGET void add_rows(w2v_context *context, float *c, const float *factors
     }
 }
 
+INLINE void add_panel(vec *sums, float sign, float *row, panel part, size_t width) {
+    const strips own = strips_of(row, part);
+    EACH(k, width) sums[k] += sign * load(strip_at(own, k, width));
+}
+
 /* The sum of a window stays in registers, and gains and loses one row at a time. */
-INLINE void sum_windows_panel(w2v_context *context, float *const *c, int adds, float *const *rows,
-                              const w2v_window *windows, size_t m, panel part, size_t width) {
+INLINE void sum_windows_panel(const w2v_queue *coming, float *const *c, int adds, const float *scales,
+                              float *const *rows, w2v_windows w, panel part, size_t width) {
+    const ptrdiff_t left = w.left, right = w.right, count = w.rows;
     vec sums[WIDEST_PANEL];
     EACH(k, width) sums[k] = (vec){0};
-    int32_t first = 0, end = 0;
-    for (const w2v_window *window = windows; window < windows + m; window++, c++) {
-        if (window->first >= end) {
-            EACH(k, width) sums[k] = (vec){0};
-            first = end = window->first;
-        }
-        for (; first < window->first; first++) {
-            const strips leaving = strips_of(rows[first], part);
-            EACH(k, width) sums[k] -= load(strip_at(leaving, k, width));
-        }
-        for (; end < window->end; end++) {
-            const strips coming = strips_of(rows[end], part);
-            EACH(k, width) sums[k] += load(strip_at(coming, k, width));
-        }
-        const strips centre = strips_of(rows[window->centre], part), row = strips_of(*c, part);
-        const vec scale = splat(window->scale);
-        vec last = scale * (sums[width - 1] - load(centre.last));
+    for (ptrdiff_t k = w.first > left ? w.first - left : 0; k < w.first + right && k < count; k++)
+        add_panel(sums, 1, rows[k], part, width);
+    for (ptrdiff_t i = 0, centre = w.first; i < w.count; i++, centre++) {
+        if (centre + right < count) add_panel(sums, 1, rows[centre + right], part, width);
+        const int has_centre = 0 <= centre && centre < count;
+        const strips own = strips_of(rows[has_centre ? centre : 0], part), to = strips_of(c[i], part);
+        const vec scale = splat(scales ? scales[i] : 1), share = splat(has_centre ? 1.0f : 0.0f);
+        vec last = scale * (sums[width - 1] - share * load(own.last));
         if (adds) {
-            last += load(row.last);
-            EACH(k, width - 1) add_to(row.first + k * LANES, scale * (sums[k] - load(centre.first + k * LANES)));
+            last += load(to.last);
+            EACH(k, width - 1) add_to(to.first + k * LANES, scale * (sums[k] - share * load(own.first + k * LANES)));
         } else {
-            EACH(k, width - 1) store(row.first + k * LANES, scale * (sums[k] - load(centre.first + k * LANES)));
+            EACH(k, width - 1) store(to.first + k * LANES, scale * (sums[k] - share * load(own.first + k * LANES)));
         }
-        store(row.last, last);
-        prefetch_panel(w2v_queued(&context->coming, (size_t)(window - windows)), part, width);
+        store(to.last, last);
+        if (centre >= left) add_panel(sums, -1, rows[centre - left], part, width);
+        prefetch_panel(w2v_queued(coming, (size_t)i), part, width);
     }
 }
 
-static TARGET void sum_windows(w2v_context *context, float *const *c, int adds, float *const *rows,
-                               const w2v_window *windows, size_t m) {
+static TARGET void sum_windows(w2v_context *context, float *const *c, int adds, const float *scales, float *const *rows,
+                               w2v_windows w) {
     const size_t dims = context->dims;
     for (size_t strip = 0, width; strip < strips_in(dims); strip += width) {
         width = next_width(strips_in(dims) - strip);
         WITH_CONSTANT(k, width, WIDEST_PANEL,
-                      sum_windows_panel(context, c, adds, rows, windows, m, panel_at(strip, k, dims), k));
+                      sum_windows_panel(&context->coming, c, adds, scales, rows, w, panel_at(strip, k, dims), k));
     }
-    w2v_dequeue(&context->coming, m);
+    w2v_dequeue(&context->coming, (size_t)w.count);
 }
 
 /* Private rows */
@@ -286,10 +277,13 @@ static TARGET void compare_changes(float *products, const float *shared, const f
 }
 
 static TARGET void merge_change(float *shared, float *own, float *base, float share, size_t dims) {
-    for (size_t strip = 0; strip < strips_in(dims); strip++)
-        add_to(shared + panel_at(strip, 1, dims).last, share * change(own, base, strip, dims));
-    memcpy(own, shared, dims * sizeof(float));
-    memcpy(base, own, dims * sizeof(float));
+    const size_t last = dims - LANES;
+    const vec end = load(shared + last) + share * (load(own + last) - load(base + last));
+    for (size_t at = 0; at < last; at += LANES) {
+        const vec merged = load(shared + at) + share * (load(own + at) - load(base + at));
+        store(shared + at, merged), store(own + at, merged), store(base + at, merged);
+    }
+    store(shared + last, end), store(own + last, end), store(base + last, end);
 }
 
 /* Searching */

@@ -1,7 +1,7 @@
 #include "infer.h"
 
+#include "inputs.h"
 #include "noise.h"
-#include "tags.h"
 
 enum {
     DRAWS_AHEAD = 16, /* of negative samples: their rows are fetched meanwhile */
@@ -54,14 +54,14 @@ static inline float *take_sample(document *d) {
 /* Makes a token's input, and returns the share of its error that the tag gets. In DBOW the input is the tag itself. */
 static inline float gather(document *d, int32_t token) {
     static const int32_t only_tag = 0;
-    const tagged_text source = {d->model, &d->text, &d->vectors, &d->tags};
+    const source text = {&d->slot, d->model, &d->text, &d->vectors, &d->tags};
     piece p = {.at = token, .length = 1, .end = (int32_t)d->text.count, .tags = &only_tag, .tag_count = 1};
     p.tag_factors = d->whole.ones;
-    if (d->model->documents == W2V_CONCATENATION) gather_slots(&source, &p, d->input);
+    if (d->model->documents == W2V_CONCATENATION) gather_slots(&text, &p, d->input);
     if (d->model->documents != W2V_DM) return 1;
     float size;
     draw_window(&p, d->model, &d->state);
-    gather_tagged_contexts(&d->whole, &source, &p, &d->input, &size);
+    gather_contexts(&text, &p, &d->input, &size);
     return d->model->divide_error ? 1 / size : 1;
 }
 

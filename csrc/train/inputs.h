@@ -1,69 +1,106 @@
-/* Word2vec's inputs: a word in skip-gram, and the sum or the mean of a word's context in CBOW. */
+/* The inputs of a piece, for training and for inference. In CBOW and DM an input is the sum or the mean of a token's
+ * context and of any tags, and with concatenation it is those side by side. */
 #pragma once
 
 #include "step.h"
 
-/* All of an input's pairs must meet the same copy of it: to train the row itself loses 0.015 on analogies at 300
- * dimensions. But its errors go straight to the row, so there is nothing to scatter. */
-static void gather_words(arithmetic *math, const w2v_model *model, const tokens *text, run *r) {
-    r->errors = text->input_rows + r->first;
-    math->kernel->scale_rows(&math->context, r->inputs, 0, math->ones, r->errors, r->length);
-    for (size_t i = 0; i < r->length; i++) r->factors[i] = word_factor(model, text->ids[r->first + i]);
-}
-
-/* The contexts of a run's tokens. */
+/* What the numbers in a piece refer to. */
 typedef struct {
-    int32_t left, right;
-    size_t first, count;  /* the tokens that they cover */
-    w2v_window *windows;  /* room for `count` */
-    float sizes[MAX_RUN]; /* how many rows each has */
-} contexts;
+    arithmetic *math; /* for rows as long as a word's */
+    const w2v_model *model;
+    const tokens *text;
+    const w2v_rows *vectors, *tags;
+} source;
 
-/* Gives each token of the run its window of the covered tokens. */
-static void find_contexts(contexts *c, const run *r, int32_t is_mean) {
-    const int32_t left = c->left, right = c->right, lead = lesser(left, r->before[0]);
-    w2v_window *restrict windows = c->windows;
-    for (int32_t i = 0; i < (int32_t)r->length; i++) {
-        const int32_t before = lesser(left, r->before[i]), after = lesser(right, r->after[i]), centre = lead + i;
-        const float scale = 1 / (float)greater(is_mean * (before + after), 1);
-        windows[i] = (w2v_window){centre - before, centre + after + 1, centre, scale};
-        c->sizes[i] = (float)(before + after);
-    }
-    c->first = r->first - (size_t)lead, c->count = (size_t)windows[r->length - 1].end;
+static inline float *tag_row(const source *s, const piece *p, size_t k) {
+    return w2v_use_row(s->tags, (size_t)p->tags[k]);
 }
 
-/* Gives each covered token its window of the run: the tokens whose context it is in. The sides are exchanged. */
-static void mirror_contexts(contexts *c, const run *r) {
-    const int32_t left = c->left, right = c->right, length = (int32_t)r->length, last = length - 1, blank = -1;
-    const int32_t lead = (int32_t)(r->first - c->first), end = (int32_t)c->count - lead;
-    w2v_window *restrict windows = c->windows + lead;
-    for (int32_t i = -lead; i < 0; i++)
-        windows[i] = (w2v_window){0, lesser(lesser(i + left, r->after[0]), last) + 1, blank, 1};
-    for (int32_t i = 0; i < length; i++) {
-        const int32_t before = lesser(right, r->before[i]), after = lesser(left, r->after[i]);
-        windows[i] = (w2v_window){greater(i - before, 0), lesser(i + after, last) + 1, i, 1};
+/* Each tag gets the errors of all the piece's tokens. */
+static inline void scatter_to_tags(const source *s, const piece *p, float *const *errors) {
+    for (size_t k = 0; k < p->tag_count; k++) {
+        float factors[MAX_RUN];
+        for (int32_t i = 0; i < p->length; i++) factors[i] = p->tag_factors[k];
+        step_row(s->math, tag_row(s, p, k), factors, errors, (size_t)p->length);
     }
-    for (int32_t i = length; i < end; i++)
-        windows[i] = (w2v_window){greater(greater(i - right, last - r->before[last]), 0), length, blank, 1};
+}
+
+/* The contexts of a piece's tokens, as windows on the tokens that they cover. */
+static inline int32_t first_covered(const piece *p) { return greater(p->at - p->left, p->start); }
+
+static inline w2v_windows contexts_of(const piece *p) {
+    const int32_t first = first_covered(p), end = lesser(p->at + p->length + p->right, p->end);
+    return (w2v_windows){p->at - first, p->length, p->left, p->right, end - first};
+}
+
+/* Gives each row a window on the centres whose windows it is in. */
+static inline w2v_windows mirrored(w2v_windows w) { return (w2v_windows){-w.first, w.rows, w.right, w.left, w.count}; }
+
+/* scales[i] = what turns the sum of sizes[i] rows into an input */
+static inline void find_scales(float *scales, const w2v_model *model, const float *sizes, int32_t count) {
+    const float is_mean = model->cbow_mean ? 1.0f : 0.0f;
+    for (int32_t i = 0; i < count; i++) scales[i] = 1 / (float)greater((int32_t)(is_mean * sizes[i]), 1);
+}
+
+/* `sizes` gets the number of each input's rows. */
+static inline void gather_contexts(const source *s, const piece *p, float *const *inputs, float *sizes) {
+    float scales[MAX_RUN], *tags[MAX_RUN];
+    const w2v_windows w = contexts_of(p);
+    for (int32_t i = 0, centre = w.first; i < w.count; i++, centre++)
+        sizes[i] = (float)(lesser(w.left, centre) + lesser(w.right, w.rows - 1 - centre)) + (float)p->tag_count;
+    find_scales(scales, s->model, sizes, w.count);
+    s->math->kernel->sum_windows(&s->math->context, inputs, 0, scales, s->text->input_rows + first_covered(p), w);
+    for (size_t k = 0; k < p->tag_count; k++) {
+        for (int32_t i = 0; i < p->length; i++) tags[i] = i ? tags[0] : tag_row(s, p, k);
+        s->math->kernel->scale_rows(&s->math->context, inputs, 1, scales, tags, (size_t)p->length);
+    }
 }
 
 /* Returns what each row of a context gets: the whole error, or its share. The inputs are reused to hold the shares. */
-static float *const *context_errors(arithmetic *math, const w2v_model *model, const contexts *c, const run *r) {
-    if (!model->divide_error) return r->errors;
+static inline float *const *context_errors(const source *s, const run *r) {
+    if (!s->model->divide_error) return r->errors;
     float shares[MAX_RUN];
-    for (size_t i = 0; i < r->length; i++) shares[i] = c->sizes[i] ? 1 / c->sizes[i] : 0;
-    math->kernel->scale_rows(&math->context, r->inputs, 0, shares, r->errors, r->length);
+    for (int32_t i = 0; i < r->length; i++) shares[i] = r->sizes[i] ? 1 / r->sizes[i] : 0;
+    s->math->kernel->scale_rows(&s->math->context, r->inputs, 0, shares, r->errors, (size_t)r->length);
     return r->inputs;
 }
 
-static void gather_contexts(arithmetic *math, const w2v_model *model, const tokens *text, contexts *c, const run *r) {
-    find_contexts(c, r, model->cbow_mean);
-    math->kernel->sum_windows(&math->context, r->inputs, 0, text->input_rows + c->first, c->windows, r->length);
+/* Each word gets the errors of the tokens near it. */
+static inline void scatter_to_contexts(const source *s, const piece *p, float *const *errors) {
+    float *const *rows = s->text->input_rows + first_covered(p);
+    const w2v_windows w = mirrored(contexts_of(p));
+    step_by_windows(s->math, rows, s->text->input_factors + first_covered(p), errors, w);
+    w2v_merge_hot(s->math->kernel, s->vectors, rows, (size_t)w.count);
+    scatter_to_tags(s, p, errors);
 }
 
-static void scatter_to_contexts(arithmetic *math, const w2v_model *model, const w2v_rows *vectors, const tokens *text,
-                                contexts *c, const run *r) {
-    mirror_contexts(c, r);
-    step_words(math, model, text, c->first, context_errors(math, model, c, r), c->windows, c->count);
-    w2v_merge_hot(math->kernel, vectors, text->input_rows + c->first, c->count);
+/* Returns what is in a slot of a joined input, and the factor of its steps. The tags come first: too few are repeated,
+ * and too many take turns. The context follows in the order of the text, with the null word beyond the document. */
+static inline float *row_in_slot(const source *s, const piece *p, size_t slot, const float **factor) {
+    const w2v_model *model = s->model;
+    const int64_t offset = (int64_t)slot - (int64_t)model->tag_slots - model->left;
+    const int64_t token = p->at + offset + (offset >= 0);
+    if (slot < model->tag_slots && p->tag_count) {
+        const size_t k = (slot + (p->tag_count > model->tag_slots ? (size_t)(p->at - p->start) : 0)) % p->tag_count;
+        return *factor = p->tag_factors + k, tag_row(s, p, k);
+    }
+    if (slot < model->tag_slots || token < p->start || token >= p->end)
+        return *factor = &model->null_factor, w2v_use_row(s->vectors, model->null_row);
+    return *factor = s->text->input_factors + token, s->text->input_rows[token];
+}
+
+static inline void gather_slots(const source *s, const piece *p, float *input) {
+    const size_t dims = s->model->dims;
+    const float *factor;
+    for (size_t slot = 0; slot < w2v_slots(s->model); slot++)
+        memcpy(input + slot * dims, row_in_slot(s, p, slot, &factor), dims * sizeof(float));
+}
+
+static inline void scatter_to_slots(const source *s, const piece *p, float *error) {
+    for (size_t slot = 0; slot < w2v_slots(s->model); slot++, error += s->model->dims) {
+        const float *factor;
+        float *row = row_in_slot(s, p, slot, &factor);
+        step_rows(s->math, &row, factor, &error, 1);
+        w2v_merge_hot(s->math->kernel, s->vectors, &row, 1);
+    }
 }

@@ -3,16 +3,13 @@
 
 #include <math.h>
 
-#include "../bits.h"
 #include "noise.h"
 #include "step.h"
 #include "train.h"
 
 enum {
-    BAND_TILE_SIZE = 3, /* inputs: with more, too many of a tile's pairs lie outside the window */
+    SPARE_TARGETS = 2, /* A tile of positive pairs may have so many more targets than its first input has. */
     SAMPLES_AHEAD = 64, /* A sample is drawn this long before its use, so that its row is cached by then. */
-    TARGET_SLOTS = 1024,
-    NO_TARGET = 255,
 };
 
 typedef struct {
@@ -33,46 +30,22 @@ static void start_sampling(negative_sampling *s, uint64_t seed) {
 
 /* Trains neighbouring inputs on all the targets that any of them has. A pair outside a window has a count of 0. */
 static void train_positives(negative_sampling *s, const tokens *text, const run *r, const band *b) {
-    _Static_assert(BAND_TILE_SIZE == 3, "`columns` has the counts for each set of three inputs");
-    static const float columns[8][4] = {{0}, {1}, {0, 1}, {1, 1}, {0, 0, 1}, {1, 0, 1}, {0, 1, 1}, {1, 1, 1}};
-    float factors[MAX_RUN + MAX_OFFSETS];
-    for (size_t c = 0; c < b->target_count; c++) { /* The band may reach past an end of the text. */
-        const size_t token = smaller((size_t)b->first_target + c, text->count - 1);
-        factors[c] = factor_of(s->model->noise_factors, (size_t)text->words[token]);
-    }
-    for (size_t i = 0, m; i < r->length; i += m) {
-        m = smaller(r->length - i, BAND_TILE_SIZE);
-        /* The targets' places, counted from input i. */
-        const int32_t first = greater(b->first_offset, -r->before[i]);
-        const int32_t last = (int32_t)m - 1 + lesser(b->last_offset, r->after[i + m - 1]);
-        if (first > last) continue;
-        const size_t n = (size_t)(last - first + 1);
-        const input_set *inputs_of = b->inputs_of + i + (first - b->first_offset);
-        for (size_t j = 0; j < n; j++) { /* Each copy overruns, and the next one overwrites the surplus. */
-            memcpy(s->counts + j * m, columns[inputs_of[j] >> i & 7], sizeof *columns);
-            memcpy(s->rates + j * m, r->rates + i, sizeof *columns);
+    for (int32_t i = 0, m = 1; i < r->length; i += m, m = 1) {
+        if (!b->pairs[i]) continue;
+        const int32_t most = lesser(r->length - i, W2V_MAX_INPUTS), first = b->firsts[i];
+        while (m < most && b->ends[i + m] <= b->ends[i] + SPARE_TARGETS && r->rates[i + m] == r->rates[i]) m++;
+        const int32_t n = b->ends[i + m - 1] - first;
+        memcpy(s->counts, s->math->ones, W2V_MAX_INPUTS * (WIDEST_BAND + SPARE_TARGETS) * sizeof(float));
+        for (int32_t k = 0, centre = r->first + i - first; k < m; k++, centre++) {
+            for (int32_t j = 0; j < b->firsts[i + k] - first; j++) s->counts[j * m + k] = 0;
+            for (int32_t j = b->ends[i + k] - first; j < n; j++) s->counts[j * m + k] = 0;
+            if (0 <= centre && centre < n) s->counts[centre * m + k] = 0;
         }
-        float *const *targets = text->target_rows + ((ptrdiff_t)(r->first + i) + first);
-        const float *their_factors = factors + i + (first - b->first_offset);
-        const w2v_tile tile = {r->inputs + i, r->errors + i, targets, m, n, r->factors + i, their_factors};
-        step_tile(s->math, &tile, (w2v_pairs){s->counts, s->counts, s->rates});
+        w2v_tile tile = {r->inputs + i, r->errors + i, text->target_rows + first, (size_t)m, (size_t)n, r->factors + i};
+        tile.factors = text->target_factors + first;
+        step_tile(s->math, &tile, (w2v_pairs){s->counts, s->counts, at_rate(s->math, r->rates[i])});
     }
-    w2v_merge_hot(s->math->kernel, s->weights, text->target_rows + r->first, r->length);
-}
-
-/* Where each word is among a band's targets: a hash table of chains, in which NO_TARGET ends each. */
-typedef struct {
-    uint8_t first[TARGET_SLOTS], next[MAX_RUN + MAX_OFFSETS];
-} target_index;
-
-static void index_targets(target_index *index, const tokens *text, const band *b) {
-    memset(index->first, NO_TARGET, sizeof index->first);
-    for (size_t c = 0; c < b->target_count; c++) {
-        const size_t token = (size_t)b->first_target + c;
-        if (token >= text->count) continue; /* The band reaches past an end of the text. */
-        uint8_t *first = index->first + (uint32_t)text->words[token] % TARGET_SLOTS;
-        index->next[c] = *first, *first = (uint8_t)c;
-    }
+    w2v_merge_hot(s->math->kernel, s->weights, text->target_rows + r->first, (size_t)r->length);
 }
 
 /* Inputs that share negative samples. They are spread over the run, because neighbours would lose accuracy. */
@@ -83,25 +56,29 @@ typedef struct {
     float pairs[W2V_MAX_GROUP + TILE_COLUMN];  /* how many true pairs each input has */
     float weight;                              /* of a sample, for each true pair */
     float totals[W2V_MAX_GROUP + TILE_COLUMN]; /* of a sample, for each input */
-    input_set set;
-    uint8_t slots[MAX_RUN]; /* each member's place in these lists */
-    target_index targets;
+    int32_t members[W2V_MAX_GROUP];            /* their places in the run */
 } group;
 
 /* A pair's own target is no negative sample for it. If one is drawn, this returns corrected totals in `room`. */
-static const float *totals_for(int32_t word, const tokens *text, const group *g, const band *b, float *room) {
-    size_t c = g->targets.first[(uint32_t)word % TARGET_SLOTS];
-    if (c == NO_TARGET) return g->totals;
-    memcpy(room, g->totals, sizeof g->totals);
-    for (; c != NO_TARGET; c = g->targets.next[c])
-        if (text->words[(size_t)b->first_target + c] == word)
-            for (input_set own = b->inputs_of[c] & g->set; own;) room[g->slots[w2v_take_lowest(&own)]] -= g->weight;
-    return room;
+static const float *totals_for(int32_t word, const tokens *text, const run *r, const group *g, const band *b,
+                               float *room) {
+    const float *totals = g->totals;
+    const int32_t *words = text->words, end = b->ends[r->length - 1];
+    int32_t found = 0;
+    /* This loop is vectorised, and seldom finds anything. */
+    for (int32_t token = b->firsts[0]; token < end; token++) found += words[token] == word;
+    for (int32_t token = b->firsts[0]; found; token++, found--) {
+        while (words[token] != word) token++;
+        for (size_t k = 0; k < g->size; k++)
+            room[k] = totals[k] - g->weight * (float)predicts(b, r, g->members[k], token);
+        totals = room;
+    }
+    return totals;
 }
 
 /* Trains a group on `n` samples. With centres, its inputs also meet their own tokens, and that sets their errors. */
-static void train_samples(negative_sampling *s, const tokens *text, const group *g, const band *b, size_t n,
-                          int with_centres) {
+static void train_samples(negative_sampling *s, const tokens *text, const run *r, const group *g, const band *b,
+                          size_t n, int with_centres) {
     float *outputs[W2V_MAX_OUTPUTS], factors[W2V_MAX_OUTPUTS], room[W2V_MAX_OUTPUTS][W2V_MAX_GROUP + TILE_COLUMN];
     const float *totals[W2V_MAX_OUTPUTS + 1];
     for (size_t j = 0; j < n; j++) {
@@ -110,7 +87,7 @@ static void train_samples(negative_sampling *s, const tokens *text, const group 
         enqueue(s->math, w2v_find_row(s->weights, later), later), prefetch_factor(s->model->noise_factors, later);
         outputs[j] = w2v_use_row(s->weights, (size_t)word);
         factors[j] = factor_of(s->model->noise_factors, (size_t)word);
-        totals[j] = totals_for(word, text, g, b, room[j]);
+        totals[j] = totals_for(word, text, r, g, b, room[j]);
     }
     totals[n] = g->pairs;
     for (size_t k = 0, m; k < g->size; k += m) {
@@ -131,31 +108,29 @@ static void train_samples(negative_sampling *s, const tokens *text, const group 
 /* Trains each group on its samples and, `with_centres`, on its inputs' own tokens. */
 static void train_negatives(negative_sampling *s, const tokens *text, const run *r, const band *b, int with_centres) {
     const float *pairs = b->pairs;
-    const float weight = is_centred(b) ? 1 : s->weight;
+    const float weight = b->is_centred ? 1 : s->weight;
     group g = {0};
-    index_targets(&g.targets, text, b);
     for (size_t first = 0; first < r->spacing; first++) {
         float total = 0, squares = 0;
         size_t k = 0;
-        g.set = 0;
-        for (size_t i = first; i < r->length; i += r->spacing) {
+        for (size_t i = first; i < (size_t)r->length; i += r->spacing) {
             if (with_centres) {
                 g.centres[k] = text->target_rows[r->first + i];
-                g.centre_factors[k] = factor_of(s->model->noise_factors, (size_t)text->words[r->first + i]);
+                g.centre_factors[k] = text->target_factors[r->first + i];
             } else if (!pairs[i]) continue; /* as for most inputs, in the outer bands of a wide window */
             g.inputs[k] = r->inputs[i], g.errors[k] = r->errors[i], g.pairs[k] = pairs[i], g.rates[k] = r->rates[i];
-            g.factors[k] = r->factors[i], g.slots[i] = (uint8_t)k++, g.set |= (input_set)1 << i;
+            g.factors[k] = r->factors[i], g.members[k++] = (int32_t)i;
             total += pairs[i], squares += pairs[i] * pairs[i];
         }
         g.size = k;
         /* In short sentences the inputs' pairs differ. This mean of them gives as much noise as if they did not. */
-        const float usual_pairs = total ? ceilf(squares / total) : 0;
+        const float usual_pairs = total ? squares / total : 0;
         size_t samples = (size_t)ceilf(usual_pairs * (float)s->model->negative / weight);
         g.weight = (float)s->model->negative / (float)(samples ? samples : 1);
         for (k = 0; k < g.size; k++) g.totals[k] = g.pairs[k] * g.weight;
         for (int has_centres = with_centres; (samples || has_centres) && !*s->stop; has_centres = 0) {
             const size_t n = next_part(samples, W2V_MAX_OUTPUTS);
-            train_samples(s, text, &g, b, n, has_centres);
+            train_samples(s, text, r, &g, b, n, has_centres);
             samples -= n;
         }
     }

@@ -26,16 +26,14 @@ static inline void *carve(arena *memory, size_t bytes) {
     return start;
 }
 
-/* Returns a list of adjacent rows. Its entry -1 is a row of zeros, the centre of any window that has no other. */
+/* Returns a list of adjacent rows. */
 static inline float **carve_rows(arena *memory, size_t count, size_t dims) {
     /* With an odd number of cache lines, one column of many rows does not crowd into a few sets of the cache. */
     const size_t row_bytes = round_to_lines(dims * sizeof(float)) | W2V_CACHE_LINE;
-    float **list = carve(memory, (1 + count) * sizeof *list);
-    char *rows = carve(memory, (1 + count) * row_bytes);
-    if (memory->is_measuring) return NULL;
-    for (size_t k = 0; k <= count; k++) list[k] = (float *)(rows + k * row_bytes);
-    memset(rows, 0, row_bytes);
-    return list + 1;
+    float **list = carve(memory, count * sizeof *list);
+    char *rows = carve(memory, count * row_bytes);
+    for (size_t k = 0; !memory->is_measuring && k < count; k++) list[k] = (float *)(rows + k * row_bytes);
+    return list;
 }
 
 /* The rows must come from `carve_rows`. */

@@ -19,7 +19,7 @@ typedef struct {
     w2v_context context;
     size_t near_rows; /* see train.h */
     double *loss;     /* NULL unless it is wanted */
-    float steps[TILE_PAIRS], ones[TILE_PAIRS];
+    float steps[TILE_PAIRS], ones[TILE_PAIRS], equal_rates[TILE_PAIRS];
 } arithmetic;
 
 /* `math` must start as zeros. */
@@ -46,6 +46,13 @@ static inline size_t next_part(size_t left, size_t most) {
 
 /* Output rows */
 
+/* Returns the rates of a tile whose pairs all have this one. */
+static inline const float *at_rate(arithmetic *math, float rate) {
+    if (math->equal_rates[0] != rate)
+        for (size_t k = 0; k < TILE_PAIRS; k++) math->equal_rates[k] = rate;
+    return math->equal_rates;
+}
+
 /* The outputs are stepped at once, and the inputs' steps are added to their errors. */
 static inline void step_tile(arithmetic *math, const w2v_tile *tile, w2v_pairs pairs) {
     math->kernel->score_tile(&math->context, math->steps, tile);
@@ -54,8 +61,6 @@ static inline void step_tile(arithmetic *math, const w2v_tile *tile, w2v_pairs p
 }
 
 /* Input rows */
-
-static inline float word_factor(const w2v_model *model, int32_t id) { return factor_of(model->factors, (size_t)id); }
 
 /* rows[i] += factors[i] * errors[i] */
 static inline void step_rows(arithmetic *math, float *const *rows, const float *factors, float *const *errors,
@@ -68,10 +73,8 @@ static inline void step_row(arithmetic *math, float *row, const float *factors, 
     math->kernel->add_rows(&math->context, row, factors, errors, count);
 }
 
-/* The word of token `first + i` gets its factor times the sum of the errors in windows[i], whose scale must be 1. */
-static inline void step_words(arithmetic *math, const w2v_model *model, const tokens *text, size_t first,
-                              float *const *errors, w2v_window *windows, size_t count) {
-    if (model->factors)
-        for (size_t i = 0; i < count; i++) windows[i].scale = word_factor(model, text->ids[first + i]);
-    math->kernel->sum_windows(&math->context, text->input_rows + first, 1, errors, windows, count);
+/* rows[i] += factors[i] * the sum of the errors in window i */
+static inline void step_by_windows(arithmetic *math, float *const *rows, const float *factors, float *const *errors,
+                                   w2v_windows windows) {
+    math->kernel->sum_windows(&math->context, rows, 1, factors, errors, windows);
 }

@@ -17,7 +17,7 @@ typedef struct {
     w2v_hot_rows cache;  /* the means of the commonest words */
     int32_t *cached_ids; /* -1 until the word occurs */
     float **spare;       /* two rows */
-    float **composed;    /* in CBOW, a row for each token that a run's contexts cover */
+    float **composed;    /* in CBOW, a row for each token that a piece's contexts cover */
     double *rows_before; /* how many rows the tokens before each of those have */
 } subwords;
 
@@ -74,20 +74,21 @@ static inline size_t list_ngrams(const subwords *s, float **rows, size_t count, 
 
 /* sum = `scale` times the sum of a word's rows */
 static void sum_rows_of(const subwords *s, int32_t id, float *sum, float scale) {
-    float *list[1 + ROWS_AT_ONCE], **rows = list + 1;
-    rows[-1] = s->spare[-1];
+    float *rows[ROWS_AT_ONCE];
     rows[0] = w2v_use_row(s->vectors, (size_t)s->model->lexicon[id].row);
     w2v_span left = ngrams_of(s->model, id);
     for (size_t own = 1; own || left.at < left.end; own = 0) {
-        const w2v_window all = {0, (int32_t)list_ngrams(s, rows, own, &left), -1, scale};
-        s->math->kernel->sum_windows(&s->math->context, &sum, !own, rows, &all, 1);
+        const int32_t count = (int32_t)list_ngrams(s, rows, own, &left);
+        const w2v_windows all = {.first = -1, .count = 1, .right = count, .rows = count};
+        s->math->kernel->sum_windows(&s->math->context, &sum, !own, &scale, rows, all);
     }
 }
 
 static void step_rows_of(const subwords *s, int32_t id, float *error) {
     const w2v_model *model = s->model;
     float *rows[ROWS_AT_ONCE], *errors[ROWS_AT_ONCE], factors[ROWS_AT_ONCE];
-    rows[0] = w2v_use_row(s->vectors, (size_t)model->lexicon[id].row), factors[0] = word_factor(model, id);
+    rows[0] = w2v_use_row(s->vectors, (size_t)model->lexicon[id].row);
+    factors[0] = factor_of(model->factors, (size_t)id);
     w2v_span left = ngrams_of(model, id);
     for (size_t own = 1; own || left.at < left.end; own = 0) {
         const float *ngram_factors = model->ngram_factors ? model->ngram_factors + left.at : s->math->ones;
@@ -140,7 +141,7 @@ static void gather_subwords(const subwords *s, const tokens *text, size_t first,
                             int is_mean) {
     for (size_t i = 0; i < count; i++) {
         const int32_t id = text->ids[first + i];
-        prefetch_token(s, text, first + i + count, 0);
+        prefetch_token(s, text, first + i + MAX_RUN, 0);
         float *cached = cached_word(s, text, first + i), scale = is_mean ? 1 : row_count_of(s->model, id);
         if (cached) s->math->kernel->scale_rows(&s->math->context, words + i, 0, &scale, &cached, 1);
         else sum_rows_of(s, id, words[i], is_mean ? 1 / row_count_of(s->model, id) : 1);
@@ -152,7 +153,7 @@ static void gather_subwords(const subwords *s, const tokens *text, size_t first,
 static void scatter_to_subwords(const subwords *s, const tokens *text, size_t first, size_t count,
                                 float *const *errors) {
     for (size_t i = 0; i < count; i++) {
-        prefetch_token(s, text, first + i + count, 1);
+        prefetch_token(s, text, first + i + MAX_RUN, 1);
         float *cached = cached_word(s, text, first + i);
         if (cached) step_rows(s->math, &cached, s->math->ones, errors + i, 1);
         else step_rows_of(s, text->ids[first + i], errors[i]);
@@ -161,23 +162,25 @@ static void scatter_to_subwords(const subwords *s, const tokens *text, size_t fi
 }
 
 /* A mean is over all the rows of a context, so a long word weighs more than a short one. */
-static void gather_subword_contexts(const subwords *s, const tokens *text, contexts *c, const run *r) {
+static void gather_subword_contexts(const subwords *s, const tokens *text, const piece *p, float *const *inputs,
+                                    float *sizes) {
+    const w2v_windows w = contexts_of(p);
+    const int32_t *ids = text->ids + first_covered(p);
     double *before = s->rows_before;
-    find_contexts(c, r, s->model->cbow_mean);
-    gather_subwords(s, text, c->first, c->count, s->composed, 0);
+    float scales[MAX_RUN];
+    gather_subwords(s, text, (size_t)first_covered(p), (size_t)w.rows, s->composed, 0);
     before[0] = 0;
-    for (size_t k = 0; k < c->count; k++) before[k + 1] = before[k] + row_count_of(s->model, text->ids[c->first + k]);
-    for (size_t i = 0; i < r->length; i++) {
-        w2v_window *own = c->windows + i;
-        c->sizes[i] = (float)(before[own->end] - before[own->centre + 1] + before[own->centre] - before[own->first]);
-        if (s->model->cbow_mean && c->sizes[i]) own->scale = 1 / c->sizes[i];
+    for (int32_t k = 0; k < w.rows; k++) before[k + 1] = before[k] + row_count_of(s->model, ids[k]);
+    for (int32_t i = 0, k = w.first; i < w.count; i++, k++) {
+        const double all = before[lesser(k + w.right + 1, w.rows)] - before[greater(k - w.left, 0)];
+        sizes[i] = (float)(all - (before[k + 1] - before[k]));
     }
-    s->math->kernel->sum_windows(&s->math->context, r->inputs, 0, s->composed, c->windows, r->length);
+    find_scales(scales, s->model, sizes, w.count);
+    s->math->kernel->sum_windows(&s->math->context, inputs, 0, scales, s->composed, w);
 }
 
-static void scatter_to_subword_contexts(const subwords *s, const tokens *text, contexts *c, const run *r) {
-    float *const *errors = context_errors(s->math, s->model, c, r);
-    mirror_contexts(c, r);
-    s->math->kernel->sum_windows(&s->math->context, s->composed, 0, errors, c->windows, c->count);
-    scatter_to_subwords(s, text, c->first, c->count, s->composed);
+static void scatter_to_subword_contexts(const subwords *s, const tokens *text, const piece *p, float *const *errors) {
+    const w2v_windows w = mirrored(contexts_of(p));
+    s->math->kernel->sum_windows(&s->math->context, s->composed, 0, NULL, errors, w);
+    scatter_to_subwords(s, text, (size_t)first_covered(p), (size_t)w.count, s->composed);
 }

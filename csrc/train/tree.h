@@ -7,13 +7,12 @@
 
 #include <math.h>
 
-#include "../bits.h"
 #include "step.h"
 
 enum {
     TOP_LEVELS = 3, /* a fourth has eight nodes, which is more than the targets of a usual window */
     TOP_NODES = (1 << TOP_LEVELS) - 1,
-    COUNT_BITS = 4,     /* enough for MAX_OFFSETS */
+    COUNT_BITS = 4,     /* enough for WIDEST_BAND */
     CACHED_LEVELS = 11, /* these are nearly always in the cache */
 };
 
@@ -78,7 +77,7 @@ static void train_top(tree_softmax *t, const run *r, const tree_top *top, size_t
     float *inputs[MAX_RUN], *errors[MAX_RUN], rates[MAX_RUN], error_factors[MAX_RUN];
     uint64_t counts[MAX_RUN];
     size_t count = 0;
-    for (size_t i = 0; i < r->length; i++)
+    for (int32_t i = 0; i < r->length; i++)
         if ((counts[count] = top->counts[i])) {
             inputs[count] = r->inputs[i], errors[count] = r->errors[i];
             error_factors[count] = r->factors[i], rates[count++] = r->rates[i];
@@ -101,7 +100,7 @@ static void train_top(tree_softmax *t, const run *r, const tree_top *top, size_t
 /* Trains the rest of a path, where the branch 0 has the label 1. With negative sampling too, the target's own row is
  * one more output. That costs less than another tile. */
 static void train_path(tree_softmax *t, const tokens *text, size_t token, w2v_span path, float *const *inputs,
-                       float *const *errors, const float *error_factors, size_t count) {
+                       float *const *errors, const float *error_factors, size_t count, float rate) {
     static const float columns[2][TILE_COLUMN] = {{1, 1, 1, 1, 1, 1, 1, 1}, {0}};
     const w2v_model *model = t->model;
     do {
@@ -111,10 +110,8 @@ static void train_path(tree_softmax *t, const tokens *text, size_t token, w2v_sp
         size_t n = 0;
         w2v_use_rows(t->nodes, outputs, model->path_nodes + path.at, nodes);
         for (; n < nodes; n++) factors[n] = factor_of(model->tree_factors, model->path_nodes[path.at++]);
-        if (model->negative && path.at == path.end) {
-            factors[n] = factor_of(model->noise_factors, (size_t)text->words[token]);
-            outputs[n++] = text->target_rows[token];
-        }
+        if (model->negative && path.at == path.end)
+            factors[n] = text->target_factors[token], outputs[n++] = text->target_rows[token];
         for (size_t k = 0, m = 0; n && k < count; k += m) {
             if (m != next_part(count - k, W2V_MAX_INPUTS)) {
                 m = next_part(count - k, W2V_MAX_INPUTS);
@@ -122,41 +119,39 @@ static void train_path(tree_softmax *t, const tokens *text, size_t token, w2v_sp
                     memcpy(t->positives + j * m, columns[j < nodes ? bits[j] : 0], sizeof *columns);
             }
             const w2v_tile tile = {inputs + k, errors + k, outputs, m, n, error_factors + k, factors};
-            step_tile(t->math, &tile, (w2v_pairs){t->positives, t->math->ones, t->rates});
+            step_tile(t->math, &tile, (w2v_pairs){t->positives, t->math->ones, at_rate(t->math, rate)});
         }
         w2v_merge_hot(t->math->kernel, t->nodes, outputs, n);
         w2v_merge_hot(t->math->kernel, t->targets, outputs, n);
     } while (path.at < path.end);
 }
 
+/* Trains the inputs from `first` on that predict a token. They are all in its sentence, and so have one rate. */
+static inline void train_target(tree_softmax *t, const tokens *text, const run *r, const band *b, tree_top *top,
+                                int32_t first, int32_t token) {
+    prefetch_paths(t, text, (size_t)token);
+    w2v_span path = path_of(t->model, text, (size_t)token);
+    const uint64_t counts = leave_top(t->model, top, &path);
+    float *inputs[MAX_RUN], *errors[MAX_RUN], error_factors[MAX_RUN];
+    size_t count = 0;
+    for (int32_t i = first; i < r->length && b->firsts[i] <= token; i++)
+        if (predicts(b, r, i, token)) {
+            inputs[count] = r->inputs[i], errors[count] = r->errors[i], error_factors[count++] = r->factors[i];
+            top->counts[i] += counts;
+        }
+    if (count) train_path(t, text, (size_t)token, path, inputs, errors, error_factors, count, r->rates[first]);
+}
+
 /* Adds to `errors`, and updates the nodes' rows. */
 static void train_tree(tree_softmax *t, const tokens *text, const run *r, const band *b) {
     int32_t most_pairs = 0;
-    for (size_t i = 0; i < r->length; i++) most_pairs = greater(most_pairs, (int32_t)b->pairs[i]);
+    for (int32_t i = 0; i < r->length; i++) most_pairs = greater(most_pairs, (int32_t)b->pairs[i]);
     const float excess = fmaxf((float)most_pairs * r->highest_rate / MAX_STEP, 1);
     const int shares_top = most_pairs > 2 && excess <= W2V_MAX_INPUTS;
     tree_top top = {.levels = shares_top ? TOP_LEVELS : 0};
     for (size_t k = 0; k < TOP_NODES; k++) top.nodes[k] = -1;
-    float filled_rate = -1;
-    for (size_t c = 0; c < b->target_count && !*t->stop; c++) {
-        input_set rest = b->inputs_of[c];
-        if (!rest) continue;
-        const size_t token = (size_t)b->first_target + c;
-        prefetch_paths(t, text, token);
-        w2v_span path = path_of(t->model, text, token);
-        const uint64_t counts = leave_top(t->model, &top, &path);
-        float *inputs[MAX_OFFSETS], *errors[MAX_OFFSETS], error_factors[MAX_OFFSETS];
-        size_t count = 0, i;
-        do {
-            i = w2v_take_lowest(&rest);
-            inputs[count] = r->inputs[i], errors[count] = r->errors[i], error_factors[count++] = r->factors[i];
-            top.counts[i] += counts;
-        } while (rest);
-        if (filled_rate != r->rates[i]) { /* All these inputs are in the target's sentence. */
-            filled_rate = r->rates[i];
-            for (size_t k = 0; k < TILE_PAIRS; k++) t->rates[k] = filled_rate;
-        }
-        train_path(t, text, token, path, inputs, errors, error_factors, count);
-    }
-    train_top(t, r, &top, (size_t)(W2V_MAX_INPUTS / excess));
+    for (int32_t first = 0, token = 0; first < r->length; first++) /* `first` is the first input that has the token. */
+        for (token = greater(token, b->firsts[first]); token < b->ends[first] && !*t->stop; token++)
+            train_target(t, text, r, b, &top, first, token);
+    if (shares_top) train_top(t, r, &top, (size_t)(W2V_MAX_INPUTS / excess));
 }

@@ -103,14 +103,14 @@ class DocumentReference(Reference):
         members, targets, rates = [], [], []
         for piece in run:
             tags = [(self.tag_vectors[tag], factor) for tag, factor in piece.tags]
-            shrink = next(self.shrinking) if self.shrink_windows else 0
+            shrink = self.next_shrink()
             for place in self.places_of(piece):
                 members.append(self.members(piece.document, place, tags, shrink))
                 targets.append(piece.document[place])
                 rates.append(piece.rate)
         pairs = [(i, i, target) for i, target in enumerate(targets) if members[i]]
         spacing = max(len(self.places_of(piece)) for piece in run)
-        self.train_outputs(np.array(list(map(self.input_of, members))), rates, pairs, [0], spacing)
+        self.train_outputs(np.array(list(map(self.input_of, members))), rates, pairs, None, spacing)
         for error, own in zip(self.errors, members, strict=True):
             self.pass_on(error, own)
 

@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-MAX_RUN, MAX_REPEATS, REPEAT_SLOTS, MAX_OFFSETS = 64, 8, 1024, 15
-MAX_INPUTS, MAX_OUTPUTS, TOP_LEVELS, BAND_TILE_SIZE = 6, 24, 3, 3
+MAX_RUN, MAX_REPEATS, REPEAT_SLOTS, WIDEST_BAND = 64, 8, 1024, 15
+MAX_INPUTS, MAX_OUTPUTS, TOP_LEVELS, SPARE_TARGETS = 6, 24, 3, 2
 MAX_STEP, RATE_OF_ONE_OFFSET = np.float32(0.3), np.float32(0.1)
 
 
@@ -74,8 +74,9 @@ class Token(NamedTuple):
     number: int  # among all tokens
     rate: np.float32
 
-    def neighbours(self, offsets):
-        return [self.number + k for k in offsets if 0 <= self.place + k < len(self.sentence)]
+    def window(self, left, right):
+        """The numbers of the tokens that the window covers, with this one."""
+        return range(self.number - min(left, self.place), self.number + min(right + 1, len(self.sentence) - self.place))
 
 
 @dataclass
@@ -131,8 +132,8 @@ class Reference:
             tokens += [Token(kept, place, len(tokens) + place, rate) for place in range(len(kept))]
         self.ids, self.cache = [token.sentence[token.place] for token in tokens], {}
         for number, run in enumerate(self.runs(tokens), 1):
-            draw, self.is_merging = next(self.shrinking) if self.shrink_windows else 0, number % self.merge_after == 0
-            self.train_run(run, *(side - below(draw, side) for side in self.window))
+            self.is_merging = number % self.merge_after == 0
+            (self.train_skip_gram if self.skip_gram else self.train_cbow)(run)
         for word in sorted(self.cache, key=self.rows.__getitem__):
             self.write_through(word)
 
@@ -147,51 +148,57 @@ class Reference:
             seen[slot] += 1
         yield run
 
-    def train_run(self, run, left, right):
-        if self.skip_gram:  # the words in a window predict its centre
-            left, right = right, left
-        left = min(left, max(token.place for token in run))
-        right = min(right, max(len(token.sentence) - 1 - token.place for token in run))
-        offsets = [*range(-left, 0), *range(1, right + 1)]
-        if self.skip_gram:
-            for band in even_parts(offsets, self.widest_band(max(token.rate for token in run))):
-                self.train_band(run, [token.neighbours([0]) for token in run], band)
-        else:
-            self.train_band(run, [token.neighbours(offsets) for token in run], [0])
+    def next_shrink(self):
+        return next(self.shrinking) if self.shrink_windows else 0
+
+    def train_skip_gram(self, run):
+        draw, sides = self.next_shrink(), [self.window[::-1]] * len(run)  # The words in a window predict its centre.
+        if self.shrink_windows:
+            cuts = [[side and (below(draw, side) + i) % side for side in sides[0]] for i in range(len(run))]
+            sides = [(min(grown + 1, sides[0][0]), sides[0][1] - cut) for grown, cut in cuts]
+        windows = [token.window(*own) for token, own in zip(run, sides, strict=True)]
+        size = max(map(len, windows))
+        for band in even_parts(range(size), self.widest_band(max(token.rate for token in run))) if size > 1 else ():
+            self.train_band(run, [[token.number] for token in run], [each[band[0] : band[-1] + 1] for each in windows])
+
+    def train_cbow(self, run):
+        contexts = []
+        for _, tokens in itertools.groupby(run, lambda token: token.number - token.place):
+            draw = self.next_shrink()
+            sides = [side - below(draw, side) for side in self.window]
+            contexts += [[k for k in token.window(*sides) if k != token.number] for token in tokens]
+        self.train_band(run, contexts, None)
 
     def widest_band(self, rate):
         if self.tree_weights is not None or self.ngrams or not rate:
-            return MAX_OFFSETS
-        return int(np.clip((RATE_OF_ONE_OFFSET / rate) ** 2, 1, MAX_OFFSETS))
+            return WIDEST_BAND
+        return int(np.clip((RATE_OF_ONE_OFFSET / rate) ** 2, 1, WIDEST_BAND))
 
-    def train_band(self, run, sources, offsets):
-        """Input i is made of the tokens `sources[i]`, and predicts the words at these offsets from token i."""
-        reached = [token.number for token in run] + [k for each in sources for k in each]
-        sums = {k: self.sum_of(self.ids[k]) for k in range(min(reached), max(reached) + 1)}
+    def train_band(self, run, sources, ranges):
+        """Input i is made of the tokens `sources[i]`. It predicts the others in its range, or else its own token."""
+        reached = sorted({token.number for token in run}.union(*sources))
+        sums = {k: self.sum_of(self.ids[k]) for k in reached}
         sizes = np.maximum([[sum(len(self.parts_of(self.ids[k])) for k in each)] for each in sources], 1)
         inputs = np.array([sum((sums[k] for k in each), np.zeros_like(self.vectors[0])) for each in sources])
         inputs /= sizes if self.cbow_mean or self.skip_gram else 1
-        # (the target's place in the run, the input's, the target's id)
-        pairs = [
-            (i + offset, i, self.ids[target])
-            for offset in offsets
-            for i, token in enumerate(run)
-            for target in token.neighbours([offset])
-            if sources[i]
-        ]
-        self.train_outputs(inputs, [token.rate for token in run], pairs, offsets, math.ceil(len(run) / self.group_size))
+        # (the target's number, the input's place in the run, the target's id)
+        if ranges:
+            pairs = [(k, i, self.ids[k]) for i, token in enumerate(run) for k in ranges[i] if k != token.number]
+        else:
+            pairs = [(token.number, i, self.ids[token.number]) for i, token in enumerate(run) if sources[i]]
+        self.train_outputs(inputs, [token.rate for token in run], pairs, ranges, math.ceil(len(run) / self.group_size))
         errors = self.errors / (sizes if self.divide_error and not self.skip_gram else 1)
         for k in sums:
             self.add_to(self.ids[k], errors[[k in each for each in sources]].sum(axis=0))
 
-    def train_outputs(self, inputs, rates, pairs, offsets, spacing):
+    def train_outputs(self, inputs, rates, pairs, ranges, spacing):
         self.inputs, self.errors, self.rates = inputs, np.zeros_like(inputs), np.array(rates)
         if self.tree_weights is not None:
             self.train_tree(pairs)
-        elif offsets != [0]:
-            self.train_positives(pairs)
+        elif ranges:
+            self.train_positives(pairs, ranges)
         if self.negative:
-            self.train_negatives(pairs, spacing, is_centred=offsets == [0])
+            self.train_negatives(pairs, spacing, is_centred=not ranges)
 
     def parts_of(self, word):
         """Views of the word's own row and of its n-grams' rows, each with its factor."""
@@ -232,9 +239,20 @@ class Reference:
         self.loss += pair_loss(scores, positives, totals).sum()
         return self.rates[inputs] * pair_descent(scores, positives, totals)
 
-    def train_positives(self, pairs):
-        for first in range(0, len(self.inputs), BAND_TILE_SIZE):
-            inputs, targets = range(len(self.inputs))[first : first + BAND_TILE_SIZE], {}
+    def positive_tiles(self, pairs, ranges):
+        tile = []
+        for i, own in enumerate(ranges):
+            is_like = tile and own.stop <= ranges[tile[0]].stop + SPARE_TARGETS and self.rates[i] == self.rates[tile[0]]
+            if is_like and len(tile) < MAX_INPUTS:
+                tile.append(i)
+            else:
+                yield tile
+                tile = [i] * any(pair[1] == i for pair in pairs)
+        yield tile
+
+    def train_positives(self, pairs, ranges):
+        for inputs in self.positive_tiles(pairs, ranges):
+            targets = {}
             for place, i, target in sorted(pair for pair in pairs if pair[1] in inputs):
                 targets.setdefault((place, self.rows[target]), np.zeros(len(self.inputs)))[i] = 1
             counts = np.array(list(targets.values())).reshape(len(targets), len(self.inputs))
@@ -273,8 +291,8 @@ class Reference:
                 centres = [(i, self.noise_output(self.rows[target])) for _, i, target in pairs]
             else:
                 centres, group = [], [i for i in group if pair_counts[i]]
-            usual_pairs = math.ceil((pair_counts[group] ** 2).sum() / max(pair_counts[group].sum(), 1))
-            count = math.ceil(np.float32(usual_pairs * self.negative) / weight)
+            usual_pairs = np.float32((pair_counts[group] ** 2).sum() / max(pair_counts[group].sum(), 1))
+            count = math.ceil(usual_pairs * np.float32(self.negative) / np.float32(weight))
             for samples in even_parts(list(itertools.islice(self.samples, count)), MAX_OUTPUTS):
                 totals = np.array([pairs_of_each_input(sample) for sample in samples]) * self.negative / count
                 self.train_tiles(group, list(map(self.noise_output, samples)), 0, totals, centres=centres)
