@@ -39,7 +39,8 @@ static void update_tile(w2v_context *context, const w2v_tile *tile, const float 
         w2v_prefetch_next(&context->coming, context->dims);
         for (size_t i = 0; i < tile->m; i++)
             add(context, tile->errors[i], tile->error_factors[i] * steps[i], tile->outputs[j]);
-        for (size_t i = 0; i < tile->m; i++) add(context, tile->outputs[j], tile->factors[j] * steps[i], tile->inputs[i]);
+        for (size_t i = 0; i < tile->m; i++)
+            add(context, tile->outputs[j], tile->factors[j] * steps[i], tile->inputs[i]);
     }
 }
 

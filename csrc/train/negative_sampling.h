@@ -3,12 +3,13 @@
 
 #include <math.h>
 
+#include "band.h"
 #include "noise.h"
 #include "step.h"
 #include "train.h"
 
 enum {
-    SPARE_TARGETS = 2, /* A tile of positive pairs may have so many more targets than its first input has. */
+    SPARE_TARGETS = 2,  /* A tile of positive pairs may have so many more targets than its first input has. */
     SAMPLES_AHEAD = 64, /* A sample is drawn this long before its use, so that its row is cached by then. */
 };
 

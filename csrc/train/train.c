@@ -107,7 +107,7 @@ static void predict_centres(worker *w, const tokens *text, const run *r) {
 /* All of a band's steps start from the same input, and their variance grows with the square of the rate. So a high rate
  * narrows the bands. The tree has a limit of its own, and n-grams would take too long to gather again. */
 static size_t widest_band(const w2v_model *model, float rate) {
-    const float rate_of_one_offset = 0.1f, ratio = rate_of_one_offset / rate;
+    const float rate_of_one_target = 0.1f, ratio = rate_of_one_target / rate;
     if (model->tree_weights || model->ngram_vectors) return WIDEST_BAND;
     return (size_t)fmaxf(fminf(ratio * ratio, WIDEST_BAND), 1);
 }
@@ -117,7 +117,7 @@ static size_t widest_band(const w2v_model *model, float rate) {
 static void train_skip_gram(worker *w, const pieces *all, run *r) {
     const w2v_model *model = w->model;
     const size_t first = (size_t)r->first, length = (size_t)r->length;
-    band windows, b = {0};
+    band windows, b;
     const size_t size = (size_t)find_windows(&windows, r, all, model, draw_shrink(model, &w->state));
     const size_t widest = widest_band(model, r->highest_rate);
     if (!model->ngram_vectors) r->errors = w->text.input_rows + first, r->factors = w->text.input_factors + first;

@@ -1,5 +1,5 @@
 /* Trains on sentences: sub-samples them and cuts them into runs (run.h, documents.h). For each run, it gathers the
- * inputs (inputs.h, subwords.h), trains the outputs on them (negative_sampling.h, tree.h), and scatters the
+ * inputs (inputs.h, subwords.h), trains them on their targets (band.h, negative_sampling.h, tree.h), and scatters the
  * errors to the inputs' rows. rows.h says where a thread keeps a row, and step.h changes it. */
 #pragma once
 

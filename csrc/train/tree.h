@@ -7,6 +7,7 @@
 
 #include <math.h>
 
+#include "band.h"
 #include "step.h"
 
 enum {

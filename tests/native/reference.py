@@ -10,7 +10,7 @@ import numpy as np
 
 MAX_RUN, MAX_REPEATS, REPEAT_SLOTS, WIDEST_BAND = 64, 8, 1024, 15
 MAX_INPUTS, MAX_OUTPUTS, TOP_LEVELS, SPARE_TARGETS = 6, 24, 3, 2
-MAX_STEP, RATE_OF_ONE_OFFSET = np.float32(0.3), np.float32(0.1)
+MAX_STEP, RATE_OF_ONE_TARGET = np.float32(0.3), np.float32(0.1)
 
 
 def pair_loss(scores, positives, totals):
@@ -172,7 +172,7 @@ class Reference:
     def widest_band(self, rate):
         if self.tree_weights is not None or self.ngrams or not rate:
             return WIDEST_BAND
-        return int(np.clip((RATE_OF_ONE_OFFSET / rate) ** 2, 1, WIDEST_BAND))
+        return int(np.clip((RATE_OF_ONE_TARGET / rate) ** 2, 1, WIDEST_BAND))
 
     def train_band(self, run, sources, ranges):
         """Input i is made of the tokens `sources[i]`. It predicts the others in its range, or else its own token."""
