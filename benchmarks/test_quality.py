@@ -154,7 +154,8 @@ def test_quality_against_time(record, corpus, folder):
         return {"seconds": seconds, **quality_of(model, folder)}
 
     best = max(ALPHAS, key=lambda alpha: run(gensim, 5, alpha)["Mean of 5 scores"])
-    lines = {"gensim": (gensim, ALPHAS[0]), f"gensim, alpha={best}": (gensim, best), "w2vlite": (w2vlite, ALPHAS[0])}
+    # The names stay the same whichever rate wins, so that the rows replace those of an earlier run.
+    lines = {"gensim": (gensim, ALPHAS[0]), "gensim, best alpha": (gensim, best), "w2vlite": (w2vlite, ALPHAS[0])}
     for name, (library, alpha) in lines.items():
         for epochs in CURVE_EPOCHS:
-            record(f"`epochs={epochs}`", name, **run(library, epochs, alpha))
+            record(f"`epochs={epochs}`", name, **run(library, epochs, alpha), Alpha=alpha)
