@@ -1,4 +1,5 @@
 import _thread
+import contextlib
 import os
 import signal
 import subprocess
@@ -90,6 +91,15 @@ def not_on_windows(feature):
 def skip_on_windows(feature):
     if os.name == "nt":
         pytest.skip(f"Windows has no {feature}", allow_module_level=True)
+
+
+@contextlib.contextmanager
+def no_thread_left():
+    """Fail if a thread that starts in the block outlives it. A count would not do: Dask's threads end at any time."""
+    earlier = set(threading.enumerate())
+    yield
+    left = set(threading.enumerate()) - earlier
+    assert not left, f"these threads are still running: {left}"
 
 
 def press_ctrl_c():

@@ -11,7 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.corpus.test_phrases import BANKS, by_count
-from tests.helpers import SMALL, AfterEpoch, Reiterable, as_text, assert_same_weights
+from tests.helpers import SMALL, AfterEpoch, Reiterable, as_text, assert_same_weights, no_thread_left
 from tests.peer import gensim
 from w2vlite import FrozenPhrases, Phrases, Word2Vec
 from w2vlite._native import text as native
@@ -138,11 +138,11 @@ def test_no_thread_outlives_an_interrupt(lee, write, monkeypatch, step):
         raise KeyboardInterrupt
 
     monkeypatch.setattr("w2vlite.corpus._text._PIECE_BYTES", 700)
-    corpus, threads = Phrases(lee)[LineSentence(write(as_text(lee)))], threading.active_count()
+    corpus = Phrases(lee)[LineSentence(write(as_text(lee)))]
     monkeypatch.setattr(native, step, interrupt)
-    with pytest.raises(KeyboardInterrupt) as kept:
+    with no_thread_left(), pytest.raises(KeyboardInterrupt) as kept:
         Word2Vec(corpus)
-    assert (kept.type, threading.active_count()) == (KeyboardInterrupt, threads)
+    assert kept.type is KeyboardInterrupt
 
 
 def test_a_callback_may_change_the_phrases():

@@ -1,9 +1,9 @@
-import threading
 from collections import Counter
 
 import numpy as np
 import pytest
 
+from tests.helpers import no_thread_left
 from w2vlite._native.text import number_words
 from w2vlite.corpus import _ids
 
@@ -29,7 +29,5 @@ def test_no_thread_outlives_an_error():
         yield from ["a b c\n"] * 100
         raise OSError("unreadable")
 
-    threads = threading.active_count()
-    with pytest.raises(OSError, match="unreadable"):
+    with no_thread_left(), pytest.raises(OSError, match="unreadable"):
         list(new_splitter({}, 2).split(pieces()))
-    assert threading.active_count() == threads

@@ -15,6 +15,7 @@ from tests.helpers import (
     Reiterable,
     as_text,
     assert_same_weights,
+    no_thread_left,
     press_ctrl_c,
     python_command,
     run_python,
@@ -45,7 +46,6 @@ def test_an_interrupt_ends_even_one_endless_unit_and_leaves_a_usable_model(kerne
     corpus = [[f"w{k % 50}" for k in range(10_000)]] * 10
     model = Word2Vec(sg=1, sample=0, window=10_000, negative=10_000, kernel=kernel, **SMALL)  # days of work
     model.build_vocab(corpus)
-    threads = threading.active_count()
 
     def interrupt_once_training():
         while not model.syn1neg.any():
@@ -53,10 +53,9 @@ def test_an_interrupt_ends_even_one_endless_unit_and_leaves_a_usable_model(kerne
         press_ctrl_c()
 
     (watcher := threading.Thread(target=interrupt_once_training, daemon=True)).start()
-    with pytest.raises(KeyboardInterrupt):
+    with no_thread_left(), pytest.raises(KeyboardInterrupt):
         train(model, corpus, start_alpha=1e-6, end_alpha=1e-6)
     watcher.join()
-    assert threading.active_count() == threads
     model.window, model.negative = 2, 2
     assert train(model, corpus[:1]) == (10_000, 10_000)
     assert len(model.wv.most_similar("w1")) == 10

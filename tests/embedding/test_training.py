@@ -1,13 +1,23 @@
 import itertools
 import logging
-import threading
 
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tests.helpers import MODES, SMALL, TINY, AfterEpoch, Reiterable, as_text, assert_same_weights, topic_purity, train
+from tests.helpers import (
+    MODES,
+    SMALL,
+    TINY,
+    AfterEpoch,
+    Reiterable,
+    as_text,
+    assert_same_weights,
+    no_thread_left,
+    topic_purity,
+    train,
+)
 from w2vlite import Word2Vec
 from w2vlite._native.vectors import available_kernels
 from w2vlite._training._fast import choose_variant
@@ -233,7 +243,5 @@ def test_an_error_in_a_later_pass_reaches_the_caller_and_leaves_no_thread(topics
             if self.passes == 2:
                 raise ConnectionError("the database went away")
 
-    threads = threading.active_count()
-    with pytest.raises(ConnectionError):
+    with no_thread_left(), pytest.raises(ConnectionError):
         Word2Vec(Failing(topics), workers=-1)
-    assert threading.active_count() == threads

@@ -101,7 +101,7 @@ class Epochs:
         if (rows := self.source.rows(state.vocabulary)) is None:
             rows = np.arange(words) if ids is None else ids
         elif ids is not None:
-            rows = np.append(rows, -1)[ids]
+            rows = np.append(rows, np.int64(-1))[ids]
         if ids is not None and not self.by_batch:
             self._busy_threads = 0 if state.is_quick(sum(len(block.ids) for block in renumbered)) else self._threads
         rate, factors = self.schedule.highest_rate(*self.run.learning_rates()), Factors()
@@ -128,7 +128,8 @@ class Epochs:
             if suits_counts(state.vocabulary, self.counted_tokens, tokens):
                 carried["factors"] = word_factors(state, schedule.epochs, alpha)
             elif rows is not None:
-                counts = estimated_counts(np.append(rows, -1)[first_blocks[0].ids], len(state.vocabulary), tokens)
+                first_rows = np.append(rows, np.int64(-1))[first_blocks[0].ids]
+                counts = estimated_counts(first_rows, len(state.vocabulary), tokens)
                 carried["factors"] = word_factors(state, schedule.epochs, alpha, counts=counts)
             else:
                 carried["factors"] = {}

@@ -88,7 +88,7 @@ class SoftmaxKernel(Kernel):
 
     def __init__(self, state: ModelState, rows: np.ndarray, seed: int, by_batch: bool) -> None:
         self._seed, self._span_tokens = seed, 1 if by_batch else SPAN_TOKENS
-        self._state, self._rows, self._has_stopped = state, np.append(rows, -1), False
+        self._state, self._rows, self._has_stopped = state, np.append(rows, np.int64(-1)), False
         self._vectors, self._weights = state.vectors, state.outputs["syn1neg"]
         self._bias = state.vocabulary.columns[OUTPUT_BIAS]
         self._locks = state.lock_factors(np.arange(len(state.vectors)))
