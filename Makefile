@@ -54,6 +54,7 @@ test-install: .venv/packaging
 
 test-pythons:
 	.ci/check-python 3.10 "numpy==1.26.*"
+	.ci/check-python 3.13
 	.ci/check-python 3.14
 	.ci/check-python 3.14t
 	.ci/check-lowest 3.11

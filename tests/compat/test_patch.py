@@ -39,19 +39,22 @@ def test_gensims_text_helpers_become_ours_wherever_they_are_held():
     run_python(
         START
         + """
-    import inspect, pickle, re
+    import inspect, pickle, re, warnings
     from unittest import mock
     from gensim.parsing.preprocessing import preprocess_string
-    from gensim.utils import deaccent, simple_preprocess, tokenize
+    from gensim.utils import deaccent, simple_preprocess, simple_tokenize, tokenize
     text = "The Ponies were naïvely running!"
     calls = [simple_preprocess, deaccent, lambda text: list(tokenize(text, lower=True)), preprocess_string]
     expected, signature = [call(text) for call in calls], inspect.signature(tokenize)
-    w2vlite.patch_gensim()
+    with warnings.catch_warnings():
+        warnings.simplefilter("error")
+        w2vlite.patch_gensim()
+    assert inspect.isgeneratorfunction(simple_tokenize)
     assert [call(text) for call in calls] == expected
     assert list(inspect.signature(tokenize).parameters) == list(signature.parameters)
     assert pickle.loads(pickle.dumps(deaccent)) is deaccent and b"w2vlite" not in pickle.dumps(deaccent)
     with mock.patch("w2vlite.utils.letter_runs", return_value=["ours"]):
-        assert simple_preprocess(text, max_len=9) == list(tokenize(text)) == ["ours"]
+        assert simple_preprocess(text, max_len=9) == list(tokenize(text)) == list(simple_tokenize(text)) == ["ours"]
     assert w2vlite.parsing.preprocessing._stem.cache_info().currsize
     with mock.patch("gensim.utils.PAT_ALPHABETIC", re.compile("[a-z0-9]+")):
         assert simple_preprocess("Covid19") == ["covid19"]

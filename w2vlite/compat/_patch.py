@@ -9,6 +9,7 @@ import copyreg
 import functools
 import importlib
 import importlib.util
+import inspect
 import logging
 import operator
 import os
@@ -19,7 +20,7 @@ import sys
 import tempfile
 import types
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from importlib.machinery import ModuleSpec
 from typing import Any, NoReturn
 
@@ -112,6 +113,9 @@ def _speed_up(path: str, names: list[str]) -> None:
     def forward(*args: Any, _choose: Any = None, **kwargs: Any) -> Any:
         return _choose()(*args, **kwargs)
 
+    def forward_generator(*args: Any, _choose: Any = None, **kwargs: Any) -> Iterator[Any]:
+        yield from _choose()(*args, **kwargs)
+
     theirs, ours = (vars(importlib.import_module(f"{package}.{path}")) for package in ("gensim", "w2vlite"))
     functions = {name: theirs[name] for name in names if getattr(theirs.get(name), "__globals__", None) is theirs}
     # A program may replace what they use, such as the pattern PAT_ALPHABETIC. It then gets gensim's code.
@@ -125,7 +129,9 @@ def _speed_up(path: str, names: list[str]) -> None:
     for name, function in functions.items():
         original = types.FunctionType(function.__code__, theirs, name, function.__defaults__)
         function.__kwdefaults__ = {"_choose": functools.partial(choose, ours[name], original)}
-        function.__code__, function.__defaults__, function.__wrapped__ = forward.__code__, None, original
+        # From Python 3.13, a generator function is meant to take only a generator's code.
+        function.__code__ = (forward_generator if inspect.isgeneratorfunction(original) else forward).__code__
+        function.__defaults__, function.__wrapped__ = None, original
 
 
 def _answer_with_ours(module: types.ModuleType, stand_ins: dict[int, Any]) -> None:
