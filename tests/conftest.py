@@ -1,4 +1,5 @@
 import ctypes
+import logging
 import os
 import signal
 from importlib.util import find_spec
@@ -19,6 +20,10 @@ settings.load_profile(os.environ.get("HYPOTHESIS_PROFILE", "repeatable"))
 
 # A shell starts a background job with Ctrl-C ignored, and the tests that send it would never end.
 signal.signal(signal.SIGINT, signal.default_int_handler)
+
+# Dask abandons tasks when a gather is cancelled, and each logs its AllExit when the garbage collector finds it.
+# Formatting that calls ast.parse. If another test is in the middle of a parse, Python 3.11.7 raises SystemError there.
+logging.getLogger("asyncio").addFilter(lambda record: "exception=AllExit()" not in record.getMessage())
 
 
 @pytest.fixture(scope="session", autouse=True)
