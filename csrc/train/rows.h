@@ -63,12 +63,15 @@ static inline void w2v_use_rows(const w2v_rows *rows, float **restrict listed, c
 }
 
 /* Adds our change d to the others' change o. Threads that start from the same row often make the same correction, and
- * their sum would overshoot. So if the two lie within 45 degrees, we add only what is still missing. */
+ * their sum would overshoot. So if the two lie within 45 degrees, we add only what is still missing.
+ *
+ * A row can also swing in several directions at once, which passes that test, and diverges from four threads on. So the
+ * angle counts only while o is shorter than 1, which moves a score by about the width of the sigmoid's slope. */
 static inline void w2v_merge_row(const w2v_kernel *kernel, float *shared, float *own, float *base, size_t dims) {
     float products[3];
     kernel->compare_changes(products, shared, own, base, dims);
     const float d_dot_o = products[0], d_dot_d = products[1], o_dot_o = products[2];
-    const int are_unlike = d_dot_o <= 0 || 2 * d_dot_o * d_dot_o < d_dot_d * o_dot_o;
+    const int are_unlike = d_dot_o <= 0 || (o_dot_o < 1 && 2 * d_dot_o * d_dot_o < d_dot_d * o_dot_o);
     const float share = are_unlike ? 1 : d_dot_o >= d_dot_d ? 0 : 1 - d_dot_o / d_dot_d;
     kernel->merge_change(shared, own, base, share, dims);
 }

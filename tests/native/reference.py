@@ -25,7 +25,8 @@ def pair_descent(scores, positives, totals):
 
 def merged(shared, own, base):
     ours, theirs = own - base, shared - base
-    if ours @ theirs <= np.cos(np.pi / 4) * np.linalg.norm(ours) * np.linalg.norm(theirs):
+    widest_angle = np.pi / 4 if np.linalg.norm(theirs) < 1 else np.pi / 2
+    if ours @ theirs <= np.cos(widest_angle) * np.linalg.norm(ours) * np.linalg.norm(theirs):
         return shared + ours
     return shared + ours * max(1 - ours @ theirs / (ours @ ours), 0)
 

@@ -150,12 +150,26 @@ def test_a_model_without_an_objective_stays_as_it_is(skip_gram):
 
 @each_kernel
 @pytest.mark.parametrize(("overlap", "unrelated"), [(-1, 0.1), (0, 0.1), (0.4, 0.1), (3, 0.1), (3, 10)])
-def test_merge_leaves_out_what_others_already_did(kernel, overlap, unrelated):
-    base, ours, noise = np.random.default_rng(1).normal(size=(3, 21)).astype(np.float32)
+@pytest.mark.parametrize("scale", [0.01, 1])
+def test_merge_leaves_out_what_others_already_did(kernel, overlap, unrelated, scale):
+    base, ours, noise = np.random.default_rng(1).normal(scale=scale, size=(3, 21)).astype(np.float32)
     shared, own = base + np.float32(overlap) * ours + np.float32(unrelated) * noise, base + ours
     expected = reference.merged(shared, own, base)
     merge_row(kernel, shared, own, base)
     np.testing.assert_allclose([shared, own, base], [expected] * 3, atol=1e-5)
+
+
+@each_kernel
+@pytest.mark.parametrize("threads", [4, 8, 32])
+def test_threads_that_all_fit_one_row_stay_near_its_best_value(kernel, threads):
+    """They merge in turn, as on so many cores. Real threads on a few cores take turns too seldom to show this."""
+    rng = np.random.default_rng(1)
+    best, shared = rng.normal(size=(2, 32)).astype(np.float32)
+    copies, bases = np.tile(shared, (2, threads, 1))
+    for own, base in list(zip(copies, bases, strict=True)) * 100:
+        own += rng.uniform(0.3, 1, 32) * (best - own) + rng.normal(scale=0.01, size=32)
+        merge_row(kernel, shared, own, base)
+    assert np.linalg.norm(shared - best) < 1  # It starts about 8 away.
 
 
 @each_kernel
