@@ -30,8 +30,8 @@ _GROUP_SIZES = {"skip-gram": 22, "CBOW": 16, "DBOW": 16}  # the most inputs that
 _LOW_EXPONENT, _SMALL_GROUP = 0.5, 4
 # Skip-gram draws fewer negative samples than word2vec, with this weight. A larger one adds variance to the gradient.
 # With n-grams the time goes into fetching rows, so fewer samples would save too little.
-SAMPLE_WEIGHT = 2.5
-_HIGH_RATE = 0.0625  # Longer steps vary enough, without the weight of a sample or the sharing of CBOW's samples.
+SAMPLE_WEIGHT = 2
+_HIGH_RATE = 0.06  # Longer steps vary enough, without the weight of a sample or the sharing of CBOW's samples.
 
 _THREADS_FOR_USUAL_SPANS = 8  # more get longer spans, so that the thread which cuts them keeps up
 # A thread copies and merges its private rows in each span. So spans are stretched while it still gets so many an epoch.
